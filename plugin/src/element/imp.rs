@@ -1,0 +1,273 @@
+//! The element: its pads, their events and queries, and its state changes.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use gst::prelude::*;
+use gst::subclass::prelude::*;
+use gst::{EventView, QueryViewMut, glib};
+use parking_lot::Mutex;
+use vk_shaders::engine::Side;
+
+use super::session::Session;
+use super::settings::Settings;
+use super::{negotiation, pad_name};
+use crate::memory;
+use crate::report::{Tally, messages};
+
+pub struct VmafCompare {
+    pub(super) sinks: [gst::Pad; 2],
+    src: gst::Pad,
+    settings: Mutex<Settings>,
+    session: Mutex<Option<Arc<Session>>>,
+    /// The last run's, for `stats` after the session has gone.
+    last_tally: Mutex<Arc<Mutex<Tally>>>,
+    /// The stream ended here, because `src` is not linked.
+    ended_as_sink: AtomicBool,
+}
+
+impl VmafCompare {
+    fn session(&self) -> Option<Arc<Session>> {
+        self.session.lock().clone()
+    }
+
+    fn chain(&self, side: Side, buffer: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
+        self.session().ok_or(gst::FlowError::Flushing)?.chain(side, buffer, |buffer| match side {
+            Side::Distorted if self.src.is_linked() => self.src.push(buffer),
+            _ => Ok(gst::FlowSuccess::Ok),
+        })
+    }
+
+    fn sink_event(&self, side: Side, event: gst::Event) -> bool {
+        let Some(session) = self.session() else { return false };
+        match event.view() {
+            EventView::Caps(caps) if !session.set_caps(side, caps.caps()) => return false,
+            EventView::Segment(segment) => session.set_segment(side, segment.segment()),
+            EventView::StreamStart(_) => session.stream_start(side),
+            EventView::FlushStart(_) => session.flush_start(side),
+            EventView::FlushStop(_) => session.flush_stop(side),
+            EventView::Eos(_) => {
+                let late = session.end_of_stream(side, (side == Side::Distorted).then_some(event));
+                late.into_iter().for_each(|event| self.push_eos(event));
+                return true;
+            }
+            _ => {}
+        }
+        if side == Side::Reference {
+            return true;
+        }
+        if matches!(event.type_(), gst::EventType::FlushStop | gst::EventType::StreamStart) {
+            self.ended_as_sink.store(false, Ordering::Relaxed);
+        }
+        self.src.push_event(event) || !self.src.is_linked()
+    }
+
+    pub(super) fn push_eos(&self, event: gst::Event) {
+        let message = gst::message::Eos::builder().src(&*self.obj()).seqnum(event.seqnum()).build();
+        self.src.push_event(event);
+        if self.obj().element_flags().contains(gst::ElementFlags::SINK) {
+            self.ended_as_sink.store(true, Ordering::Relaxed);
+            let _ = self.obj().post_message(message);
+        }
+    }
+
+    /// Both inputs have to follow a seek, or they would stop showing the same frames.
+    fn seek(&self, event: &gst::Event, flushing: bool) -> bool {
+        let session = self.session().filter(|_| flushing);
+        let expect_flush = |side, expected| session.iter().for_each(|session| session.expect_flush(side, expected));
+        Side::BOTH.into_iter().for_each(|side| expect_flush(side, true));
+        let mut followed = true;
+        for side in [Side::Distorted, Side::Reference] {
+            followed = followed && self.sinks[side as usize].push_event(event.clone());
+            expect_flush(side, false);
+        }
+        followed
+    }
+
+    fn src_event(&self, event: gst::Event) -> bool {
+        match event.view() {
+            EventView::Seek(seek) => self.seek(&event, seek.get().1.contains(gst::SeekFlags::FLUSH)),
+            _ => self.sinks[Side::Distorted as usize].push_event(event),
+        }
+    }
+
+    fn query(&self, pad: &gst::Pad, query: &mut gst::QueryRef) -> bool {
+        let (session, beyond) = (self.session(), self.opposite(pad));
+        if let QueryViewMut::Caps(query) = query.view_mut() {
+            let ours = session.map_or_else(|| pad.pad_template_caps(), |session| session.caps.clone());
+            negotiation::answer_caps(query, &ours, beyond);
+            return true;
+        }
+        let side = Side::BOTH.into_iter().find(|&side| self.sinks[side as usize] == *pad);
+        if let (gst::QueryType::Allocation, Some(side), Some(session)) = (query.type_(), side, session) {
+            let downstream = beyond.filter(|src| src.is_linked()).inspect(|src| _ = src.peer_query(query)).is_some();
+            let QueryViewMut::Allocation(query) = query.view_mut() else { return false };
+            return negotiation::answer_allocation(query, pad, &session.sink(side).importer, downstream);
+        }
+        gst::Pad::query_default(pad, Some(&*self.obj()), query)
+    }
+
+    /// The other end of the pass-through. The reference has none.
+    fn opposite(&self, pad: &gst::Pad) -> Option<&gst::Pad> {
+        let distorted = &self.sinks[Side::Distorted as usize];
+        [(distorted, &self.src), (&self.src, distorted)]
+            .into_iter()
+            .find_map(|(one, other)| (one == pad).then_some(other))
+    }
+
+    fn start(&self) -> Result<(), gst::StateChangeError> {
+        let settings = self.settings.lock().clone();
+        let session = Session::start(&self.obj(), settings).map_err(|fault| {
+            fault.post(&*self.obj());
+            gst::StateChangeError
+        })?;
+        *self.session.lock() = Some(Arc::new(session));
+        self.ended_as_sink.store(false, Ordering::Relaxed);
+        // A pipeline ends when its sinks have. With nothing after us, we are one.
+        if !self.src.is_linked() {
+            self.obj().set_element_flags(gst::ElementFlags::SINK);
+        }
+        Ok(())
+    }
+
+    fn stop(&self) {
+        if let Some(session) = self.session() {
+            session.interrupt();
+            session.join_ended_runs();
+            *self.last_tally.lock() = session.latest_run().tally.clone();
+        }
+        self.session.lock().take();
+    }
+
+    fn build_pad(class: &<Self as ObjectSubclass>::Class, name: &str) -> gst::PadBuilder<gst::Pad> {
+        gst::Pad::builder_from_template(&class.pad_template(name).expect("the class has this template"))
+            .query_function(|pad, parent, query| {
+                Self::catch_panic_pad_function(parent, || false, |this| this.query(pad, query))
+            })
+            .iterate_internal_links_function(|pad, parent| {
+                let links = Self::catch_panic_pad_function(parent, Vec::new, |this| {
+                    Vec::from_iter(this.opposite(pad).cloned())
+                });
+                gst::Iterator::from_vec(links)
+            })
+    }
+}
+
+#[glib::object_subclass]
+impl ObjectSubclass for VmafCompare {
+    const NAME: &str = "GstVmafCompare";
+    type Type = super::VmafCompare;
+    type ParentType = gst::Element;
+
+    fn with_class(class: &Self::Class) -> Self {
+        let sinks = Side::BOTH.map(|side| {
+            Self::build_pad(class, pad_name(side))
+                .chain_function(move |_, parent, buffer| {
+                    Self::catch_panic_pad_function(
+                        parent,
+                        || Err(gst::FlowError::Error),
+                        |this| this.chain(side, buffer),
+                    )
+                })
+                .event_function(move |_, parent, event| {
+                    Self::catch_panic_pad_function(parent, || false, |this| this.sink_event(side, event))
+                })
+                .build()
+        });
+        let src = Self::build_pad(class, "src")
+            .event_function(|_, parent, event| {
+                Self::catch_panic_pad_function(parent, || false, |this| this.src_event(event))
+            })
+            .build();
+        src.connect_linked(|src, _| {
+            src.parent_element().iter().for_each(|element| element.unset_element_flags(gst::ElementFlags::SINK))
+        });
+        Self {
+            sinks,
+            src,
+            settings: Mutex::default(),
+            session: Mutex::default(),
+            last_tally: Mutex::default(),
+            ended_as_sink: AtomicBool::new(false),
+        }
+    }
+}
+
+impl ObjectImpl for VmafCompare {
+    fn properties() -> &'static [glib::ParamSpec] {
+        static PROPERTIES: LazyLock<Vec<glib::ParamSpec>> = LazyLock::new(Settings::specs);
+        &PROPERTIES
+    }
+
+    fn set_property(&self, _id: usize, value: &glib::Value, spec: &glib::ParamSpec) {
+        self.settings.lock().set(spec.name(), value);
+    }
+
+    fn property(&self, _id: usize, spec: &glib::ParamSpec) -> glib::Value {
+        if spec.name() != "stats" {
+            return self.settings.lock().get(spec.name());
+        }
+        let tally =
+            self.session().map_or_else(|| self.last_tally.lock().clone(), |session| session.latest_run().tally.clone());
+        messages::summary(&tally.lock()).to_value()
+    }
+
+    fn constructed(&self) {
+        self.parent_constructed();
+        for pad in self.sinks.iter().chain([&self.src]) {
+            self.obj().add_pad(pad).expect("the pads' names differ");
+        }
+    }
+}
+
+impl GstObjectImpl for VmafCompare {}
+
+impl ElementImpl for VmafCompare {
+    fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
+        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+            gst::subclass::ElementMetadata::new(
+                "VMAF compare",
+                "Filter/Analyzer/Video",
+                "Scores a distorted video against its reference on the GPU",
+                "The vmafcompare authors",
+            )
+        });
+        Some(&METADATA)
+    }
+
+    fn pad_templates() -> &'static [gst::PadTemplate] {
+        static TEMPLATES: LazyLock<Vec<gst::PadTemplate>> = LazyLock::new(|| {
+            let sinks = Side::BOTH.map(|side| (pad_name(side), gst::PadDirection::Sink));
+            let template = |(name, direction)| {
+                gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &memory::caps::template())
+                    .expect("the names are valid")
+            };
+            sinks.into_iter().chain([("src", gst::PadDirection::Src)]).map(template).collect()
+        });
+        &TEMPLATES
+    }
+
+    fn send_event(&self, event: gst::Event) -> bool {
+        if event.type_() == gst::EventType::Seek { self.src_event(event) } else { self.parent_send_event(event) }
+    }
+
+    fn change_state(&self, transition: gst::StateChange) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+        match transition {
+            gst::StateChange::ReadyToPaused => self.start()?,
+            // Deactivating the pads waits for their threads, so those must be woken first.
+            gst::StateChange::PausedToReady => self.session().iter().for_each(|session| session.interrupt()),
+            // A bin forgets its sinks' EOS when it starts to play.
+            gst::StateChange::PausedToPlaying if self.ended_as_sink.load(Ordering::Relaxed) => {
+                let _ = self.obj().post_message(gst::message::Eos::builder().src(&*self.obj()).build());
+            }
+            _ => {}
+        }
+        let result = self.parent_change_state(transition);
+        if transition == gst::StateChange::PausedToReady
+            || (transition == gst::StateChange::ReadyToPaused && result.is_err())
+        {
+            self.stop();
+        }
+        result
+    }
+}

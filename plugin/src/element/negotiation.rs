@@ -1,0 +1,63 @@
+//! Caps and allocation queries: what passes through from `src`, merged with what scoring needs.
+
+use gst::prelude::*;
+use gst_video::{VideoCropMeta, VideoMeta};
+
+use crate::memory::caps::Family;
+use crate::memory::{Description, Importer};
+
+/// A buffer is held only until its ingest has run: at most in each batch in flight, and the next.
+const BUFFERS_HELD: u32 = 3;
+
+/// `beyond` is the pad whose peer gets, or gives, the same buffers.
+pub fn answer_caps(query: &mut gst::query::Caps, ours: &gst::Caps, beyond: Option<&gst::Pad>) {
+    let mut caps = query
+        .filter()
+        .map_or_else(|| ours.clone(), |filter| filter.intersect_with_mode(ours, gst::CapsIntersectMode::First));
+    if let Some(pad) = beyond {
+        caps = pad.peer_query_caps(Some(&caps)).intersect_with_mode(&caps, gst::CapsIntersectMode::First);
+    }
+    query.set_result(&caps);
+}
+
+/// Adds to what `downstream`, if the buffers go on to one, has put in the query.
+pub fn answer_allocation(
+    query: &mut gst::query::Allocation,
+    pad: &gst::Pad,
+    importer: &Importer,
+    downstream: bool,
+) -> bool {
+    let (Some(caps), wants_pool) = query.get_owned() else { return false };
+    let Ok(description) = Description::new(&caps) else { return false };
+
+    // Promising a meta that downstream ignores would garble its pictures. Device memory has no
+    // layout without the video meta, so whoever takes that understands it.
+    if (!downstream || Family::of(&caps) != Family::System) && query.find_allocation_meta::<VideoMeta>().is_none() {
+        query.add_allocation_meta::<VideoMeta>(None);
+    }
+    if !downstream {
+        query.add_allocation_meta::<VideoCropMeta>(None);
+    }
+
+    let mut pools: Vec<_> = query.allocation_pools().collect();
+    let has_own_memory = pools.iter().any(|(pool, ..)| pool.is_some())
+        || query.allocation_params().any(|(allocator, _)| allocator.is_some());
+    let proposal = (wants_pool && !has_own_memory).then(|| importer.propose_pool(pad, &caps, &description)).flatten();
+    if pools.is_empty() {
+        // Without an entry, even one with no pool, a capture device may copy when it runs short.
+        query.add_allocation_pool(gst::BufferPool::NONE, 0, 0, 0);
+        pools.push((None, description.frame_bytes(), 0, 0));
+    }
+    for (index, (pool, size, min, max)) in (0..).zip(pools) {
+        let pool = pool.or_else(|| proposal.as_ref().map(|proposal| proposal.pool.clone()));
+        let min = min + BUFFERS_HELD;
+        query.set_nth_allocation_pool(index, pool.as_ref(), size, if max == 0 { min } else { min.min(max) }, max);
+    }
+    if let Some(allocator) = proposal.and_then(|proposal| proposal.allocator) {
+        match query.allocation_params().next() {
+            Some((_, params)) => query.set_nth_allocation_param(0, Some(&allocator), params),
+            None => query.add_allocation_param(Some(&allocator), gst::AllocationParams::default()),
+        }
+    }
+    true
+}

@@ -1,0 +1,159 @@
+//! How far one side may run ahead of the other.
+//!
+//! A side blocks when it holds its share of the store. It gets more only while the other stays
+//! silent, as it does behind an encoder that wants its whole look-ahead before it gives a frame.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use vk_shaders::engine::Side;
+
+/// What a side needs to make progress: motion's history, a frame, the next one, and one in flight.
+const WORKING_FRAMES: usize = 5;
+/// Two batches in flight and one gathering.
+const BATCHES_HELD: usize = 3;
+const GROWTH_FRAMES: usize = 8;
+const SHORTEST_SILENCE: Duration = Duration::from_millis(100);
+const LONGEST_SILENCE: Duration = Duration::from_secs(2);
+pub const STALL: Duration = Duration::from_secs(10);
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Admit,
+    /// Ask again when something changes, and after this long at the latest.
+    Wait(Duration),
+    /// The store is full, and the other side has been silent for [`STALL`].
+    Stalled,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Activity {
+    /// The side's thread is in the element or downstream of it.
+    busy: bool,
+    left: Option<Instant>,
+    /// How long it usually stays away.
+    usual_absence: Duration,
+    /// Since when it has been blocked with nothing but the other side to wait for.
+    starved_since: Option<Instant>,
+    extra_frames: usize,
+}
+
+#[derive(Default)]
+pub struct Admission {
+    sides: [Activity; 2],
+}
+
+/// The store's size in frames, and the batch size that fits it.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    capacity: usize,
+    pub batch_size: usize,
+}
+
+impl Limits {
+    pub fn new(capacity: usize, best_batch_size: usize, frame_bytes: u64) -> Result<Self> {
+        let least = 2 * WORKING_FRAMES;
+        ensure!(
+            capacity >= least,
+            "max-memory is too small for these pictures: they need {} bytes",
+            least as u64 * frame_bytes
+        );
+        Ok(Self { capacity, batch_size: best_batch_size.min((capacity / 2 - 2) / BATCHES_HELD) })
+    }
+
+    fn share(self) -> usize {
+        BATCHES_HELD * self.batch_size + 2
+    }
+}
+
+impl Admission {
+    pub fn enter(&mut self, side: Side, now: Instant) {
+        let activity = &mut self.sides[side as usize];
+        activity.busy = true;
+        if let Some(left) = activity.left {
+            activity.usual_absence = (3 * activity.usual_absence + (now - left)) / 4;
+        }
+    }
+
+    pub fn leave(&mut self, side: Side, now: Instant) {
+        let activity = &mut self.sides[side as usize];
+        (activity.busy, activity.left) = (false, Some(now));
+    }
+
+    /// `held` counts each side's frames in the store. `scoring` says that some are about to be freed.
+    pub fn judge(&mut self, side: Side, limits: Limits, held: [usize; 2], scoring: bool, now: Instant) -> Verdict {
+        let other = self.sides[side.other() as usize];
+        let (ours, mine) = (&mut self.sides[side as usize], held[side as usize]);
+        let has_room = mine + held[side.other() as usize].max(WORKING_FRAMES) < limits.capacity;
+        if has_room && mine < limits.share() + ours.extra_frames {
+            ours.starved_since = None;
+            return Verdict::Admit;
+        }
+        if scoring || other.busy {
+            ours.starved_since = None;
+            return Verdict::Wait(SHORTEST_SILENCE);
+        }
+        let starved_since = *ours.starved_since.get_or_insert(now);
+        let silence = now - other.left.map_or(starved_since, |left| left.max(starved_since));
+        // A side that is merely slow is not silent.
+        let patience =
+            if has_room { (4 * other.usual_absence).clamp(SHORTEST_SILENCE, LONGEST_SILENCE) } else { STALL };
+        if silence < patience {
+            return Verdict::Wait(patience - silence);
+        }
+        if !has_room {
+            return Verdict::Stalled;
+        }
+        ours.extra_frames += GROWTH_FRAMES;
+        ours.starved_since = None;
+        Verdict::Admit
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use Side::{Distorted, Reference};
+
+    use super::*;
+
+    const LIMITS: Limits = Limits { capacity: 40, batch_size: 2 };
+    const AHEAD: [usize; 2] = [8, 0];
+
+    #[test]
+    fn the_side_ahead_gets_more_only_after_silence() {
+        let (mut admission, start) = (Admission::default(), Instant::now());
+        assert_eq!(admission.judge(Reference, LIMITS, [7, 0], false, start), Verdict::Admit);
+        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, false, start), Verdict::Wait(SHORTEST_SILENCE));
+        let later = start + SHORTEST_SILENCE;
+        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, false, later), Verdict::Admit);
+        assert_eq!(admission.judge(Reference, LIMITS, [15, 0], false, later), Verdict::Admit);
+        assert_ne!(admission.judge(Reference, LIMITS, [16, 0], false, later), Verdict::Admit);
+    }
+
+    #[test]
+    fn a_paused_or_slow_side_is_not_silent() {
+        let (mut admission, mut now) = (Admission::default(), Instant::now());
+        admission.enter(Distorted, now);
+        for _ in 0..3 {
+            now += STALL;
+            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, false, now), Verdict::Wait(_)));
+        }
+        for frame in 0..10 {
+            admission.leave(Distorted, now);
+            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, false, now), Verdict::Wait(_)));
+            now += 3 * SHORTEST_SILENCE;
+            if frame > 1 {
+                assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, false, now), Verdict::Wait(_)));
+            }
+            admission.enter(Distorted, now);
+        }
+    }
+
+    #[test]
+    fn a_full_store_keeps_room_for_the_other_side_and_then_stalls() {
+        let (mut admission, start, full) = (Admission::default(), Instant::now(), [35, 0]);
+        assert_eq!(admission.judge(Reference, LIMITS, full, false, start), Verdict::Wait(STALL));
+        assert_eq!(admission.judge(Distorted, LIMITS, [35, 4], false, start), Verdict::Admit);
+        assert_eq!(admission.judge(Reference, LIMITS, full, false, start + STALL), Verdict::Stalled);
+    }
+}

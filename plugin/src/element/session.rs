@@ -1,0 +1,238 @@
+//! Everything that exists from PAUSED until READY: the setup, both sinks, and one run after another.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use gst::ClockTime;
+use parking_lot::{Mutex, MutexGuard};
+use vk_shaders::engine::Side;
+use vk_shaders::gpu::{Device, DeviceChoice};
+
+use super::fault::{Blame, Cause, Fault};
+use super::run::{Run, Setup};
+use super::settings::Settings;
+use super::sink::Sink;
+use crate::memory::{self, Description, Importer};
+use crate::report::{JsonLog, LogFile, Reason};
+use crate::scoring::Recipe;
+
+#[derive(Clone, Copy, Default)]
+struct Flow {
+    flushing: bool,
+    /// A seek has been sent upstream, so what still arrives is from before it.
+    awaiting_flush: bool,
+    ended: bool,
+    /// The current run has had something from this side.
+    contributed: bool,
+}
+
+struct Runs {
+    current: Arc<Run>,
+    /// A flush has ended the current run, and the next frame starts another.
+    superseded: bool,
+    /// Runs whose threads may still be handing on their EOS.
+    retired: Vec<Arc<Run>>,
+    flows: [Flow; 2],
+    stopped: bool,
+}
+
+pub struct Session {
+    /// What the sinks accept on this device.
+    pub caps: gst::Caps,
+    setup: Arc<Setup>,
+    log: Option<LogFile>,
+    sinks: [Mutex<Sink>; 2],
+    runs: Mutex<Runs>,
+}
+
+impl Session {
+    pub fn start(element: &super::VmafCompare, settings: Settings) -> Result<Self, Fault> {
+        let recipe = Arc::new(Recipe::new(&settings.model, &settings.features).blame(Cause::Settings)?);
+        let log = settings
+            .log_path()
+            .map(|path| LogFile::new(&path, settings.log_format))
+            .transpose()
+            .blame(Cause::Settings)?;
+        let choice = DeviceChoice::from(settings.device.as_str());
+        let device = Device::open(&choice)
+            .with_context(|| format!("no Vulkan device for device={}", settings.device))
+            .blame(Cause::Device)?;
+        if choice == DeviceChoice::Best && device.adapter.is_software() {
+            let name = &device.adapter.name;
+            gst::element_warning!(
+                element,
+                gst::ResourceError::NotFound,
+                ("no GPU was found, so {name} does the scoring: exactly, but slowly")
+            );
+        }
+        let sink = |side| {
+            Importer::new(&device, settings.import)
+                .map(|importer| Mutex::new(Sink::new(side, importer)))
+                .blame(Cause::Device)
+        };
+        let sinks = [sink(Side::Reference)?, sink(Side::Distorted)?];
+        let caps = memory::caps::for_device(&device, settings.import);
+        let setup = Arc::new(Setup { element: element.clone(), settings, recipe, device });
+        let current = start_run(&setup, log.as_ref(), false)?;
+        let runs = Runs { current, superseded: false, retired: Vec::new(), flows: Default::default(), stopped: false };
+        Ok(Self { caps, setup, log, sinks, runs: Mutex::new(runs) })
+    }
+
+    pub fn sink(&self, side: Side) -> MutexGuard<'_, Sink> {
+        self.sinks[side as usize].lock()
+    }
+
+    pub fn latest_run(&self) -> Arc<Run> {
+        self.runs.lock().current.clone()
+    }
+
+    /// The run that `side` feeds now, or none if its data is from before a seek.
+    fn run_for(&self, side: Side) -> Result<Option<Arc<Run>>, gst::FlowError> {
+        let mut runs = self.runs.lock();
+        while runs.superseded && !runs.current.is_finished() {
+            // Its summary comes before the next run's messages, and its log is closed first.
+            let last = runs.current.clone();
+            MutexGuard::unlocked(&mut runs, || last.wait_until_finished());
+        }
+        let flow = runs.flows[side as usize];
+        if runs.stopped || flow.flushing {
+            return Err(gst::FlowError::Flushing);
+        }
+        if flow.awaiting_flush {
+            return Ok(None);
+        }
+        if runs.superseded {
+            let keep_log = runs.current.tally.lock().frames > 0;
+            let next = start_run(&self.setup, self.log.as_ref(), keep_log).map_err(|fault| {
+                MutexGuard::unlocked(&mut runs, || fault.post(&self.setup.element));
+                gst::FlowError::Error
+            })?;
+            // A side that has ended and was not flushed has nothing more to give.
+            let Flow { ended, awaiting_flush, .. } = runs.flows[side.other() as usize];
+            if ended && !awaiting_flush {
+                next.end_of_stream(side.other(), None);
+                runs.flows[side.other() as usize].contributed = true;
+            }
+            let last = std::mem::replace(&mut runs.current, next);
+            runs.retired.push(last);
+            runs.superseded = false;
+        }
+        runs.flows[side as usize].contributed = true;
+        Ok(Some(runs.current.clone()))
+    }
+
+    /// Has the buffer scored. `forward` runs while the side still counts as active.
+    pub fn chain(
+        &self,
+        side: Side,
+        buffer: gst::Buffer,
+        forward: impl FnOnce(gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError>,
+    ) -> Result<gst::FlowSuccess, gst::FlowError> {
+        while let Some(run) = self.run_for(side)? {
+            let _active = run.enter(side);
+            let offered = self.sink(side).offer(&run, &buffer);
+            match offered {
+                Ok(true) => return forward(buffer),
+                Ok(false) => {}
+                Err(fault) => run.fail(fault),
+            }
+            match run.wait_until_finished() {
+                // If it was the other side that flushed, this frame belongs to the next run.
+                _ if self.has_moved_on(&run) => {}
+                Reason::Flush | Reason::Stop => return Err(gst::FlowError::Flushing),
+                Reason::Eos => return Err(gst::FlowError::Eos),
+                Reason::Error => return Err(gst::FlowError::Error),
+            }
+        }
+        forward(buffer)
+    }
+
+    fn has_moved_on(&self, run: &Arc<Run>) -> bool {
+        let runs = self.runs.lock();
+        runs.superseded || !Arc::ptr_eq(&runs.current, run)
+    }
+
+    /// Returns false, with an error on the bus, if pictures like these cannot be scored.
+    pub fn set_caps(&self, side: Side, caps: &gst::CapsRef) -> bool {
+        match Description::new(caps).context(super::pad_name(side)).blame(Cause::Format) {
+            Ok(description) => self.sink(side).description = Some(description),
+            Err(fault) => {
+                if let Ok(Some(run)) = self.run_for(side) {
+                    run.fail(fault);
+                    run.wait_until_finished();
+                }
+                return false;
+            }
+        }
+        true
+    }
+
+    pub fn set_segment(&self, side: Side, segment: &gst::Segment) {
+        self.sink(side).segment = segment.downcast_ref::<ClockTime>().cloned();
+    }
+
+    /// The run sends `event` on after its summary. It comes back here if that has been posted already.
+    pub fn end_of_stream(&self, side: Side, event: Option<gst::Event>) -> Option<gst::Event> {
+        let run = self.run_for(side).ok().flatten()?;
+        self.runs.lock().flows[side as usize].ended = true;
+        run.end_of_stream(side, event)
+    }
+
+    /// A new stream after an EOS starts a new run, as a flush does.
+    pub fn stream_start(&self, side: Side) {
+        if self.runs.lock().flows[side as usize].ended {
+            self.latest_run().wait_until_finished();
+            self.flush_start(side);
+            self.flush_stop(side);
+        }
+    }
+
+    pub fn expect_flush(&self, side: Side, expected: bool) {
+        self.runs.lock().flows[side as usize].awaiting_flush = expected;
+    }
+
+    /// Ends the run, unless it has had nothing from `side`: a seek flushes both sides, one after the other.
+    pub fn flush_start(&self, side: Side) {
+        let mut runs = self.runs.lock();
+        let flow = std::mem::replace(&mut runs.flows[side as usize], Flow { flushing: true, ..Flow::default() });
+        if side == Side::Distorted {
+            runs.current.discard_eos();
+        }
+        let other = runs.flows[side.other() as usize];
+        if flow.contributed || other.contributed && other.awaiting_flush {
+            runs.flows[side.other() as usize].contributed = false;
+            runs.superseded = true;
+            runs.current.interrupt(Reason::Flush);
+        }
+    }
+
+    pub fn flush_stop(&self, side: Side) {
+        self.flush_start(side);
+        if side == Side::Distorted {
+            // An old EOS must not overtake the flush.
+            self.join_ended_runs();
+        }
+        self.runs.lock().flows[side as usize].flushing = false;
+    }
+
+    /// Wakes the streaming threads. What has been queued is still scored and reported.
+    pub fn interrupt(&self) {
+        let mut runs = self.runs.lock();
+        runs.stopped = true;
+        runs.current.discard_eos();
+        runs.current.interrupt(Reason::Stop);
+    }
+
+    pub fn join_ended_runs(&self) {
+        let mut runs = self.runs.lock();
+        let current = (runs.superseded || runs.stopped).then(|| runs.current.clone());
+        let retired = std::mem::take(&mut runs.retired);
+        drop(runs);
+        retired.into_iter().chain(current).for_each(|run| run.join());
+    }
+}
+
+fn start_run(setup: &Arc<Setup>, log: Option<&LogFile>, keep_earlier_log: bool) -> Result<Arc<Run>, Fault> {
+    let log = log.map(|log| JsonLog::new(log.create(keep_earlier_log)?, &log.path)).transpose().blame(Cause::Log)?;
+    Run::start(setup, log)
+}

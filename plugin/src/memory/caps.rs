@@ -1,0 +1,110 @@
+//! The caps that the pads offer, and `drm-format` strings, which GStreamer 1.22 cannot handle for us.
+
+use anyhow::{Context, Result};
+use drm_fourcc::DrmFourcc;
+use gst_video::VideoFormat;
+use vk_shaders::frame::importable_modifiers;
+use vk_shaders::gpu::Device;
+
+use super::ImportPolicy;
+use super::formats::{FORMATS, pixel_format};
+
+pub(super) const LINEAR: u64 = 0;
+pub(super) const DMA_DRM: &str = "DMA_DRM";
+const CUDA_FEATURE: &str = "memory:CUDAMemory";
+const DMA_BUF_FEATURE: &str = "memory:DMABuf";
+
+/// The kind of memory that caps announce.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    System,
+    DmaBuf,
+    Cuda,
+}
+
+impl Family {
+    pub fn of(caps: &gst::CapsRef) -> Self {
+        match caps.features(0) {
+            Some(features) if features.contains(CUDA_FEATURE) => Self::Cuda,
+            Some(features) if features.contains(DMA_BUF_FEATURE) => Self::DmaBuf,
+            _ => Self::System,
+        }
+    }
+}
+
+/// Any size is accepted here, so that one that cannot be scored gets an error that says why.
+fn raw_video(feature: Option<&str>) -> gst::Caps {
+    gst_video::VideoCapsBuilder::new().features(feature).format_list(FORMATS.map(|(format, _)| format)).build()
+}
+
+fn dma_bufs(drm_formats: Option<Vec<String>>) -> gst::Caps {
+    let stated = gst_video::VideoCapsBuilder::new()
+        .features([DMA_BUF_FEATURE])
+        .field("format", DMA_DRM)
+        .field_if_some("drm-format", drm_formats.map(gst::List::new))
+        .build();
+    [stated, raw_video(Some(DMA_BUF_FEATURE))].into_iter().collect()
+}
+
+pub fn template() -> gst::Caps {
+    [raw_video(Some(CUDA_FEATURE)), dma_bufs(None), raw_video(None)].into_iter().collect()
+}
+
+/// What `device` can take. Linear DMA-BUFs are always on offer, because they can be read back.
+pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
+    let mut drm_formats = Vec::new();
+    for (format, fourcc) in FORMATS.into_iter().filter_map(|(format, fourcc)| Some((format, fourcc?))) {
+        let mut modifiers = if policy == ImportPolicy::Readback {
+            Vec::new()
+        } else {
+            importable_modifiers(device, &pixel_format(format))
+        };
+        modifiers.retain(|&modifier| modifier != LINEAR);
+        drm_formats.extend(modifiers.into_iter().chain([LINEAR]).map(|modifier| print_drm_format(fourcc, modifier)));
+    }
+    let mut families = [raw_video(Some(CUDA_FEATURE)), dma_bufs(Some(drm_formats)), raw_video(None)];
+    if policy == ImportPolicy::Auto && !device.imports_dma_bufs() {
+        families.swap(1, 2);
+    }
+    families.into_iter().collect()
+}
+
+fn fourcc_text(fourcc: DrmFourcc) -> String {
+    String::from_utf8_lossy(&(fourcc as u32).to_le_bytes()).into_owned()
+}
+
+/// Caps compare as strings, so this is GStreamer's exact spelling.
+fn print_drm_format(fourcc: DrmFourcc, modifier: u64) -> String {
+    if modifier == LINEAR { fourcc_text(fourcc) } else { format!("{}:{modifier:#018x}", fourcc_text(fourcc)) }
+}
+
+pub(super) fn parse_drm_format(text: &str) -> Result<(VideoFormat, u64)> {
+    let (name, modifier) = text.split_once(":0x").unwrap_or((text, "0"));
+    let named = |fourcc: DrmFourcc| fourcc_text(fourcc).trim_end() == name.trim_end();
+    let format = FORMATS.iter().find(|(_, fourcc)| fourcc.is_some_and(named)).map(|(format, _)| *format);
+    format
+        .zip(u64::from_str_radix(modifier, 16).ok())
+        .with_context(|| format!("drm-format {text:?} is not one that can be scored"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drm_formats_are_spelt_as_gstreamer_spells_them() {
+        let cases = [
+            ("NV12:0x0100000000000002", DrmFourcc::Nv12, VideoFormat::Nv12, 0x0100_0000_0000_0002),
+            ("P010:0x020000001040b901", DrmFourcc::P010, VideoFormat::P01010le, 0x0200_0000_1040_b901),
+            ("YUYV", DrmFourcc::Yuyv, VideoFormat::Yuy2, LINEAR),
+            ("R8  ", DrmFourcc::R8, VideoFormat::Gray8, LINEAR),
+        ];
+        for (text, fourcc, format, modifier) in cases {
+            assert_eq!(print_drm_format(fourcc, modifier), text);
+            assert_eq!(parse_drm_format(text).unwrap(), (format, modifier));
+        }
+        for text in ["", "AR24", "NV12:", "NV12:0x", "NV12:12", "NV12:0xfffffffffffffffff"] {
+            assert!(parse_drm_format(text).is_err(), "{text}");
+        }
+    }
+}

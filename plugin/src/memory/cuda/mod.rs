@@ -1,0 +1,105 @@
+//! CUDA memory: read in place if it came from our exportable pool, else copied on the device.
+
+mod driver;
+mod library;
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use vk_shaders::frame::{Import, SharedLandings, SharedTimeline, Source};
+use vk_shaders::gpu::Device;
+
+use super::import_cache::{View, cached};
+use super::{Description, Picture, Proposal};
+use driver::{MappedMemory, Semaphore, Stream};
+use library::{Context, Memory};
+
+pub fn memory_of(buffer: &gst::BufferRef) -> Option<Memory<'_>> {
+    (buffer.n_memory() == 1).then(|| Memory::new(buffer.peek_memory(0))).flatten()
+}
+
+pub fn exportable_pool(pad: &gst::Pad, caps: &gst::Caps, description: &Description) -> Result<Proposal> {
+    Ok(Proposal { pool: Context::upstream_of(pad)?.exportable_pool(caps, description.frame_bytes())?, allocator: None })
+}
+
+pub struct CudaImporter {
+    device: Arc<Device>,
+    bridge: Option<Bridge>,
+}
+
+/// What Vulkan shares with one CUDA context.
+struct Bridge {
+    context: Context,
+    landings: SharedLandings<MappedMemory>,
+    semaphore: Semaphore,
+    timeline: SharedTimeline,
+    last_stream: Stream,
+}
+
+impl CudaImporter {
+    pub fn new(device: &Arc<Device>) -> Self {
+        Self { device: device.clone(), bridge: None }
+    }
+
+    pub fn import(&mut self, picture: &Picture, memory: Memory) -> Result<Source> {
+        let context = memory.context();
+        let bridge = match self.bridge.take().filter(|bridge| bridge.context == context) {
+            Some(bridge) => self.bridge.insert(bridge),
+            None => self.bridge.insert(Bridge::new(&self.device, context)?),
+        };
+        let (ranges, address, stream) = (picture.byte_ranges()?, memory.address()?, memory.stream()?);
+
+        // Vulkan promises to import only its own allocations. NVIDIA's driver takes CUDA's too.
+        let whole = memory.plain();
+        let import = || Import::shared(&self.device, memory.export()?, whole.maxsize() as u64);
+        if let Ok(import) = cached(whole, &self.device, View::Whole, import) {
+            let planes = picture.planes.iter().map(|(_, offset)| (import.clone(), (whole.offset() + offset) as u64));
+            let mut source = Source::in_place(&picture.layout, planes.collect())?;
+            if let Some(stream) = stream.filter(|_| memory.is_being_written()) {
+                bridge.order(&mut source, stream)?;
+            }
+            return Ok(source);
+        }
+
+        let stream = stream.unwrap_or_default();
+        let landing =
+            bridge.landings.lease(&picture.layout, |fd, size| MappedMemory::import(&bridge.context, fd, size))?;
+        for (bytes, &offset) in ranges.into_iter().zip(landing.offsets()) {
+            // SAFETY: the range lies in the buffer, which the source keeps, with the landing, until it has arrived.
+            unsafe { landing.mapping().copy_from(offset, address + bytes.start as u64, bytes.len(), stream) }?;
+        }
+        let mut source = landing.into_source()?;
+        bridge.order(&mut source, stream)?;
+        Ok(source)
+    }
+}
+
+impl Bridge {
+    fn new(device: &Arc<Device>, context: Context) -> Result<Self> {
+        ensure!(
+            driver::device_uuid(&context)? == device.adapter.uuid,
+            "it is on another device than {}",
+            device.adapter.name
+        );
+        let (timeline, fd) = SharedTimeline::new(device)?;
+        let semaphore = Semaphore::import(&context, fd)?;
+        Ok(Self { context, landings: SharedLandings::new(device), semaphore, timeline, last_stream: Stream::default() })
+    }
+
+    /// Makes `source` wait for everything queued on `stream` so far.
+    fn order(&mut self, source: &mut Source, stream: Stream) -> Result<()> {
+        // A timeline must only rise, and two streams could signal out of order.
+        if std::mem::replace(&mut self.last_stream, stream) != stream {
+            self.timeline.drain()?;
+        }
+        self.timeline.order(source, |value| self.semaphore.signal(value, stream))
+    }
+}
+
+impl Drop for Bridge {
+    fn drop(&mut self) {
+        if let Err(error) = self.timeline.drain() {
+            gst::warning!(crate::CAT, "CUDA did not finish: {error:#}");
+        }
+    }
+}

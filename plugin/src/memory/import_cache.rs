@@ -1,0 +1,45 @@
+//! Imports each memory once. Refusals are remembered too, since asking again costs as much.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
+use vk_shaders::frame::{FrameLayout, Import};
+use vk_shaders::gpu::Device;
+
+use super::attachment::attached;
+
+/// Enough for every plane on a few devices. A memory whose layout keeps changing loses its oldest.
+const MOST_VIEWS: usize = 8;
+
+/// How a memory is looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub enum View {
+    Whole,
+    Image { layout: FrameLayout, plane: usize, offset: u64, modifier: u64 },
+}
+
+struct Entry {
+    device: Arc<Device>,
+    view: View,
+    outcome: Result<Arc<Import>, String>,
+}
+
+pub fn cached(
+    memory: &gst::MemoryRef,
+    device: &Arc<Device>,
+    view: View,
+    import: impl FnOnce() -> Result<Import>,
+) -> Result<Arc<Import>> {
+    let entries = attached(memory, Mutex::<Vec<Entry>>::default);
+    let mut entries = entries.lock();
+    let known = entries.iter().find(|entry| Arc::ptr_eq(&entry.device, device) && entry.view == view);
+    let outcome = known.map(|entry| entry.outcome.clone()).unwrap_or_else(|| {
+        let outcome = import().map(Arc::new).map_err(|error| format!("{error:#}"));
+        gst::debug!(crate::CAT, "imported {memory:?}: {:?}", outcome.as_ref().map(|_| ()));
+        entries.truncate(MOST_VIEWS - 1);
+        entries.insert(0, Entry { device: device.clone(), view, outcome: outcome.clone() });
+        outcome
+    });
+    outcome.map_err(|refusal| anyhow!(refusal))
+}

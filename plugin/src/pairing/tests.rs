@@ -1,0 +1,85 @@
+use super::*;
+
+const MS: i64 = 1_000_000;
+
+fn stream(times: impl IntoIterator<Item = i64>, duration: Option<i64>) -> Vec<Timing> {
+    times
+        .into_iter()
+        .map(|time| Timing { time: time * MS, duration: duration.map(|length| (length * MS) as u64) })
+        .collect()
+}
+
+type Outcome = (Vec<(u64, u64)>, [(u64, bool); 2]);
+
+/// The pairs, and each side's unmatched count and whether it was longer. No order of arrival may change them.
+fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
+    let run = |pick: fn(usize) -> Side| {
+        let mut pairer = Pairer::new(rule);
+        let mut remaining = streams.map(|stream| stream.iter());
+        for turn in 0..streams[0].len() + streams[1].len() + 2 {
+            let side = if pairer.has_ended(pick(turn)) { pick(turn).other() } else { pick(turn) };
+            match remaining[side as usize].next() {
+                Some(&timing) => pairer.push(side, (), timing),
+                None => pairer.end(side),
+            }
+        }
+        assert!(pairer.is_complete(|index| index + 1));
+        let pairs = pairer.pairs.iter().map(|pair| (pair.reference.index, pair.distorted.index)).collect();
+        (pairs, Side::BOTH.map(|side| (pairer.census(side).unmatched, pairer.census(side).longer)))
+    };
+    let outcome = run(|turn| Side::BOTH[turn % 2]);
+    assert_eq!(run(|_| Reference), outcome);
+    assert_eq!(run(|_| Distorted), outcome);
+    outcome
+}
+
+#[test]
+fn a_lost_frame_leaves_one_unmatched() {
+    let (whole, holed) = (stream([0, 40, 80, 120], Some(40)), stream([0, 40, 120], Some(40)));
+    assert_eq!(pair_up(Rule::Time, [&whole, &holed]), (vec![(0, 0), (1, 1), (3, 2)], [(1, false), (0, false)]));
+    assert_eq!(pair_up(Rule::Time, [&holed, &whole]), (vec![(0, 0), (1, 1), (2, 3)], [(0, false), (1, false)]));
+}
+
+#[test]
+fn a_faster_side_is_not_longer_and_nothing_repeats() {
+    let (fast, slow) = (stream([0, 20, 40, 60], Some(20)), stream([0, 40], Some(40)));
+    assert_eq!(pair_up(Rule::Time, [&fast, &slow]), (vec![(0, 0), (2, 1)], [(2, false), (0, false)]));
+    assert_eq!(pair_up(Rule::Time, [&slow, &fast]), (vec![(0, 0), (1, 2)], [(0, false), (2, false)]));
+}
+
+#[test]
+fn the_nearest_frame_wins_when_durations_are_missing_or_wrong() {
+    for duration in [None, Some(1000)] {
+        let (reference, distorted) = (stream([0, 40, 80, 120], duration), stream([37, 83], duration));
+        assert_eq!(pair_up(Rule::Time, [&reference, &distorted]).0, [(1, 0), (2, 1)]);
+    }
+}
+
+#[test]
+fn streams_that_do_not_overlap_give_no_pair() {
+    for duration in [None, Some(40)] {
+        assert_eq!(pair_up(Rule::Time, [&stream([0, 40], duration), &stream([500, 540], duration)]).0, []);
+    }
+}
+
+#[test]
+fn index_pairing_ignores_time_and_the_surplus() {
+    let (long, short) = (stream([0, 40, 80], Some(40)), stream([900, 10], None));
+    assert_eq!(pair_up(Rule::Index, [&long, &short]), (vec![(0, 0), (1, 1)], [(0, true), (0, false)]));
+    assert_eq!(pair_up(Rule::Index, [&short, &long]), (vec![(0, 0), (1, 1)], [(0, false), (1, true)]));
+}
+
+#[test]
+fn the_reference_is_needed_as_far_as_the_look_ahead() {
+    let mut pairer = Pairer::new(Rule::Time);
+    let frames = stream([0, 40, 80], Some(40));
+    pairer.push(Distorted, (), frames[0]);
+    pairer.end(Distorted);
+    let complete: Vec<_> = (frames.iter())
+        .map(|&timing| {
+            pairer.push(Reference, (), timing);
+            [1, 2].map(|ahead| pairer.is_complete(|index| index + ahead))
+        })
+        .collect();
+    assert_eq!(complete, [[false, false], [true, false], [true, true]]);
+}

@@ -1,0 +1,45 @@
+//! Where each run's log goes.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use gst::glib;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstVmafCompareLogFormat")]
+pub enum LogFormat {
+    #[default]
+    #[enum_value(name = "Go by the file's extension", nick = "auto")]
+    Auto,
+    #[enum_value(name = "libvmaf's JSON layout", nick = "json")]
+    Json,
+}
+
+pub struct LogFile {
+    pub path: PathBuf,
+}
+
+impl LogFile {
+    pub fn new(path: &Path, format: LogFormat) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        if format == LogFormat::Auto && ["xml", "csv", "sub", "jsonl"].contains(&extension.as_str()) {
+            bail!("this version cannot write {extension} logs; name the log .json, or set log-format=json");
+        }
+        Ok(Self { path: path.to_owned() })
+    }
+
+    /// Opens the log for a run. With `keep_earlier`, what it holds moves to the first free `NAME.N.EXT`.
+    pub fn create(&self, keep_earlier: bool) -> Result<File> {
+        let path = &self.path;
+        // A link such as /dev/stdout, or a pipe, has to stay where it is.
+        if keep_earlier && path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            let extension =
+                path.extension().map_or(String::new(), |extension| format!(".{}", extension.to_string_lossy()));
+            let mut numbered = (1u64..).map(|number| path.with_extension(format!("{number}{extension}")));
+            let aside = numbered.find(|candidate| !candidate.exists()).context("no name is free")?;
+            fs::rename(path, &aside).with_context(|| format!("cannot move the last run's log to {aside:?}"))?;
+        }
+        File::create(path).with_context(|| format!("cannot write the log {path:?}"))
+    }
+}

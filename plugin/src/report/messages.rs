@@ -1,0 +1,125 @@
+//! The element messages. docs/element.md describes every field.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+use gst::Structure;
+use vk_shaders::engine::Profile;
+use vk_shaders::frame::Shape;
+
+use super::{FrameTimes, PairInfo, Reason, Tally};
+use crate::memory::Delivery;
+use crate::scoring::{Column, Statistics};
+
+const PERCENTILES: [(&str, f64); 7] =
+    [("median", 50.0), ("p1", 1.0), ("p5", 5.0), ("p10", 10.0), ("p90", 90.0), ("p95", 95.0), ("p99", 99.0)];
+
+/// GStreamer's own value for an unknown time.
+fn time_or_none(time: Option<u64>) -> u64 {
+    time.unwrap_or(u64::MAX)
+}
+
+pub fn setup(device: &str, shape: Shape, columns: &[Column], [reference, distorted]: [&Delivery; 2]) -> Structure {
+    let reasons = [("ref_sink", reference), ("dist_sink", distorted)];
+    let reasons: Vec<_> =
+        reasons.iter().filter_map(|(pad, delivery)| Some(format!("{pad}: {}", delivery.reason.as_ref()?))).collect();
+    Structure::builder("vmafcompare-setup")
+        .field("device", device)
+        .field("ref-import", reference.route.name())
+        .field("dist-import", distorted.route.name())
+        .field("width", u64::from(shape.width))
+        .field("height", u64::from(shape.height))
+        .field("depth", u64::from(shape.depth))
+        .field("keys", gst::Array::new(columns.iter().map(|column| column.key.as_str())))
+        .field_if("reason", reasons.join("; "), !reasons.is_empty())
+        .build()
+}
+
+pub fn frame(pair: &PairInfo, columns: &[Column], scores: &[f64]) -> Structure {
+    let mut message = Structure::builder("vmafcompare-frame")
+        .field("index", pair.index)
+        .field("ref-index", pair.ref_index)
+        .field("dist-index", pair.dist_index)
+        .field("pts", time_or_none(pair.times.pts))
+        .field("ref-pts", time_or_none(pair.ref_pts))
+        .field("running-time", time_or_none(pair.times.running_time))
+        .field("stream-time", time_or_none(pair.times.stream_time))
+        .field("duration", time_or_none(pair.times.duration))
+        .field("discont", pair.times.discont)
+        .build();
+    for (column, score) in columns.iter().zip(scores) {
+        message.set(column.key.as_str(), score);
+    }
+    message
+}
+
+pub fn summary(tally: &Tally) -> Structure {
+    let mut message = Structure::builder("vmafcompare-summary")
+        .field_if_some("reason", tally.reason.map(Reason::name))
+        .field("frames", tally.frames)
+        .field("ref-unmatched", tally.counts.ref_unmatched)
+        .field("dist-unmatched", tally.counts.dist_unmatched)
+        // Back-pressure slows the producers instead, so no pair is ever skipped.
+        .field("skipped", 0u64)
+        .field("host-copies", tally.counts.host_copies)
+        .build();
+    for (Column { key, .. }, pool) in tally.pools.iter().filter(|(column, _)| column.requested) {
+        if let Some(Statistics { mean, harmonic_mean, standard_deviation, min, max }) = pool.statistics() {
+            message.set(key.as_str(), mean);
+            let moments = [
+                ("min", min.value),
+                ("max", max.value),
+                ("harmonic-mean", harmonic_mean),
+                ("stddev", standard_deviation),
+            ];
+            let percentiles = PERCENTILES.iter().filter_map(|&(name, percent)| Some((name, pool.percentile(percent)?)));
+            for (name, value) in moments.into_iter().chain(percentiles) {
+                message.set(format!("{key}-{name}"), value);
+            }
+            message.set(format!("{key}-min-time"), time_or_none(min.time));
+            message.set(format!("{key}-max-time"), time_or_none(max.time));
+        }
+        message.set(format!("{key}-non-finite"), pool.non_finite);
+    }
+    for (key, value) in &tally.aggregates {
+        message.set(key.as_str(), value);
+    }
+    message
+}
+
+pub fn profile(profile: &Profile, frames: u64) -> Structure {
+    let mut passes = Structure::new_empty("passes");
+    for (name, time) in &profile.passes {
+        passes.set(&**name, time.as_nanos() as u64);
+    }
+    Structure::builder("vmafcompare-profile")
+        .field("frames", frames)
+        .field("batches", profile.batches)
+        .field("device-memory", profile.peak_bytes)
+        .field("passes", passes)
+        .build()
+}
+
+/// Fails if a model's name would overwrite another field of a message.
+pub fn check_keys(columns: &[Column]) -> Result<()> {
+    let pair = PairInfo { index: 0, ref_index: 0, dist_index: 0, ref_pts: None, times: FrameTimes::default() };
+    let fields_of = |columns: &[Column]| {
+        let mut tally = Tally { reason: Some(Reason::Eos), ..Tally::default() };
+        tally.set_columns(columns);
+        tally.add(&vec![0.0; columns.len()], None);
+        summary(&tally).fields().map(|name| name.to_string()).collect::<HashSet<_>>()
+    };
+    let (fixed, frame) = (fields_of(&[]), frame(&pair, &[], &[]));
+    let mut taken = fixed.clone();
+    for column in columns {
+        let own = &fields_of(std::slice::from_ref(column)) - &fixed;
+        let free = !frame.has_field(column.key.as_str()) && !fixed.contains(&column.key) && taken.is_disjoint(&own);
+        ensure!(
+            free,
+            "the name {:?} clashes with another field of the messages; choose another with name=",
+            column.key
+        );
+        taken.extend(own);
+    }
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! A run's statistics so far.
+
+use crate::scoring::{Column, Pool};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Eos,
+    Flush,
+    Stop,
+    Error,
+}
+
+impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Eos => "eos",
+            Self::Flush => "flush",
+            Self::Stop => "stop",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    pub ref_unmatched: u64,
+    pub dist_unmatched: u64,
+    pub host_copies: u64,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    /// Why the run ended, once it has.
+    pub reason: Option<Reason>,
+    pub frames: u64,
+    pub counts: Counts,
+    pub pools: Vec<(Column, Pool)>,
+    /// Values of the run as a whole, such as APSNR.
+    pub aggregates: Vec<(String, f64)>,
+}
+
+impl Tally {
+    pub fn set_columns(&mut self, columns: &[Column]) {
+        self.pools = columns.iter().map(|column| (column.clone(), Pool::new(column.requested))).collect();
+    }
+
+    /// `scores` has a value for each column.
+    pub fn add(&mut self, scores: &[f64], time: Option<u64>) {
+        self.frames += 1;
+        for ((_, pool), &score) in self.pools.iter_mut().zip(scores) {
+            pool.add(score, time);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Support-vector regression with a radial kernel, read from libsvm's text format.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+
+#[derive(Debug)]
+pub struct Regression {
+    gamma: f64,
+    rho: f64,
+    coefficients: Vec<f64>,
+    /// One after another, each with a value for every input.
+    vectors: Vec<f64>,
+}
+
+fn number(text: &str) -> Result<f64> {
+    f64::from_str(text).ok().filter(|value| value.is_finite()).with_context(|| format!("{text:?} is not a number"))
+}
+
+impl Regression {
+    pub fn parse(text: &str, inputs: usize) -> Result<Self> {
+        let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+        let header: HashMap<_, _> = lines
+            .by_ref()
+            .take_while(|&line| line != "SV")
+            .filter_map(|line| line.split_once(char::is_whitespace))
+            .collect();
+        let field =
+            |name: &str| header.get(name).map(|value| value.trim()).with_context(|| format!("{name} is missing"));
+        ensure!(matches!(field("svm_type")?, "nu_svr" | "epsilon_svr"), "svm_type is not a regression");
+        ensure!(field("kernel_type")? == "rbf", "kernel_type is not rbf");
+
+        let (mut coefficients, mut vectors) = (Vec::new(), Vec::new());
+        for line in lines {
+            let mut fields = line.split_whitespace();
+            coefficients.push(number(fields.next().unwrap_or_default())?);
+            // Inputs that a line leaves out are zero.
+            let mut vector = vec![0.0; inputs];
+            for field in fields {
+                let (position, value) =
+                    field.split_once(':').with_context(|| format!("{field:?} is not INDEX:VALUE"))?;
+                let input =
+                    position.parse::<usize>().ok().and_then(|position| vector.get_mut(position.checked_sub(1)?));
+                *input.with_context(|| format!("input {position} is not one of the model's {inputs}"))? =
+                    number(value)?;
+            }
+            vectors.extend(vector);
+        }
+        let (promised, found) = (field("total_sv")?, coefficients.len());
+        ensure!(promised.parse() == Ok(found), "total_sv is {promised}, but there are {found} support vectors");
+        Ok(Self { gamma: number(field("gamma")?)?, rho: number(field("rho")?)?, coefficients, vectors })
+    }
+
+    pub fn predict(&self, inputs: &[f64]) -> f64 {
+        let terms = self.vectors.chunks_exact(inputs.len()).zip(&self.coefficients).map(|(vector, coefficient)| {
+            let distance: f64 =
+                inputs.iter().zip(vector).map(|(input, support)| (input - support) * (input - support)).sum();
+            coefficient * (-self.gamma * distance).exp()
+        });
+        terms.sum::<f64>() - self.rho
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str =
+        "svm_type nu_svr\nkernel_type rbf\ngamma 0.5\nnr_class 2\ntotal_sv 2\nrho -1\nSV\n2 1:1 2:3 \n-4 2:1\n";
+
+    #[test]
+    fn omitted_inputs_are_zero() {
+        let expected = 2.0 * (-0.5f64 * 5.0).exp() - 4.0 + 1.0;
+        assert_eq!(Regression::parse(TEXT, 2).unwrap().predict(&[0.0, 1.0]), expected);
+    }
+
+    #[test]
+    fn damage_is_named() {
+        let cases = [
+            ("-4 2:1\n", "", "total_sv"),
+            ("2:3", "3:3", "input 3"),
+            ("1:1", "0:1", "input 0"),
+            ("0.5", "x", "\"x\""),
+            ("rbf", "poly", "rbf"),
+        ];
+        for (good, bad, cause) in cases {
+            assert!(Regression::parse(&TEXT.replace(good, bad), 2).unwrap_err().to_string().contains(cause), "{cause}");
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Timing pipelines. The clock runs from the first frame's result to the end, so start-up is left out.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use gst::prelude::*;
+use tempfile::NamedTempFile;
+use vmafcompare_tests::cuda::CUDA_CAPS;
+use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
+
+use crate::Measurement;
+
+/// Queues the frames while the sources are held back, so that filling the queues is not timed.
+fn start_replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Pipeline {
+    let [reference, distorted] = ["ref", "dist"].map(|side| format!("{} ! c.{side}_sink", source(side)));
+    let pipeline =
+        Pipeline::new(&format!("{reference} {distorted} vmafcompare name=c {properties} ! fakesink sync=false"));
+    let pads = ["ref", "dist"].map(|side| pipeline.element(side).static_pad("src").unwrap());
+    let blocks = pads
+        .each_ref()
+        .map(|pad| pad.add_probe(gst::PadProbeType::BLOCK | gst::PadProbeType::BUFFER, |_, _| gst::PadProbeReturn::Ok));
+    pipeline.play();
+    for (side, feed) in ["ref", "dist"].into_iter().zip(feeds) {
+        pipeline.send(side, &Feed::new(feed.caps.clone(), feed.buffers.iter().cycle().take(frames).cloned()));
+        pipeline.end(side);
+    }
+    pads.iter().zip(blocks).for_each(|(pad, block)| pad.remove_probe(block.unwrap()));
+    pipeline
+}
+
+fn checked(outcome: Outcome, frames: usize) -> Result<Outcome> {
+    let outcome = outcome.ok();
+    ensure!(outcome.frames.len() == frames, "{} of {frames} frames were scored", outcome.frames.len());
+    Ok(outcome)
+}
+
+pub fn replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<Measurement> {
+    let mut pipeline = start_replay(feeds, frames, properties);
+    pipeline.wait_until(|outcome| !outcome.frames.is_empty());
+    let start = Instant::now();
+    // Whatever was scored along with the first frame is not in the timed span.
+    let head_start = pipeline.element("c").property::<gst::Structure>("stats").get::<u64>("frames")? as usize;
+    pipeline.wait_until(|outcome| !outcome.summaries.is_empty());
+    let fps = (frames - head_start) as f64 / start.elapsed().as_secs_f64();
+    Ok(Measurement { fps, mean_score: checked(pipeline.finish(), frames)?.summary().get("vmaf").ok() })
+}
+
+/// Decodes both streams to CUDA memory, into an element with these properties or into nothing.
+pub fn decode(streams: &[NamedTempFile; 2], properties: Option<&str>) -> Result<Measurement> {
+    let decoder = |file: &NamedTempFile| {
+        format!("filesrc location={:?} blocksize=1000000 ! h264parse ! nvh264dec ! {CUDA_CAPS}", file.path())
+    };
+    let [reference, distorted] = streams.each_ref().map(decoder);
+    let mut pipeline = Pipeline::new(&match properties {
+        Some(properties) => format!(
+            "{reference} ! c.ref_sink {distorted} ! c.dist_sink vmafcompare name=c pairing=index import=zero-copy {properties} ! fakesink name=out sync=false"
+        ),
+        None => format!("{reference} ! fakesink sync=false {distorted} ! fakesink name=out sync=false"),
+    });
+    let progress = Arc::new((OnceLock::new(), AtomicUsize::new(0)));
+    let seen = progress.clone();
+    pipeline.element("out").static_pad("sink").unwrap().add_probe(gst::PadProbeType::BUFFER, move |_, _| {
+        // The second frame passes once the pipeline has prerolled and plays.
+        if seen.1.fetch_add(1, Ordering::Relaxed) == 1 {
+            seen.0.get_or_init(Instant::now);
+        }
+        gst::PadProbeReturn::Ok
+    });
+    pipeline.play();
+    pipeline.wait_until(|_| false);
+    let frames = progress.1.load(Ordering::Relaxed);
+    let seconds = progress
+        .0
+        .get()
+        .with_context(|| format!("nothing was decoded: {:?}", pipeline.outcome.error))?
+        .elapsed()
+        .as_secs_f64();
+    let mean_score = match properties {
+        Some(_) => checked(pipeline.stop(), frames)?.summary().get("vmaf").ok(),
+        None => None,
+    };
+    Ok(Measurement { fps: (frames - 2) as f64 / seconds, mean_score })
+}
+
+fn profile(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<gst::Structure> {
+    checked(start_replay(feeds, frames, &format!("{properties} profile=true")).finish(), frames)?
+        .profile
+        .context("no profile")
+}
+
+fn memory_line(profile: &gst::Structure) -> Result<String> {
+    Ok(format!(
+        "  {:<44}{:>8.0} MiB",
+        "device memory at its peak",
+        profile.get::<u64>("device-memory")? as f64 / f64::from(1 << 20)
+    ))
+}
+
+pub fn print_memory(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<()> {
+    println!("{}", memory_line(&profile(feeds, frames, properties)?)?);
+    Ok(())
+}
+
+pub fn print_profile(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<()> {
+    let profile = profile(feeds, frames, properties)?;
+    println!("{}", memory_line(&profile)?);
+    println!(
+        "  device time a pair, each pass alone, in batches of {:.1}:",
+        frames as f64 / profile.get::<u64>("batches")? as f64
+    );
+    let mut total = 0.0;
+    for (pass, nanoseconds) in profile.get::<gst::Structure>("passes")?.iter() {
+        let microseconds = nanoseconds.get::<u64>()? as f64 / 1000.0 / frames as f64;
+        println!("    {:<42}{microseconds:>8.1} us", pass.as_str());
+        total += microseconds;
+    }
+    println!("    {:<42}{total:>8.1} us", "all");
+    Ok(())
+}
+
+pub fn device_name(feeds: &[Feed; 2], properties: &str) -> String {
+    compare(feeds.clone().map(|feed| feed.only([0])).each_ref(), properties).ok().setups[0].get("device").unwrap()
+}
+
+/// The same frames in the pool that the element proposes, as a producer that takes it would leave them.
+pub fn in_proposed_pool(feed: &Feed) -> Feed {
+    let pipeline = Pipeline::comparing("");
+    pipeline.play();
+    let mut query = gst::query::Allocation::new(Some(&feed.caps), true);
+    pipeline.element("c").static_pad("ref_sink").unwrap().query(&mut query);
+    let Some((Some(pool), ..)) = query.allocation_pools().next() else { return feed.clone() };
+    pool.set_active(true).unwrap();
+    let copy = |original: &gst::Buffer| {
+        let mut buffer = pool.acquire_buffer(None).unwrap();
+        buffer.make_mut().copy_from_slice(0, &original.map_readable().unwrap()).unwrap();
+        buffer
+    };
+    Feed::new(feed.caps.clone(), feed.buffers.iter().map(copy))
+}

@@ -1,0 +1,44 @@
+//! Frames in CUDA memory.
+
+use crate::environment;
+use crate::pipeline::{Feed, Pipeline, pass_through};
+
+pub const CUDA_CAPS: &str = "video/x-raw(memory:CUDAMemory)";
+
+/// If not, the test is reported as not run.
+pub fn is_available() -> bool {
+    let available = environment::has_element("nvh264dec") && environment::has_element("cudaupload");
+    if !available {
+        environment::skip("it needs an NVIDIA GPU and GStreamer's nvcodec plugin");
+    }
+    available
+}
+
+/// In the exportable memory of the pool that the element proposes.
+pub fn in_exportable_memory(feed: &Feed) -> Feed {
+    let pipeline = Pipeline::converting(
+        &format!("cudaupload ! {CUDA_CAPS}"),
+        "model=none features=motion",
+        "! appsink name=out sync=false",
+    );
+    pipeline.play();
+    for source in ["ref", "dist"] {
+        pipeline.send(source, feed);
+        pipeline.end(source);
+    }
+    let samples = pipeline.drain("out");
+    pipeline.finish().ok();
+    settled(&samples)
+}
+
+/// In memory that cannot be exported.
+pub fn in_private_memory(feed: &Feed) -> Feed {
+    settled(&pass_through(feed, &format!("cudaupload ! {CUDA_CAPS}")))
+}
+
+/// Mapping waits for the upload, so the frames are at rest.
+fn settled(samples: &[gst::Sample]) -> Feed {
+    let feed = Feed::from(samples);
+    feed.buffers.iter().for_each(|buffer| drop(buffer.map_readable().unwrap()));
+    feed
+}

@@ -1,0 +1,69 @@
+//! Finding the plugin, the models and the optional clips.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::OnceLock;
+
+use gst::prelude::*;
+
+const PLUGIN_FILE: &str = "libgstvmafcompare.so";
+
+/// The plugin that was built with this program.
+pub fn plugin_path() -> PathBuf {
+    let program = std::env::current_exe().unwrap();
+    let folder = program.parent().unwrap();
+    let candidates = [folder.join("deps").join(PLUGIN_FILE), folder.join(PLUGIN_FILE)];
+    candidates.into_iter().find(|path| path.is_file()).unwrap_or_else(|| panic!("no {PLUGIN_FILE} beside {program:?}"))
+}
+
+/// Loads the plugin's shared library.
+pub fn init() {
+    static LOADED: OnceLock<gst::Plugin> = OnceLock::new();
+    LOADED.get_or_init(|| {
+        gst::init().unwrap();
+        gst::Plugin::load_file(plugin_path()).unwrap()
+    });
+}
+
+/// Keeps the device open, so that its kernels are compiled once and not in every run.
+pub fn keep_device_open() {
+    static KEEPER: OnceLock<gst::Element> = OnceLock::new();
+    init();
+    KEEPER.get_or_init(|| {
+        let element = gst::ElementFactory::make("vmafcompare").property("model", "none").property("features", "psnr");
+        let element = element.build().unwrap();
+        element.set_state(gst::State::Paused).expect("a Vulkan device opens");
+        element
+    });
+}
+
+/// One of Netflix's models, by name.
+pub fn model_path(name: &str) -> PathBuf {
+    let folder =
+        std::env::var_os("VMAF_MODEL_PATH").expect("VMAF_MODEL_PATH names the models' folder; scripts/test sets it");
+    Path::new(&folder).join(format!("{name}.json"))
+}
+
+pub fn has_element(name: &str) -> bool {
+    init();
+    gst::ElementFactory::find(name).is_some()
+}
+
+/// Says that the current test cannot run here. The test runner does not capture this.
+pub fn skip(reason: &str) {
+    let thread = std::thread::current();
+    note(&format!("NOT RUN: {}: {reason}", thread.name().unwrap_or("a test")));
+}
+
+/// Prints past the test runner's capture.
+pub fn note(text: &str) {
+    std::io::stderr().write_all(format!("\n{text}\n").as_bytes()).unwrap();
+}
+
+/// Runs `gst-launch-1.0` with our plugin. No argument in `line` may hold a space.
+pub fn gst_launch(line: &str, variables: &[(&str, &str)]) -> Output {
+    let mut command = Command::new("gst-launch-1.0");
+    command.arg(format!("--gst-plugin-load={}", plugin_path().display())).args(line.split_whitespace());
+    command.envs(variables.iter().copied()).output().unwrap()
+}

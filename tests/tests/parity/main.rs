@@ -1,0 +1,9 @@
+//! Every key of every frame against libvmaf, which runs beside the element.
+
+mod content;
+mod formats;
+mod models;
+mod options;
+
+/// The debug keys expose each scale's sums, where an error could otherwise hide in a ratio.
+const ALL_FEATURES: &str = "vif=debug=true|adm=debug=true|motion=debug=true|psnr=enable_mse=true";

@@ -1,0 +1,26 @@
+//! Where the device's time and memory went.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    /// Total device time of each pass, in the order they first ran. Empty unless profiling.
+    pub passes: Vec<(Arc<str>, Duration)>,
+    pub batches: u64,
+    /// The most device memory that scoring held, in the whole process.
+    pub peak_bytes: u64,
+}
+
+impl Profile {
+    pub(super) fn add_batch(&mut self, laps: Vec<(Arc<str>, Duration)>, allocated_bytes: u64) {
+        self.batches += 1;
+        self.peak_bytes = self.peak_bytes.max(allocated_bytes);
+        for (name, time) in laps {
+            match self.passes.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, total)) => *total += time,
+                None => self.passes.push((name, time)),
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+#version 460
+// Copies one component of a producer's frame into a plain plane of the store.
+// An invocation writes 16 bytes. Samples past the picture's width become zero.
+
+#include "gpu/prelude.glsl"
+
+layout(local_size_x = 32, local_size_y = 8) in;
+
+layout(constant_id = 0) const int DEPTH = 8;
+// Unused bits below a sample in its 16-bit word.
+layout(constant_id = 1) const int LOW_PADDING = 0;
+// Samples from one pixel's value to the next one's.
+layout(constant_id = 2) const int STEP = 1;
+// Three 10-bit samples share each 32-bit word.
+layout(constant_id = 3) const bool V210 = false;
+
+const int SAMPLE_BYTES = DEPTH > 8 ? 2 : 1;
+const int SAMPLE_BITS = 8 * SAMPLE_BYTES;
+const int SAMPLES_PER_WORD = 4 / SAMPLE_BYTES;
+const int BLOCK_BYTES = 16;
+const int SAMPLES_PER_BLOCK = BLOCK_BYTES / SAMPLE_BYTES;
+const int SAMPLE_MASK = (1 << DEPTH) - 1;
+
+layout(push_constant, scalar) uniform Parameters {
+    Address sourceRow;
+    Address plane;
+    int sourceStride;
+    uint firstSample;
+    uint width;
+    uint height;
+    uint planeStride;
+};
+
+uint loadByte(Address at) {
+    return (In32(at & ~3ul).value >> (8 * (uint(at) & 3))) & 0xff;
+}
+
+uint loadSample(Address row, uint x) {
+    uint position = firstSample + x * STEP;
+    if (V210) {
+        return (In32(row + 4 * (position / 3)).value >> (DEPTH * (position % 3))) & SAMPLE_MASK;
+    }
+    Address at = row + position * SAMPLE_BYTES;
+    uint word = SAMPLE_BYTES == 1 ? loadByte(at) : loadByte(at) | (loadByte(at + 1) << 8);
+    return (word >> LOW_PADDING) & SAMPLE_MASK;
+}
+
+uvec4 gatherBlock(Address row, uint x) {
+    uvec4 block = uvec4(0);
+    [[unroll]] for (int i = 0; i < SAMPLES_PER_BLOCK; i++) {
+        uint value = loadSample(row, min(x + i, width - 1));
+        block[i / SAMPLES_PER_WORD] |= (x + i < width ? value : 0) << (i % SAMPLES_PER_WORD * SAMPLE_BITS);
+    }
+    return block;
+}
+
+uvec4 copyBlock(Address at) {
+    uvec4 block = In128(at).value;
+    return SAMPLE_BYTES == 1 ? block : (block >> LOW_PADDING) & (uint(SAMPLE_MASK) * 0x10001);
+}
+
+void main() {
+    uint x = gl_GlobalInvocationID.x * SAMPLES_PER_BLOCK;
+    uint y = gl_GlobalInvocationID.y;
+    if (x * SAMPLE_BYTES >= planeStride || y >= height) {
+        return;
+    }
+    Address row = sourceRow + Address(int64_t(sourceStride) * int(y));
+    Address first = row + (firstSample + x) * SAMPLE_BYTES;
+    bool contiguous = !V210 && STEP == 1 && uint(first) % BLOCK_BYTES == 0 && x + SAMPLES_PER_BLOCK <= width;
+    Out128(plane + y * planeStride + x * SAMPLE_BYTES).value = contiguous ? copyBlock(first) : gatherBlock(row, x);
+}

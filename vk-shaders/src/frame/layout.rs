@@ -1,0 +1,164 @@
+//! Where a picture's samples lie in a producer's memory.
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+
+use super::{Chroma, Shape};
+use crate::gpu::Texel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// A byte a sample at 8 bits, else a little-endian word with this many unused low bits.
+    Plain { low_padding: u32 },
+    /// Three 10-bit samples in each 32-bit word.
+    V210,
+}
+
+/// Pixel `x` of a component is sample `first + x * step` in a row of its plane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Component {
+    pub plane: usize,
+    pub first: u32,
+    pub step: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PixelFormat {
+    pub depth: u32,
+    /// [`Chroma::None`] also stands for chroma that is present but not wanted.
+    pub chroma: Chroma,
+    pub packing: Packing,
+    /// Y, Cb and Cr.
+    pub components: [Component; 3],
+}
+
+impl PixelFormat {
+    pub(crate) fn wanted(&self) -> &[Component] {
+        &self.components[..self.chroma.components()]
+    }
+
+    /// The planes to read are always the first ones.
+    pub(crate) fn plane_count(&self) -> usize {
+        self.wanted().iter().map(|component| component.plane + 1).max().unwrap_or(0)
+    }
+
+    /// The wanted components in `plane`, each with its index.
+    fn components_in(&self, plane: usize) -> impl Iterator<Item = (usize, Component)> {
+        self.wanted().iter().copied().enumerate().filter(move |(_, component)| component.plane == plane)
+    }
+
+    /// The subsampling of `plane`'s rows and texels, and what a texel is.
+    pub(crate) fn grid(&self, plane: usize) -> ((u32, u32), Texel) {
+        let (index, component) = self.components_in(plane).next().expect("the plane is wanted");
+        (self.chroma.subsampling(index), Texel { channels: component.step, channel_bytes: self.depth.div_ceil(8) })
+    }
+
+    fn bytes_for(&self, samples: u32) -> u32 {
+        match self.packing {
+            Packing::Plain { .. } => samples * self.depth.div_ceil(8),
+            Packing::V210 => samples.div_ceil(3) * 4,
+        }
+    }
+}
+
+/// The visible part of a frame, in luma pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Crop {
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameLayout {
+    pub format: PixelFormat,
+    /// The size before cropping.
+    pub width: u32,
+    pub height: u32,
+    pub crop: Crop,
+    /// Bytes from one row to the next in each plane; negative for a picture stored bottom up.
+    pub strides: [i32; 3],
+}
+
+/// The rows of a plane that ingest reads.
+#[derive(Clone, Debug)]
+pub struct PlaneWindow {
+    pub(crate) rows: Range<u32>,
+    pub(crate) stride: i32,
+    row_bytes: u32,
+}
+
+impl PlaneWindow {
+    /// The bytes to read, in memory of `size` bytes where the plane's row 0 starts at `offset`.
+    pub fn bytes(&self, offset: u64, size: u64) -> Result<Range<u64>> {
+        let first_row = i128::from(offset) + i128::from(self.rows.start) * i128::from(self.stride);
+        let start = first_row - i128::from(self.first_row());
+        let end = start + i128::from(self.length());
+        ensure!(start >= 0 && end <= size.into(), "a plane spans bytes {start} to {end}, but its memory has {size}");
+        Ok(start as u64..end as u64)
+    }
+
+    /// The length of [`Self::bytes`].
+    pub(crate) fn length(&self) -> u64 {
+        self.row_distance() + u64::from(self.row_bytes)
+    }
+
+    /// Where in [`Self::bytes`] the top row starts.
+    pub(crate) fn first_row(&self) -> u64 {
+        if self.stride < 0 { self.row_distance() } else { 0 }
+    }
+
+    fn row_distance(&self) -> u64 {
+        self.rows.len().saturating_sub(1) as u64 * u64::from(self.stride.unsigned_abs())
+    }
+}
+
+impl FrameLayout {
+    pub fn shape(&self) -> Shape {
+        Shape { width: self.crop.width, height: self.crop.height, depth: self.format.depth, chroma: self.format.chroma }
+    }
+
+    /// A window for each plane to read. Fails if the crop or a stride does not fit the frame.
+    pub fn windows(&self) -> Result<Vec<PlaneWindow>> {
+        let (Self { width, height, .. }, crop) = (*self, self.crop);
+        ensure!(
+            width.max(height) <= Shape::LARGEST_SIDE,
+            "a {width}x{height} picture is too large: neither side may exceed {}",
+            Shape::LARGEST_SIDE
+        );
+        ensure!(
+            crop.x.saturating_add(crop.width) <= width && crop.y.saturating_add(crop.height) <= height,
+            "the crop of {}x{} at {},{} leaves the {width}x{height} frame",
+            crop.width,
+            crop.height,
+            crop.x,
+            crop.y
+        );
+        (0..self.format.plane_count()).map(|plane| self.window(plane)).collect()
+    }
+
+    fn window(&self, plane: usize) -> Result<PlaneWindow> {
+        let samples = self.format.components_in(plane).map(|(index, component)| {
+            let columns = self.crop.width >> self.format.chroma.subsampling(index).0;
+            self.first_sample(index) + columns.saturating_sub(1) * component.step + 1
+        });
+        let row_bytes = self.format.bytes_for(samples.max().unwrap_or(0));
+        let stride = self.strides[plane];
+        ensure!(
+            stride.unsigned_abs() >= row_bytes,
+            "plane {plane} has rows of {row_bytes} bytes, but a stride of {stride}"
+        );
+        ensure!(self.format.packing != Packing::V210 || stride % 4 == 0, "a v210 stride of {stride} splits a word");
+        let ((_, down), _) = self.format.grid(plane);
+        let top = self.crop.y >> down;
+        Ok(PlaneWindow { rows: top..top + (self.crop.height >> down), stride, row_bytes })
+    }
+
+    /// The first visible sample of a component, in its row. An odd crop keeps the chroma it overlaps first.
+    pub(crate) fn first_sample(&self, component: usize) -> u32 {
+        let Component { first, step, .. } = self.format.components[component];
+        first + (self.crop.x >> self.format.chroma.subsampling(component).0) * step
+    }
+}

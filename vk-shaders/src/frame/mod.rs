@@ -1,0 +1,19 @@
+//! How pixels arrive, and the ingest kernel that turns them into plain planes.
+
+mod import;
+mod ingest;
+mod landing;
+mod layout;
+mod shape;
+mod shared;
+mod source;
+mod upload;
+
+pub use import::{Detiler, Import, importable_modifiers};
+pub(crate) use ingest::Ingest;
+pub use layout::{Component, Crop, FrameLayout, Packing, PixelFormat, PlaneWindow};
+pub(crate) use shape::StorePlane;
+pub use shape::{Chroma, Shape};
+pub use shared::{SharedLanding, SharedLandings, SharedTimeline};
+pub use source::Source;
+pub use upload::{HostBuffer, Uploader};

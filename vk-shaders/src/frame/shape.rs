@@ -1,0 +1,93 @@
+//! The size and depth of the pictures in the store, and the one layout that metrics read.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chroma {
+    None,
+    Yuv420,
+    Yuv422,
+    Yuv444,
+}
+
+impl Chroma {
+    pub(crate) fn components(self) -> usize {
+        if self == Self::None { 1 } else { 3 }
+    }
+
+    /// How far right a luma position shifts, in x and y, to become one in `component`.
+    pub(crate) fn subsampling(self, component: usize) -> (u32, u32) {
+        match self {
+            Self::Yuv420 if component > 0 => (1, 1),
+            Self::Yuv422 if component > 0 => (1, 0),
+            _ => (0, 0),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub width: u32,
+    pub height: u32,
+    pub depth: u32,
+    pub chroma: Chroma,
+}
+
+/// One component in a store frame: a byte a sample at 8 bits, else two. Rows end in zeros.
+#[derive(Clone, Copy)]
+pub(crate) struct StorePlane {
+    pub offset: u32,
+    pub width: u32,
+    pub height: u32,
+    pub stride: u32,
+}
+
+impl StorePlane {
+    pub fn bytes(self) -> u32 {
+        self.stride * self.height
+    }
+}
+
+impl Shape {
+    /// Keeps every offset in a frame within 32 bits, and libvmaf's own row sums from wrapping.
+    pub const LARGEST_SIDE: u32 = 16384;
+    const ROW_ALIGNMENT: u32 = 64;
+
+    pub fn pixels(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// Chroma sizes round down, as in libvmaf: an odd picture's last chroma column or row is unused.
+    pub(crate) fn planes(self) -> impl Iterator<Item = StorePlane> {
+        let mut offset = 0;
+        (0..self.chroma.components()).map(move |component| {
+            let (right, down) = self.chroma.subsampling(component);
+            let (width, height) = (self.width >> right, self.height >> down);
+            let stride = (width * self.depth.div_ceil(8)).next_multiple_of(Self::ROW_ALIGNMENT);
+            let plane = StorePlane { offset, width, height, stride };
+            offset += plane.bytes();
+            plane
+        })
+    }
+
+    pub(crate) fn luma(self) -> StorePlane {
+        self.planes().next().expect("every shape has luma")
+    }
+
+    /// What one frame takes in the store.
+    pub fn bytes(self) -> u64 {
+        self.planes().map(|plane| u64::from(plane.bytes())).sum()
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let chroma = match self.chroma {
+            Chroma::None => "luma",
+            Chroma::Yuv420 => "4:2:0",
+            Chroma::Yuv422 => "4:2:2",
+            Chroma::Yuv444 => "4:4:4",
+        };
+        write!(out, "{}x{} {}-bit {chroma}", self.width, self.height, self.depth)
+    }
+}

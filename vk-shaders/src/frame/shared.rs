@@ -1,0 +1,90 @@
+//! Vulkan memory and a timeline, lent to another API on the same GPU so that it can deliver frames.
+
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::landing::Landing;
+use super::source::Arrival;
+use super::{FrameLayout, Source};
+use crate::gpu::{Buffer, Device, Milestone, Placement, Timeline};
+use crate::recycler::{Lease, Recycler};
+
+/// A timeline that the other API signals.
+pub struct SharedTimeline {
+    last: Milestone,
+}
+
+impl SharedTimeline {
+    /// Returns it with the opaque fd that the other API imports.
+    pub fn new(device: &Arc<Device>) -> Result<(Self, OwnedFd)> {
+        let last = Timeline::start(device, true)?;
+        let fd = last.timeline.export()?;
+        Ok((Self { last }, fd))
+    }
+
+    /// Has `signal` queue the next value, and makes `source` wait for it.
+    pub fn order(&mut self, source: &mut Source, signal: impl FnOnce(u64) -> Result<()>) -> Result<()> {
+        let next = self.last.next();
+        signal(next.value)?;
+        self.last = next.clone();
+        source.arrival = Some(Arrival { milestone: next, foreign: true });
+        Ok(())
+    }
+
+    /// Waits until every value queued so far has been signalled.
+    pub fn drain(&self) -> Result<()> {
+        self.last.wait()
+    }
+}
+
+/// Device buffers that the other API copies frames into. `M` is its own view of one.
+pub struct SharedLandings<M> {
+    device: Arc<Device>,
+    buffers: Recycler<(M, Buffer)>,
+}
+
+/// Where one frame's windows are to be copied.
+pub struct SharedLanding<M> {
+    buffer: Lease<(M, Buffer)>,
+    plan: Landing,
+    layout: FrameLayout,
+}
+
+impl<M: Send + 'static> SharedLandings<M> {
+    pub fn new(device: &Arc<Device>) -> Self {
+        Self { device: device.clone(), buffers: Recycler::default() }
+    }
+
+    /// `map` gets the opaque fd and size of each new, dedicated allocation.
+    pub fn lease(&self, layout: &FrameLayout, map: impl FnOnce(OwnedFd, u64) -> Result<M>) -> Result<SharedLanding<M>> {
+        let plan = Landing::verbatim(&layout.windows()?);
+        let create = || {
+            let buffer = Buffer::new(&self.device, plan.size, Placement::DeviceForExport)?;
+            let (fd, size) = buffer.export()?;
+            Ok((map(fd, size)?, buffer))
+        };
+        let buffer = self.buffers.lease(|(_, buffer)| buffer.size >= plan.size, create)?;
+        Ok(SharedLanding { buffer, plan, layout: *layout })
+    }
+}
+
+impl<M: Send + 'static> SharedLanding<M> {
+    pub fn mapping(&self) -> &M {
+        &self.buffer.0
+    }
+
+    /// Where each plane's window goes.
+    pub fn offsets(&self) -> &[u64] {
+        &self.plan.offsets
+    }
+
+    /// The caller orders the result after its copies, with [`SharedTimeline::order`].
+    pub fn into_source(self) -> Result<Source> {
+        let rows = self.plan.verbatim_rows(&self.layout.windows()?, self.buffer.1.address);
+        let mut source = Source::new(&self.layout, rows)?;
+        source.keep(self.buffer);
+        Ok(source)
+    }
+}

@@ -1,0 +1,60 @@
+//! A frame that the device can read, on its way to the store.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use super::import::{Detile, Import};
+use super::{FrameLayout, Packing};
+use crate::gpu::Milestone;
+
+/// The top visible row of a plane.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    pub address: u64,
+    pub stride: i32,
+}
+
+/// When the pixels will be in place.
+pub(crate) struct Arrival {
+    pub milestone: Milestone,
+    /// Someone else signals it. A submitted wait can't be cancelled, so the host waits first.
+    pub foreign: bool,
+}
+
+pub struct Source {
+    pub(super) layout: FrameLayout,
+    pub(super) planes: Vec<Rows>,
+    pub(super) imports: Vec<Arc<Import>>,
+    pub(super) detile: Option<Detile>,
+    pub(crate) arrival: Option<Arrival>,
+    kept: Vec<Box<dyn Send>>,
+}
+
+impl Source {
+    pub(super) fn new(layout: &FrameLayout, planes: Vec<Rows>) -> Result<Self> {
+        let aligned = planes.iter().all(|rows| rows.address % 4 == 0);
+        ensure!(aligned || layout.format.packing != Packing::V210, "a v210 plane must start on a whole word");
+        Ok(Self { layout: *layout, planes, imports: Vec::new(), detile: None, arrival: None, kept: Vec::new() })
+    }
+
+    /// Holds `owner` until the device has read the frame.
+    pub fn keep(&mut self, owner: impl Send + 'static) {
+        self.kept.push(Box::new(owner));
+    }
+
+    /// Whether the frame takes device memory of ours besides its place in the store.
+    pub fn has_landing(&self) -> bool {
+        self.imports.is_empty() || self.detile.is_some()
+    }
+}
+
+impl Drop for Source {
+    /// A frame that is abandoned may still be in mid-copy.
+    fn drop(&mut self) {
+        if self.arrival.as_ref().is_some_and(|arrival| arrival.milestone.wait().is_err()) {
+            // Memory that a hung device may still write is safer leaked than freed.
+            std::mem::forget((std::mem::take(&mut self.kept), self.arrival.take()));
+        }
+    }
+}

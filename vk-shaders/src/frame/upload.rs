@@ -1,0 +1,112 @@
+//! Sending host memory to the device on the transfer queue, where it overlaps with compute.
+
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use super::landing::Landing;
+use super::source::Arrival;
+use super::{FrameLayout, Source};
+use crate::gpu::{Buffer, Commands, Device, MappedBuffer, Milestone, Placement, QueueKind, Timeline};
+use crate::recycler::Recycler;
+
+/// Host memory that the device reads directly. What a producer writes here needs no staging copy.
+pub struct HostBuffer {
+    buffer: MappedBuffer,
+    device: Arc<Device>,
+}
+
+impl HostBuffer {
+    pub fn new(device: &Arc<Device>, size: u64) -> Result<Self> {
+        Ok(Self { buffer: MappedBuffer::new(device, size)?, device: device.clone() })
+    }
+
+    /// The mapping, valid while `self` lives.
+    pub fn start(&self) -> NonNull<u8> {
+        self.buffer.start()
+    }
+
+    /// Where `bytes` lie in this buffer, if they do and `device` can read them there.
+    fn locate(&self, device: &Arc<Device>, bytes: &[u8]) -> Option<Range<u64>> {
+        let start = bytes.as_ptr().addr().checked_sub(self.start().addr().get())? as u64;
+        let end = start + bytes.len() as u64;
+        (Arc::ptr_eq(device, &self.device) && end <= self.buffer.size).then_some(start..end)
+    }
+}
+
+struct Transfer {
+    commands: Commands,
+    landing: Buffer,
+}
+
+pub struct Uploader {
+    device: Arc<Device>,
+    last: Milestone,
+    staging: Recycler<MappedBuffer>,
+    transfers: Recycler<Transfer>,
+}
+
+impl Uploader {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let last = Timeline::start(device, false)?;
+        Ok(Self { device: device.clone(), last, staging: Recycler::default(), transfers: Recycler::default() })
+    }
+
+    /// Copies each plane's window to staging memory and sends that.
+    pub fn upload(&mut self, layout: &FrameLayout, windows: &[&[u8]]) -> Result<Source> {
+        let plan = Landing::verbatim(&layout.windows()?);
+        let create = || MappedBuffer::new(&self.device, plan.size);
+        let mut staging = self.staging.lease(|buffer| buffer.size >= plan.size, create)?;
+        let mut ranges = Vec::new();
+        for (window, &offset) in windows.iter().zip(&plan.offsets) {
+            staging.bytes_mut()[offset as usize..][..window.len()].copy_from_slice(window);
+            ranges.push(offset..offset + window.len() as u64);
+        }
+        let mut source = self.send(layout, &staging, ranges)?;
+        source.keep(staging);
+        Ok(source)
+    }
+
+    /// Sends the windows from where they are, if they all lie in `home`.
+    /// The caller has the source keep whatever stops others from changing them.
+    pub fn upload_in_place(
+        &mut self,
+        layout: &FrameLayout,
+        windows: &[&[u8]],
+        home: &Arc<HostBuffer>,
+    ) -> Result<Option<Source>> {
+        let Some(ranges) = windows.iter().map(|window| home.locate(&self.device, window)).collect() else {
+            return Ok(None);
+        };
+        let mut source = self.send(layout, &home.buffer, ranges)?;
+        source.keep(home.clone());
+        Ok(Some(source))
+    }
+
+    fn send(&mut self, layout: &FrameLayout, host: &Buffer, ranges: Vec<Range<u64>>) -> Result<Source> {
+        let windows = layout.windows()?;
+        let complete =
+            ranges.iter().map(|range| range.end - range.start).eq(windows.iter().map(|window| window.length()));
+        ensure!(complete, "the planes to upload are not the frame's windows");
+        let plan = Landing::verbatim(&windows);
+        let create = || {
+            let landing = Buffer::new(&self.device, plan.size, Placement::DeviceForUpload)?;
+            Ok(Transfer { commands: Commands::new(&self.device, QueueKind::Transfer)?, landing })
+        };
+        let mut transfer = self.transfers.lease(|transfer| transfer.landing.size >= plan.size, create)?;
+        let Transfer { commands, landing } = &mut *transfer;
+        let mut source = Source::new(layout, plan.verbatim_rows(&windows, landing.address))?;
+        commands.begin()?;
+        for (range, &offset) in ranges.into_iter().zip(&plan.offsets) {
+            commands.copy(host, range, landing, offset);
+        }
+        let done = self.last.next();
+        self.device.submit(commands, &[], &done)?;
+        self.last = done.clone();
+        source.arrival = Some(Arrival { milestone: done, foreign: false });
+        source.keep(transfer);
+        Ok(source)
+    }
+}

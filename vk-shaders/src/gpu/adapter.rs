@@ -1,0 +1,174 @@
+//! What each physical device offers, and which one the user means.
+
+use std::ffi::{CStr, CString};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use ash::vk;
+
+use super::instance::Instance;
+
+/// The kernels' tiles need this much shared memory and this many invocations a workgroup.
+const MIN_SHARED_MEMORY: u32 = 32 * 1024;
+const MIN_INVOCATIONS: u32 = 256;
+
+/// The `device` setting.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DeviceChoice {
+    Best,
+    Software,
+    Index(usize),
+    DrmNode(PathBuf),
+    NameFragment(String),
+}
+
+impl From<&str> for DeviceChoice {
+    fn from(text: &str) -> Self {
+        match text.trim() {
+            "" | "auto" => Self::Best,
+            "cpu" => Self::Software,
+            path if path.starts_with('/') => Self::DrmNode(path.into()),
+            other => other.parse().map_or_else(|_| Self::NameFragment(other.to_owned()), Self::Index),
+        }
+    }
+}
+
+/// A physical device.
+pub struct Adapter {
+    pub name: String,
+    pub driver: String,
+    pub uuid: [u8; 16],
+    pub(super) raw: vk::PhysicalDevice,
+    pub(super) index: usize,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
+    kind: vk::PhysicalDeviceType,
+    extensions: Vec<CString>,
+    drm_nodes: Vec<u64>,
+    /// The first requirement that it does not meet.
+    lacks: Option<&'static str>,
+}
+
+impl Adapter {
+    pub fn is_software(&self) -> bool {
+        self.kind == vk::PhysicalDeviceType::CPU
+    }
+
+    pub(super) fn supports(&self, extension: &CStr) -> bool {
+        self.extensions.iter().any(|name| **name == *extension)
+    }
+
+    pub(super) fn choose(instance: &Instance, choice: &DeviceChoice) -> Result<Self> {
+        // SAFETY: the instance is valid. The loader reports "no device" as an error.
+        let found = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
+        if found.is_empty() {
+            bail!("no Vulkan driver found a device");
+        }
+        let adapters = found.into_iter().enumerate().map(|(index, raw)| Self::describe(instance, index, raw));
+        let adapters = adapters.collect::<Result<Vec<_>>>()?;
+        let listing: Vec<_> = adapters.iter().map(|adapter| format!("{}: {}", adapter.index, adapter.name)).collect();
+        let node = match choice {
+            DeviceChoice::DrmNode(path) => path.metadata().with_context(|| path.display().to_string())?.rdev(),
+            _ => 0,
+        };
+        let named = |adapter: &Self, fragment: &str| adapter.name.to_lowercase().contains(&fragment.to_lowercase());
+        let count = adapters.len();
+        let chosen = adapters
+            .into_iter()
+            .filter(|adapter| match choice {
+                DeviceChoice::Best => true,
+                DeviceChoice::Software => adapter.is_software(),
+                DeviceChoice::Index(index) if *index < count => adapter.index == *index,
+                // "4090" is a name, not the 4091st device.
+                DeviceChoice::Index(number) => *number >= 100 && named(adapter, &number.to_string()),
+                DeviceChoice::DrmNode(_) => adapter.drm_nodes.contains(&node),
+                DeviceChoice::NameFragment(fragment) => named(adapter, fragment),
+            })
+            .min_by_key(|adapter| (adapter.lacks.is_some(), adapter.rank()))
+            .with_context(|| format!("none matches; the devices are {}", listing.join(", ")))?;
+        match chosen.lacks {
+            Some(requirement) => bail!("{} lacks {requirement}", chosen.name),
+            None => Ok(chosen),
+        }
+    }
+
+    fn rank(&self) -> u8 {
+        match self.kind {
+            vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+            vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
+            vk::PhysicalDeviceType::CPU => 3,
+            _ => 2,
+        }
+    }
+
+    fn describe(instance: &Instance, index: usize, raw: vk::PhysicalDevice) -> Result<Self> {
+        // SAFETY: `raw` came from this instance.
+        let (properties, extensions) = unsafe {
+            (instance.raw.get_physical_device_properties(raw), instance.raw.enumerate_device_extension_properties(raw))
+        };
+        let extensions = extensions.context("vkEnumerateDeviceExtensionProperties")?;
+        let mut adapter = Self {
+            name: properties.device_name_as_c_str()?.to_string_lossy().into_owned(),
+            driver: String::new(),
+            uuid: [0; 16],
+            raw,
+            index,
+            limits: properties.limits,
+            kind: properties.device_type,
+            extensions: extensions
+                .iter()
+                .flat_map(|found| found.extension_name_as_c_str())
+                .map(CString::from)
+                .collect(),
+            drm_nodes: Vec::new(),
+            lacks: Some("Vulkan 1.2"),
+        };
+        if properties.api_version >= vk::API_VERSION_1_2 {
+            adapter.describe_vulkan_1_2(instance)?;
+        }
+        Ok(adapter)
+    }
+
+    fn describe_vulkan_1_2(&mut self, instance: &Instance) -> Result<()> {
+        let mut properties_1_1 = vk::PhysicalDeviceVulkan11Properties::default();
+        let mut properties_1_2 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut drm = vk::PhysicalDeviceDrmPropertiesEXT::default();
+        let mut properties =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut properties_1_1).push_next(&mut properties_1_2);
+        if self.supports(ash::ext::physical_device_drm::NAME) {
+            properties = properties.push_next(&mut drm);
+        }
+        let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut features_1_2);
+        // SAFETY: the device's version and extensions allow every structure in both chains.
+        unsafe {
+            instance.raw.get_physical_device_properties2(self.raw, &mut properties);
+            instance.raw.get_physical_device_features2(self.raw, &mut features);
+        }
+        let int64 = features.features.shader_int64;
+
+        self.uuid = properties_1_1.device_uuid;
+        self.driver = properties_1_2.driver_info_as_c_str()?.to_string_lossy().into_owned();
+        self.drm_nodes = [
+            (drm.has_primary, drm.primary_major, drm.primary_minor),
+            (drm.has_render, drm.render_major, drm.render_minor),
+        ]
+        .into_iter()
+        .filter(|(present, ..)| *present == vk::TRUE)
+        .map(|(_, major, minor)| rustix::fs::makedev(major as u32, minor as u32))
+        .collect();
+        let subgroup_operations = properties_1_1.subgroup_supported_operations;
+        self.lacks = [
+            (int64 == vk::TRUE, "shaderInt64"),
+            (features_1_2.buffer_device_address == vk::TRUE, "bufferDeviceAddress"),
+            (features_1_2.scalar_block_layout == vk::TRUE, "scalarBlockLayout"),
+            (features_1_2.timeline_semaphore == vk::TRUE, "timeline semaphores"),
+            (subgroup_operations.contains(vk::SubgroupFeatureFlags::ARITHMETIC), "subgroup arithmetic"),
+            (self.limits.max_compute_shared_memory_size >= MIN_SHARED_MEMORY, "32 KiB of shared memory"),
+            (self.limits.max_compute_work_group_invocations >= MIN_INVOCATIONS, "workgroups of 256 invocations"),
+        ]
+        .into_iter()
+        .find_map(|(met, requirement)| (!met).then_some(requirement));
+        Ok(())
+    }
+}

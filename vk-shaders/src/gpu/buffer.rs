@@ -1,0 +1,175 @@
+//! Buffers, which kernels reach by device address.
+
+use std::ops::Deref;
+use std::os::fd::OwnedFd;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use ash::vk::{self, MemoryPropertyFlags as Property};
+
+use super::Device;
+use super::memory::{ExternalHandle, Memory, Resource};
+
+const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(
+    vk::BufferUsageFlags::STORAGE_BUFFER.as_raw()
+        | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS.as_raw()
+        | vk::BufferUsageFlags::TRANSFER_SRC.as_raw()
+        | vk::BufferUsageFlags::TRANSFER_DST.as_raw(),
+);
+/// Kernels load aligned blocks of up to 16 bytes, so every buffer is a whole number of them.
+const SIZE_GRANULE: u64 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    Device,
+    /// On the device, and written by the transfer queue.
+    DeviceForUpload,
+    /// On the device, and written by another API through [`Buffer::export`].
+    DeviceForExport,
+    Host,
+}
+
+struct Handle {
+    raw: vk::Buffer,
+    device: Arc<Device>,
+}
+
+pub(crate) struct Buffer {
+    // Declared before the memory, so destroyed before it.
+    handle: Handle,
+    memory: Memory,
+    pub size: u64,
+    pub address: u64,
+}
+
+impl Handle {
+    fn new(
+        device: &Arc<Device>,
+        size: u64,
+        families: &[u32],
+        external: vk::ExternalMemoryHandleTypeFlags,
+    ) -> Result<Self> {
+        let mut external_info = vk::ExternalMemoryBufferCreateInfo::default().handle_types(external);
+        let mut info = vk::BufferCreateInfo::default().size(size).usage(USAGE).push_next(&mut external_info);
+        if families.len() > 1 {
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
+        }
+        // SAFETY: `info` and its chain outlive the call.
+        let raw = unsafe { device.raw.create_buffer(&info, None) }.context("vkCreateBuffer")?;
+        Ok(Self { raw, device: device.clone() })
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // SAFETY: submitters keep their buffers until the work is done.
+        unsafe { self.device.raw.destroy_buffer(self.raw, None) }
+    }
+}
+
+impl Buffer {
+    pub fn new(device: &Arc<Device>, size: u64, placement: Placement) -> Result<Self> {
+        let size = size.max(1).next_multiple_of(SIZE_GRANULE);
+        let exportable = placement == Placement::DeviceForExport;
+        let mut external = vk::ExternalMemoryHandleTypeFlags::empty();
+        if exportable {
+            device.require(ash::khr::external_memory_fd::NAME)?;
+            external = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+        }
+        let families = match placement {
+            Placement::DeviceForUpload | Placement::Host => device.queue_families(),
+            Placement::Device | Placement::DeviceForExport => Vec::new(),
+        };
+        let mappable = Property::HOST_VISIBLE | Property::HOST_COHERENT;
+        let preferences = match placement {
+            Placement::Host => [mappable | Property::HOST_CACHED, mappable],
+            _ => [Property::DEVICE_LOCAL, Property::empty()],
+        };
+        let handle = Handle::new(device, size, &families, external)?;
+        let memory = Memory::allocate(device, Resource::Buffer(handle.raw), &preferences, exportable)?;
+        Ok(Self::bound(handle, memory, size))
+    }
+
+    /// A view of all of someone else's memory.
+    pub fn import(device: &Arc<Device>, external: ExternalHandle) -> Result<Self> {
+        device.require(match external {
+            ExternalHandle::DmaBuf(_) => ash::ext::external_memory_dma_buf::NAME,
+            ExternalHandle::Opaque(..) => ash::khr::external_memory_fd::NAME,
+        })?;
+        let query = vk::PhysicalDeviceExternalBufferInfo::default().usage(USAGE).handle_type(external.kind());
+        let mut answer = vk::ExternalBufferProperties::default();
+        // SAFETY: the adapter belongs to this instance.
+        unsafe {
+            device.instance.raw.get_physical_device_external_buffer_properties(device.adapter.raw, &query, &mut answer)
+        };
+        let features = answer.external_memory_properties.external_memory_features;
+        ensure!(features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE), "the driver imports no such buffers");
+
+        let size = external.size()? / SIZE_GRANULE * SIZE_GRANULE;
+        ensure!(size > 0, "the memory is empty");
+        let handle = Handle::new(device, size, &[], external.kind())?;
+        let memory = Memory::import(device, Resource::Buffer(handle.raw), external)?;
+        Ok(Self::bound(handle, memory, size))
+    }
+
+    fn bound(handle: Handle, memory: Memory, size: u64) -> Self {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(handle.raw);
+        // SAFETY: the buffer is bound to memory that has a device address.
+        let address = unsafe { handle.device.raw.get_buffer_device_address(&info) };
+        Self { handle, memory, size, address }
+    }
+
+    /// The fd and size of the dedicated allocation behind a [`Placement::DeviceForExport`] buffer.
+    pub fn export(&self) -> Result<(OwnedFd, u64)> {
+        Ok((self.memory.export()?, self.memory.size))
+    }
+
+    pub(super) fn raw(&self) -> vk::Buffer {
+        self.handle.raw
+    }
+}
+
+/// A buffer in host memory that stays mapped.
+pub(crate) struct MappedBuffer {
+    buffer: Buffer,
+    start: NonNull<u8>,
+}
+
+// SAFETY: the mapping is plain memory, valid on any thread while the buffer lives.
+unsafe impl Send for MappedBuffer {}
+// SAFETY: as above; writing takes `&mut self` or a raw pointer.
+unsafe impl Sync for MappedBuffer {}
+
+impl MappedBuffer {
+    pub fn new(device: &Arc<Device>, size: u64) -> Result<Self> {
+        let buffer = Buffer::new(device, size, Placement::Host)?;
+        // SAFETY: the memory is host-visible and not yet mapped. Freeing it unmaps it.
+        let start = unsafe { device.raw.map_memory(buffer.memory.raw, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) }
+            .context("vkMapMemory")?;
+        Ok(Self { start: NonNull::new(start.cast()).context("vkMapMemory gave null")?, buffer })
+    }
+
+    pub fn start(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    /// Meaningful only while the device is not writing to the buffer.
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the mapping covers `size` bytes and lives as long as `self`.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.buffer.size as usize) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `bytes`, and the borrow is exclusive.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.buffer.size as usize) }
+    }
+}
+
+impl Deref for MappedBuffer {
+    type Target = Buffer;
+
+    fn deref(&self) -> &Buffer {
+        &self.buffer
+    }
+}

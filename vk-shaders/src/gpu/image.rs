@@ -1,0 +1,155 @@
+//! One plane of a DMA-BUF as an image with a DRM format modifier.
+
+use std::os::fd::BorrowedFd;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use ash::vk;
+
+use super::Device;
+use super::memory::{ExternalHandle, Memory, Resource};
+
+const USAGE: vk::ImageUsageFlags = vk::ImageUsageFlags::TRANSFER_SRC;
+const DMA_BUF: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT;
+
+/// The element that a plane's tiling is built from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Texel {
+    pub channels: u32,
+    pub channel_bytes: u32,
+}
+
+impl Texel {
+    pub fn bytes(self) -> u32 {
+        self.channels * self.channel_bytes
+    }
+
+    fn format(self) -> vk::Format {
+        match (self.channels, self.channel_bytes) {
+            (1, 1) => vk::Format::R8_UNORM,
+            (_, 1) => vk::Format::R8G8_UNORM,
+            (1, _) => vk::Format::R16_UNORM,
+            _ => vk::Format::R16G16_UNORM,
+        }
+    }
+
+    /// The modifiers, without auxiliary planes, under which the device imports such images.
+    pub fn importable_modifiers(self, device: &Device) -> Vec<u64> {
+        if !device.imports_dma_bufs() || !device.adapter.supports(ash::ext::image_drm_format_modifier::NAME) {
+            return Vec::new();
+        }
+        let list = |found: &mut [vk::DrmFormatModifierPropertiesEXT]| {
+            let mut list = vk::DrmFormatModifierPropertiesListEXT::default();
+            if !found.is_empty() {
+                list = list.drm_format_modifier_properties(found);
+            }
+            let mut properties = vk::FormatProperties2::default().push_next(&mut list);
+            // SAFETY: the extension is supported, and the list's count matches its array.
+            unsafe {
+                device.instance.raw.get_physical_device_format_properties2(
+                    device.adapter.raw,
+                    self.format(),
+                    &mut properties,
+                )
+            };
+            list.drm_format_modifier_count as usize
+        };
+        let mut found = vec![Default::default(); list(&mut [])];
+        list(&mut found);
+        found
+            .iter()
+            .filter(|found| found.drm_format_modifier_plane_count == 1)
+            .filter(|found| found.drm_format_modifier_tiling_features.contains(vk::FormatFeatureFlags::TRANSFER_SRC))
+            .map(|found| found.drm_format_modifier)
+            .filter(|&modifier| self.is_importable(device, modifier))
+            .collect()
+    }
+
+    /// Drivers list modifiers that they cannot import; only this query is to be trusted.
+    fn is_importable(self, device: &Device, modifier: u64) -> bool {
+        let mut tiling = vk::PhysicalDeviceImageDrmFormatModifierInfoEXT::default().drm_format_modifier(modifier);
+        let mut external = vk::PhysicalDeviceExternalImageFormatInfo::default().handle_type(DMA_BUF);
+        let query = vk::PhysicalDeviceImageFormatInfo2::default()
+            .format(self.format())
+            .ty(vk::ImageType::TYPE_2D)
+            .tiling(vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT)
+            .usage(USAGE)
+            .push_next(&mut tiling)
+            .push_next(&mut external);
+        let mut answer = vk::ExternalImageFormatProperties::default();
+        let mut properties = vk::ImageFormatProperties2::default().push_next(&mut answer);
+        // SAFETY: both extensions are supported, and the chains outlive the call.
+        let supported = unsafe {
+            device.instance.raw.get_physical_device_image_format_properties2(
+                device.adapter.raw,
+                &query,
+                &mut properties,
+            )
+        };
+        let features = answer.external_memory_properties.external_memory_features;
+        supported.is_ok() && features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+    }
+}
+
+/// Where a plane lies in its DMA-BUF. Sizes are in texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ImagePlane {
+    pub texel: Texel,
+    pub width: u32,
+    pub height: u32,
+    pub offset: u64,
+    pub stride: u64,
+    pub modifier: u64,
+}
+
+pub(crate) struct ForeignImage {
+    pub(super) raw: vk::Image,
+    pub plane: ImagePlane,
+    /// Absent only while `import` is at work.
+    memory: Option<Memory>,
+    device: Arc<Device>,
+}
+
+impl ForeignImage {
+    pub fn import(device: &Arc<Device>, fd: BorrowedFd, plane: ImagePlane) -> Result<Self> {
+        device.require(ash::ext::external_memory_dma_buf::NAME)?;
+        ensure!(
+            plane.texel.importable_modifiers(device).contains(&plane.modifier),
+            "{} cannot import modifier {:#018x}",
+            device.adapter.name,
+            plane.modifier
+        );
+        let largest = device.adapter.limits.max_image_dimension2_d;
+        ensure!(plane.width.max(plane.height) <= largest, "images may be at most {largest} wide or high");
+        ensure!(plane.stride.is_multiple_of(plane.texel.bytes().into()), "stride {} splits a texel", plane.stride);
+        let layouts = [vk::SubresourceLayout::default().offset(plane.offset).row_pitch(plane.stride)];
+        let mut tiling = vk::ImageDrmFormatModifierExplicitCreateInfoEXT::default()
+            .drm_format_modifier(plane.modifier)
+            .plane_layouts(&layouts);
+        let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(DMA_BUF);
+        let info = vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(plane.texel.format())
+            .extent(vk::Extent3D { width: plane.width, height: plane.height, depth: 1 })
+            .mip_levels(1)
+            .array_layers(1)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .tiling(vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT)
+            .usage(USAGE)
+            .push_next(&mut tiling)
+            .push_next(&mut external);
+        // SAFETY: the driver has just confirmed this format, usage and modifier.
+        let raw =
+            unsafe { device.raw.create_image(&info, None) }.with_context(|| format!("vkCreateImage for {plane:?}"))?;
+        let mut image = Self { raw, plane, memory: None, device: device.clone() };
+        image.memory = Some(Memory::import(device, Resource::Image(raw), ExternalHandle::DmaBuf(fd))?);
+        Ok(image)
+    }
+}
+
+impl Drop for ForeignImage {
+    fn drop(&mut self) {
+        // SAFETY: submitters keep their images until the work is done.
+        unsafe { self.device.raw.destroy_image(self.raw, None) }
+    }
+}

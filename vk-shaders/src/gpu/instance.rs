@@ -1,0 +1,104 @@
+//! The Vulkan instance, and the validation layer when `VMAFCOMPARE_VALIDATE` asks for it.
+
+use std::ffi::{CStr, c_void};
+
+use anyhow::{Context, Result, bail};
+use ash::{ext::debug_utils, vk};
+use parking_lot::Mutex;
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+/// The first thing that the validation layer objected to.
+type Complaint = Mutex<Option<String>>;
+
+pub(super) struct Instance {
+    pub raw: ash::Instance,
+    messenger: Option<(debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
+    /// Boxed, because the messenger holds its address.
+    complaint: Box<Complaint>,
+    _loader: ash::Entry,
+}
+
+impl Instance {
+    pub fn validation_requested() -> bool {
+        std::env::var_os("VMAFCOMPARE_VALIDATE").is_some_and(|value| !value.is_empty() && value != "0")
+    }
+
+    pub fn new(validate: bool) -> Result<Self> {
+        // SAFETY: the system's Vulkan loader is trusted to be one, and outlives the instance.
+        let loader = unsafe { ash::Entry::load() }.context("the Vulkan loader is not installed")?;
+        let application = vk::ApplicationInfo::default().engine_name(c"vmafcompare").api_version(vk::API_VERSION_1_2);
+        let (layers, extensions) =
+            ([VALIDATION_LAYER.as_ptr()], [debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
+        let mut checks = vk::ValidationFeaturesEXT::default()
+            .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        if validate {
+            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions).push_next(&mut checks);
+        }
+        // SAFETY: `info` and everything it points to outlive the call.
+        let raw = match unsafe { loader.create_instance(&info, None) } {
+            Ok(raw) => raw,
+            Err(vk::Result::ERROR_LAYER_NOT_PRESENT) => {
+                bail!("VMAFCOMPARE_VALIDATE is set, but the Vulkan validation layer is not installed")
+            }
+            Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => bail!("no Vulkan driver is installed"),
+            Err(error) => return Err(error).context("vkCreateInstance"),
+        };
+        let utils = validate.then(|| debug_utils::Instance::new(&loader, &raw));
+        let mut instance = Self { raw, messenger: None, complaint: Box::default(), _loader: loader };
+        if let Some(utils) = utils {
+            instance.listen(utils)?;
+        }
+        Ok(instance)
+    }
+
+    fn listen(&mut self, utils: debug_utils::Instance) -> Result<()> {
+        use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
+        let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::WARNING | Severity::ERROR)
+            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
+            .pfn_user_callback(Some(record_complaint))
+            .user_data(std::ptr::from_ref(&*self.complaint).cast_mut().cast());
+        // SAFETY: the boxed complaint stays in place until `drop` has destroyed the messenger.
+        let messenger =
+            unsafe { utils.create_debug_utils_messenger(&info, None) }.context("vkCreateDebugUtilsMessengerEXT")?;
+        self.messenger = Some((utils, messenger));
+        Ok(())
+    }
+
+    /// Fails once the validation layer has objected to anything.
+    pub fn check_validation(&self) -> Result<()> {
+        match &*self.complaint.lock() {
+            Some(complaint) => bail!("the Vulkan validation layer objects: {complaint}"),
+            None => Ok(()),
+        }
+    }
+}
+
+unsafe extern "system" fn record_complaint(
+    _severity: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _kind: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    complaint: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes valid data, and the pointer that `listen` registered.
+    let (text, complaint) = unsafe { ((*data).message_as_c_str(), &*complaint.cast::<Complaint>()) };
+    let text = text.unwrap_or_default().to_string_lossy();
+    // Printed too, because nobody checks after teardown.
+    eprintln!("vmafcompare: Vulkan validation: {text}");
+    complaint.lock().get_or_insert_with(|| text.into_owned());
+    vk::FALSE
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: every device holds this instance, so none is left.
+        unsafe {
+            if let Some((utils, messenger)) = &self.messenger {
+                utils.destroy_debug_utils_messenger(*messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Device memory: allocated, exported or imported.
+
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use anyhow::{Context, Result, ensure};
+use ash::khr::external_memory_fd;
+use ash::vk;
+
+use super::Device;
+
+/// Memory that another API or driver owns.
+#[derive(Clone, Copy)]
+pub(crate) enum ExternalHandle<'a> {
+    DmaBuf(BorrowedFd<'a>),
+    /// An allocation of this many bytes by the same driver.
+    Opaque(BorrowedFd<'a>, u64),
+}
+
+impl ExternalHandle<'_> {
+    pub(super) fn kind(self) -> vk::ExternalMemoryHandleTypeFlags {
+        match self {
+            Self::DmaBuf(_) => vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT,
+            Self::Opaque(..) => vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD,
+        }
+    }
+
+    pub fn size(self) -> Result<u64> {
+        match self {
+            Self::DmaBuf(fd) => rustix::fs::seek(fd, rustix::fs::SeekFrom::End(0)).context("cannot size the DMA-BUF"),
+            Self::Opaque(_, size) => Ok(size),
+        }
+    }
+}
+
+/// What an allocation is for. Shared memory belongs to that one resource alone.
+#[derive(Clone, Copy)]
+pub(super) enum Resource {
+    Buffer(vk::Buffer),
+    Image(vk::Image),
+}
+
+impl Resource {
+    fn dedication(self) -> vk::MemoryDedicatedAllocateInfo<'static> {
+        match self {
+            Self::Buffer(buffer) => vk::MemoryDedicatedAllocateInfo::default().buffer(buffer),
+            Self::Image(image) => vk::MemoryDedicatedAllocateInfo::default().image(image),
+        }
+    }
+
+    fn requirements(self, device: &Device) -> vk::MemoryRequirements {
+        // SAFETY: the resource was created on this device.
+        unsafe {
+            match self {
+                Self::Buffer(buffer) => device.raw.get_buffer_memory_requirements(buffer),
+                Self::Image(image) => device.raw.get_image_memory_requirements(image),
+            }
+        }
+    }
+}
+
+pub(super) struct Memory {
+    pub raw: vk::DeviceMemory,
+    pub size: u64,
+    /// What this adds to [`Device::allocated_bytes`].
+    counted: u64,
+    device: Arc<Device>,
+}
+
+impl Memory {
+    /// Allocates and binds the first of `preferences` that the resource allows.
+    pub fn allocate(
+        device: &Arc<Device>,
+        resource: Resource,
+        preferences: &[vk::MemoryPropertyFlags],
+        exportable: bool,
+    ) -> Result<Self> {
+        let needs = resource.requirements(device);
+        let memory_type = find_type(device, needs.memory_type_bits, preferences)?;
+        let mut export =
+            vk::ExportMemoryAllocateInfo::default().handle_types(vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
+        let mut dedication = resource.dedication();
+        let mut info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(memory_type);
+        if exportable {
+            info = info.push_next(&mut export).push_next(&mut dedication);
+        }
+        let mut memory = Self::create(device, resource, info)?;
+        if preferences[0].contains(vk::MemoryPropertyFlags::DEVICE_LOCAL) {
+            memory.counted = needs.size;
+            device.device_bytes.fetch_add(needs.size, Ordering::Relaxed);
+        }
+        memory.bind(resource)
+    }
+
+    pub fn import(device: &Arc<Device>, resource: Resource, handle: ExternalHandle) -> Result<Self> {
+        let (needs, size) = (resource.requirements(device), handle.size()?);
+        ensure!(needs.size <= size, "the import needs {} bytes, but the memory has {size}", needs.size);
+        let mut allowed = needs.memory_type_bits;
+        let mut dedication = resource.dedication();
+        let mut info = vk::MemoryAllocateInfo::default().allocation_size(size);
+        let fd = match handle {
+            ExternalHandle::DmaBuf(fd) => {
+                let mut properties = vk::MemoryFdPropertiesKHR::default();
+                // SAFETY: the fd is open, and creating the resource required the extension.
+                unsafe { fd_api(device).get_memory_fd_properties(handle.kind(), fd.as_raw_fd(), &mut properties) }
+                    .context("vkGetMemoryFdPropertiesKHR")?;
+                allowed &= properties.memory_type_bits;
+                info = info.allocation_size(needs.size).push_next(&mut dedication);
+                fd
+            }
+            ExternalHandle::Opaque(fd, _) => fd,
+        };
+        let preferences = [vk::MemoryPropertyFlags::DEVICE_LOCAL, vk::MemoryPropertyFlags::empty()];
+        let duplicate = fd.try_clone_to_owned().context("cannot duplicate the memory's fd")?;
+        let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(handle.kind()).fd(duplicate.as_raw_fd());
+        let info = info.memory_type_index(find_type(device, allowed, &preferences)?).push_next(&mut import);
+        let memory = Self::create(device, resource, info)?;
+        // A successful import takes the fd over.
+        let _ = duplicate.into_raw_fd();
+        memory.bind(resource)
+    }
+
+    fn create(device: &Arc<Device>, resource: Resource, info: vk::MemoryAllocateInfo) -> Result<Self> {
+        let mut flags = vk::MemoryAllocateFlagsInfo::default();
+        if let Resource::Buffer(_) = resource {
+            flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+        }
+        let size = info.allocation_size;
+        // SAFETY: the size and type come from the resource's own requirements.
+        let raw = unsafe { device.raw.allocate_memory(&info.push_next(&mut flags), None) }
+            .with_context(|| format!("vkAllocateMemory of {size} bytes"))?;
+        Ok(Self { raw, size, counted: 0, device: device.clone() })
+    }
+
+    fn bind(self, resource: Resource) -> Result<Self> {
+        // SAFETY: the resource is new and unbound, and this memory was made for it.
+        unsafe {
+            match resource {
+                Resource::Buffer(buffer) => self.device.raw.bind_buffer_memory(buffer, self.raw, 0),
+                Resource::Image(image) => self.device.raw.bind_image_memory(image, self.raw, 0),
+            }
+        }
+        .context("binding Vulkan memory")?;
+        Ok(self)
+    }
+
+    /// For memory allocated as exportable.
+    pub fn export(&self) -> Result<OwnedFd> {
+        let info = vk::MemoryGetFdInfoKHR::default()
+            .memory(self.raw)
+            .handle_type(vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
+        // SAFETY: the memory is valid, and Vulkan hands over a new fd.
+        unsafe { Ok(OwnedFd::from_raw_fd(fd_api(&self.device).get_memory_fd(&info).context("vkGetMemoryFdKHR")?)) }
+    }
+}
+
+fn fd_api(device: &Device) -> external_memory_fd::Device {
+    external_memory_fd::Device::new(&device.instance.raw, &device.raw)
+}
+
+fn find_type(device: &Device, allowed: u32, preferences: &[vk::MemoryPropertyFlags]) -> Result<u32> {
+    let offers = |index: u32, wanted| device.memory_types[index as usize].property_flags.contains(wanted);
+    preferences
+        .iter()
+        .find_map(|&wanted| {
+            (0..device.memory_types.len() as u32).find(|&index| allowed & (1 << index) != 0 && offers(index, wanted))
+        })
+        .context("no Vulkan memory type suits the resource")
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.device.device_bytes.fetch_sub(self.counted, Ordering::Relaxed);
+        // SAFETY: its resource is gone, and with it every use.
+        unsafe { self.device.raw.free_memory(self.raw, None) }
+    }
+}

@@ -1,0 +1,26 @@
+//! Owned wrappers over ash. Every child keeps its [`Device`] alive.
+//!
+//! Vulkan also requires that nothing is destroyed while the device uses it. That is the duty of
+//! whoever submits: it keeps the objects until its [`Timeline`] has passed the work.
+
+mod adapter;
+mod buffer;
+mod commands;
+mod device;
+mod image;
+mod instance;
+mod kernel;
+mod memory;
+mod stopwatch;
+mod timeline;
+
+pub use adapter::{Adapter, DeviceChoice};
+pub(crate) use buffer::{Buffer, MappedBuffer, Placement};
+pub(crate) use commands::{Commands, Foreign};
+pub use device::Device;
+pub(crate) use device::QueueKind;
+pub(crate) use image::{ForeignImage, ImagePlane, Texel};
+pub(crate) use kernel::{Kernel, Spirv, spirv};
+pub(crate) use memory::ExternalHandle;
+pub(crate) use stopwatch::Stopwatch;
+pub(crate) use timeline::{Milestone, Timeline};

@@ -1,0 +1,16 @@
+//! Video quality metrics as Vulkan compute kernels: frames in, feature values out.
+//!
+//! Pixels arrive as a [`frame::Source`], are ingested into the [`engine::Store`], and are scored
+//! in batches by an [`engine::Engine`] for a set of [`metrics::Feature`]s.
+
+#[forbid(unsafe_code)]
+pub mod engine;
+pub mod frame;
+pub mod gpu;
+#[forbid(unsafe_code)]
+pub mod metrics;
+mod recycler;
+
+pub(crate) fn tune(name: &str, default: u32) -> u32 {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
+}

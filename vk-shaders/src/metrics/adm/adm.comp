@@ -1,0 +1,232 @@
+#version 460
+// One scale of ADM: transform, decouple, weigh, mask and sum each row of a tile.
+//
+// An invocation keeps RUN neighbouring positions of the bands in registers. Only the masks pass
+// through shared memory. libvmaf rounds once per row, so rows.comp finishes the sums.
+
+#include "metrics/glsl/job.glsl"
+
+layout(local_size_x_id = 0, local_size_y_id = 1) in;
+layout(constant_id = 2) const int SCALE = 0;
+layout(constant_id = 3) const int DEPTH = 8;
+layout(constant_id = 4) const int VARIANT_COUNT = 1;
+layout(constant_id = 5) const bool FRACTIONAL_LIMITS = false;
+
+const int RUN = 4;
+const int LAST_SCALE = 3;
+
+#include "metrics/glsl/plane.glsl"
+#include "metrics/adm/decouple.glsl"
+#include "metrics/adm/masking.glsl"
+#include "metrics/adm/wavelet.glsl"
+
+// One set of options. Mirrors `Variant` in adm/passes.rs.
+struct Variant {
+    GainLimit limit;
+    uvec3 weights;
+    uint padding;
+};
+
+layout(buffer_reference, scalar, buffer_reference_align = 8) readonly buffer Variants { Variant at[]; };
+
+layout(push_constant, scalar) uniform Parameters {
+    Jobs jobs;
+    Variants variants;
+    Address reciprocals;
+    // After scale 0, the previous approximations in scratch, reference and distorted side by
+    // side: as 16-bit values from scale 0, as 32-bit ones from later scales.
+    Plane source;
+    uint sourceOffset;
+    uint nextOffset;
+    uint nextStride;
+    uint rowSumsOffset;
+    // The first position of the first tile. Its x is even, which aligns the loads.
+    ivec2 origin;
+    // Positions nearer than this to an edge are not scored.
+    ivec2 border;
+    ivec3 cubeShifts;
+    int energyCubeShift;
+};
+
+const int RUNS = int(gl_WorkGroupSize.x);
+const int ROWS = int(gl_WorkGroupSize.y);
+// Masking looks one position away; a halo of two columns keeps every run's start even.
+const ivec2 HALO = ivec2(2, 1);
+const int TILE_WIDTH = RUNS * RUN - 2 * HALO.x;
+const int TILE_HEIGHT = ROWS - 2 * HALO.y;
+// Sums of a row, three bands each. The last two kinds repeat for every variant.
+const int ENERGY = 0, RESTORED = 3, ADDED = 6, SUM_KINDS = 9;
+const int VARIANT_SUMS = SUM_KINDS - RESTORED;
+
+// What each position adds to its neighbours' thresholds: for restored (x) and added (y) detail.
+shared ivec2 neighbourMasks[RUN * ROWS * RUNS];
+// The spare column puts neighbouring rows in different banks.
+shared int64_t runSums[SUM_KINDS * ROWS * (RUNS + 1)];
+
+// Reference in x, distorted in y.
+void loadRow(Job job, int firstX, int y, out ivec2 samples[SPAN]) {
+    uint row = mirrorUnevenly(y, source.height) * source.stride;
+    if (SCALE == 0) {
+        // The span starts with the last sample of an aligned quad.
+        [[unroll]] for (int i = 0; i < SPAN; i++) {
+            uint offset = row + quadOffset(source, firstX - 3 + (i + 3) / 4 * 4);
+            samples[i] = ivec2(loadQuad(job.reference + offset)[(i + 3) % 4], loadQuad(job.distorted + offset)[(i + 3) % 4]);
+        }
+        return;
+    }
+    const int PAIR_BYTES = SCALE == 1 ? 4 : 8;
+    const int PER_BLOCK = 16 / PAIR_BYTES;
+    [[unroll]] for (int i = 0; i < SPAN; i++) {
+        int lane = (i + 3) % PER_BLOCK;
+        uint offset = clamp((firstX + i - lane) * PAIR_BYTES, 0, source.stride - 16);
+        ivec4 block = ivec4(In128(job.scratch + (sourceOffset + row + offset)).value);
+        samples[i] = SCALE == 1 ? ivec2(bitfieldExtract(block[lane], 0, 16), block[lane] >> 16) : lane == 0 ? block.xy : block.zw;
+    }
+}
+
+void transformRun(Job job, ivec2 position, out Bands reference[RUN], out Bands distorted[RUN]) {
+    int firstX = 2 * position.x - 1;
+    ivec4 referenceSamples[SPAN], distortedSamples[SPAN];
+    [[unroll]] for (int tap = 0; tap < 4; tap++) {
+        ivec2 samples[SPAN];
+        loadRow(job, firstX, 2 * position.y - 1 + tap, samples);
+        [[unroll]] for (int i = 0; i < SPAN; i++) {
+            referenceSamples[i][tap] = samples[i].x;
+            distortedSamples[i][tap] = samples[i].y;
+        }
+    }
+    transform(referenceSamples, firstX, source.width, reference);
+    transform(distortedSamples, firstX, source.width, distorted);
+}
+
+// Stores two positions, the first at an even x.
+void storeApproximations(Job job, ivec2 position, ivec4 values) {
+    Address row = job.scratch + (nextOffset + position.y * nextStride);
+    if (SCALE == 0) {
+        Out64(row + 4 * position.x).value = uvec2((values.xz & 0xffff) | (values.yw << 16));
+    } else {
+        Out128(row + 8 * position.x).value = uvec4(values);
+    }
+}
+
+// A bit for each position whose detail has kept its direction.
+uint findAligned(Bands reference[RUN], Bands distorted[RUN]) {
+    uint aligned = 0, undecided = 0;
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        bool certain;
+        aligned |= uint(looksAligned(reference[i].detail.xy, distorted[i].detail.xy, certain)) << i;
+        undecided |= uint(!certain) << i;
+    }
+    // One copy of the slow code serves the run. Selecting keeps the bands in registers.
+    [[dont_unroll]] for (; undecided != 0; undecided &= undecided - 1) {
+        int chosen = findLSB(undecided);
+        ivec4 vectors = ivec4(0);
+        [[unroll]] for (int i = 0; i < RUN; i++) {
+            vectors = i == chosen ? ivec4(reference[i].detail.xy, distorted[i].detail.xy) : vectors;
+        }
+        aligned = bitfieldInsert(aligned, uint(isAlignedExactly(vectors.xy, vectors.zw)), chosen, 1);
+    }
+    return aligned;
+}
+
+// Neighbouring invocations' masks lie side by side, which avoids bank conflicts.
+int maskIndex(int column, int row) {
+    return ((column & (RUN - 1)) * ROWS + row) * RUNS + (column >> findMSB(RUN));
+}
+
+// The masks of the eight neighbours of each position. `corner` is the workgroup's first position.
+void sumNeighbours(ivec2 corner, ivec2 position, ivec2 size, out ivec2 sums[RUN]) {
+    int row = int(gl_LocalInvocationID.y);
+    int above = clamp(mirrorUnevenly(position.y - 1, size.y) - corner.y, 0, ROWS - 1);
+    int below = clamp(mirrorUnevenly(position.y + 1, size.y) - corner.y, 0, ROWS - 1);
+    ivec2 middle[RUN + 2], outer[RUN + 2];
+    [[unroll]] for (int i = 0; i < RUN + 2; i++) {
+        int column = clamp(mirrorUnevenly(position.x + i - 1, size.x) - corner.x, 0, RUNS * RUN - 1);
+        middle[i] = neighbourMasks[maskIndex(column, row)];
+        outer[i] = neighbourMasks[maskIndex(column, above)] + neighbourMasks[maskIndex(column, below)];
+    }
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        sums[i] = (outer[i] + middle[i]) + outer[i + 1] + (outer[i + 2] + middle[i + 2]);
+    }
+}
+
+void shareRunSums(int kind, i64vec3 totals) {
+    [[unroll]] for (int band = 0; band < 3; band++) {
+        runSums[((kind + band) * ROWS + gl_LocalInvocationID.y) * (RUNS + 1) + gl_LocalInvocationID.x] = totals[band];
+    }
+}
+
+// Scratch holds the rows' sums by sum, then tile column, then row.
+void storeRowSums(Job job, int variant) {
+    for (uint line = gl_LocalInvocationIndex; line < SUM_KINDS * ROWS; line += RUNS * ROWS) {
+        uint kind = line / ROWS, row = line % ROWS - HALO.y;
+        int64_t total = 0;
+        [[unroll]] for (int run = 0; run < RUNS; run++) {
+            total += runSums[line * (RUNS + 1) + run];
+        }
+        if (row < TILE_HEIGHT) {
+            uint sum = kind < RESTORED ? kind : kind + variant * VARIANT_SUMS;
+            uint tile = (sum * gl_NumWorkGroups.x + gl_WorkGroupID.x) * gl_NumWorkGroups.y + gl_WorkGroupID.y;
+            Out64(job.scratch + (rowSumsOffset + 8 * (tile * TILE_HEIGHT + row))).value = unpackUint2x32(uint64_t(total));
+        }
+    }
+}
+
+void main() {
+    Job job = jobs.at[gl_WorkGroupID.z];
+    ivec2 size = (ivec2(source.width, source.height) + 1) / 2;
+    ivec2 tileStart = origin + ivec2(gl_WorkGroupID.xy) * ivec2(TILE_WIDTH, TILE_HEIGHT);
+    ivec2 tileEnd = min(tileStart + ivec2(TILE_WIDTH, TILE_HEIGHT), size);
+    ivec2 corner = tileStart - HALO;
+    ivec2 position = corner + ivec2(gl_LocalInvocationID.xy) * ivec2(RUN, 1);
+
+    Bands reference[RUN], distorted[RUN];
+    transformRun(job, position, reference, distorted);
+
+    bool scored[RUN];
+    i64vec3 energy = i64vec3(0);
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        ivec2 at = position + ivec2(i, 0);
+        if (SCALE < LAST_SCALE && i % 2 == 0 && all(greaterThanEqual(at, tileStart)) && all(lessThan(at, tileEnd))) {
+            storeApproximations(job, at, ivec4(
+                reference[i].approximation, distorted[i].approximation, reference[i | 1].approximation, distorted[i | 1].approximation));
+        }
+        scored[i] = all(greaterThanEqual(at, max(tileStart, border))) && all(lessThan(at, min(tileEnd, size - border)));
+        if (scored[i]) {
+            addEnergy(reference[i].detail, energyCubeShift, energy);
+        }
+    }
+    shareRunSums(ENERGY, energy);
+    uint aligned = findAligned(reference, distorted);
+
+    [[dont_unroll]] for (int index = 0; index < VARIANT_COUNT; index++) {
+        Variant variant = variants.at[index];
+        ivec3 restored[RUN], added[RUN];
+        [[unroll]] for (int i = 0; i < RUN; i++) {
+            ivec3 detail;
+            [[unroll]] for (int band = 0; band < 3; band++) {
+                detail[band] = restore(reference[i].detail[band], distorted[i].detail[band], (aligned & (1 << i)) != 0, variant.limit, reciprocals);
+            }
+            restored[i] = weigh(detail, variant.weights);
+            added[i] = weigh(distorted[i].detail - detail, variant.weights);
+            // Each part is masked by the other.
+            neighbourMasks[maskIndex(int(gl_LocalInvocationID.x) * RUN + i, int(gl_LocalInvocationID.y))] =
+                ivec2(maskOf(added[i], NEIGHBOUR_SHARE), maskOf(restored[i], NEIGHBOUR_SHARE));
+        }
+        barrier();
+
+        ivec2 neighbours[RUN];
+        sumNeighbours(corner, position, size, neighbours);
+        i64vec3 restoredTotals = i64vec3(0), addedTotals = i64vec3(0);
+        [[unroll]] for (int i = 0; i < RUN; i++) {
+            if (scored[i]) {
+                addUnmasked(restored[i], neighbours[i].x + maskOf(added[i], CENTRE_SHARE), cubeShifts, restoredTotals);
+                addUnmasked(added[i], neighbours[i].y + maskOf(restored[i], CENTRE_SHARE), cubeShifts, addedTotals);
+            }
+        }
+        shareRunSums(RESTORED, restoredTotals);
+        shareRunSums(ADDED, addedTotals);
+        barrier();
+        storeRowSums(job, index);
+    }
+}

@@ -1,0 +1,136 @@
+//! For each scale, a pass of adm.comp and then one of rows.comp.
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+
+use super::geometry::{Geometry, SCALES};
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::real::GainLimit;
+use crate::metrics::sums::SumRange;
+use crate::metrics::{Planner, Scope};
+
+/// A scale's sums, three bands each: the reference's energy, then two for each variant.
+pub(super) const ENERGY: usize = 0;
+pub(super) const RESTORED: usize = 3;
+pub(super) const ADDED: usize = 6;
+pub(super) const VARIANT_SUMS: usize = 6;
+
+/// The options that the kernels depend on.
+#[derive(PartialEq)]
+pub(super) struct Settings {
+    pub limit: GainLimit,
+    pub weights: [[u32; 3]; SCALES],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Variant {
+    limit: GainLimit,
+    weights: [u32; 3],
+    padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    variants: u64,
+    reciprocals: u64,
+    source: KernelPlane,
+    source_offset: u32,
+    next_offset: u32,
+    next_stride: u32,
+    row_sums_offset: u32,
+    origin: [u32; 2],
+    border: [u32; 2],
+    cube_shifts: [u32; 3],
+    energy_cube_shift: u32,
+    padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct RowParameters {
+    row_sums_offset: u32,
+    tile_columns: u32,
+    rows: u32,
+    energy_row_shift: u32,
+    row_shift: u32,
+    sums_offset: u32,
+}
+
+/// libvmaf divides by multiplying with 2^30 / i, rounded down.
+fn reciprocals() -> Vec<u32> {
+    (0..=1 << 15).map(|divisor| (1u32 << 30).checked_div(divisor).unwrap_or(0)).collect()
+}
+
+/// Returns each scale's sums. All variants share the transform.
+pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: &[Settings]) -> Result<Vec<SumRange>> {
+    let group = [crate::tune("ADM_RUNS", 16), crate::tune("ADM_ROWS", 16)];
+    let tile = [4 * group[0] - 4, group[1] - 2];
+    let reciprocals = planner.constants(&reciprocals())?;
+    let fractional = variants.iter().any(|variant| variant.limit.is_fractional());
+    let sum_count = RESTORED + VARIANT_SUMS * variants.len();
+    let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
+    let mut all_sums = Vec::new();
+    for geometry @ Geometry { scale, x, y } in scales {
+        let scale = *scale;
+        let origin = [x.needed.start & !1, y.needed.start];
+        let groups = [(x.needed.end - origin[0]).div_ceil(tile[0]), (y.needed.end - origin[1]).div_ceil(tile[1])];
+        let (depth, pair_bytes) = if scale == 0 { (planner.shape.depth, 4) } else { (16, 8) };
+        let (next, next_offset) = match scale + 1 < SCALES {
+            true => planner.scratch_plane(x.size, y.size, pair_bytes)?,
+            false => (KernelPlane::zeroed(), 0),
+        };
+        let rows = groups[1] * tile[1];
+        let row_sums_offset = planner.scratch((sum_count * size_of::<u64>()) as u32 * groups[0] * rows)?;
+        let table: Vec<_> = variants
+            .iter()
+            .map(|variant| Variant { limit: variant.limit, weights: variant.weights[scale], padding: 0 })
+            .collect();
+        let parameters = Parameters {
+            variants: planner.constants(&table)?,
+            reciprocals,
+            source,
+            source_offset,
+            next_offset,
+            next_stride: next.stride,
+            row_sums_offset,
+            origin,
+            border: [x.border, y.border],
+            cube_shifts: geometry.cube_shifts(),
+            energy_cube_shift: geometry.energy_cube_shift(),
+            padding: 0,
+        };
+        let constants = [group[0], group[1], scale as u32, depth, variants.len() as u32, fractional.into()];
+        planner.pass(Pass {
+            name: format!("adm-scale{scale}"),
+            stage: scale,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/adm/adm"), &constants)?,
+            groups,
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
+
+        let sums = planner.sums(sum_count);
+        let parameters = RowParameters {
+            row_sums_offset,
+            tile_columns: groups[0],
+            rows,
+            energy_row_shift: geometry.energy_row_shift(),
+            row_shift: geometry.row_shift(),
+            sums_offset: sums.byte_offset(),
+        };
+        planner.pass(Pass {
+            name: "adm-rows".into(),
+            stage: scale + 1,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/adm/rows"), &[])?,
+            groups: [sum_count as u32, 1],
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
+        all_sums.push(sums);
+        (source, source_offset) = (next, next_offset);
+    }
+    Ok(all_sums)
+}

@@ -1,0 +1,98 @@
+//! An extractor with its options set.
+
+use std::fmt::{self, Display};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{EXTRACTORS, Extractor, OptionSpec};
+
+#[derive(Clone)]
+pub struct Feature {
+    extractor: &'static Extractor,
+    /// For each of the extractor's options, the value that was given.
+    given: Vec<Option<f64>>,
+}
+
+impl Feature {
+    /// The extractor called `name`, at its defaults.
+    pub fn new(name: &str) -> Result<Self> {
+        let extractor = EXTRACTORS.iter().find(|extractor| extractor.name == name).with_context(|| {
+            let names: Vec<_> = EXTRACTORS.iter().map(|extractor| extractor.name).collect();
+            format!("there is no feature {name:?}; the features are {}", names.join(", "))
+        })?;
+        Ok(Self { extractor, given: vec![None; extractor.options.len()] })
+    }
+
+    /// The extractor that computes what models call `input`, and that value's name for [`Self::key`].
+    pub fn for_model_input(input: &str) -> Result<(Self, &'static str)> {
+        let (extractor, (_, value)) = EXTRACTORS
+            .iter()
+            .find_map(|extractor| Some((extractor, extractor.model_inputs.iter().find(|(name, _)| *name == input)?)))
+            .with_context(|| format!("it needs {input:?}, which this version does not compute"))?;
+        Ok((Self::new(extractor.name)?, value))
+    }
+
+    pub fn set(&mut self, option: &str, text: &str) -> Result<()> {
+        let specs = self.extractor.options;
+        let position = specs.iter().position(|spec| spec.name == option).with_context(|| {
+            let names: Vec<_> = specs.iter().map(|spec| spec.name).collect();
+            format!("{} has no option {option:?}; its options are {}", self.name(), names.join(", "))
+        })?;
+        self.given[position] = Some(specs[position].parse(text)?);
+        Ok(())
+    }
+
+    /// Adds this to `features` and returns its position. Features that would yield the same keys
+    /// become one, with the options of both.
+    pub fn join(self, features: &mut Vec<Self>) -> Result<usize> {
+        let position = super::position_or_push(features, self.clone());
+        for ((spec, known), new) in self.extractor.options.iter().zip(&mut features[position].given).zip(&self.given) {
+            let agree = known.zip(*new).is_none_or(|(known, new)| known == new);
+            ensure!(agree, "{} is asked for twice, with different values of {}", self.name(), spec.name);
+            *known = known.or(*new);
+        }
+        Ok(position)
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.extractor.name
+    }
+
+    pub fn needs_chroma(&self) -> bool {
+        (self.extractor.needs_chroma)(self)
+    }
+
+    /// libvmaf's key for `value`: changed options are appended in the order of their names.
+    pub fn key(&self, value: impl Display) -> String {
+        let mut specs: Vec<_> = self.extractor.options.iter().collect();
+        specs.sort_by_key(|spec| spec.name);
+        let suffixes = specs.into_iter().filter_map(|spec| spec.key_suffix(self.number(spec)));
+        std::iter::once(value.to_string()).chain(suffixes).collect()
+    }
+
+    pub(crate) fn smallest_side(&self) -> u32 {
+        self.extractor.smallest_side
+    }
+
+    pub(super) fn number(&self, spec: &OptionSpec) -> f64 {
+        let position = self.extractor.options.iter().position(|known| known.name == spec.name);
+        self.given[position.expect("metrics ask for their own options")].unwrap_or(spec.default)
+    }
+
+    pub(super) fn flag(&self, spec: &OptionSpec) -> bool {
+        self.number(spec) != 0.0
+    }
+}
+
+/// Features are the same when their keys are.
+impl PartialEq for Feature {
+    fn eq(&self, other: &Self) -> bool {
+        self.key(self.name()) == other.key(other.name())
+    }
+}
+
+impl fmt::Debug for Feature {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.key(self.name()))
+    }
+}

@@ -1,0 +1,15 @@
+// What one pair, or one reference frame, gives a metric's kernels. Workgroups' z picks the job.
+
+#include "gpu/prelude.glsl"
+
+// Mirrors `Job` in engine/batch.rs.
+struct Job {
+    Address reference;
+    Address distorted;
+    // The two reference frames before this one, nearest first; itself where there is none.
+    Address earlier[2];
+    Address scratch;
+    Address sums;
+};
+
+layout(buffer_reference, scalar, buffer_reference_align = 8) readonly buffer Jobs { Job at[]; };

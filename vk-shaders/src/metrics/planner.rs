@@ -1,0 +1,113 @@
+//! Where metrics declare their passes and the memory that those need.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use bytemuck::{Pod, Zeroable};
+
+use super::sums::SumRange;
+use crate::frame::{Shape, StorePlane};
+use crate::gpu::{Buffer, Device, Kernel, Placement};
+
+const SCRATCH_ALIGNMENT: u32 = 256;
+
+/// What a pass runs once for.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    Pair,
+    /// Every reference frame, paired or not. Such passes have no scratch.
+    Reference,
+}
+
+pub(crate) struct Pass {
+    pub name: String,
+    /// Passes of one stage run together, after those of earlier stages.
+    pub stage: usize,
+    pub scope: Scope,
+    pub kernel: Kernel,
+    /// Workgroups for one job.
+    pub groups: [u32; 2],
+    /// The push constants that follow the jobs' address.
+    pub parameters: Vec<u8>,
+}
+
+/// Mirrors `Plane` in glsl/plane.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct KernelPlane {
+    pub width: u32,
+    pub height: u32,
+    pub stride: u32,
+}
+
+impl From<StorePlane> for KernelPlane {
+    fn from(StorePlane { width, height, stride, .. }: StorePlane) -> Self {
+        Self { width, height, stride }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Schedule {
+    /// In the order of their stages.
+    pub passes: Vec<Pass>,
+    /// Tables, and what to fill them with before the first batch.
+    pub constants: Vec<(Buffer, Vec<u8>)>,
+    pub scratch_per_pair: u32,
+    pub sums_per_job: usize,
+    /// How many earlier reference frames the passes read.
+    pub earlier_frames: usize,
+}
+
+pub(crate) struct Planner<'a> {
+    pub(super) device: &'a Arc<Device>,
+    pub(super) shape: Shape,
+    schedule: Schedule,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(device: &'a Arc<Device>, shape: Shape) -> Self {
+        Self { device, shape, schedule: Schedule::default() }
+    }
+
+    pub fn finish(mut self) -> Schedule {
+        self.schedule.passes.sort_by_key(|pass| pass.stage);
+        self.schedule
+    }
+
+    pub(super) fn pass(&mut self, pass: Pass) {
+        self.schedule.passes.push(pass);
+    }
+
+    /// Reserves sums, which start at zero in every job.
+    pub(super) fn sums(&mut self, count: usize) -> SumRange {
+        self.schedule.sums_per_job += count;
+        SumRange(self.schedule.sums_per_job - count..self.schedule.sums_per_job)
+    }
+
+    /// Reserves bytes in each pair's scratch and returns their offset.
+    pub(super) fn scratch(&mut self, bytes: u32) -> Result<u32> {
+        let offset = self.schedule.scratch_per_pair;
+        let end = offset.checked_add(bytes.next_multiple_of(SCRATCH_ALIGNMENT));
+        self.schedule.scratch_per_pair = end.context("a pair needs more than 4 GiB of working memory")?;
+        Ok(offset)
+    }
+
+    /// Reserves a plane in scratch, with rows of whole 16-byte blocks. Returns it and its offset.
+    pub(super) fn scratch_plane(&mut self, width: u32, height: u32, pixel_bytes: u32) -> Result<(KernelPlane, u32)> {
+        let stride = (width * pixel_bytes).next_multiple_of(16);
+        Ok((KernelPlane { width, height, stride }, self.scratch(stride * height)?))
+    }
+
+    /// Puts a table on the device and returns its address.
+    pub(super) fn constants<T: Pod>(&mut self, table: &[T]) -> Result<u64> {
+        let buffer = Buffer::new(self.device, size_of_val(table) as u64, Placement::Device)?;
+        let address = buffer.address;
+        self.schedule.constants.push((buffer, bytemuck::cast_slice(table).to_vec()));
+        Ok(address)
+    }
+
+    /// Keeps this many earlier reference frames for the jobs' `earlier`: at most two.
+    pub(super) fn look_back(&mut self, frames: usize) {
+        self.schedule.earlier_frames = self.schedule.earlier_frames.max(frames);
+    }
+}

@@ -1,0 +1,106 @@
+//! Peak signal-to-noise ratio.
+
+use anyhow::Result;
+
+use super::planner::Pass;
+use super::sums::{SumRange, wide_sum};
+use super::{Extractor, Feature, Metric, OptionSpec, Planner, Scope, Sums, Values};
+use crate::gpu::{Kernel, spirv};
+
+const ENABLE_CHROMA: OptionSpec = OptionSpec::flag("enable_chroma", true);
+const ENABLE_MSE: OptionSpec = OptionSpec::flag("enable_mse", false);
+const ENABLE_APSNR: OptionSpec = OptionSpec::flag("enable_apsnr", false);
+const REDUCED_PEAK: OptionSpec = OptionSpec::flag("reduced_hbd_peak", false);
+const MIN_SSE: OptionSpec = OptionSpec::number("min_sse", 0.0, 0.0, f64::MAX);
+
+pub(super) static EXTRACTOR: Extractor = Extractor {
+    name: "psnr",
+    options: &[ENABLE_CHROMA, ENABLE_MSE, ENABLE_APSNR, REDUCED_PEAK, MIN_SSE],
+    smallest_side: 2,
+    model_inputs: &[("psnr_y", "psnr_y"), ("psnr_cb", "psnr_cb"), ("psnr_cr", "psnr_cr")],
+    needs_chroma: |feature| feature.flag(&ENABLE_CHROMA),
+    plan,
+};
+
+const PLANE_NAMES: [&str; 3] = ["y", "cb", "cr"];
+const INVOCATIONS: u32 = 256;
+const BLOCKS_PER_INVOCATION: u32 = 4;
+const BLOCK_BYTES: u32 = 16;
+/// Stands in for an error of zero.
+const SMALLEST_MSE: f64 = 1e-16;
+
+struct Plane {
+    name: &'static str,
+    samples: f64,
+    /// The highest PSNR that is reported.
+    ceiling: f64,
+    error: SumRange,
+}
+
+struct Psnr {
+    feature: Feature,
+    peak_squared: f64,
+    planes: Vec<Plane>,
+}
+
+fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
+    // No option changes the keys, so all requests have been joined into one.
+    let feature = features[0].clone();
+    let depth = planner.shape.depth;
+    let peak: u32 = if feature.flag(&REDUCED_PEAK) { 255 << (depth - 8) } else { (1 << depth) - 1 };
+    let peak_squared = f64::from(peak * peak);
+    let min_sse = feature.number(&MIN_SSE);
+    let names = &PLANE_NAMES[..if feature.needs_chroma() { 3 } else { 1 }];
+
+    let mut planes = Vec::new();
+    for (plane, &name) in planner.shape.planes().zip(names) {
+        let error = planner.sums(2);
+        let blocks = plane.bytes() / BLOCK_BYTES;
+        planner.pass(Pass {
+            name: format!("psnr-{name}"),
+            stage: 0,
+            scope: Scope::Pair,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/psnr/psnr"),
+                &[INVOCATIONS, depth, BLOCKS_PER_INVOCATION],
+            )?,
+            groups: [blocks.div_ceil(INVOCATIONS * BLOCKS_PER_INVOCATION), 1],
+            parameters: bytemuck::bytes_of(&[plane.offset, blocks, error.byte_offset()]).to_vec(),
+        });
+        let samples = f64::from(plane.width * plane.height);
+        let ceiling = if min_sse == 0.0 {
+            f64::from(6 * depth + 12)
+        } else {
+            decibels(peak_squared / (min_sse / samples)).ceil()
+        };
+        planes.push(Plane { name, samples, ceiling, error });
+    }
+    Ok(Box::new(Psnr { feature, peak_squared, planes }))
+}
+
+fn decibels(ratio: f64) -> f64 {
+    10.0 * ratio.log10()
+}
+
+impl Metric for Psnr {
+    fn score(&self, sums: &Sums, values: &mut Values) {
+        for Plane { name, samples, ceiling, error } in &self.planes {
+            let mse = wide_sum(error.of(sums.pair)) / samples;
+            let psnr = decibels(self.peak_squared / mse.max(SMALLEST_MSE)).min(*ceiling);
+            values.put(&self.feature, format_args!("psnr_{name}"), psnr);
+            if self.feature.flag(&ENABLE_MSE) {
+                values.put(&self.feature, format_args!("mse_{name}"), mse);
+            }
+        }
+    }
+
+    fn aggregate(&self, totals: &[u128], pairs: u64, values: &mut Values) {
+        for plane in self.planes.iter().filter(|_| self.feature.flag(&ENABLE_APSNR)) {
+            let signal = self.peak_squared * plane.samples * pairs as f64;
+            // The ceiling is the ratio for a total error of half a step.
+            let apsnr = decibels(signal / wide_sum(plane.error.of(totals))).min(decibels(signal * 2.0).ceil());
+            values.put(&self.feature, format_args!("apsnr_{}", plane.name), apsnr);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What a metric's closing arithmetic reads and writes.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use super::Feature;
+
+/// A metric's part of each job's 64-bit sums.
+#[derive(Clone)]
+pub(super) struct SumRange(pub Range<usize>);
+
+impl SumRange {
+    /// For a kernel's push constants.
+    pub fn byte_offset(&self) -> u32 {
+        (self.0.start * size_of::<u64>()) as u32
+    }
+
+    pub fn of<'a, T>(&self, sums: &'a [T]) -> &'a [T] {
+        &sums[self.0.clone()]
+    }
+}
+
+/// Joins the two sums that `addToWideSum` in glsl/sums.glsl keeps.
+pub(super) fn wide_sum(parts: &[impl Copy + Into<u128>]) -> f64 {
+    const LOW_BITS: u32 = 20;
+    (parts[0].into() + (parts[1].into() << LOW_BITS)) as f64
+}
+
+/// The sums behind one pair's values.
+pub(crate) struct Sums<'a> {
+    pub pair: &'a [u64],
+    pub reference_index: u64,
+    /// The sums of a nearby reference frame, unless the stream ended before it.
+    pub reference: &'a dyn Fn(u64) -> Option<&'a [u64]>,
+}
+
+pub(crate) struct NamedValue {
+    pub feature: Feature,
+    pub key: String,
+    pub value: f64,
+}
+
+/// Collects a metric's values. Names are formatted only for those who ask.
+pub(crate) enum Values<'a> {
+    Plain(&'a mut Vec<f64>),
+    Named(&'a mut Vec<NamedValue>),
+}
+
+impl Values<'_> {
+    pub(super) fn put(&mut self, feature: &Feature, name: impl Display, value: impl Into<f64>) {
+        let value = value.into();
+        match self {
+            Self::Plain(values) => values.push(value),
+            Self::Named(values) => values.push(NamedValue { feature: feature.clone(), key: feature.key(name), value }),
+        }
+    }
+}
