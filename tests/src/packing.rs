@@ -14,6 +14,8 @@ pub struct Layout {
     pub offsets: Vec<usize>,
     pub strides: Vec<i32>,
     pub size: usize,
+    /// Everything outside the picture is noise, unused bits of samples included.
+    pub noisy: bool,
 }
 
 pub fn video_info(geometry: Geometry) -> VideoInfo {
@@ -31,6 +33,7 @@ impl Layout {
             offsets: info.offset().to_vec(),
             strides: info.stride().to_vec(),
             size: info.size(),
+            noisy: false,
         }
     }
 
@@ -40,7 +43,7 @@ impl Layout {
         let origin = (2 * rng.usize(0..8), 2 * rng.usize(0..4));
         let (width, height) =
             (geometry.width + origin.0 + rng.usize(0..9), geometry.height + origin.1 + rng.usize(0..5));
-        let mut layout = Self { origin, size: 0, ..Self::plain(Geometry { width, height, ..geometry }) };
+        let mut layout = Self { origin, size: 0, noisy: true, ..Self::plain(Geometry { width, height, ..geometry }) };
         for plane in 0..layout.strides.len() {
             let stride = (layout.strides[plane] as usize + rng.usize(0..40)).next_multiple_of(alignment);
             layout.offsets[plane] = (layout.size + rng.usize(0..100)).next_multiple_of(alignment);
@@ -64,10 +67,11 @@ impl Layout {
         self.frame.component_sizes()[component].1
     }
 
-    /// The frame's bytes. Everything outside the picture is noise, unused bits of samples included.
     pub fn bytes(&self, picture: &Picture) -> Vec<u8> {
         let mut bytes = vec![0; self.size];
-        Rng::with_seed(self.size as u64).fill(&mut bytes);
+        if self.noisy {
+            Rng::with_seed(self.size as u64).fill(&mut bytes);
+        }
         let info = self.frame.info();
         for (component, source) in picture.planes.iter().enumerate() {
             let (plane, depth) = (info.plane()[component] as usize, info.depth()[component]);

@@ -68,12 +68,11 @@ impl Arguments {
     }
 
     fn resident(&self, material: &Material, frames: usize) -> Result<()> {
-        let feeds = material.feeds.each_ref().map(cuda::in_exportable_memory);
+        let feeds = material.moved(cuda::in_exportable_memory);
         let ours = self.measure("vmafcompare, resident", || element::replay(&feeds, frames, &self.properties))?;
         if let Some(library) = &self.libvmaf {
             let peer = peer::Peer::new(library, &material.clip)?;
-            // The peer is slower; fewer frames give it the same time.
-            let theirs = self.measure("libvmaf CUDA, resident", || peer.run(material.whole_loops(frames / 4)))?;
+            let theirs = self.measure("libvmaf CUDA, resident", || peer.run(frames))?;
             println!("  {:<44}{:>8.2} x", "ratio", ours / theirs);
         }
         element::print_profile(&feeds, frames, &self.properties)
@@ -116,7 +115,7 @@ fn main() -> Result<()> {
                 Case::Resident => arguments.resident(&material, frames(1))?,
                 Case::Decoders => arguments.decoders(&material, frames(6))?,
                 Case::DeviceCopy => {
-                    let feeds = material.feeds.each_ref().map(cuda::in_private_memory);
+                    let feeds = material.moved(cuda::in_private_memory);
                     arguments.measure("vmafcompare, device-to-device copy", || {
                         element::replay(&feeds, frames(3), &arguments.properties)
                     })?;

@@ -41,6 +41,13 @@ impl Material {
         }
     }
 
+    /// Both feeds through one upload, so that they share a CUDA context as two decoders do.
+    pub fn moved(&self, upload: fn(&Feed) -> Feed) -> [Feed; 2] {
+        let both =
+            upload(&Feed::new(self.feeds[0].caps.clone(), self.feeds.iter().flat_map(|feed| feed.buffers.clone())));
+        [0, FRAMES].map(|first| both.clone().only(first..first + FRAMES))
+    }
+
     /// About this many frames, so that every run's mean score is over the same pictures.
     pub fn whole_loops(&self, frames: usize) -> usize {
         frames.next_multiple_of(FRAMES).max(2 * FRAMES)

@@ -66,7 +66,7 @@ fn reciprocals() -> Vec<u32> {
 
 /// Returns each scale's sums. All variants share the transform.
 pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: &[Settings]) -> Result<Vec<SumRange>> {
-    let group = [crate::tune("ADM_RUNS", 16), crate::tune("ADM_ROWS", 16)];
+    let group = [crate::tune("ADM_RUNS", 16), crate::tune("ADM_ROWS", 8)];
     let tile = [4 * group[0] - 4, group[1] - 2];
     let reciprocals = planner.constants(&reciprocals())?;
     let fractional = variants.iter().any(|variant| variant.limit.is_fractional());

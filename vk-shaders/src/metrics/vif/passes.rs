@@ -37,7 +37,7 @@ pub(super) fn plan_scales(planner: &mut Planner, log2_table: u64, limits: &[Gain
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let mut all_sums = Vec::new();
     for scale in 0..SCALES {
-        let columns = crate::tune(&format!("VIF_COLUMNS{}", scale.min(1)), 128);
+        let columns = crate::tune(&format!("VIF_COLUMNS{}", scale.min(1)), 256);
         let steps = crate::tune(&format!("VIF_STEPS{scale}"), [8, 4, 2, 1][scale]);
         let (depth, halo) = if scale == 0 { (planner.shape.depth, 8) } else { (DECIMATED_DEPTH, 4) };
         let (next, next_offset) = match scale + 1 < SCALES {
