@@ -122,7 +122,7 @@ impl Engine {
         for arrival in batch.ingests.iter().rev().filter_map(|(source, _)| source.arrival.as_ref()) {
             if !waits.iter().any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.milestone.timeline)) {
                 if arrival.foreign {
-                    arrival.milestone.wait().context("waiting for the producer")?;
+                    arrival.milestone.poll()?;
                 }
                 waits.push(&arrival.milestone);
             }

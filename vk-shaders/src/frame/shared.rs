@@ -35,7 +35,7 @@ impl SharedTimeline {
 
     /// Waits until every value queued so far has been signalled.
     pub fn drain(&self) -> Result<()> {
-        self.last.wait()
+        self.last.poll()
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use ash::khr::external_semaphore_fd;
 use ash::vk;
 
@@ -15,6 +15,7 @@ const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHan
 const GPU_PATIENCE: Duration = Duration::from_secs(60);
 /// A software device compiles kernels on first use and shares its cores with everything else.
 const SOFTWARE_PATIENCE: Duration = Duration::from_secs(900);
+const POLL_INTERVAL: Duration = Duration::from_micros(20);
 
 pub(crate) struct Timeline {
     pub(super) raw: vk::Semaphore,
@@ -35,9 +36,12 @@ impl Timeline {
         let idle = device.idle_timelines.lock()[usize::from(exportable)].pop();
         let raw = idle.map_or_else(|| Self::create(device, exportable), Ok)?;
         let timeline = Arc::new(Self { raw, exportable, device: device.clone() });
+        Ok(Milestone { value: timeline.value()?, timeline })
+    }
+
+    fn value(&self) -> Result<u64> {
         // SAFETY: the semaphore is valid.
-        let value = unsafe { device.raw.get_semaphore_counter_value(raw) }.context("vkGetSemaphoreCounterValue")?;
-        Ok(Milestone { timeline, value })
+        unsafe { self.device.raw.get_semaphore_counter_value(self.raw) }.context("vkGetSemaphoreCounterValue")
     }
 
     fn create(device: &Device, exportable: bool) -> Result<vk::Semaphore> {
@@ -72,6 +76,17 @@ impl Drop for Timeline {
 impl Milestone {
     pub fn next(&self) -> Self {
         Self { timeline: self.timeline.clone(), value: self.value + 1 }
+    }
+
+    /// Like [`Self::wait`], for a value that another API signals. NVIDIA's driver notices such a
+    /// signal only every 10 ms when it does the waiting.
+    pub fn poll(&self) -> Result<()> {
+        let deadline = Instant::now() + GPU_PATIENCE;
+        while self.timeline.value()? < self.value {
+            ensure!(Instant::now() < deadline, "the producer did not finish its frame in {GPU_PATIENCE:?}");
+            std::thread::sleep(POLL_INTERVAL);
+        }
+        Ok(())
     }
 
     /// Blocks the host, for a bounded time.

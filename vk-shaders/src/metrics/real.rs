@@ -9,8 +9,10 @@ pub(super) struct GainLimit {
     mantissa: u64,
     exponent: i32,
     whole: u32,
-    largest_factor: u32,
+    largest_magnitude: u32,
+    largest_variance: u32,
     approximate: f32,
+    padding: u32,
 }
 
 impl GainLimit {
@@ -22,7 +24,9 @@ impl GainLimit {
             mantissa: limit.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS,
             exponent: (limit.to_bits() >> FRACTION_BITS) as i32 - EXPONENT_BIAS - FRACTION_BITS as i32,
             whole,
-            largest_factor: (1 << 31) / whole.max(1),
+            largest_magnitude: (1u32 << 31).div_ceil(whole.max(1)),
+            largest_variance: (1u32 << 31).div_ceil((whole * whole).max(1)),
+            padding: 0,
             approximate: limit as f32,
         }
     }

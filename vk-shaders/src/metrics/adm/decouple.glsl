@@ -53,8 +53,7 @@ uint amplify(uint magnitude, GainLimit limit) {
     if (FRACTIONAL_LIMITS && limit.whole == 0) {
         return magnitude == 0 ? 0 : truncateReal(multiplyReals(toReal(magnitude), exactLimit(limit)));
     }
-    // Beyond largestFactor the product exceeds every coefficient, which is all that matters.
-    return (SCALE == 0 ? magnitude : min(magnitude, limit.largestFactor + 1)) * limit.whole;
+    return (SCALE == 0 ? magnitude : min(magnitude, limit.largestMagnitude)) * limit.whole;
 }
 
 int restore(int reference, int distorted, bool aligned, GainLimit limit, Address reciprocals) {

@@ -46,7 +46,7 @@ int convolveHorizontally(ivec4 taps, ivec4 samples) {
 
 // Replaces the columns just outside the picture. Column 0 of the span is `firstX`.
 void mirrorColumns(int firstX, int width, inout ivec2 columns[SPAN]) {
-    if (firstX < 0 || firstX + SPAN > width) {
+    [[dont_flatten]] if (firstX < 0 || firstX + SPAN > width) {
         [[unroll]] for (int i = 0; i < SPAN; i++) {
             int x = firstX + i;
             columns[i] = x == -1 ? columns[min(i + 2, SPAN - 1)]

@@ -7,9 +7,11 @@ struct GainLimit {
     int exponent;
     // Zero unless the limit is a whole number.
     uint whole;
-    // The largest value that `whole` multiplies without passing 2^31.
-    uint largestFactor;
+    // Values from these up pass 2^31, and so every coefficient, when multiplied by `whole` or its square.
+    uint largestMagnitude;
+    uint largestVariance;
     float approximate;
+    uint padding;
 };
 
 Real exactLimit(GainLimit limit) {

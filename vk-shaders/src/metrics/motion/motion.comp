@@ -52,7 +52,7 @@ void mirrorColumns(int x, inout int columns[SPAN]) {
         columns[0] = columns[4];
         columns[1] = columns[3];
     }
-    if (x + SPAN - RADIUS > luma.width) {
+    [[dont_flatten]] if (x + SPAN - RADIUS > luma.width) {
         [[unroll]] for (int i = RADIUS + 1; i < SPAN; i++) {
             int beyond = x + i - RADIUS - luma.width;
             columns[i] = beyond == 0 ? columns[i - 2] : beyond == 1 ? columns[max(i - 4, 0)] : columns[i];

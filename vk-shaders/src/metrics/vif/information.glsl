@@ -1,22 +1,23 @@
 // How much of the reference's information one pixel's neighbourhood keeps.
+// The includer defines FRACTIONAL_LIMITS.
 //
 // libvmaf computes, in doubles, gain = covariance / (variance + EPSILON), and truncates
 //     noise  = distortedVariance - gain * covariance
 //     signal = min(gain, limit)^2 * variance.
-// Both follow from the integer quotient and remainder of covariance^2 / variance: EPSILON lowers
-// the first product by gain^2 * EPSILON and the second by twice that, and rounding moves either
-// by under a sixth of gain^2 * EPSILON. Only a fraction that near the drop needs the doubles.
+// Both products lie just under covariance^2 / variance: EPSILON and rounding lower them by less
+// than gain^2 / 2^16. So integer division gives both, unless the quotient is that little above
+// a whole number. Only then are the doubles needed.
 
 #include "metrics/glsl/gain_limit.glsl"
 
 // Variances have 16 fractional bits.
 const int NOISE_VARIANCE_LOG2 = 17;
 const int NOISE_VARIANCE = 1 << NOISE_VARIANCE_LOG2;
-const float EPSILON = 6.5536e-6;
+// 65536e-10
 const Real EXACT_EPSILON = Real(0x1b7cdfd9d7bdbbul, -70);
-// Half a unit in the last place of the largest difference that yields `noise`.
-const float DIFFERENCE_ROUNDING = 1.0 / (1 << 23);
-const float DROP_MARGIN = 0.25;
+const int DROP_BITS = 16;
+// The subtraction that gives `noise` rounds by at most 2^-23.
+const int DIFFERENCE_ROUNDING_BITS = 23;
 // How far fp32's gain may be from the double's, with room to spare.
 const float GAIN_MARGIN = 1e-5;
 
@@ -43,23 +44,14 @@ Channel estimateChannel(Moments moments) {
     // fp32 gives 20 bits of the quotient, and dividing what is left over gives the rest.
     uint quotient = uint(gain * float(moments.covariance));
     uint64_t residual = uint64_t(covariance) * covariance - uint64_t(quotient) * variance;
-    quotient += int(roundEven(float(int(residual >> RESIDUAL_SHIFT)) * (reciprocal * (1 << RESIDUAL_SHIFT))));
-    int remainder = int(covariance * covariance - quotient * variance);
-    if (remainder < 0) {
-        quotient--;
-        remainder += moments.variance;
-    }
+    int correction = int(roundEven(float(int(residual >> RESIDUAL_SHIFT)) * (reciprocal * (1 << RESIDUAL_SHIFT))));
+    // One less, so that an exact multiple counts as just under the whole number, as it does in doubles.
+    int remainder = int(residual) - correction * moments.variance - 1;
+    quotient += correction + (remainder >> 31);
+    remainder += remainder < 0 ? moments.variance : 0;
 
-    float fraction = float(remainder) * reciprocal;
-    float drop = gain * gain * EPSILON;
-    // Distance to the nearer of one drop and two.
-    float distance = abs(abs(fraction - 1.5 * drop) - 0.5 * drop);
-    Channel channel;
-    channel.signal = quotient - uint(fraction < 2.0 * drop);
-    channel.noise = max(moments.distortedVariance - int(quotient) - int(fraction > drop), 0);
-    channel.gain = gain;
-    channel.certain = remainder == 0 || distance > DROP_MARGIN * drop + DIFFERENCE_ROUNDING;
-    return channel;
+    bool certain = remainder > int(quotient >> DROP_BITS) + (moments.variance >> DIFFERENCE_ROUNDING_BITS);
+    return Channel(quotient, max(moments.distortedVariance - 1 - int(quotient), 0), gain, certain);
 }
 
 // Only the doubles can apply a limit that is not a whole number.
@@ -70,8 +62,8 @@ bool needsDoubles(Channel channel, GainLimit limit) {
 uint limitedSignal(Channel channel, Moments moments, GainLimit limit) {
     // A whole limit is passed exactly when the covariance exceeds limit * variance, and the
     // signal grows with the gain, so the smaller of the two signals is the limited one.
-    uint64_t atLimit = uint64_t(limit.whole * limit.whole) * uint(moments.variance);
-    return limit.whole != 0 && atLimit < channel.signal ? uint(atLimit) : channel.signal;
+    uint atLimit = min(moments.variance, limit.largestVariance) * (limit.whole * limit.whole);
+    return FRACTIONAL_LIMITS && limit.whole == 0 ? channel.signal : min(channel.signal, atLimit);
 }
 
 Real exactGain(Moments moments) {

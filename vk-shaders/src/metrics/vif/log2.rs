@@ -1,6 +1,8 @@
-//! libvmaf's table of 32,768 logarithms, compressed to fit in shared memory. Read by log2.glsl.
+//! libvmaf's table of 32,768 logarithms, compressed to stay in the cache. Read by log2.glsl.
 
 const INPUTS: u32 = 1 << 15;
+/// Of an input whose top bit has been shifted to bit 31.
+const IGNORED_BITS: u32 = 16;
 const BLOCK: u32 = 8;
 pub(super) const LOG2_ONE: f64 = 2048.0;
 
@@ -10,13 +12,13 @@ fn logarithm(mantissa: u32) -> u32 {
     fixed(INPUTS + mantissa) - fixed(INPUTS)
 }
 
-/// The logarithm rises at most once in a block of eight inputs, so one entry for each block
-/// gives it exactly: `(mantissa + 8 - entry) / 8`.
-pub(super) fn table() -> Vec<u16> {
+/// The logarithm rises at most once in a block of eight inputs. So one entry for each block gives
+/// it exactly: added to the input, it carries into the block's number just where the rise is.
+pub(super) fn table() -> Vec<u32> {
     let entry = |start: u32| {
         let base = logarithm(start);
         let before_rise = (0..BLOCK).take_while(|step| logarithm(start + step) == base).count() as u32;
-        (start + before_rise - base * BLOCK) as u16
+        (base * BLOCK + BLOCK - before_rise).wrapping_sub(INPUTS + start) << IGNORED_BITS
     };
     (0..INPUTS).step_by(BLOCK as usize).map(entry).collect()
 }
@@ -29,8 +31,9 @@ mod tests {
     fn the_compressed_table_gives_every_logarithm() {
         let table = table();
         for mantissa in 0..INPUTS {
-            let entry = u32::from(table[(mantissa / BLOCK) as usize]);
-            assert_eq!((mantissa + BLOCK - entry) / BLOCK, logarithm(mantissa), "at {mantissa}");
+            let input = (INPUTS + mantissa) << IGNORED_BITS | 0xffff;
+            let sum = input.wrapping_add(table[(mantissa / BLOCK) as usize]);
+            assert_eq!((sum >> IGNORED_BITS) / BLOCK, logarithm(mantissa), "at {mantissa}");
         }
     }
 }

@@ -2,6 +2,9 @@
 // For tests: signal and noise by the fast path, or -1 where it is unsure, and by the doubles.
 
 #include "gpu/prelude.glsl"
+
+const bool FRACTIONAL_LIMITS = true;
+
 #include "metrics/vif/information.glsl"
 
 ivec4 probe(ivec4 item, GainLimit limit) {

@@ -2,7 +2,8 @@
 // One scale of VIF, fused with the decimation that feeds the next.
 //
 // A workgroup walks down a tile, RUN rows a step. Each invocation filters one column vertically
-// into shared memory; then each filters RUN pixels of one row horizontally and scores them.
+// into shared memory; then each filters RUN pixels of one row horizontally, and scores them.
+// The four quantities take turns in two buffers, which leaves room for more workgroups.
 
 #include "metrics/glsl/job.glsl"
 
@@ -27,7 +28,7 @@ const int SUM_COUNT = NUMERATORS + LIMIT_COUNT;
 
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;
-    Address log2Source;
+    Address log2Table;
     GainLimit limits[MAX_LIMITS];
     // After scale 0, a plane in scratch whose words hold a reference and a distorted sample.
     Plane source;
@@ -46,8 +47,9 @@ const int HALO = SCALE == 0 ? 8 : 4;
 const int TILE_WIDTH = COLUMNS - 2 * HALO;
 // One spare quad puts neighbouring rows in different banks.
 const int ROW_QUADS = COLUMNS / 4 + 1;
-// Where each vertically filtered quantity starts in `filtered`.
-const int MEANS = 0, REFERENCE_SQUARES = RUN, DISTORTED_SQUARES = 2 * RUN, PRODUCTS = 3 * RUN, DECIMATED = 4 * RUN;
+const int REFERENCE = 0, DISTORTED = 1;
+// The first rows of the buffers in `filtered`.
+const int FRONT = 0, BACK = RUN, DECIMATED = 2 * RUN;
 
 shared uvec4 filtered[(DECIMATED + RUN / 2) * ROW_QUADS];
 
@@ -66,41 +68,35 @@ uint loadPair(Job job, int x, int y) {
     }
     uint offset = row + ((x * SAMPLE_BYTES) & ~3);
     int firstBit = ((x * SAMPLE_BYTES) & 3) * 8;
-    uint reference = bitfieldExtract(In32(job.reference + offset).value, firstBit, 8 * SAMPLE_BYTES);
-    uint distorted = bitfieldExtract(In32(job.distorted + offset).value, firstBit, 8 * SAMPLE_BYTES);
-    return reference | (distorted << 16);
+    uint reference = In32(job.reference + offset).value >> firstBit;
+    uint distorted = In32(job.distorted + offset).value >> firstBit;
+    return SAMPLE_BYTES == 1 ? (reference & 0xff) | ((distorted << 16) & 0xff0000) : (reference & 0xffff) | (distorted << 16);
 }
 
 void storeFiltered(int row, uint value) {
     filtered[row * ROW_QUADS + gl_LocalInvocationIndex / 4][gl_LocalInvocationIndex % 4] = value;
 }
 
-void filterProducts(int firstRow, uint left[WINDOW], uint right[WINDOW]) {
+void filterMeans(int firstRow, uint pairs[WINDOW]) {
+    [[unroll]] for (int row = 0; row < RUN; row++) {
+        storeFiltered(firstRow + row, packRounded(blurHalves(pairs, MAX_RADIUS + row, SCALE), DEPTH));
+        if (SCALE < LAST_SCALE && row % 2 == 0) {
+            storeFiltered(DECIMATED + row / 2, packRounded(blurHalves(pairs, MAX_RADIUS + row, NEXT_SCALE), DEPTH));
+        }
+    }
+}
+
+// `left` and `right` are each REFERENCE or DISTORTED.
+void filterProducts(int firstRow, uint pairs[WINDOW], int left, int right) {
     uint products[WINDOW];
     [[unroll]] for (int i = 0; i < WINDOW; i++) {
-        products[i] = left[i] * right[i];
+        uvec2 samples = uvec2(pairs[i] & 0xffff, pairs[i] >> 16);
+        products[i] = samples[left] * samples[right];
     }
     [[unroll]] for (int row = 0; row < RUN; row++) {
         int centre = MAX_RADIUS + row;
         storeFiltered(firstRow + row, DEPTH == 8 ? blur(products, centre, SCALE) : blurWide(products, centre, SCALE, 2 * (DEPTH - 8)));
     }
-}
-
-void filterColumn(uint pairs[WINDOW]) {
-    uint reference[WINDOW], distorted[WINDOW];
-    [[unroll]] for (int i = 0; i < WINDOW; i++) {
-        reference[i] = pairs[i] & 0xffff;
-        distorted[i] = pairs[i] >> 16;
-    }
-    [[unroll]] for (int row = 0; row < RUN; row++) {
-        storeFiltered(MEANS + row, packRounded(blurHalves(pairs, MAX_RADIUS + row, SCALE), DEPTH));
-        if (SCALE < LAST_SCALE && row % 2 == 0) {
-            storeFiltered(DECIMATED + row / 2, packRounded(blurHalves(pairs, MAX_RADIUS + row, NEXT_SCALE), DEPTH));
-        }
-    }
-    filterProducts(REFERENCE_SQUARES, reference, reference);
-    filterProducts(DISTORTED_SQUARES, distorted, distorted);
-    filterProducts(PRODUCTS, reference, distorted);
 }
 
 // The window whose element MAX_RADIUS is `column` of the tile, from `margin` before to `reach` after.
@@ -127,56 +123,49 @@ void decimate(Job job, int row, int column, ivec2 position) {
     }
 }
 
-uint multiplyMeans(uint left, uint right) {
-    return uint((uint64_t(left) * right + (1ul << 31)) >> 32);
-}
-
-void filterRow(int row, int column, out Moments moments[RUN]) {
+void finishMeans(int row, int column, out uvec2 means[RUN]) {
     uint window[WINDOW];
-    uvec2 means[RUN];
-    loadWindow(MEANS + row, column, HALO, RUN + HALO, window);
+    loadWindow(row, column, HALO, RUN + HALO, window);
     [[unroll]] for (int i = 0; i < RUN; i++) {
         means[i] = blurHalves(window, MAX_RADIUS + i, SCALE);
     }
-    loadWindow(REFERENCE_SQUARES + row, column, HALO, RUN + HALO, window);
+}
+
+// The mean of the products less the product of the means.
+void finishCovariances(int row, int column, uvec2 means[RUN], int left, int right, out int covariances[RUN]) {
+    uint window[WINDOW];
+    loadWindow(row, column, HALO, RUN + HALO, window);
     [[unroll]] for (int i = 0; i < RUN; i++) {
-        moments[i].variance = int(blurWide(window, MAX_RADIUS + i, SCALE, TAP_BITS) - multiplyMeans(means[i].x, means[i].x));
-    }
-    loadWindow(DISTORTED_SQUARES + row, column, HALO, RUN + HALO, window);
-    [[unroll]] for (int i = 0; i < RUN; i++) {
-        moments[i].distortedVariance = max(int(blurWide(window, MAX_RADIUS + i, SCALE, TAP_BITS) - multiplyMeans(means[i].y, means[i].y)), 0);
-    }
-    loadWindow(PRODUCTS + row, column, HALO, RUN + HALO, window);
-    [[unroll]] for (int i = 0; i < RUN; i++) {
-        moments[i].covariance = int(blurWide(window, MAX_RADIUS + i, SCALE, TAP_BITS) - multiplyMeans(means[i].x, means[i].y));
+        uint productOfMeans = uint((uint64_t(means[i][left]) * means[i][right] + (1ul << 31)) >> 32);
+        covariances[i] = int(blurWide(window, MAX_RADIUS + i, SCALE, TAP_BITS) - productOfMeans);
     }
 }
 
 uint information(uint signal, uint noise) {
-    return log2Fixed(signal + noise + NOISE_VARIANCE) - log2Fixed(noise + NOISE_VARIANCE);
+    return log2Fixed(log2Table, signal + noise + NOISE_VARIANCE) - log2Fixed(log2Table, noise + NOISE_VARIANCE);
 }
 
-// Returns false if the numerators are left for scoreWithDoubles.
-bool scorePixel(Moments moments, inout Totals totals) {
-    if (moments.variance < NOISE_VARIANCE) {
-        totals.flatPixels++;
-        totals.flatVariance += uint(moments.distortedVariance);
-        return true;
-    }
-    totals.denominator += log2Fixed(moments.variance + NOISE_VARIANCE) - NOISE_VARIANCE_LOG2 * LOG2_ONE;
-    if (moments.covariance <= 0 || moments.distortedVariance == 0) {
-        return true;
-    }
+// Returns false if the numerators are left for scoreWithDoubles. It has no branch, so that the
+// pixels of a run hide each other's table look-ups.
+bool scorePixel(Moments moments, bool inside, inout Totals totals) {
+    bool varies = inside && moments.variance >= NOISE_VARIANCE;
+    bool isFlat = inside && !varies;
+    totals.flatPixels += uint(isFlat);
+    totals.flatVariance += isFlat ? uint(moments.distortedVariance) : 0;
+    totals.denominator += log2Fixed(log2Table, (varies ? moments.variance : 0) + NOISE_VARIANCE) - NOISE_VARIANCE_LOG2 * LOG2_ONE;
+
+    bool keeps = varies && moments.covariance > 0 && moments.distortedVariance > 0;
     Channel channel = estimateChannel(moments);
     bool certain = channel.certain;
     [[unroll]] for (int limit = 0; limit < LIMIT_COUNT; limit++) {
         certain = certain && !(FRACTIONAL_LIMITS && needsDoubles(channel, limits[limit]));
     }
+    // With no signal there is no information, and whatever the estimate was stays inside the table.
+    bool counts = keeps && certain;
     [[unroll]] for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-        uint kept = information(limitedSignal(channel, moments, limits[limit]), channel.noise);
-        totals.numerators[limit] += certain ? kept : 0;
+        totals.numerators[limit] += information(counts ? limitedSignal(channel, moments, limits[limit]) : 0, channel.noise);
     }
-    return certain;
+    return certain || !keeps;
 }
 
 void scoreWithDoubles(Moments moments, inout Totals totals) {
@@ -190,9 +179,7 @@ void scoreWithDoubles(Moments moments, inout Totals totals) {
 void scoreRun(Moments moments[RUN], int count, inout Totals totals) {
     uint undecided = 0;
     [[unroll]] for (int i = 0; i < RUN; i++) {
-        if (i < count && !scorePixel(moments[i], totals)) {
-            undecided |= 1 << i;
-        }
+        undecided |= scorePixel(moments[i], i < count, totals) ? 0 : 1 << i;
     }
     // One copy of the slow code serves the run. Selecting keeps `moments` in registers.
     [[dont_unroll]] for (; undecided != 0; undecided &= undecided - 1) {
@@ -208,14 +195,16 @@ void scoreRun(Moments moments[RUN], int count, inout Totals totals) {
 
 void main() {
     clearSums();
-    loadLog2Table(log2Source);
     Job job = jobs.at[gl_WorkGroupID.z];
     int left = int(gl_WorkGroupID.x) * TILE_WIDTH;
     int top = int(gl_WorkGroupID.y) * steps * RUN;
     int bottom = min(top + steps * RUN, source.height);
     int sourceX = mirror(left - HALO + int(gl_LocalInvocationIndex), source.width);
     int row = int(gl_LocalInvocationIndex % RUN);
-    int column = int(gl_LocalInvocationIndex / RUN * RUN);
+    // The halo's invocations have no run of their own. They repeat the last one, and score none of it.
+    int ownColumn = int(gl_LocalInvocationIndex / RUN * RUN);
+    int column = min(ownColumn, TILE_WIDTH - RUN);
+    int pixels = column == ownColumn ? source.width - left - column : 0;
 
     uint pairs[WINDOW];
     [[unroll]] for (int i = 0; i < WINDOW; i++) {
@@ -224,7 +213,24 @@ void main() {
 
     Totals totals = Totals(0, 0, 0, uint[](0, 0));
     [[dont_unroll]] for (int y = top; y < bottom; y += RUN) {
-        filterColumn(pairs);
+        uvec2 means[RUN];
+        int variances[RUN], distortedVariances[RUN], covariances[RUN];
+        filterMeans(FRONT, pairs);
+        barrier();
+        if (SCALE < LAST_SCALE && pixels > 0) {
+            int first = column + row % 2 * 4;
+            decimate(job, row / 2, first, ivec2(left + first, y + row) / 2);
+        }
+        finishMeans(FRONT + row, column, means);
+        filterProducts(BACK, pairs, REFERENCE, REFERENCE);
+        barrier();
+        finishCovariances(BACK + row, column, means, REFERENCE, REFERENCE, variances);
+        filterProducts(FRONT, pairs, DISTORTED, DISTORTED);
+        barrier();
+        finishCovariances(FRONT + row, column, means, DISTORTED, DISTORTED, distortedVariances);
+        filterProducts(BACK, pairs, REFERENCE, DISTORTED);
+        barrier();
+
         // The next step's loads are under way while this one is scored.
         [[unroll]] for (int i = MAX_RADIUS - RADIUS; i < MAX_RADIUS + RADIUS; i++) {
             pairs[i] = pairs[i + RUN];
@@ -232,17 +238,12 @@ void main() {
         [[unroll]] for (int i = 0; i < RUN; i++) {
             pairs[MAX_RADIUS + RADIUS + i] = loadPair(job, sourceX, y + RUN + RADIUS + i);
         }
-        barrier();
-        if (column < TILE_WIDTH && left + column < source.width) {
-            if (SCALE < LAST_SCALE) {
-                int first = column + row % 2 * 4;
-                decimate(job, row / 2, first, ivec2(left + first, y + row) / 2);
-            }
-            Moments moments[RUN];
-            filterRow(row, column, moments);
-            scoreRun(moments, y + row < bottom ? source.width - left - column : 0, totals);
+        finishCovariances(BACK + row, column, means, REFERENCE, DISTORTED, covariances);
+        Moments moments[RUN];
+        [[unroll]] for (int i = 0; i < RUN; i++) {
+            moments[i] = Moments(variances[i], max(distortedVariances[i], 0), covariances[i]);
         }
-        barrier();
+        scoreRun(moments, y + row < bottom ? pixels : 0, totals);
     }
 
     addToSum(FLAT_PIXELS, totals.flatPixels);
