@@ -7,7 +7,7 @@ use gst_video::{VideoFormat, VideoInfo};
 use crate::environment;
 use crate::packing::unpack;
 use crate::picture::{Geometry, Picture};
-use crate::pipeline::{Feed, Pipeline, pass_through};
+use crate::pipeline::{Feed, Pipeline, pass_through, source};
 
 /// A file of the clips' folder. Without the folder, the test is reported as not run.
 pub fn path(name: &str) -> Option<PathBuf> {
@@ -78,4 +78,14 @@ pub fn mosaic(source: &[Picture], width: usize, height: usize, frames: usize) ->
         })
     };
     (0..frames).map(picture).collect()
+}
+
+pub fn write_mp4(feed: &Feed, quantiser: u32, path: &Path) {
+    let pipeline = Pipeline::new(&format!(
+        "{} ! {} ! h264parse ! mp4mux ! filesink location={path:?}",
+        source("in"),
+        encoder(quantiser)
+    ));
+    pipeline.send_all("in", feed);
+    assert_eq!(pipeline.finish().error, None);
 }

@@ -21,11 +21,7 @@ pub fn in_exportable_memory(feed: &Feed) -> Feed {
         "model=none features=motion",
         "! appsink name=out sync=false",
     );
-    pipeline.play();
-    for source in ["ref", "dist"] {
-        pipeline.send(source, feed);
-        pipeline.end(source);
-    }
+    pipeline.feed([feed, feed]);
     let samples = pipeline.drain("out");
     pipeline.finish().ok();
     settled(&samples)

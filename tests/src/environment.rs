@@ -22,6 +22,10 @@ pub fn init() {
     static LOADED: OnceLock<gst::Plugin> = OnceLock::new();
     LOADED.get_or_init(|| {
         gst::init().unwrap();
+        // A wrong library path would quietly test the system's GStreamer twice.
+        if let Ok(expected) = std::env::var("VMAFCOMPARE_EXPECT_GSTREAMER") {
+            assert_eq!(format!("{}.{}", gst::version().0, gst::version().1), expected);
+        }
         gst::Plugin::load_file(plugin_path()).unwrap()
     });
 }

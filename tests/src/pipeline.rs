@@ -199,7 +199,8 @@ impl Pipeline {
 
     /// Stops at once, and returns everything that was posted.
     pub fn stop(mut self) -> Outcome {
-        self.inner.set_state(gst::State::Ready).unwrap();
+        self.inner.set_auto_flush_bus(false);
+        self.inner.set_state(gst::State::Null).unwrap();
         self.inner.bus().unwrap().iter().for_each(|message| self.outcome.record(&message));
         std::mem::take(&mut self.outcome)
     }
@@ -213,13 +214,20 @@ impl Pipeline {
         self.stop()
     }
 
-    /// Plays the feeds of `ref` and `dist`.
-    pub fn run(self, feeds: [&Feed; 2]) -> Outcome {
+    /// Plays, and gives `source` the whole of its stream.
+    pub fn send_all(&self, source: &str, feed: &Feed) {
         self.play();
-        for (source, feed) in ["ref", "dist"].into_iter().zip(feeds) {
-            self.send(source, feed);
-            self.end(source);
-        }
+        self.send(source, feed);
+        self.end(source);
+    }
+
+    /// Likewise for `ref` and `dist`.
+    pub fn feed(&self, feeds: [&Feed; 2]) {
+        ["ref", "dist"].into_iter().zip(feeds).for_each(|(source, feed)| self.send_all(source, feed));
+    }
+
+    pub fn run(self, feeds: [&Feed; 2]) -> Outcome {
+        self.feed(feeds);
         self.finish()
     }
 
@@ -245,9 +253,7 @@ pub fn compare(feeds: [&Feed; 2], properties: &str) -> Outcome {
 /// What comes out of `filter` when `feed` goes in.
 pub fn pass_through(feed: &Feed, filter: &str) -> Vec<gst::Sample> {
     let pipeline = Pipeline::new(&format!("{} ! {filter} ! appsink name=out sync=false", source("in")));
-    pipeline.play();
-    pipeline.send("in", feed);
-    pipeline.end("in");
+    pipeline.send_all("in", feed);
     let samples = pipeline.drain("out");
     assert_eq!(pipeline.finish().error, None);
     samples

@@ -5,7 +5,7 @@ use serde_json::Value;
 use vmafcompare_tests::cuda::{self, CUDA_CAPS};
 use vmafcompare_tests::parity::{DEFAULT_MODEL, assert_matches, check_feeds};
 use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::pipeline::{Feed, Pipeline, compare, pass_through};
+use vmafcompare_tests::pipeline::{Feed, Pipeline, compare};
 use vmafcompare_tests::{clips, content, environment, oracle};
 
 /// Two H.264 files of real pictures at 1080p, and what they decode to.
@@ -14,13 +14,7 @@ fn encoded_files(folder: &std::path::Path) -> Option<([String; 2], Clip)> {
     let mosaic = Feed::plain(&clips::mosaic(&source, 1920, 1080, 40));
     let paths = [("ref", 20), ("dis", 34)].map(|(name, quantiser)| {
         let path = folder.join(format!("{name}.mp4"));
-        pass_through(
-            &mosaic,
-            &format!(
-                "{} ! h264parse ! mp4mux ! tee name=t ! queue ! filesink location={path:?} t.",
-                clips::encoder(quantiser)
-            ),
-        );
+        clips::write_mp4(&mosaic, quantiser, &path);
         path
     });
     let [reference, distorted] = paths.each_ref().map(|path| clips::decode(path, Nv12));

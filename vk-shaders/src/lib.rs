@@ -10,7 +10,3 @@ pub mod gpu;
 #[forbid(unsafe_code)]
 pub mod metrics;
 mod recycler;
-
-pub(crate) fn tune(name: &str, default: u32) -> u32 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}

@@ -60,9 +60,14 @@ impl Plan {
         Ok(Arc::new(Self { shape, keys: keys.collect(), device: device.clone(), schedule, metrics }))
     }
 
+    /// The working memory of each pair in a batch, besides its frames.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.schedule.scratch_per_pair.into()
+    }
+
     /// The number of pairs that fills the device. Larger batches only add memory and delay.
     pub fn best_batch_size(&self) -> usize {
-        const GPU_PIXELS: u64 = 8 * 1920 * 1080;
+        const GPU_PIXELS: u64 = 16 * 1920 * 1080;
         const SOFTWARE_PIXELS: u64 = 320 * 240;
         const LARGEST_BATCH: u64 = 16;
         let pixels = if self.device.adapter.is_software() { SOFTWARE_PIXELS } else { GPU_PIXELS };

@@ -6,12 +6,16 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use vk_shaders::engine::Side;
+use vk_shaders::engine::{Plan, Side};
 
 /// What a side needs to make progress: motion's history, a frame, the next one, and one in flight.
 const WORKING_FRAMES: usize = 5;
 /// Two batches in flight and one gathering.
 const BATCHES_HELD: usize = 3;
+const SPARE_FRAMES: usize = WORKING_FRAMES - BATCHES_HELD;
+/// Device memory that batching may cost, so that a 1080p stream stays within 256 MiB in all.
+const BATCH_BUDGET: u64 = 224 << 20;
+const SMALLEST_EFFICIENT_BATCH: usize = 4;
 const GROWTH_FRAMES: usize = 8;
 const SHORTEST_SILENCE: Duration = Duration::from_millis(100);
 const LONGEST_SILENCE: Duration = Duration::from_secs(2);
@@ -51,18 +55,22 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn new(capacity: usize, best_batch_size: usize, frame_bytes: u64) -> Result<Self> {
-        let least = 2 * WORKING_FRAMES;
+    pub fn new(capacity: usize, plan: &Plan) -> Result<Self> {
+        let (least, frame_bytes) = (2 * WORKING_FRAMES, plan.shape.bytes());
         ensure!(
             capacity >= least,
             "max-memory is too small for these pictures: they need {} bytes",
             least as u64 * frame_bytes
         );
-        Ok(Self { capacity, batch_size: best_batch_size.min((capacity / 2 - 2) / BATCHES_HELD) })
+        // Each side also has a batch of landing buffers.
+        let bytes_per_pair = 2 * (BATCHES_HELD as u64 + 1) * frame_bytes + plan.scratch_bytes();
+        let affordable = ((BATCH_BUDGET / bytes_per_pair) as usize).max(SMALLEST_EFFICIENT_BATCH);
+        let fitting = (capacity / 2 - SPARE_FRAMES) / BATCHES_HELD;
+        Ok(Self { capacity, batch_size: plan.best_batch_size().min(affordable).min(fitting) })
     }
 
     fn share(self) -> usize {
-        BATCHES_HELD * self.batch_size + 2
+        BATCHES_HELD * self.batch_size + SPARE_FRAMES
     }
 }
 

@@ -27,7 +27,7 @@ impl Rig {
         let scorer = Scorer::new(&setup.recipe, &plan.keys).blame(Cause::Settings)?;
         messages::check_keys(&scorer.columns).blame(Cause::Settings)?;
         let store = Store::new(&setup.device, shape);
-        let limits = Limits::new(store.capacity(setup.settings.max_memory), plan.best_batch_size(), shape.bytes());
+        let limits = Limits::new(store.capacity(setup.settings.max_memory), &plan);
         Ok(Self { plan, scorer, store, limits: limits.blame(Cause::Settings)?, shaped_by })
     }
 

@@ -16,6 +16,10 @@ pub(super) const RESTORED: usize = 3;
 pub(super) const ADDED: usize = 6;
 pub(super) const VARIANT_SUMS: usize = 6;
 
+/// Invocations of a workgroup. Each covers four positions of a row, and the halo takes the rest.
+const GROUP: [u32; 2] = [16, 12];
+const TILE: [u32; 2] = [4 * GROUP[0] - 4, GROUP[1] - 2];
+
 /// The options that the kernels depend on.
 #[derive(PartialEq)]
 pub(super) struct Settings {
@@ -66,8 +70,6 @@ fn reciprocals() -> Vec<u32> {
 
 /// Returns each scale's sums. All variants share the transform.
 pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: &[Settings]) -> Result<Vec<SumRange>> {
-    let group = [crate::tune("ADM_RUNS", 16), crate::tune("ADM_ROWS", 8)];
-    let tile = [4 * group[0] - 4, group[1] - 2];
     let reciprocals = planner.constants(&reciprocals())?;
     let fractional = variants.iter().any(|variant| variant.limit.is_fractional());
     let sum_count = RESTORED + VARIANT_SUMS * variants.len();
@@ -76,13 +78,13 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
     for geometry @ Geometry { scale, x, y } in scales {
         let scale = *scale;
         let origin = [x.needed.start & !1, y.needed.start];
-        let groups = [(x.needed.end - origin[0]).div_ceil(tile[0]), (y.needed.end - origin[1]).div_ceil(tile[1])];
+        let groups = [(x.needed.end - origin[0]).div_ceil(TILE[0]), (y.needed.end - origin[1]).div_ceil(TILE[1])];
         let (depth, pair_bytes) = if scale == 0 { (planner.shape.depth, 4) } else { (16, 8) };
         let (next, next_offset) = match scale + 1 < SCALES {
             true => planner.scratch_plane(x.size, y.size, pair_bytes)?,
             false => (KernelPlane::zeroed(), 0),
         };
-        let rows = groups[1] * tile[1];
+        let rows = groups[1] * TILE[1];
         let row_sums_offset = planner.scratch((sum_count * size_of::<u64>()) as u32 * groups[0] * rows)?;
         let table: Vec<_> = variants
             .iter()
@@ -102,7 +104,7 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
             energy_cube_shift: geometry.energy_cube_shift(),
             padding: 0,
         };
-        let constants = [group[0], group[1], scale as u32, depth, variants.len() as u32, fractional.into()];
+        let constants = [GROUP[0], GROUP[1], scale as u32, depth, variants.len() as u32, fractional.into()];
         planner.pass(Pass {
             name: format!("adm-scale{scale}"),
             stage: scale,

@@ -34,8 +34,8 @@ pub(super) static EXTRACTOR: Extractor = Extractor {
 };
 
 /// Invocations of a workgroup, and the pixels that each one covers.
-const GROUP: [u32; 2] = [16, 8];
-const STRIP: [u32; 2] = [8, 8];
+const GROUP: [u32; 2] = [32, 4];
+const STRIP: [u32; 2] = [8, 4];
 /// The blurred difference has 8 fractional bits.
 const DIFFERENCE_ONE: f64 = 256.0;
 

@@ -40,25 +40,10 @@ uint roundShift(uint value, int shift) {
     return (value + ((1 << shift) >> 1)) >> shift;
 }
 
-// The 48-bit filter of whole words, rounded and shifted by at most 16. The wrapped sum gives its
-// low bits exactly, and fp32 the rest: GPUs run that beside their integer units.
+// The 48-bit filter of whole words, rounded and shifted by at most 16.
 uint blurWide(uint window[WINDOW], int centre, int scale, int shift) {
-#ifdef INT_WIDE
     uvec2 halves = blurHalves(window, centre, scale);
     return (halves.y << (16 - shift)) + roundShift(halves.x, shift);
-#else
-    // Far more than fp32's error, so that the estimate is below the result but by less than 2^16.
-    const float MARGIN = 16384.0;
-    float unit = 1.0 / float(1 << shift);
-    float estimate = float(TAPS[scale][0]) * unit * float(window[centre]) - MARGIN;
-    [[unroll]] for (int distance = 1; distance <= MAX_RADIUS; distance++) {
-        if (distance <= MAX_RADIUS >> scale) {
-            estimate += float(TAPS[scale][distance]) * unit * (float(window[centre - distance]) + float(window[centre + distance]));
-        }
-    }
-    uint below = uint(max(estimate, 0.0));
-    return below + roundShift(blur(window, centre, scale) - (below << shift), shift);
-#endif
 }
 
 uint packRounded(uvec2 pair, int shift) {

@@ -13,6 +13,8 @@ use crate::metrics::{Planner, Scope};
 pub(super) const SCALES: usize = 4;
 /// Gain limits that share one run of the filters.
 pub(super) const LIMITS_PER_PASS: usize = 2;
+/// Each scale's workgroup width, and the steps that it walks down. Small scales need small tiles to fill the device.
+const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 2), (128, 1), (128, 1)];
 const STEP_ROWS: u32 = 8;
 /// After scale 0, a word holds a 16-bit sample of each picture.
 const DECIMATED_DEPTH: u32 = 16;
@@ -36,9 +38,7 @@ pub(super) fn plan_scales(planner: &mut Planner, log2_table: u64, limits: &[Gain
     let fractional = limits.iter().any(GainLimit::is_fractional);
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let mut all_sums = Vec::new();
-    for scale in 0..SCALES {
-        let columns = crate::tune(&format!("VIF_COLUMNS{}", scale.min(1)), 256);
-        let steps = crate::tune(&format!("VIF_STEPS{scale}"), [8, 4, 2, 1][scale]);
+    for (scale, (columns, steps)) in TILES.into_iter().enumerate() {
         let (depth, halo) = if scale == 0 { (planner.shape.depth, 8) } else { (DECIMATED_DEPTH, 4) };
         let (next, next_offset) = match scale + 1 < SCALES {
             true => planner.scratch_plane(source.width / 2, source.height / 2, PAIR_BYTES)?,

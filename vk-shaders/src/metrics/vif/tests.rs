@@ -43,7 +43,10 @@ fn both_paths_give_what_doubles_give() -> anyhow::Result<()> {
                 _ => assert_eq!(result[..2], expected, "fast path for {item:?} at limit {limit}"),
             }
         }
-        assert!((items.len() / 10..items.len() * 9 / 10).contains(&unsure), "both paths are exercised: {unsure} unsure");
+        assert!(
+            (items.len() / 10..items.len() * 9 / 10).contains(&unsure),
+            "both paths are exercised: {unsure} unsure"
+        );
     }
     Ok(())
 }

@@ -1,0 +1,40 @@
+project('vmafcompare', version: '0.1.0', license: 'BSD-2-Clause-Patent', meson_version: '>= 0.61')
+
+find_program('cargo', version: '>= 1.92')
+find_program('glslc')
+step = find_program('scripts/meson-step')
+launch = find_program('gst-launch-1.0', required: false, disabler: true)
+
+target_dir = get_option('cargo_target_dir')
+if target_dir == ''
+  target_dir = meson.current_build_dir() / 'cargo'
+endif
+data_dir = get_option('prefix') / get_option('datadir')
+
+# Cargo decides what is stale.
+built = custom_target(
+  'cargo',
+  output: ['libgstvmafcompare.so', 'vmafcompare'],
+  command: [step, 'build', meson.current_build_dir()],
+  env: {'CARGO_TARGET_DIR': target_dir, 'VMAFCOMPARE_DATADIR': data_dir},
+  console: true,
+  build_always_stale: true,
+  install: true,
+  install_dir: [get_option('libdir') / 'gstreamer-1.0', get_option('bindir')],
+)
+
+if get_option('models')
+  meson.add_install_script(step, 'models', built[1].full_path(), data_dir / 'vmaf/model')
+endif
+install_data('LICENSE', 'NOTICE', install_dir: get_option('datadir') / 'doc/vmafcompare')
+
+source = ['videotestsrc', 'num-buffers=3', '!', 'video/x-raw,format=I420,width=64,height=48', '!']
+test(
+  'launch',
+  launch,
+  args: ['--gst-plugin-load=' + built[0].full_path(), source, 'c.ref_sink', source, 'c.dist_sink',
+         'vmafcompare', 'name=c', 'model=none', 'features=psnr', '!', 'fakesink'],
+  depends: built,
+  suite: 'smoke',
+)
+test('host', find_program('scripts/test'), args: 'host', env: {'CARGO_TARGET_DIR': target_dir}, is_parallel: false, timeout: 0)

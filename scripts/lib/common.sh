@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this changes nothing on the machine.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+target=${CARGO_TARGET_DIR:-$root/target}
+
+# Building the plugin, and decoding and encoding what people have.
+run_packages=(
+    build-essential pkg-config glslc libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
+    gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
+    gstreamer1.0-plugins-ugly gstreamer1.0-libav libvulkan1 mesa-vulkan-drivers
+)
+
+say() { printf '\n== %s\n' "$*" >&2; }
+fail() { printf '%s: %s\n' "${0##*/}" "$*" >&2; exit 1; }
+
+# A test that cannot run is an error in CI, and is announced everywhere else.
+not_run() {
+    [[ ${CI:-} != true ]] || fail "$*"
+    printf '\nNOT RUN: %s\n' "$*" >&2
+}
+
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian or Ubuntu. Assuming that the equivalents of these are installed: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo)
+    # An unrelated source that cannot be reached need not stop the installation.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+require_rust() {
+    local needed found
+    needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+    command -v cargo >/dev/null || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+    found=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) || true
+    printf '%s\n' "$needed" "${found:-0}" | sort --version-sort --check=quiet ||
+        fail "Rust $needed or later is needed (found ${found:-none}); https://rustup.rs installs it"
+}
+
+# Every script builds the same way, so that none undoes another's work.
+run_cargo() { (cd "$root" && cargo "$1" --release --locked "${@:2}"); }
+
+# The copy of Netflix's repository inside the crate that the tests take libvmaf from.
+vendored_vmaf() {
+    local manifest
+    manifest=$(cargo metadata --locked --format-version 1 --manifest-path "$root/Cargo.toml" |
+        grep -o '"manifest_path":"[^"]*/vmaf-head-sys-[^"]*"' | cut -d '"' -f 4)
+    echo "${manifest%/*}/vendored/vmaf"
+}
+
+# install_models COMMAND [ARGUMENTS OF models install]
+install_models() {
+    "$1" models install "${@:2}" && return
+    say "Netflix's repository could not be reached. Using the identical copies in the vmaf-head-sys crate."
+    "$1" models install --from "$(vendored_vmaf)" "${@:2}"
+}

@@ -1,0 +1,156 @@
+//! Whatever is wrong, the bus says what, and what was scored is kept.
+
+use gst::ClockTime;
+use gst_video::VideoFormat::{Gray8, I420, I42010le, Y444};
+use vmafcompare_tests::packing::Layout;
+use vmafcompare_tests::picture::Geometry;
+use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, compare, source};
+use vmafcompare_tests::{content, environment};
+
+use crate::{SMALL, clip, feeds, read_log};
+
+fn feed(geometry: Geometry, frames: usize) -> Feed {
+    Feed::plain(&content::moving(geometry, frames, 1).reference)
+}
+
+#[test]
+fn bad_settings_are_named() {
+    let cases: &[(&str, &[&str])] = &[
+        ("model=vmaf_v0.61", &["vmaf_v0.61", "vmafcompare models install", "vmaf_v0.6.1neg"]),
+        ("model=/nowhere/model.json", &["/nowhere/model.json", "No such file"]),
+        ("model=vmaf_v0.6.1:enable_transfrom=true", &["enable_transfrom", "enable_transform"]),
+        ("model=vmaf_v0.6.1:vif.gain=1", &["\"gain\"", "vif_enhn_gain_limit"]),
+        ("model=vmaf_v0.6.1:psnr.enable_mse=true", &["uses no feature \"psnr\""]),
+        ("model=vmaf_v0.6.1:name=pts", &["\"pts\"", "clashes"]),
+        ("model=vmaf_v0.6.1|vmaf_v0.6.1:name=vmaf-min", &["\"vmaf-min\"", "clashes"]),
+        ("model=vmaf_v0.6.1|vmaf_v0.6.1neg:name=vmaf", &["two scores", "\"vmaf\""]),
+        ("model=vmaf_b_v0.6.3", &["bootstrap"]),
+        ("model=vmaf_v1.0.16_3d0h", &["Cambi_feature_cambi_score", "does not compute"]),
+        ("model=none", &["nothing to measure"]),
+        ("features=pnsr", &["\"pnsr\"", "psnr"]),
+        ("features=psnr=enable_chrome=true", &["enable_chrome", "enable_chroma"]),
+        ("features=psnr=enable_mse=yes", &["enable_mse", "true or false"]),
+        ("features=vif=vif_enhn_gain_limit=0.5", &["vif_enhn_gain_limit", "between 1 and 100"]),
+        ("features=psnr=min_sse=1|psnr=min_sse=2", &["twice", "min_sse"]),
+        ("features=adm=adm_norm_view_dist=1", &["adm_norm_view_dist", "at least 3240"]),
+        ("features=adm=adm_csf_mode=2:adm_norm_view_dist=4", &["adm_csf_mode", "1080 at 3 or 5"]),
+        ("log-location=/nowhere/log.json", &["/nowhere/log.json", "No such file"]),
+        ("log-location=/dev/full", &["/dev/full", "No space"]),
+        ("log-location=/nowhere/log.csv", &["cannot write csv"]),
+        ("device=abacus", &["device=abacus", "the devices are 0: "]),
+        ("device=57", &["device=57"]),
+        ("max-memory=1000", &["max-memory", "30720 bytes"]),
+        ("import=zero-copy", &["zero-copy", "system memory"]),
+    ];
+    let feeds = feeds(&clip(2));
+    for (properties, causes) in cases {
+        assert!(compare(feeds.each_ref(), properties).failed(causes).frames.is_empty());
+    }
+}
+
+#[test]
+fn a_broken_model_is_named() {
+    let (folder, feeds) = (tempfile::tempdir().unwrap(), feeds(&clip(2)));
+    let (path, good) =
+        (folder.path().join("broken.json"), std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap());
+    let cases = [
+        (String::new(), "not a libvmaf JSON model"),
+        (good[..good.len() / 2].to_owned(), "not a libvmaf JSON model"),
+        ("{}".to_owned(), "no model_dict"),
+        (good.replace("total_sv 211", "total_sv 212"), "total_sv"),
+        (good.replace("\"slopes\"", "\"slops\""), "slopes"),
+        (good.replace("adm2_score", "adm9_score"), "adm9_score"),
+    ];
+    for (contents, cause) in cases {
+        std::fs::write(&path, contents).unwrap();
+        compare(feeds.each_ref(), &format!("model={path:?}")).failed(&["broken.json", cause]);
+    }
+}
+
+#[test]
+fn a_picture_too_small_names_the_metric_and_its_smallest_size() {
+    let cases = [
+        ((64, 16), "", "adm", "33x33"),
+        ((32, 64), "", "adm", "33x33"),
+        ((15, 64), "model=none features=vif", "vif", "16x16"),
+    ];
+    for ((width, height), properties, metric, smallest) in cases {
+        let feed = feed(Geometry::new(width, height, I420), 1);
+        compare([&feed, &feed], properties).failed(&[&format!("{width}x{height}"), metric, smallest]);
+    }
+}
+
+#[test]
+fn a_picture_too_large_is_refused() {
+    let feed = feed(Geometry::new(16386, 34, Gray8), 1);
+    compare([&feed, &feed], "").failed(&["16386x34", "too large", "16384"]);
+}
+
+#[test]
+fn sides_that_differ_are_both_named() {
+    let reference = feed(SMALL, 2);
+    compare([&reference, &feed(Geometry::new(64, 40, I420), 2)], "").failed(&["64x48", "64x40"]);
+    compare([&reference, &feed(Geometry::new(64, 48, I42010le), 2)], "").failed(&["8-bit", "10-bit"]);
+    let full_chroma = feed(Geometry::new(64, 48, Y444), 2);
+    compare([&reference, &full_chroma], "features=psnr").failed(&["4:2:0", "4:4:4"]);
+    // Luma alone can be compared.
+    assert_eq!(compare([&reference, &full_chroma], "").ok().count("frames"), 2);
+}
+
+#[test]
+fn no_pairs_at_all_is_an_error() {
+    let [reference, distorted] = feeds(&clip(3));
+    let late = distorted.clone().timed(|index| (Some(ClockTime::SECOND * 9 + FRAME * index), Some(FRAME)));
+    let outcome = compare([&reference, &late], "").failed(&["no frames were paired", "9.000 s", "pairing=index"]);
+    assert_eq!((outcome.summary().get::<&str>("reason").unwrap(), outcome.count("frames")), ("error", 0));
+    let nothing = distorted.clone().only([]);
+    compare([&reference, &nothing], "").failed(&["no frames were paired", "dist_sink 0"]);
+    compare([&nothing, &distorted], "").failed(&["no frames were paired", "ref_sink received 0"]);
+    compare([&nothing, &nothing], "").failed(&["no frames were paired"]);
+    compare([&reference, &distorted.timed(|_| (None, None))], "")
+        .failed(&["dist_sink has no timestamp", "pairing=index"]);
+}
+
+#[test]
+fn a_sink_that_is_never_linked_is_an_error() {
+    let pipeline = Pipeline::new(&format!("{} ! c.dist_sink vmafcompare name=c ! fakesink", source("dist")));
+    pipeline.send_all("dist", &feed(SMALL, 2));
+    pipeline.finish().failed(&["ref_sink is not linked"]);
+}
+
+#[test]
+fn a_stall_at_the_memory_limit_is_reported() {
+    let pipeline = Pipeline::comparing("max-memory=100000");
+    pipeline.play();
+    pipeline.send("ref", &feed(SMALL, 40));
+    pipeline.finish().failed(&["stalled", "max-memory", "dist_sink has sent nothing"]);
+}
+
+#[test]
+fn a_bad_buffer_loses_nothing_that_came_before_it() {
+    let (folder, clip) = (tempfile::tempdir().unwrap(), clip(4));
+    let path = folder.path().join("log.json");
+    type Spoil = fn(&mut Layout);
+    let cases: [(Spoil, &str); 4] = [
+        (|layout| layout.strides[0] = 10, "stride of 10"),
+        (|layout| layout.strides[0] = 1000, "its memory has 4608"),
+        (|layout| layout.offsets[0] = usize::MAX, "its memory has 4608"),
+        (|layout| (layout.frame.width, layout.origin) = (66, (4, 0)), "crop"),
+    ];
+    for (spoil, cause) in cases {
+        let ([reference, distorted], mut layout) = (feeds(&clip), Layout::plain(SMALL));
+        let mut bad = gst::Buffer::from_slice(layout.bytes(&clip.distorted[3]));
+        spoil(&mut layout);
+        layout.describe(bad.make_mut(), SMALL);
+        let mut pipeline = Pipeline::comparing(&format!("log-location={path:?}"));
+        pipeline.play();
+        pipeline.send("ref", &reference);
+        pipeline.send("dist", &distorted.clone().only(0..3));
+        pipeline.wait_until(|outcome| outcome.frames.len() == 3);
+        pipeline.send("dist", &Feed::new(distorted.caps, vec![bad; 4]).only([3]));
+        let outcome = pipeline.finish().failed(&["dist_sink", cause]);
+        let log = read_log(&path);
+        assert_eq!((outcome.count("frames"), log["frames"].as_array().unwrap().len()), (3, 3));
+        assert_eq!(log["vmafcompare"]["reason"], "error");
+    }
+}

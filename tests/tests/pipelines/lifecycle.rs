@@ -1,0 +1,145 @@
+//! Stopping, restarting, seeking and changing caps.
+
+use gst::prelude::*;
+use gst_video::VideoFormat;
+use vmafcompare_tests::content;
+use vmafcompare_tests::parity::assert_matches;
+use vmafcompare_tests::picture::Geometry;
+use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline};
+
+use crate::{SMALL, clip, expected, feeds, read_log};
+
+/// Seekable sources whose pictures depend on their time, and match only when the times do.
+fn test_sources(frames: u64, properties: &str) -> Pipeline {
+    let source = "videotestsrc pattern=ball animation-mode=running-time ! video/x-raw,format=I420,width=64,height=48,framerate=25/1 ! queue";
+    let pipeline = Pipeline::new(&format!(
+        "{source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c model=none features=psnr|motion {properties} ! fakesink sync=false"
+    ));
+    pipeline.inner.set_state(gst::State::Paused).unwrap();
+    assert!(pipeline.inner.state(gst::ClockTime::NONE).0.is_ok());
+    seek(&pipeline, 0..frames);
+    pipeline
+}
+
+fn seek(pipeline: &Pipeline, frames: std::ops::Range<u64>) {
+    // The source also sends the frame that starts at the stop time.
+    let (set, stop) = (gst::SeekType::Set, FRAME * frames.end - FRAME / 2);
+    pipeline.inner.seek(1.0, gst::SeekFlags::FLUSH, set, FRAME * frames.start, set, stop).unwrap();
+}
+
+/// Plays to the end, and returns the messages of the last run.
+fn last_run(pipeline: &mut Pipeline) -> Outcome {
+    pipeline.play();
+    pipeline.wait_until(|_| false);
+    let mut outcome = std::mem::take(&mut pipeline.outcome);
+    let summary = outcome.summaries.pop().unwrap();
+    assert!(outcome.summaries.iter().all(|earlier| earlier.get::<&str>("reason").unwrap() == "flush"));
+    outcome.frames.drain(..outcome.frames.len() - summary.get::<u64>("frames").unwrap() as usize);
+    Outcome { summaries: vec![summary], ..outcome }.ok()
+}
+
+#[test]
+fn stopping_without_an_eos_keeps_everything() {
+    let (folder, clip) = (tempfile::tempdir().unwrap(), clip(4));
+    let path = folder.path().join("log.json");
+    let mut pipeline = Pipeline::comparing(&format!("log-location={path:?}"));
+    let element = pipeline.element("c");
+    pipeline.play();
+    let [reference, distorted] = feeds(&clip);
+    pipeline.send("ref", &reference);
+    pipeline.send("dist", &distorted.only(0..3));
+    pipeline.wait_until(|outcome| outcome.frames.len() == 3);
+    let outcome = pipeline.stop();
+    assert_eq!(outcome.summary().get::<&str>("reason").unwrap(), "stop");
+    assert_eq!(element.current_state(), gst::State::Null);
+    assert_eq!(&element.property::<gst::Structure>("stats"), outcome.summary());
+    assert_matches(&vmafcompare_tests::oracle::logged_scores(&read_log(&path)), &expected(&clip, 0..3), "after a stop");
+}
+
+#[test]
+fn stopping_wakes_a_side_that_is_blocked() {
+    let mut pipeline = Pipeline::comparing("max-memory=40000");
+    let [reference, distorted] = feeds(&clip(30));
+    pipeline.play();
+    pipeline.send("ref", &reference);
+    pipeline.send("dist", &distorted.only([0]));
+    pipeline.wait_until(|outcome| !outcome.frames.is_empty());
+    let outcome = pipeline.stop();
+    assert_eq!((outcome.count("frames"), outcome.error), (1, None));
+}
+
+#[test]
+fn a_restart_scores_afresh_with_the_new_settings() {
+    let (clip, mut pipeline) = (clip(3), Pipeline::comparing("model=none features=psnr"));
+    pipeline.feed(feeds(&clip).each_ref());
+    pipeline.wait_until(|_| false);
+    assert!(!std::mem::take(&mut pipeline.outcome).ok().summary().has_field("vmaf"));
+    pipeline.inner.set_state(gst::State::Null).unwrap();
+    pipeline.element("c").set_properties(&[("model", &None::<&str>), ("features", &"")]);
+    assert_matches(&pipeline.run(feeds(&clip).each_ref()).ok().scores(), &expected(&clip, 0..3), "after a restart");
+}
+
+#[test]
+fn a_seek_moves_both_sides_and_starts_a_new_run_and_log() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("log.json");
+    let mut pipeline = test_sources(10, &format!("pairing=index log-location={path:?}"));
+    assert_eq!(last_run(&mut pipeline).count("frames"), 10);
+
+    seek(&pipeline, 100..104);
+    let outcome = last_run(&mut pipeline);
+    let times: Vec<_> = (100..104).map(|index| (FRAME * index).nseconds()).collect();
+    assert_eq!(
+        [outcome.each("index"), outcome.each("pts"), outcome.each("ref-pts")],
+        [vec![0, 1, 2, 3], times.clone(), times]
+    );
+    assert_eq!(outcome.scores()[0]["integer_motion2"], 0.0);
+    let logs = std::fs::read_dir(&folder)
+        .unwrap()
+        .map(|entry| read_log(&entry.unwrap().path())["frames"].as_array().unwrap().len());
+    assert!(logs.collect::<Vec<_>>().contains(&10), "the earlier run's log is kept");
+    assert_eq!(read_log(&path)["frames"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn seeks_in_mid_flow_never_mix_old_frames_with_new() {
+    let mut pipeline = test_sources(100_000, "pairing=index");
+    pipeline.play();
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..25 {
+        let seen = pipeline.outcome.frames.len() + rng.usize(0..4);
+        pipeline.wait_until(|outcome| outcome.frames.len() >= seen);
+        seek(&pipeline, rng.u64(0..1000)..100_000);
+    }
+    seek(&pipeline, 5..25);
+    pipeline.wait_until(|_| false);
+    assert_eq!(pipeline.outcome.each("pts"), pipeline.outcome.each("ref-pts"));
+    assert_eq!(last_run(&mut pipeline).count("frames"), 20);
+}
+
+#[test]
+fn the_format_may_change_in_mid_stream_but_not_the_size() {
+    let (clip, semi_planar) = (clip(6), content::moving(Geometry { format: VideoFormat::Nv12, ..SMALL }, 6, 1));
+    let wider = content::moving(Geometry { width: 80, ..SMALL }, 6, 1);
+    let [same_size, resized] = [semi_planar, wider].map(|later| {
+        let ([reference, distorted], mut pipeline) = (feeds(&clip), Pipeline::comparing(""));
+        pipeline.play();
+        pipeline.send("ref", &reference);
+        pipeline.send("dist", &distorted.only(0..3));
+        pipeline.wait_until(|outcome| outcome.frames.len() == 3);
+        pipeline.send("dist", &Feed::plain(&later.distorted).only(3..6));
+        ["ref", "dist"].into_iter().for_each(|source| pipeline.end(source));
+        pipeline.finish()
+    });
+    assert_matches(&same_size.ok().scores(), &expected(&clip, 0..6), "a new format");
+    assert_eq!(resized.failed(&["80x48", "64x48"]).count("frames"), 3);
+}
+
+#[test]
+fn instances_that_share_a_device_give_the_same_bits() {
+    let feeds = feeds(&clip(12));
+    let pipelines = [(); 8].map(|_| Pipeline::comparing("features=psnr"));
+    pipelines.iter().for_each(|pipeline| pipeline.feed(feeds.each_ref()));
+    let scores = pipelines.map(|pipeline| pipeline.finish().ok().scores());
+    assert!(scores[0].len() == 12 && scores.iter().all(|other| *other == scores[0]));
+}
