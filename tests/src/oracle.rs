@@ -153,11 +153,12 @@ impl Libvmaf {
 
     /// The log shortens some names; the API knows only the long ones.
     fn value(&self, key: &str, index: u32) -> f64 {
-        let long_name = format!("VMAF_integer_feature_{}_score", key.trim_start_matches("integer_"));
+        let family = ["VMAF_integer", "Cambi", "Speed_chroma"];
+        let long_names = family.map(|family| format!("{family}_feature_{}_score", key.trim_start_matches("integer_")));
         let mut value = 0.0;
         // SAFETY: the context is alive.
         let mut known = |name| unsafe { vmaf::vmaf_feature_score_at_index(self.context, text(name).as_ptr(), &mut value, index) } == 0;
-        assert!(known(key) || known(&long_name), "libvmaf has no {key}");
+        assert!(known(key) || long_names.iter().any(|name| known(name)), "libvmaf has no {key}");
         value
     }
 }

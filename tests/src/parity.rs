@@ -5,9 +5,14 @@ use crate::oracle::{self, Scores};
 use crate::picture::Clip;
 use crate::pipeline::{Feed, Outcome, compare};
 
-/// The integer sums are identical, so only the closing arithmetic could differ.
-pub const TOLERANCE: f64 = 1e-9;
 pub const DEFAULT_MODEL: &str = "version=vmaf_v0.6.1";
+
+/// The largest difference from libvmaf that docs/accuracy.md allows.
+fn tolerance(key: &str) -> f64 {
+    const FLOATING_POINT: [&str; 3] = ["float_", "speed_", "vmaf_v1"];
+    // Elsewhere the integer sums are identical, so only the closing arithmetic could differ.
+    if FLOATING_POINT.iter().any(|prefix| key.starts_with(prefix)) { 5e-5 } else { 1e-9 }
+}
 
 /// Every frame must have the same keys and the same values. `VMAFCOMPARE_SHOW_PARITY` prints how close they were.
 #[track_caller]
@@ -20,7 +25,7 @@ pub fn assert_matches(ours: &[Scores], theirs: &[Scores], what: &str) {
         let mut wrong = Vec::new();
         for ((key, &ours), &theirs) in ours.iter().zip(theirs.values()) {
             match if ours == theirs || ours.is_nan() && theirs.is_nan() { 0.0 } else { (ours - theirs).abs() } {
-                difference if difference <= TOLERANCE => largest = largest.max(difference),
+                difference if difference <= tolerance(key) => largest = largest.max(difference),
                 _ => wrong.push(format!("{key} is {ours}, but libvmaf gives {theirs}")),
             }
         }
