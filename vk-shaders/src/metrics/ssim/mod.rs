@@ -1,0 +1,44 @@
+//! Structural similarity of luma, at one scale and at five.
+
+mod multi_scale;
+mod passes;
+mod single_scale;
+mod terms;
+
+pub(super) use multi_scale::EXTRACTOR as MULTI_SCALE;
+pub(super) use single_scale::EXTRACTOR as SINGLE_SCALE;
+
+use super::{Feature, OptionSpec};
+use crate::frame::Shape;
+
+const ENABLE_LCS: OptionSpec = OptionSpec::flag("enable_lcs", false);
+const ENABLE_DB: OptionSpec = OptionSpec::flag("enable_db", false);
+const CLIP_DB: OptionSpec = OptionSpec::flag("clip_db", false);
+
+/// How a similarity is reported.
+enum Unit {
+    Ratio,
+    Decibels { ceiling: f64 },
+}
+
+impl Unit {
+    fn new(feature: &Feature, shape: Shape) -> Self {
+        if !feature.flag(&ENABLE_DB) {
+            return Self::Ratio;
+        }
+        if !feature.flag(&CLIP_DB) {
+            return Self::Decibels { ceiling: f64::INFINITY };
+        }
+        // The PSNR of a picture whose total squared error is half a step.
+        let (peak, smallest_mse) = (f64::from((1 << shape.depth) - 1), 0.5 / shape.pixels() as f64);
+        Self::Decibels { ceiling: (10.0 * (peak * peak / smallest_mse).log10()).ceil() }
+    }
+
+    fn express(&self, similarity: f64) -> f64 {
+        match *self {
+            Self::Ratio => similarity,
+            // As in libvmaf, a similarity that is above 1 or undefined gives the ceiling.
+            Self::Decibels { ceiling } => (-10.0 * (1.0 - similarity).log10()).min(ceiling),
+        }
+    }
+}
