@@ -127,6 +127,7 @@ fn identical_pictures() {
             assert_matches(&ours, &theirs, "identical pictures, in decibels");
             for key in ["float_ssim", "float_ms_ssim"] {
                 assert_eq!(ours.iter().all(|frame| frame[key].is_finite()), clipped, "{key}");
+                assert!(ours.iter().any(|frame| frame[key] < 90.0), "{key} is never just below 1");
             }
         }
     }

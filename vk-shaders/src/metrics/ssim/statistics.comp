@@ -17,7 +17,7 @@ const int PENDING = TAPS - 1;
 const int TILE_ROWS = PENDING;
 const int TILE_COLUMNS = int(gl_WorkGroupSize.x) + TAPS - 1;
 
-// A shortfall is summed as whole steps and as fractions of a step, a wide sum each. As in terms.rs.
+// A term is summed as whole steps and as fractions of a step, a wide sum each. As in terms.rs.
 const int TERMS = 4;
 const int SUMS_PER_TERM = 4;
 const int SUM_COUNT = TERMS * SUMS_PER_TERM;
@@ -87,11 +87,12 @@ float advance(inout Exact pending[PENDING], vec2 pairs[TAPS], int moment) {
     return roundExact(complete);
 }
 
-void count(vec4 values, inout uvec4 steps, inout uvec4 fractions) {
-    precise vec4 scaled = values * STEPS_PER_UNIT;
-    precise vec4 fraction = (scaled - floor(scaled)) * FRACTIONS_PER_STEP;
-    steps += uvec4(ivec4(floor(scaled)) + BIAS * STEPS_PER_UNIT);
-    fractions += uvec4(ivec4(fraction));
+void count(Term terms[TERMS], inout uvec4 steps, inout uvec4 fractions) {
+    vec4 whole = vec4(terms[0].whole, terms[1].whole, terms[2].whole, terms[3].whole);
+    precise vec4 rest = vec4(terms[0].rest, terms[1].rest, terms[2].rest, terms[3].rest) * STEPS_PER_UNIT;
+    precise vec4 fraction = (rest - floor(rest)) * FRACTIONS_PER_STEP;
+    steps += uvec4((whole + BIAS) * STEPS_PER_UNIT + floor(rest));
+    fractions += uvec4(fraction);
 }
 
 void main() {
@@ -122,7 +123,7 @@ void main() {
                 advance(pending[PRODUCT], pairs, PRODUCT),
             };
             if (first + row >= top + PENDING) {
-                count(shortfalls(moments), steps, fractions);
+                count(windowTerms(moments), steps, fractions);
             }
         }
     }

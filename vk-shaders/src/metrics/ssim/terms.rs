@@ -3,7 +3,7 @@
 use crate::metrics::sums::{SumRange, wide_sum};
 use crate::metrics::{Planner, Sums};
 
-/// The fixed point in which statistics.comp sums each term's shortfall from 1.
+/// The fixed point in which statistics.comp sums each term.
 const TERMS: usize = 4;
 const SUMS_PER_TERM: usize = 4;
 const STEPS_PER_UNIT: f64 = (1 << 16) as f64;
@@ -41,8 +41,7 @@ impl TermSums {
             let parts = &self.range.of(sums.pair)[term * SUMS_PER_TERM..][..SUMS_PER_TERM];
             let (steps, fractions) = parts.split_at(SUMS_PER_TERM / 2);
             let steps = wide_sum(steps) - self.windows * BIAS * STEPS_PER_UNIT;
-            let shortfall = (steps + wide_sum(fractions) / FRACTIONS_PER_STEP) / STEPS_PER_UNIT;
-            (1.0 - shortfall / self.windows) as f32
+            ((steps + wide_sum(fractions) / FRACTIONS_PER_STEP) / STEPS_PER_UNIT / self.windows) as f32
         });
         Terms { ssim, luminance, contrast, structure }
     }
