@@ -12,7 +12,7 @@ use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, assert_matches, check_feeds};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
-use vmafcompare_tests::{content, oracle};
+use vmafcompare_tests::{content, environment, oracle};
 
 use dmabuf::Writable;
 
@@ -126,6 +126,9 @@ fn planes_may_have_a_dma_buf_each_at_any_offset_in_it() {
 
 #[test]
 fn the_default_model_scores_dma_bufs() {
+    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
+        return environment::skip("its kernels take minutes to compile under emulation; set VMAFCOMPARE_FULL_SIZE=1");
+    }
     let clip = content::moving(GEOMETRY, 3, 4);
     let feeds = clip.sides().map(|pictures| feed(pictures, &Layout::plain(GEOMETRY), Style::Old, one_fd));
     assert_zero_copy(&check_feeds(&clip, feeds.each_ref(), DEFAULT_MODEL, ""));
