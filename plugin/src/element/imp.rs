@@ -11,7 +11,7 @@ use vk_shaders::engine::Side;
 
 use super::session::Session;
 use super::settings::Settings;
-use super::{negotiation, pad_name};
+use super::{negotiation, pad_name, seeking};
 use crate::memory;
 use crate::report::{Tally, messages};
 
@@ -24,6 +24,23 @@ pub struct VmafCompare {
     last_tally: Mutex<Arc<Mutex<Tally>>>,
     /// The stream ended here, because `src` is not linked.
     ended_as_sink: AtomicBool,
+}
+
+/// A pipeline ends when its sinks have. With nothing after it the element is one, and so are the bins around it.
+fn act_as_sink(element: &gst::Element, is_sink: bool) {
+    const SINK: gst::ElementFlags = gst::ElementFlags::SINK;
+    if element.element_flags().contains(SINK) == is_sink {
+        return;
+    }
+    if is_sink {
+        element.set_element_flags(SINK)
+    } else {
+        element.unset_element_flags(SINK)
+    }
+    if let Some(bin) = element.parent().and_downcast::<gst::Bin>().filter(|bin| !bin.suppressed_flags().contains(SINK))
+    {
+        act_as_sink(bin.upcast_ref(), bin.iterate_sinks().into_iter().next().is_some());
+    }
 }
 
 impl VmafCompare {
@@ -44,7 +61,7 @@ impl VmafCompare {
             EventView::Caps(caps) if !session.set_caps(side, caps.caps()) => return false,
             EventView::Segment(segment) => session.set_segment(side, segment.segment()),
             EventView::StreamStart(_) => session.stream_start(side),
-            EventView::FlushStart(_) => session.flush_start(side),
+            EventView::FlushStart(_) => session.flush_start(side, Some(event.seqnum())),
             EventView::FlushStop(_) => session.flush_stop(side),
             EventView::Eos(_) => {
                 let late = session.end_of_stream(side, (side == Side::Distorted).then_some(event));
@@ -71,22 +88,11 @@ impl VmafCompare {
         }
     }
 
-    /// Both inputs have to follow a seek, or they would stop showing the same frames.
-    fn seek(&self, event: &gst::Event, flushing: bool) -> bool {
-        let session = self.session().filter(|_| flushing);
-        let expect_flush = |side, expected| session.iter().for_each(|session| session.expect_flush(side, expected));
-        Side::BOTH.into_iter().for_each(|side| expect_flush(side, true));
-        let mut followed = true;
-        for side in [Side::Distorted, Side::Reference] {
-            followed = followed && self.sinks[side as usize].push_event(event.clone());
-            expect_flush(side, false);
-        }
-        followed
-    }
-
     fn src_event(&self, event: gst::Event) -> bool {
         match event.view() {
-            EventView::Seek(seek) => self.seek(&event, seek.get().1.contains(gst::SeekFlags::FLUSH)),
+            EventView::Seek(seek) => seeking::seek_both(&self.obj(), self.session().as_deref(), seek),
+            // A decoder would answer by dropping frames, on one side only.
+            EventView::Qos(_) => true,
             _ => self.sinks[Side::Distorted as usize].push_event(event),
         }
     }
@@ -123,10 +129,7 @@ impl VmafCompare {
         })?;
         *self.session.lock() = Some(Arc::new(session));
         self.ended_as_sink.store(false, Ordering::Relaxed);
-        // A pipeline ends when its sinks have. With nothing after us, we are one.
-        if !self.src.is_linked() {
-            self.obj().set_element_flags(gst::ElementFlags::SINK);
-        }
+        act_as_sink(self.obj().upcast_ref(), !self.src.is_linked());
         Ok(())
     }
 
@@ -179,9 +182,7 @@ impl ObjectSubclass for VmafCompare {
                 Self::catch_panic_pad_function(parent, || false, |this| this.src_event(event))
             })
             .build();
-        src.connect_linked(|src, _| {
-            src.parent_element().iter().for_each(|element| element.unset_element_flags(gst::ElementFlags::SINK))
-        });
+        src.connect_linked(|src, _| src.parent_element().iter().for_each(|element| act_as_sink(element, false)));
         Self {
             sinks,
             src,
@@ -262,6 +263,7 @@ impl ElementImpl for VmafCompare {
             }
             _ => {}
         }
+        self.session().iter().for_each(|session| session.set_playing(transition.next() == gst::State::Playing));
         let result = self.parent_change_state(transition);
         if transition == gst::StateChange::PausedToReady
             || (transition == gst::StateChange::ReadyToPaused && result.is_err())

@@ -9,6 +9,7 @@ mod fault;
 mod imp;
 mod negotiation;
 mod run;
+mod seeking;
 mod session;
 mod settings;
 mod sink;

@@ -1,10 +1,12 @@
 //! Everything that exists from PAUSED until READY: the setup, both sinks, and one run after another.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use gst::ClockTime;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use vk_shaders::engine::Side;
 use vk_shaders::gpu::{Device, DeviceChoice};
 
@@ -16,11 +18,17 @@ use crate::memory::{self, Description, Importer};
 use crate::report::{JsonLog, LogFile, Reason};
 use crate::scoring::Recipe;
 
+/// How long after a seek of ours a side may take to flush.
+const SEEK_PATIENCE: Duration = Duration::from_secs(30);
+/// A seek that came by another way, such as an audio sink, flushes one side a moment before the other.
+const FLUSH_GRACE: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Copy, Default)]
 struct Flow {
     flushing: bool,
-    /// A seek has been sent upstream, so what still arrives is from before it.
-    awaiting_flush: bool,
+    /// A flush is expected by then. What arrives before it is old, and has to wait.
+    flush_due: Option<Instant>,
+    last_flush: Option<gst::Seqnum>,
     ended: bool,
     /// The current run has had something from this side.
     contributed: bool,
@@ -43,6 +51,7 @@ pub struct Session {
     log: Option<LogFile>,
     sinks: [Mutex<Sink>; 2],
     runs: Mutex<Runs>,
+    flow_changed: Condvar,
 }
 
 impl Session {
@@ -72,10 +81,10 @@ impl Session {
         };
         let sinks = [sink(Side::Reference)?, sink(Side::Distorted)?];
         let caps = memory::caps::for_device(&device, settings.import);
-        let setup = Arc::new(Setup { element: element.clone(), settings, recipe, device });
+        let setup = Arc::new(Setup { element: element.clone(), settings, recipe, device, playing: false.into() });
         let current = start_run(&setup, log.as_ref(), false)?;
         let runs = Runs { current, superseded: false, retired: Vec::new(), flows: Default::default(), stopped: false };
-        Ok(Self { caps, setup, log, sinks, runs: Mutex::new(runs) })
+        Ok(Self { caps, setup, log, sinks, runs: Mutex::new(runs), flow_changed: Condvar::new() })
     }
 
     pub fn sink(&self, side: Side) -> MutexGuard<'_, Sink> {
@@ -86,21 +95,35 @@ impl Session {
         self.runs.lock().current.clone()
     }
 
-    /// The run that `side` feeds now, or none if its data is from before a seek.
-    fn run_for(&self, side: Side) -> Result<Option<Arc<Run>>, gst::FlowError> {
+    pub fn set_playing(&self, playing: bool) {
+        self.setup.playing.store(playing, Ordering::Relaxed);
+    }
+
+    /// Waits until it is clear which run `side` feeds.
+    fn settle(&self, runs: &mut MutexGuard<Runs>, side: Side) -> Result<(), gst::FlowError> {
+        loop {
+            let (ours, other) = (runs.flows[side as usize], runs.flows[side.other() as usize]);
+            if runs.stopped || ours.flushing {
+                return Err(gst::FlowError::Flushing);
+            }
+            // Whether the other side's EOS still holds also depends on its flush.
+            let due = ours.flush_due.max(other.flush_due.filter(|_| other.ended));
+            if let Some(due) = due.filter(|&due| due > Instant::now()) {
+                self.flow_changed.wait_until(runs, due);
+            } else if runs.superseded && !runs.current.is_finished() {
+                // Its summary comes before the next run's messages, and its log is closed first.
+                let last = runs.current.clone();
+                MutexGuard::unlocked(runs, || last.wait_until_finished());
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The run that `side` feeds now.
+    fn run_for(&self, side: Side) -> Result<Arc<Run>, gst::FlowError> {
         let mut runs = self.runs.lock();
-        while runs.superseded && !runs.current.is_finished() {
-            // Its summary comes before the next run's messages, and its log is closed first.
-            let last = runs.current.clone();
-            MutexGuard::unlocked(&mut runs, || last.wait_until_finished());
-        }
-        let flow = runs.flows[side as usize];
-        if runs.stopped || flow.flushing {
-            return Err(gst::FlowError::Flushing);
-        }
-        if flow.awaiting_flush {
-            return Ok(None);
-        }
+        self.settle(&mut runs, side)?;
         if runs.superseded {
             let keep_log = runs.current.tally.lock().frames > 0;
             let next = start_run(&self.setup, self.log.as_ref(), keep_log).map_err(|fault| {
@@ -108,8 +131,7 @@ impl Session {
                 gst::FlowError::Error
             })?;
             // A side that has ended and was not flushed has nothing more to give.
-            let Flow { ended, awaiting_flush, .. } = runs.flows[side.other() as usize];
-            if ended && !awaiting_flush {
+            if runs.flows[side.other() as usize].ended {
                 next.end_of_stream(side.other(), None);
                 runs.flows[side.other() as usize].contributed = true;
             }
@@ -118,7 +140,7 @@ impl Session {
             runs.superseded = false;
         }
         runs.flows[side as usize].contributed = true;
-        Ok(Some(runs.current.clone()))
+        Ok(runs.current.clone())
     }
 
     /// Has the buffer scored. `forward` runs while the side still counts as active.
@@ -128,7 +150,8 @@ impl Session {
         buffer: gst::Buffer,
         forward: impl FnOnce(gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError>,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        while let Some(run) = self.run_for(side)? {
+        loop {
+            let run = self.run_for(side)?;
             let _active = run.enter(side);
             let offered = self.sink(side).offer(&run, &buffer);
             match offered {
@@ -144,7 +167,6 @@ impl Session {
                 Reason::Error => return Err(gst::FlowError::Error),
             }
         }
-        forward(buffer)
     }
 
     fn has_moved_on(&self, run: &Arc<Run>) -> bool {
@@ -157,7 +179,7 @@ impl Session {
         match Description::new(caps).context(super::pad_name(side)).blame(Cause::Format) {
             Ok(description) => self.sink(side).description = Some(description),
             Err(fault) => {
-                if let Ok(Some(run)) = self.run_for(side) {
+                if let Ok(run) = self.run_for(side) {
                     run.fail(fault);
                     run.wait_until_finished();
                 }
@@ -173,7 +195,7 @@ impl Session {
 
     /// The run sends `event` on after its summary. It comes back here if that has been posted already.
     pub fn end_of_stream(&self, side: Side, event: Option<gst::Event>) -> Option<gst::Event> {
-        let run = self.run_for(side).ok().flatten()?;
+        let run = self.run_for(side).ok()?;
         self.runs.lock().flows[side as usize].ended = true;
         run.end_of_stream(side, event)
     }
@@ -182,32 +204,46 @@ impl Session {
     pub fn stream_start(&self, side: Side) {
         if self.runs.lock().flows[side as usize].ended {
             self.latest_run().wait_until_finished();
-            self.flush_start(side);
+            self.flush_start(side, None);
             self.flush_stop(side);
         }
     }
 
     pub fn expect_flush(&self, side: Side, expected: bool) {
-        self.runs.lock().flows[side as usize].awaiting_flush = expected;
+        self.runs.lock().flows[side as usize].flush_due = expected.then(|| Instant::now() + SEEK_PATIENCE);
+        self.flow_changed.notify_all();
     }
 
-    /// Ends the run, unless it has had nothing from `side`: a seek flushes both sides, one after the other.
-    pub fn flush_start(&self, side: Side) {
+    /// Whether the seek with this number has reached either side already.
+    pub fn has_flushed_for(&self, seek: gst::Seqnum) -> bool {
+        self.runs.lock().flows.iter().any(|flow| flow.last_flush == Some(seek))
+    }
+
+    /// Ends the run, unless it has nothing from before the flush: a seek flushes both sides, one after the other.
+    pub fn flush_start(&self, side: Side, seek: Option<gst::Seqnum>) {
         let mut runs = self.runs.lock();
-        let flow = std::mem::replace(&mut runs.flows[side as usize], Flow { flushing: true, ..Flow::default() });
+        let flushed = Flow { flushing: true, last_flush: seek, ..Flow::default() };
+        let ours = std::mem::replace(&mut runs.flows[side as usize], flushed);
         if side == Side::Distorted {
             runs.current.discard_eos();
         }
-        let other = runs.flows[side.other() as usize];
-        if flow.contributed || other.contributed && other.awaiting_flush {
-            runs.flows[side.other() as usize].contributed = false;
+        let other = &mut runs.flows[side.other() as usize];
+        let other_is_old = other.contributed && (seek.is_none() || other.last_flush != seek);
+        if ours.contributed || other_is_old && other.flush_due.is_some() {
+            if other_is_old {
+                other.flush_due = other.flush_due.max(Some(Instant::now() + FLUSH_GRACE));
+            }
+            other.contributed = false;
             runs.superseded = true;
             runs.current.interrupt(Reason::Flush);
         }
+        self.flow_changed.notify_all();
     }
 
     pub fn flush_stop(&self, side: Side) {
-        self.flush_start(side);
+        if !self.runs.lock().flows[side as usize].flushing {
+            self.flush_start(side, None);
+        }
         if side == Side::Distorted {
             // An old EOS must not overtake the flush.
             self.join_ended_runs();
@@ -221,6 +257,7 @@ impl Session {
         runs.stopped = true;
         runs.current.discard_eos();
         runs.current.interrupt(Reason::Stop);
+        self.flow_changed.notify_all();
     }
 
     pub fn join_ended_runs(&self) {

@@ -37,6 +37,14 @@ pub struct Match<F> {
     pub distorted: Numbered<F>,
 }
 
+impl<F> Match<F> {
+    /// How much later the distorted frame is, if by more than rounding explains.
+    pub fn skew(&self) -> Option<i64> {
+        Some(self.distorted.timing.time.saturating_sub(self.reference.timing.time))
+            .filter(|skew| skew.unsigned_abs() > SAME_TIME)
+    }
+}
+
 /// What became of one side's frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Census {

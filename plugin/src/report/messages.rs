@@ -7,7 +7,7 @@ use gst::Structure;
 use vk_shaders::engine::Profile;
 use vk_shaders::frame::Shape;
 
-use super::{FrameTimes, PairInfo, Reason, Tally};
+use super::{PairInfo, Reason, Tally};
 use crate::memory::Delivery;
 use crate::scoring::{Column, Statistics};
 
@@ -102,14 +102,13 @@ pub fn profile(profile: &Profile, frames: u64) -> Structure {
 
 /// Fails if a model's name would overwrite another field of a message.
 pub fn check_keys(columns: &[Column]) -> Result<()> {
-    let pair = PairInfo { index: 0, ref_index: 0, dist_index: 0, ref_pts: None, times: FrameTimes::default() };
     let fields_of = |columns: &[Column]| {
         let mut tally = Tally { reason: Some(Reason::Eos), ..Tally::default() };
         tally.set_columns(columns);
         tally.add(&vec![0.0; columns.len()], None);
         summary(&tally).fields().map(|name| name.to_string()).collect::<HashSet<_>>()
     };
-    let (fixed, frame) = (fields_of(&[]), frame(&pair, &[], &[]));
+    let (fixed, frame) = (fields_of(&[]), frame(&PairInfo::default(), &[], &[]));
     let mut taken = fixed.clone();
     for column in columns {
         let own = &fields_of(std::slice::from_ref(column)) - &fixed;

@@ -20,12 +20,14 @@ pub struct FrameTimes {
 }
 
 /// Which pair some scores belong to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct PairInfo {
     pub index: u64,
     pub ref_index: u64,
     pub dist_index: u64,
     pub ref_pts: Option<u64>,
+    /// How much later the distorted frame is, if their times differ.
+    pub skew: Option<i64>,
     /// Of the distorted frame.
     pub times: FrameTimes,
 }

@@ -1,6 +1,7 @@
 //! Whatever is wrong, the bus says what, and what was scored is kept.
 
 use gst::ClockTime;
+use gst::prelude::*;
 use gst_video::VideoFormat::{Gray8, I420, I42010le, Y444};
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::Geometry;
@@ -119,11 +120,18 @@ fn a_sink_that_is_never_linked_is_an_error() {
 }
 
 #[test]
-fn a_stall_at_the_memory_limit_is_reported() {
+fn a_stall_at_the_memory_limit_is_reported_but_a_pause_is_no_stall() {
+    let mut paused = Pipeline::converting("identity", "max-memory=100000", "");
+    paused.send_all("ref", &feed(SMALL, 40));
+    paused.send("dist", &feed(SMALL, 1));
+    paused.wait_until(|outcome| !outcome.frames.is_empty());
+    paused.inner.set_state(gst::State::Paused).unwrap();
+
     let pipeline = Pipeline::comparing("max-memory=100000");
     pipeline.play();
     pipeline.send("ref", &feed(SMALL, 40));
     pipeline.finish().failed(&["stalled", "max-memory", "dist_sink has sent nothing"]);
+    assert_eq!(paused.stop().error, None);
 }
 
 #[test]

@@ -2,10 +2,10 @@
 
 use gst::prelude::*;
 use gst_video::VideoFormat;
-use vmafcompare_tests::content;
 use vmafcompare_tests::parity::assert_matches;
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline};
+use vmafcompare_tests::{content, environment};
 
 use crate::{SMALL, clip, expected, feeds, read_log};
 
@@ -115,6 +115,71 @@ fn seeks_in_mid_flow_never_mix_old_frames_with_new() {
     pipeline.wait_until(|_| false);
     assert_eq!(pipeline.outcome.each("pts"), pipeline.outcome.each("ref-pts"));
     assert_eq!(last_run(&mut pipeline).count("frames"), 20);
+}
+
+#[test]
+fn a_refused_seek_loses_no_frame() {
+    let (clip, pipeline) = (clip(60), Pipeline::comparing("pairing=index"));
+    pipeline.feed(feeds(&clip).each_ref());
+    let element = pipeline.element("c");
+    for source in ["ref", "dist"] {
+        pipeline.element(source).static_pad("src").unwrap().add_probe(gst::PadProbeType::EVENT_UPSTREAM, |_, _| {
+            // Slow to refuse, so that frames arrive meanwhile.
+            std::thread::sleep(std::time::Duration::from_millis(2));
+            gst::PadProbeReturn::Ok
+        });
+    }
+    for _ in 0..100 {
+        assert!(element.seek_simple(gst::SeekFlags::FLUSH, FRAME).is_err());
+    }
+    assert_matches(&pipeline.finish().ok().scores(), &expected(&clip, 0..60), "refused seeks");
+}
+
+/// Two lossless encodes of one clip, with key frames in different places. The distorted one also has sound.
+fn demuxed_files(folder: &std::path::Path) -> Pipeline {
+    let [reference, distorted] = ["ref.mov", "dis.mov"].map(|name| folder.join(name));
+    let video = "videotestsrc pattern=ball num-buffers=100 ! video/x-raw,format=I420,width=64,height=48,framerate=25/1";
+    let encode =
+        |interval| format!("{video} ! x264enc pass=quant quantizer=0 key-int-max={interval} option-string=scenecut=0");
+    let sound = "audiotestsrc num-buffers=180 ! audio/x-raw,format=S16LE ! queue max-size-time=0 ! mux.";
+    let files = format!(
+        "{} ! qtmux ! filesink location={reference:?} {} ! qtmux name=mux ! filesink location={distorted:?}",
+        encode(25),
+        encode(40)
+    );
+    assert_eq!(Pipeline::new(&format!("{files} {sound}")).finish().error, None);
+    let decode = "queue ! avdec_h264 ! videoconvert ! video/x-raw,format=I420";
+    Pipeline::new(&format!(
+        "filesrc location={reference:?} ! qtdemux ! {decode} ! c.ref_sink \
+         filesrc location={distorted:?} ! qtdemux name=d d.video_0 ! {decode} ! c.dist_sink \
+         d.audio_0 ! queue max-size-time=0 ! fakesink name=sound sync=false \
+         vmafcompare name=c model=none features=psnr pairing=index ! fakesink sync=false"
+    ))
+}
+
+#[test]
+fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_first() {
+    if !environment::has_element("avdec_h264") {
+        return environment::skip("it needs a decoder of lossless H.264");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    for sound_first in [false, true] {
+        let mut pipeline = demuxed_files(folder.path());
+        pipeline.inner.set_state(gst::State::Paused).unwrap();
+        assert!(pipeline.inner.state(gst::ClockTime::NONE).0.is_ok());
+        let (flags, set) = (gst::SeekFlags::FLUSH | gst::SeekFlags::KEY_UNIT, gst::SeekType::Set);
+        let seek = gst::event::Seek::new(1.0, flags, set, FRAME * 60, gst::SeekType::None, gst::ClockTime::NONE);
+        let mut order = ["c", "sound"];
+        order.rotate_left(sound_first.into());
+        order.iter().for_each(|name| assert!(pipeline.element(name).send_event(seek.clone())));
+        pipeline.play();
+        pipeline.wait_until(|_| false);
+        assert!(
+            pipeline.outcome.scores().iter().all(|frame| frame["psnr_y"] == 60.0),
+            "only equal pictures are paired"
+        );
+        assert_eq!(last_run(&mut pipeline).count("frames"), 40);
+    }
 }
 
 #[test]

@@ -23,8 +23,18 @@ fn times_rounded_to_milliseconds_pair_as_by_index() {
         let outcome = compare(feeds.each_ref(), "").ok();
         assert_matches(&outcome.scores(), &expected(&clip, 0..24), "rounded times");
         assert_eq!(outcome.scores(), compare(feeds.each_ref(), "pairing=index").ok().scores());
-        assert!(unmatched(&outcome) == [0, 0] && !outcome.warned("longer"));
+        assert!(unmatched(&outcome) == [0, 0] && !outcome.warned("longer") && !outcome.warned("ms away"));
     }
+}
+
+#[test]
+fn frames_that_are_only_near_each_other_are_warned_of_once() {
+    let [reference, distorted] = feeds(&clip(6));
+    let delayed = distorted.timed(|index| (Some(FRAME * index + ClockTime::from_mseconds(23)), Some(FRAME)));
+    let warnings = |properties| compare([&reference, &delayed], properties).ok().warnings;
+    let about_skew = |warning: &&String| warning.contains("frame 0 was paired with reference frame 1, 17.0 ms away");
+    assert_eq!(warnings("").iter().filter(about_skew).count(), 1);
+    assert!(!warnings("pairing=index").iter().any(|warning| warning.contains("ms away")));
 }
 
 #[test]

@@ -64,6 +64,31 @@ fn an_unlinked_src_still_ends_the_pipeline() {
 }
 
 #[test]
+fn an_unlinked_src_inside_a_bin_ends_it_too() {
+    let line = format!("{} ! c.ref_sink {} ! c.dist_sink ( vmafcompare name=c )", source("ref"), source("dist"));
+    assert_eq!(Pipeline::new(&line).run(feeds(&clip(3)).each_ref()).ok().count("frames"), 3);
+}
+
+#[test]
+fn a_late_sink_cannot_make_the_decoder_drop_frames() {
+    let pipeline = Pipeline::comparing("");
+    pipeline.play();
+    let (sender, passed) = std::sync::mpsc::channel();
+    pipeline.element("dist").static_pad("src").unwrap().add_probe(
+        gst::PadProbeType::EVENT_UPSTREAM,
+        move |_, probed| {
+            let _ = sender.send(probed.event().unwrap().type_());
+            gst::PadProbeReturn::Ok
+        },
+    );
+    let src = pipeline.element("c").static_pad("src").unwrap();
+    src.send_event(gst::event::Qos::new(gst::QOSType::Underflow, 2.0, 1_000_000_000, Some(FRAME)));
+    src.send_event(gst::event::Navigation::new(gst::Structure::new_empty("click")));
+    let passed: Vec<_> = passed.try_iter().collect();
+    assert!(passed.contains(&gst::EventType::Navigation) && !passed.contains(&gst::EventType::Qos));
+}
+
+#[test]
 fn only_the_distorted_side_follows_downstreams_caps() {
     let pipeline = Pipeline::converting("identity", "", "! video/x-raw,format=NV12 ! fakesink");
     let accepts = |pad, format: &str| {

@@ -88,8 +88,8 @@ impl Admission {
         (activity.busy, activity.left) = (false, Some(now));
     }
 
-    /// `held` counts each side's frames in the store. `scoring` says that some are about to be freed.
-    pub fn judge(&mut self, side: Side, limits: Limits, held: [usize; 2], scoring: bool, now: Instant) -> Verdict {
+    /// `held` counts each side's frames in the store. `excused` says that the wait is not the other side's doing.
+    pub fn judge(&mut self, side: Side, limits: Limits, held: [usize; 2], excused: bool, now: Instant) -> Verdict {
         let other = self.sides[side.other() as usize];
         let (ours, mine) = (&mut self.sides[side as usize], held[side as usize]);
         let has_room = mine + held[side.other() as usize].max(WORKING_FRAMES) < limits.capacity;
@@ -97,7 +97,7 @@ impl Admission {
             ours.starved_since = None;
             return Verdict::Admit;
         }
-        if scoring || other.busy {
+        if excused || other.busy {
             ours.starved_since = None;
             return Verdict::Wait(SHORTEST_SILENCE);
         }

@@ -9,6 +9,7 @@ mod rig;
 mod submitter;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
@@ -35,6 +36,7 @@ pub struct Setup {
     pub settings: Settings,
     pub recipe: Arc<Recipe>,
     pub device: Arc<Device>,
+    pub playing: AtomicBool,
 }
 
 pub enum Admitted {
@@ -169,9 +171,11 @@ impl Run {
                 self.room.wait(&mut state);
                 continue;
             }
-            let (held, scoring) =
-                (Side::BOTH.map(|side| rig.store.held(side)), state.has_work() || state.batches_in_flight > 0);
-            match state.admission.judge(side, rig.limits, held, scoring, Instant::now()) {
+            let held = Side::BOTH.map(|side| rig.store.held(side));
+            // In a paused pipeline, silence means only that the side has prerolled.
+            let paused = !self.setup.playing.load(Ordering::Relaxed) && state.pairer.census(side.other()).received > 0;
+            let excused = paused || state.has_work() || state.batches_in_flight > 0;
+            match state.admission.judge(side, rig.limits, held, excused, Instant::now()) {
                 Verdict::Admit => return rig.store.acquire(side).map(Admitted::Frame).blame(Cause::Device),
                 Verdict::Wait(time) => _ = self.room.wait_for(&mut state, time),
                 Verdict::Stalled => {
@@ -287,8 +291,7 @@ impl Run {
     /// For a run that has ended.
     pub fn join(&self) {
         let reporter = self.reporter.lock().take();
-        // A bus handler may seek from the reporter's own thread.
-        if let Some(reporter) = reporter.filter(|reporter| reporter.thread().id() != thread::current().id()) {
+        if let Some(reporter) = reporter {
             let _ = reporter.join();
         }
     }

@@ -19,10 +19,13 @@ struct Reporter<'a> {
     run: &'a Run,
     log: Option<JsonLog>,
     first_frame: Instant,
+    /// Pairing is by time, and no pair has been apart yet.
+    watching_skew: bool,
 }
 
 pub fn report(run: &Run, log: Option<JsonLog>) {
-    let mut reporter = Reporter { run, log, first_frame: Instant::now() };
+    let watching_skew = Rule::from(run.setup.settings.pairing) == Rule::Time;
+    let mut reporter = Reporter { run, log, first_frame: Instant::now(), watching_skew };
     guarded(run, || reporter.score());
     guarded(run, || reporter.close());
 
@@ -102,6 +105,7 @@ impl Reporter<'_> {
     fn publish(&mut self, rig: &Rig, scoreboard: &mut Scoreboard<PairInfo>) {
         let (run, columns) = (self.run, &rig.scorer.columns);
         while let Some((pair, mut scores)) = scoreboard.pop() {
+            self.warn_of_skew(&pair);
             rig.scorer.complete(&mut scores);
             run.tally.lock().add(&scores, pair.times.running_time);
             self.write_log(|log| log.add(&pair, columns, &scores));
@@ -148,6 +152,22 @@ impl Reporter<'_> {
         drop(tally);
         run.post(summary);
         closed.blame(Cause::Log)
+    }
+
+    /// A remux can delay a stream by over half a frame, and then every frame is nearest to its neighbour.
+    fn warn_of_skew(&mut self, pair: &PairInfo) {
+        if let Some(skew) = pair.skew.filter(|_| self.watching_skew) {
+            self.watching_skew = false;
+            let PairInfo { ref_index, dist_index, .. } = pair;
+            let pairing = format!("distorted frame {dist_index} was paired with reference frame {ref_index}");
+            let advice = "if both streams begin with the same picture, set pairing=index";
+            let (element, milliseconds) = (&self.run.setup.element, skew.unsigned_abs() as f64 * 1e-6);
+            gst::element_warning!(
+                element,
+                gst::StreamError::Failed,
+                ("{pairing}, {milliseconds:.1} ms away; {advice}")
+            );
+        }
     }
 
     fn warn_of_lengths(&self, [reference, distorted]: [Census; 2]) {

@@ -12,7 +12,6 @@ use super::rig::Rig;
 use super::{Run, State};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
-use crate::pairing::Match;
 use crate::report::PairInfo;
 
 /// One runs while the next waits behind it, so the device is never idle.
@@ -70,17 +69,18 @@ pub fn wait_for_work(run: &Run, state: &mut MutexGuard<State>) {
 
 fn take_batch(state: &mut State, size: usize) -> Batch<PairInfo> {
     let (references, pairs) = (&mut state.pairer.references, &mut state.pairer.pairs);
-    let pairs = pairs.drain(..size.min(pairs.len())).map(|Match { index, reference, distorted }| Pair {
+    let pairs = pairs.drain(..size.min(pairs.len())).map(|pair| Pair {
         tag: PairInfo {
-            index,
-            ref_index: reference.index,
-            dist_index: distorted.index,
-            ref_pts: reference.frame.1.pts,
-            times: distorted.frame.1,
+            index: pair.index,
+            ref_index: pair.reference.index,
+            dist_index: pair.distorted.index,
+            ref_pts: pair.reference.frame.1.pts,
+            skew: pair.skew(),
+            times: pair.distorted.frame.1,
         },
-        reference_index: reference.index,
-        reference: reference.frame.0,
-        distorted: distorted.frame.0,
+        reference_index: pair.reference.index,
+        reference: pair.reference.frame.0,
+        distorted: pair.distorted.frame.0,
     });
     Batch {
         pairs: pairs.collect(),
