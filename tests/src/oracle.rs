@@ -22,6 +22,7 @@ pub struct Verdict {
 struct Libvmaf {
     context: *mut vmaf::VmafContext,
     models: Vec<*mut vmaf::VmafModel>,
+    resamples: Vec<*mut vmaf::VmafModelCollection>,
 }
 
 fn text(text: &str) -> CString {
@@ -83,7 +84,7 @@ impl Libvmaf {
         let mut context = null_mut();
         // SAFETY: the pointer is to a local.
         check(unsafe { vmaf::vmaf_init(&mut context, configuration) });
-        Self { context, models: Vec::new() }
+        Self { context, models: Vec::new(), resamples: Vec::new() }
     }
 
     /// `entry` is in the syntax of libvmaf's `--model`.
@@ -97,10 +98,15 @@ impl Libvmaf {
         let (mut configuration, mut model) = (vmaf::VmafModelConfig { name: name.as_ptr(), flags }, null_mut());
         // SAFETY: the strings outlive the calls, and libvmaf takes each dictionary over.
         unsafe {
-            check(match field("path") {
-                Some(path) => vmaf::vmaf_model_load_from_path(&mut model, &mut configuration, path.as_ptr()),
-                None => vmaf::vmaf_model_load(&mut model, &mut configuration, field("version").unwrap().as_ptr()),
+            let mut resamples = null_mut();
+            check(match (field("path"), field("version")) {
+                (Some(path), _) => vmaf::vmaf_model_load_from_path(&mut model, &mut configuration, path.as_ptr()),
+                (_, Some(version)) if entry.contains("_b_") => {
+                    vmaf::vmaf_model_collection_load(&mut model, &mut resamples, &mut configuration, version.as_ptr())
+                }
+                (_, version) => vmaf::vmaf_model_load(&mut model, &mut configuration, version.unwrap().as_ptr()),
             });
+            self.resamples.extend((!resamples.is_null()).then_some(resamples));
             for ((extractor, option), value) in
                 fields.iter().filter_map(|(key, value)| Some((key.split_once('.')?, *value)))
             {
@@ -137,8 +143,18 @@ impl Libvmaf {
                 count += 1;
             }
             check(vmaf::vmaf_read_pictures(self.context, null_mut(), null_mut(), 0));
-            for (&model, index) in self.models.iter().flat_map(|model| (0..count).map(move |index| (model, index))) {
-                check(vmaf::vmaf_score_at_index(self.context, model, &mut 0.0, index));
+            for index in 0..count {
+                for &model in &self.models {
+                    check(vmaf::vmaf_score_at_index(self.context, model, &mut 0.0, index));
+                }
+                for &resamples in &self.resamples {
+                    check(vmaf::vmaf_score_at_index_model_collection(
+                        self.context,
+                        resamples,
+                        &mut std::mem::zeroed(),
+                        index,
+                    ));
+                }
             }
         }
     }
@@ -169,6 +185,7 @@ impl Drop for Libvmaf {
         unsafe {
             vmaf::vmaf_close(self.context);
             self.models.iter().for_each(|&model| vmaf::vmaf_model_destroy(model));
+            self.resamples.iter().for_each(|&resamples| vmaf::vmaf_model_collection_destroy(resamples));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod locate;
 mod model;
 mod pool;
+mod predictor;
 mod recipe;
 mod request;
 mod svm;

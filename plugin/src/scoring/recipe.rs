@@ -7,6 +7,7 @@ use vk_shaders::engine::Key;
 use vk_shaders::metrics::Feature;
 
 use super::model::Model;
+use super::predictor::{Input, Predictor};
 use super::request::{parse_features, parse_models};
 
 pub struct Recipe {
@@ -29,8 +30,8 @@ pub struct Column {
 pub struct Scorer {
     pub columns: Vec<Column>,
     recipe: Arc<Recipe>,
-    /// For each model, the columns of its inputs.
-    inputs: Vec<Vec<usize>>,
+    /// For each predictor of each model, the columns of its inputs.
+    inputs: Vec<Vec<Vec<usize>>>,
 }
 
 impl Recipe {
@@ -40,7 +41,7 @@ impl Recipe {
         let mut default_key = Some("vmaf".to_owned());
         for request in parse_models(model_setting)? {
             let model = Model::load(&request)?;
-            for input in &model.inputs {
+            for input in model.predictors.iter().flat_map(|predictor| &predictor.inputs) {
                 input.feature.clone().join(&mut features)?;
             }
             let key = request.name.or_else(|| default_key.take()).unwrap_or_else(|| model.title.clone());
@@ -62,18 +63,21 @@ impl Scorer {
         let mut columns: Vec<_> = keys.iter().map(column).collect();
         let mut inputs = Vec::new();
         for (key, model) in &recipe.models {
-            let positions = model.inputs.iter().map(|input| {
-                let position = keys.iter().position(|key| key.name == input.key);
-                position.with_context(|| {
+            let position = |input: &Input| {
+                let missing = || {
                     format!("model {:?} needs {}, which these pictures and options do not give", model.title, input.key)
-                })
-            });
+                };
+                keys.iter().position(|key| key.name == input.key).with_context(missing)
+            };
+            let positions = model.predictors.iter().map(|predictor| predictor.inputs.iter().map(position).collect());
             inputs.push(positions.collect::<Result<_>>()?);
-            ensure!(
-                columns.iter().all(|column| column.key != *key),
-                "two scores are called {key:?}; give the model another with name="
-            );
-            columns.push(Column { key: key.clone(), requested: true });
+            for (key, requested) in model.keys(key) {
+                ensure!(
+                    columns.iter().all(|column| column.key != key),
+                    "two scores are called {key:?}; give the model another with name="
+                );
+                columns.push(Column { key, requested });
+            }
         }
         Ok(Self { columns, recipe: recipe.clone(), inputs })
     }
@@ -81,7 +85,10 @@ impl Scorer {
     /// Appends the models' scores to the engine's values, which makes one value for each column.
     pub fn complete(&self, values: &mut Vec<f64>) {
         for ((_, model), inputs) in self.recipe.models.iter().zip(&self.inputs) {
-            values.push(model.predict(inputs.iter().map(|&column| values[column])));
+            let predict = |(predictor, columns): (&Predictor, &Vec<usize>)| {
+                predictor.predict(columns.iter().map(|&column| values[column]))
+            };
+            model.append_scores(model.predictors.iter().zip(inputs).map(predict).collect(), values);
         }
     }
 }

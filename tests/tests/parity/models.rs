@@ -37,6 +37,14 @@ fn transform_clip_and_overrides() {
 }
 
 #[test]
+fn a_bootstrap_model_has_its_confidence_interval() {
+    let models = "version=vmaf_b_v0.6.3|version=vmaf_b_v0.6.3:name=phone:enable_transform=true";
+    let summary = check(&clip(), models, "").summary().clone();
+    assert!(summary.get::<f64>("vmaf_ci_p95_lo").unwrap() < summary.get::<f64>("vmaf_ci_p95_hi").unwrap());
+    assert!(summary.has_field("phone_stddev") && !summary.has_field("vmaf_0001"));
+}
+
+#[test]
 fn a_model_of_ones_own() {
     let mut model: Value =
         serde_json::from_slice(&std::fs::read(environment::model_path("vmaf_v0.6.1")).unwrap()).unwrap();
