@@ -1,5 +1,6 @@
 //! Every key of every frame against libvmaf, which runs beside the element.
 
+mod cambi;
 mod content;
 mod formats;
 mod models;

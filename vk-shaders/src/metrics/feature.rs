@@ -64,10 +64,14 @@ impl Feature {
 
     /// libvmaf's key for `value`: changed options are appended in the order of their names.
     pub fn key(&self, value: impl Display) -> String {
+        let value = value.to_string();
+        if self.extractor.options.iter().any(|spec| spec.bare_keys.contains(&value.as_str())) {
+            return value;
+        }
         let mut specs: Vec<_> = self.extractor.options.iter().collect();
         specs.sort_by_key(|spec| spec.name);
         let suffixes = specs.into_iter().filter_map(|spec| spec.key_suffix(self.number(spec)));
-        std::iter::once(value.to_string()).chain(suffixes).collect()
+        std::iter::once(value).chain(suffixes).collect()
     }
 
     pub(crate) fn smallest_side(&self) -> u32 {

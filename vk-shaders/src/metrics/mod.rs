@@ -1,6 +1,7 @@
 //! The metrics. Each has a folder with its options, passes, closing arithmetic and GLSL.
 
 mod adm;
+mod cambi;
 mod feature;
 mod motion;
 mod options;
@@ -20,7 +21,8 @@ pub(crate) use planner::{Planner, Schedule, Scope};
 pub(crate) use sums::{Sums, Values};
 
 /// The registry: a new metric is a folder and a line here.
-static EXTRACTORS: &[&Extractor] = &[&adm::EXTRACTOR, &motion::EXTRACTOR, &vif::EXTRACTOR, &psnr::EXTRACTOR];
+static EXTRACTORS: &[&Extractor] =
+    &[&adm::EXTRACTOR, &motion::EXTRACTOR, &vif::EXTRACTOR, &psnr::EXTRACTOR, &cambi::EXTRACTOR];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;
 

@@ -7,9 +7,10 @@ enum Kind {
     Flag,
     Integer,
     Number,
+    Choice(&'static [&'static str]),
 }
 
-/// Values of every kind are held as numbers; a flag is 0 or 1.
+/// Values of every kind are held as numbers; a flag is 0 or 1, and a choice is its position.
 pub(super) struct OptionSpec {
     pub name: &'static str,
     pub default: f64,
@@ -18,6 +19,8 @@ pub(super) struct OptionSpec {
     max: f64,
     /// What a value other than the default adds to the keys.
     suffix: Option<&'static str>,
+    /// Keys that this option adds, and to which libvmaf appends no suffixes.
+    pub bare_keys: &'static [&'static str],
 }
 
 impl OptionSpec {
@@ -30,7 +33,16 @@ impl OptionSpec {
     }
 
     pub const fn number(name: &'static str, default: f64, min: f64, max: f64) -> Self {
-        Self { name, default, kind: Kind::Number, min, max, suffix: None }
+        Self { name, default, kind: Kind::Number, min, max, suffix: None, bare_keys: &[] }
+    }
+
+    /// The first word is the default.
+    pub const fn choice(name: &'static str, words: &'static [&'static str]) -> Self {
+        Self { kind: Kind::Choice(words), ..Self::integer(name, 0, 0, words.len() as i32 - 1) }
+    }
+
+    pub const fn adding_bare_keys(self, bare_keys: &'static [&'static str]) -> Self {
+        Self { bare_keys, ..self }
     }
 
     pub const fn suffixed(self, suffix: &'static str) -> Self {
@@ -45,6 +57,10 @@ impl OptionSpec {
                 "false" => Ok(0.0),
                 _ => bail!("{name} is true or false, not {text:?}"),
             };
+        }
+        if let Kind::Choice(words) = self.kind {
+            let position = words.iter().position(|&word| word == text);
+            return Ok(position.with_context(|| format!("{name} is {}, not {text:?}", words.join(" or ")))? as f64);
         }
         let single = text.parse().ok().filter(|value: &f32| value.is_finite());
         // libvmaf passes every number through a float and six digits before it uses it.
@@ -62,7 +78,11 @@ impl OptionSpec {
 
     pub fn key_suffix(&self, value: f64) -> Option<String> {
         let suffix = self.suffix.filter(|_| value != self.default)?;
-        Some(if self.kind == Kind::Flag { format!("_{suffix}") } else { format!("_{suffix}_{}", six_digits(value)) })
+        Some(match self.kind {
+            Kind::Flag => format!("_{suffix}"),
+            Kind::Choice(words) => format!("_{suffix}_{}", words[value as usize]),
+            Kind::Integer | Kind::Number => format!("_{suffix}_{}", six_digits(value)),
+        })
     }
 }
 

@@ -1,0 +1,168 @@
+//! The passes from a picture to each pixel's banding at every scale.
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable, bytes_of};
+
+use super::SCALES;
+use super::analysis::{Analysis, Side, Size, nearest_positions};
+use super::pooling::{Keys, Pool};
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::{Planner, Scope};
+
+/// The pixels that a workgroup makes.
+const PREPARE_TILE: Size = [56, 24];
+const MODE_TILE: Size = [64, 8];
+/// As in banding.comp. The columns include the window's overhang.
+const BANDING_COLUMNS: u32 = 256;
+const BANDING_ROWS: u32 = 32;
+const HISTOGRAM_WORDS: u32 = 30;
+const COUNTS_PER_WORD: u32 = 4;
+const PIXEL_BYTES: u32 = 2;
+/// The small scales cannot fill a device, so all wait for the last one and run together.
+const BANDING_STAGE: usize = 1 + SCALES;
+
+/// A picture in scratch, as levels.glsl describes it.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Levels {
+    plane: KernelPlane,
+    offset: u32,
+}
+
+#[repr(C, packed)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct PrepareParameters {
+    source_columns: u64,
+    source_rows: u64,
+    source_stride: u32,
+    source_depth: u32,
+    reads_reference: u32,
+    smooths_dither: u32,
+    flat_threshold: u32,
+    target: Levels,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ModeParameters {
+    source: Levels,
+    target: Levels,
+    spacing: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct BandingParameters {
+    steps: u64,
+    reciprocals: u64,
+    levels: Levels,
+    keys_offset: u32,
+    selection_offset: u32,
+    radius: u32,
+    darkest: i32,
+    brightest: i32,
+    range_count: u32,
+}
+
+pub(super) fn plan(planner: &mut Planner, analysis: &Analysis) -> Result<Pool> {
+    let mut levels = plan_preparation(planner, analysis)?;
+    let mut scales = Vec::new();
+    for scale in 0..SCALES {
+        levels = plan_mode(planner, analysis, scale, levels)?;
+        scales.push(levels);
+    }
+    let keys = plan_banding(planner, analysis, &scales)?;
+    Pool::plan(planner, &keys, analysis.pooled_share, BANDING_STAGE + 1)
+}
+
+impl Levels {
+    fn reserve(planner: &mut Planner, [width, height]: Size) -> Result<Self> {
+        let (plane, offset) = planner.scratch_plane(width, height, PIXEL_BYTES)?;
+        Ok(Self { plane, offset })
+    }
+
+    fn tiles(self, [width, height]: Size) -> [u32; 2] {
+        [self.plane.width.div_ceil(width), self.plane.height.div_ceil(height)]
+    }
+}
+
+fn plan_preparation(planner: &mut Planner, analysis: &Analysis) -> Result<Levels> {
+    let (luma, target) = (planner.shape.luma(), Levels::reserve(planner, analysis.size)?);
+    let parameters = PrepareParameters {
+        source_columns: planner.constants(&nearest_positions(luma.width, target.plane.width)?)?,
+        source_rows: planner.constants(&nearest_positions(luma.height, target.plane.height)?)?,
+        source_stride: luma.stride,
+        source_depth: planner.shape.depth,
+        reads_reference: (analysis.side == Side::Reference).into(),
+        smooths_dither: analysis.smooths_dither.into(),
+        flat_threshold: analysis.flat_threshold(),
+        target,
+    };
+    planner.pass(Pass {
+        name: "cambi-prepare".into(),
+        stage: 0,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/cambi/prepare"), &[])?,
+        groups: target.tiles(PREPARE_TILE),
+        parameters: bytes_of(&parameters).to_vec(),
+    });
+    Ok(target)
+}
+
+fn plan_mode(planner: &mut Planner, analysis: &Analysis, scale: usize, source: Levels) -> Result<Levels> {
+    let target = Levels::reserve(planner, analysis.scale_size(scale))?;
+    let spacing = if scale > 0 || analysis.starts_halved { 2 } else { 1 };
+    planner.pass(Pass {
+        name: format!("cambi-mode-{scale}"),
+        stage: 1 + scale,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/cambi/mode"), &[])?,
+        groups: target.tiles(MODE_TILE),
+        parameters: bytes_of(&ModeParameters { source, target, spacing }).to_vec(),
+    });
+    Ok(target)
+}
+
+fn plan_banding(planner: &mut Planner, analysis: &Analysis, scales: &[Levels]) -> Result<Vec<Keys>> {
+    let (step_count, radius) = (analysis.steps.len() as u32, analysis.radius());
+    let darkest = analysis.steps.iter().map(|step| step.darkest).fold(i32::MAX, i32::min);
+    let brightest = analysis.steps.iter().map(|step| step.brightest).fold(0, i32::max);
+    let range_levels = (HISTOGRAM_WORDS - (2 * step_count).div_ceil(COUNTS_PER_WORD)) * COUNTS_PER_WORD;
+    let range_count = brightest.abs_diff(darkest) / range_levels + 1;
+    let steps = planner.constants(&analysis.steps)?;
+    let reciprocals = planner.constants(&reciprocals(analysis.window.pow(2))?)?;
+
+    let mut all_keys = Vec::new();
+    for (scale, &levels) in scales.iter().enumerate() {
+        let keys = Keys::reserve(planner, levels.plane.width * levels.plane.height)?;
+        let [across, down] = levels.tiles([BANDING_COLUMNS - 2 * radius, BANDING_ROWS]);
+        let parameters = BandingParameters {
+            steps,
+            reciprocals,
+            levels,
+            keys_offset: keys.offset,
+            selection_offset: keys.selection_offset,
+            radius,
+            darkest,
+            brightest,
+            range_count,
+        };
+        planner.pass(Pass {
+            name: format!("cambi-banding-{scale}"),
+            stage: BANDING_STAGE,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/cambi/banding"), &[step_count])?,
+            groups: [across * range_count, down],
+            parameters: bytes_of(&parameters).to_vec(),
+        });
+        all_keys.push(keys);
+    }
+    Ok(all_keys)
+}
+
+/// libvmaf's table went through nine decimal digits, so one entry in a hundred is not the nearest float.
+fn reciprocals(largest: u32) -> Result<Vec<f32>> {
+    let reciprocal = |count| Ok(format!("{:.8e}", 1.0 / f64::from(count)).parse()?);
+    std::iter::once(Ok(0.0)).chain((1..=largest).map(reciprocal)).collect()
+}

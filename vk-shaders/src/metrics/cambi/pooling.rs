@@ -1,0 +1,100 @@
+//! The mean of each scale's largest values: a radix select finds the smallest of them, and one
+//! more pass adds up the rest in integers.
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable, bytes_of};
+
+use super::SCALES;
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::planner::Pass;
+use crate::metrics::sums::{SumRange, wide_sum};
+use crate::metrics::{Planner, Scope};
+
+/// As in keys.glsl, pooling.glsl and pool.comp.
+const DIGITS: u32 = 3;
+const BINS: u32 = 512;
+const WORD_BYTES: u32 = 4;
+const SELECTION_BYTES: u32 = (2 + BINS) * WORD_BYTES;
+const KEYS_PER_GROUP: u32 = 256 * 8 * 4;
+const SUMS_PER_SCALE: usize = 4;
+const FIXED_POINT_ONE: f64 = (1 << 24) as f64;
+
+/// A scale's sort keys in scratch, and the state of the search among them.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Keys {
+    pub offset: u32,
+    count: u32,
+    pub selection_offset: u32,
+}
+
+impl Keys {
+    pub fn reserve(planner: &mut Planner, count: u32) -> Result<Self> {
+        Ok(Self {
+            offset: planner.scratch(count * WORD_BYTES)?,
+            count,
+            selection_offset: planner.scratch(SELECTION_BYTES)?,
+        })
+    }
+}
+
+/// Mirrors `Scale` in pooling.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Scale {
+    keys: Keys,
+    pooled_count: u32,
+    first_group: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    scales: [Scale; SCALES],
+    sums_offset: u32,
+    known_digits: u32,
+}
+
+pub(super) struct Pool {
+    pooled_counts: [u32; SCALES],
+    sums: SumRange,
+}
+
+impl Pool {
+    /// Pools the largest `share` of each scale's keys, in passes from `first_stage` on.
+    pub fn plan(planner: &mut Planner, keys: &[Keys], share: f64, first_stage: usize) -> Result<Self> {
+        let mut readers = 0;
+        let scales = std::array::from_fn(|scale| {
+            let (keys, first_group) = (keys[scale], readers);
+            readers += keys.count.div_ceil(KEYS_PER_GROUP);
+            Scale { keys, pooled_count: ((share * f64::from(keys.count)) as u32).max(1), first_group }
+        });
+        let sums = planner.sums(SCALES * SUMS_PER_SCALE);
+
+        let mut passes = Vec::new();
+        for digit in 0..DIGITS {
+            passes.push((format!("cambi-count-{digit}"), spirv!("metrics/cambi/count"), readers, digit));
+            passes.push((format!("cambi-narrow-{digit}"), spirv!("metrics/cambi/narrow"), SCALES as u32, digit));
+        }
+        passes.push(("cambi-pool".into(), spirv!("metrics/cambi/pool"), readers, DIGITS));
+        for (stage, (name, spirv, groups, known_digits)) in (first_stage..).zip(passes) {
+            planner.pass(Pass {
+                name,
+                stage,
+                scope: Scope::Pair,
+                kernel: Kernel::new(planner.device, spirv, &[])?,
+                groups: [groups, 1],
+                parameters: bytes_of(&Parameters { scales, sums_offset: sums.byte_offset(), known_digits }).to_vec(),
+            });
+        }
+        Ok(Self { pooled_counts: scales.map(|scale| scale.pooled_count), sums })
+    }
+
+    /// From the finest scale to the coarsest.
+    pub fn means(&self, sums: &[u64]) -> impl Iterator<Item = f64> {
+        self.sums.of(sums).chunks(SUMS_PER_SCALE).zip(self.pooled_counts).map(|(sums, count)| {
+            let (excess, smallest) = sums.split_at(SUMS_PER_SCALE / 2);
+            (wide_sum(excess) + wide_sum(smallest) * f64::from(count)) / FIXED_POINT_ONE / f64::from(count)
+        })
+    }
+}
