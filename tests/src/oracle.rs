@@ -169,8 +169,11 @@ impl Libvmaf {
 
     /// The log shortens some names; the API knows only the long ones.
     fn value(&self, key: &str, index: u32) -> f64 {
-        let family = ["VMAF_integer", "Cambi", "Speed_chroma"];
-        let long_names = family.map(|family| format!("{family}_feature_{}_score", key.trim_start_matches("integer_")));
+        let family = ["VMAF", "Cambi", "Speed_chroma", "Speed_temporal"];
+        let long_names = match key.strip_prefix("integer_") {
+            Some(name) => vec![format!("VMAF_integer_feature_{name}_score")],
+            None => family.map(|family| format!("{family}_feature_{key}_score")).into(),
+        };
         let mut value = 0.0;
         // SAFETY: the context is alive.
         let mut known = |name| unsafe { vmaf::vmaf_feature_score_at_index(self.context, text(name).as_ptr(), &mut value, index) } == 0;

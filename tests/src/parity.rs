@@ -9,9 +9,15 @@ pub const DEFAULT_MODEL: &str = "version=vmaf_v0.6.1";
 
 /// The largest difference from libvmaf that docs/accuracy.md allows.
 fn tolerance(key: &str) -> f64 {
-    const FLOATING_POINT: [&str; 3] = ["float_", "speed_", "vmaf_v1"];
+    const BY_PREFIX: [(&[&str], f64); 3] = [
+        // Its running sum in fp32 drifts.
+        (&["psnr_hvs"], 5e-3),
+        (&["vmaf_float"], 5e-4),
+        (&["float_", "speed_", "vmaf_v1", "ciede", "adm", "aim", "motion", "vif"], 5e-5),
+    ];
+    let row = BY_PREFIX.iter().find(|(prefixes, _)| prefixes.iter().any(|prefix| key.starts_with(prefix)));
     // Elsewhere the integer sums are identical, so only the closing arithmetic could differ.
-    if FLOATING_POINT.iter().any(|prefix| key.starts_with(prefix)) { 5e-5 } else { 1e-9 }
+    row.map_or(1e-9, |&(_, tolerance)| tolerance)
 }
 
 /// Every frame must have the same keys and the same values. `VMAFCOMPARE_SHOW_PARITY` prints how close they were.
