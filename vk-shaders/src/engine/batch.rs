@@ -55,6 +55,8 @@ struct Workspace {
 struct Recording {
     commands: Commands,
     results: MappedBuffer,
+    /// How much of `results` this batch fills.
+    result_bytes: u64,
     stopwatch: Option<Stopwatch>,
 }
 
@@ -165,6 +167,7 @@ impl Workspace {
         Ok(Recording {
             commands: Commands::new(device, QueueKind::Compute)?,
             results: MappedBuffer::new(device, self.sums.size)?,
+ result_bytes: 0,
             stopwatch: profiling.then(|| Stopwatch::new(device, steps)).transpose()?,
         })
     }
@@ -209,6 +212,7 @@ impl Recording {
     fn record_passes(&mut self, workspace: &Workspace, jobs: &[Job], pair_count: usize) {
         let schedule = &workspace.plan.schedule;
         let sums_bytes = (jobs.len() * schedule.sums_per_job * size_of::<u64>()) as u64;
+        self.result_bytes = sums_bytes;
         if sums_bytes == 0 {
             return;
         }
@@ -257,6 +261,7 @@ impl<T> InFlight<T> {
         plan.device.check_validation()?;
         let laps = recording.stopwatch.as_ref().map(Stopwatch::read).transpose()?;
         scoreboard.profile.add_batch(laps.unwrap_or_default(), plan.device.allocated_bytes());
+        scoreboard.profile.result_bytes += recording.result_bytes;
 
         let length = plan.schedule.sums_per_job;
         let results: &[u64] = bytemuck::cast_slice(recording.results.bytes());

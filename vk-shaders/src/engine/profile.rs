@@ -8,6 +8,8 @@ pub struct Profile {
     /// Total device time of each pass, in the order they first ran. Empty unless profiling.
     pub passes: Vec<(Arc<str>, Duration)>,
     pub batches: u64,
+    /// All that was copied back to the host.
+    pub result_bytes: u64,
     /// The most device memory that scoring held, in the whole process.
     pub peak_bytes: u64,
 }

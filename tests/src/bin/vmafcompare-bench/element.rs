@@ -90,33 +90,26 @@ fn profile(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<gst::St
         .context("no profile")
 }
 
-fn memory_line(profile: &gst::Structure) -> Result<String> {
-    Ok(format!(
-        "  {:<44}{:>8.0} MiB",
-        "device memory at its peak",
-        profile.get::<u64>("device-memory")? as f64 / f64::from(1 << 20)
-    ))
+fn mebibytes(profile: &gst::Structure) -> Result<f64> {
+    Ok(profile.get::<u64>("device-memory")? as f64 / f64::from(1 << 20))
 }
 
 pub fn print_memory(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<()> {
-    println!("{}", memory_line(&profile(feeds, frames, properties)?)?);
+    println!("  {:<44}{:>8.0} MiB", "device memory at its peak", mebibytes(&profile(feeds, frames, properties)?)?);
     Ok(())
 }
 
-pub fn print_profile(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<()> {
+/// Device time a pair, with each pass run alone.
+pub fn print_passes(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<()> {
     let profile = profile(feeds, frames, properties)?;
-    println!("{}", memory_line(&profile)?);
-    println!(
-        "  device time a pair, each pass alone, in batches of {:.1}:",
-        frames as f64 / profile.get::<u64>("batches")? as f64
-    );
-    let mut total = 0.0;
+    let (mut total, mut passes) = (0.0, Vec::new());
     for (pass, nanoseconds) in profile.get::<gst::Structure>("passes")?.iter() {
         let microseconds = nanoseconds.get::<u64>()? as f64 / 1000.0 / frames as f64;
-        println!("    {:<42}{microseconds:>8.1} us", pass.as_str());
+        passes.push(format!("{pass} {microseconds:.1}"));
         total += microseconds;
     }
-    println!("    {:<42}{total:>8.1} us", "all");
+    let batch = frames as f64 / profile.get::<u64>("batches")? as f64;
+    println!("    {total:.1} us a pair in batches of {batch:.1}, {:.0} MiB: {}", mebibytes(&profile)?, passes.join(", "));
     Ok(())
 }
 

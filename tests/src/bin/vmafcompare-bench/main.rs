@@ -3,6 +3,7 @@
 mod element;
 mod material;
 mod peer;
+mod workloads;
 
 use std::path::PathBuf;
 
@@ -12,6 +13,7 @@ use vmafcompare_tests::cuda;
 use vmafcompare_tests::pipeline::Feed;
 
 use material::Material;
+use workloads::{WORKLOADS, Workload};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Case {
@@ -23,6 +25,8 @@ enum Case {
     Decoders,
     /// Frames in system memory
     System,
+    /// Other models and every extractor, with frames on the device
+    Metrics,
 }
 
 #[derive(Parser)]
@@ -75,7 +79,17 @@ impl Arguments {
             let theirs = self.measure("libvmaf CUDA, resident", || peer.run(frames))?;
             println!("  {:<44}{:>8.2} x", "ratio", ours / theirs);
         }
-        element::print_profile(&feeds, frames, &self.properties)
+        element::print_passes(&feeds, frames, &self.properties)
+    }
+
+    fn metrics(&self, material: &Material, frames: usize) -> Result<()> {
+        let feeds = [material.moved(cuda::in_exportable_memory), material.at_ten_bits().moved(cuda::in_exportable_memory)];
+        for Workload { name, ten_bits, model, features } in WORKLOADS {
+            let (feeds, properties) = (&feeds[usize::from(*ten_bits)], format!("model={model} features=\"{features}\" {}", self.properties));
+            self.measure(name, || element::replay(feeds, frames, &properties))?;
+            element::print_passes(feeds, frames, &properties)?;
+        }
+        Ok(())
     }
 
     fn decoders(&self, material: &Material, frames: usize) -> Result<()> {
@@ -113,6 +127,7 @@ fn main() -> Result<()> {
                 Case::System => arguments.system(&material.feeds, frames(3))?,
                 _ if !cuda::is_available() => {}
                 Case::Resident => arguments.resident(&material, frames(1))?,
+                Case::Metrics => arguments.metrics(&material, frames(12))?,
                 Case::Decoders => arguments.decoders(&material, frames(6))?,
                 Case::DeviceCopy => {
                     let feeds = material.moved(cuda::in_private_memory);

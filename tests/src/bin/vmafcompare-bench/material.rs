@@ -7,7 +7,7 @@ use anyhow::Result;
 use gst_video::VideoFormat;
 use tempfile::NamedTempFile;
 use vmafcompare_tests::clips;
-use vmafcompare_tests::picture::{Clip, Picture};
+use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, pass_through};
 
 /// Played in a loop. Together they are larger than any GPU's cache.
@@ -39,6 +39,16 @@ impl Material {
             clip,
             encodes: encodes.map(|encode| encode.iter().flat_map(bytes).collect()),
         }
+    }
+
+    /// The same pictures, with two more bits of zeros.
+    pub fn at_ten_bits(&self) -> Self {
+        let widen = |picture: &Picture| {
+            let geometry = Geometry { format: VideoFormat::P01010le, ..picture.geometry };
+            Picture::from_fn(geometry, |component, x, y| picture.planes[component].at(x, y) << 2)
+        };
+        let clip: Clip = self.clip.reference.iter().map(widen).zip(self.clip.distorted.iter().map(widen)).collect();
+        Self { feeds: clip.sides().map(Feed::plain), clip, encodes: self.encodes.clone() }
     }
 
     /// Both feeds through one upload, so that they share a CUDA context as two decoders do.
