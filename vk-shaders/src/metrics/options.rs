@@ -7,9 +7,10 @@ enum Kind {
     Flag,
     Integer,
     Number,
+    Choice(&'static [&'static str]),
 }
 
-/// Values of every kind are held as numbers; a flag is 0 or 1.
+/// Values of every kind are held as numbers; a flag is 0 or 1, and a choice is its position among the names.
 pub(super) struct OptionSpec {
     pub name: &'static str,
     pub default: f64,
@@ -33,6 +34,10 @@ impl OptionSpec {
         Self { name, default, kind: Kind::Number, min, max, suffix: None }
     }
 
+    pub const fn choice(name: &'static str, default: usize, names: &'static [&'static str]) -> Self {
+        Self { kind: Kind::Choice(names), ..Self::number(name, default as f64, 0.0, (names.len() - 1) as f64) }
+    }
+
     pub const fn suffixed(self, suffix: &'static str) -> Self {
         Self { suffix: Some(suffix), ..self }
     }
@@ -45,6 +50,10 @@ impl OptionSpec {
                 "false" => Ok(0.0),
                 _ => bail!("{name} is true or false, not {text:?}"),
             };
+        }
+        if let Kind::Choice(names) = self.kind {
+            let position = names.iter().position(|known| *known == text);
+            return Ok(position.with_context(|| format!("{name} is one of {}, not {text:?}", names.join(", ")))? as f64);
         }
         let single = text.parse().ok().filter(|value: &f32| value.is_finite());
         // libvmaf passes every number through a float and six digits before it uses it.
@@ -62,7 +71,11 @@ impl OptionSpec {
 
     pub fn key_suffix(&self, value: f64) -> Option<String> {
         let suffix = self.suffix.filter(|_| value != self.default)?;
-        Some(if self.kind == Kind::Flag { format!("_{suffix}") } else { format!("_{suffix}_{}", six_digits(value)) })
+        Some(match self.kind {
+            Kind::Flag => format!("_{suffix}"),
+            Kind::Choice(names) => format!("_{suffix}_{}", names[value as usize]),
+            Kind::Integer | Kind::Number => format!("_{suffix}_{}", six_digits(value)),
+        })
     }
 }
 
