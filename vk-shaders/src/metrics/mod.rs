@@ -9,6 +9,7 @@ mod planner;
 mod probe;
 mod psnr;
 mod real;
+mod speed;
 mod sums;
 mod vif;
 
@@ -20,7 +21,8 @@ pub(crate) use planner::{Planner, Schedule, Scope};
 pub(crate) use sums::{Sums, Values};
 
 /// The registry: a new metric is a folder and a line here.
-static EXTRACTORS: &[&Extractor] = &[&adm::EXTRACTOR, &motion::EXTRACTOR, &vif::EXTRACTOR, &psnr::EXTRACTOR];
+static EXTRACTORS: &[&Extractor] =
+    &[&adm::EXTRACTOR, &motion::EXTRACTOR, &vif::EXTRACTOR, &psnr::EXTRACTOR, &speed::EXTRACTOR];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;
 

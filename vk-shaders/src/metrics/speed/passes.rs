@@ -1,0 +1,189 @@
+//! SpEED's passes. Up to the score, each covers four planes: U and V of both pictures.
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable, bytes_of};
+
+use super::prescale::Method;
+use super::sampling::{BLOCK_SAMPLES, BLOCK_SIDE, Sampling};
+use crate::frame::StorePlane;
+use crate::gpu::{Kernel, Spirv, spirv};
+use crate::metrics::planner::Pass;
+use crate::metrics::sums::SumRange;
+use crate::metrics::{Planner, Scope};
+
+const CHANNELS: u32 = 2;
+const PLANES: u32 = 2 * CHANNELS;
+const FLOAT_BYTES: u32 = 4;
+/// `Model` in workspace.glsl: three matrices, the eigenvalues and two flags.
+const MODEL_BYTES: u32 = (3 * BLOCK_SAMPLES * BLOCK_SAMPLES + BLOCK_SAMPLES + 2) * FLOAT_BYTES;
+/// `BlockStatistics` in workspace.glsl.
+const STATISTICS_BYTES: u32 = 2 * FLOAT_BYTES;
+/// The covariance is symmetric.
+const DISTINCT_ENTRIES: u32 = BLOCK_SAMPLES * (BLOCK_SAMPLES + 1) / 2;
+const FILTER_INVOCATIONS: u32 = 256;
+const BLOCK_INVOCATIONS: u32 = 64;
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Decimate,
+    Detail,
+    Covariance,
+    Decompose,
+    Blocks,
+    Score,
+}
+
+/// Mirrors `Workspace` in workspace.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Workspace {
+    decimated: [u32; 2],
+    blocks: [u32; 2],
+    decimated_offset: u32,
+    detail_offset: u32,
+    models_offset: u32,
+}
+
+impl Workspace {
+    pub fn block_count(self) -> u32 {
+        self.blocks[0] * self.blocks[1]
+    }
+}
+
+/// Mirrors `Weighting` in score.comp.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Weighting {
+    pub mode: u32,
+    pub visible_entropy: f32,
+}
+
+/// Mirrors `Source` in decimate.comp.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Source {
+    column_taps: u64,
+    row_taps: u64,
+    offsets: [u32; 2],
+    stride: u32,
+    depth: u32,
+}
+
+struct Step<'a> {
+    stage: Stage,
+    spirv: Spirv,
+    constants: &'a [u32],
+    groups: [u32; 2],
+    parameters: &'a [&'a [u8]],
+}
+
+impl Step<'_> {
+    fn plan(self, planner: &mut Planner) -> Result<()> {
+        planner.pass(Pass {
+            name: self.spirv.name.trim_start_matches("metrics/").replace('/', "-"),
+            stage: self.stage as usize,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, self.spirv, self.constants)?,
+            groups: self.groups,
+            parameters: self.parameters.concat(),
+        });
+        Ok(())
+    }
+}
+
+/// Finds each plane's detail, the covariance of its blocks, and that matrix's eigenvalues and factors.
+pub(super) fn plan_models(planner: &mut Planner, chroma: [StorePlane; 2], sampling: &Sampling) -> Result<Workspace> {
+    let decimated = sampling.decimated();
+    let plane_bytes = decimated[0] * decimated[1] * FLOAT_BYTES;
+    let workspace = Workspace {
+        decimated,
+        blocks: decimated.map(|side| side / BLOCK_SIDE),
+        decimated_offset: planner.scratch(PLANES * plane_bytes)?,
+        detail_offset: planner.scratch(PLANES * plane_bytes)?,
+        models_offset: planner.scratch(PLANES * MODEL_BYTES)?,
+    };
+    plan_decimation(planner, chroma, sampling, workspace)?;
+    plan_detail(planner, sampling, workspace)?;
+    for (stage, spirv, groups) in [
+        (Stage::Covariance, spirv!("metrics/speed/covariance"), DISTINCT_ENTRIES),
+        (Stage::Decompose, spirv!("metrics/speed/eigenvalues"), 1),
+        (Stage::Decompose, spirv!("metrics/speed/factors"), 1),
+    ] {
+        Step { stage, spirv, constants: &[], groups: [groups, PLANES], parameters: &[bytes_of(&workspace)] }
+            .plan(planner)?;
+    }
+    Ok(workspace)
+}
+
+fn plan_decimation(
+    planner: &mut Planner,
+    chroma: [StorePlane; 2],
+    sampling: &Sampling,
+    workspace: Workspace,
+) -> Result<()> {
+    let source = Source {
+        column_taps: planner.constants(&sampling.source_taps(0))?,
+        row_taps: planner.constants(&sampling.source_taps(1))?,
+        offsets: chroma.map(|plane| plane.offset),
+        stride: chroma[0].stride,
+        depth: planner.shape.depth,
+    };
+    let (filter, method) = (sampling.antialias_filter(), sampling.method());
+    let (weights, width) = (planner.constants(&filter)?, filter.len() as u32);
+    let [columns, rows] = workspace.decimated;
+    Step {
+        stage: Stage::Decimate,
+        spirv: spirv!("metrics/speed/decimate"),
+        constants: &[FILTER_INVOCATIONS, method.tap_count(), (method == Method::Lanczos).into()],
+        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS / width), PLANES],
+        parameters: &[bytes_of(&source), bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
+    }
+    .plan(planner)
+}
+
+fn plan_detail(planner: &mut Planner, sampling: &Sampling, workspace: Workspace) -> Result<()> {
+    let filter = sampling.local_mean_filter();
+    let (weights, width) = (planner.constants(&filter)?, filter.len() as u32);
+    let [columns, rows] = workspace.decimated;
+    Step {
+        stage: Stage::Detail,
+        spirv: spirv!("metrics/speed/detail"),
+        constants: &[FILTER_INVOCATIONS],
+        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS), PLANES],
+        parameters: &[bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
+    }
+    .plan(planner)
+}
+
+/// Finds every block's variance and entropy, and returns their offset in scratch.
+pub(super) fn plan_blocks(planner: &mut Planner, workspace: Workspace, neural_noise: f32) -> Result<u32> {
+    let statistics = planner.scratch(PLANES * workspace.block_count() * STATISTICS_BYTES)?;
+    Step {
+        stage: Stage::Blocks,
+        spirv: spirv!("metrics/speed/blocks"),
+        constants: &[BLOCK_INVOCATIONS],
+        groups: [workspace.block_count().div_ceil(BLOCK_INVOCATIONS), PLANES],
+        parameters: &[bytes_of(&workspace), bytes_of(&statistics), bytes_of(&neural_noise)],
+    }
+    .plan(planner)?;
+    Ok(statistics)
+}
+
+/// Returns a sum for each channel.
+pub(super) fn plan_score(
+    planner: &mut Planner,
+    workspace: Workspace,
+    statistics: u32,
+    weighting: Weighting,
+) -> Result<SumRange> {
+    let totals = planner.sums(CHANNELS as usize);
+    Step {
+        stage: Stage::Score,
+        spirv: spirv!("metrics/speed/score"),
+        constants: &[],
+        groups: [1, CHANNELS],
+        parameters: &[bytes_of(&workspace), bytes_of(&weighting), bytes_of(&[statistics, totals.byte_offset()])],
+    }
+    .plan(planner)?;
+    Ok(totals)
+}
