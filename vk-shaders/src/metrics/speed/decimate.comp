@@ -3,7 +3,7 @@
 // An invocation filters one column of one kept position; then one for each position filters across.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/wide.glsl"
+#include "metrics/speed/rounded.glsl"
 
 layout(local_size_x_id = 0) in;
 // The prescaler's taps along each axis, and whether it divides by their sum.

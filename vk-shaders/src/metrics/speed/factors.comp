@@ -3,7 +3,7 @@
 // because that is how the C rounds.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/wide.glsl"
+#include "metrics/speed/rounded.glsl"
 
 // The covariance and the identity stand side by side and are reflected together.
 const int COLUMNS = 2 * ORDER;
@@ -36,23 +36,21 @@ void findReflector(int pivot, int row) {
     reflector[row] = row < pivot ? 0 : quotient(row == pivot ? head : augmented[row][pivot], columnLength(pivot, head));
 }
 
+// Unrolling is left to the driver: the copies that glslc makes for [[unroll]] lose `precise`.
 void reflectRows(int pivot, int top, int column) {
-    float totals[ROWS_PER_INVOCATION], scales[ROWS_PER_INVOCATION];
-    [[unroll]] for (int i = 0; i < ROWS_PER_INVOCATION; i++) {
+    precise float totals[ROWS_PER_INVOCATION], scales[ROWS_PER_INVOCATION];
+    for (int i = 0; i < ROWS_PER_INVOCATION; i++) {
         totals[i] = 0;
-        precise float scale = -2 * reflector[top + i];
-        scales[i] = scale;
+        scales[i] = -2 * reflector[top + i];
     }
     for (int k = pivot; k < ORDER; k++) {
         float direction = reflector[k], value = augmented[k][column];
-        [[unroll]] for (int i = 0; i < ROWS_PER_INVOCATION; i++) {
-            // glslang drops `precise` from an array, so the sum goes through a scalar.
-            precise float total = totals[i] + (scales[i] * direction + float(top + i == k)) * value;
-            totals[i] = total;
+        for (int i = 0; i < ROWS_PER_INVOCATION; i++) {
+            totals[i] += (scales[i] * direction + float(top + i == k)) * value;
         }
     }
     barrier();
-    [[unroll]] for (int i = 0; i < ROWS_PER_INVOCATION; i++) {
+    for (int i = 0; i < ROWS_PER_INVOCATION; i++) {
         if (top + i >= pivot) {
             augmented[top + i][column] = totals[i];
         }

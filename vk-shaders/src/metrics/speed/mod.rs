@@ -6,6 +6,8 @@
 mod passes;
 mod prescale;
 mod sampling;
+#[cfg(test)]
+mod tests;
 
 use std::f64::consts::{E, TAU};
 

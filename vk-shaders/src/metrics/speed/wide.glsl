@@ -1,5 +1,7 @@
-// Pairs of floats in place of the C's doubles, and division and roots that round as the C's do.
+// Pairs of floats in place of the C's doubles.
 // Vulkan rounds only sums and products correctly, and need not fuse fma(), so all is built on those.
+
+const int FRACTION_BITS = 23;
 
 // The value is high + low, of about 46 bits, and `high` is the float nearest to it.
 struct Wide {
@@ -69,42 +71,16 @@ Wide divide(Wide x, Wide y) {
     return normalise(estimate, correction);
 }
 
-// These three correct the device's estimate by a step of Newton's method. They round wrongly only
-// when the result lies within about a millionth of an ulp of a tie.
-
-float quotient(float a, float b) {
-    precise float reciprocal = 1 / b;
-    precise float estimate = a * reciprocal;
-    precise float corrected = estimate + residual(a, estimate, b) * reciprocal;
-    return corrected;
-}
-
-float root(float x) {
-    precise float reciprocal = inversesqrt(x);
-    precise float estimate = x * reciprocal;
-    precise float corrected = estimate + residual(x, estimate, estimate) * (0.5 * reciprocal);
-    return x == 0 ? 0 : corrected;
-}
-
-// Rounded once, not twice.
-float reciprocalRoot(float x) {
-    precise float estimate = inversesqrt(x);
-    Wide square = exactProduct(estimate, estimate);
-    precise float corrected = estimate + (residual(1, x, square.high) - x * square.low) * (0.5 * estimate);
-    return corrected;
-}
-
 // Good to about 1e-11. NaN unless x is positive.
 Wide wideLog2(Wide x) {
     const Wide TWO_OVER_LN2 = Wide(2.885390043258667, 3.851926067000022e-8);
     const Wide THIRD = Wide(0.3333333432674408, -9.934107758624577e-9);
-    const int MANTISSA_BITS = 23;
     const int ROOT_HALF_BITS = 0x3f3504f3;
     const uint NAN_BITS = 0x7fc00000u;
 
     // With the mantissa m within a factor of root 2 of one, ln m = 2 atanh((m - 1) / (m + 1)) converges fast.
-    int exponent = (floatBitsToInt(x.high) - ROOT_HALF_BITS) >> MANTISSA_BITS;
-    float scale = intBitsToFloat(floatBitsToInt(1.0) - (exponent << MANTISSA_BITS));
+    int exponent = (floatBitsToInt(x.high) - ROOT_HALF_BITS) >> FRACTION_BITS;
+    float scale = intBitsToFloat(floatBitsToInt(1.0) - (exponent << FRACTION_BITS));
     precise Wide mantissa = Wide(x.high * scale, x.low * scale);
     Wide z = divide(add(mantissa, widen(-1)), add(mantissa, widen(1)));
     Wide square = multiply(z, z);
