@@ -95,7 +95,7 @@ pub fn profile(profile: &Profile, frames: u64) -> Structure {
     Structure::builder("vmafcompare-profile")
         .field("frames", frames)
         .field("batches", profile.batches)
-.field("result-bytes", profile.result_bytes)
+        .field("result-bytes", profile.result_bytes)
         .field("device-memory", profile.peak_bytes)
         .field("passes", passes)
         .build()

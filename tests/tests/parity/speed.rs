@@ -223,3 +223,26 @@ fn full_size_pictures() {
         check_as_every_model(&content::moving(Geometry::new(width, height, I42010le), 4, 52));
     }
 }
+
+#[test]
+fn the_change_from_pair_to_pair() {
+    let sets = [
+        "",
+        "speed_use_ref_diff=true",
+        "speed_sigma_nn=0.5:speed_nn_floor=0.2",
+        "speed_kernelscale=1.5:speed_prescale=0.8",
+    ];
+    let features = sets.map(|set| format!("speed_temporal={set}")).join("|");
+    for format in [Gray8, I42010le] {
+        let mut clip = content::moving(Geometry::new(493, 411, format), 5, 9);
+        // A repeated pair has no change, and so no covariance to invert.
+        (clip.reference[3], clip.distorted[3]) = (clip.reference[2].clone(), clip.distorted[2].clone());
+        let scores = run(&clip, &features).ok().scores();
+        assert_matches(&scores, &oracle::score(&clip, "none", &features).frames, &features);
+        let mut values: Vec<_> = scores[1].values().map(|value| value.to_bits()).collect();
+        values.sort_unstable();
+        values.dedup();
+        assert!(values.len() == sets.len() && values[0] != 0, "each option has its effect: {:?}", scores[1]);
+        run(&clip, "speed_temporal=speed_prescale=1.2").failed(&["speed_prescale above 1"]);
+    }
+}

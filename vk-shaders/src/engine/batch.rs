@@ -69,6 +69,8 @@ pub struct Engine {
     last: Milestone,
     /// The latest reference frames, nearest first, as far back as the plan looks.
     history: Vec<Frame>,
+    /// If the plan looks at it.
+    last_pair: Option<[Frame; 2]>,
 }
 
 impl Engine {
@@ -90,6 +92,7 @@ impl Engine {
             recordings: Recycler::default(),
             last: Timeline::start(device, false)?,
             history: Vec::new(),
+            last_pair: None,
         };
         engine.send_constants()?;
         Ok(engine)
@@ -113,7 +116,7 @@ impl Engine {
         let workspace = self.workspace.clone();
         let device = &workspace.plan.device;
         let mut recording = self.recordings.lease(|_| true, || workspace.recording(self.profiling))?;
-        let earlier = self.history.clone();
+        let earlier = self.history.iter().chain(self.last_pair.iter().flatten()).cloned().collect();
         let jobs = self.jobs(&batch);
         recording.begin()?;
         recording.record_ingest(&mut self.ingest, &batch.ingests)?;
@@ -138,15 +141,15 @@ impl Engine {
     /// The pairs' jobs, then the references'.
     fn jobs<T>(&mut self, batch: &Batch<T>) -> Vec<Job> {
         let Workspace { plan, scratch, sums, .. } = &*self.workspace;
-        let mut jobs: Vec<_> = (0..)
-            .zip(&batch.pairs)
-            .map(|(position, pair)| Job {
-                reference: pair.reference.address(),
-                distorted: pair.distorted.address(),
-                scratch: scratch.address + position * u64::from(plan.schedule.scratch_per_pair),
-                ..Job::zeroed()
-            })
-            .collect();
+        let mut jobs = Vec::new();
+        for (position, pair) in (0..).zip(&batch.pairs) {
+            let frames = [&pair.reference, &pair.distorted];
+            let [reference, distorted] = frames.map(Frame::address);
+            let earlier = self.last_pair.as_ref().map_or(frames, |last| last.each_ref()).map(Frame::address);
+            let scratch = scratch.address + position * u64::from(plan.schedule.scratch_per_pair);
+            jobs.push(Job { reference, distorted, earlier, scratch, sums: 0 });
+            self.last_pair = plan.schedule.keeps_last_pair.then(|| frames.map(Frame::clone));
+        }
         for frame in &batch.references {
             let earlier = std::array::from_fn(|back| self.history.get(back).unwrap_or(frame).address());
             jobs.push(Job { reference: frame.address(), earlier, ..Job::zeroed() });
@@ -167,7 +170,7 @@ impl Workspace {
         Ok(Recording {
             commands: Commands::new(device, QueueKind::Compute)?,
             results: MappedBuffer::new(device, self.sums.size)?,
- result_bytes: 0,
+            result_bytes: 0,
             stopwatch: profiling.then(|| Stopwatch::new(device, steps)).transpose()?,
         })
     }

@@ -10,8 +10,8 @@ mod planner;
 mod probe;
 mod psnr;
 mod real;
-mod ssim;
 mod speed;
+mod ssim;
 mod sums;
 mod vif;
 
@@ -31,7 +31,8 @@ static EXTRACTORS: &[&Extractor] = &[
     &ssim::SINGLE_SCALE,
     &ssim::MULTI_SCALE,
     &cambi::EXTRACTOR,
-    &speed::EXTRACTOR,
+    &speed::CHROMA,
+    &speed::TEMPORAL,
 ];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;

@@ -56,6 +56,8 @@ pub(crate) struct Schedule {
     pub sums_per_job: usize,
     /// How many earlier reference frames the passes read.
     pub earlier_frames: usize,
+    /// Whether they read the pair before.
+    pub keeps_last_pair: bool,
 }
 
 pub(crate) struct Planner<'a> {
@@ -104,6 +106,11 @@ impl<'a> Planner<'a> {
         let address = buffer.address;
         self.schedule.constants.push((buffer, bytemuck::cast_slice(table).to_vec()));
         Ok(address)
+    }
+
+    /// Keeps the pair before for the pairs' `earlier`.
+    pub(super) fn keep_last_pair(&mut self) {
+        self.schedule.keeps_last_pair = true;
     }
 
     /// Keeps this many earlier reference frames for the jobs' `earlier`: at most two.

@@ -109,7 +109,11 @@ pub fn print_passes(feeds: &[Feed; 2], frames: usize, properties: &str) -> Resul
         total += microseconds;
     }
     let batch = frames as f64 / profile.get::<u64>("batches")? as f64;
-    println!("    {total:.1} us a pair in batches of {batch:.1}, {:.0} MiB: {}", mebibytes(&profile)?, passes.join(", "));
+    println!(
+        "    {total:.1} us a pair in batches of {batch:.1}, {:.0} MiB: {}",
+        mebibytes(&profile)?,
+        passes.join(", ")
+    );
     Ok(())
 }
 

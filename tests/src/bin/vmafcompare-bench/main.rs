@@ -83,9 +83,11 @@ impl Arguments {
     }
 
     fn metrics(&self, material: &Material, frames: usize) -> Result<()> {
-        let feeds = [material.moved(cuda::in_exportable_memory), material.at_ten_bits().moved(cuda::in_exportable_memory)];
+        let feeds =
+            [material.moved(cuda::in_exportable_memory), material.at_ten_bits().moved(cuda::in_exportable_memory)];
         for Workload { name, ten_bits, model, features } in WORKLOADS {
-            let (feeds, properties) = (&feeds[usize::from(*ten_bits)], format!("model={model} features=\"{features}\" {}", self.properties));
+            let (feeds, properties) =
+                (&feeds[usize::from(*ten_bits)], format!("model={model} features=\"{features}\" {}", self.properties));
             self.measure(name, || element::replay(feeds, frames, &properties))?;
             element::print_passes(feeds, frames, &properties)?;
         }

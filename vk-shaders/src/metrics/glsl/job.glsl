@@ -6,7 +6,8 @@
 struct Job {
     Address reference;
     Address distorted;
-    // The two reference frames before this one, nearest first; itself where there is none.
+    // For a reference frame, the two before it, nearest first. For a pair, the last pair's
+    // reference and distorted frames. Where there is none, its own.
     Address earlier[2];
     Address scratch;
     Address sums;

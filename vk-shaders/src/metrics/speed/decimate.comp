@@ -9,6 +9,8 @@ layout(local_size_x_id = 0) in;
 // The prescaler's taps along each axis, and whether it divides by their sum.
 layout(constant_id = 1) const int TAPS = 1;
 layout(constant_id = 2) const bool NORMALISED = false;
+// Measures how luma changed since the last pair, and not chroma.
+layout(constant_id = 3) const bool TEMPORAL = false;
 
 const float NEUTRAL_CHROMA = 128;
 
@@ -28,6 +30,9 @@ struct Source {
     uvec2 offsets;
     uint stride;
     uint depth;
+    // The distorted change ends at the reference.
+    uint endsAtReference;
+    uint padding;
 };
 
 layout(push_constant, scalar) uniform Parameters {
@@ -49,14 +54,18 @@ float loadSample(Address plane, uint x, uint y) {
     return centred;
 }
 
-float prescaled(Address plane, uint column, uint row) {
+float loadSignal(u64vec2 planes, uint x, uint y) {
+    return TEMPORAL ? loadSample(planes[0], x, y) - loadSample(planes[1], x, y) : loadSample(planes[0], x, y);
+}
+
+float prescaled(u64vec2 planes, uint column, uint row) {
     precise float total = 0, totalWeight = 0;
     for (int j = 0; j < TAPS; j++) {
         Tap down = source.rows.at[row * TAPS + j];
         for (int i = 0; i < TAPS; i++) {
             Tap across = source.columns.at[column * TAPS + i];
             precise float weight = across.weight * down.weight;
-            total += weight * loadSample(plane, across.index, down.index);
+            total += weight * loadSignal(planes, across.index, down.index);
             totalWeight += weight;
         }
     }
@@ -67,7 +76,10 @@ void main() {
     Job job = jobs.at[gl_WorkGroupID.z];
     uint plane = gl_WorkGroupID.y, lane = gl_LocalInvocationIndex;
     Address picture = plane % 2 == 0 ? job.reference : job.distorted;
-    Address samples = picture + (plane < 2 ? source.offsets.x : source.offsets.y);
+    u64vec2 samples = u64vec2(picture + (plane < 2 ? source.offsets.x : source.offsets.y));
+    if (TEMPORAL) {
+        samples = u64vec2(plane == 0 ? job.earlier[0] : job.earlier[1], source.endsAtReference != 0 ? job.reference : picture);
+    }
     uint width = workspace.decimated.x, perGroup = gl_WorkGroupSize.x / filterWidth;
     uint first = gl_WorkGroupID.x * perGroup;
     uint count = min(perGroup, width * workspace.decimated.y - first);

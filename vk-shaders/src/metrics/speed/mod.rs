@@ -1,4 +1,4 @@
-//! SpEED on the chroma planes: how much the entropy of their coarse detail differs, block by block.
+//! SpEED: how much the entropy of coarse detail differs, block by block, in chroma or in luma's change.
 //!
 //! libvmaf solves an often ill-conditioned system in floats, so its rounding shows in the score, and
 //! decides whether that is exactly zero. The kernels therefore round every step as the C does.
@@ -11,11 +11,11 @@ mod tests;
 
 use std::f64::consts::{E, TAU};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::sums::SumRange;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use passes::Weighting;
+use passes::{Signal, Weighting};
 use prescale::Method;
 use sampling::{BLOCK_SAMPLES, Sampling};
 
@@ -26,10 +26,12 @@ const NEURAL_NOISE: OptionSpec = OptionSpec::number("speed_sigma_nn", 0.29, 0.1,
 const NOISE_FLOOR: OptionSpec = OptionSpec::number("speed_nn_floor", 0.0, 0.0, 1.0).suffixed("nnf");
 const MAX_VALUE: OptionSpec = OptionSpec::number("speed_max_val", 1000.0, 0.0, 1000.0).suffixed("mxv");
 const WEIGHT_MODE: OptionSpec = OptionSpec::integer("speed_weight_var_mode", 0, 0, 6).suffixed("wvm");
+const REFERENCE_CHANGE: OptionSpec = OptionSpec::flag("speed_use_ref_diff", false).suffixed("urd");
 
+const TEMPORAL_KEY: &str = "speed_temporal";
 const KEYS: [&str; 3] = ["speed_chroma_u", "speed_chroma_v", "speed_chroma_uv"];
 
-pub(super) static EXTRACTOR: Extractor = Extractor {
+pub(super) static CHROMA: Extractor = Extractor {
     name: "speed_chroma",
     options: &[KERNEL_SCALE, PRESCALE, PRESCALE_METHOD, NEURAL_NOISE, NOISE_FLOOR, MAX_VALUE, WEIGHT_MODE],
     // The real limit depends on the chroma format and the prescale, so `Sampling::new` checks it.
@@ -40,7 +42,19 @@ pub(super) static EXTRACTOR: Extractor = Extractor {
         ("Speed_chroma_feature_speed_chroma_uv_score", KEYS[2]),
     ],
     needs_chroma: |_| true,
-    plan,
+    plan: |planner, features| plan(planner, features, |_| Signal::Chroma),
+};
+
+pub(super) static TEMPORAL: Extractor = Extractor {
+    name: "speed_temporal",
+    options: &[KERNEL_SCALE, PRESCALE, PRESCALE_METHOD, NEURAL_NOISE, NOISE_FLOOR, MAX_VALUE, REFERENCE_CHANGE],
+    smallest_side: 2,
+    model_inputs: &[("Speed_temporal_feature_speed_temporal_score", TEMPORAL_KEY)],
+    needs_chroma: |_| false,
+    plan: |planner, features| {
+        planner.keep_last_pair();
+        plan(planner, features, |feature| Signal::LumaChange { ends_at_reference: feature.flag(&REFERENCE_CHANGE) })
+    },
 };
 
 /// libvmaf reads samples of any other depth as bytes.
@@ -48,39 +62,45 @@ const DEPTHS: [u32; 4] = [8, 10, 12, 16];
 
 struct Instance {
     feature: Feature,
-    /// One for U and one for V: see [`Channel::new`].
+    signal: Signal,
+    /// One for each channel: see [`Channel::new`].
     totals: SumRange,
     blocks: u32,
 }
 
 struct Speed(Vec<Instance>);
 
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
+fn plan(planner: &mut Planner, features: &[Feature], signal_of: fn(&Feature) -> Signal) -> Result<Box<dyn Metric>> {
     let shape = planner.shape;
-    let planes: Vec<_> = shape.planes().skip(1).collect();
-    let chroma = <[_; 2]>::try_from(planes).ok().context("these pictures have no chroma")?;
     ensure!(DEPTHS.contains(&shape.depth), "it is defined for 8, 10, 12 and 16 bits, not for {shape}");
 
     let (mut samplings, mut workspaces) = (Vec::new(), Vec::new());
     let (mut noises, mut statistics) = (Vec::new(), Vec::new());
     let mut instances = Vec::new();
     for feature in features {
-        let sampling = Sampling::new([chroma[0].width, chroma[0].height], feature)?;
-        let sampled = position_or_push(&mut samplings, sampling);
+        let signal = signal_of(feature);
+        ensure!(
+            signal == Signal::Chroma || feature.number(&PRESCALE) <= 1.0,
+            "{} above 1 overruns libvmaf's buffers, so there is no score to match",
+            PRESCALE.name
+        );
+        let [source, _] = signal.sources(shape)?;
+        let sampling = Sampling::new([source.width, source.height], feature)?;
+        let sampled = position_or_push(&mut samplings, (signal, sampling));
         if sampled == workspaces.len() {
-            workspaces.push(passes::plan_models(planner, chroma, &sampling)?);
+            workspaces.push(passes::plan_models(planner, signal, &sampling)?);
         }
         let (workspace, noise) = (workspaces[sampled], feature.number(&NEURAL_NOISE) as f32);
         let measured = position_or_push(&mut noises, (sampled, noise));
         if measured == statistics.len() {
-            statistics.push(passes::plan_blocks(planner, workspace, noise)?);
+            statistics.push(passes::plan_blocks(planner, signal, workspace, noise)?);
         }
         let weighting = Weighting {
-            mode: feature.number(&WEIGHT_MODE) as u32,
+            mode: if signal == Signal::Chroma { feature.number(&WEIGHT_MODE) as u32 } else { 0 },
             visible_entropy: entropy_of_noise((1.0 + feature.number(&NOISE_FLOOR) as f32) * noise),
         };
-        let totals = passes::plan_score(planner, workspace, statistics[measured], weighting)?;
-        instances.push(Instance { feature: feature.clone(), totals, blocks: workspace.block_count() });
+        let totals = passes::plan_score(planner, signal, workspace, statistics[measured], weighting)?;
+        instances.push(Instance { feature: feature.clone(), signal, totals, blocks: workspace.block_count() });
     }
     Ok(Box::new(Speed(instances)))
 }
@@ -105,8 +125,14 @@ impl Channel {
 
 impl Metric for Speed {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        for Instance { feature, totals, blocks } in &self.0 {
-            let [u, v] = [0, 1].map(|channel| Channel::new(totals.of(sums.pair)[channel], *blocks));
+        for Instance { feature, signal, totals, blocks } in &self.0 {
+            let channel = |index: usize| Channel::new(totals.of(sums.pair)[index], *blocks);
+            if *signal != Signal::Chroma {
+                // libvmaf does not apply the limit here.
+                values.put(feature, TEMPORAL_KEY, channel(0).score);
+                continue;
+            }
+            let [u, v] = [0, 1].map(channel);
             let both = match (u.singular, v.singular) {
                 (true, false) => v.score,
                 (false, true) => u.score,

@@ -1,18 +1,16 @@
-//! SpEED's passes. Up to the score, each covers four planes: U and V of both pictures.
+//! SpEED's passes. Up to the score, each covers two planes for every channel: the reference's and the distorted one.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable, bytes_of};
 
 use super::prescale::Method;
 use super::sampling::{BLOCK_SAMPLES, BLOCK_SIDE, Sampling};
-use crate::frame::StorePlane;
+use crate::frame::{Shape, StorePlane};
 use crate::gpu::{Kernel, Spirv, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::sums::SumRange;
 use crate::metrics::{Planner, Scope};
 
-const CHANNELS: u32 = 2;
-const PLANES: u32 = 2 * CHANNELS;
 const FLOAT_BYTES: u32 = 4;
 /// `Model` in workspace.glsl: three matrices, the eigenvalues and two flags.
 const MODEL_BYTES: u32 = (3 * BLOCK_SAMPLES * BLOCK_SAMPLES + BLOCK_SAMPLES + 2) * FLOAT_BYTES;
@@ -31,6 +29,35 @@ enum Stage {
     Decompose,
     Blocks,
     Score,
+}
+
+/// What is measured.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Signal {
+    /// Two channels: U and V.
+    Chroma,
+    /// The last pair's luma less this pair's. The distorted side may subtract this pair's reference instead.
+    LumaChange { ends_at_reference: bool },
+}
+
+impl Signal {
+    fn channels(self) -> u32 {
+        if self == Self::Chroma { 2 } else { 1 }
+    }
+
+    fn planes(self) -> u32 {
+        2 * self.channels()
+    }
+
+    /// The store's plane for the first channel and for the last.
+    pub fn sources(self, shape: Shape) -> Result<[StorePlane; 2]> {
+        match self {
+            Self::Chroma => {
+                Vec::from_iter(shape.planes().skip(1)).try_into().ok().context("these pictures have no chroma")
+            }
+            Self::LumaChange { .. } => Ok([shape.luma(); 2]),
+        }
+    }
 }
 
 /// Mirrors `Workspace` in workspace.glsl.
@@ -67,6 +94,8 @@ struct Source {
     offsets: [u32; 2],
     stride: u32,
     depth: u32,
+    ends_at_reference: u32,
+    padding: u32,
 }
 
 struct Step<'a> {
@@ -92,41 +121,39 @@ impl Step<'_> {
 }
 
 /// Finds each plane's detail, the covariance of its blocks, and that matrix's eigenvalues and factors.
-pub(super) fn plan_models(planner: &mut Planner, chroma: [StorePlane; 2], sampling: &Sampling) -> Result<Workspace> {
+pub(super) fn plan_models(planner: &mut Planner, signal: Signal, sampling: &Sampling) -> Result<Workspace> {
     let decimated = sampling.decimated();
     let plane_bytes = decimated[0] * decimated[1] * FLOAT_BYTES;
     let workspace = Workspace {
         decimated,
         blocks: decimated.map(|side| side / BLOCK_SIDE),
-        decimated_offset: planner.scratch(PLANES * plane_bytes)?,
-        detail_offset: planner.scratch(PLANES * plane_bytes)?,
-        models_offset: planner.scratch(PLANES * MODEL_BYTES)?,
+        decimated_offset: planner.scratch(signal.planes() * plane_bytes)?,
+        detail_offset: planner.scratch(signal.planes() * plane_bytes)?,
+        models_offset: planner.scratch(signal.planes() * MODEL_BYTES)?,
     };
-    plan_decimation(planner, chroma, sampling, workspace)?;
-    plan_detail(planner, sampling, workspace)?;
+    plan_decimation(planner, signal, sampling, workspace)?;
+    plan_detail(planner, signal, sampling, workspace)?;
     for (stage, spirv, groups) in [
         (Stage::Covariance, spirv!("metrics/speed/covariance"), DISTINCT_ENTRIES),
         (Stage::Decompose, spirv!("metrics/speed/eigenvalues"), 1),
         (Stage::Decompose, spirv!("metrics/speed/factors"), 1),
     ] {
-        Step { stage, spirv, constants: &[], groups: [groups, PLANES], parameters: &[bytes_of(&workspace)] }
+        Step { stage, spirv, constants: &[], groups: [groups, signal.planes()], parameters: &[bytes_of(&workspace)] }
             .plan(planner)?;
     }
     Ok(workspace)
 }
 
-fn plan_decimation(
-    planner: &mut Planner,
-    chroma: [StorePlane; 2],
-    sampling: &Sampling,
-    workspace: Workspace,
-) -> Result<()> {
+fn plan_decimation(planner: &mut Planner, signal: Signal, sampling: &Sampling, workspace: Workspace) -> Result<()> {
+    let planes = signal.sources(planner.shape)?;
     let source = Source {
         column_taps: planner.constants(&sampling.source_taps(0))?,
         row_taps: planner.constants(&sampling.source_taps(1))?,
-        offsets: chroma.map(|plane| plane.offset),
-        stride: chroma[0].stride,
+        offsets: planes.map(|plane| plane.offset),
+        stride: planes[0].stride,
         depth: planner.shape.depth,
+        ends_at_reference: (signal == Signal::LumaChange { ends_at_reference: true }).into(),
+        padding: 0,
     };
     let (filter, method) = (sampling.antialias_filter(), sampling.method());
     let (weights, width) = (planner.constants(&filter)?, filter.len() as u32);
@@ -134,14 +161,19 @@ fn plan_decimation(
     Step {
         stage: Stage::Decimate,
         spirv: spirv!("metrics/speed/decimate"),
-        constants: &[FILTER_INVOCATIONS, method.tap_count(), (method == Method::Lanczos).into()],
-        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS / width), PLANES],
+        constants: &[
+            FILTER_INVOCATIONS,
+            method.tap_count(),
+            (method == Method::Lanczos).into(),
+            (signal != Signal::Chroma).into(),
+        ],
+        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS / width), signal.planes()],
         parameters: &[bytes_of(&source), bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
     }
     .plan(planner)
 }
 
-fn plan_detail(planner: &mut Planner, sampling: &Sampling, workspace: Workspace) -> Result<()> {
+fn plan_detail(planner: &mut Planner, signal: Signal, sampling: &Sampling, workspace: Workspace) -> Result<()> {
     let filter = sampling.local_mean_filter();
     let (weights, width) = (planner.constants(&filter)?, filter.len() as u32);
     let [columns, rows] = workspace.decimated;
@@ -149,20 +181,25 @@ fn plan_detail(planner: &mut Planner, sampling: &Sampling, workspace: Workspace)
         stage: Stage::Detail,
         spirv: spirv!("metrics/speed/detail"),
         constants: &[FILTER_INVOCATIONS],
-        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS), PLANES],
+        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS), signal.planes()],
         parameters: &[bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
     }
     .plan(planner)
 }
 
 /// Finds every block's variance and entropy, and returns their offset in scratch.
-pub(super) fn plan_blocks(planner: &mut Planner, workspace: Workspace, neural_noise: f32) -> Result<u32> {
-    let statistics = planner.scratch(PLANES * workspace.block_count() * STATISTICS_BYTES)?;
+pub(super) fn plan_blocks(
+    planner: &mut Planner,
+    signal: Signal,
+    workspace: Workspace,
+    neural_noise: f32,
+) -> Result<u32> {
+    let statistics = planner.scratch(signal.planes() * workspace.block_count() * STATISTICS_BYTES)?;
     Step {
         stage: Stage::Blocks,
         spirv: spirv!("metrics/speed/blocks"),
         constants: &[BLOCK_INVOCATIONS],
-        groups: [workspace.block_count().div_ceil(BLOCK_INVOCATIONS), PLANES],
+        groups: [workspace.block_count().div_ceil(BLOCK_INVOCATIONS), signal.planes()],
         parameters: &[bytes_of(&workspace), bytes_of(&statistics), bytes_of(&neural_noise)],
     }
     .plan(planner)?;
@@ -172,16 +209,17 @@ pub(super) fn plan_blocks(planner: &mut Planner, workspace: Workspace, neural_no
 /// Returns a sum for each channel.
 pub(super) fn plan_score(
     planner: &mut Planner,
+    signal: Signal,
     workspace: Workspace,
     statistics: u32,
     weighting: Weighting,
 ) -> Result<SumRange> {
-    let totals = planner.sums(CHANNELS as usize);
+    let totals = planner.sums(signal.channels() as usize);
     Step {
         stage: Stage::Score,
         spirv: spirv!("metrics/speed/score"),
         constants: &[],
-        groups: [1, CHANNELS],
+        groups: [1, signal.channels()],
         parameters: &[bytes_of(&workspace), bytes_of(&weighting), bytes_of(&[statistics, totals.byte_offset()])],
     }
     .plan(planner)?;

@@ -1,4 +1,4 @@
-//! From a chroma plane to its coarse detail: the sizes and the filters.
+//! From a plane to its coarse detail: the sizes and the filters.
 
 use std::f64::consts::TAU;
 
@@ -49,7 +49,7 @@ impl Sampling {
         );
         let scaled = source.map(|side| (f64::from(side) * prescale + 0.5) as u32);
         let [width, height] = scaled;
-        let size = format!("the chroma planes are {width}x{height} at {}={prescale}", PRESCALE.name);
+        let size = format!("its planes are {width}x{height} at {}={prescale}", PRESCALE.name);
         let (least, most) = (BLOCK_SIDE * DECIMATION, Shape::LARGEST_SIDE);
         ensure!(width.min(height) >= least, "{size}, which is too small: it needs at least {least}x{least}");
         ensure!(width.max(height) <= most, "{size}, which is too large: neither side may exceed {most}");
