@@ -2,6 +2,7 @@
 
 mod cambi;
 mod content;
+mod float_adm;
 mod formats;
 mod models;
 mod options;

@@ -3,6 +3,7 @@
 mod adm;
 mod cambi;
 mod feature;
+mod float_adm;
 mod motion;
 mod options;
 mod planner;
@@ -24,6 +25,7 @@ pub(crate) use sums::{Sums, Values};
 /// The registry: a new metric is a folder and a line here.
 static EXTRACTORS: &[&Extractor] = &[
     &adm::EXTRACTOR,
+    &float_adm::EXTRACTOR,
     &motion::EXTRACTOR,
     &vif::EXTRACTOR,
     &psnr::EXTRACTOR,

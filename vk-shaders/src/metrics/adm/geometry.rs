@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use crate::frame::Shape;
 
-pub(super) const SCALES: usize = 4;
+pub(in crate::metrics) const SCALES: usize = 4;
 /// The share of each side that is left out at both of its ends.
 const BORDER_SHARE: f64 = 0.1;
 
 /// One direction of a scale's bands.
 #[derive(Clone)]
-pub(super) struct Axis {
+pub(in crate::metrics) struct Axis {
     pub size: u32,
     pub border: u32,
     /// What must be transformed: the scored part, and what coarser scales read.
@@ -34,13 +34,13 @@ impl Axis {
         axes
     }
 
-    fn scored(&self) -> u32 {
+    pub fn scored(&self) -> u32 {
         self.size - 2 * self.border
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Geometry {
+pub(in crate::metrics) struct Geometry {
     pub scale: usize,
     pub x: Axis,
     pub y: Axis,

@@ -1,8 +1,9 @@
 //! ADM: the loss of detail (`adm2`), additive impairments (`aim`), and their blend (`adm3`).
 
-mod geometry;
+pub(super) mod geometry;
+pub(super) mod norms;
 mod passes;
-mod sensitivity;
+pub(super) mod sensitivity;
 #[cfg(test)]
 mod tests;
 
@@ -11,22 +12,26 @@ use anyhow::Result;
 use super::real::GainLimit;
 use super::sums::SumRange;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
+use crate::frame::Shape;
 use geometry::{Geometry, SCALES};
+use norms::{Norms, Totals};
 use passes::{ADDED, ENERGY, RESTORED, Settings, VARIANT_SUMS};
 use sensitivity::Sensitivity;
 
-const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
-const CSF_SCALE: OptionSpec = OptionSpec::number("adm_csf_scale", 1.0, 0.0, 50.0).suffixed("scf");
-const CSF_DIAGONAL_SCALE: OptionSpec = OptionSpec::number("adm_csf_diag_scale", 1.0, 0.0, 50.0).suffixed("scfd");
-const DETAIL_WEIGHT: OptionSpec = OptionSpec::number("adm_dlm_weight", 0.5, 0.0, 1.0).suffixed("dlmw");
-const GAIN_LIMIT: OptionSpec = OptionSpec::number("adm_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
-const VIEW_DISTANCE: OptionSpec = OptionSpec::number("adm_norm_view_dist", 3.0, 0.75, 24.0).suffixed("nvd");
-const DISPLAY_HEIGHT: OptionSpec = OptionSpec::integer("adm_ref_display_height", 1080, 1, 4320).suffixed("rdh");
+pub(super) const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
+pub(super) const CSF_SCALE: OptionSpec = OptionSpec::number("adm_csf_scale", 1.0, 0.0, 50.0).suffixed("scf");
+pub(super) const CSF_DIAGONAL_SCALE: OptionSpec =
+    OptionSpec::number("adm_csf_diag_scale", 1.0, 0.0, 50.0).suffixed("scfd");
+pub(super) const DETAIL_WEIGHT: OptionSpec = OptionSpec::number("adm_dlm_weight", 0.5, 0.0, 1.0).suffixed("dlmw");
+pub(super) const GAIN_LIMIT: OptionSpec = OptionSpec::number("adm_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
+pub(super) const VIEW_DISTANCE: OptionSpec = OptionSpec::number("adm_norm_view_dist", 3.0, 0.75, 24.0).suffixed("nvd");
+pub(super) const DISPLAY_HEIGHT: OptionSpec =
+    OptionSpec::integer("adm_ref_display_height", 1080, 1, 4320).suffixed("rdh");
 const CSF_MODE: OptionSpec = OptionSpec::integer("adm_csf_mode", 0, 0, 3).suffixed("csf");
-const NOISE_WEIGHT: OptionSpec = OptionSpec::number("adm_noise_weight", 0.03125, 0.0, 1500.0).suffixed("nw");
+pub(super) const NOISE_WEIGHT: OptionSpec = OptionSpec::number("adm_noise_weight", 0.03125, 0.0, 1500.0).suffixed("nw");
 const SKIP_AIM: OptionSpec = OptionSpec::flag("adm_skip_aim", false);
-const SKIP_SCALE0: OptionSpec = OptionSpec::flag("adm_skip_scale0", false).suffixed("ssz");
-const MIN_VALUE: OptionSpec = OptionSpec::number("adm_min_val", 0.0, 0.0, 1.0).suffixed("min");
+pub(super) const SKIP_SCALE0: OptionSpec = OptionSpec::flag("adm_skip_scale0", false).suffixed("ssz");
+pub(super) const MIN_VALUE: OptionSpec = OptionSpec::number("adm_min_val", 0.0, 0.0, 1.0).suffixed("min");
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
     name: "adm",
@@ -59,9 +64,6 @@ pub(super) static EXTRACTOR: Extractor = Extractor {
     plan,
 };
 
-/// Totals below this, for a 1080p picture, count as zero.
-const NEGLIGIBLE: f64 = 1e-10;
-
 struct Instance {
     feature: Feature,
     weights: [[f32; 3]; SCALES],
@@ -72,15 +74,7 @@ struct Adm {
     instances: Vec<Instance>,
     scales: [Geometry; SCALES],
     sums: Vec<SumRange>,
-    negligible: f64,
-}
-
-/// The cube norms of one scale, added over its bands.
-#[derive(Clone, Copy)]
-struct Norms {
-    reference: f32,
-    restored: f32,
-    added: f32,
+    shape: Shape,
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
@@ -96,14 +90,13 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     }
     let scales = Geometry::at_each_scale(planner.shape);
     let sums = passes::plan_scales(planner, &scales, &variants)?;
-    let negligible = NEGLIGIBLE * planner.shape.pixels() as f64 / (1920.0 * 1080.0);
-    Ok(Box::new(Adm { instances, scales, sums, negligible }))
+    Ok(Box::new(Adm { instances, scales, sums, shape: planner.shape }))
 }
 
 impl Instance {
     fn norms(&self, geometry: &Geometry, sums: &[u64]) -> Norms {
         if geometry.scale == 0 && self.feature.flag(&SKIP_SCALE0) {
-            return Norms { reference: NEGLIGIBLE as f32, restored: 0.0, added: 0.0 };
+            return Norms::SKIPPED;
         }
         // `cbrt` would round differently.
         let cube_root = |value: f64| (value as f32).powf(1.0 / 3.0);
@@ -130,43 +123,11 @@ impl Instance {
 impl Metric for Adm {
     fn score(&self, sums: &Sums, values: &mut Values) {
         for instance in &self.instances {
-            let feature = &instance.feature;
-            let scales: [_; SCALES] =
+            let scales =
                 std::array::from_fn(|scale| instance.norms(&self.scales[scale], self.sums[scale].of(sums.pair)));
-            let total = |part: fn(&Norms) -> f32| scales.iter().map(|norms| f64::from(part(norms))).sum::<f64>();
-            let significant = |total: f64| if total < self.negligible { 0.0 } else { total };
-            let (restored, reference) =
-                (significant(total(|norms| norms.restored)), significant(total(|norms| norms.reference)));
-            let (adm2, aim) = if reference == 0.0 {
-                (1.0, 0.0)
-            } else {
-                (restored / reference, total(|norms| norms.added) / reference)
-            };
-            let weight = feature.number(&DETAIL_WEIGHT);
-            values.put(feature, "integer_adm2", adm2);
-            values.put(feature, "integer_aim", aim);
-            values.put(
-                feature,
-                "integer_adm3",
-                (adm2 * weight + (1.0 - aim) * (1.0 - weight)).max(feature.number(&MIN_VALUE)),
-            );
-            for (scale, norms) in scales.iter().enumerate() {
-                values.put(
-                    feature,
-                    format_args!("integer_adm_scale{scale}"),
-                    f64::from(norms.restored) / f64::from(norms.reference),
-                );
-            }
-            if !feature.flag(&DEBUG) {
-                continue;
-            }
-            values.put(feature, "integer_adm", adm2);
-            values.put(feature, "integer_adm_num", restored);
-            values.put(feature, "integer_adm_den", reference);
-            for (scale, norms) in scales.iter().enumerate() {
-                values.put(feature, format_args!("integer_adm_num_scale{scale}"), norms.restored);
-                values.put(feature, format_args!("integer_adm_den_scale{scale}"), norms.reference);
-            }
+            let totals = Totals::new(scales, self.shape);
+            let aim = totals.aim(|_| true);
+            totals.put(&instance.feature, "integer_", aim, totals.blend(&instance.feature, aim), values);
         }
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Sensitivity {
 }
 
 /// A value for the horizontal and vertical bands at each scale, then for the diagonal one.
-type Curve = [[f32; SCALES]; 2];
+pub(in crate::metrics) type Curve = [[f32; SCALES]; 2];
 
 impl Sensitivity {
     pub fn new(feature: &Feature) -> Result<Self> {
@@ -36,11 +36,10 @@ impl Sensitivity {
             VIEW_DISTANCE.name,
             DISPLAY_HEIGHT.name
         );
-        let pixels_per_degree = (view * PI / 180.0) as f32;
         let mode = feature.number(&CSF_MODE) as usize;
         let [straight, diagonal] = match mode {
-            0 => watson(pixels_per_degree),
-            1 => [CSF_SCALE, CSF_DIAGONAL_SCALE].map(|gain| barten(pixels_per_degree, feature.number(&gain))),
+            0 => watson(feature),
+            1 => barten(feature),
             _ => blended(distance, height)?[mode - 2],
         };
         let weights: [_; SCALES] = std::array::from_fn(|scale| [straight[scale], straight[scale], diagonal[scale]]);
@@ -56,8 +55,17 @@ impl Sensitivity {
     }
 }
 
+fn pixels_per_degree(feature: &Feature) -> f32 {
+    (feature.number(&VIEW_DISTANCE) * feature.number(&DISPLAY_HEIGHT) * PI / 180.0) as f32
+}
+
+/// In cycles a degree.
+pub(in crate::metrics) fn frequencies(feature: &Feature) -> [f32; SCALES] {
+    std::array::from_fn(|scale| pixels_per_degree(feature) / (2 << scale) as f32)
+}
+
 /// Watson, Yang, Solomon and Villasenor, "Visibility of wavelet quantization noise" (1997), for luma.
-fn watson(pixels_per_degree: f32) -> Curve {
+pub(in crate::metrics) fn watson(feature: &Feature) -> Curve {
     const THRESHOLD: f32 = 0.495;
     const CURVATURE: f32 = 0.466;
     const PEAK_FREQUENCY: f32 = 0.401;
@@ -66,7 +74,7 @@ fn watson(pixels_per_degree: f32) -> Curve {
     std::array::from_fn(|band| {
         std::array::from_fn(|scale| {
             let peak = f64::from(2 << scale) * f64::from(PEAK_FREQUENCY) * f64::from(ORIENTATION_GAIN[band]);
-            let decades = (peak / f64::from(pixels_per_degree)).log10() as f32;
+            let decades = (peak / f64::from(pixels_per_degree(feature))).log10() as f32;
             let threshold = f64::from(THRESHOLD) * 10f64.powf((CURVATURE * decades * decades).into());
             1.0 / (2.0 * threshold / f64::from(BASIS_AMPLITUDE[band][scale])) as f32
         })
@@ -74,7 +82,7 @@ fn watson(pixels_per_degree: f32) -> Curve {
 }
 
 /// Barten's model as fitted in HDR-VDP-2 (Mantiuk, Kim, Rempel and Heidrich, 2011), at 100 cd/m².
-fn barten(pixels_per_degree: f32, gain: f64) -> [f32; SCALES] {
+pub(in crate::metrics) fn barten(feature: &Feature) -> Curve {
     const LUMINANCE: f32 = 100.0;
     /// The fits at the measured luminances on either side.
     const FITS: [(f32, [f32; 4]); 2] =
@@ -96,16 +104,16 @@ fn barten(pixels_per_degree: f32, gain: f64) -> [f32; SCALES] {
     let [most, knee, steepness, slope] = RECEPTORS;
     let receptors = (f64::from(most) * (power(knee / LUMINANCE, steepness) + 1.0).powf((-slope).into())) as f32;
 
-    std::array::from_fn(|scale| {
-        let frequency = pixels_per_degree / (2 << scale) as f32;
+    let unscaled = frequencies(feature).map(|frequency| {
         let high_cut = (1.0 + power(corner * frequency, fall)) as f32;
         let low_cut = (1.0 / (1.0 - (-power(frequency / 7.0, 2.0)).exp()).powf(rise.into())) as f32;
         let neural = (f64::from(peak) / power(high_cut * low_cut, 0.5)) as f32;
         let optics = OPTICS.iter().fold(0f32, |sum, &(weight, decay)| {
             (f64::from(sum) + f64::from(weight as f32) * f64::from(-decay * frequency).exp()) as f32
         });
-        (f64::from(neural * optics * receptors) * gain) as f32
-    })
+        f64::from(neural * optics * receptors)
+    });
+    [CSF_SCALE, CSF_DIAGONAL_SCALE].map(|gain| unscaled.map(|weight| (weight * feature.number(&gain)) as f32))
 }
 
 /// Netflix's blends of the two models: the original fit, then the one for least absolute error.

@@ -1,0 +1,154 @@
+//! approximate.comp makes each scale's source. measure.comp and then total.comp yield its sums.
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+
+use super::arithmetic::{Factor, reciprocal_estimates};
+use crate::frame::Shape;
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::adm::geometry::{Geometry, SCALES};
+use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::sums::SumRange;
+use crate::metrics::{Planner, Scope};
+
+pub(super) const BANDS: usize = 3;
+/// A scale's sums, one for each band of each kind. Each is the bits of an f32.
+pub(super) const ENERGY: usize = 0;
+pub(super) const RESTORED: usize = BANDS;
+pub(super) const ADDED: usize = 2 * BANDS;
+const SUM_COUNT: usize = 3 * BANDS;
+
+/// Invocations of a workgroup, one for each position.
+const GROUP: [u32; 2] = [32, 8];
+/// The rows that a workgroup of measure.comp scores; the other two are its halo.
+const STRIP_ROWS: u32 = GROUP[1] - 2;
+const FLOAT_DEPTH: u32 = 32;
+const PAIR_BYTES: u32 = 8;
+/// What a neighbour and the position itself add to a threshold: 1/30 and 1/15, in libvmaf's digits.
+const MASK_SHARES: [f64; 2] = [0.0333333351, 0.0666666701];
+
+/// What one scale's sums depend on.
+#[derive(PartialEq)]
+pub(super) struct Settings {
+    pub scale: usize,
+    pub weights: [f32; BANDS],
+    pub gain_limit: f64,
+    pub masked: bool,
+    pub power: f32,
+}
+
+/// Mirrors `Level` in ssim/level.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Level {
+    plane: KernelPlane,
+    scratch_offset: u32,
+    unit: f32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ApproximateParameters {
+    source: Level,
+    target: Level,
+    start: [u32; 2],
+    end: [u32; 2],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct MeasureParameters {
+    estimates: u64,
+    source: Level,
+    border: [u32; 2],
+    weights: [f32; BANDS],
+    gain_limit: Factor,
+    mask_shares: [Factor; 2],
+    power: f32,
+    row_sums_offset: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct TotalParameters {
+    row_sums_offset: u32,
+    rows: u32,
+    sums_offset: u32,
+}
+
+/// The bits that a sample of a scale's source takes in memory.
+fn stored_depth(shape: Shape, scale: usize) -> u32 {
+    if scale == 0 { shape.depth.next_multiple_of(8) } else { FLOAT_DEPTH }
+}
+
+/// Returns what each scale transforms.
+fn plan_sources(planner: &mut Planner, scales: &[Geometry; SCALES]) -> Result<Vec<Level>> {
+    let unit = 1.0 / (1 << (planner.shape.depth - 8)) as f32;
+    let mut sources = vec![Level { plane: planner.shape.luma().into(), scratch_offset: 0, unit }];
+    for Geometry { scale, x, y } in &scales[..SCALES - 1] {
+        let (plane, scratch_offset) = planner.scratch_plane(x.size, y.size, PAIR_BYTES)?;
+        let target = Level { plane, scratch_offset, unit: 1.0 };
+        let (start, end) = ([x.needed.start, y.needed.start], [x.needed.end, y.needed.end]);
+        let constants = [GROUP[0], GROUP[1], stored_depth(planner.shape, *scale)];
+        let parameters = ApproximateParameters { source: sources[*scale], target, start, end };
+        planner.pass(Pass {
+            name: format!("float-adm-approximate{scale}"),
+            stage: *scale,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/approximate"), &constants)?,
+            groups: [0, 1].map(|axis| (end[axis] - start[axis]).div_ceil(GROUP[axis])),
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
+        sources.push(target);
+    }
+    Ok(sources)
+}
+
+/// Returns the sums for each of `wanted`.
+pub(super) fn plan_scales(
+    planner: &mut Planner,
+    scales: &[Geometry; SCALES],
+    wanted: &[Settings],
+) -> Result<Vec<SumRange>> {
+    let sources = plan_sources(planner, scales)?;
+    let estimates = planner.constants(&reciprocal_estimates())?;
+    let mut all_sums = Vec::new();
+    for &Settings { scale, weights, gain_limit, masked, power } in wanted {
+        let Geometry { x, y, .. } = &scales[scale];
+        let rows = y.scored();
+        let row_sums_offset = planner.scratch((SUM_COUNT * size_of::<f32>()) as u32 * rows)?;
+        let parameters = MeasureParameters {
+            estimates,
+            source: sources[scale],
+            border: [x.border, y.border],
+            weights,
+            gain_limit: Factor::new(gain_limit),
+            mask_shares: MASK_SHARES.map(|share| Factor::new(if masked { share } else { 0.0 })),
+            power,
+            row_sums_offset,
+        };
+        let constants = [GROUP[0], GROUP[1], stored_depth(planner.shape, scale), (power == 3.0).into()];
+        // A strip is long and a scale has few, so all scales run together.
+        planner.pass(Pass {
+            name: format!("float-adm-scale{scale}"),
+            stage: SCALES - 1,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/measure"), &constants)?,
+            groups: [rows.div_ceil(STRIP_ROWS), 1],
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
+
+        let sums = planner.sums(SUM_COUNT);
+        let parameters = TotalParameters { row_sums_offset, rows, sums_offset: sums.byte_offset() };
+        planner.pass(Pass {
+            name: "float-adm-total".into(),
+            stage: SCALES,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/total"), &[])?,
+            groups: [SUM_COUNT as u32, 1],
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
+        all_sums.push(sums);
+    }
+    Ok(all_sums)
+}
