@@ -2,6 +2,7 @@
 
 mod cambi;
 mod content;
+mod float_vif;
 mod formats;
 mod models;
 mod options;

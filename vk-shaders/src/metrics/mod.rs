@@ -3,6 +3,8 @@
 mod adm;
 mod cambi;
 mod feature;
+mod float_ansnr;
+mod float_vif;
 mod motion;
 mod options;
 mod planner;
@@ -30,6 +32,8 @@ static EXTRACTORS: &[&Extractor] = &[
     &ssim::SINGLE_SCALE,
     &ssim::MULTI_SCALE,
     &cambi::EXTRACTOR,
+    &float_vif::EXTRACTOR,
+    &float_ansnr::EXTRACTOR,
 ];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;

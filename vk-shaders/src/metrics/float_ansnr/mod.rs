@@ -1,0 +1,42 @@
+//! Anti-noise signal-to-noise ratio: luma's SNR after a blur that is stronger on the distorted side.
+
+use anyhow::Result;
+
+use super::float_vif::level::{Level, Totals};
+use super::{Extractor, Feature, Metric, Planner, Sums, Values};
+use crate::frame::Shape;
+use crate::gpu::spirv;
+
+pub(super) static EXTRACTOR: Extractor = Extractor {
+    name: "float_ansnr",
+    options: &[],
+    smallest_side: 3,
+    model_inputs: &[("float_ansnr", "float_ansnr")],
+    needs_chroma: |_| false,
+    plan,
+};
+
+const LEAST_NOISE: f64 = 1e-10;
+
+struct Ansnr {
+    feature: Feature,
+    energies: Totals,
+    shape: Shape,
+}
+
+fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
+    let level = Level::full_size(planner);
+    let energies = level.sum_terms(planner, "float_ansnr", spirv!("metrics/float_ansnr/energy"), &[], level.ready)?;
+    Ok(Box::new(Ansnr { feature: features[0].clone(), energies, shape: planner.shape }))
+}
+
+impl Metric for Ansnr {
+    fn score(&self, sums: &Sums, values: &mut Values) {
+        let ([signal, noise], depth) = (self.energies.of(sums.pair), self.shape.depth);
+        let (peak, ceiling) = (f64::from((1 << depth) - 1) / f64::from(1 << (depth - 8)), f64::from(6 * depth + 12));
+        let ratio = if noise == 0.0 { ceiling } else { 10.0 * f64::from(signal / noise).log10() };
+        let peak_ratio = 10.0 * (peak * peak * self.shape.pixels() as f64 / f64::from(noise).max(LEAST_NOISE)).log10();
+        values.put(&self.feature, "float_ansnr", ratio);
+        values.put(&self.feature, "float_anpsnr", peak_ratio.min(ceiling));
+    }
+}

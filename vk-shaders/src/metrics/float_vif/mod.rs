@@ -1,0 +1,107 @@
+//! Visual information fidelity at four scales, in floats that round as libvmaf's do.
+
+pub(super) mod level;
+mod passes;
+#[allow(clippy::duplicate_mod, reason = "SpEED resizes the same way")]
+#[path = "../speed/prescale.rs"]
+mod prescale;
+mod pyramid;
+mod viewer;
+
+use anyhow::Result;
+
+use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
+use level::{Level, Totals};
+use passes::Scales;
+use prescale::Method;
+use pyramid::{Pyramid, SCALES};
+use viewer::Viewer;
+
+const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
+const GAIN_LIMIT: OptionSpec = OptionSpec::number("vif_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
+const KERNEL_SCALE: OptionSpec = OptionSpec::number("vif_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
+const PRESCALE: OptionSpec = OptionSpec::number("vif_prescale", 1.0, 0.1, 4.0).suffixed("ps");
+const PRESCALE_METHOD: OptionSpec = OptionSpec::choice("vif_prescale_method", &Method::NAMES).suffixed("pm");
+const NEURAL_NOISE: OptionSpec = OptionSpec::number("vif_sigma_nsq", 2.0, 0.0, 5.0).suffixed("snsq");
+const SKIP_SCALE0: OptionSpec = OptionSpec::flag("vif_skip_scale0", false).suffixed("ssclz");
+const FLOOR1: OptionSpec = OptionSpec::number("vif_scale1_min_val", 0.0, 0.0, 1.0).suffixed("s1miv");
+const FLOOR2: OptionSpec = OptionSpec::number("vif_scale2_min_val", 0.0, 0.0, 1.0).suffixed("s2miv");
+const FLOOR3: OptionSpec = OptionSpec::number("vif_scale3_min_val", 0.0, 0.0, 1.0).suffixed("s3miv");
+const FLOORS: [Option<OptionSpec>; SCALES] = [None, Some(FLOOR1), Some(FLOOR2), Some(FLOOR3)];
+
+pub(super) static EXTRACTOR: Extractor = Extractor {
+    name: "float_vif",
+    options: &[
+        DEBUG,
+        GAIN_LIMIT,
+        KERNEL_SCALE,
+        PRESCALE,
+        PRESCALE_METHOD,
+        NEURAL_NOISE,
+        SKIP_SCALE0,
+        FLOOR1,
+        FLOOR2,
+        FLOOR3,
+    ],
+    smallest_side: 16,
+    model_inputs: &[
+        ("VMAF_feature_vif_scale0_score", "vif_scale0"),
+        ("VMAF_feature_vif_scale1_score", "vif_scale1"),
+        ("VMAF_feature_vif_scale2_score", "vif_scale2"),
+        ("VMAF_feature_vif_scale3_score", "vif_scale3"),
+    ],
+    needs_chroma: |_| false,
+    plan,
+};
+
+struct Instance {
+    feature: Feature,
+    /// For each scale that is not skipped, its position in `measurements`.
+    scales: [Option<usize>; SCALES],
+}
+
+struct FloatVif {
+    instances: Vec<Instance>,
+    measurements: Vec<Totals>,
+}
+
+fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
+    let (mut pyramids, mut wanted, mut instances) = (Vec::new(), Vec::new(), Vec::new());
+    for feature in features {
+        let pyramid = position_or_push(&mut pyramids, Pyramid::new(Level::full_size(planner).size(), feature)?);
+        let (viewer, first) = (Viewer::new(feature)?, usize::from(feature.flag(&SKIP_SCALE0)));
+        let scales = std::array::from_fn(|scale| {
+            (scale >= first).then(|| position_or_push(&mut wanted, (pyramid, scale, viewer)))
+        });
+        instances.push(Instance { feature: feature.clone(), scales });
+    }
+    let pyramids = pyramids.iter().map(|pyramid| Scales::plan(planner, pyramid)).collect::<Result<Vec<_>>>()?;
+    let measurements =
+        wanted.into_iter().map(|(pyramid, scale, viewer)| pyramids[pyramid].measure(planner, scale, viewer));
+    Ok(Box::new(FloatVif { instances, measurements: measurements.collect::<Result<_>>()? }))
+}
+
+impl Metric for FloatVif {
+    fn score(&self, sums: &Sums, values: &mut Values) {
+        for Instance { feature, scales } in &self.instances {
+            let scales = scales.map(|position| Some(self.measurements[position?].of(sums.pair).map(f64::from)));
+            for (scale, (information, floor)) in scales.iter().zip(&FLOORS).enumerate() {
+                let ratio = information.map_or(0.0, |[kept, all]| kept / all);
+                let floored = floor.as_ref().map_or(ratio, |floor| ratio.max(feature.number(floor)));
+                values.put(feature, format_args!("vif_scale{scale}"), floored);
+            }
+            if !feature.flag(&DEBUG) {
+                continue;
+            }
+            let [kept, all] = [0, 1].map(|term| scales.iter().flatten().map(|terms| terms[term]).sum::<f64>());
+            values.put(feature, "vif", if all == 0.0 { 1.0 } else { kept / all });
+            values.put(feature, "vif_num", kept);
+            values.put(feature, "vif_den", all);
+            for (scale, information) in scales.iter().enumerate() {
+                let [kept, all] = information.unwrap_or([0.0, -1.0]);
+                values.put(feature, format_args!("vif_num_scale{scale}"), kept);
+                values.put(feature, format_args!("vif_den_scale{scale}"), all);
+            }
+        }
+    }
+}

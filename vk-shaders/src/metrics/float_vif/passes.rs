@@ -1,0 +1,108 @@
+//! The passes that build a pyramid's levels and measure them.
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable, bytes_of};
+
+use super::level::{BAND_ROWS, Level, Totals};
+use super::prescale::Method;
+use super::pyramid::{Pyramid, SCALES, gaussian};
+use super::viewer::Viewer;
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::planner::Pass;
+use crate::metrics::{Planner, Scope};
+
+/// The source columns that a workgroup filters at once: `TILE_COLUMNS` in band.glsl.
+const COLUMNS: u32 = 128;
+/// The outputs that an invocation filters at once, down a band or along a row.
+const NEIGHBOURS: usize = BAND_ROWS as usize;
+
+/// Mirrors `Window` in window.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Window {
+    steps: u64,
+    radius: u32,
+    tile_outputs: u32,
+}
+
+impl Window {
+    fn new(planner: &mut Planner, width: u32) -> Result<Self> {
+        let weights = gaussian(width);
+        let weight = |step: usize, neighbour| step.checked_sub(neighbour).and_then(|tap| weights.get(tap).copied());
+        let steps: Vec<[f32; NEIGHBOURS]> = (0..weights.len() + NEIGHBOURS - 1)
+            .map(|step| std::array::from_fn(|neighbour| weight(step, neighbour).unwrap_or(0.0)))
+            .collect();
+        let tile_outputs = (COLUMNS + 1 - width) / BAND_ROWS * BAND_ROWS;
+        Ok(Self { steps: planner.constants(&steps)?, radius: width / 2, tile_outputs })
+    }
+}
+
+/// A pyramid's levels, each with its window.
+pub(super) struct Scales(Vec<(Level, Window)>);
+
+impl Scales {
+    pub fn plan(planner: &mut Planner, pyramid: &Pyramid) -> Result<Self> {
+        let mut level = Level::full_size(planner);
+        if let Some((method, size)) = pyramid.prescale {
+            level = prescale(planner, level, method, size)?;
+        }
+        let mut scales = Vec::new();
+        for (scale, &width) in pyramid.filter_widths.iter().enumerate() {
+            let window = Window::new(planner, width)?;
+            if scale > 0 {
+                level = halve(planner, format!("float_vif-halve{scale}"), level, window)?;
+            }
+            scales.push((level, window));
+        }
+        Ok(Self(scales))
+    }
+
+    /// Sums the information that the distorted picture keeps at a scale, and that the reference has.
+    pub fn measure(&self, planner: &mut Planner, scale: usize, viewer: Viewer) -> Result<Totals> {
+        let (level, window) = self.0[scale];
+        // Small levels can't fill the device alone, so all wait for the last.
+        let stage = self.0[SCALES - 1].0.ready;
+        let settings = [bytes_of(&window), bytes_of(&viewer)].concat();
+        level.sum_terms(
+            planner,
+            &format!("float_vif-scale{scale}"),
+            spirv!("metrics/float_vif/statistics"),
+            &settings,
+            stage,
+        )
+    }
+}
+
+fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]) -> Result<Level> {
+    let target = source.reserve_next(planner, size)?;
+    let mut table = |axis: usize| {
+        let taps = (0..size[axis]).flat_map(|position| method.taps(position, source.size()[axis], size[axis]));
+        planner.constants(&Vec::from_iter(taps))
+    };
+    let tables = [table(0)?, table(1)?];
+    let kind = [method.tap_count(), (method == Method::Lanczos).into()];
+    planner.pass(Pass {
+        name: "float_vif-prescale".into(),
+        stage: source.ready,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/float_vif/prescale"), &[source.stored_depth, COLUMNS])?,
+        groups: [size[0].div_ceil(COLUMNS), size[1]],
+        parameters: [bytes_of(&tables), bytes_of(&[source.layout, target.layout]), bytes_of(&kind)].concat(),
+    });
+    Ok(target)
+}
+
+fn halve(planner: &mut Planner, name: String, source: Level, window: Window) -> Result<Level> {
+    let size @ [width, height] = source.size().map(|side| side / 2);
+    let target = source.reserve_next(planner, size)?;
+    let window = Window { tile_outputs: window.tile_outputs / 2, ..window };
+    planner.pass(Pass {
+        name,
+        stage: source.ready,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/float_vif/halve"), &[source.stored_depth, COLUMNS])?,
+        groups: [width.div_ceil(window.tile_outputs), height],
+        parameters: [bytes_of(&window), bytes_of(&[source.layout, target.layout])].concat(),
+    });
+    Ok(target)
+}
