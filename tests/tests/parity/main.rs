@@ -3,6 +3,7 @@
 mod cambi;
 mod content;
 mod float_adm;
+mod float_vif;
 mod formats;
 mod models;
 mod options;

@@ -4,6 +4,8 @@ mod adm;
 mod cambi;
 mod feature;
 mod float_adm;
+mod float_ansnr;
+mod float_vif;
 mod motion;
 mod options;
 mod planner;
@@ -35,6 +37,8 @@ static EXTRACTORS: &[&Extractor] = &[
     &cambi::EXTRACTOR,
     &speed::CHROMA,
     &speed::TEMPORAL,
+    &float_vif::EXTRACTOR,
+    &float_ansnr::EXTRACTOR,
 ];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;
