@@ -6,6 +6,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::{EXTRACTORS, Extractor, OptionSpec};
 
+/// Further names of extractors, each with the name that it stands for.
+const ALIASES: &[(&str, &str)] = &[("motion_v2", "motion")];
+
 #[derive(Clone)]
 pub struct Feature {
     extractor: &'static Extractor,
@@ -16,6 +19,7 @@ pub struct Feature {
 impl Feature {
     /// The extractor called `name`, at its defaults.
     pub fn new(name: &str) -> Result<Self> {
+        let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meant)| meant);
         let extractor = EXTRACTORS.iter().find(|extractor| extractor.name == name).with_context(|| {
             let names: Vec<_> = EXTRACTORS.iter().map(|extractor| extractor.name).collect();
             format!("there is no feature {name:?}; the features are {}", names.join(", "))

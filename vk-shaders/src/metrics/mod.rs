@@ -3,6 +3,7 @@
 mod adm;
 mod cambi;
 mod feature;
+mod integer_ssim;
 mod motion;
 mod options;
 mod planner;
@@ -24,9 +25,13 @@ pub(crate) use sums::{Sums, Values};
 /// The registry: a new metric is a folder and a line here.
 static EXTRACTORS: &[&Extractor] = &[
     &adm::EXTRACTOR,
-    &motion::EXTRACTOR,
+    &motion::INTEGER,
+    &motion::FLOAT,
     &vif::EXTRACTOR,
     &psnr::EXTRACTOR,
+    &psnr::FLOAT,
+    &psnr::MOMENT,
+    &integer_ssim::EXTRACTOR,
     &ssim::SINGLE_SCALE,
     &ssim::MULTI_SCALE,
     &cambi::EXTRACTOR,

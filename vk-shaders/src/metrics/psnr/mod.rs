@@ -1,11 +1,18 @@
-//! Peak signal-to-noise ratio.
+//! Peak signal-to-noise ratio, and the moments, which read a plane in the same way.
+
+mod float;
+mod moment;
+mod run;
 
 use anyhow::Result;
 
-use super::planner::Pass;
+pub(super) use float::EXTRACTOR as FLOAT;
+pub(super) use moment::EXTRACTOR as MOMENT;
+
 use super::sums::{SumRange, wide_sum};
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Scope, Sums, Values};
-use crate::gpu::{Kernel, spirv};
+use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values};
+use crate::frame::StorePlane;
+use crate::gpu::spirv;
 
 const ENABLE_CHROMA: OptionSpec = OptionSpec::flag("enable_chroma", true);
 const ENABLE_MSE: OptionSpec = OptionSpec::flag("enable_mse", false);
@@ -23,9 +30,6 @@ pub(super) static EXTRACTOR: Extractor = Extractor {
 };
 
 const PLANE_NAMES: [&str; 3] = ["y", "cb", "cr"];
-const INVOCATIONS: u32 = 256;
-const BLOCKS_PER_INVOCATION: u32 = 4;
-const BLOCK_BYTES: u32 = 16;
 /// Stands in for an error of zero.
 const SMALLEST_MSE: f64 = 1e-16;
 
@@ -35,6 +39,21 @@ struct Plane {
     /// The highest PSNR that is reported.
     ceiling: f64,
     error: SumRange,
+}
+
+impl Plane {
+    fn plan(planner: &mut Planner, name: &'static str, plane: StorePlane, ceiling: f64) -> Result<Self> {
+        let error = run::plan_run(planner, format!("psnr-{name}"), spirv!("metrics/psnr/psnr"), plane, 2)?;
+        Ok(Self { name, samples: f64::from(plane.width * plane.height), ceiling, error })
+    }
+
+    fn mse(&self, sums: &Sums) -> f64 {
+        wide_sum(self.error.of(sums.pair)) / self.samples
+    }
+
+    fn psnr(&self, sums: &Sums, peak_squared: f64) -> f64 {
+        decibels(peak_squared / self.mse(sums).max(SMALLEST_MSE)).min(self.ceiling)
+    }
 }
 
 struct Psnr {
@@ -54,29 +73,16 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
 
     let mut planes = Vec::new();
     for (plane, &name) in planner.shape.planes().zip(names) {
-        let error = planner.sums(2);
-        let blocks = plane.bytes() / BLOCK_BYTES;
-        planner.pass(Pass {
-            name: format!("psnr-{name}"),
-            stage: 0,
-            scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/psnr/psnr"),
-                &[INVOCATIONS, depth, BLOCKS_PER_INVOCATION],
-            )?,
-            groups: [blocks.div_ceil(INVOCATIONS * BLOCKS_PER_INVOCATION), 1],
-            parameters: bytemuck::bytes_of(&[plane.offset, blocks, error.byte_offset()]).to_vec(),
-        });
         let samples = f64::from(plane.width * plane.height);
-        let ceiling = if min_sse == 0.0 {
-            f64::from(6 * depth + 12)
-        } else {
-            decibels(peak_squared / (min_sse / samples)).ceil()
-        };
-        planes.push(Plane { name, samples, ceiling, error });
+        let ceiling =
+            if min_sse == 0.0 { default_ceiling(depth) } else { decibels(peak_squared / (min_sse / samples)).ceil() };
+        planes.push(Plane::plan(planner, name, plane, ceiling)?);
     }
     Ok(Box::new(Psnr { feature, peak_squared, planes }))
+}
+
+fn default_ceiling(depth: u32) -> f64 {
+    f64::from(6 * depth + 12)
 }
 
 fn decibels(ratio: f64) -> f64 {
@@ -85,12 +91,10 @@ fn decibels(ratio: f64) -> f64 {
 
 impl Metric for Psnr {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        for Plane { name, samples, ceiling, error } in &self.planes {
-            let mse = wide_sum(error.of(sums.pair)) / samples;
-            let psnr = decibels(self.peak_squared / mse.max(SMALLEST_MSE)).min(*ceiling);
-            values.put(&self.feature, format_args!("psnr_{name}"), psnr);
+        for plane @ Plane { name, .. } in &self.planes {
+            values.put(&self.feature, format_args!("psnr_{name}"), plane.psnr(sums, self.peak_squared));
             if self.feature.flag(&ENABLE_MSE) {
-                values.put(&self.feature, format_args!("mse_{name}"), mse);
+                values.put(&self.feature, format_args!("mse_{name}"), plane.mse(sums));
             }
         }
     }

@@ -1,32 +1,15 @@
 #version 460
-// The sum of squared differences of one plane. Rows are padded with zeros, so it reads as one run.
-
-#include "metrics/glsl/job.glsl"
-
-layout(local_size_x_id = 0) in;
-layout(constant_id = 1) const int DEPTH = 8;
-layout(constant_id = 2) const int BLOCKS_PER_INVOCATION = 1;
+// The sum of squared differences of one plane.
 
 const int SUM_COUNT = 2;
-const int BLOCK_BYTES = 16;
 
-#include "metrics/glsl/plane.glsl"
-#include "metrics/glsl/sums.glsl"
+#include "metrics/psnr/run.glsl"
 
-layout(push_constant, scalar) uniform Parameters {
-    Jobs jobs;
-    uint planeOffset;
-    uint blockCount;
-    uint sumsOffset;
-};
+uint64_t totalError = 0;
 
 uint64_t squaredError(uvec4 reference, uvec4 distorted) {
     uvec4 error = reference - distorted;
-    uvec4 squares = error * error;
-    if (DEPTH < 16) {
-        return squares.x + squares.y + squares.z + squares.w;
-    }
-    return uint64_t(squares.x) + squares.y + squares.z + squares.w;
+    return totalOfSquares(error * error);
 }
 
 uint64_t blockError(uvec4 reference, uvec4 distorted) {
@@ -41,18 +24,10 @@ uint64_t blockError(uvec4 reference, uvec4 distorted) {
     return total;
 }
 
-void main() {
-    clearSums();
-    barrier();
-    Job job = jobs.at[gl_WorkGroupID.z];
-    uint64_t total = 0;
-    [[unroll]] for (int i = 0; i < BLOCKS_PER_INVOCATION; i++) {
-        uint block = (gl_WorkGroupID.x * BLOCKS_PER_INVOCATION + i) * gl_WorkGroupSize.x + gl_LocalInvocationIndex;
-        if (block < blockCount) {
-            uint offset = planeOffset + block * BLOCK_BYTES;
-            total += blockError(In128(job.reference + offset).value, In128(job.distorted + offset).value);
-        }
-    }
-    addToWideSum(0, total);
-    publishSums(job.sums + sumsOffset);
+void addBlock(uvec4 reference, uvec4 distorted) {
+    totalError += blockError(reference, distorted);
+}
+
+void addTotals() {
+    addToWideSum(0, totalError);
 }
