@@ -8,6 +8,7 @@ mod formats;
 mod models;
 mod options;
 mod speed;
+mod simple_metrics;
 mod ssim;
 
 /// The debug keys expose each scale's sums, where an error could otherwise hide in a ratio.

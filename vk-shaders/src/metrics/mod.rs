@@ -6,6 +6,7 @@ mod feature;
 mod float_adm;
 mod float_ansnr;
 mod float_vif;
+mod integer_ssim;
 mod motion;
 mod options;
 mod planner;
@@ -30,8 +31,13 @@ static EXTRACTORS: &[&Extractor] = &[
     &adm::EXTRACTOR,
     &float_adm::EXTRACTOR,
     &motion::EXTRACTOR,
+    &motion::INTEGER,
+    &motion::FLOAT,
     &vif::EXTRACTOR,
     &psnr::EXTRACTOR,
+    &psnr::FLOAT,
+    &psnr::MOMENT,
+    &integer_ssim::EXTRACTOR,
     &ssim::SINGLE_SCALE,
     &ssim::MULTI_SCALE,
     &cambi::EXTRACTOR,
