@@ -5,6 +5,7 @@ mod content;
 mod formats;
 mod models;
 mod options;
+mod perceptual;
 mod ssim;
 
 /// The debug keys expose each scale's sums, where an error could otherwise hide in a ratio.

@@ -2,6 +2,7 @@
 
 mod adm;
 mod cambi;
+mod ciede;
 mod feature;
 mod motion;
 mod options;
@@ -9,6 +10,7 @@ mod planner;
 #[cfg(test)]
 mod probe;
 mod psnr;
+mod psnr_hvs;
 mod real;
 mod ssim;
 mod sums;
@@ -30,6 +32,8 @@ static EXTRACTORS: &[&Extractor] = &[
     &ssim::SINGLE_SCALE,
     &ssim::MULTI_SCALE,
     &cambi::EXTRACTOR,
+    &psnr_hvs::EXTRACTOR,
+    &ciede::EXTRACTOR,
 ];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;
