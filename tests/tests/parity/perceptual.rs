@@ -146,6 +146,11 @@ fn ciede_of_single_colours() {
     let mut rng = Rng::with_seed(63);
     let unrelated = (0..300).map(|_| from_fn(|_| from_fn(|_| rng.u16(0..256))));
     check(&flat_pairs(Geometry::new(2, 2, Y444), unrelated), "none", "ciede");
+    let neighbours = (0..100).map(|_| {
+        let colour = from_fn(|_| rng.u16(16..240));
+        [colour, colour.map(|sample| if rng.bool() { sample + 2 } else { sample - 2 })]
+    });
+    check(&flat_pairs(Geometry::new(2, 2, Y444), neighbours), "none", "ciede");
     let greys = (0..1023).step_by(11).map(|level| [[level, 512, 512], [level + 1, 512, 512]]);
     check(&flat_pairs(Geometry::new(2, 2, Y44410le), greys), "none", "ciede");
 }

@@ -19,6 +19,7 @@ const float DIFFERENCE_UNIT = 1 << 28;
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;
     Decoding decoding;
+    Bearings bearings;
     uint width;
     uint height;
     uint lumaStride;
@@ -44,7 +45,7 @@ void main() {
     [[dont_unroll]] for (uint y = top; y < bottom; y++) {
         ivec3 reference = loadPixel(job.reference, x, y), distorted = loadPixel(job.distorted, x, y);
         if (reference != distorted) {
-            float difference = colourDifference(toLab(reference, decoding), toLab(distorted, decoding));
+            float difference = colourDifference(toLab(reference, decoding), toLab(distorted, decoding), bearings);
             total += uint64_t(roundEven(difference * DIFFERENCE_UNIT));
         }
     }

@@ -1,4 +1,6 @@
-//! From limited-range Y'CbCr to linear RGB: a matrix in fixed point, and sRGB's curve as a table of parabolas.
+//! The kernel's constants: the Y'CbCr matrix in fixed point, sRGB's curve as parabolas, and hue angles.
+
+use std::f64::consts::PI;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -12,6 +14,8 @@ const SEGMENTS_ABOVE_ZERO: i32 = 2400;
 const POSITION_BITS: u32 = 48;
 /// Mirrors `SHORT_MASK` in wide.glsl.
 const SHORT_MASK: u32 = 0xffff_f000;
+/// Mirrors angles.glsl.
+const BEARINGS_PER_HALF_TURN: i32 = 512;
 
 /// Mirrors `Decoding` in lab.glsl. Its factors turn samples into positions in the table.
 #[repr(C)]
@@ -48,6 +52,21 @@ impl Decoding {
     }
 }
 
+fn shorten(value: f64) -> f64 {
+    f32::from_bits((value as f32).to_bits() & SHORT_MASK).into()
+}
+
+/// Mirrors `Bearings` in angles.glsl.
+pub(super) fn bearings() -> Vec<[f32; 4]> {
+    let bearing = |index: i32| {
+        let (y, x) = (f64::from(index) / f64::from(BEARINGS_PER_HALF_TURN) * PI).sin_cos();
+        let (x, y) = (shorten(x), shorten(y));
+        let angle = y.atan2(x);
+        [x, y, angle, angle - f64::from(angle as f32)].map(|value| value as f32)
+    };
+    (-BEARINGS_PER_HALF_TURN..=BEARINGS_PER_HALF_TURN).map(bearing).collect()
+}
+
 fn linear(value: f64) -> f64 {
     if value > KNEE { ((value + 0.055) / 1.055).powf(2.4) } else { value / 12.92 }
 }
@@ -59,7 +78,7 @@ pub(super) fn transfer_curve() -> Vec<[f32; 4]> {
     let parabola = |segment: i32| {
         let [before, middle, after] =
             [-node, 0.0, node].map(|offset| linear((f64::from(segment) + 0.5 + offset) / SEGMENTS_PER_UNIT));
-        let short = f64::from(f32::from_bits((middle as f32).to_bits() & SHORT_MASK));
+        let short = shorten(middle);
         let (slope, bend) = ((after - before) / (2.0 * node), (after + before - 2.0 * middle) / (2.0 * node * node));
         [short, middle - short, slope, bend].map(|value| value as f32)
     };

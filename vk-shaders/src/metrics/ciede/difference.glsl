@@ -1,5 +1,6 @@
-// CIEDE2000 of two CIELAB colours. Hues are unit vectors, not angles, because Vulkan promises only
-// about 11 bits of its trigonometric functions. The includer includes wide.glsl.
+// CIEDE2000 of two CIELAB colours. The includer includes wide.glsl.
+
+#include "metrics/ciede/angles.glsl"
 
 const float LIGHTNESS_TOLERANCE = 0.65;
 const float HUE_TOLERANCE = 4;
@@ -8,12 +9,6 @@ const float CHROMA_KNEE = 6103515625.0;
 const float BLUE = radians(275.0);
 const float BLUE_WIDTH = radians(25.0);
 const float LARGEST_TILT = radians(60.0);
-// The cosine of the angle from blue beyond which the tilt is below 1e-7.
-const float FAR_FROM_BLUE = -0.3;
-
-vec2 addAngles(vec2 u, vec2 v) {
-    return vec2(u.x * v.x - u.y * v.y, u.x * v.y + u.y * v.x);
-}
 
 float seventhPower(float x) {
     float square = x * x;
@@ -26,51 +21,33 @@ float stretch(float chroma) {
     return 0.5 * CHROMA_KNEE * scale / (1 + sqrt(power * scale));
 }
 
-float hueWeight(vec2 hue) {
+float hueWeight(float angle) {
     const vec2 FIRST = vec2(cos(radians(30.0)), sin(radians(30.0)));
     const vec2 THIRD = vec2(cos(radians(-6.0)), sin(radians(-6.0)));
     const vec2 FOURTH = vec2(cos(radians(63.0)), sin(radians(63.0)));
-    vec2 twice = addAngles(hue, hue);
+    vec2 hue = direction(angle), twice = addAngles(hue, hue);
     return 1 - 0.17 * dot(hue, FIRST) + 0.24 * twice.x + 0.32 * dot(addAngles(twice, hue), THIRD)
         - 0.20 * dot(addAngles(twice, twice), FOURTH);
 }
 
-// The sine of the angle by which the tolerance ellipses turn among the blues.
-float blueTilt(vec2 hue) {
-    const vec2 BACK = vec2(cos(BLUE), -sin(BLUE));
-    vec2 fromBlue = addAngles(hue, BACK);
-    if (fromBlue.x < FAR_FROM_BLUE) {
-        return 0;
-    }
-    // The series of the arctangent is short at a quarter of the angle.
-    vec2 halved = normalize(fromBlue + vec2(1, 0));
-    float tangent = halved.y / (1 + halved.x), t = tangent * tangent;
-    float widths = 4 / BLUE_WIDTH * tangent * (1 - t * (1.0 / 3 - t * (1.0 / 5 - t * (1.0 / 7 - t * (1.0 / 9)))));
-    float tilt = LARGEST_TILT * exp(-widths * widths), s = tilt * tilt;
-    return tilt * (1 - s * (1.0 / 6 - s * (1.0 / 120 - s * (1.0 / 5040 - s * (1.0 / 362880)))));
-}
-
 // What hue adds to the squared difference. Neither chroma is zero.
-float hueTerms(vec2 one, vec2 other, vec2 chromas, float chromaTerm) {
-    precise vec2 change = other - one;
-    float across = one.x * change.y - one.y * change.x, along = dot(one, other);
-    float product = chromas.x * chromas.y, meanChroma = 0.5 * (chromas.x + chromas.y);
-    vec2 from = one / chromas.x, to = other / chromas.y;
+float hueTerms(vec2 hues, vec2 chromas, float chromaTerm) {
+    precise float change = hues.y - hues.x;
+    float hue = 0.5 * (hues.x + hues.y), chroma = 0.5 * (chromas.x + chromas.y);
+    if (abs(change) >= PI) {
+        change = addTurn(change, -sign(change));
+        hue += PI;
+    }
+    float chord = 2 * sqrt(chromas.x * chromas.y) * sine(0.5 * change);
+    float term = chord / (HUE_TOLERANCE * (1 + 0.015 * chroma * hueWeight(hue)));
 
-    // Each form cancels where the other is exact.
-    float turn = across < 0 ? -1 : 1;
-    float chord = along > 0 ? across * sqrt(2 / (product + along)) : turn * sqrt(2 * (product - along));
-    vec2 hue = normalize(along > 0 ? from + to : turn * vec2(to.y - from.y, from.x - to.x));
-
-    float term = chord / (HUE_TOLERANCE * (1 + 0.015 * meanChroma * hueWeight(hue)));
-    // A mean just past red lies near blue's tail only if it is counted from 360 degrees, not from 0.
-    bool fromZero = min(one.y, other.y) >= 0 && hue.x > 0;
-    float power = seventhPower(meanChroma);
-    float rotation = fromZero ? 0 : -2 * sqrt(power / (power + CHROMA_KNEE)) * blueTilt(hue);
+    // Among the blues, the ellipses of equal difference are tilted.
+    float fromBlue = (hue - BLUE) / BLUE_WIDTH, power = seventhPower(chroma);
+    float rotation = -2 * sqrt(power / (power + CHROMA_KNEE)) * sine(LARGEST_TILT * exp(-fromBlue * fromBlue));
     return term * (term + rotation * chromaTerm);
 }
 
-float colourDifference(vec3 one, vec3 other) {
+float colourDifference(vec3 one, vec3 other, Bearings bearings) {
     float fromMiddle = 0.5 * (one.x + other.x) - 50, square = fromMiddle * fromMiddle;
     precise float lightnessChange = other.x - one.x;
     float lightnessTerm = lightnessChange / (LIGHTNESS_TOLERANCE * (1 + 0.015 * square * inversesqrt(20 + square)));
@@ -84,7 +61,7 @@ float colourDifference(vec3 one, vec3 other) {
 
     float total = lightnessTerm * lightnessTerm + chromaTerm * chromaTerm;
     if (min(chromas.x, chromas.y) > 0) {
-        total += hueTerms(from, to, chromas, chromaTerm);
+        total += hueTerms(vec2(angleOf(from, bearings), angleOf(to, bearings)), chromas, chromaTerm);
     }
     return sqrt(total);
 }

@@ -33,6 +33,7 @@ const DIFFERENCE_UNIT: f64 = (1 << 28) as f64;
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Parameters {
     decoding: Decoding,
+    bearings: u64,
     width: u32,
     height: u32,
     luma_stride: u32,
@@ -60,6 +61,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let difference = planner.sums(2);
     let parameters = Parameters {
         decoding: Decoding::new(shape.depth, planner.constants(&colour::transfer_curve())?),
+        bearings: planner.constants(&colour::bearings())?,
         width: luma.width,
         height: luma.height,
         luma_stride: luma.stride,

@@ -1,4 +1,4 @@
-// Daala's 8-point integer DCT, on both pictures at once. Its roundings are part of the metric.
+// Xiph.Org's 8-point integer DCT, on both pictures at once. Its roundings are part of the metric.
 
 const int SIDE = 8;
 const int FACTOR_BITS = 15;
