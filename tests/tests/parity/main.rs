@@ -9,6 +9,7 @@ mod models;
 mod options;
 mod speed;
 mod simple_metrics;
+mod perceptual;
 mod ssim;
 
 /// The debug keys expose each scale's sums, where an error could otherwise hide in a ratio.

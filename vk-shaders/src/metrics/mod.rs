@@ -2,6 +2,7 @@
 
 mod adm;
 mod cambi;
+mod ciede;
 mod feature;
 mod float_adm;
 mod float_ansnr;
@@ -13,6 +14,7 @@ mod planner;
 #[cfg(test)]
 mod probe;
 mod psnr;
+mod psnr_hvs;
 mod real;
 mod speed;
 mod ssim;
@@ -45,6 +47,8 @@ static EXTRACTORS: &[&Extractor] = &[
     &speed::TEMPORAL,
     &float_vif::EXTRACTOR,
     &float_ansnr::EXTRACTOR,
+    &psnr_hvs::EXTRACTOR,
+    &ciede::EXTRACTOR,
 ];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;
