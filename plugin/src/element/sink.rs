@@ -3,6 +3,7 @@
 use anyhow::Context;
 use gst::ClockTime;
 use vk_shaders::engine::Side;
+use vk_shaders::metrics::Feature;
 
 use super::fault::{Blame, Cause, Fault};
 use super::pad_name;
@@ -43,11 +44,14 @@ impl Sink {
             timing => timing.unwrap_or_default(),
         };
         let picture = description.picture(buffer, run.setup.recipe.needs_chroma()).context(pad).blame(Cause::Format)?;
-        let frame = match run.admit(self.side, picture.layout.shape(), timing)? {
+        let needs_colour = run.setup.recipe.features.iter().any(Feature::needs_colour);
+        let colour = needs_colour.then(|| description.colour()).transpose().context(pad).blame(Cause::Format)?;
+        let mut frame = match run.admit(self.side, picture.layout.shape(), timing)? {
             Admitted::Frame(frame) => frame,
             Admitted::Surplus => return Ok(true),
             Admitted::Ended => return Ok(false),
         };
+        frame.colour = colour.unwrap_or_default();
         let imported = self.importer.import(&picture).context(pad).blame(Cause::Format)?;
         Ok(run.deliver(self.side, imported, frame, times, timing))
     }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use gst_video::{VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
-use vk_shaders::frame::{Chroma, Crop, FrameLayout, PixelFormat, PlaneWindow, Shape};
+use gst_video::{VideoColorimetry, VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
+use vk_shaders::frame::{Chroma, Colour, Crop, FrameLayout, PixelFormat, PlaneWindow, Shape};
 
 use super::caps::{DMA_DRM, LINEAR, parse_drm_format};
+use super::colorimetry;
 use super::formats::{FORMATS, pixel_format};
 
 /// A sink's caps.
@@ -16,6 +17,8 @@ pub struct Description {
     format: PixelFormat,
     /// Only `DMA_DRM` caps state one.
     modifier: Option<u64>,
+    /// As the caps state it, where `info` would fill in defaults that vary with GStreamer's version.
+    colorimetry: Option<VideoColorimetry>,
 }
 
 /// One buffer, and where its pixels are.
@@ -44,7 +47,13 @@ impl Description {
         );
         let mut plain = caps.to_owned();
         plain.make_mut().set("format", format.to_str());
-        Ok(Self { info: VideoInfo::from_caps(&plain)?, format: pixel_format(format), modifier })
+        let colorimetry = fields.get::<&str>("colorimetry").ok().and_then(|text| text.parse().ok());
+        Ok(Self { info: VideoInfo::from_caps(&plain)?, format: pixel_format(format), modifier, colorimetry })
+    }
+
+    /// How samples become light. Ask only if a feature needs it, since not all caps can be served.
+    pub fn colour(&self) -> Result<Colour> {
+        Ok(colorimetry::resolve(self.colorimetry, &self.info)?.colour(self.format.depth))
     }
 
     /// The size of a buffer without padding.

@@ -2,6 +2,7 @@
 
 mod attachment;
 pub mod caps;
+mod colorimetry;
 mod cuda;
 mod description;
 mod dmabuf;

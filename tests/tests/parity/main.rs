@@ -6,6 +6,7 @@ mod formats;
 mod models;
 mod options;
 mod ssim;
+mod ssimulacra2;
 
 /// The debug keys expose each scale's sums, where an error could otherwise hide in a ratio.
 const ALL_FEATURES: &str = "vif=debug=true|adm=debug=true|motion=debug=true|psnr=enable_mse=true";

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
 use super::{Frame, Plan, Scoreboard};
-use crate::frame::{Ingest, Source};
+use crate::frame::{Colour, Ingest, Source};
 use crate::gpu::{Buffer, Commands, MappedBuffer, Milestone, Placement, QueueKind, Stopwatch, Timeline};
 use crate::metrics::Scope;
 use crate::recycler::{Lease, Recycler};
@@ -41,6 +41,7 @@ struct Job {
     earlier: [u64; 2],
     scratch: u64,
     sums: u64,
+    colours: [Colour; 2],
 }
 
 /// Device memory that batches use in turn: the queue runs them one after another.
@@ -142,6 +143,7 @@ impl Engine {
                 reference: pair.reference.address(),
                 distorted: pair.distorted.address(),
                 scratch: scratch.address + position * u64::from(plan.schedule.scratch_per_pair),
+                colours: [pair.reference.colour, pair.distorted.colour],
                 ..Job::zeroed()
             })
             .collect();

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
-use crate::frame::Shape;
+use crate::frame::{Colour, Shape};
 use crate::gpu::{Buffer, Device, Placement};
 use crate::recycler::{Lease, Recycler};
 
@@ -33,7 +33,11 @@ pub struct Store {
 
 /// A place in the store, which returns to it with the last clone.
 #[derive(Clone)]
-pub struct Frame(Arc<Slot>);
+pub struct Frame {
+    slot: Arc<Slot>,
+    /// To be set before the frame is scored, if a feature needs it.
+    pub colour: Colour,
+}
 
 struct Slot {
     // Declared first, so that the buffer is back before the count says so.
@@ -65,13 +69,13 @@ impl Store {
             self.buffers.lease(|_| true, || Buffer::new(&self.device, self.shape.bytes(), Placement::Device))?;
         let held = self.held[side as usize].clone();
         held.fetch_add(1, Ordering::AcqRel);
-        Ok(Frame(Arc::new(Slot { buffer, _count: Count(held) })))
+        Ok(Frame { slot: Arc::new(Slot { buffer, _count: Count(held) }), colour: Colour::default() })
     }
 }
 
 impl Frame {
     pub(super) fn address(&self) -> u64 {
-        self.0.buffer.address
+        self.slot.buffer.address
     }
 }
 

@@ -1,5 +1,6 @@
 //! How pixels arrive, and the ingest kernel that turns them into plain planes.
 
+mod colour;
 mod import;
 mod ingest;
 mod landing;
@@ -9,6 +10,7 @@ mod shared;
 mod source;
 mod upload;
 
+pub use colour::{Colorimetry, Colour, Primaries, Transfer};
 pub use import::{Detiler, Import, importable_modifiers};
 pub(crate) use ingest::Ingest;
 pub use layout::{Component, Crop, FrameLayout, Packing, PixelFormat, PlaneWindow};

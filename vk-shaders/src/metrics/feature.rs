@@ -62,6 +62,11 @@ impl Feature {
         (self.extractor.needs_chroma)(self)
     }
 
+    /// Whether it reads its frames' [`Colour`](crate::frame::Colour).
+    pub fn needs_colour(&self) -> bool {
+        self.name() == super::ssimulacra2::EXTRACTOR.name
+    }
+
     /// libvmaf's key for `value`: changed options are appended in the order of their names.
     pub fn key(&self, value: impl Display) -> String {
         let value = value.to_string();

@@ -11,6 +11,7 @@ mod probe;
 mod psnr;
 mod real;
 mod ssim;
+mod ssimulacra2;
 mod sums;
 mod vif;
 
@@ -30,6 +31,7 @@ static EXTRACTORS: &[&Extractor] = &[
     &ssim::SINGLE_SCALE,
     &ssim::MULTI_SCALE,
     &cambi::EXTRACTOR,
+    &ssimulacra2::EXTRACTOR,
 ];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;

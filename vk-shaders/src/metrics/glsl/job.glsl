@@ -1,6 +1,7 @@
 // What one pair, or one reference frame, gives a metric's kernels. Workgroups' z picks the job.
 
 #include "gpu/prelude.glsl"
+#include "frame/colour.glsl"
 
 // Mirrors `Job` in engine/batch.rs.
 struct Job {
@@ -10,6 +11,8 @@ struct Job {
     Address earlier[2];
     Address scratch;
     Address sums;
+    // Of the reference and the distorted frame, if a feature needs colour.
+    Colour colours[2];
 };
 
 layout(buffer_reference, scalar, buffer_reference_align = 8) readonly buffer Jobs { Job at[]; };
