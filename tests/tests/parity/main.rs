@@ -7,10 +7,11 @@ mod float_vif;
 mod formats;
 mod models;
 mod options;
-mod speed;
-mod simple_metrics;
 mod perceptual;
+mod simple_metrics;
+mod speed;
 mod ssim;
+mod ssimulacra2;
 
 /// The debug keys expose each scale's sums, where an error could otherwise hide in a ratio.
 const ALL_FEATURES: &str = "vif=debug=true|adm=debug=true|motion=debug=true|psnr=enable_mse=true";

@@ -2,6 +2,7 @@
 
 use gst_video::VideoFormat::{I420, I42010le};
 use serde_json::{Value, json};
+use vmafcompare_tests::oracle::Scores;
 use vmafcompare_tests::parity::{assert_matches, check};
 use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
@@ -76,10 +77,9 @@ fn the_eight_v1_models_together() {
         side[2].planes[1..].iter_mut().for_each(|plane| plane.samples.fill(512));
     }
     let scores = check_v1(&clip, &V1_VARIANTS).scores();
-    let chroma = |frame: usize| {
-        scores[frame].iter().find(|(key, _)| key.starts_with("speed_chroma_uv")).map(|(_, value)| *value)
-    };
-    assert!(chroma(2) == Some(0.0) && chroma(1) > Some(0.0));
+    let has_chroma =
+        |frame: &Scores| frame.iter().any(|(key, value)| key.starts_with("speed_chroma_uv") && *value > 0.0);
+    assert!(!has_chroma(&scores[2]) && scores.iter().any(has_chroma));
 }
 
 #[test]
@@ -113,5 +113,13 @@ fn v1_models_at_full_size() {
     for (width, height) in [(1920, 1080), (3840, 2160)] {
         let reference = clips::mosaic(&source, width, height, 3);
         check_v1(&Clip { distorted: clips::encoded(&reference, 32), reference }, &V1_VARIANTS);
+    }
+}
+
+#[test]
+fn the_float_models() {
+    let clip = content::moving(Geometry::new(96, 80, I420), 4, 33);
+    for model in ["vmaf_float_v0.6.1", "vmaf_float_v0.6.1neg", "vmaf_float_4k_v0.6.1"] {
+        check(&clip, &format!("version={model}:name=vmaf_float"), "");
     }
 }

@@ -25,7 +25,7 @@ fn bad_settings_are_named() {
         ("model=vmaf_v0.6.1:name=pts", &["\"pts\"", "clashes"]),
         ("model=vmaf_v0.6.1|vmaf_v0.6.1:name=vmaf-min", &["\"vmaf-min\"", "clashes"]),
         ("model=vmaf_v0.6.1|vmaf_v0.6.1neg:name=vmaf", &["two scores", "\"vmaf\""]),
-        ("model=vmaf_float_v0.6.1", &["VMAF_feature_adm2_score", "does not compute"]),
+        ("features=ciede=fast=true", &["\"fast\"", "it has none"]),
         ("model=none", &["nothing to measure"]),
         ("features=pnsr", &["\"pnsr\"", "psnr"]),
         ("features=psnr=enable_chrome=true", &["enable_chrome", "enable_chroma"]),

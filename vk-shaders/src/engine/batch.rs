@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
 use super::{Frame, Plan, Scoreboard};
-use crate::frame::{Ingest, Source};
+use crate::frame::{Colour, Ingest, Source};
 use crate::gpu::{Buffer, Commands, MappedBuffer, Milestone, Placement, QueueKind, Stopwatch, Timeline};
 use crate::metrics::Scope;
 use crate::recycler::{Lease, Recycler};
@@ -41,6 +41,7 @@ struct Job {
     earlier: [u64; 2],
     scratch: u64,
     sums: u64,
+    colours: [Colour; 2],
 }
 
 /// Device memory that batches use in turn: the queue runs them one after another.
@@ -147,7 +148,8 @@ impl Engine {
             let [reference, distorted] = frames.map(Frame::address);
             let earlier = self.last_pair.as_ref().map_or(frames, |last| last.each_ref()).map(Frame::address);
             let scratch = scratch.address + position * u64::from(plan.schedule.scratch_per_pair);
-            jobs.push(Job { reference, distorted, earlier, scratch, sums: 0 });
+            let colours = frames.map(|frame| frame.colour);
+            jobs.push(Job { reference, distorted, earlier, scratch, colours, ..Job::zeroed() });
             self.last_pair = plan.schedule.keeps_last_pair.then(|| frames.map(Frame::clone));
         }
         for frame in &batch.references {

@@ -40,7 +40,12 @@ impl Feature {
         let specs = self.extractor.options;
         let position = specs.iter().position(|spec| spec.name == option).with_context(|| {
             let names: Vec<_> = specs.iter().map(|spec| spec.name).collect();
-            format!("{} has no option {option:?}; its options are {}", self.name(), names.join(", "))
+            let valid = if names.is_empty() {
+                "it has none".to_owned()
+            } else {
+                format!("its options are {}", names.join(", "))
+            };
+            format!("{} has no option {option:?}; {valid}", self.name())
         })?;
         self.given[position] = Some(specs[position].parse(text)?);
         Ok(())
@@ -64,6 +69,11 @@ impl Feature {
 
     pub fn needs_chroma(&self) -> bool {
         (self.extractor.needs_chroma)(self)
+    }
+
+    /// Whether it reads its frames' [`Colour`](crate::frame::Colour).
+    pub fn needs_colour(&self) -> bool {
+        self.name() == super::ssimulacra2::EXTRACTOR.name
     }
 
     /// libvmaf's key for `value`: changed options are appended in the order of their names.

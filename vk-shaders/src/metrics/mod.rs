@@ -11,6 +11,7 @@ mod integer_ssim;
 mod motion;
 mod options;
 mod planner;
+mod prescale;
 #[cfg(test)]
 mod probe;
 mod psnr;
@@ -18,6 +19,7 @@ mod psnr_hvs;
 mod real;
 mod speed;
 mod ssim;
+mod ssimulacra2;
 mod sums;
 mod vif;
 
@@ -49,6 +51,7 @@ static EXTRACTORS: &[&Extractor] = &[
     &float_ansnr::EXTRACTOR,
     &psnr_hvs::EXTRACTOR,
     &ciede::EXTRACTOR,
+    &ssimulacra2::EXTRACTOR,
 ];
 
 type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;

@@ -2,18 +2,15 @@
 
 pub(super) mod level;
 mod passes;
-#[allow(clippy::duplicate_mod, reason = "SpEED resizes the same way")]
-#[path = "../speed/prescale.rs"]
-mod prescale;
 mod pyramid;
 mod viewer;
 
 use anyhow::Result;
 
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
+use crate::metrics::prescale::Method;
 use level::{Level, Totals};
 use passes::Scales;
-use prescale::Method;
 use pyramid::{Pyramid, SCALES};
 use viewer::Viewer;
 

@@ -4,11 +4,11 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
 
 use super::level::{BAND_ROWS, Level, Totals};
-use super::prescale::Method;
 use super::pyramid::{Pyramid, SCALES, gaussian};
 use super::viewer::Viewer;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::Pass;
+use crate::metrics::prescale::Method;
 use crate::metrics::{Planner, Scope};
 
 /// The source columns that a workgroup filters at once: `TILE_COLUMNS` in band.glsl.

@@ -4,10 +4,10 @@ use std::f64::consts::TAU;
 
 use anyhow::{Result, ensure};
 
-use super::prescale::Method;
 use super::{KERNEL_SCALE, PRESCALE, PRESCALE_METHOD};
 use crate::frame::Shape;
 use crate::metrics::Feature;
+use crate::metrics::prescale::Method;
 
 pub(super) const SCALES: usize = 4;
 /// At a kernel scale of 1.

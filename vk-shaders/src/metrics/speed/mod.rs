@@ -4,7 +4,6 @@
 //! decides whether that is exactly zero. The kernels therefore round every step as the C does.
 
 mod passes;
-mod prescale;
 mod sampling;
 #[cfg(test)]
 mod tests;
@@ -15,8 +14,8 @@ use anyhow::{Result, ensure};
 
 use super::sums::SumRange;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
+use crate::metrics::prescale::Method;
 use passes::{Signal, Weighting};
-use prescale::Method;
 use sampling::{BLOCK_SAMPLES, Sampling};
 
 const KERNEL_SCALE: OptionSpec = OptionSpec::number("speed_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable, bytes_of};
 
-use super::prescale::Method;
 use super::sampling::{BLOCK_SAMPLES, BLOCK_SIDE, Sampling};
 use crate::frame::{Shape, StorePlane};
 use crate::gpu::{Kernel, Spirv, spirv};
 use crate::metrics::planner::Pass;
+use crate::metrics::prescale::Method;
 use crate::metrics::sums::SumRange;
 use crate::metrics::{Planner, Scope};
 

@@ -4,10 +4,10 @@ use std::f64::consts::TAU;
 
 use anyhow::{Result, ensure};
 
-use super::prescale::{Method, Tap, mirror};
 use super::{KERNEL_SCALE, PRESCALE, PRESCALE_METHOD};
 use crate::frame::Shape;
 use crate::metrics::Feature;
+use crate::metrics::prescale::{Method, Tap, mirror};
 
 pub(super) const BLOCK_SIDE: u32 = 5;
 pub(super) const BLOCK_SAMPLES: u32 = BLOCK_SIDE * BLOCK_SIDE;
