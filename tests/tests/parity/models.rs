@@ -123,3 +123,18 @@ fn the_float_models() {
         check(&clip, &format!("version={model}:name=vmaf_float"), "");
     }
 }
+
+#[test]
+fn only_sums_are_read_back() {
+    let clip = content::moving(Geometry::new(352, 288, I420), 2, 34);
+    for (properties, most_bytes) in [
+        ("", 1024),
+        ("model=vmaf_v1.0.16_3d0h", 2048),
+        ("model=none features=ssimulacra2|ciede|psnr_hvs|float_ms_ssim", 2048),
+    ] {
+        let outcome = compare(clip.sides().map(Feed::plain).each_ref(), &format!("profile=true {properties}")).ok();
+        let profile = outcome.profile.unwrap();
+        let bytes = profile.get::<u64>("result-bytes").unwrap() / profile.get::<u64>("frames").unwrap();
+        assert!((1..=most_bytes).contains(&bytes), "{properties}: {bytes} bytes a pair");
+    }
+}

@@ -34,7 +34,6 @@ pub(crate) use sums::{Sums, Values};
 static EXTRACTORS: &[&Extractor] = &[
     &adm::EXTRACTOR,
     &float_adm::EXTRACTOR,
-    &motion::EXTRACTOR,
     &motion::INTEGER,
     &motion::FLOAT,
     &vif::EXTRACTOR,

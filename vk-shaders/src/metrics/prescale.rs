@@ -10,13 +10,13 @@ const LANCZOS_LOBES: i32 = 4;
 /// Mirrors `Tap` in decimate.comp.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Tap {
+pub(super) struct Tap {
     pub index: u32,
     pub weight: f32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Method {
+pub(super) enum Method {
     Nearest,
     Bilinear,
     Bicubic,
@@ -60,7 +60,7 @@ impl Method {
 }
 
 /// Reflects once about the first and last samples.
-pub(crate) fn mirror(index: i32, size: u32) -> u32 {
+pub(super) fn mirror(index: i32, size: u32) -> u32 {
     index.unsigned_abs().min(2 * (size - 1) - index.unsigned_abs())
 }
 
