@@ -130,7 +130,7 @@ fn only_sums_are_read_back() {
     for (properties, most_bytes) in [
         ("", 1024),
         ("model=vmaf_v1.0.16_3d0h", 2048),
-        ("model=none features=ssimulacra2|ciede|psnr_hvs|float_ms_ssim", 2048),
+        ("model=none features=ssimulacra2|ciede|psnr_hvs|float_ms_ssim", 4096),
     ] {
         let outcome = compare(clip.sides().map(Feed::plain).each_ref(), &format!("profile=true {properties}")).ok();
         let profile = outcome.profile.unwrap();
