@@ -7,6 +7,7 @@ mod feature;
 mod float_adm;
 mod float_ansnr;
 mod float_vif;
+mod gaussian;
 mod integer_ssim;
 mod motion;
 mod options;

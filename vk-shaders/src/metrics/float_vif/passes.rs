@@ -4,9 +4,10 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
 
 use super::level::{BAND_ROWS, Level, Totals};
-use super::pyramid::{Pyramid, SCALES, gaussian};
+use super::pyramid::{Pyramid, SCALES};
 use super::viewer::Viewer;
 use crate::gpu::{Kernel, spirv};
+use crate::metrics::gaussian::gaussian;
 use crate::metrics::planner::Pass;
 use crate::metrics::prescale::Method;
 use crate::metrics::{Planner, Scope};
@@ -27,7 +28,7 @@ struct Window {
 
 impl Window {
     fn new(planner: &mut Planner, width: u32) -> Result<Self> {
-        let weights = gaussian(width);
+        let weights = gaussian(width, 1.0);
         let weight = |step: usize, neighbour| step.checked_sub(neighbour).and_then(|tap| weights.get(tap).copied());
         let steps: Vec<[f32; NEIGHBOURS]> = (0..weights.len() + NEIGHBOURS - 1)
             .map(|step| std::array::from_fn(|neighbour| weight(step, neighbour).unwrap_or(0.0)))

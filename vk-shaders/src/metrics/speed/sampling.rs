@@ -1,12 +1,11 @@
 //! From a plane to its coarse detail: the sizes and the filters.
 
-use std::f64::consts::TAU;
-
 use anyhow::{Result, ensure};
 
 use super::{KERNEL_SCALE, PRESCALE, PRESCALE_METHOD};
 use crate::frame::Shape;
 use crate::metrics::Feature;
+use crate::metrics::gaussian::{NARROWEST_FILTER, SCALE_SLACK, gaussian, kernel_scale};
 use crate::metrics::prescale::{Method, Tap, mirror};
 
 pub(super) const BLOCK_SIDE: u32 = 5;
@@ -15,17 +14,8 @@ const DECIMATION: u32 = 16;
 /// The filters' widths at a kernel scale of 1, before they are rounded up to odd numbers.
 const ANTIALIAS_WIDTH: f32 = 9.0;
 const LOCAL_MEAN_WIDTH: f32 = 2.0;
-const NARROWEST_FILTER: u32 = 3;
-const DEVIATIONS_PER_WIDTH: f32 = 5.0;
 /// The antialias filter is flatter than its width suggests, to stand in for four halvings.
 const ANTIALIAS_SPREAD: f32 = 2.0;
-/// The only ones that libvmaf takes.
-const KERNEL_SCALES: [f32; 21] = [
-    0.444444, 0.5, 0.666667, 0.711111, 0.74074, 1.0, 1.06667, 1.11111, 1.16667, 1.25, 1.33333, 1.41667, 1.4746, 1.5,
-    1.54, 1.6, 1.66667, 2.0, 2.4, 3.0, 3.71134,
-];
-/// Scales that are closer than this count as the same.
-const SCALE_SLACK: f64 = 1e-3;
 
 /// Option sets with equal samplings share everything up to the blocks' entropies. Sizes are width, then height.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,13 +30,7 @@ pub(super) struct Sampling {
 
 impl Sampling {
     pub fn new(source: [u32; 2], feature: &Feature) -> Result<Self> {
-        let (kernel_scale, prescale) = (feature.number(&KERNEL_SCALE) as f32, feature.number(&PRESCALE));
-        ensure!(
-            KERNEL_SCALES.iter().any(|known| f64::from(known - kernel_scale).abs() < SCALE_SLACK),
-            "{} is one of {}, not {kernel_scale}",
-            KERNEL_SCALE.name,
-            KERNEL_SCALES.map(|known| known.to_string()).join(", ")
-        );
+        let (kernel_scale, prescale) = (kernel_scale(feature, &KERNEL_SCALE)?, feature.number(&PRESCALE));
         let scaled = source.map(|side| (f64::from(side) * prescale + 0.5) as u32);
         let [width, height] = scaled;
         let size = format!("its planes are {width}x{height} at {}={prescale}", PRESCALE.name);
@@ -102,14 +86,4 @@ impl Sampling {
         let centres = (0..self.decimated()[axis]).map(|kept| (kept * DECIMATION) as i32);
         centres.flat_map(move |centre| (centre - radius..=centre + radius).map(move |position| mirror(position, size)))
     }
-}
-
-/// The common factor cancels, but not its effect on the rounding.
-fn gaussian(width: u32, spread: f32) -> Vec<f32> {
-    let deviation = f64::from(spread * width as f32 / DEVIATIONS_PER_WIDTH);
-    let common_factor = (1.0 / (deviation * TAU.sqrt())) as f32;
-    let height = |x: f64| (-0.5 * x / deviation * x / deviation).exp() as f32 / common_factor;
-    let heights: Vec<_> = (0..width).map(|tap| height(f64::from(tap) - f64::from(width / 2))).collect();
-    let total: f32 = heights.iter().sum();
-    heights.iter().map(|height| height / total).collect()
 }
