@@ -15,7 +15,7 @@ use super::run::{Run, Setup};
 use super::settings::Settings;
 use super::sink::Sink;
 use crate::memory::{self, Description, Importer};
-use crate::report::{JsonLog, LogFile, Reason};
+use crate::report::{LogFile, Reason};
 use crate::scoring::Recipe;
 
 /// How long after a seek of ours a side may take to flush.
@@ -270,6 +270,6 @@ impl Session {
 }
 
 fn start_run(setup: &Arc<Setup>, log: Option<&LogFile>, keep_earlier_log: bool) -> Result<Arc<Run>, Fault> {
-    let log = log.map(|log| JsonLog::new(log.create(keep_earlier_log)?, &log.path)).transpose().blame(Cause::Log)?;
+    let log = log.map(|log| log.open(keep_earlier_log)).transpose().blame(Cause::Log)?;
     Run::start(setup, log)
 }

@@ -5,10 +5,8 @@ use std::collections::HashSet;
 use anyhow::{Result, ensure};
 use gst::Structure;
 use vk_shaders::engine::Profile;
-use vk_shaders::frame::Shape;
 
-use super::{PairInfo, Reason, Tally};
-use crate::memory::Delivery;
+use super::{Conditions, PairInfo, Reason, Tally};
 use crate::scoring::{Column, Statistics};
 
 const PERCENTILES: [(&str, f64); 7] =
@@ -19,7 +17,8 @@ fn time_or_none(time: Option<u64>) -> u64 {
     time.unwrap_or(u64::MAX)
 }
 
-pub fn setup(device: &str, shape: Shape, columns: &[Column], [reference, distorted]: [&Delivery; 2]) -> Structure {
+pub fn setup(conditions: &Conditions, columns: &[Column]) -> Structure {
+    let Conditions { device, deliveries: [reference, distorted], shape, .. } = conditions;
     let reasons = [("ref_sink", reference), ("dist_sink", distorted)];
     let reasons: Vec<_> =
         reasons.iter().filter_map(|(pad, delivery)| Some(format!("{pad}: {}", delivery.reason.as_ref()?))).collect();
@@ -59,8 +58,7 @@ pub fn summary(tally: &Tally) -> Structure {
         .field("frames", tally.frames)
         .field("ref-unmatched", tally.counts.ref_unmatched)
         .field("dist-unmatched", tally.counts.dist_unmatched)
-        // Back-pressure slows the producers instead, so no pair is ever skipped.
-        .field("skipped", 0u64)
+        .field("skipped", tally.counts.skipped)
         .field("host-copies", tally.counts.host_copies)
         .build();
     for (Column { key, .. }, pool) in tally.pools.iter().filter(|(column, _)| column.requested) {

@@ -1,13 +1,11 @@
 //! What a run tells its user: bus messages, the `stats` property and the log.
 
-mod json;
-mod log_file;
+mod log;
 pub mod messages;
 mod tally;
 
-pub use json::JsonLog;
-pub use log_file::{LogFile, LogFormat};
-pub use tally::{Counts, Reason, Tally};
+pub use log::{Log, LogFile, LogFormat};
+pub use tally::{Conditions, Counts, Reason, Tally};
 
 /// When a frame is shown, in nanoseconds, as far as its buffer and segment say.
 #[derive(Clone, Copy, Debug, Default)]

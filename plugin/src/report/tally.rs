@@ -1,5 +1,8 @@
 //! A run's statistics so far.
 
+use vk_shaders::frame::Shape;
+
+use crate::memory::Delivery;
 use crate::scoring::{Column, Pool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,12 +29,28 @@ pub struct Counts {
     pub ref_unmatched: u64,
     pub dist_unmatched: u64,
     pub host_copies: u64,
+    /// Pairs that a live run had no time for.
+    pub skipped: u64,
+}
+
+/// How a run is scored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conditions {
+    /// The `model` setting.
+    pub model: String,
+    pub device: String,
+    /// The reference's and the distorted stream's.
+    pub deliveries: [Delivery; 2],
+    /// What pictures are scored at.
+    pub shape: Shape,
 }
 
 #[derive(Default)]
 pub struct Tally {
     /// Why the run ended, once it has.
     pub reason: Option<Reason>,
+    /// The latest, once both sides have sent a frame.
+    pub conditions: Option<Conditions>,
     pub frames: u64,
     pub counts: Counts,
     pub pools: Vec<(Column, Pool)>,

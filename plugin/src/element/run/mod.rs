@@ -25,7 +25,7 @@ use super::pad_name;
 use super::settings::Settings;
 use crate::memory::{Delivery, Imported};
 use crate::pairing::{Pairer, Timing};
-use crate::report::{Counts, FrameTimes, JsonLog, Reason, Tally, messages};
+use crate::report::{Conditions, Counts, FrameTimes, Log, Reason, Tally, messages};
 use crate::scoring::Recipe;
 use admission::{Admission, STALL, Verdict};
 use rig::Rig;
@@ -95,12 +95,12 @@ impl State {
 
     fn counts(&self) -> Counts {
         let [ref_unmatched, dist_unmatched] = Side::BOTH.map(|side| self.pairer.census(side).unmatched);
-        Counts { ref_unmatched, dist_unmatched, host_copies: self.host_copies }
+        Counts { ref_unmatched, dist_unmatched, host_copies: self.host_copies, skipped: 0 }
     }
 }
 
 impl Run {
-    pub fn start(setup: &Arc<Setup>, log: Option<JsonLog>) -> Result<Arc<Self>, Fault> {
+    pub fn start(setup: &Arc<Setup>, log: Option<Log>) -> Result<Arc<Self>, Fault> {
         let state = State {
             rig: None,
             admission: Admission::default(),
@@ -216,12 +216,14 @@ impl Run {
         deliveries[side as usize] = Some(delivery);
         let rig = self.state.lock().rig.clone();
         if let ([Some(reference), Some(distorted)], Some(rig)) = (&*deliveries, rig) {
-            self.post(messages::setup(
-                &self.setup.device.adapter.name,
-                rig.plan.shape,
-                &rig.scorer.columns,
-                [reference, distorted],
-            ));
+            let conditions = Conditions {
+                model: self.setup.settings.model.clone(),
+                device: self.setup.device.adapter.name.clone(),
+                deliveries: [reference.clone(), distorted.clone()],
+                shape: rig.plan.shape,
+            };
+            self.post(messages::setup(&conditions, &rig.scorer.columns));
+            self.tally.lock().conditions = Some(conditions);
         }
     }
 

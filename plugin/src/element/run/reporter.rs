@@ -13,17 +13,17 @@ use super::rig::Rig;
 use super::submitter::{self, Progress};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::pairing::{Census, Rule};
-use crate::report::{JsonLog, PairInfo, Reason, messages};
+use crate::report::{Log, PairInfo, Reason, messages};
 
 struct Reporter<'a> {
     run: &'a Run,
-    log: Option<JsonLog>,
+    log: Option<Log>,
     first_frame: Instant,
     /// Pairing is by time, and no pair has been apart yet.
     watching_skew: bool,
 }
 
-pub fn report(run: &Run, log: Option<JsonLog>) {
+pub fn report(run: &Run, log: Option<Log>) {
     let watching_skew = Rule::from(run.setup.settings.pairing) == Rule::Time;
     let mut reporter = Reporter { run, log, first_frame: Instant::now(), watching_skew };
     guarded(run, || reporter.score());
@@ -113,14 +113,14 @@ impl Reporter<'_> {
                 run.post(messages::frame(&pair, columns, &scores));
             }
         }
-        self.write_log(JsonLog::flush);
+        self.write_log(Log::flush);
         let counts = run.state.lock().counts();
         let mut tally = run.tally.lock();
         (tally.counts, tally.aggregates) = (counts, scoreboard.aggregates());
     }
 
     /// A log that fails ends the run, but the scores under way still reach the bus.
-    fn write_log(&mut self, write: impl FnOnce(&mut JsonLog) -> anyhow::Result<()>) {
+    fn write_log(&mut self, write: impl FnOnce(&mut Log) -> anyhow::Result<()>) {
         if let Some(Err(fault)) = self.log.as_mut().map(|log| write(log).blame(Cause::Log)) {
             self.log = None;
             self.run.fail(fault);
@@ -144,7 +144,8 @@ impl Reporter<'_> {
         let mut tally = run.tally.lock();
         (tally.counts, tally.reason) = (counts, reason);
         let fps = frames as f64 / self.first_frame.elapsed().as_secs_f64();
-        let closed = self.log.take().map_or(Ok(()), |log| log.close(&tally, fps));
+        let close = |mut log: Log| log.note(&messages::summary(&tally)).and_then(|()| log.close(&tally, fps));
+        let closed = self.log.take().map_or(Ok(()), close);
         if closed.is_err() {
             tally.reason = Some(Reason::Error);
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{PairInfo, Reason, Tally};
+use crate::report::{PairInfo, Reason, Tally};
 use crate::scoring::Column;
 
 /// The libvmaf release whose numbers and layout these are.
@@ -58,6 +58,11 @@ impl JsonLog {
             )?;
             out.write_all(b"\n    }")
         })
+    }
+
+    /// Every message but a frame's. This layout has no place for them.
+    pub fn note(&mut self, _message: &gst::StructureRef) -> Result<()> {
+        Ok(())
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use gst::glib;
 
+use super::Log;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstVmafCompareLogFormat")]
 pub enum LogFormat {
@@ -30,7 +32,7 @@ impl LogFile {
     }
 
     /// Opens the log for a run. With `keep_earlier`, what it holds moves to the first free `NAME.N.EXT`.
-    pub fn create(&self, keep_earlier: bool) -> Result<File> {
+    pub fn open(&self, keep_earlier: bool) -> Result<Log> {
         let path = &self.path;
         // A link such as /dev/stdout, or a pipe, has to stay where it is.
         if keep_earlier && path.symlink_metadata().is_ok_and(|found| found.is_file()) {
@@ -40,6 +42,6 @@ impl LogFile {
             let aside = numbered.find(|candidate| !candidate.exists()).context("no name is free")?;
             fs::rename(path, &aside).with_context(|| format!("cannot move the last run's log to {aside:?}"))?;
         }
-        File::create(path).with_context(|| format!("cannot write the log {path:?}"))
+        Log::new(File::create(path).with_context(|| format!("cannot write the log {path:?}"))?, path)
     }
 }
