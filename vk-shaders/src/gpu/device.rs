@@ -14,7 +14,8 @@ use super::kernel::Pipelines;
 use super::{Commands, Milestone};
 
 /// Enabled where present. Each memory path checks for its own.
-const OPTIONAL_EXTENSIONS: [&CStr; 5] = [
+const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
+    ext::calibrated_timestamps::NAME,
     khr::external_memory_fd::NAME,
     khr::external_semaphore_fd::NAME,
     ext::external_memory_dma_buf::NAME,
@@ -87,6 +88,7 @@ impl Device {
         let features = vk::PhysicalDeviceFeatures::default().shader_int64(true);
         let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default()
             .buffer_device_address(true)
+            .host_query_reset(true)
             .scalar_block_layout(true)
             .timeline_semaphore(true);
         let info = vk::DeviceCreateInfo::default()
