@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use gst::glib;
 
 use super::Log;
@@ -16,19 +16,43 @@ pub enum LogFormat {
     Auto,
     #[enum_value(name = "libvmaf's JSON layout", nick = "json")]
     Json,
+    #[enum_value(name = "libvmaf's XML layout", nick = "xml")]
+    Xml,
+    #[enum_value(name = "libvmaf's CSV layout", nick = "csv")]
+    Csv,
+    #[enum_value(name = "libvmaf's subtitle layout", nick = "sub")]
+    Sub,
+    #[enum_value(name = "Every message as a line of JSON", nick = "jsonl")]
+    JsonLines,
+}
+
+impl LogFormat {
+    /// The layout with this name or extension.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.to_lowercase().as_str() {
+            "json" => Self::Json,
+            "xml" => Self::Xml,
+            "csv" => Self::Csv,
+            "sub" => Self::Sub,
+            "jsonl" => Self::JsonLines,
+            _ => return None,
+        })
+    }
+
+    pub fn implied_by(path: &Path) -> Option<Self> {
+        Self::named(path.extension()?.to_str()?)
+    }
 }
 
 pub struct LogFile {
     pub path: PathBuf,
+    format: LogFormat,
 }
 
 impl LogFile {
     pub fn new(path: &Path, format: LogFormat) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        if format == LogFormat::Auto && ["xml", "csv", "sub", "jsonl"].contains(&extension.as_str()) {
-            bail!("this version cannot write {extension} logs; name the log .json, or set log-format=json");
-        }
-        Ok(Self { path: path.to_owned() })
+        let format = if format == LogFormat::Auto { LogFormat::implied_by(path).unwrap_or_default() } else { format };
+        Ok(Self { path: path.to_owned(), format })
     }
 
     /// Opens the log for a run. With `keep_earlier`, what it holds moves to the first free `NAME.N.EXT`.
@@ -42,6 +66,6 @@ impl LogFile {
             let aside = numbered.find(|candidate| !candidate.exists()).context("no name is free")?;
             fs::rename(path, &aside).with_context(|| format!("cannot move the last run's log to {aside:?}"))?;
         }
-        Log::new(File::create(path).with_context(|| format!("cannot write the log {path:?}"))?, path)
+        Log::new(File::create(path).with_context(|| format!("cannot write the log {path:?}"))?, path, self.format)
     }
 }
