@@ -4,10 +4,7 @@ use gst::prelude::*;
 use gst_video::{VideoCropMeta, VideoMeta};
 
 use crate::memory::caps::Family;
-use crate::memory::{Description, Importer};
-
-/// A buffer is held only until its ingest has run: at most in each batch in flight, and the next.
-const BUFFERS_HELD: u32 = 3;
+use crate::memory::{BUFFERS_HELD, Description, Importer};
 
 /// `beyond` is the pad whose peer gets, or gives, the same buffers.
 pub fn answer_caps(query: &mut gst::query::Caps, ours: &gst::Caps, beyond: Option<&gst::Pad>) {
@@ -27,6 +24,8 @@ pub fn answer_allocation(
     importer: &Importer,
     downstream: bool,
 ) -> bool {
+    // A producer asks when it is about to replace its pool, and a capture device needs its buffers back for that.
+    importer.drain();
     let (Some(caps), wants_pool) = query.get_owned() else { return false };
     let Ok(description) = Description::new(&caps) else { return false };
 
@@ -46,11 +45,12 @@ pub fn answer_allocation(
     if pools.is_empty() {
         // Without an entry, even one with no pool, a capture device may copy when it runs short.
         query.add_allocation_pool(gst::BufferPool::NONE, 0, 0, 0);
-        pools.push((None, description.frame_bytes(), 0, 0));
+        pools.push((None, 0, 0, 0));
     }
     for (index, (pool, size, min, max)) in (0..).zip(pools) {
         let pool = pool.or_else(|| proposal.as_ref().map(|proposal| proposal.pool.clone()));
-        let min = min + BUFFERS_HELD;
+        // A tee forwards no entry whose size is zero.
+        let (size, min) = (if size == 0 { description.frame_bytes() } else { size }, min + BUFFERS_HELD);
         query.set_nth_allocation_pool(index, pool.as_ref(), size, if max == 0 { min } else { min.min(max) }, max);
     }
     if let Some(allocator) = proposal.and_then(|proposal| proposal.allocator) {

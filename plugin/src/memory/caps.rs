@@ -7,11 +7,12 @@ use vk_shaders::frame::importable_modifiers;
 use vk_shaders::gpu::Device;
 
 use super::ImportPolicy;
-use super::formats::{FORMATS, pixel_format};
+use super::formats::{FORMATS, pixel_format, va_fourcc};
 
 pub(super) const LINEAR: u64 = 0;
 pub(super) const DMA_DRM: &str = "DMA_DRM";
 const CUDA_FEATURE: &str = "memory:CUDAMemory";
+const VA_FEATURE: &str = "memory:VAMemory";
 const DMA_BUF_FEATURE: &str = "memory:DMABuf";
 
 /// The kind of memory that caps announce.
@@ -19,6 +20,7 @@ const DMA_BUF_FEATURE: &str = "memory:DMABuf";
 pub enum Family {
     System,
     DmaBuf,
+    Va,
     Cuda,
 }
 
@@ -26,6 +28,7 @@ impl Family {
     pub fn of(caps: &gst::CapsRef) -> Self {
         match caps.features(0) {
             Some(features) if features.contains(CUDA_FEATURE) => Self::Cuda,
+            Some(features) if features.contains(VA_FEATURE) => Self::Va,
             Some(features) if features.contains(DMA_BUF_FEATURE) => Self::DmaBuf,
             _ => Self::System,
         }
@@ -35,6 +38,11 @@ impl Family {
 /// Any size is accepted here, so that one that cannot be scored gets an error that says why.
 fn raw_video(feature: Option<&str>) -> gst::Caps {
     gst_video::VideoCapsBuilder::new().features(feature).format_list(FORMATS.map(|(format, _)| format)).build()
+}
+
+fn va_surfaces() -> gst::Caps {
+    let formats = FORMATS.into_iter().map(|(format, _)| format).filter(|&format| va_fourcc(format).is_some());
+    gst_video::VideoCapsBuilder::new().features([VA_FEATURE]).format_list(formats).build()
 }
 
 fn dma_bufs(drm_formats: Option<Vec<String>>) -> gst::Caps {
@@ -47,10 +55,10 @@ fn dma_bufs(drm_formats: Option<Vec<String>>) -> gst::Caps {
 }
 
 pub fn template() -> gst::Caps {
-    [raw_video(Some(CUDA_FEATURE)), dma_bufs(None), raw_video(None)].into_iter().collect()
+    [raw_video(Some(CUDA_FEATURE)), va_surfaces(), dma_bufs(None), raw_video(None)].into_iter().collect()
 }
 
-/// What `device` can take. Linear DMA-BUFs are always on offer, because they can be read back.
+/// What `device` can take. VA surfaces and linear DMA-BUFs are always on offer, because they can be read back.
 pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
     let mut drm_formats = Vec::new();
     for (format, fourcc) in FORMATS.into_iter().filter_map(|(format, fourcc)| Some((format, fourcc?))) {
@@ -62,9 +70,9 @@ pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
         modifiers.retain(|&modifier| modifier != LINEAR);
         drm_formats.extend(modifiers.into_iter().chain([LINEAR]).map(|modifier| print_drm_format(fourcc, modifier)));
     }
-    let mut families = [raw_video(Some(CUDA_FEATURE)), dma_bufs(Some(drm_formats)), raw_video(None)];
+    let mut families = [raw_video(Some(CUDA_FEATURE)), va_surfaces(), dma_bufs(Some(drm_formats)), raw_video(None)];
     if policy == ImportPolicy::Auto && !device.imports_dma_bufs() {
-        families.swap(1, 2);
+        families.swap(2, 3);
     }
     families.into_iter().collect()
 }

@@ -25,6 +25,7 @@ pub struct Description {
 pub struct Picture<'a> {
     pub layout: FrameLayout,
     pub(super) buffer: &'a gst::Buffer,
+    pub(super) format: VideoFormat,
     pub(super) modifier: Option<u64>,
     /// For each plane to read, its window and the offset of its row 0 in the whole buffer.
     pub(super) planes: Vec<(PlaneWindow, usize)>,
@@ -97,7 +98,7 @@ impl Description {
             strides: std::array::from_fn(|plane| strides.get(plane).copied().unwrap_or(0)),
         };
         let planes = layout.windows()?.into_iter().zip(offsets.iter().copied()).collect();
-        Ok(Picture { layout, buffer, modifier: self.modifier, planes })
+        Ok(Picture { layout, buffer, format: info.format(), modifier: self.modifier, planes })
     }
 }
 

@@ -5,38 +5,33 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use gst_allocators::{DmaBufMemory, DmaBufMemoryRef};
+use gst_allocators::DmaBufMemory;
 use rustix::event::{PollFd, PollFlags, Timespec};
-use vk_shaders::frame::{Detiler, Import, Source};
-use vk_shaders::gpu::Device;
+use vk_shaders::frame::{Detiler, FrameLayout, Import, Source};
+use vk_shaders::gpu::{Device, MemoryPlane, Tiling};
 
 use super::attachment::va_modifier;
 use super::caps::LINEAR;
 use super::description::{Picture, check_linear};
 use super::import_cache::{View, cached};
 
-/// A frame takes a producer milliseconds. After this long it is not coming.
-const FENCE_PATIENCE: Duration = Duration::from_secs(5);
-
-struct Plane<'a> {
-    memory: &'a DmaBufMemoryRef,
-    /// Of row 0, in the DMA-BUF.
-    offset: u64,
+/// One plane of a picture, in a DMA-BUF.
+pub struct Plane<'a> {
+    /// Its import lives as long as this does.
+    pub owner: &'a gst::MemoryRef,
+    /// Which of the owner's DMA-BUFs it is in. A VA surface may have several.
+    pub part: usize,
+    pub fd: BorrowedFd<'a>,
+    pub tiling: Tiling,
 }
 
-impl Plane<'_> {
-    fn fd(&self) -> BorrowedFd<'_> {
-        // SAFETY: a DMA-BUF memory keeps its fd open while it lives.
-        unsafe { BorrowedFd::borrow_raw(self.memory.fd()) }
-    }
-}
-
-/// A picture whose planes are all in DMA-BUFs.
+/// A buffer whose planes are all in DMA-BUFs.
 pub struct Planes<'a> {
     picture: &'a Picture<'a>,
     planes: Vec<Plane<'a>>,
     /// If caps or memory state one. Otherwise what can be mapped is linear.
     modifier: Option<u64>,
+    mappable: bool,
 }
 
 impl<'a> Planes<'a> {
@@ -45,31 +40,34 @@ impl<'a> Planes<'a> {
         if !buffer.iter_memories().any(|memory| memory.is_memory_type::<DmaBufMemory>()) {
             return Ok(None);
         }
+        let modifier = picture.modifier.or_else(|| va_modifier(buffer.peek_memory(0)));
         let mut planes = Vec::new();
         // Offsets count through all of the buffer's memories, one after another.
-        for &(_, offset) in &picture.planes {
+        for (&(_, offset), stride) in picture.planes.iter().zip(picture.layout.strides) {
             let found = buffer.find_memory(offset..offset.saturating_add(1));
             let (indices, within) =
                 found.with_context(|| format!("a plane starts at byte {offset}, outside its buffer"))?;
-            let Some(memory) = buffer.peek_memory(indices.start).downcast_memory_ref::<DmaBufMemory>() else {
-                return Ok(None);
-            };
-            planes.push(Plane { memory, offset: (memory.offset() + within) as u64 });
+            let owner = buffer.peek_memory(indices.start);
+            let Some(memory) = owner.downcast_memory_ref::<DmaBufMemory>() else { return Ok(None) };
+            let pixels =
+                MemoryPlane { offset: (memory.offset() + within) as u64, stride: stride.unsigned_abs().into() };
+            let tiling = Tiling { modifier: modifier.unwrap_or(LINEAR), pixels, auxiliary: Vec::new() };
+            // SAFETY: a DMA-BUF memory keeps its fd open while it lives.
+            planes.push(Plane { owner, part: 0, fd: unsafe { BorrowedFd::borrow_raw(memory.fd()) }, tiling });
         }
-        let modifier = picture.modifier.or_else(|| va_modifier(planes[0].memory));
-        Ok(Some(Self { picture, planes, modifier }))
+        let mappable = planes.iter().all(|plane| !plane.owner.flags().contains(gst::MemoryFlags::NOT_MAPPABLE));
+        Ok(Some(Self { picture, planes, modifier, mappable }))
     }
 
     /// Waits for the implicit fences of those who write the buffer. It is done on the host because
     /// a wait submitted to the queue can't be cancelled, and would stop everyone who shares it.
-    pub fn wait_for_producer(&self) -> Result<()> {
-        let deadline = Instant::now() + FENCE_PATIENCE;
+    pub fn wait_for_producer(&self, patience: Duration) -> Result<()> {
+        let deadline = Instant::now() + patience;
         for plane in &self.planes {
             loop {
                 let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))?;
-                match rustix::event::poll(&mut [PollFd::from_borrowed_fd(plane.fd(), PollFlags::IN)], Some(&remaining))
-                {
-                    Ok(0) => bail!("the producer's fence did not signal in {FENCE_PATIENCE:?}"),
+                match rustix::event::poll(&mut [PollFd::from_borrowed_fd(plane.fd, PollFlags::IN)], Some(&remaining)) {
+                    Ok(0) => bail!("the producer's fence did not signal in {patience:?}"),
                     Ok(_) => break,
                     Err(rustix::io::Errno::INTR) => {}
                     Err(error) => return Err(error).context("waiting for the producer's fence"),
@@ -80,14 +78,29 @@ impl<'a> Planes<'a> {
     }
 
     fn modifier(&self) -> Result<u64> {
-        let mappable = self.planes.iter().all(|plane| !plane.memory.flags().contains(gst::MemoryFlags::NOT_MAPPABLE));
-        ensure!(mappable || self.modifier.is_some(), "the buffer may be tiled, and nothing states its modifier");
+        ensure!(self.mappable || self.modifier.is_some(), "the buffer may be tiled, and nothing states its modifier");
         Ok(self.modifier.unwrap_or(LINEAR))
     }
 
     pub fn check_mappable(&self) -> Result<()> {
         check_linear(self.modifier()?)
     }
+
+    /// A stated modifier is given to the driver, even if it is the linear one.
+    pub fn import(&self, importer: &DmaBufImporter) -> Result<Source> {
+        if self.modifier()? == LINEAR {
+            self.picture.byte_ranges()?;
+        }
+        let reading = if self.modifier.is_some() { Reading::AsImages } else { Reading::InPlace };
+        importer.import(&self.picture.layout, &self.planes, reading)
+    }
+}
+
+/// Which way in is tried first for linear memory. Tiled memory has only one.
+pub enum Reading {
+    /// As a plain buffer, which takes any stride and offset.
+    InPlace,
+    AsImages,
 }
 
 pub struct DmaBufImporter {
@@ -100,35 +113,34 @@ impl DmaBufImporter {
         Self { device: device.clone(), detiler: Detiler::new(device) }
     }
 
-    /// A stated modifier is given to the driver. Linear memory has a second way in, as a plain
-    /// buffer, which takes any stride and offset.
-    pub fn import(&self, planes: &Planes) -> Result<Source> {
-        let modifier = planes.modifier()?;
-        if modifier != LINEAR {
-            return self.as_images(planes, modifier);
-        }
-        planes.picture.byte_ranges()?;
-        match planes.modifier {
-            Some(_) => self.as_images(planes, LINEAR).or_else(|_| self.as_buffers(planes)),
-            None => self.as_buffers(planes).or_else(|refusal| self.as_images(planes, LINEAR).map_err(|_| refusal)),
+    pub fn import(&self, layout: &FrameLayout, planes: &[Plane], first: Reading) -> Result<Source> {
+        let (as_images, as_buffers) = (|| self.as_images(layout, planes), || self.as_buffers(layout, planes));
+        match first {
+            _ if planes.iter().any(|plane| plane.tiling.modifier != LINEAR) => as_images(),
+            Reading::AsImages => as_images().or_else(|_| as_buffers()),
+            Reading::InPlace => as_buffers().or_else(|refusal| as_images().map_err(|_| refusal)),
         }
     }
 
-    fn as_buffers(&self, planes: &Planes) -> Result<Source> {
-        let imports = planes.planes.iter().map(|plane| {
-            let import = || Import::linear_dma_buf(&self.device, plane.fd());
-            Ok((cached(plane.memory, &self.device, View::Whole, import)?, plane.offset))
+    fn as_buffers(&self, layout: &FrameLayout, planes: &[Plane]) -> Result<Source> {
+        let imports = planes.iter().map(|plane| {
+            let import = || Import::linear_dma_buf(&self.device, plane.fd);
+            Ok((
+                cached(plane.owner, &self.device, View::Whole { part: plane.part }, import)?,
+                plane.tiling.pixels.offset,
+            ))
         });
-        Source::in_place(&planes.picture.layout, imports.collect::<Result<_>>()?)
+        Source::in_place(layout, imports.collect::<Result<_>>()?)
     }
 
-    fn as_images(&self, planes: &Planes, modifier: u64) -> Result<Source> {
-        let layout = planes.picture.layout;
-        let imports = planes.planes.iter().enumerate().map(|(index, plane)| {
-            let view = View::Image { layout, plane: index, offset: plane.offset, modifier };
-            let import = || Import::dma_buf_image(&self.device, plane.fd(), &layout, index, plane.offset, modifier);
-            cached(plane.memory, &self.device, view, import)
+    fn as_images(&self, layout: &FrameLayout, planes: &[Plane]) -> Result<Source> {
+        ensure!(layout.strides.iter().all(|&stride| stride >= 0), "an image cannot have a negative stride");
+        let imports = planes.iter().enumerate().map(|(index, plane)| {
+            let (format, size) = (layout.format, (layout.width, layout.height));
+            let view = View::Image { format, size, plane: index, tiling: plane.tiling.clone() };
+            let import = || Import::dma_buf_image(&self.device, plane.fd, layout, index, &plane.tiling);
+            cached(plane.owner, &self.device, view, import)
         });
-        self.detiler.source(&layout, imports.collect::<Result<_>>()?)
+        self.detiler.source(layout, imports.collect::<Result<_>>()?)
     }
 }

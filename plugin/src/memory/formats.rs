@@ -29,6 +29,30 @@ pub const FORMATS: [(VideoFormat, Option<DrmFourcc>); 21] = [
     (VideoFormat::Gray8, Some(DrmFourcc::R8)),
 ];
 
+pub fn drm_fourcc(format: VideoFormat) -> Option<DrmFourcc> {
+    FORMATS.into_iter().find(|(known, _)| *known == format)?.1
+}
+
+/// What libva calls the format.
+pub fn va_fourcc(format: VideoFormat) -> Option<u32> {
+    let name = match format {
+        VideoFormat::I420 => b"I420",
+        VideoFormat::Nv12 => b"NV12",
+        VideoFormat::Yv12 => b"YV12",
+        VideoFormat::Nv21 => b"NV21",
+        VideoFormat::Y42b => b"422H",
+        VideoFormat::Yuy2 => b"YUY2",
+        VideoFormat::Uyvy => b"UYVY",
+        VideoFormat::Y444 => b"444P",
+        VideoFormat::P01010le => b"P010",
+        VideoFormat::P012Le => b"P012",
+        VideoFormat::P016Le => b"P016",
+        VideoFormat::Gray8 => b"Y800",
+        _ => return None,
+    };
+    Some(u32::from_le_bytes(*name))
+}
+
 /// For one of [`FORMATS`].
 pub fn pixel_format(format: VideoFormat) -> PixelFormat {
     if format == VideoFormat::V210 {

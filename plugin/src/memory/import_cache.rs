@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
-use vk_shaders::frame::{FrameLayout, Import};
-use vk_shaders::gpu::Device;
+use vk_shaders::frame::{Import, PixelFormat};
+use vk_shaders::gpu::{Device, Tiling};
 
 use super::attachment::attached;
 
@@ -13,10 +13,10 @@ use super::attachment::attached;
 const MOST_VIEWS: usize = 8;
 
 /// How a memory is looked at.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub enum View {
-    Whole,
-    Image { layout: FrameLayout, plane: usize, offset: u64, modifier: u64 },
+    Whole { part: usize },
+    Image { format: PixelFormat, size: (u32, u32), plane: usize, tiling: Tiling },
 }
 
 struct Entry {

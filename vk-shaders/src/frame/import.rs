@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::landing::{LANDING_ALIGNMENT, Landing};
 use super::source::Rows;
 use super::{FrameLayout, Packing, PixelFormat, Source};
-use crate::gpu::{Buffer, Commands, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, Placement};
+use crate::gpu::{Buffer, Commands, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, Placement, Tiling};
 use crate::recycler::{Lease, Recycler};
 
 /// A producer's memory as Vulkan sees it. Importing is slow, so callers keep these.
@@ -32,18 +32,17 @@ impl Import {
         Ok(Self(View::Linear(Buffer::import(device, ExternalHandle::DmaBuf(fd))?)))
     }
 
-    /// The plane at `offset` of a DMA-BUF, tiled as `modifier` says.
+    /// One plane of a frame, in a DMA-BUF.
     pub fn dma_buf_image(
         device: &Arc<Device>,
         fd: BorrowedFd,
         layout: &FrameLayout,
         plane: usize,
-        offset: u64,
-        modifier: u64,
+        tiling: &Tiling,
     ) -> Result<Self> {
         ensure!(layout.format.packing != Packing::V210, "v210 has no image format");
         let ((right, down), texel) = layout.format.grid(plane);
-        let stride = layout.strides[plane].try_into().context("an image cannot have a negative stride")?;
+        let (offset, stride) = (tiling.pixels.offset, tiling.pixels.stride);
         let (mut width, height) = (layout.width.div_ceil(1 << right), layout.height.div_ceil(1 << down));
         if plane == 0 && texel.channels > 1 {
             // Packed 4:2:2 stores whole pairs of pixels.
@@ -52,9 +51,9 @@ impl Import {
         // No tiling takes less room than this, and not every driver checks.
         let row_bytes = u64::from(width * texel.bytes());
         let (end, size) = (offset + stride * u64::from(height - 1) + row_bytes, ExternalHandle::DmaBuf(fd).size()?);
-        ensure!(stride >= row_bytes && end <= size, "plane {plane} does not fit its DMA-BUF of {size} bytes");
-        let plane = ImagePlane { texel, width, height, offset, stride, modifier };
-        Ok(Self(View::Image(ForeignImage::import(device, fd, plane)?)))
+        let fits = stride >= row_bytes && end <= size && tiling.auxiliary.iter().all(|part| part.offset < size);
+        ensure!(fits, "plane {plane} does not fit its DMA-BUF of {size} bytes");
+        Ok(Self(View::Image(ForeignImage::import(device, fd, ImagePlane { texel, width, height }, tiling)?)))
     }
 
     pub(super) fn foreign(&self) -> Foreign<'_> {
@@ -80,9 +79,10 @@ impl Import {
     }
 }
 
-/// The DRM modifiers under which the device imports every plane of `format` as an image.
+/// The DRM modifiers under which the device imports every plane of `format` as an image. Those
+/// with auxiliary planes are left out, since a video meta has no place for them.
 pub fn importable_modifiers(device: &Device, format: &PixelFormat) -> Vec<u64> {
-    let each_plane = (0..format.plane_count()).map(|plane| format.grid(plane).1.importable_modifiers(device));
+    let each_plane = (0..format.plane_count()).map(|plane| format.grid(plane).1.importable_modifiers(device, 1));
     each_plane
         .reduce(|all, next| all.into_iter().filter(|modifier| next.contains(modifier)).collect())
         .unwrap_or_default()

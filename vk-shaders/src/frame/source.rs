@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::import::{Detile, Import};
 use super::{FrameLayout, Packing};
-use crate::gpu::Milestone;
+use crate::gpu::{CopyClock, Milestone};
 
 /// The top visible row of a plane.
 #[derive(Clone, Copy)]
@@ -28,6 +28,8 @@ pub struct Source {
     pub(super) imports: Vec<Arc<Import>>,
     pub(super) detile: Option<Detile>,
     pub(crate) arrival: Option<Arrival>,
+    /// Of the copy that brings it, if that is timed.
+    pub(crate) clock: Option<Arc<CopyClock>>,
     kept: Vec<Box<dyn Send>>,
 }
 
@@ -35,7 +37,15 @@ impl Source {
     pub(super) fn new(layout: &FrameLayout, planes: Vec<Rows>) -> Result<Self> {
         let aligned = planes.iter().all(|rows| rows.address % 4 == 0);
         ensure!(aligned || layout.format.packing != Packing::V210, "a v210 plane must start on a whole word");
-        Ok(Self { layout: *layout, planes, imports: Vec::new(), detile: None, arrival: None, kept: Vec::new() })
+        Ok(Self {
+            layout: *layout,
+            planes,
+            imports: Vec::new(),
+            detile: None,
+            arrival: None,
+            clock: None,
+            kept: Vec::new(),
+        })
     }
 
     /// Holds `owner` until the device has read the frame.

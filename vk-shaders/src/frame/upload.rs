@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::landing::Landing;
 use super::source::Arrival;
 use super::{FrameLayout, Source};
-use crate::gpu::{Buffer, Commands, Device, MappedBuffer, Milestone, Placement, QueueKind, Timeline};
+use crate::gpu::{Buffer, Commands, CopyClock, Device, MappedBuffer, Milestone, Placement, QueueKind, Timeline};
 use crate::recycler::Recycler;
 
 /// Host memory that the device reads directly. What a producer writes here needs no staging copy.
@@ -39,10 +39,13 @@ impl HostBuffer {
 struct Transfer {
     commands: Commands,
     landing: Buffer,
+    clock: Option<Arc<CopyClock>>,
 }
 
 pub struct Uploader {
     device: Arc<Device>,
+    /// Frames note when their copy ran.
+    pub timed: bool,
     last: Milestone,
     staging: Recycler<MappedBuffer>,
     transfers: Recycler<Transfer>,
@@ -51,7 +54,13 @@ pub struct Uploader {
 impl Uploader {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let last = Timeline::start(device, false)?;
-        Ok(Self { device: device.clone(), last, staging: Recycler::default(), transfers: Recycler::default() })
+        Ok(Self {
+            device: device.clone(),
+            timed: false,
+            last,
+            staging: Recycler::default(),
+            transfers: Recycler::default(),
+        })
     }
 
     /// Copies each plane's window to staging memory and sends that.
@@ -93,15 +102,23 @@ impl Uploader {
         let plan = Landing::verbatim(&windows);
         let create = || {
             let landing = Buffer::new(&self.device, plan.size, Placement::DeviceForUpload)?;
-            Ok(Transfer { commands: Commands::new(&self.device, QueueKind::Transfer)?, landing })
+            let clock = if self.timed { CopyClock::new(&self.device)?.map(Arc::new) } else { None };
+            Ok(Transfer { commands: Commands::new(&self.device, QueueKind::Transfer)?, landing, clock })
         };
         let mut transfer = self.transfers.lease(|transfer| transfer.landing.size >= plan.size, create)?;
-        let Transfer { commands, landing } = &mut *transfer;
+        let Transfer { commands, landing, clock } = &mut *transfer;
         let mut source = Source::new(layout, plan.verbatim_rows(&windows, landing.address))?;
         commands.begin()?;
-        for (range, &offset) in ranges.into_iter().zip(&plan.offsets) {
-            commands.copy(host, range, landing, offset);
+        let copy = |commands: &mut Commands| {
+            for (range, &offset) in ranges.into_iter().zip(&plan.offsets) {
+                commands.copy(host, range, landing, offset);
+            }
+        };
+        match clock {
+            Some(clock) => clock.time(commands, copy),
+            None => copy(commands),
         }
+        source.clock = clock.clone();
         let done = self.last.next();
         self.device.submit(commands, &[], &done)?;
         self.last = done.clone();

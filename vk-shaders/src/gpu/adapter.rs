@@ -20,6 +20,8 @@ pub enum DeviceChoice {
     Software,
     Index(usize),
     DrmNode(PathBuf),
+    /// As CUDA reports it too.
+    Uuid([u8; 16]),
     NameFragment(String),
 }
 
@@ -39,6 +41,8 @@ pub struct Adapter {
     pub name: String,
     pub driver: String,
     pub uuid: [u8; 16],
+    /// Another device could do the scoring, and a producer's frames might be on it.
+    pub has_rivals: bool,
     pub(super) raw: vk::PhysicalDevice,
     pub(super) index: usize,
     pub(crate) limits: vk::PhysicalDeviceLimits,
@@ -65,7 +69,10 @@ impl Adapter {
             bail!("no Vulkan driver found a device");
         }
         let adapters = found.into_iter().enumerate().map(|(index, raw)| Self::describe(instance, index, raw));
-        let adapters = adapters.collect::<Result<Vec<_>>>()?;
+        Self::pick(adapters.collect::<Result<_>>()?, choice)
+    }
+
+    fn pick(adapters: Vec<Self>, choice: &DeviceChoice) -> Result<Self> {
         let listing: Vec<_> = adapters.iter().map(|adapter| format!("{}: {}", adapter.index, adapter.name)).collect();
         let node = match choice {
             DeviceChoice::DrmNode(path) => path.metadata().with_context(|| path.display().to_string())?.rdev(),
@@ -73,6 +80,7 @@ impl Adapter {
         };
         let named = |adapter: &Self, fragment: &str| adapter.name.to_lowercase().contains(&fragment.to_lowercase());
         let count = adapters.len();
+        let gpus: Vec<_> = adapters.iter().filter(|adapter| adapter.is_usable_gpu()).map(|gpu| gpu.index).collect();
         let chosen = adapters
             .into_iter()
             .filter(|adapter| match choice {
@@ -82,14 +90,19 @@ impl Adapter {
                 // "4090" is a name, not the 4091st device.
                 DeviceChoice::Index(number) => *number >= 100 && named(adapter, &number.to_string()),
                 DeviceChoice::DrmNode(_) => adapter.drm_nodes.contains(&node),
+                DeviceChoice::Uuid(uuid) => adapter.uuid == *uuid,
                 DeviceChoice::NameFragment(fragment) => named(adapter, fragment),
             })
             .min_by_key(|adapter| (adapter.lacks.is_some(), adapter.rank()))
             .with_context(|| format!("none matches; the devices are {}", listing.join(", ")))?;
         match chosen.lacks {
             Some(requirement) => bail!("{} lacks {requirement}", chosen.name),
-            None => Ok(chosen),
+            None => Ok(Self { has_rivals: gpus.iter().any(|&index| index != chosen.index), ..chosen }),
         }
+    }
+
+    fn is_usable_gpu(&self) -> bool {
+        self.lacks.is_none() && !(self.is_software() && self.drm_nodes.is_empty())
     }
 
     fn rank(&self) -> u8 {
@@ -111,6 +124,7 @@ impl Adapter {
             name: properties.device_name_as_c_str()?.to_string_lossy().into_owned(),
             driver: String::new(),
             uuid: [0; 16],
+            has_rivals: false,
             raw,
             index,
             limits: properties.limits,
@@ -170,5 +184,50 @@ impl Adapter {
         .into_iter()
         .find_map(|(met, requirement)| (!met).then_some(requirement));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use vk::PhysicalDeviceType as Kind;
+
+    use super::*;
+
+    /// Any two device files can stand for DRM nodes.
+    const NODES: [&str; 2] = ["/dev/null", "/dev/zero"];
+
+    /// An integrated GPU, a discrete one and a software device.
+    fn laptop() -> Vec<Adapter> {
+        let adapter = |(index, kind)| Adapter {
+            name: format!("device {index}"),
+            driver: String::new(),
+            uuid: [index as u8; 16],
+            has_rivals: false,
+            raw: vk::PhysicalDevice::null(),
+            index,
+            limits: Default::default(),
+            kind,
+            extensions: Vec::new(),
+            drm_nodes: Vec::from_iter(NODES.get(index).map(|node| std::fs::metadata(node).unwrap().rdev())),
+            lacks: None,
+        };
+        [Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU, Kind::CPU].into_iter().enumerate().map(adapter).collect()
+    }
+
+    #[test]
+    fn a_producers_node_or_uuid_outranks_the_best_device() {
+        let index = |choice| Adapter::pick(laptop(), &choice).ok().map(|adapter| adapter.index);
+        assert_eq!(index(DeviceChoice::Best), Some(1));
+        assert_eq!(index(DeviceChoice::DrmNode(NODES[0].into())), Some(0));
+        assert_eq!(index(DeviceChoice::Uuid([0; 16])), Some(0));
+        assert_eq!(index(DeviceChoice::Uuid([9; 16])), None);
+    }
+
+    #[test]
+    fn only_a_usable_gpu_is_a_rival() {
+        let mut adapters = laptop();
+        adapters[0].lacks = Some("shaderInt64");
+        assert!(!Adapter::pick(adapters, &DeviceChoice::Best).unwrap().has_rivals);
+        assert!(Adapter::pick(laptop(), &DeviceChoice::Best).unwrap().has_rivals);
     }
 }

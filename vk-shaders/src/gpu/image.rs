@@ -33,8 +33,8 @@ impl Texel {
         }
     }
 
-    /// The modifiers, without auxiliary planes, under which the device imports such images.
-    pub fn importable_modifiers(self, device: &Device) -> Vec<u64> {
+    /// The modifiers under which the device imports such images from this many memory planes.
+    pub fn importable_modifiers(self, device: &Device, memory_planes: usize) -> Vec<u64> {
         if !device.imports_dma_bufs() || !device.adapter.supports(ash::ext::image_drm_format_modifier::NAME) {
             return Vec::new();
         }
@@ -58,7 +58,7 @@ impl Texel {
         list(&mut found);
         found
             .iter()
-            .filter(|found| found.drm_format_modifier_plane_count == 1)
+            .filter(|found| found.drm_format_modifier_plane_count as usize == memory_planes)
             .filter(|found| found.drm_format_modifier_tiling_features.contains(vk::FormatFeatureFlags::TRANSFER_SRC))
             .map(|found| found.drm_format_modifier)
             .filter(|&modifier| self.is_importable(device, modifier))
@@ -91,15 +91,29 @@ impl Texel {
     }
 }
 
-/// Where a plane lies in its DMA-BUF. Sizes are in texels.
+/// A stretch of a DMA-BUF, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryPlane {
+    pub offset: u64,
+    pub stride: u64,
+}
+
+/// How one plane of a picture lies in its DMA-BUF.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tiling {
+    /// A DRM format modifier.
+    pub modifier: u64,
+    pub pixels: MemoryPlane,
+    /// What a compressed modifier keeps beside the pixels.
+    pub auxiliary: Vec<MemoryPlane>,
+}
+
+/// Sizes are in texels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ImagePlane {
     pub texel: Texel,
     pub width: u32,
     pub height: u32,
-    pub offset: u64,
-    pub stride: u64,
-    pub modifier: u64,
 }
 
 pub(crate) struct ForeignImage {
@@ -111,20 +125,22 @@ pub(crate) struct ForeignImage {
 }
 
 impl ForeignImage {
-    pub fn import(device: &Arc<Device>, fd: BorrowedFd, plane: ImagePlane) -> Result<Self> {
+    pub fn import(device: &Arc<Device>, fd: BorrowedFd, plane: ImagePlane, tiling: &Tiling) -> Result<Self> {
         device.require(ash::ext::external_memory_dma_buf::NAME)?;
+        let Tiling { modifier, pixels, auxiliary } = tiling;
         ensure!(
-            plane.texel.importable_modifiers(device).contains(&plane.modifier),
-            "{} cannot import modifier {:#018x}",
+            plane.texel.importable_modifiers(device, 1 + auxiliary.len()).contains(modifier),
+            "{} cannot import modifier {modifier:#018x}{}",
             device.adapter.name,
-            plane.modifier
+            if auxiliary.is_empty() { "" } else { " with its auxiliary planes" }
         );
         let largest = device.adapter.limits.max_image_dimension2_d;
         ensure!(plane.width.max(plane.height) <= largest, "images may be at most {largest} wide or high");
-        ensure!(plane.stride.is_multiple_of(plane.texel.bytes().into()), "stride {} splits a texel", plane.stride);
-        let layouts = [vk::SubresourceLayout::default().offset(plane.offset).row_pitch(plane.stride)];
-        let mut tiling = vk::ImageDrmFormatModifierExplicitCreateInfoEXT::default()
-            .drm_format_modifier(plane.modifier)
+        ensure!(pixels.stride.is_multiple_of(plane.texel.bytes().into()), "stride {} splits a texel", pixels.stride);
+        let layout = |part: &MemoryPlane| vk::SubresourceLayout::default().offset(part.offset).row_pitch(part.stride);
+        let layouts: Vec<_> = [pixels].into_iter().chain(auxiliary).map(layout).collect();
+        let mut explicit = vk::ImageDrmFormatModifierExplicitCreateInfoEXT::default()
+            .drm_format_modifier(*modifier)
             .plane_layouts(&layouts);
         let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(DMA_BUF);
         let info = vk::ImageCreateInfo::default()
@@ -136,11 +152,11 @@ impl ForeignImage {
             .samples(vk::SampleCountFlags::TYPE_1)
             .tiling(vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT)
             .usage(USAGE)
-            .push_next(&mut tiling)
+            .push_next(&mut explicit)
             .push_next(&mut external);
         // SAFETY: the driver has just confirmed this format, usage and modifier.
-        let raw =
-            unsafe { device.raw.create_image(&info, None) }.with_context(|| format!("vkCreateImage for {plane:?}"))?;
+        let raw = unsafe { device.raw.create_image(&info, None) }
+            .with_context(|| format!("vkCreateImage for {plane:?}, {tiling:?}"))?;
         let mut image = Self { raw, plane, memory: None, device: device.clone() };
         image.memory = Some(Memory::import(device, Resource::Image(raw), ExternalHandle::DmaBuf(fd))?);
         Ok(image)

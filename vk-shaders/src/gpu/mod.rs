@@ -11,6 +11,7 @@ mod image;
 mod instance;
 mod kernel;
 mod memory;
+mod overlap;
 mod stopwatch;
 mod timeline;
 
@@ -20,7 +21,9 @@ pub(crate) use commands::{Commands, Foreign};
 pub use device::Device;
 pub(crate) use device::QueueKind;
 pub(crate) use image::{ForeignImage, ImagePlane, Texel};
+pub use image::{MemoryPlane, Tiling};
 pub(crate) use kernel::{Kernel, Spirv, spirv};
 pub(crate) use memory::ExternalHandle;
-pub(crate) use stopwatch::Stopwatch;
+pub use overlap::Overlap;
+pub(crate) use stopwatch::{CopyClock, Stopwatch};
 pub(crate) use timeline::{Milestone, Timeline};

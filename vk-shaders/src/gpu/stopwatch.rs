@@ -1,5 +1,6 @@
 //! Device time of the steps in a command buffer.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,27 +9,73 @@ use ash::vk;
 
 use super::{Commands, Device, QueueKind};
 
-pub(crate) struct Stopwatch {
+/// Of the nanoseconds in a tick, as a fixed-point number.
+const PERIOD_FRACTION_BITS: u32 = 24;
+
+/// A pool of timestamps for one queue.
+struct Stamps {
     pool: vk::QueryPool,
     capacity: u32,
-    laps: Vec<Arc<str>>,
+    queue: QueueKind,
     device: Arc<Device>,
+}
+
+impl Stamps {
+    fn new(device: &Arc<Device>, queue: QueueKind, capacity: u32) -> Result<Self> {
+        ensure!(device.queue(queue).timestamp_bits > 0, "{} has no timestamps", device.adapter.name);
+        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(capacity);
+        // SAFETY: `info` outlives the call.
+        let pool = unsafe { device.raw.create_query_pool(&info, None) }.context("vkCreateQueryPool")?;
+        Ok(Self { pool, capacity, queue, device: device.clone() })
+    }
+
+    /// Notes the time when all earlier commands have finished.
+    fn write(&self, commands: &mut Commands, query: u32) {
+        assert!(query < self.capacity);
+        // SAFETY: recording, and the query is in range and reset.
+        unsafe {
+            self.device.raw.cmd_write_timestamp(commands.raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.pool, query)
+        }
+    }
+
+    /// The first `count` times, which a finished submission has written. They never wrap around.
+    fn read(&self, count: usize) -> Result<Vec<Duration>> {
+        let mut ticks = vec![0u64; count];
+        // SAFETY: exactly these queries were written.
+        unsafe { self.device.raw.get_query_pool_results(self.pool, 0, &mut ticks, vk::QueryResultFlags::TYPE_64) }
+            .context("vkGetQueryPoolResults")?;
+        let valid = u64::MAX >> (64 - self.device.queue(self.queue).timestamp_bits);
+        let period = f64::from(self.device.adapter.limits.timestamp_period);
+        // A clock may count from 1970, which f64 would round to 256 ns.
+        let period = (period * f64::from(1 << PERIOD_FRACTION_BITS)) as u128;
+        let time = |ticks: u64| Duration::from_nanos(((u128::from(ticks) * period) >> PERIOD_FRACTION_BITS) as u64);
+        let first = ticks[0] & valid;
+        Ok(ticks.iter().map(|ticks| time(first) + time(ticks.wrapping_sub(first) & valid)).collect())
+    }
+}
+
+impl Drop for Stamps {
+    fn drop(&mut self) {
+        // SAFETY: submitters keep their timestamps until the work is done.
+        unsafe { self.device.raw.destroy_query_pool(self.pool, None) }
+    }
+}
+
+pub(crate) struct Stopwatch {
+    stamps: Stamps,
+    laps: Vec<Arc<str>>,
 }
 
 impl Stopwatch {
     pub fn new(device: &Arc<Device>, most_laps: usize) -> Result<Self> {
-        ensure!(device.queue(QueueKind::Compute).timestamp_bits > 0, "{} has no timestamps", device.adapter.name);
-        let capacity = most_laps as u32 + 1;
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(capacity);
-        // SAFETY: `info` outlives the call.
-        let pool = unsafe { device.raw.create_query_pool(&info, None) }.context("vkCreateQueryPool")?;
-        Ok(Self { pool, capacity, laps: Vec::new(), device: device.clone() })
+        Ok(Self { stamps: Stamps::new(device, QueueKind::Compute, most_laps as u32 + 1)?, laps: Vec::new() })
     }
 
     pub fn start(&mut self, commands: &mut Commands) {
         self.laps.clear();
+        let Stamps { pool, capacity, device, .. } = &self.stamps;
         // SAFETY: recording, and the queries' last use has finished.
-        unsafe { self.device.raw.cmd_reset_query_pool(commands.raw, self.pool, 0, self.capacity) };
+        unsafe { device.raw.cmd_reset_query_pool(commands.raw, *pool, 0, *capacity) };
         self.stamp(commands);
     }
 
@@ -39,31 +86,47 @@ impl Stopwatch {
     }
 
     fn stamp(&mut self, commands: &mut Commands) {
-        let query = self.laps.len() as u32;
-        assert!(query < self.capacity);
         commands.barrier();
-        // SAFETY: recording, and the query is in range and reset.
-        unsafe {
-            self.device.raw.cmd_write_timestamp(commands.raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.pool, query)
-        }
+        self.stamps.write(commands, self.laps.len() as u32);
     }
 
     /// For a submission that has finished.
     pub fn read(&self) -> Result<Vec<(Arc<str>, Duration)>> {
-        let mut ticks = vec![0u64; self.laps.len() + 1];
-        // SAFETY: exactly these queries were written.
-        unsafe { self.device.raw.get_query_pool_results(self.pool, 0, &mut ticks, vk::QueryResultFlags::TYPE_64) }
-            .context("vkGetQueryPoolResults")?;
-        let valid = u64::MAX >> (64 - self.device.queue(QueueKind::Compute).timestamp_bits);
-        let seconds_per_tick = f64::from(self.device.adapter.limits.timestamp_period) * 1e-9;
-        let times = ticks.windows(2).map(|ends| (ends[1].wrapping_sub(ends[0]) & valid) as f64 * seconds_per_tick);
-        Ok(self.laps.iter().cloned().zip(times.map(Duration::from_secs_f64)).collect())
+        let times = self.stamps.read(self.laps.len() + 1)?;
+        Ok(self.laps.iter().cloned().zip(times.windows(2).map(|ends| ends[1].saturating_sub(ends[0]))).collect())
+    }
+
+    /// From its start to the end of its last lap.
+    pub fn span(&self) -> Result<Range<Duration>> {
+        let times = self.stamps.read(self.laps.len() + 1)?;
+        Ok(times[0]..times[self.laps.len()])
     }
 }
 
-impl Drop for Stopwatch {
-    fn drop(&mut self) {
-        // SAFETY: submitters keep their stopwatch until the work is done.
-        unsafe { self.device.raw.destroy_query_pool(self.pool, None) }
+/// When a submission to the transfer queue ran, on the same clock as a [`Stopwatch`].
+pub(crate) struct CopyClock(Stamps);
+
+impl CopyClock {
+    /// None where the two queues' timestamps cannot be compared.
+    pub fn new(device: &Arc<Device>) -> Result<Option<Self>> {
+        let [compute, transfer] =
+            [QueueKind::Compute, QueueKind::Transfer].map(|kind| device.queue(kind).timestamp_bits);
+        let calibrated = device.adapter.supports(ash::ext::calibrated_timestamps::NAME);
+        let comparable = compute == transfer && (calibrated || !device.has_transfer_queue());
+        comparable.then(|| Stamps::new(device, QueueKind::Transfer, 2).map(Self)).transpose()
+    }
+
+    /// Times what `record` records. Its last submission must have finished.
+    pub fn time(&self, commands: &mut Commands, record: impl FnOnce(&mut Commands)) {
+        // SAFETY: the queries are idle. A queue that only copies cannot reset them itself.
+        unsafe { self.0.device.raw.reset_query_pool(self.0.pool, 0, self.0.capacity) };
+        self.0.write(commands, 0);
+        record(commands);
+        self.0.write(commands, 1);
+    }
+
+    /// For a submission that has finished.
+    pub fn span(&self) -> Result<Range<Duration>> {
+        self.0.read(2).map(|times| times[0]..times[1])
     }
 }

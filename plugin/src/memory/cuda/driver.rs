@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use anyhow::{Result, anyhow, bail};
 use libloading::Library;
 
-use super::library::{Context, symbol};
+use super::library::Context;
+use crate::memory::library::symbol;
 
 type Status = c_int;
 type Handle = *mut c_void;

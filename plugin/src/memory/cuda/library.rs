@@ -11,6 +11,7 @@ use gst::prelude::*;
 use libloading::Library;
 
 use super::driver::Stream;
+use crate::memory::library::symbol;
 
 const MEMORY_TYPE: &str = "gst.cuda.memory";
 const CONTEXT_TYPE: &str = "gst.cuda.context";
@@ -40,13 +41,6 @@ struct Api124 {
     stream_handle: unsafe extern "C" fn(*mut c_void) -> Stream,
     export: unsafe extern "C" fn(*const GstMemory, *mut c_int) -> gboolean,
     set_alloc_method: unsafe extern "C" fn(*mut GstStructure, c_int),
-}
-
-/// # Safety
-/// `T` must be the function's type, and the library must stay loaded while it is used.
-pub(super) unsafe fn symbol<T: Copy>(library: &Library, name: &str) -> Result<T> {
-    // SAFETY: the caller's promise.
-    Ok(*unsafe { library.get(name.as_bytes()) }?)
 }
 
 impl Api {

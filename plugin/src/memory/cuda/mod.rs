@@ -18,6 +18,16 @@ pub fn memory_of(buffer: &gst::BufferRef) -> Option<Memory<'_>> {
     (buffer.n_memory() == 1).then(|| Memory::new(buffer.peek_memory(0))).flatten()
 }
 
+/// Of the device that the buffer is on.
+pub fn uuid_of(buffer: &gst::BufferRef) -> Option<[u8; 16]> {
+    driver::device_uuid(&memory_of(buffer)?.context()).ok()
+}
+
+/// Of the device that the producer on `pad` works on.
+pub fn uuid_upstream_of(pad: &gst::Pad) -> Option<[u8; 16]> {
+    driver::device_uuid(&Context::upstream_of(pad).ok()?).ok()
+}
+
 pub fn exportable_pool(pad: &gst::Pad, caps: &gst::Caps, description: &Description) -> Result<Proposal> {
     Ok(Proposal { pool: Context::upstream_of(pad)?.exportable_pool(caps, description.frame_bytes())?, allocator: None })
 }
@@ -52,7 +62,7 @@ impl CudaImporter {
         // Vulkan promises to import only its own allocations. NVIDIA's driver takes CUDA's too.
         let whole = memory.plain();
         let import = || Import::shared(&self.device, memory.export()?, whole.maxsize() as u64);
-        if let Ok(import) = cached(whole, &self.device, View::Whole, import) {
+        if let Ok(import) = cached(whole, &self.device, View::Whole { part: 0 }, import) {
             let planes = picture.planes.iter().map(|(_, offset)| (import.clone(), (whole.offset() + offset) as u64));
             let mut source = Source::in_place(&picture.layout, planes.collect())?;
             if let Some(stream) = stream.filter(|_| memory.is_being_written()) {

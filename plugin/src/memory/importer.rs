@@ -1,0 +1,150 @@
+//! Picks each buffer's route, and falls back where an import is refused.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use gst_allocators::DmaBufMemory;
+use vk_shaders::frame::{Source, Uploader};
+use vk_shaders::gpu::Device;
+
+use super::loans::Loans;
+use super::{Delivery, Description, ImportPolicy, Imported, Picture, Proposal, Route};
+use super::{caps, cuda, dmabuf, host_pool, system, va};
+
+/// What allocation queries are told: two batches in flight, of two frames each. DMA-BUFs and VA surfaces
+/// never exceed it, since their pools may be fixed. Other pools grow, and there larger batches pay.
+pub const BUFFERS_HELD: u32 = 4;
+/// A frame takes a producer milliseconds. After this long it is not coming.
+const PRODUCER_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Imports the buffers of one sink.
+pub struct Importer {
+    device: Arc<Device>,
+    policy: ImportPolicy,
+    loans: Arc<Loans>,
+    uploader: Uploader,
+    dma_bufs: dmabuf::DmaBufImporter,
+    cuda: cuda::CudaImporter,
+}
+
+impl Importer {
+    pub fn new(device: &Arc<Device>, policy: ImportPolicy) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            policy,
+            loans: Arc::default(),
+            uploader: Uploader::new(device)?,
+            dma_bufs: dmabuf::DmaBufImporter::new(device),
+            cuda: cuda::CudaImporter::new(device),
+        })
+    }
+
+    /// For the profile: has uploads note when they ran.
+    pub fn timing_copies(mut self, timed: bool) -> Self {
+        self.uploader.timed = timed;
+        self
+    }
+
+    /// Starts afresh if `device` is another one.
+    pub fn move_to(&mut self, device: &Arc<Device>) -> Result<()> {
+        if !Arc::ptr_eq(device, &self.device) {
+            *self = Self::new(device, self.policy)?.timing_copies(self.uploader.timed);
+        }
+        Ok(())
+    }
+
+    /// Returns when the producer has all its buffers back. That takes no further frame on either sink.
+    pub fn drain(&self) {
+        self.loans.wait_until_at_most(0);
+    }
+
+    /// Goes by the memory itself: producers send DMA-BUFs and VA surfaces under plain caps too.
+    pub fn import(&mut self, picture: &Picture) -> Result<Imported> {
+        let planes = dmabuf::Planes::of(picture)?;
+        if let Some(planes) = &planes {
+            planes.wait_for_producer(PRODUCER_PATIENCE)?;
+        }
+        // The surface behind one of the `va` plugin's DMA-BUFs knows the true modifier, which 1.22's caps lack.
+        if let Some(surface) = va::Surface::of(picture.buffer)? {
+            surface.sync(PRODUCER_PATIENCE)?;
+            return self.import_or_read_back(
+                picture,
+                if surface.memory.is_memory_type::<DmaBufMemory>() { Route::DmaBuf } else { Route::Va },
+                |importer| surface.import(&importer.dma_bufs, picture),
+                |importer| Ok((surface.read_back(&mut importer.uploader, picture)?, true)),
+            );
+        }
+        if let Some(planes) = planes {
+            return self.import_or_read_back(
+                picture,
+                Route::DmaBuf,
+                |importer| planes.import(&importer.dma_bufs),
+                |importer| planes.check_mappable().and_then(|()| importer.upload(picture)),
+            );
+        }
+        picture.check_linear()?;
+        if let Some(memory) = cuda::memory_of(picture.buffer) {
+            return self.import_or_read_back(
+                picture,
+                Route::Cuda,
+                |importer| importer.cuda.import(picture, memory),
+                |importer| importer.upload(picture),
+            );
+        }
+        if self.policy == ImportPolicy::ZeroCopy {
+            bail!("import=zero-copy forbids a host copy, but the frames are in system memory");
+        }
+        let (source, host_copy) = self.upload(picture)?;
+        Ok(Imported { source, delivery: Delivery { route: Route::Upload, reason: None }, host_copy })
+    }
+
+    fn import_or_read_back(
+        &mut self,
+        picture: &Picture,
+        route: Route,
+        import: impl FnOnce(&mut Self) -> Result<Source>,
+        read_back: impl FnOnce(&mut Self) -> Result<(Source, bool)>,
+    ) -> Result<Imported> {
+        let refusal = match self.policy {
+            ImportPolicy::Readback => "import=readback".to_owned(),
+            ImportPolicy::Auto | ImportPolicy::ZeroCopy => match import(self) {
+                Ok(source) => return Ok(self.borrow(picture, route, source)),
+                Err(refusal) => format!("{refusal:#}"),
+            },
+        };
+        let reason = format!("{} memory was not imported: {refusal}", route.name());
+        if self.policy == ImportPolicy::ZeroCopy {
+            bail!("import=zero-copy forbids a host copy, but {reason}");
+        }
+        let (source, host_copy) = read_back(self).with_context(|| format!("{reason}; reading it back failed too"))?;
+        Ok(Imported { source, delivery: Delivery { route: Route::Readback, reason: Some(reason) }, host_copy })
+    }
+
+    fn borrow(&self, picture: &Picture, route: Route, mut source: Source) -> Imported {
+        if route != Route::Cuda {
+            self.loans.wait_until_at_most(BUFFERS_HELD - 1);
+        }
+        source.keep(self.loans.borrow(picture.buffer));
+        Imported { source, delivery: Delivery { route, reason: None }, host_copy: false }
+    }
+
+    fn upload(&mut self, picture: &Picture) -> Result<(Source, bool)> {
+        system::upload(&mut self.uploader, picture, &self.loans)
+    }
+
+    /// A pool whose buffers reach the device faster than the producer's own would, with its allocator.
+    pub fn propose_pool(&self, pad: &gst::Pad, caps: &gst::Caps, description: &Description) -> Option<Proposal> {
+        let proposal = match (caps::Family::of(caps), self.policy) {
+            (caps::Family::Cuda, ImportPolicy::Auto | ImportPolicy::ZeroCopy) => {
+                cuda::exportable_pool(pad, caps, description)
+            }
+            // A software device's own transfer is a host copy, so there is nothing to gain.
+            (caps::Family::System, ImportPolicy::Auto) if !self.device.adapter.is_software() => {
+                host_pool::new(&self.device, caps, description)
+            }
+            _ => return None,
+        };
+        proposal.inspect_err(|error| gst::info!(crate::CAT, obj = pad, "offering no pool: {error:#}")).ok()
+    }
+}

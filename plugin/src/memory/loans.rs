@@ -1,0 +1,42 @@
+//! The producer's buffers that the device has yet to read.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+/// Buffers come back as batches end. After this long the device has hung, which the run reports.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Loans {
+    count: Mutex<u32>,
+    returned: Condvar,
+}
+
+/// Gives the buffer back when dropped.
+pub struct Loan {
+    // Declared first, so that the buffer is back in its pool before the count says so.
+    _buffer: gst::Buffer,
+    _receipt: Receipt,
+}
+
+struct Receipt(Arc<Loans>);
+
+impl Loans {
+    pub fn borrow(self: &Arc<Self>, buffer: &gst::Buffer) -> Loan {
+        *self.count.lock() += 1;
+        Loan { _buffer: buffer.clone(), _receipt: Receipt(self.clone()) }
+    }
+
+    pub fn wait_until_at_most(&self, most: u32) {
+        self.returned.wait_while_for(&mut self.count.lock(), |count| *count > most, PATIENCE);
+    }
+}
+
+impl Drop for Receipt {
+    fn drop(&mut self) {
+        *self.0.count.lock() -= 1;
+        self.0.returned.notify_all();
+    }
+}
