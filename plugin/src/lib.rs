@@ -2,6 +2,8 @@
 
 #[forbid(unsafe_code)]
 mod element;
+#[doc(hidden)]
+pub mod internal;
 mod memory;
 #[forbid(unsafe_code)]
 mod pairing;

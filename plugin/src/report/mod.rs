@@ -1,6 +1,6 @@
 //! What a run tells its user: bus messages, the `stats` property and the log.
 
-mod log;
+pub mod log;
 pub mod messages;
 mod tally;
 

@@ -9,5 +9,6 @@ mod request;
 mod svm;
 mod transform;
 
+pub use locate::locate;
 pub use pool::{Pool, Statistics};
 pub use recipe::{Column, Recipe, Scorer};

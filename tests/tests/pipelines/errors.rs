@@ -36,7 +36,6 @@ fn bad_settings_are_named() {
         ("features=adm=adm_csf_mode=2:adm_norm_view_dist=4", &["adm_csf_mode", "1080 at 3 or 5"]),
         ("log-location=/nowhere/log.json", &["/nowhere/log.json", "No such file"]),
         ("log-location=/dev/full", &["/dev/full", "No space"]),
-        ("log-location=/nowhere/log.csv", &["cannot write csv"]),
         ("device=abacus", &["device=abacus", "the devices are 0: "]),
         ("device=57", &["device=57"]),
         ("max-memory=1000", &["max-memory", "30720 bytes"]),

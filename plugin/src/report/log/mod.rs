@@ -15,7 +15,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ending::Ending;
+pub use ending::{Ending, RunRecord};
 pub use file::{LogFile, LogFormat};
 
 use super::{PairInfo, Tally};

@@ -1,0 +1,5 @@
+//! What the `vmafcompare` command shares with the element. None of it is a stable interface.
+
+pub use crate::report::log::{Ending, RunRecord};
+pub use crate::report::{Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, Tally, messages};
+pub use crate::scoring::{Column, Recipe, locate};
