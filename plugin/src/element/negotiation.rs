@@ -50,9 +50,10 @@ pub fn answer_allocation(
     for (index, (pool, size, min, max)) in (0..).zip(pools) {
         let pool = pool.or_else(|| proposal.as_ref().map(|proposal| proposal.pool.clone()));
         // A tee forwards no entry whose size is zero.
-        let (size, min) = (if size == 0 { description.frame_bytes() } else { size }, min + BUFFERS_HELD);
-        query.set_nth_allocation_pool(index, pool.as_ref(), size, if max == 0 { min } else { min.min(max) }, max);
+        let size = if size == 0 { description.frame_bytes() } else { size };
+        query.set_nth_allocation_pool(index, pool.as_ref(), size, min, max);
     }
+    ask_for_buffers(query, BUFFERS_HELD);
     if let Some(allocator) = proposal.and_then(|proposal| proposal.allocator) {
         match query.allocation_params().next() {
             Some((_, params)) => query.set_nth_allocation_param(0, Some(&allocator), params),
@@ -60,4 +61,12 @@ pub fn answer_allocation(
         }
     }
     true
+}
+
+/// Raises the minimum of every pool in an answered query, as far as its maximum allows.
+pub fn ask_for_buffers(query: &mut gst::query::Allocation, count: u32) {
+    for (index, (pool, size, min, max)) in (0..).zip(Vec::from_iter(query.allocation_pools())) {
+        let min = min.saturating_add(count);
+        query.set_nth_allocation_pool(index, pool.as_ref(), size, if max == 0 { min } else { min.min(max) }, max);
+    }
 }

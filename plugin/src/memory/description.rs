@@ -52,18 +52,6 @@ impl Description {
         Ok(Self { info: VideoInfo::from_caps(&plain)?, format: pixel_format(format), modifier, colorimetry })
     }
 
-    /// Size, rate, aspect ratio and so on. The colorimetry here includes GStreamer's defaults.
-    #[allow(dead_code)]
-    pub fn info(&self) -> &VideoInfo {
-        &self.info
-    }
-
-    /// Only what the caps themselves say.
-    #[allow(dead_code)]
-    pub fn stated_colorimetry(&self) -> Option<VideoColorimetry> {
-        self.colorimetry
-    }
-
     /// How samples become light. Ask only if a feature needs it, since not all caps can be served.
     pub fn colour(&self) -> Result<Colour> {
         Ok(colorimetry::resolve(self.colorimetry, &self.info)?.colour(self.format.depth))

@@ -13,6 +13,7 @@ mod import_cache;
 mod importer;
 mod library;
 mod loans;
+mod survey;
 mod system;
 mod va;
 
@@ -22,6 +23,7 @@ use vk_shaders::frame::Source;
 pub use description::{Description, Picture};
 pub use device_slot::DeviceSlot;
 pub use importer::{BUFFERS_HELD, Importer};
+pub use survey::{DeviceSurvey, survey};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstVmafCompareImport")]

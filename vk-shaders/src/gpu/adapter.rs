@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use ash::vk;
@@ -53,7 +53,31 @@ pub struct Adapter {
     lacks: Option<&'static str>,
 }
 
+/// A device as people are told of it, whether or not it can score.
+pub struct Listing {
+    pub index: usize,
+    pub name: String,
+    pub driver: String,
+    pub software: bool,
+}
+
+impl Listing {
+    pub fn all() -> Result<Vec<Self>> {
+        let list = |found: Adapter| Self {
+            software: found.is_software(),
+            index: found.index,
+            name: found.name,
+            driver: found.driver,
+        };
+        Ok(Adapter::all(&Instance::new(false)?)?.into_iter().map(list).collect())
+    }
+}
+
 impl Adapter {
+    pub fn owns(&self, drm_node: &Path) -> bool {
+        drm_node.metadata().is_ok_and(|node| self.drm_nodes.contains(&node.rdev()))
+    }
+
     pub fn is_software(&self) -> bool {
         self.kind == vk::PhysicalDeviceType::CPU
     }
@@ -63,21 +87,23 @@ impl Adapter {
     }
 
     pub(super) fn choose(instance: &Instance, choice: &DeviceChoice) -> Result<Self> {
+        Self::pick(Self::all(instance)?, choice)
+    }
+
+    fn all(instance: &Instance) -> Result<Vec<Self>> {
         // SAFETY: the instance is valid. The loader reports "no device" as an error.
         let found = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
         if found.is_empty() {
             bail!("no Vulkan driver found a device");
         }
-        let adapters = found.into_iter().enumerate().map(|(index, raw)| Self::describe(instance, index, raw));
-        Self::pick(adapters.collect::<Result<_>>()?, choice)
+        found.into_iter().enumerate().map(|(index, raw)| Self::describe(instance, index, raw)).collect()
     }
 
     fn pick(adapters: Vec<Self>, choice: &DeviceChoice) -> Result<Self> {
         let listing: Vec<_> = adapters.iter().map(|adapter| format!("{}: {}", adapter.index, adapter.name)).collect();
-        let node = match choice {
-            DeviceChoice::DrmNode(path) => path.metadata().with_context(|| path.display().to_string())?.rdev(),
-            _ => 0,
-        };
+        if let DeviceChoice::DrmNode(path) = choice {
+            path.metadata().with_context(|| path.display().to_string())?;
+        }
         let named = |adapter: &Self, fragment: &str| adapter.name.to_lowercase().contains(&fragment.to_lowercase());
         let count = adapters.len();
         let gpus: Vec<_> = adapters.iter().filter(|adapter| adapter.is_usable_gpu()).map(|gpu| gpu.index).collect();
@@ -89,7 +115,7 @@ impl Adapter {
                 DeviceChoice::Index(index) if *index < count => adapter.index == *index,
                 // "4090" is a name, not the 4091st device.
                 DeviceChoice::Index(number) => *number >= 100 && named(adapter, &number.to_string()),
-                DeviceChoice::DrmNode(_) => adapter.drm_nodes.contains(&node),
+                DeviceChoice::DrmNode(path) => adapter.owns(path),
                 DeviceChoice::Uuid(uuid) => adapter.uuid == *uuid,
                 DeviceChoice::NameFragment(fragment) => named(adapter, fragment),
             })

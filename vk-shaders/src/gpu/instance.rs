@@ -16,7 +16,7 @@ pub(super) struct Instance {
     messenger: Option<(debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// Boxed, because the messenger holds its address.
     complaint: Box<Complaint>,
-    _loader: ash::Entry,
+    pub loader: ash::Entry,
 }
 
 impl Instance {
@@ -46,7 +46,7 @@ impl Instance {
             Err(error) => return Err(error).context("vkCreateInstance"),
         };
         let utils = validate.then(|| debug_utils::Instance::new(&loader, &raw));
-        let mut instance = Self { raw, messenger: None, complaint: Box::default(), _loader: loader };
+        let mut instance = Self { raw, messenger: None, complaint: Box::default(), loader };
         if let Some(utils) = utils {
             instance.listen(utils)?;
         }

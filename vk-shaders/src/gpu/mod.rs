@@ -15,7 +15,7 @@ mod overlap;
 mod stopwatch;
 mod timeline;
 
-pub use adapter::{Adapter, DeviceChoice};
+pub use adapter::{Adapter, DeviceChoice, Listing};
 pub(crate) use buffer::{Buffer, MappedBuffer, Placement};
 pub(crate) use commands::{Commands, Foreign};
 pub use device::Device;

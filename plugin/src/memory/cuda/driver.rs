@@ -70,6 +70,8 @@ struct SignalParameters {
 
 struct Driver {
     error_name: unsafe extern "C" fn(Status, *mut *const c_char) -> Status,
+    init: unsafe extern "C" fn(u32) -> Status,
+    device: unsafe extern "C" fn(*mut c_int, c_int) -> Status,
     current_device: unsafe extern "C" fn(*mut c_int) -> Status,
     device_uuid: unsafe extern "C" fn(*mut [u8; 16], c_int) -> Status,
     import_memory: unsafe extern "C" fn(*mut Handle, *const MemoryDescription) -> Status,
@@ -95,6 +97,8 @@ impl Driver {
             let library = Library::new("libcuda.so.1")?;
             Ok(Self {
                 error_name: symbol(&library, "cuGetErrorName")?,
+                init: symbol(&library, "cuInit")?,
+                device: symbol(&library, "cuDeviceGet")?,
                 current_device: symbol(&library, "cuCtxGetDevice")?,
                 device_uuid: symbol(&library, "cuDeviceGetUuid")?,
                 import_memory: symbol(&library, "cuImportExternalMemory")?,
@@ -131,6 +135,22 @@ pub fn device_uuid(context: &Context) -> Result<[u8; 16]> {
     // SAFETY: likewise.
     call(context, "cuDeviceGetUuid", |driver| unsafe { (driver.device_uuid)(&mut uuid, device) })?;
     Ok(uuid)
+}
+
+/// Of every device, by ordinal.
+pub fn device_uuids() -> Result<Vec<[u8; 16]>> {
+    let driver = Driver::get()?;
+    let uuid_at = |ordinal| {
+        let (mut device, mut uuid) = (0, [0; 16]);
+        // SAFETY: the pointers are to locals, and none of these calls needs a context.
+        let found = unsafe {
+            (driver.init)(0) == 0
+                && (driver.device)(&mut device, ordinal) == 0
+                && (driver.device_uuid)(&mut uuid, device) == 0
+        };
+        found.then_some(uuid)
+    };
+    Ok((0..).map_while(uuid_at).collect())
 }
 
 /// A dedicated Vulkan allocation, mapped into a CUDA context.

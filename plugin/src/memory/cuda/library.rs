@@ -72,6 +72,10 @@ impl Api {
     }
 }
 
+pub fn check() -> Result<()> {
+    Api::get().map(drop)
+}
+
 /// A `GstCudaContext`.
 #[derive(Clone, PartialEq)]
 pub struct Context(gst::Object);

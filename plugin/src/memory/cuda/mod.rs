@@ -5,7 +5,7 @@ mod library;
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use vk_shaders::frame::{Import, SharedLandings, SharedTimeline, Source};
 use vk_shaders::gpu::Device;
 
@@ -26,6 +26,14 @@ pub fn uuid_of(buffer: &gst::BufferRef) -> Option<[u8; 16]> {
 /// Of the device that the producer on `pad` works on.
 pub fn uuid_upstream_of(pad: &gst::Pad) -> Option<[u8; 16]> {
     driver::device_uuid(&Context::upstream_of(pad).ok()?).ok()
+}
+
+/// CUDA's number for the device, if it can share memory with it.
+pub fn ordinal_of(device: &Device) -> Result<usize> {
+    let ordinal = driver::device_uuids()?.iter().position(|uuid| *uuid == device.adapter.uuid);
+    let ordinal = ordinal.context("it is not a CUDA device")?;
+    library::check()?;
+    Ok(ordinal)
 }
 
 pub fn exportable_pool(pad: &gst::Pad, caps: &gst::Caps, description: &Description) -> Result<Proposal> {

@@ -116,6 +116,10 @@ impl Api {
     }
 }
 
+pub fn check_libraries() -> Result<()> {
+    Api::get().map(drop)
+}
+
 /// The VA surface behind a memory, which keeps it and its display alive.
 pub struct Surface<'a> {
     pub memory: &'a gst::MemoryRef,

@@ -15,7 +15,7 @@ use super::Picture;
 use super::attachment::attached;
 use super::dmabuf::{DmaBufImporter, Plane, Reading};
 use super::formats::va_fourcc;
-pub use library::Surface;
+pub use library::{Surface, check_libraries};
 use prime::Descriptor;
 
 const CONTEXT_TYPE: &str = "gst.va.display.handle";
