@@ -1,12 +1,14 @@
 //! Real pictures: encodes made on the spot, and the clips in `VMAFCOMPARE_CLIPS`.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use gst_video::{VideoFormat, VideoInfo};
+use gst_video::VideoFormat::{self, I420, I42010le};
+use gst_video::VideoInfo;
 
 use crate::environment;
 use crate::packing::unpack;
-use crate::picture::{Geometry, Picture};
+use crate::picture::{Clip, Geometry, Picture};
 use crate::pipeline::{Feed, Pipeline, pass_through, source};
 
 /// A file of the clips' folder. Without the folder, the test is reported as not run.
@@ -28,6 +30,39 @@ pub fn read_raw(path: &Path, geometry: Geometry) -> Vec<Picture> {
         samples.peek().is_some().then(|| Picture::from_fn(geometry, |_, _, _| samples.next().unwrap()))
     })
     .collect()
+}
+
+/// The first `frames` of each of Netflix's pairs, with its name. Without the folder there are none.
+pub fn netflix(frames: usize) -> impl Iterator<Item = (&'static str, Clip)> {
+    const PAIRS: [(&str, [&str; 2], Geometry); 4] = [
+        ("src01", ["src01_ref", "src01_dis"], Geometry::new(576, 324, I42010le)),
+        ("small src01", ["src01_ref", "src01_dis"], Geometry::new(160, 90, I420)),
+        ("sparks", ["sparks_ref", "sparks_dis"], Geometry::new(480, 270, I42010le)),
+        ("akiyo", ["akiyo_ref", "akiyo_enhanced"], Geometry::new(352, 288, I420)),
+    ];
+    PAIRS.into_iter().map_while(move |(name, [reference, distorted], geometry)| {
+        let size = format!("{}x{}_420p{}", geometry.width, geometry.height, geometry.depth());
+        let read = |stem| Some(read_raw(&path(&format!("{stem}_{size}.yuv"))?, geometry));
+        Some((name, read(reference)?.into_iter().zip(read(distorted)?).take(frames).collect()))
+    })
+}
+
+/// Those of [`netflix`] that are large enough for CAMBI, SpEED and MS-SSIM.
+pub fn larger_netflix(frames: usize) -> impl Iterator<Item = (&'static str, Clip)> {
+    netflix(frames).filter(|(name, _)| *name != "small src01")
+}
+
+/// The frames of Netflix's MP4 clip, in 8-bit 4:2:0.
+pub fn footage() -> Option<&'static [Picture]> {
+    static FRAMES: OnceLock<Vec<Picture>> = OnceLock::new();
+    let path = path("seeking_720x480.mp4")?;
+    Some(FRAMES.get_or_init(|| decode(&path, I420)))
+}
+
+/// A [`mosaic`] of [`footage`] at this size, against its encode.
+pub fn encoded_mosaic(Geometry { width, height, .. }: Geometry, frames: usize) -> Option<Clip> {
+    let reference = mosaic(footage()?, width, height, frames);
+    Some(Clip { distorted: encoded(&reference, 30), reference })
 }
 
 pub fn pictures(samples: &[gst::Sample]) -> Vec<Picture> {

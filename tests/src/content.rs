@@ -88,3 +88,16 @@ pub fn everything(geometry: Geometry, seed: u64) -> Clip {
     let kinds = [Damage::None, Damage::Grain, Damage::Blur, Damage::Sharpen, Damage::Quantise, Damage::Invert];
     clip(geometry, seed, kinds.into_iter().flat_map(|kind| patterns.map(|pattern| (pattern, kind))))
 }
+
+/// A frame for each pair of colours, the reference's first.
+pub fn flat_pairs(geometry: Geometry, pairs: impl IntoIterator<Item = [[u16; 3]; 2]>) -> Clip {
+    let flat = |colour: [u16; 3]| Picture::from_fn(geometry, |component, _, _| colour[component]);
+    pairs.into_iter().map(|[one, other]| (flat(one), flat(other))).collect()
+}
+
+/// The sample that covers a luma position. An odd side's last position takes its neighbour's chroma.
+pub fn nearest(picture: &Picture, component: usize, x: usize, y: usize) -> u16 {
+    let (plane, Geometry { width, height, .. }) = (&picture.planes[component], picture.geometry);
+    let scaled = |at: usize, side: usize, own: usize| if own < side { (at / 2).min(side / 2 - 1) } else { at };
+    plane.at(scaled(x, width, plane.width), scaled(y, height, plane.height()))
+}

@@ -6,6 +6,9 @@ use std::process::{Command, Output};
 use std::sync::OnceLock;
 
 use gst::prelude::*;
+use gst_video::VideoFormat::{I420, I42010le};
+
+use crate::picture::Geometry;
 
 const PLUGIN_FILE: &str = "libgstvmafcompare.so";
 
@@ -52,6 +55,22 @@ pub fn model_path(name: &str) -> PathBuf {
 pub fn has_element(name: &str) -> bool {
     init();
     gst::ElementFactory::find(name).is_some()
+}
+
+/// Whether to run what is slow without a GPU.
+pub fn wants_full_size() -> bool {
+    std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_some()
+}
+
+/// Runs `test` for 1080p at 8 bits and for 2160p at 10, side by side.
+pub fn at_full_size(test: impl Fn(Geometry) + Sync) {
+    if !wants_full_size() {
+        return skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
+    }
+    std::thread::scope(|scope| {
+        scope.spawn(|| test(Geometry::new(1920, 1080, I420)));
+        test(Geometry::new(3840, 2160, I42010le));
+    });
 }
 
 /// Says that the current test cannot run here. The test runner does not capture this.

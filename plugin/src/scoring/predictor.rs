@@ -91,7 +91,7 @@ impl Predictor {
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
         for Override { extractor, .. } in &request.overrides {
             ensure!(
-                inputs.iter().any(|input| input.feature.name() == extractor),
+                inputs.iter().any(|input| input.feature.is_called(extractor)),
                 "it uses no feature {extractor:?} to set options of"
             );
         }
@@ -156,9 +156,10 @@ impl Definition {
         for (option, setting) in self.feature_opts_dicts.get(index).into_iter().flatten() {
             feature.set(option, &setting.as_str().map_or_else(|| setting.to_string(), str::to_owned))?;
         }
-        let name = feature.name();
-        for change in overrides.iter().filter(|change| change.extractor == name) {
-            feature.set(&change.option, &change.value)?;
+        for change in overrides {
+            if feature.is_called(&change.extractor) {
+                feature.set(&change.option, &change.value)?;
+            }
         }
         Ok(Input { key: feature.key(value), feature, rescale })
     }

@@ -3,9 +3,8 @@
 use fastrand::Rng;
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
 use vmafcompare_tests::oracle::{self, Scores};
-use vmafcompare_tests::parity::check;
+use vmafcompare_tests::parity::{check, check_options, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::pipeline::{Feed, compare};
 use vmafcompare_tests::{clips, content, environment};
 
 const V1: &str = "cambi=cambi_high_res_speedup=1080:cambi_vis_lum_threshold=0.06:cambi_max_val=17";
@@ -33,23 +32,21 @@ fn banded(geometry: Geometry) -> Clip {
 
 /// Zeros would match however wrong the kernels were.
 #[track_caller]
+fn assert_banded(scores: &[Scores]) {
+    for key in scores[0].keys() {
+        assert!(scores.iter().any(|frame| frame[key] > 0.0), "{key} is always zero");
+    }
+}
+
+#[track_caller]
 fn check_banded(clip: &Clip, features: &str) -> Vec<Scores> {
     let scores = check(clip, "none", features).scores();
-    for key in scores[0].keys() {
-        assert!(scores.iter().any(|frame| frame[key] > 0.0), "{features}: {key} is always zero");
-    }
+    assert_banded(&scores);
     scores
 }
 
-/// Each set of options must match libvmaf and give values that no earlier set gave.
 fn check_each(clip: &Clip, option_sets: &[&str]) {
-    let mut seen = Vec::new();
-    for options in [""].iter().chain(option_sets) {
-        let scores = check_banded(clip, &format!("cambi={options}"));
-        let values: Vec<_> = scores.into_iter().flat_map(Scores::into_values).collect();
-        assert!(!seen.contains(&values), "{options} has no effect");
-        seen.push(values);
-    }
+    check_options(clip, "cambi", option_sets).iter().for_each(|scores| assert_banded(scores));
 }
 
 #[test]
@@ -144,16 +141,8 @@ fn the_largest_window() {
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "576x324_420p10", Geometry::new(576, 324, I42010le)),
-        ("sparks", "480x270_420p10", Geometry::new(480, 270, I42010le)),
-    ];
-    for (name, size, geometry) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        let scores =
-            check(&Clip { reference, distorted: read("dis").unwrap() }, "none", &format!("cambi=full_ref=true|{V1}"))
-                .scores();
+    for (name, clip) in clips::larger_netflix(usize::MAX) {
+        let scores = check(&clip, "none", &format!("cambi=full_ref=true|{V1}")).scores();
         assert!(scores.iter().flat_map(Scores::values).any(|&value| value > 0.0), "{name}");
     }
 }
@@ -181,26 +170,21 @@ fn what_libvmaf_cannot_measure_is_refused() {
         (usual, "eotf=hlg", &["bt1886 or pq"]),
     ];
     for &(geometry, options, causes) in cases {
-        let feed = Feed::plain(&first_frame(geometry).distorted);
-        compare([&feed, &feed], &format!("model=none features=\"cambi={options}\"")).failed(causes);
+        run(&first_frame(geometry), &format!("cambi={options}")).failed(causes);
     }
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
     let features = format!(
         "cambi=full_ref=true|{V1}|cambi=cambi_high_res_speedup=1440:topk=0.1|cambi=cambi_high_res_speedup=2160:max_log_contrast=5"
     );
-    let source = clips::path("seeking_720x480.mp4").map(|path| clips::decode(&path, I420));
-    for (width, height, frames) in [(1920, 1080, 20), (3840, 2160, 3)] {
+    environment::at_full_size(|geometry| {
         for format in [I420, I42010le] {
-            check_banded(&banded(Geometry::new(width, height, format)), &features);
+            check_banded(&banded(Geometry { format, ..geometry }), &features);
         }
-        if let Some(reference) = source.as_ref().map(|source| clips::mosaic(source, width, height, frames)) {
-            check_banded(&Clip { distorted: clips::encoded(&reference, 30), reference }, &features);
+        if let Some(clip) = clips::encoded_mosaic(geometry, if geometry.height > 1080 { 3 } else { 20 }) {
+            check_banded(&clip, &features);
         }
-    }
+    });
 }

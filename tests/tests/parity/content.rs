@@ -61,17 +61,10 @@ fn real_encodes() {
 
 #[test]
 fn netflix_clips() {
-    // With the mean that libvmaf's own command prints.
-    let pairs = [
-        ("src01", "dis", "576x324_420p10", Geometry::new(576, 324, I42010le), 82.564227),
-        ("src01", "dis", "160x90_420p8", Geometry::new(160, 90, I420), 92.520903),
-        ("sparks", "dis", "480x270_420p10", Geometry::new(480, 270, I42010le), 97.900628),
-        ("akiyo", "enhanced", "352x288_420p8", Geometry::new(352, 288, I420), 100.0),
-    ];
-    for (name, version, size, geometry, mean) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        let outcome = check(&Clip { reference, distorted: read(version).unwrap() }, WITH_NEG, ALL_FEATURES);
+    // What libvmaf's own command prints.
+    let means = [82.564227, 92.520903, 97.900628, 100.0];
+    for ((name, clip), mean) in clips::netflix(usize::MAX).zip(means) {
+        let outcome = check(&clip, WITH_NEG, ALL_FEATURES);
         assert!((outcome.summary().get::<f64>("vmaf").unwrap() - mean).abs() < 1e-6, "{name}");
     }
 }
@@ -79,21 +72,18 @@ fn netflix_clips() {
 /// Over 2^20 scored positions, ADM starts to shift its row sums.
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    let Some(path) = clips::path("seeking_720x480.mp4") else { return };
-    let source = clips::decode(&path, I420);
-    std::thread::scope(|scope| {
-        for (width, height, frames) in [(1920, 1080, 20), (3840, 2160, 5)] {
-            let reference = clips::mosaic(&source, width, height, frames);
-            scope.spawn(|| {
-                check(&Clip { distorted: clips::encoded(&reference, 30), reference }, WITH_NEG, ALL_FEATURES)
-            });
-            scope.spawn(move || {
-                check(&content::moving(Geometry::new(width, height, I42010le), 4, 7), DEFAULT_MODEL, ALL_FEATURES)
-            });
+    environment::at_full_size(|geometry| {
+        if let Some(clip) = clips::encoded_mosaic(geometry, if geometry.height > 1080 { 5 } else { 20 }) {
+            check(&clip, WITH_NEG, ALL_FEATURES);
         }
-        scope.spawn(|| check(&content::moving(Geometry::new(7680, 4320, Gray8), 2, 8), DEFAULT_MODEL, ALL_FEATURES));
+        check(&content::moving(Geometry { format: I42010le, ..geometry }, 4, 7), DEFAULT_MODEL, ALL_FEATURES);
     });
+}
+
+#[test]
+fn pictures_of_4320p() {
+    if !environment::wants_full_size() {
+        return environment::skip("4320p is slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
+    }
+    check(&content::moving(Geometry::new(7680, 4320, Gray8), 2, 8), DEFAULT_MODEL, ALL_FEATURES);
 }

@@ -2,13 +2,11 @@
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
 use serde_json::{Value, json};
-use vmafcompare_tests::parity::check;
-use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::pipeline::{Feed, compare};
+use vmafcompare_tests::parity::{assert_refused, check, check_options};
+use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::{clips, content, environment};
 
-/// The debug keys suit small pictures only: above 512, a sum's last bit is more than the tolerance,
-/// and libvmaf's own depends on the CPU.
+/// The debug keys are sums so large that only the same bits are within the tolerance.
 const WITH_NEG: &str = "float_adm=debug=true|float_adm=adm_enhn_gain_limit=1";
 
 #[test]
@@ -49,25 +47,20 @@ fn every_option() {
         "adm_skip_scale0=true",
     ];
     let weights = (0..8).map(|index| format!("adm_f{}s{}=0.1", 1 + index / 4, index % 4));
-    let (clip, mut seen) = (content::moving(Geometry::new(90, 58, I420), 4, 42), Vec::new());
-    for options in [""].into_iter().chain(sets).map(String::from).chain(weights) {
-        let scores = check(&clip, "none", &format!("float_adm={options}")).scores();
-        let values: Vec<_> = scores.iter().flat_map(|frame| frame.values().map(|value| value.to_bits())).collect();
-        assert!(!seen.contains(&values), "{options} has no effect");
-        seen.push(values);
-    }
+    let sets = sets.map(String::from).into_iter().chain(weights);
+    check_options(&content::moving(Geometry::new(90, 58, I420), 4, 42), "float_adm=debug=true", sets);
 }
 
 /// High powers of faint detail are denormal, and `aim` has no floor to hide them.
 #[test]
 fn every_pattern_under_other_options() {
-    let features = [
-        "float_adm=adm_p_norm=20",
-        "float_adm=adm_p_norm=1.5:adm_enhn_gain_limit=1.1",
-        "float_adm=adm_adm3_apply_hm=true:adm_csf_mode=2",
-        "float_adm=adm_skip_scale0=true:debug=true",
+    let sets = [
+        "adm_p_norm=20",
+        "adm_p_norm=1.5:adm_enhn_gain_limit=1.1",
+        "adm_adm3_apply_hm=true:adm_csf_mode=2",
+        "adm_skip_scale0=true",
     ];
-    check(&content::everything(Geometry::new(61, 45, I420), 43), "none", &features.join("|"));
+    check_options(&content::everything(Geometry::new(61, 45, I420), 43), "float_adm=debug=true", sets);
 }
 
 #[test]
@@ -90,35 +83,20 @@ fn what_libvmaf_cannot_measure_is_refused() {
         (32, "float_adm=debug=true|float_adm=debug=true:adm_p_norm=2", &["only one", "debug"]),
     ];
     for (height, features, causes) in cases {
-        let feeds = content::moving(Geometry::new(64, height, Gray8), 1, 45).sides().map(Feed::plain);
-        assert!(
-            compare(feeds.each_ref(), &format!("model=none features=\"{features}\"")).failed(causes).frames.is_empty()
-        );
+        assert_refused(Geometry::new(64, height, Gray8), features, causes);
     }
 }
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "dis", "576x324_420p10", Geometry::new(576, 324, I42010le)),
-        ("src01", "dis", "160x90_420p8", Geometry::new(160, 90, I420)),
-        ("sparks", "dis", "480x270_420p10", Geometry::new(480, 270, I42010le)),
-        ("akiyo", "enhanced", "352x288_420p8", Geometry::new(352, 288, I420)),
-    ];
-    for (name, version, size, geometry) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        let clip: Clip = reference.into_iter().zip(read(version).unwrap()).take(3).collect();
+    for (_, clip) in clips::netflix(3) {
         check(&clip, "none", WITH_NEG);
     }
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    for geometry in [Geometry::new(1920, 1080, I420), Geometry::new(3840, 2160, I42010le)] {
-        check(&content::moving(geometry, 3, 46), "none", "float_adm|float_adm=adm_enhn_gain_limit=1");
-    }
+    environment::at_full_size(|geometry| {
+        check(&content::moving(geometry, 3, 46), "none", WITH_NEG);
+    });
 }

@@ -1,30 +1,13 @@
 //! Floating-point VIF, and ANSNR, which sums in the same way.
 
-use std::collections::BTreeSet;
-
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
-use vmafcompare_tests::oracle::Scores;
-use vmafcompare_tests::parity::check;
-use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::pipeline::{Feed, compare};
+use vmafcompare_tests::parity::{assert_refused, check, check_options};
+use vmafcompare_tests::picture::{Geometry, Picture};
 use vmafcompare_tests::{clips, content, environment};
 
 /// The debug keys are sums so large that only the same bits are within the tolerance.
 const VIF: &str = "float_vif=debug=true";
 const BOTH: &str = "float_vif=debug=true|float_ansnr";
-
-/// Each option set must match libvmaf, and score unlike the defaults and every other set.
-fn check_options(clip: &Clip, sets: impl IntoIterator<Item = impl AsRef<str>>) {
-    // As a set, since suffixes change the order of the keys.
-    let values =
-        |frames: Vec<Scores>| BTreeSet::from_iter(frames.into_iter().flat_map(Scores::into_values).map(f64::to_bits));
-    let mut seen = vec![values(check(clip, "none", VIF).scores())];
-    for options in sets {
-        let scores = values(check(clip, "none", &format!("{VIF}:{}", options.as_ref())).scores());
-        assert!(!seen.contains(&scores), "{} has no effect", options.as_ref());
-        seen.push(scores);
-    }
-}
 
 #[test]
 fn every_pattern_at_every_depth() {
@@ -66,7 +49,7 @@ fn options_on_the_information() {
         "vif_scale3_min_val=0.9",
     ];
     let clip = content::everything(Geometry::new(40, 24, Gray8), 43);
-    check_options(&clip, sets);
+    check_options(&clip, VIF, sets);
     let together = sets.map(|options| format!("float_vif={options}")).join("|");
     check(&clip, "none", &format!("{together}|float_vif=vif_prescale=2:vif_kernelscale=1.5:vif_sigma_nsq=1"));
 }
@@ -75,14 +58,14 @@ fn options_on_the_information() {
 fn kernel_scales() {
     let scales = [0.5, 0.666667, 1.06667, 1.5, 2.4, 3.71134];
     let clip = content::moving(Geometry::new(141, 56, Gray8), 2, 44);
-    check_options(&clip, scales.map(|scale| format!("vif_kernelscale={scale}")));
+    check_options(&clip, VIF, scales.map(|scale| format!("vif_kernelscale={scale}")));
 }
 
 #[test]
 fn prescaling() {
     let sets = ["nearest", "bilinear", "bicubic", "lanczos4"]
         .map(|method| [0.6, 2.1].map(|factor| format!("vif_prescale={factor}:vif_prescale_method={method}")));
-    check_options(&content::moving(Geometry::new(71, 37, I42010le), 2, 45), sets.as_flattened());
+    check_options(&content::moving(Geometry::new(71, 37, I42010le), 2, 45), VIF, sets.as_flattened());
 }
 
 #[test]
@@ -108,36 +91,23 @@ fn what_libvmaf_cannot_serve_is_refused() {
         (64, 64, "float_vif=vif_sigma_nsq=1e-30", &["vif_sigma_nsq", "at least 1e-20"]),
     ];
     for (width, height, features, causes) in cases {
-        let clip = content::moving(Geometry::new(width, height, Gray8), 1, 46);
-        let outcome = compare(clip.sides().map(Feed::plain).each_ref(), &format!("model=none features=\"{features}\""));
-        assert!(outcome.failed(causes).frames.is_empty());
+        assert_refused(Geometry::new(width, height, Gray8), features, causes);
     }
 }
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "dis", "576x324_420p10", Geometry::new(576, 324, I42010le)),
-        ("sparks", "dis", "480x270_420p10", Geometry::new(480, 270, I42010le)),
-        ("akiyo", "enhanced", "352x288_420p8", Geometry::new(352, 288, I420)),
-    ];
-    for (name, version, size, geometry) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        let clip = reference.into_iter().zip(read(version).unwrap()).take(2).collect();
+    for (_, clip) in clips::netflix(2) {
         check(&clip, "none", &format!("{BOTH}|{VIF}:vif_enhn_gain_limit=1"));
     }
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    for (width, height, format) in [(1920, 1080, I420), (3840, 2160, I42010le)] {
-        check(&content::moving(Geometry::new(width, height, format), 2, 47), "none", BOTH);
-    }
-    // The longest walk that a workgroup can have.
-    let widest = content::moving(Geometry::new(16384, 56, Gray8), 1, 48);
-    check(&widest, "none", &format!("{BOTH}|{VIF}:vif_kernelscale=3.71134"));
+    environment::at_full_size(|geometry| {
+        check(&content::moving(geometry, 2, 47), "none", BOTH);
+        // The longest walk that a workgroup can have.
+        let widest = content::moving(Geometry { width: 16384, height: 56, ..geometry }, 1, 48);
+        check(&widest, "none", &format!("{BOTH}|{VIF}:vif_kernelscale=3.71134"));
+    });
 }

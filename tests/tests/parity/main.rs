@@ -1,13 +1,15 @@
 //! Every key of every frame against libvmaf, which runs beside the element.
 
 mod cambi;
+mod ciede;
 mod content;
 mod float_adm;
 mod float_vif;
 mod formats;
 mod models;
 mod options;
-mod perceptual;
+mod psnr_hvs;
+mod read_back;
 mod simple_metrics;
 mod speed;
 mod ssim;

@@ -1,5 +1,7 @@
 //! Models, their options, and several at once.
 
+use std::collections::BTreeSet;
+
 use gst_video::VideoFormat::{I420, I42010le};
 use serde_json::{Value, json};
 use vmafcompare_tests::oracle::Scores;
@@ -8,13 +10,29 @@ use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 use vmafcompare_tests::{clips, content, environment, oracle};
 
+const V0_MODELS: [&str; 4] = ["vmaf_v0.6.1", "vmaf_v0.6.1neg", "vmaf_4k_v0.6.1", "vmaf_4k_v0.6.1neg"];
+const BOOTSTRAP_MODEL: &str = "vmaf_b_v0.6.3";
+const FLOAT_MODELS: [&str; 4] =
+    ["vmaf_float_v0.6.1", "vmaf_float_v0.6.1neg", "vmaf_float_4k_v0.6.1", "vmaf_float_b_v0.6.3"];
+const V1_VARIANTS: [&str; 8] =
+    ["3d0h", "5d0h", "3d0h_2160", "1d5h_2160", "hfr_3d0h", "hfr_5d0h", "hfr_3d0h_2160", "hfr_1d5h_2160"];
+
 fn clip() -> Clip {
     content::everything(Geometry::new(64, 48, I420), 30)
 }
 
 #[test]
+fn every_model_of_the_manifest_is_tested() {
+    let others = V0_MODELS.into_iter().chain([BOOTSTRAP_MODEL]).chain(FLOAT_MODELS).map(String::from);
+    let tested = others.chain(V1_VARIANTS.map(|variant| format!("vmaf_v1.0.16_{variant}")));
+    let paths = include_str!("../../../models/manifest.txt").lines().filter(|line| !line.starts_with('#'));
+    let listed = paths.filter_map(|line| Some(line.rsplit_once('/')?.1.strip_suffix(".json")?.to_owned()));
+    assert_eq!(BTreeSet::from_iter(tested), listed.collect());
+}
+
+#[test]
 fn the_four_v0_models_together() {
-    let names = ["vmaf_v0.6.1", "vmaf_v0.6.1neg", "vmaf_4k_v0.6.1", "vmaf_4k_v0.6.1neg"];
+    let names = V0_MODELS;
     let outcome = compare(clip().sides().map(Feed::plain).each_ref(), &format!("model={}", names.join("|"))).ok();
     // The first is `vmaf`, and the others take their own names.
     let named = names.map(|name| format!("version={name}:name={}", if name == names[0] { "vmaf" } else { name }));
@@ -38,8 +56,15 @@ fn transform_clip_and_overrides() {
 }
 
 #[test]
+fn motion_v2_names_motion_in_an_override() {
+    let model = |extractor| format!("version=vmaf_v0.6.1:{extractor}.motion_fps_weight=0.1");
+    let ours = compare(clip().sides().map(Feed::plain).each_ref(), &format!("model=\"{}\"", model("motion_v2")));
+    assert_matches(&ours.ok().scores(), &oracle::score(&clip(), &model("motion"), "").frames, "motion_v2");
+}
+
+#[test]
 fn a_bootstrap_model_has_its_confidence_interval() {
-    let models = "version=vmaf_b_v0.6.3|version=vmaf_b_v0.6.3:name=phone:enable_transform=true";
+    let models = &format!("version={BOOTSTRAP_MODEL}|version={BOOTSTRAP_MODEL}:name=phone:enable_transform=true");
     let summary = check(&clip(), models, "").summary().clone();
     assert!(summary.get::<f64>("vmaf_ci_p95_lo").unwrap() < summary.get::<f64>("vmaf_ci_p95_hi").unwrap());
     assert!(summary.has_field("phone_stddev") && !summary.has_field("vmaf_0001"));
@@ -66,9 +91,6 @@ fn check_v1(clip: &Clip, variants: &[&str]) -> Outcome {
     check(clip, &named.collect::<Vec<_>>().join("|"), "")
 }
 
-const V1_VARIANTS: [&str; 8] =
-    ["3d0h", "5d0h", "3d0h_2160", "1d5h_2160", "hfr_3d0h", "hfr_5d0h", "hfr_3d0h_2160", "hfr_1d5h_2160"];
-
 #[test]
 fn the_eight_v1_models_together() {
     let mut clip = content::moving(Geometry::new(352, 330, I42010le), 4, 31);
@@ -84,12 +106,9 @@ fn the_eight_v1_models_together() {
 
 #[test]
 fn a_v1_model_on_netflix_clips() {
-    let geometry = Geometry::new(576, 324, I42010le);
-    let read = |side| Some(clips::read_raw(&clips::path(&format!("src01_{side}_576x324_420p10.yuv"))?, geometry));
-    let Some(reference) = read("ref") else { return };
-    let outcome = check_v1(&Clip { reference, distorted: read("dis").unwrap() }, &["3d0h"]);
+    let Some((_, clip)) = clips::netflix(usize::MAX).next() else { return };
     // The mean that libvmaf's own command prints.
-    assert!((outcome.summary().get::<f64>("vmaf_v1_3d0h").unwrap() - 88.913599).abs() < 5e-5);
+    assert!((check_v1(&clip, &["3d0h"]).summary().get::<f64>("vmaf_v1_3d0h").unwrap() - 88.913599).abs() < 5e-5);
 }
 
 #[test]
@@ -105,36 +124,17 @@ fn a_v1_model_takes_overrides_and_names_what_a_picture_lacks() {
 
 #[test]
 fn v1_models_at_full_size() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    let Some(path) = clips::path("seeking_720x480.mp4") else { return };
-    let source = clips::decode(&path, I420);
-    for (width, height) in [(1920, 1080), (3840, 2160)] {
-        let reference = clips::mosaic(&source, width, height, 3);
-        check_v1(&Clip { distorted: clips::encoded(&reference, 32), reference }, &V1_VARIANTS);
-    }
+    environment::at_full_size(|geometry| {
+        if let Some(clip) = clips::encoded_mosaic(geometry, 3) {
+            check_v1(&clip, &V1_VARIANTS);
+        }
+    });
 }
 
 #[test]
 fn the_float_models() {
     let clip = content::moving(Geometry::new(96, 80, I420), 4, 33);
-    for model in ["vmaf_float_v0.6.1", "vmaf_float_v0.6.1neg", "vmaf_float_4k_v0.6.1"] {
+    for model in FLOAT_MODELS {
         check(&clip, &format!("version={model}:name=vmaf_float"), "");
-    }
-}
-
-#[test]
-fn only_sums_are_read_back() {
-    let clip = content::moving(Geometry::new(352, 288, I420), 2, 34);
-    for (properties, most_bytes) in [
-        ("", 1024),
-        ("model=vmaf_v1.0.16_3d0h", 2048),
-        ("model=none features=ssimulacra2|ciede|psnr_hvs|float_ms_ssim", 4096),
-    ] {
-        let outcome = compare(clip.sides().map(Feed::plain).each_ref(), &format!("profile=true {properties}")).ok();
-        let profile = outcome.profile.unwrap();
-        let bytes = profile.get::<u64>("result-bytes").unwrap() / profile.get::<u64>("frames").unwrap();
-        assert!((1..=most_bytes).contains(&bytes), "{properties}: {bytes} bytes a pair");
     }
 }

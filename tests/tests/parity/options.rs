@@ -3,29 +3,18 @@
 use gst_video::VideoFormat::{Gray8, I420, I42010le};
 use vmafcompare_tests::content;
 use vmafcompare_tests::oracle;
-use vmafcompare_tests::parity::check;
+use vmafcompare_tests::parity::{check, check_options};
 use vmafcompare_tests::picture::{Clip, Geometry};
 
 fn clip(frames: usize) -> Clip {
     content::moving(Geometry::new(90, 58, I420), frames, 20)
 }
 
-/// Each set of options must match libvmaf and give values that no earlier set gave.
-fn check_each(clip: &Clip, extractor: &str, option_sets: &[&str]) {
-    let mut seen = Vec::new();
-    for options in [""].iter().chain(option_sets) {
-        let scores = check(clip, "none", &format!("{extractor}={options}")).scores();
-        let values: Vec<_> = scores.iter().flat_map(|frame| frame.values().map(|value| value.to_bits())).collect();
-        assert!(!seen.contains(&values), "{options} has no effect");
-        seen.push(values);
-    }
-}
-
 #[test]
 fn vif() {
     let sets =
         ["debug=true", "vif_enhn_gain_limit=1", "vif_enhn_gain_limit=1.2345678", "vif_skip_scale0=true:debug=true"];
-    check_each(&clip(4), "vif", &sets);
+    check_options(&clip(4), "vif", sets);
 }
 
 #[test]
@@ -45,7 +34,7 @@ fn adm() {
         "adm_csf_mode=1:adm_csf_scale=0.002893",
         "adm_csf_mode=1:adm_csf_scale=0.002893:adm_csf_diag_scale=0.001586",
     ];
-    check_each(&clip(4), "adm", &sets);
+    check_options(&clip(4), "adm", sets);
 }
 
 #[test]
@@ -73,7 +62,7 @@ fn motion() {
         "motion_five_frame_window=true",
         "motion_five_frame_window=true:motion_moving_average=true",
     ];
-    check_each(&clip(9), "motion", &sets);
+    check_options(&clip(9), "motion", sets);
 }
 
 #[test]
@@ -87,7 +76,7 @@ fn motion_in_clips_shorter_than_its_window() {
 fn psnr() {
     let mut clip = content::moving(Geometry::new(50, 30, I42010le), 3, 21);
     clip.distorted[1] = clip.reference[1].clone();
-    check_each(&clip, "psnr", &["enable_chroma=false", "enable_mse=true", "reduced_hbd_peak=true", "min_sse=0.5"]);
+    check_options(&clip, "psnr", ["enable_chroma=false", "enable_mse=true", "reduced_hbd_peak=true", "min_sse=0.5"]);
 }
 
 #[test]

@@ -2,17 +2,12 @@
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y42b, Y444, Y44416le};
 use serde_json::{Value, json};
-use vmafcompare_tests::parity::{assert_matches, check};
+use vmafcompare_tests::parity::{assert_matches, assert_refused, check, check_options, report, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 use vmafcompare_tests::{clips, content, environment, oracle};
 
 const FLOATS: &str = "float_motion|float_psnr|float_moment";
 const SSIM_TOLERANCE: f64 = 5e-5;
-
-fn run(clip: &Clip, features: &str) -> Outcome {
-    compare(clip.sides().map(Feed::plain).each_ref(), &format!("model=none features=\"{features}\""))
-}
 
 /// SSIM from its definition, in doubles. libvmaf does not build its own.
 fn plain_ssim(reference: &Picture, distorted: &Picture) -> f64 {
@@ -58,9 +53,7 @@ fn check_ssim(clip: &Clip) {
         assert!(clip.reference[index] != clip.distorted[index] || ours == 1.0);
         largest = largest.max((ours - plain).abs());
     }
-    if std::env::var_os("VMAFCOMPARE_SHOW_PARITY").is_some() {
-        environment::note(&format!("parity: {largest:e} over {} values: {geometry:?} ssim", scores.len()));
-    }
+    report(largest, &format!("in ssim from doubles: {geometry:?}"));
 }
 
 fn check_all(clip: &Clip) {
@@ -70,9 +63,8 @@ fn check_all(clip: &Clip) {
 
 /// Flat pictures, in which every term of a sum rounds the same way, from one extreme to the other.
 fn fade(geometry: Geometry) -> Clip {
-    let flat = |value| Picture::from_fn(geometry, |_, _, _| value);
     let peak = geometry.peak();
-    [(0, peak), (peak, peak - 1), (peak / 3, 0)].into_iter().map(|(one, other)| (flat(one), flat(other))).collect()
+    content::flat_pairs(geometry, [[0, peak], [peak, peak - 1], [peak / 3, 0]].map(|pair| pair.map(|level| [level; 3])))
 }
 
 #[test]
@@ -108,7 +100,6 @@ fn sizes_around_the_edges_of_tiles() {
 #[test]
 fn every_motion_option_has_its_effect() {
     let sets = [
-        "",
         "debug=false",
         "motion_force_zero=true",
         "motion_fps_weight=0.5",
@@ -123,13 +114,8 @@ fn every_motion_option_has_its_effect() {
         "motion_add_uv=true",
         "motion_add_scale1=true:motion_add_uv=true:motion_filter_size=3",
     ];
-    let (clip, mut seen) = (content::moving(Geometry::new(91, 58, Y444), 6, 52), Vec::new());
-    for options in sets {
-        let scores = check(&clip, "none", &format!("float_motion={options}")).scores();
-        let values: Vec<_> = scores.iter().flat_map(|frame| frame.values().copied()).collect();
-        assert!(!seen.contains(&values), "{options} has no effect");
-        seen.push(values);
-    }
+    let clip = content::moving(Geometry::new(91, 58, Y444), 6, 52);
+    check_options(&clip, "float_motion", sets);
     let sizes = [0, 2, 3, 5, 9].map(|size| format!("float_motion=motion_filter_size={size}"));
     check(&clip, "none", &format!("motion|{}", sizes.join("|")));
 }
@@ -189,34 +175,21 @@ fn what_libvmaf_cannot_serve_is_refused() {
         (8, 8, Y44416le, "ssim", &["ssim", "at most 12 bits"]),
     ];
     for (width, height, format, features, causes) in cases {
-        let clip = content::moving(Geometry::new(width, height, format), 1, 57);
-        assert!(run(&clip, features).failed(causes).frames.is_empty());
+        assert_refused(Geometry::new(width, height, format), features, causes);
     }
 }
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "576x324_420p10", Geometry::new(576, 324, I42010le)),
-        ("src01", "160x90_420p8", Geometry::new(160, 90, I420)),
-        ("sparks", "480x270_420p10", Geometry::new(480, 270, I42010le)),
-    ];
-    for (name, size, geometry) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        check_all(&reference.into_iter().zip(read("dis").unwrap()).take(5).collect());
-    }
+    clips::netflix(5).for_each(|(_, clip)| check_all(&clip));
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    for geometry in [Geometry::new(1920, 1080, I420), Geometry::new(3840, 2160, I42010le)] {
+    environment::at_full_size(|geometry| {
         let clip = content::moving(geometry, 2, 58);
         check_all(&clip);
         check(&clip, "none", "float_motion=motion_add_uv=true|float_motion=motion_add_scale1=true");
         check(&fade(geometry), "none", FLOATS);
-    }
+    });
 }

@@ -3,9 +3,8 @@
 use fastrand::Rng;
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y42b, Y444, Y44416le};
 use vmafcompare_tests::oracle::{self, Scores};
-use vmafcompare_tests::parity::assert_matches;
+use vmafcompare_tests::parity::{self, assert_matches, assert_refused, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 use vmafcompare_tests::{clips, content, environment};
 
 const V1_OPTIONS: &str = "speed_nn_floor=0.1:speed_sigma_nn=0.19:speed_weight_var_mode=5:speed_max_val=45";
@@ -13,10 +12,6 @@ const V1_OPTIONS: &str = "speed_nn_floor=0.1:speed_sigma_nn=0.19:speed_weight_va
 const V1_PRESCALES: [&str; 2] = ["0.5", "0.6"];
 /// Three blocks by two, with samples left over in both directions.
 const SMALL: Geometry = Geometry::new(277, 181, Y444);
-
-fn run(clip: &Clip, features: &str) -> Outcome {
-    compare(clip.sides().map(Feed::plain).each_ref(), &format!("model=none features=\"{features}\""))
-}
 
 /// Runs all the option sets at once. The v1 models treat zero specially, so that must agree exactly.
 #[track_caller]
@@ -178,22 +173,13 @@ fn what_libvmaf_cannot_score_is_refused() {
         (SMALL, "speed_prescale_method=area", &["speed_prescale_method", "lanczos4", "area"]),
     ];
     for (geometry, options, causes) in cases {
-        let outcome = run(&content::moving(geometry, 1, 51), &format!("speed_chroma={options}"));
-        assert!(outcome.failed(causes).frames.is_empty());
+        assert_refused(geometry, &format!("speed_chroma={options}"), causes);
     }
 }
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "dis", "576x324_420p10", Geometry::new(576, 324, I42010le)),
-        ("sparks", "dis", "480x270_420p10", Geometry::new(480, 270, I42010le)),
-        ("akiyo", "enhanced", "352x288_420p8", Geometry::new(352, 288, I420)),
-    ];
-    for (name, version, size, geometry) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        let clip = Clip { reference, distorted: read(version).unwrap() };
+    for (name, clip) in clips::larger_netflix(usize::MAX) {
         // The others are too small to be halved.
         if name == "src01" {
             check_as_every_model(&clip)
@@ -205,23 +191,21 @@ fn netflix_clips() {
 
 #[test]
 fn a_real_encode() {
-    let Some(path) = clips::path("seeking_720x480.mp4") else { return };
-    let reference = Vec::from_iter(clips::decode(&path, I420).into_iter().step_by(9).take(10));
+    let Some(footage) = clips::footage() else { return };
+    let reference = Vec::from_iter(footage.iter().step_by(9).take(10).cloned());
     check_as_every_model(&Clip { distorted: clips::encoded(&reference, 34), reference });
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    let Some(path) = clips::path("seeking_720x480.mp4") else { return };
-    let source = clips::decode(&path, I420);
-    for (width, height, frames) in [(1920, 1080, 20), (3840, 2160, 5)] {
-        let reference = clips::mosaic(&source, width, height, frames);
-        check_as_every_model(&Clip { distorted: clips::encoded(&reference, 30), reference });
-        check_as_every_model(&content::moving(Geometry::new(width, height, I42010le), 4, 52));
-    }
+    environment::at_full_size(|geometry| {
+        if let Some(clip) = clips::encoded_mosaic(geometry, if geometry.height > 1080 { 5 } else { 20 }) {
+            check_as_every_model(&clip);
+        }
+        let clip = content::moving(Geometry { format: I42010le, ..geometry }, 4, 52);
+        check_as_every_model(&clip);
+        parity::check(&clip, "none", "speed_temporal");
+    });
 }
 
 #[test]
@@ -229,8 +213,10 @@ fn the_change_from_pair_to_pair() {
     let sets = [
         "",
         "speed_use_ref_diff=true",
-        "speed_sigma_nn=0.5:speed_nn_floor=0.2",
-        "speed_kernelscale=1.5:speed_prescale=0.8",
+        "speed_sigma_nn=0.5",
+        "speed_kernelscale=1.5",
+        "speed_prescale=0.8",
+        "speed_prescale=0.8:speed_prescale_method=lanczos4",
     ];
     let features = sets.map(|set| format!("speed_temporal={set}")).join("|");
     for format in [Gray8, I42010le] {
@@ -245,4 +231,16 @@ fn the_change_from_pair_to_pair() {
         assert!(values.len() == sets.len() && values[0] != 0, "each option has its effect: {:?}", scores[1]);
         run(&clip, "speed_temporal=speed_prescale=1.2").failed(&["speed_prescale above 1"]);
     }
+}
+
+/// The floor hides only faint changes. As in libvmaf, the limit changes nothing but the key.
+#[test]
+fn the_floor_and_the_limit_of_a_change() {
+    let mut clip = content::moving(Geometry { format: Gray8, ..SMALL }, 3, 53);
+    for picture in clip.reference.iter_mut().chain(&mut clip.distorted) {
+        *picture = picture.map(|plane, x, y| 120.0 + f64::from(plane.at(x, y)) / 60.0);
+    }
+    parity::check_options(&clip, "speed_temporal", ["speed_nn_floor=1"]);
+    let scores = parity::check(&clip, "none", "speed_temporal=speed_max_val=0.001").scores();
+    assert!(scores[1]["speed_temporal_mxv_0.001"] > 0.001);
 }

@@ -2,19 +2,14 @@
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
 use vmafcompare_tests::oracle::{self, Scores};
-use vmafcompare_tests::parity::{assert_matches, check};
+use vmafcompare_tests::parity::{assert_matches, assert_refused, check, check_options, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 use vmafcompare_tests::{clips, content, environment};
 
 const SSIM: &str = "float_ssim=enable_lcs=true";
 const BOTH: &str = "float_ssim=enable_lcs=true|float_ms_ssim=enable_lcs=true";
 /// The smallest that MS-SSIM takes. Its last scale is a single window, so no error averages out.
 const SMALLEST: Geometry = Geometry::new(176, 176, Gray8);
-
-fn run(clip: &Clip, features: &str) -> Outcome {
-    compare(clip.sides().map(Feed::plain).each_ref(), &format!("model=none features=\"{features}\""))
-}
 
 /// Ours and libvmaf's, with the same options on both metrics.
 fn both_with(clip: &Clip, options: &str) -> [Vec<Scores>; 2] {
@@ -70,12 +65,10 @@ fn sizes_around_the_edges_of_tiles() {
 #[test]
 fn every_scale() {
     for geometry in [Geometry::new(110, 124, Gray8), Geometry::new(271, 101, I42010le)] {
-        let (clip, mut seen) = (content::moving(geometry, 2, 33), Vec::new());
-        for scale in 1..=10 {
-            let scores = check(&clip, "none", &format!("{SSIM}:scale={scale}")).scores();
-            assert!(!seen.contains(&scores), "scale={scale} has no effect");
-            seen.push(scores);
-        }
+        // At this size the default is 1.
+        let clip = content::moving(geometry, 2, 33);
+        let scores = check_options(&clip, SSIM, (2..=10).map(|scale| format!("scale={scale}")));
+        assert_eq!(check(&clip, "none", &format!("{SSIM}:scale=1")).scores(), scores[0]);
     }
 }
 
@@ -144,36 +137,24 @@ fn pictures_that_are_too_small_are_refused() {
         (256, 256, "float_ssim=scale=11", &["scale", "between 0 and 10"]),
     ];
     for (width, height, features, causes) in cases {
-        let clip = content::moving(Geometry::new(width, height, Gray8), 1, 38);
-        assert!(run(&clip, features).failed(causes).frames.is_empty());
+        assert_refused(Geometry::new(width, height, Gray8), features, causes);
     }
 }
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "dis", "576x324_420p10", Geometry::new(576, 324, I42010le), BOTH),
-        ("src01", "dis", "160x90_420p8", Geometry::new(160, 90, I420), SSIM),
-        ("sparks", "dis", "480x270_420p10", Geometry::new(480, 270, I42010le), BOTH),
-        ("akiyo", "enhanced", "352x288_420p8", Geometry::new(352, 288, I420), BOTH),
-    ];
-    for (name, version, size, geometry, features) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        check(&Clip { reference, distorted: read(version).unwrap() }, "none", features);
+    for (_, clip) in clips::netflix(usize::MAX) {
+        check(&clip, "none", if clip.reference[0].geometry.height < SMALLEST.height { SSIM } else { BOTH });
     }
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    for (width, height, frames) in [(1920, 1080, 4), (3840, 2160, 2)] {
-        check(&content::moving(Geometry::new(width, height, I42010le), frames, 39), "none", BOTH);
-        if let Some(path) = clips::path("seeking_720x480.mp4") {
-            let reference = clips::mosaic(&clips::decode(&path, I420), width, height, frames);
-            check(&Clip { distorted: clips::encoded(&reference, 30), reference }, "none", BOTH);
+    environment::at_full_size(|geometry| {
+        let frames = if geometry.height > 1080 { 2 } else { 4 };
+        let generated = content::moving(Geometry { format: I42010le, ..geometry }, frames, 39);
+        for clip in clips::encoded_mosaic(geometry, frames).into_iter().chain([generated]) {
+            check(&clip, "none", BOTH);
         }
-    }
+    });
 }

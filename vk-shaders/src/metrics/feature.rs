@@ -9,22 +9,29 @@ use super::{EXTRACTORS, Extractor, OptionSpec};
 /// Further names of extractors, each with the name that it stands for.
 const ALIASES: &[(&str, &str)] = &[("motion_v2", "motion")];
 
+fn own_name(name: &str) -> &str {
+    ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meant)| meant)
+}
+
 #[derive(Clone)]
 pub struct Feature {
     extractor: &'static Extractor,
     /// For each of the extractor's options, the value that was given.
     given: Vec<Option<f64>>,
+    /// Likewise, the value that the stream implies.
+    implied: Vec<Option<f64>>,
 }
 
 impl Feature {
     /// The extractor called `name`, at its defaults.
     pub fn new(name: &str) -> Result<Self> {
-        let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meant)| meant);
+        let name = own_name(name);
         let extractor = EXTRACTORS.iter().find(|extractor| extractor.name == name).with_context(|| {
             let names: Vec<_> = EXTRACTORS.iter().map(|extractor| extractor.name).collect();
             format!("there is no feature {name:?}; the features are {}", names.join(", "))
         })?;
-        Ok(Self { extractor, given: vec![None; extractor.options.len()] })
+        let unset = vec![None; extractor.options.len()];
+        Ok(Self { extractor, given: unset.clone(), implied: unset })
     }
 
     /// The extractor that computes what models call `input`, and that value's name for [`Self::key`].
@@ -38,7 +45,7 @@ impl Feature {
 
     pub fn set(&mut self, option: &str, text: &str) -> Result<()> {
         let specs = self.extractor.options;
-        let position = specs.iter().position(|spec| spec.name == option).with_context(|| {
+        let position = self.position(option).with_context(|| {
             let names: Vec<_> = specs.iter().map(|spec| spec.name).collect();
             let valid = if names.is_empty() {
                 "it has none".to_owned()
@@ -49,6 +56,23 @@ impl Feature {
         })?;
         self.given[position] = Some(specs[position].parse(text)?);
         Ok(())
+    }
+
+    /// Gives an option the value that the stream itself implies, unless one was given. The keys stay as they are.
+    /// An option that the extractor lacks is ignored.
+    pub fn imply(&mut self, option: &str, value: u32) {
+        if let Some(position) = self.position(option) {
+            self.implied[position] = Some(value.into());
+        }
+    }
+
+    /// Whether the user or the model set this option.
+    pub fn is_given(&self, option: &str) -> bool {
+        self.position(option).is_some_and(|position| self.given[position].is_some())
+    }
+
+    fn position(&self, option: &str) -> Option<usize> {
+        self.extractor.options.iter().position(|spec| spec.name == option)
     }
 
     /// Adds this to `features` and returns its position. Features that would yield the same keys
@@ -67,6 +91,11 @@ impl Feature {
         self.extractor.name
     }
 
+    /// Whether `name` is its own name or another one for it.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name() == own_name(name)
+    }
+
     pub fn needs_chroma(&self) -> bool {
         (self.extractor.needs_chroma)(self)
     }
@@ -82,9 +111,9 @@ impl Feature {
         if self.extractor.options.iter().any(|spec| spec.bare_keys.contains(&value.as_str())) {
             return value;
         }
-        let mut specs: Vec<_> = self.extractor.options.iter().collect();
-        specs.sort_by_key(|spec| spec.name);
-        let suffixes = specs.into_iter().filter_map(|spec| spec.key_suffix(self.number(spec)));
+        let mut options: Vec<_> = self.extractor.options.iter().zip(&self.given).collect();
+        options.sort_by_key(|(spec, _)| spec.name);
+        let suffixes = options.into_iter().filter_map(|(spec, &given)| spec.key_suffix(given?));
         std::iter::once(value).chain(suffixes).collect()
     }
 
@@ -93,8 +122,8 @@ impl Feature {
     }
 
     pub(super) fn number(&self, spec: &OptionSpec) -> f64 {
-        let position = self.extractor.options.iter().position(|known| known.name == spec.name);
-        self.given[position.expect("metrics ask for their own options")].unwrap_or(spec.default)
+        let position = self.position(spec.name).expect("metrics ask for their own options");
+        self.given[position].or(self.implied[position]).unwrap_or(spec.default)
     }
 
     pub(super) fn flag(&self, spec: &OptionSpec) -> bool {

@@ -1,6 +1,7 @@
 //! The metrics. Each has a folder with its options, passes, closing arithmetic and GLSL.
 
 mod adm;
+mod band;
 mod cambi;
 mod ciede;
 mod feature;
@@ -9,11 +10,11 @@ mod float_ansnr;
 mod float_vif;
 mod gaussian;
 mod integer_ssim;
+mod level;
 mod motion;
 mod options;
 mod planner;
 mod prescale;
-#[cfg(test)]
 mod probe;
 mod psnr;
 mod psnr_hvs;
@@ -23,12 +24,14 @@ mod ssim;
 mod ssimulacra2;
 mod sums;
 mod vif;
+mod wide;
 
 use anyhow::{Context, Result};
 
 pub use feature::Feature;
 use options::OptionSpec;
 pub(crate) use planner::{Planner, Schedule, Scope};
+pub use psnr::apsnr;
 pub(crate) use sums::{Sums, Values};
 
 /// The registry: a new metric is a folder and a line here.

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 const CUBIC_SHARPNESS: f32 = -0.75;
 const LANCZOS_LOBES: i32 = 4;
 
-/// Mirrors `Tap` in decimate.comp.
+/// Mirrors `Tap` in glsl/prescale.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Tap {

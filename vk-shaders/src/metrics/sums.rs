@@ -20,10 +20,18 @@ impl SumRange {
     }
 }
 
+/// The sums that `addLimbs` in glsl/sums.glsl takes.
+pub(super) const LIMBS: usize = 3;
+const LIMB_BITS: u32 = 20;
+
+/// Joins sums of which each counts steps of 2^20 of the one before.
+pub(super) fn limb_sum(limbs: &[impl Copy + Into<u128>]) -> f64 {
+    limbs.iter().rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into()) as f64
+}
+
 /// Joins the two sums that `addToWideSum` in glsl/sums.glsl keeps.
 pub(super) fn wide_sum(parts: &[impl Copy + Into<u128>]) -> f64 {
-    const LOW_BITS: u32 = 20;
-    (parts[0].into() + (parts[1].into() << LOW_BITS)) as f64
+    limb_sum(&parts[..2])
 }
 
 /// The sums behind one pair's values.

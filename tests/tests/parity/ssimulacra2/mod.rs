@@ -1,19 +1,22 @@
 //! SSIMULACRA 2 against the `ssimulacra2` crate, and against the same algorithm in doubles.
 
-mod exact;
+mod plain;
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42212le, Y42b, Y444, Y44416le};
 use ssimulacra2::{LinearRgb, compute_frame_ssimulacra2};
+use vmafcompare_tests::parity::report;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
+use vmafcompare_tests::pipeline::{Feed, compare};
 use vmafcompare_tests::{clips, content, environment};
 
-use exact::Image;
+use plain::{Doubles, Floats, Image};
 
 const KEY: &str = "ssimulacra2";
 const PROPERTIES: &str = "model=none features=ssimulacra2";
 const CRATE_TOLERANCE: f64 = 0.05;
-const EXACT_TOLERANCE: f64 = 0.005;
+const DOUBLES_TOLERANCE: f64 = 0.005;
+/// How closely the plain algorithm in floats must repeat the crate.
+const FLOATS_TOLERANCE: f64 = 1e-6;
 
 type Matrix = [[f64; 3]; 3];
 
@@ -74,10 +77,8 @@ fn to_light(picture: &Picture, tag: Tag) -> Image {
     let pixel = |index: usize| {
         let (x, y) = (index % width, index / width);
         let [cb, cr] = [1, 2].map(|component| {
-            let Some(plane) = picture.planes.get(component) else { return 0.0 };
-            let nearest = |at: usize, side: usize, own: usize| if own < side { (at / 2).min(side / 2 - 1) } else { at };
-            let sample = plane.at(nearest(x, width, plane.width), nearest(y, height, plane.height()));
-            (f64::from(sample) - 128.0 * step) / chroma_span
+            let sample = (component < picture.planes.len()).then(|| content::nearest(picture, component, x, y));
+            sample.map_or(0.0, |sample| (f64::from(sample) - 128.0 * step) / chroma_span)
         });
         let luma = (f64::from(picture.planes[0].at(x, y)) - black) / luma_span;
         let (r, b) = (luma + 2.0 * (1.0 - red) * cr, luma + 2.0 * (1.0 - blue) * cb);
@@ -105,40 +106,66 @@ fn feed(pictures: &[Picture], colorimetry: Option<&str>) -> Feed {
     feed
 }
 
-/// Holds every frame to the doubles, and returns the largest difference from the crate.
+/// Returns each frame's difference from the crate. Every frame must equal the algorithm in doubles. Where the
+/// crate is beyond its tolerance, the same steps in floats must equal the crate: its rounding is then the cause.
 #[track_caller]
-fn check_exact(clip: &Clip, tags: [Tag; 2]) -> (Outcome, f64) {
+fn measure(clip: &Clip, tags: [Tag; 2]) -> Vec<f64> {
     let feeds = [0, 1].map(|side| feed(clip.sides()[side], tags[side].text));
-    let outcome = compare(feeds.each_ref(), PROPERTIES).ok();
+    let scores = compare(feeds.each_ref(), PROPERTIES).ok().scores();
     let what = format!("{:?} {:?}", clip.reference[0].geometry, tags.map(|tag| tag.text));
-    assert_eq!(outcome.frames.len(), clip.reference.len());
-    let (mut from_exact, mut from_crate) = (0f64, 0f64);
-    for (index, scores) in outcome.scores().iter().enumerate() {
+    assert_eq!(scores.len(), clip.reference.len());
+    let measure_frame = |(index, ours): (usize, f64)| {
         let images = [0, 1].map(|side| to_light(&clip.sides()[side][index], tags[side]));
-        let (ours, theirs, exact) = (scores[KEY], crate_score(&images), exact::score(images));
-        assert!(ours.is_finite(), "{what}: frame {index}");
-        from_exact = from_exact.max((ours - exact).abs());
-        from_crate = from_crate.max((ours - theirs).abs());
-    }
-    if std::env::var_os("VMAFCOMPARE_SHOW_PARITY").is_some() {
-        environment::note(&format!("parity: {from_crate:e} from the crate, {from_exact:e} from doubles: {what}"));
-    }
-    assert!(from_exact <= EXACT_TOLERANCE, "{what}: {from_exact} from the score in doubles");
-    (outcome, from_crate)
+        let (doubles, theirs) = std::thread::scope(|scope| {
+            let theirs = scope.spawn(|| crate_score(&images));
+            (Doubles::score(&images), theirs.join().unwrap())
+        });
+        let (what, from_doubles, from_crate) =
+            (format!("{what} frame {index}"), (ours - doubles).abs(), (ours - theirs).abs());
+        report(from_doubles, &format!("in ssimulacra2 from doubles: {what}"));
+        report(from_crate, &format!("in ssimulacra2 from the crate: {what}"));
+        assert!(from_doubles <= DOUBLES_TOLERANCE, "{what}: {ours}, but {doubles} in doubles");
+        if from_crate > CRATE_TOLERANCE {
+            let floats = Floats::score(&images);
+            report((floats - theirs).abs(), &format!("between the crate and ssimulacra2 in floats: {what}"));
+            assert!(
+                (floats - theirs).abs() <= FLOATS_TOLERANCE,
+                "{what}: the crate gives {theirs}, but floats {floats}"
+            );
+        }
+        from_crate
+    };
+    scores.iter().map(|frame| frame[KEY]).enumerate().map(measure_frame).collect()
 }
 
 #[track_caller]
 fn check(clip: &Clip, tags: [Tag; 2]) {
-    let (_, difference) = check_exact(clip, tags);
-    assert!(difference <= CRATE_TOLERANCE, "{:?}: {difference} from the crate", clip.reference[0].geometry);
+    let differences = measure(clip, tags);
+    let within = differences.iter().all(|&difference| difference <= CRATE_TOLERANCE);
+    assert!(within, "{:?}: {differences:?} from the crate", clip.reference[0].geometry);
 }
 
-/// Where a picture is smooth, the crate's rounding outweighs the errors that it measures.
 #[test]
 fn every_pattern() {
     for geometry in [Geometry::new(136, 121, I420), Geometry::new(70, 57, I42010le)] {
-        check_exact(&content::everything(geometry, 1), [BT709; 2]);
+        let differences = measure(&content::everything(geometry, 1), [BT709; 2]);
+        println!("{differences:.3?}");
     }
+}
+
+/// Transposing both pictures cannot change their true score, so nothing could be within the tolerance of both.
+#[test]
+fn the_crate_disagrees_with_itself_on_smooth_pictures() {
+    let clip = content::everything(Geometry::new(70, 57, I42010le), 1);
+    let disagreement = |index: usize| {
+        let images = clip.sides().map(|side| to_light(&side[index], BT709));
+        let transposed = images.each_ref().map(Image::transposed);
+        assert!((Doubles::score(&images) - Doubles::score(&transposed)).abs() < 1e-6);
+        (crate_score(&images) - crate_score(&transposed)).abs()
+    };
+    let largest = (0..clip.reference.len()).map(disagreement).fold(0.0, f64::max);
+    report(largest, "between the crate and itself on transposed pictures");
+    assert!(largest > 2.0 * CRATE_TOLERANCE, "{largest}");
 }
 
 #[test]
@@ -172,8 +199,10 @@ fn untagged_caps_go_by_height_and_format() {
     for (height, tag) in [(576, BT601), (578, BT709)] {
         check(&content::moving(Geometry::new(40, height, I420), 1, 5), untagged(tag));
     }
-
-    check(&content::moving(Geometry::new(130, 120, Gray8), 2, 5), untagged(Tag { full_range: true, ..BT709 }));
+    let grey = untagged(Tag { full_range: true, ..BT709 });
+    check(&content::moving(Geometry::new(130, 120, Gray8), 2, 5), grey);
+    // With fewer scales, heavy weights fall on the chroma channels, which are flat here.
+    measure(&content::moving(Geometry::new(40, 64, Gray8), 2, 5), grey);
 }
 
 #[test]
@@ -211,30 +240,18 @@ fn a_negative_score_reaches_the_summary_and_the_log() {
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "dis", "576x324_420p10", Geometry::new(576, 324, I42010le)),
-        ("src01", "dis", "160x90_420p8", Geometry::new(160, 90, I420)),
-        ("sparks", "dis", "480x270_420p10", Geometry::new(480, 270, I42010le)),
-        ("akiyo", "enhanced", "352x288_420p8", Geometry::new(352, 288, I420)),
-    ];
-    for (name, version, size, geometry) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        check(&reference.into_iter().zip(read(version).unwrap()).take(2).collect(), [BT709; 2]);
-    }
+    clips::netflix(2).for_each(|(_, clip)| check(&clip, [BT709; 2]));
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    let source = clips::path("seeking_720x480.mp4").map(|path| clips::decode(&path, I420));
-    for (width, height, format) in [(1920, 1080, I420), (3840, 2160, I42010le)] {
-        if let Some(source) = &source {
-            let reference = clips::mosaic(source, width, height, 2);
-            check(&Clip { distorted: clips::encoded(&reference, 30), reference }, [BT709; 2]);
-        }
-        check(&content::moving(Geometry::new(width, height, format), 2, 9), [BT709; 2]);
-    }
+    environment::at_full_size(|geometry| {
+        let frames = if geometry.height > 1080 { 1 } else { 2 };
+        std::thread::scope(|scope| {
+            scope.spawn(|| check(&content::moving(geometry, frames, 9), [BT709; 2]));
+            if let Some(clip) = clips::encoded_mosaic(geometry, frames) {
+                measure(&clip, [BT709; 2]);
+            }
+        });
+    });
 }

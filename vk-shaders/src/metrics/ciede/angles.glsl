@@ -1,10 +1,10 @@
-// Trigonometry, of which Vulkan promises only about 11 bits. The includer includes wide.glsl.
+// Trigonometry, of which Vulkan promises only about 11 bits. The includer includes glsl/wide.glsl.
 
 const float PI = 3.14159265358979;
 const Wide FULL_TURN = Wide(2 * PI, -1.748455600e-7);
 const int BEARINGS_PER_HALF_TURN = 512;
 
-// From -pi to pi: a direction in short floats, then its exact angle as a head and a tail.
+// From -pi to pi: a direction, and then its angle as a Wide.
 layout(buffer_reference, buffer_reference_align = 16) readonly buffer Bearings { vec4 at[]; };
 
 // For angles up to a quarter turn either way.
@@ -23,17 +23,17 @@ vec2 addAngles(vec2 u, vec2 v) {
 }
 
 float addTurn(float angle, float sense) {
-    return narrow(add(Wide(angle, 0), Wide(sense * FULL_TURN.head, sense * FULL_TURN.tail)));
+    return narrow(looseSum(widen(angle), Wide(sense * FULL_TURN.high, sense * FULL_TURN.low)));
 }
 
 // From 0 to 2 pi, with libvmaf's two roundings: they are much of the difference between close hues.
 float angleOf(vec2 v, Bearings bearings) {
     int nearest = int(roundEven(atan(v.y, v.x) * (BEARINGS_PER_HALF_TURN / PI)));
     vec4 bearing = bearings.at[clamp(nearest + BEARINGS_PER_HALF_TURN, 0, 2 * BEARINGS_PER_HALF_TURN)];
-    Wide x = split(v.x), y = split(v.y);
-    precise float across = (y.head * bearing.x - x.head * bearing.y) + (y.tail * bearing.x - x.tail * bearing.y);
-    float tangent = across / dot(v, bearing.xy);
-    precise float tail = bearing.w + (tangent - tangent * tangent * tangent * (1.0 / 3));
-    float angle = narrow(Wide(bearing.z, tail));
+    Wide across = add(exactProduct(v.y, bearing.x), exactProduct(-v.x, bearing.y));
+    Wide tangent = divide(across, looseSum(exactProduct(v.x, bearing.x), exactProduct(v.y, bearing.y)));
+    float square = tangent.high * tangent.high;
+    Wide turn = Wide(tangent.high, tangent.low - tangent.high * square * (1.0 / 3 - square * (1.0 / 5)));
+    float angle = narrow(looseSum(Wide(bearing.z, bearing.w), turn));
     return angle < 0 ? addTurn(angle, 1) : angle;
 }

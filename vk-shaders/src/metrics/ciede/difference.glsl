@@ -1,11 +1,12 @@
-// CIEDE2000 of two CIELAB colours. The includer includes wide.glsl.
+// CIEDE2000 of two CIELAB colours. The includer includes glsl/wide.glsl.
+// Each colour's chroma and hue have libvmaf's very bits, because close colours differ by few of them.
 
 #include "metrics/ciede/angles.glsl"
 
 const float LIGHTNESS_TOLERANCE = 0.65;
 const float HUE_TOLERANCE = 4;
 // 25 to the 7th.
-const float CHROMA_KNEE = 6103515625.0;
+const Wide CHROMA_KNEE = Wide(6103515648.0, -23);
 const float BLUE = radians(275.0);
 const float BLUE_WIDTH = radians(25.0);
 const float LARGEST_TILT = radians(60.0);
@@ -15,10 +16,20 @@ float seventhPower(float x) {
     return square * square * square * x;
 }
 
-// How much a* grows near grey. This form keeps its digits where it nears zero.
-float stretch(float chroma) {
-    float power = seventhPower(chroma), scale = 1 / (power + CHROMA_KNEE);
-    return 0.5 * CHROMA_KNEE * scale / (1 + sqrt(power * scale));
+float chromaOf(vec2 colour) {
+    Wide square = looseSum(exactProduct(colour.x, colour.x), exactProduct(colour.y, colour.y));
+    return square.high > 0 ? narrow(wideRoot(square)) : 0;
+}
+
+// The factor on a*, which grows from 1 to 1.5 towards grey.
+Wide stretch(float chroma) {
+    // Any less changes nothing, and its power would underflow.
+    const float LEAST_CHROMA = 1e-3;
+    float base = max(chroma, LEAST_CHROMA);
+    Wide square = exactProduct(base, base), cube = looseProduct(square, base);
+    Wide power = looseProduct(looseProduct(square, square), cube);
+    Wide vividness = wideRoot(divide(power, looseSum(power, CHROMA_KNEE)));
+    return looseSum(widen(1.5), Wide(-0.5 * vividness.high, -0.5 * vividness.low));
 }
 
 float hueWeight(float angle) {
@@ -43,7 +54,7 @@ float hueTerms(vec2 hues, vec2 chromas, float chromaTerm) {
 
     // Among the blues, the ellipses of equal difference are tilted.
     float fromBlue = (hue - BLUE) / BLUE_WIDTH, power = seventhPower(chroma);
-    float rotation = -2 * sqrt(power / (power + CHROMA_KNEE)) * sine(LARGEST_TILT * exp(-fromBlue * fromBlue));
+    float rotation = -2 * sqrt(power / (power + CHROMA_KNEE.high)) * sine(LARGEST_TILT * exp(-fromBlue * fromBlue));
     return term * (term + rotation * chromaTerm);
 }
 
@@ -52,10 +63,10 @@ float colourDifference(vec3 one, vec3 other, Bearings bearings) {
     precise float lightnessChange = other.x - one.x;
     float lightnessTerm = lightnessChange / (LIGHTNESS_TOLERANCE * (1 + 0.015 * square * inversesqrt(20 + square)));
 
-    float growth = stretch(0.5 * (length(one.yz) + length(other.yz)));
-    precise vec2 a = vec2(one.y, other.y) + vec2(one.y, other.y) * growth;
-    vec2 from = vec2(a.x, one.z), to = vec2(a.y, other.z);
-    vec2 chromas = vec2(roundedLength(from), roundedLength(to));
+    precise float meanChroma = 0.5 * (chromaOf(one.yz) + chromaOf(other.yz));
+    Wide growth = stretch(meanChroma);
+    vec2 from = vec2(narrow(looseProduct(growth, one.y)), one.z), to = vec2(narrow(looseProduct(growth, other.y)), other.z);
+    vec2 chromas = vec2(chromaOf(from), chromaOf(to));
     precise float chromaChange = chromas.y - chromas.x;
     float chromaTerm = chromaChange / (1 + 0.045 * 0.5 * (chromas.x + chromas.y));
 

@@ -1,16 +1,17 @@
 //! The mean CIEDE2000 colour difference, on a logarithmic scale.
 
-mod colour;
+mod bearings;
+mod chroma;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use bytemuck::{Pod, Zeroable};
 
-use super::planner::Pass;
-use super::sums::{SumRange, wide_sum};
+use super::planner::{KernelPlane, Pass};
+use super::sums::{LIMBS, SumRange, limb_sum};
+use super::wide::fuses_products;
 use super::{Extractor, Feature, Metric, Planner, Scope, Sums, Values};
-use crate::frame::Chroma;
 use crate::gpu::{Kernel, spirv};
-use colour::Decoding;
+use chroma::ChromaLayout;
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
     name: "ciede",
@@ -27,19 +28,15 @@ const UNIT_SCORE: f64 = 45.0;
 
 // These mirror ciede.comp.
 const TILE: [u32; 2] = [32, 64];
-const DIFFERENCE_UNIT: f64 = (1 << 28) as f64;
+const DIFFERENCE_UNIT: f64 = (1u64 << 48) as f64;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Parameters {
-    decoding: Decoding,
     bearings: u64,
-    width: u32,
-    height: u32,
-    luma_stride: u32,
-    chroma_stride: u32,
-    chroma_offsets: [u32; 2],
-    chroma_shift: u32,
+    luma: KernelPlane,
+    chroma: ChromaLayout,
+    unit: f32,
     sums_offset: u32,
 }
 
@@ -52,29 +49,20 @@ struct Ciede {
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let shape = planner.shape;
     let [luma, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else { bail!("{shape} has no chroma") };
-    let (chroma_shift, _) = shape.chroma.subsampling(1);
-    let whole_chroma = (cb.width << chroma_shift, cb.height << chroma_shift) == (luma.width, luma.height);
-    ensure!(
-        shape.chroma != Chroma::Yuv422 && whole_chroma,
-        "libvmaf reads outside the chroma planes of {shape}; use 4:4:4, or 4:2:0 with even sides"
-    );
-    let difference = planner.sums(2);
+    let constants = [shape.depth.next_multiple_of(8), fuses_products(planner.device)?.into()];
+    let difference = planner.sums(LIMBS);
     let parameters = Parameters {
-        decoding: Decoding::new(shape.depth, planner.constants(&colour::transfer_curve())?),
-        bearings: planner.constants(&colour::bearings())?,
-        width: luma.width,
-        height: luma.height,
-        luma_stride: luma.stride,
-        chroma_stride: cb.stride,
-        chroma_offsets: [cb.offset, cr.offset],
-        chroma_shift,
+        bearings: planner.constants(&bearings::bearings())?,
+        luma: luma.into(),
+        chroma: ChromaLayout::new(shape, [cb, cr]),
+        unit: 1.0 / (1 << (shape.depth - 8)) as f32,
         sums_offset: difference.byte_offset(),
     };
     planner.pass(Pass {
         name: "ciede".into(),
         stage: 0,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/ciede/ciede"), &[shape.depth.next_multiple_of(8)])?,
+        kernel: Kernel::new(planner.device, spirv!("metrics/ciede/ciede"), &constants)?,
         groups: [luma.width.div_ceil(TILE[0]), luma.height.div_ceil(TILE[1])],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });
@@ -83,7 +71,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
 
 impl Metric for Ciede {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        let mean = wide_sum(self.difference.of(sums.pair)) / DIFFERENCE_UNIT / self.pixels;
+        let mean = limb_sum(self.difference.of(sums.pair)) / DIFFERENCE_UNIT / self.pixels;
         values.put(&self.feature, KEY, UNIT_SCORE - 20.0 * mean.log10());
     }
 }

@@ -20,11 +20,20 @@ impl Factor {
 
 /// The first guess at 1/x for equal steps of x from 1 to 2.
 ///
-/// libvmaf divides by refining an x86 CPU's 12-bit estimate, whose last bit differs between makers.
-/// A guess as coarse leaves the same slight bias, and a table gives the same bits on every GPU.
+/// libvmaf divides by refining the CPU's own estimate, which differs between makers and decides the last bit.
+/// That estimate depends on no more than 12 bits of x, so this table repeats it for any x.
 pub(super) fn reciprocal_estimates() -> Vec<f32> {
     const STEPS: u16 = 1 << 12;
-    const GRID: f64 = (1 << 13) as f64;
-    let middle = |step| 1.0 + (f64::from(step) + 0.5) / f64::from(STEPS);
-    (0..STEPS).map(|step| ((GRID / middle(step)).round() / GRID) as f32).collect()
+    (0..STEPS).map(|step| estimate_reciprocal(1.0 + (f32::from(step) + 0.5) / f32::from(STEPS))).collect()
+}
+
+#[cfg(target_feature = "sse2")]
+fn estimate_reciprocal(x: f32) -> f32 {
+    safe_arch::reciprocal_m128_s(safe_arch::set_m128_s(x)).to_array()[0]
+}
+
+/// Here libvmaf divides, and the refined estimate is within a bit of that.
+#[cfg(not(target_feature = "sse2"))]
+fn estimate_reciprocal(x: f32) -> f32 {
+    x.recip()
 }

@@ -1,6 +1,8 @@
 // Floats of zero or more, held as bits so that no GPU flushes the denormal ones.
 // They matter: the 20th root of one is about 0.01.
 
+#include "metrics/glsl/wide.glsl"
+
 // A lifted value counts steps of the smallest denormal.
 const uint LIFT = 149;
 const uint SMALLEST_NORMAL = 1 << 23;
@@ -21,10 +23,21 @@ uint addBits(uint x, uint y) {
     return max(x, y) < TINY ? lower(lift(x) + lift(y)) : floatBitsToUint(sum);
 }
 
+// Nearly always the nearest float, as the C library's is.
 uint powerBits(float x, float power) {
-    if (x == 0.0) {
+    const uint INFINITY_BITS = 0x7f800000u;
+    // Beyond these exponents, every result is zero or infinite.
+    const float LEAST = -160, GREATEST = 129;
+    const float LN2 = 0.69314718;
+    if (floatBitsToInt(x) < int(SMALLEST_NORMAL)) {
         return 0;
     }
-    float exponent = power * log2(x);
-    return exponent < -float(TINY_EXPONENT) ? lower(exp2(exponent + float(LIFT))) : floatBitsToUint(exp2(exponent));
+    Wide exponent = looseProduct(wideLog2(widen(x)), power);
+    float whole = roundEven(exponent.high);
+    Wide fraction = add(exponent, widen(-whole));
+    // The logarithm corrects the device's estimate.
+    float estimate = exp2(fraction.high);
+    float mantissa = narrow(Wide(estimate, estimate * LN2 * gap(fraction, wideLog2(widen(estimate)))));
+    uint bits = floatBitsToUint(mantissa) + uint(int(clamp(whole, LEAST, GREATEST))) * SMALLEST_NORMAL;
+    return whole < -float(TINY_EXPONENT) ? lower(uintBitsToFloat(bits + LIFT * SMALLEST_NORMAL)) : min(bits, INFINITY_BITS);
 }

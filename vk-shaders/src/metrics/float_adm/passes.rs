@@ -4,10 +4,10 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
 use super::arithmetic::{Factor, reciprocal_estimates};
-use crate::frame::Shape;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::adm::geometry::{Geometry, SCALES};
-use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::level::{KernelLevel, Level};
+use crate::metrics::planner::Pass;
 use crate::metrics::sums::SumRange;
 use crate::metrics::{Planner, Scope};
 
@@ -22,8 +22,6 @@ const SUM_COUNT: usize = 3 * BANDS;
 const GROUP: [u32; 2] = [32, 8];
 /// The rows that a workgroup of measure.comp scores; the other two are its halo.
 const STRIP_ROWS: u32 = GROUP[1] - 2;
-const FLOAT_DEPTH: u32 = 32;
-const PAIR_BYTES: u32 = 8;
 /// What a neighbour and the position itself add to a threshold: 1/30 and 1/15, in libvmaf's digits.
 const MASK_SHARES: [f64; 2] = [0.0333333351, 0.0666666701];
 
@@ -37,20 +35,11 @@ pub(super) struct Settings {
     pub power: f32,
 }
 
-/// Mirrors `Level` in ssim/level.glsl.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Level {
-    plane: KernelPlane,
-    scratch_offset: u32,
-    unit: f32,
-}
-
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct ApproximateParameters {
-    source: Level,
-    target: Level,
+    source: KernelLevel,
+    target: KernelLevel,
     start: [u32; 2],
     end: [u32; 2],
 }
@@ -59,7 +48,7 @@ struct ApproximateParameters {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct MeasureParameters {
     estimates: u64,
-    source: Level,
+    source: KernelLevel,
     border: [u32; 2],
     weights: [f32; BANDS],
     gain_limit: Factor,
@@ -76,24 +65,18 @@ struct TotalParameters {
     sums_offset: u32,
 }
 
-/// The bits that a sample of a scale's source takes in memory.
-fn stored_depth(shape: Shape, scale: usize) -> u32 {
-    if scale == 0 { shape.depth.next_multiple_of(8) } else { FLOAT_DEPTH }
-}
-
 /// Returns what each scale transforms.
 fn plan_sources(planner: &mut Planner, scales: &[Geometry; SCALES]) -> Result<Vec<Level>> {
-    let unit = 1.0 / (1 << (planner.shape.depth - 8)) as f32;
-    let mut sources = vec![Level { plane: planner.shape.luma().into(), scratch_offset: 0, unit }];
+    let mut sources = vec![Level::full_size(planner)];
     for Geometry { scale, x, y } in &scales[..SCALES - 1] {
-        let (plane, scratch_offset) = planner.scratch_plane(x.size, y.size, PAIR_BYTES)?;
-        let target = Level { plane, scratch_offset, unit: 1.0 };
+        let source = sources[*scale];
+        let target = source.reserve_next(planner, [x.size, y.size])?;
         let (start, end) = ([x.needed.start, y.needed.start], [x.needed.end, y.needed.end]);
-        let constants = [GROUP[0], GROUP[1], stored_depth(planner.shape, *scale)];
-        let parameters = ApproximateParameters { source: sources[*scale], target, start, end };
+        let constants = [GROUP[0], GROUP[1], source.stored_depth];
+        let parameters = ApproximateParameters { source: source.layout, target: target.layout, start, end };
         planner.pass(Pass {
             name: format!("float-adm-approximate{scale}"),
-            stage: *scale,
+            stage: source.ready,
             scope: Scope::Pair,
             kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/approximate"), &constants)?,
             groups: [0, 1].map(|axis| (end[axis] - start[axis]).div_ceil(GROUP[axis])),
@@ -119,7 +102,7 @@ pub(super) fn plan_scales(
         let row_sums_offset = planner.scratch((SUM_COUNT * size_of::<f32>()) as u32 * rows)?;
         let parameters = MeasureParameters {
             estimates,
-            source: sources[scale],
+            source: sources[scale].layout,
             border: [x.border, y.border],
             weights,
             gain_limit: Factor::new(gain_limit),
@@ -127,7 +110,7 @@ pub(super) fn plan_scales(
             power,
             row_sums_offset,
         };
-        let constants = [GROUP[0], GROUP[1], stored_depth(planner.shape, scale), (power == 3.0).into()];
+        let constants = [GROUP[0], GROUP[1], sources[scale].stored_depth, (power == 3.0).into()];
         // A strip is long and a scale has few, so all scales run together.
         planner.pass(Pass {
             name: format!("float-adm-scale{scale}"),

@@ -1,10 +1,9 @@
 // One position of the Daubechies-2 transform of both pictures. The includer defines DEPTH.
 
-#include "metrics/ssim/level.glsl"
+#include "metrics/glsl/centred.glsl"
 
 const vec4 LOW_PASS = vec4(0.482962913144690, 0.836516303737469, 0.224143868041857, -0.129409522550921);
 const vec4 HIGH_PASS = vec4(LOW_PASS.w, -LOW_PASS.z, LOW_PASS.y, -LOW_PASS.x);
-const float MID_GREY = 128.0;
 
 // Details are horizontal, vertical and diagonal.
 struct Bands {
@@ -19,14 +18,9 @@ vec2 convolve(vec4 taps, mat4x2 pairs) {
 }
 
 // ADM's edges repeat the last sample but not the first.
-vec2 loadCentred(Job job, Level source, int x, int y) {
-    precise vec2 centred = loadPair(job, source, abs(x), abs(y)) - (DEPTH == FLOAT_DEPTH ? 0.0 : MID_GREY);
-    return centred;
-}
-
 mat4x2 loadColumn(Job job, Level source, int x, int y) {
-    return mat4x2(loadCentred(job, source, x, y), loadCentred(job, source, x, y + 1),
-                  loadCentred(job, source, x, y + 2), loadCentred(job, source, x, y + 3));
+    return mat4x2(loadCentred(job, source, abs(x), abs(y)), loadCentred(job, source, abs(x), abs(y + 1)),
+                  loadCentred(job, source, abs(x), abs(y + 2)), loadCentred(job, source, abs(x), abs(y + 3)));
 }
 
 mat4x2 convolveEach(vec4 taps, mat4x2 columns[4]) {

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::float_vif::level::{Level, Totals};
+use super::band::Totals;
+use super::level::Level;
 use super::{Extractor, Feature, Metric, Planner, Sums, Values};
 use crate::frame::Shape;
 use crate::gpu::spirv;
@@ -26,7 +27,7 @@ struct Ansnr {
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let level = Level::full_size(planner);
-    let energies = level.sum_terms(planner, "float_ansnr", spirv!("metrics/float_ansnr/energy"), &[], level.ready)?;
+    let energies = Totals::plan(planner, level, "float_ansnr", spirv!("metrics/float_ansnr/energy"), &[], level.ready)?;
     Ok(Box::new(Ansnr { feature: features[0].clone(), energies, shape: planner.shape }))
 }
 

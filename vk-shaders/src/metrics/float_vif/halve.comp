@@ -6,7 +6,7 @@
 layout(constant_id = 0) const int DEPTH = 8;
 layout(local_size_x_id = 1) in;
 
-#include "metrics/float_vif/centred.glsl"
+#include "metrics/glsl/centred.glsl"
 #include "metrics/float_vif/window.glsl"
 
 layout(push_constant, scalar) uniform Parameters {

@@ -1,6 +1,6 @@
 // One pixel's information, rounded at every step as in libvmaf.
 
-#include "metrics/speed/rounded.glsl"
+#include "metrics/glsl/rounded.glsl"
 
 const float TINY_VARIANCE = 1e-10;
 

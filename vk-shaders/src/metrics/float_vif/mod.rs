@@ -1,15 +1,15 @@
 //! Visual information fidelity at four scales, in floats that round as libvmaf's do.
 
-pub(super) mod level;
 mod passes;
 mod pyramid;
 mod viewer;
 
 use anyhow::Result;
 
+use super::band::Totals;
+use super::level::Level;
+use super::prescale::Method;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use crate::metrics::prescale::Method;
-use level::{Level, Totals};
 use passes::Scales;
 use pyramid::{Pyramid, SCALES};
 use viewer::Viewer;

@@ -3,16 +3,17 @@
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
 
-use super::level::{BAND_ROWS, Level, Totals};
 use super::pyramid::{Pyramid, SCALES};
 use super::viewer::Viewer;
 use crate::gpu::{Kernel, spirv};
+use crate::metrics::band::{BAND_ROWS, Totals};
 use crate::metrics::gaussian::gaussian;
+use crate::metrics::level::Level;
 use crate::metrics::planner::Pass;
 use crate::metrics::prescale::Method;
 use crate::metrics::{Planner, Scope};
 
-/// The source columns that a workgroup filters at once: `TILE_COLUMNS` in band.glsl.
+/// The source columns that a workgroup filters at once: `TILE_COLUMNS` in glsl/band.glsl.
 const COLUMNS: u32 = 128;
 /// The outputs that an invocation filters at once, down a band or along a row.
 const NEIGHBOURS: usize = BAND_ROWS as usize;
@@ -64,13 +65,8 @@ impl Scales {
         // Small levels can't fill the device alone, so all wait for the last.
         let stage = self.0[SCALES - 1].0.ready;
         let settings = [bytes_of(&window), bytes_of(&viewer)].concat();
-        level.sum_terms(
-            planner,
-            &format!("float_vif-scale{scale}"),
-            spirv!("metrics/float_vif/statistics"),
-            &settings,
-            stage,
-        )
+        let name = format!("float_vif-scale{scale}");
+        Totals::plan(planner, level, &name, spirv!("metrics/float_vif/statistics"), &settings, stage)
     }
 }
 

@@ -6,8 +6,8 @@
 
 layout(constant_id = 0) const int DEPTH = 8;
 
-#include "metrics/float_vif/band.glsl"
-#include "metrics/float_vif/centred.glsl"
+#include "metrics/glsl/band.glsl"
+#include "metrics/glsl/centred.glsl"
 #include "metrics/float_vif/information.glsl"
 #include "metrics/float_vif/window.glsl"
 

@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{GAIN_LIMIT, NEURAL_NOISE};
 use crate::metrics::Feature;
+use crate::metrics::wide::wide;
 
 const PEAK_SQUARED: f64 = 255.0 * 255.0;
 /// Dividing by much less would overflow the kernel's pairs of floats.
@@ -31,8 +32,7 @@ impl Viewer {
             "{} is 0 or at least {LEAST_NOISE:e}, not {noise:e}",
             NEURAL_NOISE.name
         );
-        let high = noise as f32;
-        let low = (noise - f64::from(high)) as f32;
+        let [high, low] = wide(noise);
         Ok(Self {
             noise: [high, low],
             flat_below: if low > 0.0 { f32::from_bits(high.to_bits() + 1) } else { high },

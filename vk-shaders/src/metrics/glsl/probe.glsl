@@ -1,4 +1,4 @@
-// The frame of a test kernel, which metrics/probe.rs runs. The includer defines `probe`.
+// The frame of a kernel that metrics/probe.rs runs. The includer defines `probe`.
 
 layout(local_size_x = 64) in;
 

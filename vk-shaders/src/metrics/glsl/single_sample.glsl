@@ -2,8 +2,12 @@
 
 #include "metrics/glsl/plane.glsl"
 
+// `offset` is in bytes.
+int sampleAt(Address start, uint offset) {
+    return int(bitfieldExtract(In32(start + (offset & ~3u)).value, 8 * int(offset & 3), 8 * SAMPLE_BYTES));
+}
+
 // The position must lie in the plane.
 int loadSample(Address start, Plane plane, int x, int y) {
-    uint offset = y * plane.stride + x * SAMPLE_BYTES;
-    return int(bitfieldExtract(In32(start + (offset & ~3u)).value, 8 * int(offset & 3), 8 * SAMPLE_BYTES));
+    return sampleAt(start, y * plane.stride + x * SAMPLE_BYTES);
 }

@@ -89,6 +89,11 @@ fn decibels(ratio: f64) -> f64 {
     10.0 * ratio.log10()
 }
 
+/// The PSNR of a whole run's sums of squares. Its ceiling is the ratio for a total error of half a step.
+pub fn apsnr(signal: f64, noise: f64) -> f64 {
+    decibels(signal / noise).min(decibels(signal * 2.0).ceil())
+}
+
 impl Metric for Psnr {
     fn score(&self, sums: &Sums, values: &mut Values) {
         for plane @ Plane { name, .. } in &self.planes {
@@ -102,9 +107,11 @@ impl Metric for Psnr {
     fn aggregate(&self, totals: &[u128], pairs: u64, values: &mut Values) {
         for plane in self.planes.iter().filter(|_| self.feature.flag(&ENABLE_APSNR)) {
             let signal = self.peak_squared * plane.samples * pairs as f64;
-            // The ceiling is the ratio for a total error of half a step.
-            let apsnr = decibels(signal / wide_sum(plane.error.of(totals))).min(decibels(signal * 2.0).ceil());
-            values.put(&self.feature, format_args!("apsnr_{}", plane.name), apsnr);
+            let noise = wide_sum(plane.error.of(totals));
+            // The two sums let the chunks of a title be merged.
+            for (suffix, value) in [("", apsnr(signal, noise)), ("-signal", signal), ("-noise", noise)] {
+                values.put(&self.feature, format_args!("apsnr_{}{suffix}", plane.name), value);
+            }
         }
     }
 }

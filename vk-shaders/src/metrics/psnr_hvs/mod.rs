@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
 use super::planner::Pass;
-use super::sums::{SumRange, wide_sum};
+use super::sums::{LIMBS, SumRange, limb_sum};
 use super::{Extractor, Feature, Metric, Planner, Scope, Sums, Values};
 use crate::frame::Chroma;
 use crate::gpu::{Kernel, spirv};
@@ -31,8 +31,7 @@ const LARGEST_DEPTH: u32 = 12;
 const SIDE: u32 = 8;
 const STEP: u32 = 7;
 const BLOCKS_PER_GROUP: u32 = 32;
-const SUM_COUNT: usize = 3;
-const FRACTION_UNIT: f64 = (1 << 23) as f64;
+const ERROR_UNIT: f64 = (1 << 24) as f64;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -83,7 +82,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let mut planes = Vec::new();
     for (component, plane) in shape.planes().enumerate() {
         let [blocks_per_row, rows] = [plane.width, plane.height].map(|size| (size - SIDE) / STEP + 1);
-        let (block_count, error) = (blocks_per_row * rows, planner.sums(SUM_COUNT));
+        let (block_count, error) = (blocks_per_row * rows, planner.sums(LIMBS));
         let parameters = Parameters {
             weights: planner.constants(&weights(component))?,
             plane_offset: plane.offset,
@@ -117,8 +116,7 @@ impl Metric for PsnrHvs {
         let decibels = |error: f64| -10.0 * error.log10();
         let mut overall = 0.0;
         for ((plane, key), share) in self.planes.iter().zip(KEYS).zip(SHARES) {
-            let parts = plane.error.of(sums.pair);
-            let error = (wide_sum(parts) + parts[2] as f64 / FRACTION_UNIT) / plane.full_scale;
+            let error = limb_sum(plane.error.of(sums.pair)) / ERROR_UNIT / plane.full_scale;
             values.put(&self.feature, key, decibels(error));
             overall += share * error;
         }

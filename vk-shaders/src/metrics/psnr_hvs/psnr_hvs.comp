@@ -16,12 +16,12 @@ const int QUADRANTS = 4;
 const float QUADRANT_SAMPLES = HALF * HALF;
 const float BLOCK_SAMPLES = SIDE * SIDE;
 const float MASK_SCALE = 1.0 / 32;
-// The error's whole part takes two sums, and its fraction the third.
 const int SUM_COUNT = 3;
-const float FRACTION_UNIT = 1 << 23;
+// An invocation's error is below 2^33.
+const float ERROR_UNIT = 1 << 24;
 
 #include "metrics/glsl/sums.glsl"
-#include "metrics/psnr_hvs/sample.glsl"
+#include "metrics/glsl/single_sample.glsl"
 
 struct Weight {
     float sensitivity;
@@ -100,7 +100,7 @@ void main() {
     uint top = planeOffset + block / blocksPerRow * STEP * stride + (block % blocksPerRow * STEP + line) * SAMPLE_BYTES;
     ivec2 values[SIDE];
     [[unroll]] for (int i = 0; i < SIDE; i++) {
-        values[i] = ivec2(loadSample(job.reference, top + i * stride), loadSample(job.distorted, top + i * stride));
+        values[i] = ivec2(sampleAt(job.reference, top + i * stride), sampleAt(job.distorted, top + i * stride));
     }
     addToQuadrants(values, line, slot);
     values = transform(values);
@@ -126,8 +126,6 @@ void main() {
         float visible = max(abs(values[i].x - values[i].y) - mask * weight.maskable, 0) * weight.sensitivity;
         error += visible * visible;
     }
-    error = index < blockCount ? error : 0;
-    addToWideSum(0, uint64_t(error));
-    addToSum(2, uint(roundEven(fract(error) * FRACTION_UNIT)));
+    addLimbs(0, toLimbs(index < blockCount ? error * ERROR_UNIT : 0));
     publishSums(job.sums + sumsOffset);
 }

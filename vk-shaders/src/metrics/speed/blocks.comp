@@ -2,7 +2,7 @@
 // Each block's variance, as a multiple of the plane's covariance, and its entropy given that variance.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/rounded.glsl"
+#include "metrics/glsl/rounded.glsl"
 
 layout(local_size_x_id = 0) in;
 

@@ -3,7 +3,7 @@
 // The C sums in doubles and rounds to a float, so a wide sum in another order gives the same float.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/wide.glsl"
+#include "metrics/glsl/wide.glsl"
 
 const int INVOCATIONS = 64;
 

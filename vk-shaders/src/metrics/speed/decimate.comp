@@ -3,7 +3,7 @@
 // An invocation filters one column of one kept position; then one for each position filters across.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/rounded.glsl"
+#include "metrics/glsl/prescale.glsl"
 
 layout(local_size_x_id = 0) in;
 // The prescaler's taps along each axis, and whether it divides by their sum.
@@ -14,17 +14,9 @@ layout(constant_id = 3) const bool TEMPORAL = false;
 
 const float NEUTRAL_CHROMA = 128;
 
-// Mirrors `Tap` in prescale.rs.
-struct Tap {
-    uint index;
-    float weight;
-};
-
-// By kept position, then by tap of the filter, then by tap of the prescaler.
-layout(buffer_reference, scalar, buffer_reference_align = 8) readonly buffer Taps { Tap at[]; };
-
 // Mirrors `Source` in passes.rs.
 struct Source {
+    // By kept position, then by tap of the filter, then by tap of the prescaler.
     Taps columns;
     Taps rows;
     uvec2 offsets;
@@ -44,6 +36,8 @@ layout(push_constant, scalar) uniform Parameters {
 };
 
 shared float filteredColumns[gl_WorkGroupSize.x];
+// The plane that is measured, and for a change the one to subtract.
+u64vec2 samples;
 
 // On the scale of 8 bits, which is exact.
 float loadSample(Address plane, uint x, uint y) {
@@ -54,29 +48,16 @@ float loadSample(Address plane, uint x, uint y) {
     return centred;
 }
 
-float loadSignal(u64vec2 planes, uint x, uint y) {
-    return TEMPORAL ? loadSample(planes[0], x, y) - loadSample(planes[1], x, y) : loadSample(planes[0], x, y);
-}
-
-float prescaled(u64vec2 planes, uint column, uint row) {
-    precise float total = 0, totalWeight = 0;
-    for (int j = 0; j < TAPS; j++) {
-        Tap down = source.rows.at[row * TAPS + j];
-        for (int i = 0; i < TAPS; i++) {
-            Tap across = source.columns.at[column * TAPS + i];
-            precise float weight = across.weight * down.weight;
-            total += weight * loadSignal(planes, across.index, down.index);
-            totalWeight += weight;
-        }
-    }
-    return NORMALISED ? quotient(total, totalWeight) : total;
+// There is one signal, so the compiler drops the second component.
+vec2 loadUnscaled(int x, int y) {
+    return vec2(TEMPORAL ? loadSample(samples[0], x, y) - loadSample(samples[1], x, y) : loadSample(samples[0], x, y));
 }
 
 void main() {
     Job job = jobs.at[gl_WorkGroupID.z];
     uint plane = gl_WorkGroupID.y, lane = gl_LocalInvocationIndex;
     Address picture = plane % 2 == 0 ? job.reference : job.distorted;
-    u64vec2 samples = u64vec2(picture + (plane < 2 ? source.offsets.x : source.offsets.y));
+    samples = u64vec2(picture + (plane < 2 ? source.offsets.x : source.offsets.y));
     if (TEMPORAL) {
         samples = u64vec2(plane == 0 ? job.earlier[0] : job.earlier[1], source.endsAtReference != 0 ? job.reference : picture);
     }
@@ -89,7 +70,7 @@ void main() {
         uint column = position % width * filterWidth + lane % filterWidth, top = position / width * filterWidth;
         precise float total = 0;
         for (uint tap = 0; tap < filterWidth; tap++) {
-            total += weights.at[tap] * prescaled(samples, column, top + tap);
+            total += weights.at[tap] * prescale(source.columns, source.rows, uvec2(column, top + tap), TAPS, NORMALISED).x;
         }
         filteredColumns[lane] = total;
     }

@@ -3,7 +3,7 @@
 // reflections, and one invocation finishes with implicitly shifted QR sweeps (Golub and Van Loan, 8.3).
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/rounded.glsl"
+#include "metrics/glsl/rounded.glsl"
 
 const int INVOCATIONS = 128;
 const int MOST_SWEEPS = 500;

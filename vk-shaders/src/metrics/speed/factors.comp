@@ -3,7 +3,7 @@
 // because that is how the C rounds.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/rounded.glsl"
+#include "metrics/glsl/rounded.glsl"
 
 // The covariance and the identity stand side by side and are reflected together.
 const int COLUMNS = 2 * ORDER;

@@ -5,8 +5,6 @@
 
 mod passes;
 mod sampling;
-#[cfg(test)]
-mod tests;
 
 use std::f64::consts::{E, TAU};
 

@@ -2,7 +2,7 @@
 // One channel's sum, over its blocks, of the difference between the two pictures' weighted entropies.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/speed/wide.glsl"
+#include "metrics/glsl/wide.glsl"
 
 const int INVOCATIONS = 256;
 const int SUM_BYTES = 8;

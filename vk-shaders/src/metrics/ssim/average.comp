@@ -7,7 +7,7 @@ layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const int DEPTH = 8;
 
 #include "metrics/ssim/exact.glsl"
-#include "metrics/ssim/level.glsl"
+#include "metrics/glsl/level.glsl"
 
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;

@@ -10,7 +10,7 @@ layout(constant_id = 1) const int DEPTH = 8;
 const int RADIUS = 4;
 const int TAPS = 2 * RADIUS + 1;
 // The low-pass of the 9/7 wavelet, by distance from the centre. Rounded to six decimals as it is
-// in libvmaf, it is no longer separable.
+// in libvmaf, it is not separable.
 const float WEIGHTS[RADIUS + 1][RADIUS + 1] = {
     {0.363505, 0.160885, -0.047149, -0.010146, 0.016114},
     {0.160885, 0.071207, -0.020867, -0.004490, 0.007132},
@@ -25,7 +25,7 @@ const int TILE_ROWS = 2 * TILE_STEPS;
 const int TILE_COLUMNS = 2 * (int(gl_WorkGroupSize.x) + RADIUS);
 
 #include "metrics/ssim/exact.glsl"
-#include "metrics/ssim/level.glsl"
+#include "metrics/glsl/level.glsl"
 #include "metrics/ssim/tile.glsl"
 
 layout(push_constant, scalar) uniform Parameters {

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::passes::{Level, WINDOW};
+use super::passes::{self, WINDOW};
 use super::terms::{TermSums, Terms};
 use super::{CLIP_DB, ENABLE_DB, ENABLE_LCS, Unit};
+use crate::metrics::level::Level;
 use crate::metrics::{Extractor, Feature, Metric, Planner, Sums, Values};
 
 const KEY: &str = "float_ms_ssim";
@@ -32,11 +33,12 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let feature = features[0].clone();
     let mut levels = vec![Level::full_size(planner)];
     for scale in 1..SCALES {
-        levels.push(levels[scale - 1].halved(planner, format!("ms-ssim-halve{scale}"))?);
+        levels.push(passes::halve(planner, levels[scale - 1], format!("ms-ssim-halve{scale}"))?);
     }
     // All scales are measured together, since the small ones cannot fill a device on their own.
     let stage = levels[SCALES - 1].ready;
-    let measure = |(scale, level): (usize, Level)| level.measure(planner, format!("ms-ssim-scale{scale}"), stage);
+    let measure =
+        |(scale, level): (usize, Level)| passes::measure(planner, level, format!("ms-ssim-scale{scale}"), stage);
     let scales = levels.into_iter().enumerate().map(measure).collect::<Result<_>>()?;
     Ok(Box::new(MsSsim { unit: Unit::new(&feature, planner.shape), feature, scales }))
 }

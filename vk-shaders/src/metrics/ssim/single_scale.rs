@@ -2,9 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use super::passes::{Level, WINDOW, shrunk_side};
+use super::passes::{self, WINDOW, shrunk_side};
 use super::terms::TermSums;
 use super::{CLIP_DB, ENABLE_DB, ENABLE_LCS, Unit};
+use crate::metrics::level::Level;
 use crate::metrics::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values};
 
 const KEY: &str = "float_ssim";
@@ -41,9 +42,9 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
             [shape.width, shape.height].iter().all(|&side| shrunk_side(side, factor) >= WINDOW),
             "{shape} is too small for scale={factor}, which needs at least {even}x{even} ({odd} for an odd side)"
         );
-        level = level.averaged(planner, "ssim-average".into(), factor)?;
+        level = passes::average(planner, level, "ssim-average".into(), factor)?;
     }
-    let sums = level.measure(planner, "ssim".into(), level.ready)?;
+    let sums = passes::measure(planner, level, "ssim".into(), level.ready)?;
     Ok(Box::new(Ssim { unit: Unit::new(&feature, shape), feature, sums }))
 }
 

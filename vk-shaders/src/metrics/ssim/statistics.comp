@@ -28,7 +28,7 @@ const int BIAS = 64;
 
 #include "metrics/glsl/sums.glsl"
 #include "metrics/ssim/exact.glsl"
-#include "metrics/ssim/level.glsl"
+#include "metrics/glsl/level.glsl"
 #include "metrics/ssim/terms.glsl"
 #include "metrics/ssim/tile.glsl"
 

@@ -1,6 +1,6 @@
 // Both pictures at one scale, in linear RGB. The includer defines DEPTH.
 
-#include "metrics/glsl/plane.glsl"
+#include "metrics/glsl/single_sample.glsl"
 
 // The DEPTH of the levels in scratch, whose pixels are the reference's RGB and the distorted one's.
 const int FLOAT_DEPTH = 32;
@@ -31,17 +31,12 @@ LightAt lightAt(Job job, Level level, ivec2 at) {
     return LightAt(job.scratch + (level.scratchOffset + uint(at.y * level.plane.stride + at.x * PIXEL_BYTES)));
 }
 
-float loadSample(Address start, Plane plane, ivec2 at) {
-    uint offset = at.y * plane.stride + at.x * SAMPLE_BYTES;
-    return float(bitfieldExtract(In32(start + (offset & ~3u)).value, int(offset & 3) * 8, SAMPLE_BYTES * 8));
-}
-
 vec3 loadRgb(Address frame, Colour colour, Plane luma, ChromaPlanes chroma, ivec2 at) {
-    vec3 samples = vec3(loadSample(frame, luma, at), colour.origin.yz);
+    vec3 samples = vec3(loadSample(frame, luma, at.x, at.y), colour.origin.yz);
     if (chroma.plane.width > 0) {
         ivec2 nearest = min(at >> chroma.subsampling, ivec2(chroma.plane.width, chroma.plane.height) - 1);
-        samples.y = loadSample(frame + chroma.offsets[0], chroma.plane, nearest);
-        samples.z = loadSample(frame + chroma.offsets[1], chroma.plane, nearest);
+        samples.y = loadSample(frame + chroma.offsets[0], chroma.plane, nearest.x, nearest.y);
+        samples.z = loadSample(frame + chroma.offsets[1], chroma.plane, nearest.x, nearest.y);
     }
     return linearRgb(colour, samples);
 }

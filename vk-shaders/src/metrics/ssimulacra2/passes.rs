@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{CHANNELS, ERROR_MAPS, NORMS, SMALLEST_SIDE, Scale};
 use crate::frame::Shape;
 use crate::gpu::{Kernel, spirv};
+use crate::metrics::level::FLOAT_DEPTH;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
@@ -14,7 +15,6 @@ const MOST_SCALES: usize = 6;
 const TILE: [u32; 2] = [32, 24];
 const PARTIALS_PER_TILE: u32 = 8;
 const PARTIAL_BYTES: u32 = 16;
-const FLOAT_DEPTH: u32 = 32;
 const PIXEL_BYTES: u32 = 24;
 
 /// Mirrors `Level` in level.glsl.

@@ -1,4 +1,4 @@
-//! PSNR-HVS and CIEDE2000.
+//! PSNR-HVS.
 
 // Only the constants are shared with the product, and the comparison with libvmaf checks those.
 #[path = "../../../vk-shaders/src/metrics/psnr_hvs/sensitivity.rs"]
@@ -6,11 +6,10 @@ mod sensitivity;
 
 use std::array::from_fn;
 
-use fastrand::Rng;
-use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, I42210le, Y42b, Y444, Y44410le, Y44412le, Y44416le};
+use gst_video::VideoFormat::{Gray8, I420, I42010le, I42210le, Y42b, Y444, Y44412le, Y44416le};
 use sensitivity::{MASKING_PER_SENSITIVITY, sensitivity};
 use serde_json::Value;
-use vmafcompare_tests::parity::check;
+use vmafcompare_tests::parity::{assert_refused, check, report, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 use vmafcompare_tests::{clips, content, environment};
@@ -19,10 +18,6 @@ const HVS_KEYS: [&str; 4] = ["psnr_hvs_y", "psnr_hvs_cb", "psnr_hvs_cr", "psnr_h
 const TOLERANCE_WITHOUT_DRIFT: f64 = 5e-5;
 
 type Block = [[i32; 8]; 8];
-
-fn run(clip: &Clip, properties: &str) -> Outcome {
-    compare(clip.sides().map(Feed::plain).each_ref(), &format!("model=none features={properties}"))
-}
 
 fn dct(x: [i32; 8]) -> [i32; 8] {
     let rotate = |(mut p, mut q): (i32, i32), factors: [i32; 3]| {
@@ -101,9 +96,7 @@ fn assert_free_of_drift(clip: &Clip, outcome: &Outcome) {
             largest = largest.max(difference);
         }
     }
-    if std::env::var_os("VMAFCOMPARE_SHOW_PARITY").is_some() {
-        environment::note(&format!("parity: {largest:e} from the f64 reference: {geometry:?} psnr_hvs"));
-    }
+    report(largest, &format!("in psnr_hvs from doubles: {geometry:?}"));
 }
 
 #[track_caller]
@@ -112,7 +105,7 @@ fn check_hvs(clip: &Clip) {
 }
 
 #[test]
-fn psnr_hvs_of_every_pattern_depth_and_chroma() {
+fn every_pattern_depth_and_chroma() {
     let cases = [(64, 48, I420), (71, 45, I42010le), (45, 37, Y42b), (58, 29, I42210le), (43, 36, Y44412le)];
     for (width, height, format) in cases {
         check_hvs(&content::everything(Geometry::new(width, height, format), 60));
@@ -120,39 +113,18 @@ fn psnr_hvs_of_every_pattern_depth_and_chroma() {
 }
 
 #[test]
-fn psnr_hvs_around_the_edges_of_blocks() {
+fn around_the_edges_of_blocks() {
     let cases = [(8, 8, Y444), (14, 15, Y444), (16, 17, I420), (225, 8, Y444), (232, 22, Y444), (16384, 8, Y444)];
     for (width, height, format) in cases {
         check_hvs(&content::moving(Geometry::new(width, height, format), 2, 61));
     }
 }
 
+/// One coefficient's error then passes 2^32.
 #[test]
-fn ciede_of_every_pattern_depth_and_chroma() {
-    let cases = [(64, 48, I420), (70, 66, I42010le), (34, 30, I42012le), (33, 65, Y444), (45, 37, Y44416le)];
-    for (width, height, format) in cases {
-        check(&content::everything(Geometry::new(width, height, format), 62), "none", "ciede");
-    }
-}
-
-/// Every pixel of a frame has the same pair of colours, so no rounding error averages out.
-fn flat_pairs(geometry: Geometry, pairs: impl Iterator<Item = [[u16; 3]; 2]>) -> Clip {
-    let flat = |colour: [u16; 3]| Picture::from_fn(geometry, |component, _, _| colour[component]);
-    pairs.map(|[one, other]| (flat(one), flat(other))).collect()
-}
-
-#[test]
-fn ciede_of_single_colours() {
-    let mut rng = Rng::with_seed(63);
-    let unrelated = (0..300).map(|_| from_fn(|_| from_fn(|_| rng.u16(0..256))));
-    check(&flat_pairs(Geometry::new(2, 2, Y444), unrelated), "none", "ciede");
-    let neighbours = (0..100).map(|_| {
-        let colour = from_fn(|_| rng.u16(16..240));
-        [colour, colour.map(|sample| if rng.bool() { sample + 2 } else { sample - 2 })]
-    });
-    check(&flat_pairs(Geometry::new(2, 2, Y444), neighbours), "none", "ciede");
-    let greys = (0..1023).step_by(11).map(|level| [[level, 512, 512], [level + 1, 512, 512]]);
-    check(&flat_pairs(Geometry::new(2, 2, Y44410le), greys), "none", "ciede");
+fn opposite_extremes_at_12_bits() {
+    let pairs = (0..8).map(|step| [[9 * step; 3], [4095 - step; 3]]);
+    check_hvs(&content::flat_pairs(Geometry::new(8, 8, Y44412le), pairs));
 }
 
 #[test]
@@ -161,8 +133,8 @@ fn identical_pictures_score_infinity_and_the_reports_stay_valid() {
     clip.distorted[1] = clip.reference[1].clone();
     check(&clip, "none", "psnr_hvs|ciede");
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("scores.json");
-    let outcome = run(&clip, &format!("\"psnr_hvs|ciede\" log-location={path:?}")).ok();
+    let (path, feeds) = (folder.path().join("scores.json"), clip.sides().map(Feed::plain));
+    let outcome = compare(feeds.each_ref(), &format!("model=none features=psnr_hvs|ciede log-location={path:?}")).ok();
     let log: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     for key in HVS_KEYS.into_iter().chain(["ciede2000"]) {
         assert_eq!(outcome.scores()[1][key], f64::INFINITY);
@@ -176,48 +148,30 @@ fn identical_pictures_score_infinity_and_the_reports_stay_valid() {
 #[test]
 fn what_libvmaf_cannot_score_is_refused() {
     let cases = [
-        (32, 32, Gray8, "psnr_hvs", "no chroma"),
-        (32, 32, Y44416le, "psnr_hvs", "at most 12 bits"),
-        (32, 7, Y444, "psnr_hvs", "at least 8x8"),
-        (15, 32, I420, "psnr_hvs", "chroma planes must be at least 8x8"),
-        (32, 32, Gray8, "ciede", "no chroma"),
-        (32, 32, Y42b, "ciede", "4:2:2"),
-        (33, 32, I420, "ciede", "even sides"),
-        (32, 33, I420, "ciede", "even sides"),
+        (32, 32, Gray8, "no chroma"),
+        (32, 32, Y44416le, "at most 12 bits"),
+        (32, 7, Y444, "at least 8x8"),
+        (15, 32, I420, "chroma planes must be at least 8x8"),
     ];
-    for (width, height, format, feature, cause) in cases {
-        let clip = content::moving(Geometry::new(width, height, format), 1, 65);
-        assert!(run(&clip, feature).failed(&[feature, cause]).frames.is_empty());
+    for (width, height, format, cause) in cases {
+        assert_refused(Geometry::new(width, height, format), "psnr_hvs", &["psnr_hvs", cause]);
     }
 }
 
 #[test]
 fn netflix_clips() {
-    let pairs = [
-        ("src01", "dis", "576x324_420p10", Geometry::new(576, 324, I42010le)),
-        ("src01", "dis", "160x90_420p8", Geometry::new(160, 90, I420)),
-        ("sparks", "dis", "480x270_420p10", Geometry::new(480, 270, I42010le)),
-        ("akiyo", "enhanced", "352x288_420p8", Geometry::new(352, 288, I420)),
-    ];
-    for (name, version, size, geometry) in pairs {
-        let read = |side| Some(clips::read_raw(&clips::path(&format!("{name}_{side}_{size}.yuv"))?, geometry));
-        let Some(reference) = read("ref") else { return };
-        let clip: Clip = reference.into_iter().zip(read(version).unwrap()).take(3).collect();
-        check_hvs(&clip);
-        check(&clip, "none", "ciede");
-    }
+    clips::netflix(3).for_each(|(_, clip)| check_hvs(&clip));
 }
 
 #[test]
 fn full_size_pictures() {
-    if std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_none() {
-        return environment::skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    let clip = content::moving(Geometry::new(1920, 1080, I420), 3, 66);
-    check(&clip, "none", "ciede");
-    check_hvs(&clip);
-    let clip = content::moving(Geometry::new(3840, 2160, I42010le), 2, 67);
-    check(&clip, "none", "ciede");
-    // libvmaf's sum drifts too far at this size to be an oracle.
-    assert_free_of_drift(&clip, &run(&clip, "psnr_hvs").ok());
+    environment::at_full_size(|geometry| {
+        let clip = content::moving(geometry, 3, 66);
+        // Beyond 1080p, libvmaf's sum drifts too far to be an oracle.
+        if geometry.height <= 1080 {
+            check_hvs(&clip)
+        } else {
+            assert_free_of_drift(&clip, &run(&clip, "psnr_hvs").ok())
+        }
+    });
 }

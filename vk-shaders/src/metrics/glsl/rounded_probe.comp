@@ -1,9 +1,9 @@
 #version 460
-// For tests.rs: from a and b, the quotient and both roots of b.
+// For the tests in metrics/wide.rs: from a and b, the quotient and both roots of b.
 
 #include "gpu/prelude.glsl"
 #include "metrics/glsl/gain_limit.glsl"
-#include "metrics/speed/rounded.glsl"
+#include "metrics/glsl/rounded.glsl"
 
 ivec4 probe(ivec4 item, GainLimit unused) {
     float a = intBitsToFloat(item.x), b = intBitsToFloat(item.y);

@@ -1,5 +1,5 @@
 // Adding two terms of every pixel along rows, in floats and from left to right as libvmaf does.
-// A workgroup crosses the picture on a band of rows, tile by tile. totals.comp adds up the rows.
+// A workgroup crosses the picture on a band of rows, tile by tile. band_totals.comp adds up the rows.
 
 const int BAND_ROWS = 4;
 const int TERMS = 2;

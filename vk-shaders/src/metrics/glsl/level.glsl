@@ -7,7 +7,7 @@
 const int FLOAT_DEPTH = 32;
 const int PAIR_BYTES = 8;
 
-// Mirrors `Level` in passes.rs.
+// Mirrors `KernelLevel` in metrics/level.rs.
 struct Level {
     Plane plane;
     uint scratchOffset;

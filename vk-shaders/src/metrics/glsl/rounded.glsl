@@ -1,7 +1,7 @@
 // Correctly rounded division and roots of normal floats, the same on every device.
 // A step of Newton's method corrects the device's estimate; next to a tie, integers decide.
 
-#include "metrics/speed/wide.glsl"
+#include "metrics/glsl/wide.glsl"
 
 // Far more than the relative error of a correction.
 const float DOUBT = 1.0 / 65536;

@@ -1,6 +1,6 @@
 // Levels with mid-grey at zero. Those in scratch are stored that way. The includer defines DEPTH.
 
-#include "metrics/ssim/level.glsl"
+#include "metrics/glsl/level.glsl"
 
 const float MID_GREY = 128;
 

@@ -1,5 +1,11 @@
 // Pairs of floats in place of the C's doubles.
 // Vulkan rounds only sums and products correctly, and need not fuse fma(), so all is built on those.
+// Never call these in an [[unroll]] loop, where glslc's optimiser drops `precise`.
+
+// An includer may define this as a constant that `fuses_products` in metrics/wide.rs decides.
+#ifndef FUSED_PRODUCTS
+#define FUSED_PRODUCTS false
+#endif
 
 const int FRACTION_BITS = 23;
 
@@ -36,25 +42,59 @@ float upperHalf(float value) {
     return uintBitsToFloat(floatBitsToUint(value) & 0xfffff000u);
 }
 
-// Dekker's.
-Wide exactProduct(float a, float b) {
+// What rounding took from `product`, which is a * b, by Dekker's method.
+float splitProductError(float a, float b, float product) {
     precise float aUpper = upperHalf(a), aLower = a - aUpper;
     precise float bUpper = upperHalf(b), bLower = b - bUpper;
-    precise float product = a * b;
     precise float error = aUpper * bUpper - product + aUpper * bLower + aLower * bUpper + aLower * bLower;
+    return error;
+}
+
+Wide exactProduct(float a, float b) {
+    precise float product = a * b;
+    precise float error = FUSED_PRODUCTS ? fma(a, b, -product) : splitProductError(a, b, product);
     return Wide(product, error);
 }
 
-Wide add(Wide x, Wide y) {
+// A loose result has the same value, but `high` may be a few steps from the nearest float.
+Wide looseSum(Wide x, Wide y) {
     Wide sum = exactSum(x.high, y.high);
     precise float rest = sum.low + (x.low + y.low);
-    return normalise(sum.high, rest);
+    return Wide(sum.high, rest);
+}
+
+Wide looseProduct(Wide x, float y) {
+    Wide product = exactProduct(x.high, y);
+    return Wide(product.high, fma(x.low, y, product.low));
+}
+
+Wide looseProduct(Wide x, Wide y) {
+    Wide product = looseProduct(x, y.high);
+    return Wide(product.high, fma(x.high, y.low, product.low));
+}
+
+Wide tighten(Wide x) {
+    return normalise(x.high, x.low);
+}
+
+// The nearest float, even to a loose value.
+float narrow(Wide x) {
+    precise float value = x.high + x.low;
+    return value;
+}
+
+Wide add(Wide x, Wide y) {
+    return tighten(looseSum(x, y));
 }
 
 Wide multiply(Wide x, Wide y) {
-    Wide product = exactProduct(x.high, y.high);
-    precise float rest = product.low + (x.high * y.low + x.low * y.high);
-    return normalise(product.high, rest);
+    return tighten(looseProduct(x, y));
+}
+
+// x - y, where the two nearly cancel.
+float gap(Wide x, Wide y) {
+    precise float difference = (x.high - y.high) + (x.low - y.low);
+    return difference;
 }
 
 // target - a * b, where the two nearly cancel.
@@ -69,6 +109,12 @@ Wide divide(Wide x, Wide y) {
     precise float estimate = x.high * reciprocal;
     precise float correction = (residual(x.high, estimate, y.high) + (x.low - estimate * y.low)) * reciprocal;
     return normalise(estimate, correction);
+}
+
+// Loose. x is positive.
+Wide wideRoot(Wide x) {
+    precise float reciprocal = inversesqrt(x.high), estimate = x.high * reciprocal;
+    return Wide(estimate, gap(x, exactProduct(estimate, estimate)) * (0.5 * reciprocal));
 }
 
 // Good to about 1e-11. NaN unless x is positive.

@@ -1,0 +1,16 @@
+#version 460
+// For metrics/wide.rs: the rounding error of a * b, by fma() and by the portable way.
+
+#define FUSED_PRODUCTS true
+
+#include "gpu/prelude.glsl"
+#include "metrics/glsl/gain_limit.glsl"
+#include "metrics/glsl/wide.glsl"
+
+ivec4 probe(ivec4 item, GainLimit unused) {
+    float a = intBitsToFloat(item.x), b = intBitsToFloat(item.y);
+    Wide product = exactProduct(a, b);
+    return floatBitsToInt(vec4(product.low, splitProductError(a, b, product.high), 0, 0));
+}
+
+#include "metrics/glsl/probe.glsl"
