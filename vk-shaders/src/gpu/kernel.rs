@@ -109,33 +109,25 @@ fn compile(device: &Device, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipel
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
+    use super::*;
 
-    /// The capabilities that each compiled kernel under `folder` declares.
-    fn capabilities(folder: &Path, found: &mut Vec<(String, Vec<u32>)>) {
+    fn capabilities(kernel: Spirv) -> Vec<u32> {
         const HEADER_WORDS: usize = 5;
         const OP_CAPABILITY: u32 = 2 << 16 | 17;
-        for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-            if path.is_dir() {
-                capabilities(&path, found);
-            } else {
-                let words = ash::util::read_spv(&mut std::fs::File::open(&path).unwrap()).unwrap();
-                // They come first in a module.
-                let declared = words[HEADER_WORDS..].chunks(2).take_while(|pair| pair[0] == OP_CAPABILITY);
-                found.push((path.display().to_string(), declared.map(|pair| pair[1]).collect()));
-            }
-        }
+        let words = ash::util::read_spv(&mut Cursor::new(kernel.bytes)).unwrap();
+        // They come first in a module.
+        words[HEADER_WORDS..].chunks(2).take_while(|pair| pair[0] == OP_CAPABILITY).map(|pair| pair[1]).collect()
     }
 
     #[test]
     fn no_kernel_needs_fp64() {
         const FLOAT64: u32 = 10;
         const INT64: u32 = 11;
-        let mut kernels = Vec::new();
-        capabilities(Path::new(env!("OUT_DIR")), &mut kernels);
+        let kernels = include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
         assert!(kernels.len() > 10);
-        for (name, declared) in kernels {
-            assert!(declared.contains(&INT64) && !declared.contains(&FLOAT64), "{name}: {declared:?}");
+        for kernel in kernels {
+            let declared = capabilities(kernel);
+            assert!(declared.contains(&INT64) && !declared.contains(&FLOAT64), "{}: {declared:?}", kernel.name);
         }
     }
 }
