@@ -82,11 +82,16 @@ pub fn moving(geometry: Geometry, frames: usize, seed: u64) -> Clip {
 }
 
 /// Every pattern under every kind of damage.
-pub fn everything(geometry: Geometry, seed: u64) -> Clip {
+pub fn combinations() -> impl Iterator<Item = (Pattern, Damage)> {
     let patterns =
         [Pattern::Texture, Pattern::Gradient, Pattern::Edges, Pattern::Noise, Pattern::Flat, Pattern::Extremes];
     let kinds = [Damage::None, Damage::Grain, Damage::Blur, Damage::Sharpen, Damage::Quantise, Damage::Invert];
-    clip(geometry, seed, kinds.into_iter().flat_map(|kind| patterns.map(|pattern| (pattern, kind))))
+    kinds.into_iter().flat_map(move |kind| patterns.map(|pattern| (pattern, kind)))
+}
+
+/// A frame for each of the [`combinations`].
+pub fn everything(geometry: Geometry, seed: u64) -> Clip {
+    clip(geometry, seed, combinations())
 }
 
 /// A frame for each pair of colours, the reference's first.

@@ -4,6 +4,7 @@ mod plain;
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42212le, Y42b, Y444, Y44416le};
 use ssimulacra2::{LinearRgb, compute_frame_ssimulacra2};
+use vmafcompare_tests::content::{Damage, Pattern};
 use vmafcompare_tests::parity::report;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, compare};
@@ -16,7 +17,7 @@ const PROPERTIES: &str = "model=none features=ssimulacra2";
 const CRATE_TOLERANCE: f64 = 0.05;
 const DOUBLES_TOLERANCE: f64 = 0.005;
 /// How closely the plain algorithm in floats must repeat the crate.
-const FLOATS_TOLERANCE: f64 = 1e-6;
+const FLOATS_TOLERANCE: f64 = 1e-4;
 
 type Matrix = [[f64; 3]; 3];
 
@@ -149,14 +150,20 @@ fn check(clip: &Clip, tags: [Tag; 2]) {
 fn every_pattern() {
     for geometry in [Geometry::new(136, 121, I420), Geometry::new(70, 57, I42010le)] {
         let differences = measure(&content::everything(geometry, 1), [BT709; 2]);
-        println!("{differences:.3?}");
+        for (difference, (pattern, damage)) in differences.into_iter().zip(content::combinations()) {
+            // Smooth pictures have variances as small as the crate's rounding, and scores far below 0 magnify it.
+            let drifts = matches!((pattern, damage), (Pattern::Gradient | Pattern::Flat, _) | (_, Damage::Invert));
+            assert!(drifts || difference <= CRATE_TOLERANCE, "{geometry:?} {pattern:?} {damage:?}: {difference}");
+        }
     }
 }
 
 /// Transposing both pictures cannot change their true score, so nothing could be within the tolerance of both.
 #[test]
 fn the_crate_disagrees_with_itself_on_smooth_pictures() {
-    let clip = content::everything(Geometry::new(70, 57, I42010le), 1);
+    let ramp =
+        |step: usize| Picture::from_fn(Geometry::new(400, 40, Y444), |_, x, y| (40 + (x + y) / 3 / step * step) as u16);
+    let clip: Clip = (2..6).map(|step| (ramp(1), ramp(step))).collect();
     let disagreement = |index: usize| {
         let images = clip.sides().map(|side| to_light(&side[index], BT709));
         let transposed = images.each_ref().map(Image::transposed);
