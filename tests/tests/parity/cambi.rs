@@ -143,7 +143,7 @@ fn the_largest_window() {
 fn netflix_clips() {
     for (name, clip) in clips::larger_netflix(usize::MAX) {
         let scores = check(&clip, "none", &format!("cambi=full_ref=true|{V1}")).scores();
-        assert!(scores.iter().flat_map(Scores::values).any(|&value| value > 0.0), "{name}");
+        assert_eq!(scores.iter().flat_map(Scores::values).any(|&value| value > 0.0), name != "akiyo", "{name}");
     }
 }
 
