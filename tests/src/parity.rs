@@ -8,7 +8,7 @@ use crate::{content, environment};
 pub const DEFAULT_MODEL: &str = "version=vmaf_v0.6.1";
 
 /// The largest difference from libvmaf that docs/accuracy.md allows.
-fn tolerance(key: &str) -> f64 {
+pub fn tolerance(key: &str) -> f64 {
     const BY_PREFIX: [(&[&str], f64); 3] = [
         // Its running sum in fp32 drifts.
         (&["psnr_hvs"], 5e-3),

@@ -257,7 +257,7 @@ fn full_size_pictures() {
         std::thread::scope(|scope| {
             scope.spawn(|| check(&content::moving(geometry, frames, 9), [BT709; 2]));
             if let Some(clip) = clips::encoded_mosaic(geometry, frames) {
-                measure(&clip, [BT709; 2]);
+                check(&clip, [BT709; 2]);
             }
         });
     });
