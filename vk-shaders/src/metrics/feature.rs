@@ -143,3 +143,21 @@ impl fmt::Debug for Feature {
         out.write_str(&self.key(self.name()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_implied_value_yields_to_a_given_one_and_leaves_the_keys() -> Result<()> {
+        let mut feature = Feature::new("cambi")?;
+        let width = feature.extractor.options.iter().find(|spec| spec.name == "enc_width").unwrap();
+        feature.imply("enc_width", 640);
+        assert_eq!((feature.number(width), feature.is_given("enc_width")), (640.0, false));
+        assert_eq!(feature.key("cambi"), "cambi");
+        feature.set("enc_width", "320")?;
+        assert_eq!((feature.number(width), feature.is_given("enc_width")), (320.0, true));
+        assert_eq!(feature.key("cambi"), "cambi_encw_320");
+        Ok(())
+    }
+}
