@@ -2,45 +2,59 @@
 
 #![forbid(unsafe_code)]
 
+mod args;
+mod devices;
+mod input;
+mod manual;
+mod merge;
 mod models;
+mod results;
+mod score;
+mod terminal;
 
-use std::path::PathBuf;
-use std::process::ExitCode;
+use std::io::{self, Write};
 
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use args::{Arguments, Command, Models};
 
-#[derive(Parser)]
-#[command(version, about)]
-enum Command {
-    /// Manage Netflix's VMAF models
-    #[command(subcommand)]
-    Models(Models),
+/// How the command ends. A bad command line ends with 2.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Success,
+    Failure,
+    ThresholdMissed,
+    Signal(i32),
 }
 
-#[derive(Subcommand)]
-enum Models {
-    /// Put the models and their licence where the element finds them, checking each one's SHA-256
-    Install {
-        /// A checkout of Netflix/vmaf, its model folder, an earlier installation, or a mirror's URL
-        /// [default: Netflix's repository]
-        #[arg(long, value_name = "DIR")]
-        from: Option<PathBuf>,
-        /// [default: vmaf/model in the user's data folder]
-        #[arg(long, value_name = "DIR")]
-        to: Option<PathBuf>,
-    },
+fn main() {
+    let exit = run(Arguments::read()).unwrap_or_else(|error| {
+        // Whoever reads our output may stop when it has seen enough.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            terminal::complain(&format!("{error:#}"));
+        }
+        Exit::Failure
+    });
+    let _ = io::stdout().flush();
+    // Without the drivers' exit handlers: they are slow, and a thread may still be reading a pipe into their memory.
+    signal_hook::low_level::exit(match exit {
+        Exit::Success => 0,
+        Exit::Failure => 1,
+        Exit::ThresholdMissed => 3,
+        Exit::Signal(number) => 128 + number,
+    })
 }
 
-fn main() -> ExitCode {
-    let Command::Models(Models::Install { from, to }) = Command::parse();
-    match models::install(from, to) {
-        Ok(folder) => {
-            eprintln!("The models are in {}", folder.display());
-            ExitCode::SUCCESS
+fn run(arguments: Arguments) -> Result<Exit> {
+    match arguments.command {
+        None => return score::run(&arguments.score),
+        Some(Command::Merge { logs, outputs }) => return merge::run(&logs, &outputs),
+        Some(Command::Devices) => devices::list()?,
+        Some(Command::Models { action: None | Some(Models::List) }) => models::list()?,
+        Some(Command::Models { action: Some(Models::Install { from, to }) }) => {
+            terminal::say(&format!("The models are in {}", models::install(from, to)?.display()));
         }
-        Err(error) => {
-            eprintln!("vmafcompare: {error:#}");
-            ExitCode::FAILURE
-        }
+        Some(Command::Completions { shell }) => manual::completions(shell)?,
+        Some(Command::Man) => manual::page()?,
     }
+    Ok(Exit::Success)
 }

@@ -1,16 +1,21 @@
-//! Installing the files that models/manifest.txt lists.
+//! Listing and installing the files that models/manifest.txt lists.
 
 use std::fs::{self, Permissions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use gstvmafcompare::internal::locate;
 use sha2::{Digest, Sha256};
+
+use crate::terminal;
 
 const MANIFEST: &str = include_str!("../../models/manifest.txt");
 const NETFLIX: &str = "https://raw.githubusercontent.com/Netflix/vmaf/f85a853692a8c730d0270cd733c8bb30b5b93b7c";
+/// A folder or a mirror to take the place of Netflix's repository.
+const SOURCE_VARIABLE: &str = "VMAFCOMPARE_MODEL_SOURCE";
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(120);
 const READABLE_BY_ALL: u32 = 0o644;
@@ -27,8 +32,13 @@ impl Entry {
         lines.filter_map(|line| line.split_once("  ")).map(|(sha256, path)| Self { sha256, path })
     }
 
-    fn file_name(&self) -> &str {
+    fn file_name(&self) -> &'static str {
         self.path.rsplit('/').next().unwrap_or(self.path)
+    }
+
+    /// None for the licence.
+    fn model_name(&self) -> Option<&'static str> {
+        self.file_name().strip_suffix(".json")
     }
 
     fn matches(&self, contents: &[u8]) -> bool {
@@ -59,7 +69,9 @@ impl Origin {
                 let url = format!("{base}/{}", entry.path);
                 let contents = agent.get(&url).call().and_then(|mut response| response.body_mut().read_to_vec());
                 Ok((
-                    contents.with_context(|| format!("cannot download {url} (--from DIR installs from a folder)"))?,
+                    contents.with_context(|| {
+                        format!("cannot download {url} (`vmafcompare models install --from DIR` takes a folder)")
+                    })?,
                     url,
                 ))
             }
@@ -75,10 +87,43 @@ impl Origin {
     }
 }
 
+pub fn list() -> Result<()> {
+    let mut is_complete = true;
+    for (name, entry) in Entry::all().filter_map(|entry| Some((entry.model_name()?, entry))) {
+        let state = match locate(name) {
+            Ok(path) if fs::read(&path).is_ok_and(|contents| entry.matches(&contents)) => terminal::name_of(&path),
+            Ok(path) => format!("{} (differs from Netflix's file)", path.display()),
+            Err(_) => {
+                is_complete = false;
+                "not installed".into()
+            }
+        };
+        writeln!(io::stdout(), "{name:28} {}", terminal::printable(&state))?;
+    }
+    if !is_complete {
+        terminal::say("`vmafcompare models install` installs them; so does the first run that needs one.");
+    }
+    Ok(())
+}
+
+/// Installs Netflix's models if the `model` setting names one that is missing.
+pub fn install_if_needed(setting: &str) -> Result<()> {
+    let fields = setting.split(['|', ':']).map(str::trim);
+    let mut named = fields.map(|field| field.strip_prefix("version=").unwrap_or(field));
+    let is_missing = |name: &&str| Entry::all().any(|entry| entry.model_name() == Some(name)) && locate(name).is_err();
+    if let Some(name) = named.find(is_missing) {
+        let folder = install(None, None).with_context(|| format!("the model {name} is not installed"))?;
+        terminal::say(&format!("Installed Netflix's models in {}", folder.display()));
+    }
+    Ok(())
+}
+
 /// Returns the folder. Files that are already right are left alone, so no network is needed then.
 pub fn install(from: Option<PathBuf>, to: Option<PathBuf>) -> Result<PathBuf> {
     let folder =
         to.or_else(|| Some(dirs::data_dir()?.join("vmaf/model"))).context("there is no home folder; give --to")?;
+    let from =
+        from.or_else(|| std::env::var_os(SOURCE_VARIABLE).filter(|source| !source.is_empty()).map(PathBuf::from));
     let origin = Origin::new(from.unwrap_or_else(|| NETFLIX.into()));
     for entry in Entry::all() {
         let target = folder.join(entry.file_name());

@@ -1,5 +1,8 @@
 //! What the `vmafcompare` command shares with the element. None of it is a stable interface.
 
+pub use vk_shaders::metrics::apsnr;
+
+pub use crate::memory::{DeviceSurvey, survey};
 pub use crate::report::log::{Ending, RunRecord};
 pub use crate::report::{Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, Tally, messages};
 pub use crate::scoring::{Column, Recipe, locate};

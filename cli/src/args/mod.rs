@@ -1,0 +1,95 @@
+//! The command line. docs/cli.md describes it.
+
+mod outputs;
+mod presets;
+mod score;
+mod units;
+
+use std::path::PathBuf;
+
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+pub use outputs::Outputs;
+pub use score::{Decoders, Raw, Score};
+
+const EXAMPLES: &str = "\
+Examples:
+  vmafcompare ref.mp4 encode.mkv
+  vmafcompare ref.y4m encode.mp4 --feature psnr -o scores.json --report report.html
+  vmafcompare -r ref.yuv -d dis.yuv -w 1920 -h 1080 -p 420 -b 8 --json -o scores.json
+
+Exit status: 0 scored, 1 error or incomplete, 2 bad command line, 3 threshold missed, 130 interrupted.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(override_usage = "vmafcompare [OPTIONS] REFERENCE DISTORTED\n       vmafcompare COMMAND")]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+// As in libvmaf: -h is the height, -v the version, a flag may be shortened, and its last use counts.
+#[command(disable_help_flag = true, disable_version_flag = true, infer_long_args = true, args_override_self = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Print this help
+    #[arg(long, action = ArgAction::Help, global = true)]
+    help: (),
+    /// Print the version
+    #[arg(short, short_alias = 'V', long, action = ArgAction::Version)]
+    version: (),
+    #[command(flatten)]
+    pub score: Score,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Join the JSON logs of a title's chunks into the log of a single run
+    Merge {
+        /// The chunks' logs, in any order
+        #[arg(required = true, value_name = "LOG")]
+        logs: Vec<PathBuf>,
+        #[command(flatten)]
+        outputs: Outputs,
+    },
+    /// List the GPUs, with what each can import and why not
+    Devices,
+    /// List or install Netflix's VMAF models
+    Models {
+        #[command(subcommand)]
+        action: Option<Models>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, as roff
+    Man,
+}
+
+#[derive(Subcommand)]
+pub enum Models {
+    /// Say which models are installed, and where
+    List,
+    /// Put the models and their licence where the element finds them, checking each one's SHA-256
+    Install {
+        /// A checkout of Netflix/vmaf, its model folder, an earlier installation, or a mirror's URL
+        /// [default: VMAFCOMPARE_MODEL_SOURCE, else Netflix's repository]
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
+        /// [default: vmaf/model in the user's data folder]
+        #[arg(long, value_name = "DIR")]
+        to: Option<PathBuf>,
+    },
+}
+
+impl Arguments {
+    /// Exits if the command line is wrong, or only asks for help.
+    pub fn read() -> Self {
+        let mut words: Vec<_> = std::env::args_os().collect();
+        // With no height after it, -h can only be a call for help.
+        if let Some(last) = words.last_mut().filter(|last| *last == "-h") {
+            *last = "--help".into();
+        }
+        Self::parse_from(words)
+    }
+
+    /// Exits as for any other mistake on the command line.
+    pub fn refuse(mistake: &str) -> ! {
+        Self::command().error(clap::error::ErrorKind::ArgumentConflict, mistake).exit()
+    }
+}

@@ -1,0 +1,70 @@
+//! Where the log, the report and the summary go, and that none of them lands on an input.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use gstvmafcompare::internal::{Log, LogFile, LogFormat};
+
+use crate::args::Outputs;
+
+pub struct Destinations {
+    log: Option<LogFile>,
+    report: Option<PathBuf>,
+    /// The log or the report has standard output.
+    is_stdout_taken: bool,
+}
+
+fn is_same(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+impl Destinations {
+    /// Writes nothing yet. `inputs` are the files that are read, which links may give other names.
+    pub fn new(outputs: &Outputs, default_format: LogFormat, inputs: &[Metadata]) -> Result<Self> {
+        let resolve = |path: &PathBuf| if path == "-" { "/dev/stdout".into() } else { path.clone() };
+        let [log, report] = [&outputs.output, &outputs.report].map(|path| path.as_ref().map(resolve));
+        let stdout = io::stdout().as_fd().try_clone_to_owned().and_then(|stdout| File::from(stdout).metadata()).ok();
+        let mut is_stdout_taken = false;
+        for (what, path) in [("log", &log), ("report", &report)] {
+            let Some((path, Ok(found))) = path.as_ref().map(|path| (path, path.metadata())) else { continue };
+            if inputs.iter().any(|input| is_same(input, &found)) {
+                bail!("{}: it is one of the inputs, and the {what} would overwrite it", path.display());
+            }
+            is_stdout_taken |= stdout.as_ref().is_some_and(|stdout| is_same(stdout, &found));
+        }
+        let format = outputs.format().unwrap_or(default_format);
+        Ok(Self { log: log.map(|path| LogFile::new(&path, format)).transpose()?, report, is_stdout_taken })
+    }
+
+    /// Also makes sure, before the work starts, that the report can be written.
+    pub(super) fn open_log(&self) -> Result<Option<Log>> {
+        if let Some(path) = &self.report {
+            let report =
+                File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?.metadata()?;
+            let is_shared = self.log.iter().flat_map(|log| log.path.metadata()).any(|log| is_same(&log, &report));
+            ensure!(!is_shared, "{}: the log and the report cannot be the same file", path.display());
+        }
+        self.log.as_ref().map(|log| log.open(false)).transpose()
+    }
+
+    pub(super) fn write_report(&self, page: &str) -> Result<()> {
+        self.report.iter().try_for_each(|path| fs::write(path, page).with_context(|| cannot_write(path)))
+    }
+
+    /// The log matters more than whether anybody still reads this.
+    pub(super) fn print(&self, text: &str) {
+        let _ = if self.is_stdout_taken {
+            io::stderr().write_all(text.as_bytes())
+        } else {
+            io::stdout().write_all(text.as_bytes())
+        };
+    }
+}
+
+fn cannot_write(report: &Path) -> String {
+    format!("cannot write the report {report:?}")
+}

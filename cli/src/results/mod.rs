@@ -1,0 +1,196 @@
+//! What becomes of scores, whether they come from the element or from the logs of chunks.
+
+mod destinations;
+mod report;
+mod summary;
+mod threshold;
+mod worst;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+pub use destinations::Destinations;
+use gstvmafcompare::internal::{Column, Counts, Ending, Log, PairInfo, Reason, RunRecord, Tally, messages};
+use report::Series;
+pub use report::Stills;
+use serde::{Deserialize, Serialize};
+pub use summary::score as score_text;
+pub use threshold::{Threshold, check_names as check_thresholds};
+pub use worst::Moment;
+use worst::Worst;
+
+use crate::args::Outputs;
+use crate::{Exit, terminal};
+
+/// Of the values of a run as a whole, which are known only at its end.
+pub const AGGREGATE_PREFIX: &str = "apsnr_";
+
+/// The JSON log's `vmafcompare.command` member.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct CommandRecord {
+    pub reference: InputRecord,
+    pub distorted: InputRecord,
+    /// The element's properties that can change a pair's scores.
+    pub settings: BTreeMap<String, String>,
+    /// The reference goes on after the last pair that was asked for.
+    pub continues: bool,
+    /// Why the run is incomplete.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct InputRecord {
+    pub name: String,
+    /// The file's length.
+    pub bytes: Option<u64>,
+    /// Of its pictures, before any scaling.
+    pub size: Option<[u32; 2]>,
+}
+
+/// How a run went, apart from its scores.
+pub struct Facts {
+    pub reason: Reason,
+    pub counts: Counts,
+    pub aggregates: Vec<(String, f64)>,
+    pub seconds: f64,
+    /// Only what describes the setup is read: the model, the device, the routes and the shape.
+    pub setup: RunRecord,
+    pub command: CommandRecord,
+}
+
+pub struct Results<'a> {
+    outputs: &'a Outputs,
+    destinations: Destinations,
+    log: Option<Log>,
+    columns: Vec<Column>,
+    /// Positions in `columns` of those that were asked for, the main one first.
+    shown: Vec<usize>,
+    tally: Tally,
+    worst: Worst,
+    /// Only a report needs every score kept.
+    series: Option<Series>,
+}
+
+/// A finished run, for people to read.
+pub struct Outcome {
+    /// The element's summary message, for the frames that the log has.
+    statistics: gst::Structure,
+    keys: Vec<String>,
+    aggregates: Vec<(String, f64)>,
+    worst: Vec<Moment>,
+    frames: u64,
+    seconds: f64,
+    run: RunRecord,
+    command: CommandRecord,
+}
+
+impl<'a> Results<'a> {
+    pub fn new(outputs: &'a Outputs, destinations: Destinations) -> Result<Self> {
+        Ok(Self {
+            outputs,
+            log: destinations.open_log()?,
+            destinations,
+            columns: Vec::new(),
+            shown: Vec::new(),
+            tally: Tally::default(),
+            worst: Worst::default(),
+            series: None,
+        })
+    }
+
+    /// Comes before the first pair. `model` is the setting, whose first model gives the main score.
+    pub fn set_columns(&mut self, columns: Vec<Column>, model: &str) {
+        let mut fields = model.split('|').next().unwrap_or_default().rsplit(':');
+        let main = fields.find_map(|field| field.trim().strip_prefix("name=")).map_or("vmaf", str::trim);
+        self.shown = (0..columns.len()).filter(|&position| columns[position].requested).collect();
+        // Models come last among the columns, and first for people.
+        let first = self.shown.iter().position(|&position| columns[position].key == main);
+        self.shown.rotate_left(first.unwrap_or(0));
+        self.worst = self.shown.first().map(|&main| Worst::new(&columns[main].key)).unwrap_or_default();
+        self.series = self.outputs.report.is_some().then(|| Series::new(self.shown.len()));
+        self.tally.set_columns(&columns);
+        self.columns = columns;
+    }
+
+    /// Lets a misspelt threshold fail at the first pair, and not after the last.
+    pub fn check_thresholds(&self) -> Result<()> {
+        threshold::check_names(self.outputs, &self.columns)
+    }
+
+    /// `scores` has a value for each column.
+    pub fn add(&mut self, pair: &PairInfo, scores: &[f64], is_logged: bool) -> Result<()> {
+        self.tally.add(scores, pair.times.running_time);
+        if let Some(&main) = self.shown.first() {
+            self.worst.add(Moment { pair: *pair, score: scores[main] });
+        }
+        if let Some(series) = &mut self.series {
+            series.add(pair, self.shown.iter().map(|&position| scores[position]));
+        }
+        let columns = &self.columns;
+        write(&mut self.log, |log| if is_logged { log.add(pair, columns, scores) } else { Ok(()) })
+    }
+
+    pub fn note(&mut self, message: &gst::StructureRef) -> Result<()> {
+        write(&mut self.log, |log| log.note(message))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        write(&mut self.log, Log::flush)
+    }
+
+    /// Closes the log, tells the user, and writes the report. `fetch_stills` is asked only for a report.
+    pub fn finish(mut self, facts: Facts, fetch_stills: impl FnOnce(&[Moment]) -> Result<Stills>) -> Result<Exit> {
+        let Facts { reason, counts, aggregates, seconds, setup, command } = facts;
+        (self.tally.reason, self.tally.counts, self.tally.aggregates) = (Some(reason), counts, aggregates);
+        let (frames, statistics) = (self.tally.frames, messages::summary(&self.tally));
+        let mut ending = Ending::new(&self.tally, if seconds > 0.0 { frames as f64 / seconds } else { 0.0 });
+        let RunRecord { model, device, ref_import, dist_import, width, height, depth, .. } = setup;
+        let described = Some(serde_json::to_value(&command)?);
+        ending.run = RunRecord {
+            model,
+            device,
+            ref_import,
+            dist_import,
+            width,
+            height,
+            depth,
+            command: described,
+            ..ending.run
+        };
+        let closed = self.note(&statistics).and_then(|()| self.log.take().map_or(Ok(()), |log| log.finish(&ending)));
+
+        self.tally.aggregates.retain(|(key, _)| !ending.run.sums.contains_key(key));
+        let outcome = Outcome {
+            statistics,
+            keys: self.shown.iter().map(|&position| self.columns[position].key.clone()).collect(),
+            aggregates: self.tally.aggregates,
+            worst: self.worst.finish(),
+            frames,
+            seconds,
+            run: ending.run,
+            command,
+        };
+        if frames > 0 && !(self.outputs.quiet && self.outputs.output.is_some()) {
+            self.destinations.print(&summary::text(&outcome));
+        }
+        outcome.command.problem.iter().for_each(|problem| terminal::complain(problem));
+        if self.outputs.report.is_some() {
+            let page = report::page(&outcome, &self.series.unwrap_or_default(), fetch_stills(&outcome.worst));
+            self.destinations.write_report(&page)?;
+        }
+        closed?;
+        if !outcome.run.complete {
+            return Ok(Exit::Failure);
+        }
+        let misses = threshold::misses(self.outputs, &outcome.statistics)?;
+        misses.iter().for_each(|miss| terminal::complain(miss));
+        Ok(if misses.is_empty() { Exit::Success } else { Exit::ThresholdMissed })
+    }
+}
+
+/// A log that has failed once is left alone.
+fn write(log: &mut Option<Log>, write: impl FnOnce(&mut Log) -> Result<()>) -> Result<()> {
+    log.as_mut().map_or(Ok(()), write).inspect_err(|_| *log = None)
+}

@@ -1,0 +1,151 @@
+//! The HTML report: one page that needs no other file and no network.
+
+use anyhow::Result;
+use gst::glib::{base64_encode, markup_escape_text};
+use gstvmafcompare::internal::PairInfo;
+use serde_json::json;
+
+use super::summary::{STATISTICS, score};
+use super::{Moment, Outcome};
+use crate::terminal::printable;
+
+const STYLE: &str = include_str!("style.css");
+const SCRIPT: &str = concat!(include_str!("plots.js"), include_str!("viewer.js"));
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+/// JPEG pictures of the worst moments: the reference's, and the distorted video's.
+pub type Stills = [Vec<Vec<u8>>; 2];
+
+/// Every pair's number, time and scores, as the bytes of the script's typed arrays.
+#[derive(Default)]
+pub struct Series {
+    frames: Vec<u8>,
+    seconds: Vec<u8>,
+    scores: Vec<Vec<u8>>,
+}
+
+impl Series {
+    pub fn new(keys: usize) -> Self {
+        Self { scores: vec![Vec::new(); keys], ..Self::default() }
+    }
+
+    pub fn add(&mut self, pair: &PairInfo, scores: impl Iterator<Item = f64>) {
+        self.frames.extend((pair.index as u32).to_le_bytes());
+        self.seconds.extend(pair.times.running_time.map_or(f64::NAN, |time| time as f64 * 1e-9).to_le_bytes());
+        self.scores.iter_mut().zip(scores).for_each(|(series, score)| series.extend((score as f32).to_le_bytes()));
+    }
+}
+
+fn text(plain: &str) -> String {
+    markup_escape_text(&printable(plain)).into()
+}
+
+pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> String {
+    let [reference, distorted] =
+        [&outcome.command.reference, &outcome.command.distorted].map(|input| text(&input.name));
+    let (title, against) = match distorted.is_empty() {
+        true => ("Video quality".into(), String::new()),
+        false => (distorted, format!("against <b>{reference}</b> · ")),
+    };
+    let remarks = outcome.command.problem.iter().cloned().chain(outcome.remarks());
+    let remarks: String = remarks.map(|remark| format!("<p class=\"remark\">{}</p>", text(&remark))).collect();
+    let sections = if outcome.frames == 0 {
+        String::new()
+    } else {
+        [tiles(outcome), plots(outcome), worst_frames(outcome, stills), table(outcome), script(outcome, series)]
+            .join("\n")
+    };
+    let (headline, version) = (text(&outcome.headline()), env!("CARGO_PKG_VERSION"));
+    let model = text(outcome.run.model.as_deref().unwrap_or("unknown"));
+    format!(
+        r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<title>{title} · vmafcompare</title>
+<style>{STYLE}</style>
+</head>
+<body>
+<header><h1>{title}</h1><p>{against}{headline}</p></header>
+{remarks}
+{sections}
+<footer>Model: {model} · vmafcompare {version}</footer>
+</body>
+</html>
+"#
+    )
+}
+
+fn tiles(outcome: &Outcome) -> String {
+    let Some(key) = outcome.keys.first() else { return String::new() };
+    let tile =
+        |(heading, suffix)| format!("<div><b>{}</b>{} {heading}</div>", outcome.statistic(key, suffix), text(key));
+    format!("<section class=\"tiles\">{}</section>", STATISTICS.map(tile).concat())
+}
+
+fn plots(outcome: &Outcome) -> String {
+    let plot = |key: &String| {
+        let key = text(key);
+        format!(
+            "<div class=\"plot\"><h3>{key} <output></output></h3><h3>distribution</h3>\
+             <canvas class=\"timeline\" role=\"img\" aria-label=\"{key} over time\"></canvas>\
+             <canvas class=\"histogram\" role=\"img\" aria-label=\"distribution of {key}\"></canvas></div>"
+        )
+    };
+    format!(
+        "<section><h2>Over time <small>The line is the mean, and the band reaches the lowest and highest frame. \
+         Drag to zoom.</small> <button id=\"whole\" hidden>Show all</button></h2>\
+         <noscript>The plots need JavaScript.</noscript>{}</section>",
+        outcome.keys.iter().map(plot).collect::<String>()
+    )
+}
+
+fn worst_frames(outcome: &Outcome, stills: Result<Stills>) -> String {
+    let Some(key) = outcome.keys.first() else { return String::new() };
+    let figure = |name: &str, jpeg: &[u8]| {
+        let image =
+            format!("<img alt=\"{name}\" tabindex=\"0\" src=\"data:image/jpeg;base64,{}\">", base64_encode(jpeg));
+        format!("<figure>{image}<figcaption>{name}</figcaption></figure>")
+    };
+    let entry = |(rank, moment): (usize, &Moment)| {
+        let pictures = stills.iter().flat_map(|sides| ["reference", "distorted"].into_iter().zip(sides));
+        let pictures: String = pictures.map(|(name, side)| figure(name, &side[rank])).collect();
+        let heading = format!("<span class=\"rank\">{}</span> {} {}", rank + 1, text(key), score(moment.score));
+        format!("<div class=\"moment\"><h3>{heading} <small>at {}</small></h3>{pictures}</div>", moment.place())
+    };
+    let hint = match &stills {
+        Ok(_) => "Click a picture to enlarge it and to flip between the two.".into(),
+        Err(cause) => text(&format!("There are no pictures: {cause:#}.")),
+    };
+    let entries: String = outcome.worst.iter().enumerate().map(entry).collect();
+    format!(
+        "<section><h2>Worst frames <small>{hint}</small></h2>{entries}</section><dialog id=\"viewer\"><p></p><img alt=\"\"></dialog>"
+    )
+}
+
+fn table(outcome: &Outcome) -> String {
+    let statistics: Vec<_> = STATISTICS.into_iter().chain([("median", "-median"), ("deviation", "-stddev")]).collect();
+    let headings: String = statistics.iter().map(|(heading, _)| format!("<th>{heading}</th>")).collect();
+    let pooled = outcome.keys.iter().map(|key| {
+        let cells = statistics.iter().map(|(_, suffix)| format!("<td>{}</td>", outcome.statistic(key, suffix)));
+        (key, cells.collect())
+    });
+    let aggregates = outcome.aggregates.iter().map(|(key, value)| (key, format!("<td>{}</td>", score(*value))));
+    let rows: String =
+        pooled.chain(aggregates).map(|(key, cells)| format!("<tr><th>{}</th>{cells}</tr>", text(key))).collect();
+    format!("<section><h2>Statistics</h2><table><tr><th></th>{headings}</tr>{rows}</table></section>")
+}
+
+/// The data holds only numbers, so no name can reach the script.
+fn script(outcome: &Outcome, series: &Series) -> String {
+    let encode = |bytes: &Vec<u8>| String::from(base64_encode(bytes));
+    let data = json!({
+        "frames": encode(&series.frames),
+        "seconds": encode(&series.seconds),
+        "scores": series.scores.iter().map(encode).collect::<Vec<_>>(),
+        "worst": outcome.worst.iter().map(|moment| moment.pair.index).collect::<Vec<_>>(),
+    });
+    format!("<script id=\"data\" type=\"application/json\">{data}</script>\n<script>\n{SCRIPT}</script>")
+}

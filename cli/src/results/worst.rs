@@ -1,0 +1,89 @@
+//! The worst moments of a run, in constant memory.
+
+use std::collections::VecDeque;
+
+use gstvmafcompare::internal::PairInfo;
+
+const MOMENTS: usize = 5;
+/// A moment is the worst pair for this far, about a second, on either side.
+const LEAST_GAP: u64 = 24;
+/// Scores that measure damage, where the others measure quality.
+const HIGHER_IS_WORSE: [&str; 3] = ["cambi", "mse_", "speed_"];
+
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub pair: PairInfo,
+    pub score: f64,
+}
+
+#[derive(Default)]
+pub struct Worst {
+    higher_is_worse: bool,
+    /// The worst first.
+    settled: Vec<Moment>,
+    /// The bottom, so far, of the dip that is under way.
+    latest: Option<Moment>,
+    recent: VecDeque<Moment>,
+}
+
+impl Worst {
+    pub fn new(key: &str) -> Self {
+        Self { higher_is_worse: HIGHER_IS_WORSE.iter().any(|start| key.starts_with(start)), ..Self::default() }
+    }
+
+    fn is_worse(&self, one: &Moment, other: &Moment) -> bool {
+        if self.higher_is_worse { one.score > other.score } else { one.score < other.score }
+    }
+
+    pub fn add(&mut self, moment: Moment) {
+        if !moment.score.is_finite() {
+            return;
+        }
+        let is_near = |earlier: &Moment| moment.pair.index - earlier.pair.index < LEAST_GAP;
+        if !self.latest.as_ref().is_none_or(is_near) {
+            self.settle();
+        }
+        self.recent.retain(is_near);
+        if self.recent.iter().all(|earlier| self.is_worse(&moment, earlier)) {
+            self.latest = Some(moment);
+        }
+        self.recent.push_back(moment);
+    }
+
+    fn settle(&mut self) {
+        if let Some(latest) = self.latest.take() {
+            let rank = self.settled.partition_point(|settled| !self.is_worse(&latest, settled));
+            self.settled.insert(rank, latest);
+            self.settled.truncate(MOMENTS);
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Moment> {
+        self.settle();
+        self.settled
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_dip_is_one_moment() {
+        let worst_of = |key, sign: f64| {
+            let mut worst = Worst::new(key);
+            for index in 0..1000 {
+                let dip = |centre: u64, depth: f64| (depth - index.abs_diff(centre) as f64).max(0.0);
+                let score = if index == 5 {
+                    f64::NEG_INFINITY
+                } else {
+                    90.0 - dip(100, 10.0) - dip(500, 40.0) - dip(999, 15.0)
+                };
+                worst.add(Moment { pair: PairInfo { index, ..PairInfo::default() }, score: sign * score });
+            }
+            worst.finish().iter().map(|moment| moment.pair.index).collect::<Vec<_>>()
+        };
+        assert_eq!(worst_of("vmaf", 1.0), [500, 999, 100, 0]);
+        assert_eq!(worst_of("cambi", -1.0), worst_of("vmaf", 1.0));
+    }
+}

@@ -1,0 +1,310 @@
+//! Following a run on the bus, from its first message to its summary.
+
+use std::collections::HashSet;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use gst::prelude::*;
+use gst::{MessageView, StructureRef};
+use gstvmafcompare::internal::{Column, Counts, FrameTimes, PairInfo, Reason, RunRecord};
+
+use super::pipeline::Pipeline;
+use super::plan::{Plan, UNWANTED_KEY};
+use super::progress::{Progress, estimate_frames};
+use super::wording;
+use crate::args::Score;
+use crate::input::Input;
+use crate::results::{CommandRecord, Facts, InputRecord, Results};
+use crate::terminal;
+
+/// A decoder that has failed may never end its stream. This long after the last score, no more are coming.
+const SILENCE_AFTER_FAILURE: Duration = Duration::from_secs(3);
+const IDLE: Duration = Duration::from_millis(250);
+
+pub enum Event {
+    Message(gst::Message),
+    /// Why a side's stream is about to end early.
+    BadInput(usize, String),
+    Signal(i32),
+}
+
+pub struct Heard {
+    pub facts: Facts,
+    pub signal: Option<i32>,
+    /// Nothing was scored, and software may do better.
+    pub hardware_failed: bool,
+}
+
+pub struct Listener<'a, 'r> {
+    arguments: &'a Score,
+    plan: &'a Plan,
+    inputs: &'a [Input; 2],
+    pipeline: &'a Pipeline,
+    results: &'a mut Results<'r>,
+    progress: Progress,
+    started: Instant,
+    heard: Heard,
+    /// Of the setup message, until the first pair turns them into columns.
+    keys: Vec<String>,
+    last_pair: Option<PairInfo>,
+    /// Warnings wait for the first score: if there is none, the error says it all.
+    held_warnings: Vec<String>,
+    warned: HashSet<String>,
+    /// Since when nothing has been heard, once a decoder has failed.
+    failing: Option<Instant>,
+    is_stopping: bool,
+    has_summary: bool,
+}
+
+impl<'a, 'r> Listener<'a, 'r> {
+    pub fn new(
+        arguments: &'a Score,
+        plan: &'a Plan,
+        inputs: &'a [Input; 2],
+        pipeline: &'a Pipeline,
+        results: &'a mut Results<'r>,
+    ) -> Self {
+        let [reference, distorted] = inputs.each_ref().map(|input| InputRecord {
+            name: input.name.clone(),
+            bytes: input.is_file.then_some(input.metadata.len()),
+            size: None,
+        });
+        let problem = inputs.iter().find_map(|input| Some(format!("{}: {}", input.name, input.flaw.as_ref()?)));
+        let facts = Facts {
+            reason: Reason::Error,
+            counts: Counts::default(),
+            aggregates: Vec::new(),
+            seconds: 0.0,
+            setup: RunRecord { model: Some(plan.model().into()), ..RunRecord::default() },
+            command: CommandRecord { reference, distorted, settings: plan.scoring.clone(), continues: false, problem },
+        };
+        Self {
+            arguments,
+            plan,
+            inputs,
+            pipeline,
+            results,
+            progress: Progress::new(arguments.outputs.quiet),
+            started: Instant::now(),
+            heard: Heard { facts, signal: None, hardware_failed: false },
+            keys: Vec::new(),
+            last_pair: None,
+            held_warnings: Vec::new(),
+            warned: HashSet::new(),
+            failing: None,
+            is_stopping: false,
+            has_summary: false,
+        }
+    }
+
+    pub fn listen(mut self, events: &Receiver<Event>) -> Heard {
+        if !self.pipeline.play() {
+            events.try_iter().for_each(|event| self.take(event));
+            self.abandon("the pipeline did not start".into());
+        }
+        // The element posts an error after its summary.
+        while !self.has_summary || self.heard.facts.reason == Reason::Error && self.problem().is_none() {
+            let event = events.try_recv().or_else(|_| {
+                let flushed = self.results.flush();
+                self.abandon_on(flushed);
+                events.recv_timeout(IDLE)
+            });
+            match event {
+                Ok(event) => self.take(event),
+                Err(_) if self.failing.is_some_and(|since| since.elapsed() > SILENCE_AFTER_FAILURE) => self.stop(),
+                Err(_) => {}
+            }
+        }
+        self.conclude()
+    }
+
+    fn conclude(mut self) -> Heard {
+        let facts = &mut self.heard.facts;
+        facts.seconds = self.started.elapsed().as_secs_f64();
+        let skipped = self.arguments.settings.skips()[0];
+        let read = self.plan.first_frames[0] + self.pipeline.sides[0].delivered();
+        let step = self.arguments.settings.subsample();
+        facts.command.continues = self.arguments.settings.frames.is_some()
+            && self.last_pair.is_some_and(|last| read > skipped + last.ref_index + step);
+        if facts.command.problem.is_some() {
+            facts.reason = Reason::Error;
+        } else if facts.reason != Reason::Eos {
+            facts.command.problem = Some("interrupted".into());
+        }
+        self.heard.hardware_failed &= self.last_pair.is_none() && self.heard.signal.is_none();
+        self.heard
+    }
+
+    fn problem(&mut self) -> &mut Option<String> {
+        &mut self.heard.facts.command.problem
+    }
+
+    fn stop(&mut self) {
+        if !std::mem::replace(&mut self.is_stopping, true) {
+            self.pipeline.stop();
+        }
+    }
+
+    /// Only the first problem is told, since the others follow from it.
+    fn abandon(&mut self, problem: String) {
+        self.problem().get_or_insert(problem);
+        self.stop();
+    }
+
+    fn abandon_on(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            self.abandon(format!("{error:#}"));
+        }
+    }
+
+    /// The frames before the damage are still scored.
+    fn blame(&mut self, side: usize, problem: &str) {
+        let problem = format!("{}: {problem}", self.inputs[side].name);
+        self.heard.hardware_failed |= self.problem().is_none() && self.pipeline.sides[side].uses_hardware();
+        self.problem().get_or_insert(problem);
+        if self.pipeline.sides[side].delivered() == 0 {
+            self.stop();
+        }
+    }
+
+    fn take(&mut self, event: Event) {
+        let message = match event {
+            Event::Message(message) => message,
+            Event::BadInput(side, problem) => return self.blame(side, &problem),
+            Event::Signal(number) => {
+                self.heard.signal = Some(number);
+                return self.stop();
+            }
+        };
+        self.failing = self.failing.map(|_| Instant::now());
+        let side = message.src().and_then(|source| self.pipeline.sides.iter().position(|side| side.owns(source)));
+        let text = || wording::text_of(&message, self.inputs).unwrap_or_default();
+        match (message.view(), side) {
+            (MessageView::Error(_), Some(_)) if self.is_stopping && self.heard.signal.is_some() => {}
+            (MessageView::Error(error), Some(side)) => {
+                self.failing = Some(Instant::now());
+                self.blame(side, &wording::input_error(&error.error()));
+            }
+            (MessageView::Error(_), None) => self.abandon(text()),
+            // Another track's missing plugin is no concern of ours.
+            (MessageView::Warning(warning), Some(_)) if warning.error().matches(gst::StreamError::CodecNotFound) => {}
+            (MessageView::Warning(_), Some(side)) => self.warn(format!("{}: {}", self.inputs[side].name, text())),
+            (MessageView::Warning(_), None) => self.warn(text()),
+            (MessageView::Element(_), None) => {
+                let read = message.structure().map_or(Ok(()), |fields| self.read(fields));
+                self.abandon_on(read);
+            }
+            _ => {}
+        }
+    }
+
+    fn warn(&mut self, warning: String) {
+        if self.last_pair.is_none() {
+            self.held_warnings.push(warning);
+        } else if self.problem().is_none() && self.warned.insert(warning.clone()) {
+            self.progress.above(|| terminal::warn(&warning));
+        }
+    }
+
+    fn read(&mut self, message: &StructureRef) -> Result<()> {
+        match message.name().as_str() {
+            "vmafcompare-frame" => return self.read_frame(message),
+            "vmafcompare-summary" => {
+                self.read_summary(message);
+                return Ok(());
+            }
+            "vmafcompare-setup" => self.read_setup(message)?,
+            _ => wording::news(message).iter().for_each(|line| self.progress.above(|| terminal::say(line))),
+        }
+        self.results.note(message)
+    }
+
+    fn read_setup(&mut self, message: &StructureRef) -> Result<()> {
+        let Facts { setup, command, .. } = &mut self.heard.facts;
+        [setup.device, setup.ref_import, setup.dist_import] =
+            ["device", "ref-import", "dist-import"].map(|name| message.get(name).ok());
+        [setup.width, setup.height, setup.depth] =
+            ["width", "height", "depth"].map(|name| message.get::<u64>(name).ok().map(|number| number as u32));
+        for (record, side) in [&mut command.reference, &mut command.distorted].into_iter().zip(&self.pipeline.sides) {
+            let length = |name| side.sink.current_caps()?.structure(0)?.get::<i32>(name).ok().map(i32::unsigned_abs);
+            record.size = length("width").zip(length("height")).map(Into::into).or(record.size);
+        }
+        let keys = message.get::<gst::ArrayRef>("keys")?;
+        let keys = keys.iter().filter_map(|key| key.get::<String>().ok());
+        let keys: Vec<_> = keys.filter(|key| !key.starts_with(UNWANTED_KEY)).collect();
+        anyhow::ensure!(self.last_pair.is_none() || keys == self.keys, "the scores' keys changed in mid-stream");
+        self.keys = keys;
+        Ok(())
+    }
+
+    fn read_frame(&mut self, message: &StructureRef) -> Result<()> {
+        let number = |name| message.get::<u64>(name).map(|number| number + self.plan.passed_over);
+        let time = |name| message.get::<u64>(name).ok().filter(|&time| time != u64::MAX);
+        let pair = PairInfo {
+            index: number("index")?,
+            ref_index: number("ref-index")?,
+            dist_index: number("dist-index")?,
+            ref_pts: time("ref-pts"),
+            times: FrameTimes {
+                pts: time("pts"),
+                running_time: time("running-time"),
+                stream_time: time("stream-time"),
+                duration: time("duration"),
+                discont: message.get("discont")?,
+            },
+            ..PairInfo::default()
+        };
+        if self.last_pair.replace(pair).is_none() {
+            self.begin();
+        }
+        let scores = self.keys.iter().map(|key| message.get::<f64>(key).with_context(|| format!("a pair lacks {key}")));
+        let scores = scores.collect::<Result<Vec<_>>>()?;
+        self.progress.reach((pair.index + 1).saturating_sub(self.arguments.settings.start.unwrap_or(0)));
+        self.results.add(&pair, &scores, self.arguments.settings.frame_messages.unwrap_or(true))
+    }
+
+    /// At the first pair.
+    fn begin(&mut self) {
+        // The summary has a count like this for each key that was asked for.
+        let statistics: gst::Structure = self.pipeline.element.property("stats");
+        let column =
+            |key: &String| Column { key: key.clone(), requested: statistics.has_field(format!("{key}-non-finite")) };
+        let mut columns: Vec<_> = self.keys.iter().map(column).collect();
+        if !columns.iter().any(|column| column.requested) {
+            columns.iter_mut().for_each(|column| column.requested = true);
+        }
+        self.results.set_columns(columns, self.plan.model());
+        let checked = self.results.check_thresholds();
+        self.abandon_on(checked);
+        std::mem::take(&mut self.held_warnings).into_iter().for_each(|warning| self.warn(warning));
+
+        let settings = &self.arguments.settings;
+        let lengths = [0, 1].map(|side| {
+            let length = self.inputs[side].frame_count().or_else(|| estimate_frames(&self.pipeline.sides[side].sink));
+            length.map(|length| length.saturating_sub(settings.skips()[side]))
+        });
+        let end = lengths.into_iter().chain([settings.frame_count()]).flatten().min();
+        let rest = end.map(|end| end.saturating_sub(settings.start.unwrap_or(0)));
+        self.progress.begin(rest.into_iter().chain(settings.frames).min());
+    }
+
+    /// The statistics are made again from the frames, as `merge` makes them. Only the rest is taken from here.
+    fn read_summary(&mut self, message: &StructureRef) {
+        let facts = &mut self.heard.facts;
+        facts.reason = match message.get::<&str>("reason") {
+            Ok("eos") => Reason::Eos,
+            Ok("stop") => Reason::Stop,
+            _ => Reason::Error,
+        };
+        let counts = &mut facts.counts;
+        [counts.ref_unmatched, counts.dist_unmatched, counts.skipped, counts.host_copies] =
+            ["ref-unmatched", "dist-unmatched", "skipped", "host-copies"].map(|name| message.get(name).unwrap_or(0));
+        let is_aggregate = |name: &str| {
+            name.starts_with(crate::results::AGGREGATE_PREFIX) && !self.keys.iter().any(|key| name.starts_with(key))
+        };
+        let aggregates = message.iter().filter(|(name, _)| is_aggregate(name));
+        facts.aggregates = aggregates.filter_map(|(name, value)| Some((name.to_string(), value.get().ok()?))).collect();
+        self.has_summary = true;
+    }
+}

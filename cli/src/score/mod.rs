@@ -1,0 +1,111 @@
+//! Scoring two videos with the element.
+
+mod listener;
+mod pipeline;
+mod plan;
+mod progress;
+mod wording;
+
+use std::fs::Metadata;
+use std::sync::mpsc;
+
+use anyhow::{Context, Result};
+use gst::glib;
+use gstvmafcompare::internal::LogFormat;
+use listener::{Event, Listener};
+use pipeline::Pipeline;
+use plan::Plan;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::args::{Decoders, Score};
+use crate::input::{Input, Place};
+use crate::results::{Destinations, Moment, Results, Stills};
+use crate::{Exit, terminal};
+
+/// When the log cannot keep up, the element waits.
+const MOST_WAITING_EVENTS: usize = 1024;
+
+/// Makes the element that is built into the command the one that runs, whatever else is installed.
+pub fn start_gstreamer() -> Result<()> {
+    gst::init()?;
+    // Without its helper program, GStreamer loads an installed copy to look at it, and a type can be defined only once.
+    if glib::Type::from_name("GstVmafCompare").is_none() {
+        gstvmafcompare::plugin_register_static()?;
+    }
+    Ok(())
+}
+
+pub fn run(arguments: &Score) -> Result<Exit> {
+    let paths = arguments.paths();
+    start_gstreamer()?;
+    let mut inputs = Input::open_both(paths, &arguments.raw)?;
+    let plan = Plan::new(arguments, &inputs)?;
+    let read: Vec<Metadata> = inputs.iter().map(|input| input.metadata.clone()).chain(plan.model_files()).collect();
+    let destinations = Destinations::new(&arguments.outputs, default_log_format(arguments), &read)?;
+
+    let (events, received) = mpsc::sync_channel(MOST_WAITING_EVENTS);
+    let mut pipeline = Pipeline::new(&plan, &mut inputs, arguments.decoder == Decoders::Auto, &events)?;
+    forward_signals(events.clone())?;
+    let mut results = Results::new(&arguments.outputs, destinations)?;
+    let mut heard = Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
+
+    // A hardware decoder learns only from the stream that it cannot decode it.
+    if heard.hardware_failed && inputs.iter().all(|input| input.is_file) {
+        terminal::warn("the hardware decoder failed, so software decodes instead");
+        pipeline.detach();
+        received.try_iter().for_each(drop);
+        pipeline = Pipeline::new(&plan, &mut inputs, false, &events)?;
+        heard = Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
+    }
+    pipeline.detach();
+
+    let fetch_stills = |moments: &[Moment]| {
+        anyhow::ensure!(heard.signal.is_none(), "the run was interrupted");
+        stills(&inputs, moments, arguments.settings.skips())
+    };
+    let exit = results.finish(heard.facts, fetch_stills)?;
+    // Taking the pipeline down would only delay the exit.
+    std::mem::forget(pipeline);
+    Ok(heard.signal.map_or(exit, Exit::Signal))
+}
+
+/// libvmaf writes XML unless a flag says otherwise, whatever the log is called.
+fn default_log_format(arguments: &Score) -> LogFormat {
+    if !arguments.is_libvmaf_style() {
+        return LogFormat::Auto;
+    }
+    let implied = arguments.outputs.output.as_deref().and_then(LogFormat::implied_by);
+    if arguments.outputs.format().is_none() && implied.is_some_and(|implied| implied != LogFormat::Xml) {
+        terminal::warn("with -r and -d the log is XML, as libvmaf's is; add --json, --csv or --sub to change that");
+    }
+    LogFormat::Xml
+}
+
+/// The first signal ends the run in good order. A second does not wait for that.
+fn forward_signals(events: mpsc::SyncSender<Event>) -> Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot listen for Ctrl-C")?;
+    std::thread::spawn(move || {
+        let mut signals = signals.forever();
+        if let Some(first) = signals.next() {
+            std::thread::spawn(move || events.send(Event::Signal(first)));
+        }
+        // `timeout` sends one signal twice: to the command, and to its process group.
+        let since = std::time::Instant::now();
+        if let Some(second) = signals.find(|_| since.elapsed().as_millis() > 200) {
+            signal_hook::low_level::exit(128 + second);
+        }
+    });
+    Ok(())
+}
+
+fn stills(inputs: &[Input; 2], moments: &[Moment], skips: [u64; 2]) -> Result<Stills> {
+    let places = |side: usize| {
+        let place = |Moment { pair, .. }: &Moment| {
+            let (index, pts) = [(pair.ref_index, pair.ref_pts), (pair.dist_index, pair.times.pts)][side];
+            Place { index: index + skips[side], pts }
+        };
+        moments.iter().map(place).collect::<Vec<_>>()
+    };
+    Ok([inputs[0].stills(&places(0))?, inputs[1].stills(&places(1))?])
+}

@@ -1,0 +1,151 @@
+//! The element, with an input on each sink.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::SyncSender;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use gst::prelude::*;
+use gst::{MessageType, glib};
+
+use super::listener::Event;
+use super::plan::Plan;
+use super::wording;
+use crate::input::{Attached, Input, Route};
+
+pub const SINKS: [&str; 2] = ["ref_sink", "dist_sink"];
+
+pub struct Pipeline {
+    pipeline: gst::Pipeline,
+    bus: gst::Bus,
+    pub element: gst::Element,
+    pub sides: Vec<Side>,
+    events: SyncSender<Event>,
+}
+
+pub struct Side {
+    pub sink: gst::Pad,
+    attached: Attached,
+    delivered: Arc<AtomicU64>,
+}
+
+impl Side {
+    /// How many frames the element has been offered.
+    pub fn delivered(&self) -> u64 {
+        self.delivered.load(Ordering::Relaxed)
+    }
+
+    pub fn owns(&self, object: &gst::Object) -> bool {
+        self.attached.owns(object)
+    }
+
+    pub fn uses_hardware(&self) -> bool {
+        self.attached.uses_hardware()
+    }
+}
+
+impl Pipeline {
+    /// Returns once the element has accepted its settings and opened its device.
+    pub fn new(plan: &Plan, inputs: &mut [Input; 2], allow_hardware: bool, events: &SyncSender<Event>) -> Result<Self> {
+        let (pipeline, element) = (gst::Pipeline::new(), gst::ElementFactory::make("vmafcompare").build()?);
+        plan.properties.iter().try_for_each(|(name, value)| set_property(&element, name, value))?;
+        // With `src` unlinked, the element is the sink, and ends the run after a chunk's last pair.
+        pipeline.add(&element)?;
+        let mut sides = Vec::new();
+        for (side, input) in inputs.iter_mut().enumerate() {
+            let sink = element.static_pad(SINKS[side]).context("the element lacks a sink")?;
+            let route = Route {
+                sink: sink.clone(),
+                first_frame: plan.first_frames[side],
+                with_chroma: plan.with_chroma,
+                allow_hardware,
+            };
+            let attached = input.attach(&pipeline, route).with_context(|| input.name.clone())?;
+            let delivered = count_frames(&sink.peer().context("an input is not linked")?, plan.frame_limits[side]);
+            sides.push(Side { sink, attached, delivered });
+        }
+
+        let bus = pipeline.bus().context("the pipeline has no bus")?;
+        if element.set_state(gst::State::Paused).is_err() {
+            let error = bus.pop_filtered(&[MessageType::Error]).and_then(|message| wording::text_of(&message, inputs));
+            return Err(anyhow!(error.unwrap_or_else(|| "the element did not start".into())));
+        }
+        let sender = events.clone();
+        let forward = move |message: &gst::Message| {
+            if matches!(message.type_(), MessageType::Element | MessageType::Warning | MessageType::Error) {
+                let _ = sender.send(Event::Message(message.clone()));
+            }
+        };
+        bus.iter().for_each(|message| forward(&message));
+        bus.set_sync_handler(move |_, message| {
+            forward(message);
+            gst::BusSyncReply::Drop
+        });
+        Ok(Self { pipeline, bus, element, sides, events: events.clone() })
+    }
+
+    /// Returns false if it could not. The reason is among the events.
+    pub fn play(&self) -> bool {
+        if self.pipeline.set_state(gst::State::Playing).is_err() {
+            return false;
+        }
+        for (side, Side { attached, .. }) in self.sides.iter().enumerate() {
+            let events = self.events.clone();
+            attached.start(move |problem| _ = events.send(Event::BadInput(side, problem)));
+        }
+        true
+    }
+
+    /// Has the element score what it holds and post its summary. The caller must go on taking events meanwhile.
+    pub fn stop(&self) {
+        let element = self.element.clone();
+        std::thread::spawn(move || element.set_state(gst::State::Ready));
+    }
+
+    /// Sends no more events.
+    pub fn detach(&self) {
+        self.bus.unset_sync_handler();
+        self.bus.set_flushing(true);
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        let _ = self.pipeline.set_state(gst::State::Null);
+    }
+}
+
+/// GObject would abort the program over a value that is out of range.
+fn set_property(element: &gst::Element, name: &str, text: &str) -> Result<()> {
+    let spec = element.find_property(name).with_context(|| format!("the element has no property {name}"))?;
+    let bounds =
+        (spec.downcast_ref::<glib::ParamSpecUInt64>().map(|spec| spec.minimum().into()..=spec.maximum().into()))
+            .or(spec.downcast_ref::<glib::ParamSpecInt64>().map(|spec| spec.minimum().into()..=spec.maximum().into()))
+            .or(spec.downcast_ref::<glib::ParamSpecUInt>().map(|spec| spec.minimum().into()..=spec.maximum().into()));
+    if let Some((bounds, value)) = bounds.zip(text.parse::<i128>().ok()) {
+        ensure!(bounds.contains(&value), "--{name} is {value}, and must be {} to {}", bounds.start(), bounds.end());
+    }
+    let value = match spec.value_type() {
+        glib::Type::STRING => text.to_value(),
+        _ => glib::Value::deserialize_with_pspec(text, &spec)
+            .ok()
+            .with_context(|| format!("--{name} cannot be {text}"))?,
+    };
+    element.set_property_from_value(name, &value);
+    Ok(())
+}
+
+/// Counts what `source` pushes, and ends its stream at `limit`.
+fn count_frames(source: &gst::Pad, limit: Option<u64>) -> Arc<AtomicU64> {
+    let delivered = Arc::new(AtomicU64::new(0));
+    let count = delivered.clone();
+    source.add_probe(gst::PadProbeType::BUFFER, move |source, _| {
+        if limit.is_some_and(|limit| count.load(Ordering::Relaxed) >= limit) {
+            source.push_event(gst::event::Eos::new());
+            return gst::PadProbeReturn::Drop;
+        }
+        count.fetch_add(1, Ordering::Relaxed);
+        gst::PadProbeReturn::Ok
+    });
+    delivered
+}
