@@ -4,6 +4,7 @@ pub mod clips;
 pub mod content;
 pub mod cuda;
 pub mod environment;
+pub mod footage;
 pub mod oracle;
 pub mod packing;
 pub mod parity;

@@ -52,6 +52,22 @@ impl Feed {
         self
     }
 
+    /// Later by `delay`.
+    pub fn delayed(mut self, delay: ClockTime) -> Self {
+        for buffer in &mut self.buffers {
+            let pts = buffer.pts().map(|pts| pts + delay);
+            buffer.make_mut().set_pts(pts);
+        }
+        self
+    }
+
+    /// With these fields, in the syntax of caps, added to its caps.
+    pub fn tagged(mut self, fields: &str) -> Self {
+        let fields: Structure = format!("tags,{fields}").parse().unwrap();
+        fields.iter().for_each(|(name, value)| self.caps.make_mut().set_value(name, value.clone()));
+        self
+    }
+
     pub fn with_rate(mut self, numerator: i32, denominator: i32) -> Self {
         self.caps.make_mut().set("framerate", gst::Fraction::new(numerator, denominator));
         self
@@ -64,6 +80,10 @@ pub struct Outcome {
     pub setups: Vec<Structure>,
     pub frames: Vec<Structure>,
     pub summaries: Vec<Structure>,
+    pub windows: Vec<Structure>,
+    pub alarms: Vec<Structure>,
+    /// Each with the number of frame messages before it.
+    pub alignments: Vec<(usize, Structure)>,
     pub profile: Option<Structure>,
     pub warnings: Vec<String>,
     /// The first one.
@@ -117,6 +137,18 @@ impl Outcome {
         ["ref-import", "dist-import"].map(|field| self.setups[0].get(field).unwrap())
     }
 
+    /// Each alarm message's name, and whether it was a raising.
+    pub fn alarm_changes(&self) -> Vec<(&str, bool)> {
+        self.alarms.iter().map(|alarm| (alarm.get("alarm").unwrap(), alarm.get("raised").unwrap())).collect()
+    }
+
+    /// The states that the alignment has gone through.
+    pub fn lock_states(&self) -> Vec<&str> {
+        let mut states: Vec<&str> = self.alignments.iter().map(|(_, fields)| fields.get("state").unwrap()).collect();
+        states.dedup();
+        states
+    }
+
     pub fn warned(&self, text: &str) -> bool {
         self.warnings.iter().any(|warning| warning.contains(text))
     }
@@ -132,6 +164,9 @@ impl Outcome {
                 "vmafcompare-setup" => self.setups.push(fields.to_owned()),
                 "vmafcompare-frame" => self.frames.push(fields.to_owned()),
                 "vmafcompare-summary" => self.summaries.push(fields.to_owned()),
+                "vmafcompare-window" => self.windows.push(fields.to_owned()),
+                "vmafcompare-alarm" => self.alarms.push(fields.to_owned()),
+                "vmafcompare-alignment" => self.alignments.push((self.frames.len(), fields.to_owned())),
                 "vmafcompare-profile" => self.profile = Some(fields.to_owned()),
                 _ => {}
             },

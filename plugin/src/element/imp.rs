@@ -9,6 +9,7 @@ use gst::{EventView, QueryViewMut, glib};
 use parking_lot::Mutex;
 use vk_shaders::engine::Side;
 
+use super::outlet::Outlet;
 use super::session::Session;
 use super::settings::Settings;
 use super::{negotiation, pad_name, seeking};
@@ -17,7 +18,7 @@ use crate::report::{Tally, messages};
 
 pub struct VmafCompare {
     pub(super) sinks: [gst::Pad; 2],
-    src: gst::Pad,
+    pub(super) src: gst::Pad,
     settings: Mutex<Settings>,
     session: Mutex<Option<Arc<Session>>>,
     /// The last run's, for `stats` after the session has gone.
@@ -49,10 +50,7 @@ impl VmafCompare {
     }
 
     fn chain(&self, side: Side, buffer: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
-        self.session().ok_or(gst::FlowError::Flushing)?.chain(side, buffer, |buffer| match side {
-            Side::Distorted if self.src.is_linked() => self.src.push(buffer),
-            _ => Ok(gst::FlowSuccess::Ok),
-        })
+        self.session().ok_or(gst::FlowError::Flushing)?.chain(side, buffer)
     }
 
     fn sink_event(&self, side: Side, event: gst::Event) -> bool {
@@ -76,10 +74,23 @@ impl VmafCompare {
         if matches!(event.type_(), gst::EventType::FlushStop | gst::EventType::StreamStart) {
             self.ended_as_sink.store(false, Ordering::Relaxed);
         }
-        self.src.push_event(event) || !self.src.is_linked()
+        let event = match (&session.outlet, event.type_()) {
+            (Some(outlet), gst::EventType::FlushStart) => {
+                outlet.flush_start();
+                Some(event)
+            }
+            (Some(outlet), gst::EventType::FlushStop) => {
+                outlet.flush_stop();
+                Some(event)
+            }
+            (Some(outlet), _) if event.is_serialized() => outlet.queue_event(event),
+            _ => Some(event),
+        };
+        event.is_none_or(|event| self.src.push_event(event) || !self.src.is_linked())
     }
 
     pub(super) fn push_eos(&self, event: gst::Event) {
+        self.session().iter().filter_map(|session| session.outlet.as_ref()).for_each(Outlet::drain);
         let message = gst::message::Eos::builder().src(&*self.obj()).seqnum(event.seqnum()).build();
         self.src.push_event(event);
         if self.obj().element_flags().contains(gst::ElementFlags::SINK) {
@@ -100,17 +111,32 @@ impl VmafCompare {
     fn query(&self, pad: &gst::Pad, query: &mut gst::QueryRef) -> bool {
         let (session, beyond) = (self.session(), self.opposite(pad));
         if let QueryViewMut::Caps(query) = query.view_mut() {
-            let ours = session.map_or_else(|| pad.pad_template_caps(), |session| session.caps.clone());
+            let ours = session.map_or_else(|| pad.pad_template_caps(), |session| session.caps());
             negotiation::answer_caps(query, &ours, beyond);
             return true;
         }
         let side = Side::BOTH.into_iter().find(|&side| self.sinks[side as usize] == *pad);
-        if let (gst::QueryType::Allocation, Some(side), Some(session)) = (query.type_(), side, session) {
+        if side == Some(Side::Distorted) && query.is_serialized() {
+            session.iter().filter_map(|session| session.outlet.as_ref()).for_each(Outlet::settle);
+        }
+        if let (gst::QueryType::Drain, Some(side), Some(session)) = (query.type_(), side, &session) {
+            session.sink(side).importer.drain();
+            beyond.inspect(|src| _ = src.peer_query(query));
+            return true;
+        }
+        if let (gst::QueryType::Allocation, Some(side), Some(session)) = (query.type_(), side, &session) {
             let downstream = beyond.filter(|src| src.is_linked()).inspect(|src| _ = src.peer_query(query)).is_some();
             let QueryViewMut::Allocation(query) = query.view_mut() else { return false };
             return negotiation::answer_allocation(query, pad, &session.sink(side).importer, downstream);
         }
-        gst::Pad::query_default(pad, Some(&*self.obj()), query)
+        let answered = gst::Pad::query_default(pad, Some(&*self.obj()), query);
+        if let (true, None, QueryViewMut::Latency(query)) = (answered, side, query.view_mut())
+            && let Some(added) = session.and_then(|session| gst::ClockTime::try_from(session.added_latency()?).ok())
+        {
+            let (live, least, most) = query.result();
+            query.set(live, least.saturating_add(added), most.map(|most| most.saturating_add(added)));
+        }
+        answered
     }
 
     /// The other end of the pass-through. The reference has none.
@@ -137,6 +163,7 @@ impl VmafCompare {
         if let Some(session) = self.session() {
             session.interrupt();
             session.join_ended_runs();
+            session.outlet.iter().for_each(Outlet::close);
             *self.last_tally.lock() = session.latest_run().tally.clone();
         }
         self.session.lock().take();
@@ -202,6 +229,10 @@ impl ObjectImpl for VmafCompare {
 
     fn set_property(&self, _id: usize, value: &glib::Value, spec: &glib::ParamSpec) {
         self.settings.lock().set(spec.name(), value);
+        if let Some(session) = self.session().filter(|_| spec.name() == "alarms") {
+            let text = self.settings.lock().alarms.clone();
+            session.set_alarms(&text);
+        }
     }
 
     fn property(&self, _id: usize, spec: &glib::ParamSpec) -> glib::Value {

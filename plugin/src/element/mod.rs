@@ -5,9 +5,11 @@
 //!     filesrc location=dis.mp4 ! decodebin ! c.dist_sink vmafcompare name=c ! fakesink
 //! ```
 
+mod appearance;
 mod fault;
 mod imp;
 mod negotiation;
+mod outlet;
 mod run;
 mod seeking;
 mod session;
@@ -23,6 +25,7 @@ glib::wrapper! {
 }
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    crate::report::meta::register();
     gst::Element::register(Some(plugin), "vmafcompare", gst::Rank::NONE, VmafCompare::static_type())
 }
 

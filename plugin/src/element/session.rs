@@ -6,17 +6,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use gst::ClockTime;
+use gst::prelude::*;
+use gst::subclass::prelude::*;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use vk_shaders::engine::Side;
-use vk_shaders::gpu::{Device, DeviceChoice};
+use vk_shaders::gpu::DeviceChoice;
 
+use super::appearance::Appearance;
 use super::fault::{Blame, Cause, Fault};
+use super::outlet::Outlet;
 use super::run::{Run, Setup};
 use super::settings::Settings;
 use super::sink::Sink;
-use crate::memory::{self, Description, Importer};
+use crate::memory::{Description, DeviceSlot, Importer};
 use crate::report::{LogFile, Reason};
-use crate::scoring::Recipe;
+use crate::scoring::{Recipe, parse_alarms};
 
 /// How long after a seek of ours a side may take to flush.
 const SEEK_PATIENCE: Duration = Duration::from_secs(30);
@@ -45,8 +49,8 @@ struct Runs {
 }
 
 pub struct Session {
-    /// What the sinks accept on this device.
-    pub caps: gst::Caps,
+    /// With `attach-meta`, distorted buffers leave through this.
+    pub outlet: Option<Outlet>,
     setup: Arc<Setup>,
     log: Option<LogFile>,
     sinks: [Mutex<Sink>; 2],
@@ -56,6 +60,9 @@ pub struct Session {
 
 impl Session {
     pub fn start(element: &super::VmafCompare, settings: Settings) -> Result<Self, Fault> {
+        settings.check().blame(Cause::Settings)?;
+        let size = settings.size.parse().blame(Cause::Settings)?;
+        let alarms = Mutex::new(parse_alarms(&settings.alarms).blame(Cause::Settings)?.into());
         let recipe = Arc::new(Recipe::new(&settings.model, &settings.features).blame(Cause::Settings)?);
         let log = settings
             .log_path()
@@ -63,9 +70,10 @@ impl Session {
             .transpose()
             .blame(Cause::Settings)?;
         let choice = DeviceChoice::from(settings.device.as_str());
-        let device = Device::open(&choice)
+        let slot = DeviceSlot::open(&choice, &element.imp().sinks, settings.import)
             .with_context(|| format!("no Vulkan device for device={}", settings.device))
             .blame(Cause::Device)?;
+        let device = slot.get();
         if choice == DeviceChoice::Best && device.adapter.is_software() {
             let name = &device.adapter.name;
             gst::element_warning!(
@@ -76,15 +84,30 @@ impl Session {
         }
         let sink = |side| {
             Importer::new(&device, settings.import)
-                .map(|importer| Mutex::new(Sink::new(side, importer)))
+                .map(|importer| Mutex::new(Sink::new(side, importer.timing_copies(settings.profile))))
                 .blame(Cause::Device)
         };
         let sinks = [sink(Side::Reference)?, sink(Side::Distorted)?];
-        let caps = memory::caps::for_device(&device, settings.import);
-        let setup = Arc::new(Setup { element: element.clone(), settings, recipe, device, playing: false.into() });
+
+        let outlet =
+            settings.attach_meta.then(|| Outlet::new(element.imp().src.clone())).transpose().blame(Cause::Device)?;
+        let setup = Arc::new(Setup {
+            element: element.clone(),
+            settings,
+            size,
+            recipe,
+            device: slot,
+            playing: false.into(),
+            alarms,
+        });
         let current = start_run(&setup, log.as_ref(), false)?;
         let runs = Runs { current, superseded: false, retired: Vec::new(), flows: Default::default(), stopped: false };
-        Ok(Self { caps, setup, log, sinks, runs: Mutex::new(runs), flow_changed: Condvar::new() })
+        Ok(Self { outlet, setup, log, sinks, runs: Mutex::new(runs), flow_changed: Condvar::new() })
+    }
+
+    /// What the sinks accept on the device.
+    pub fn caps(&self) -> gst::Caps {
+        self.setup.device.caps()
     }
 
     pub fn sink(&self, side: Side) -> MutexGuard<'_, Sink> {
@@ -97,6 +120,21 @@ impl Session {
 
     pub fn set_playing(&self, playing: bool) {
         self.setup.playing.store(playing, Ordering::Relaxed);
+    }
+
+    /// A setting that cannot be read is an error on the bus, and the alarms stay as they are.
+    pub fn set_alarms(&self, text: &str) {
+        match parse_alarms(text).blame(Cause::Settings) {
+            Ok(rules) => *self.setup.alarms.lock() = rules.into(),
+            Err(fault) => fault.post(&self.setup.element),
+        }
+    }
+
+    /// What `attach-meta` adds to a live distorted stream's latency.
+    pub fn added_latency(&self) -> Option<Duration> {
+        let run = self.outlet.as_ref().map(|_| self.latest_run())?;
+        run.ask_upstream();
+        run.longest_hold()
     }
 
     /// Waits until it is clear which run `side` feeds.
@@ -143,19 +181,24 @@ impl Session {
         Ok(runs.current.clone())
     }
 
-    /// Has the buffer scored. `forward` runs while the side still counts as active.
-    pub fn chain(
-        &self,
-        side: Side,
-        buffer: gst::Buffer,
-        forward: impl FnOnce(gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError>,
-    ) -> Result<gst::FlowSuccess, gst::FlowError> {
+    /// Has the buffer scored, and passes a distorted one on.
+    pub fn chain(&self, side: Side, buffer: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
+        self.setup.device.settle(&buffer);
         loop {
             let run = self.run_for(side)?;
             let _active = run.enter(side);
-            let offered = self.sink(side).offer(&run, &buffer);
+            let outlet = self.outlet.as_ref().filter(|_| side == Side::Distorted);
+            let (claim, receipt) = outlet.map(Outlet::claim).unzip();
+            let offered = self.sink(side).offer(&run, &buffer, claim);
+            let src = &self.setup.element.imp().src;
             match offered {
-                Ok(true) => return forward(buffer),
+                Ok(true) => {
+                    return match outlet.zip(receipt) {
+                        Some((outlet, receipt)) => outlet.hold(buffer, receipt, run.longest_hold()),
+                        None if side == Side::Distorted && src.is_linked() => src.push(buffer),
+                        None => Ok(gst::FlowSuccess::Ok),
+                    };
+                }
                 Ok(false) => {}
                 Err(fault) => run.fail(fault),
             }
@@ -176,8 +219,11 @@ impl Session {
 
     /// Returns false, with an error on the bus, if pictures like these cannot be scored.
     pub fn set_caps(&self, side: Side, caps: &gst::CapsRef) -> bool {
+        self.sink(side).importer.drain();
         match Description::new(caps).context(super::pad_name(side)).blame(Cause::Format) {
-            Ok(description) => self.sink(side).description = Some(description),
+            Ok(description) => {
+                self.sink(side).caps = caps.structure(0).map(|fields| (description, Appearance::new(fields)))
+            }
             Err(fault) => {
                 if let Ok(run) = self.run_for(side) {
                     run.fail(fault);
@@ -248,6 +294,7 @@ impl Session {
             // An old EOS must not overtake the flush.
             self.join_ended_runs();
         }
+        self.sink(side).importer.drain();
         self.runs.lock().flows[side as usize].flushing = false;
     }
 
@@ -255,6 +302,7 @@ impl Session {
     pub fn interrupt(&self) {
         let mut runs = self.runs.lock();
         runs.stopped = true;
+        self.outlet.iter().for_each(Outlet::flush_start);
         runs.current.discard_eos();
         runs.current.interrupt(Reason::Stop);
         self.flow_changed.notify_all();

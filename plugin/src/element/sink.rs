@@ -1,59 +1,63 @@
 //! What one sink pad knows about its stream, and how it hands a buffer to the run.
 
+use std::sync::Arc;
+
 use anyhow::Context;
 use gst::ClockTime;
 use vk_shaders::engine::Side;
 use vk_shaders::metrics::Feature;
 
+use super::appearance::Appearance;
 use super::fault::{Blame, Cause, Fault};
+use super::outlet::Claim;
 use super::pad_name;
-use super::run::{Admitted, Run};
-use crate::memory::{Description, Importer};
+use super::run::{Admitted, Arrival, Format, Pixels, Run};
+use crate::memory::{Description, Imported, Importer};
 use crate::pairing::{Rule, Timing};
 use crate::report::FrameTimes;
 
 pub struct Sink {
     side: Side,
     pub importer: Importer,
-    pub description: Option<Description>,
+    pub caps: Option<(Description, Appearance)>,
     /// Absent if the stream is not in time format; its buffers' times then count as they are.
     pub segment: Option<gst::FormattedSegment<ClockTime>>,
+    /// The last frame's, which the next one shares if nothing has changed.
+    format: Option<Arc<Format>>,
 }
 
 impl Sink {
     pub fn new(side: Side, importer: Importer) -> Self {
-        Self { side, importer, description: None, segment: None }
+        Self { side, importer, caps: None, segment: None, format: None }
     }
 
     /// Queues the buffer for scoring, once there is room. Returns false if the run ended first.
-    pub fn offer(&mut self, run: &Run, buffer: &gst::Buffer) -> Result<bool, Fault> {
-        let pad = pad_name(self.side);
-        let description = self
-            .description
-            .as_ref()
-            .with_context(|| format!("{pad} got a buffer before its caps"))
-            .blame(Cause::Format)?;
-        let (times, timing) = self.times(buffer, description);
-        let timing = match timing {
-            None if Rule::from(run.setup.settings.pairing) == Rule::Time => {
-                return Err(Fault::new(
-                    Cause::Pairing,
-                    format!("a buffer on {pad} has no timestamp; set pairing=index"),
-                ));
-            }
-            timing => timing.unwrap_or_default(),
-        };
-        let picture = description.picture(buffer, run.setup.recipe.needs_chroma()).context(pad).blame(Cause::Format)?;
-        let needs_colour = run.setup.recipe.features.iter().any(Feature::needs_colour);
+    pub fn offer(&mut self, run: &Run, buffer: &gst::Buffer, claim: Option<Claim>) -> Result<bool, Fault> {
+        let (side, pad, recipe) = (self.side, pad_name(self.side), &run.setup.recipe);
+        let (description, appearance) =
+            self.caps.as_ref().with_context(|| format!("{pad} got a buffer before its caps")).blame(Cause::Format)?;
+        let picture = description.picture(buffer, recipe.needs_chroma()).context(pad).blame(Cause::Format)?;
+        let (shape, (times, timing)) = (picture.layout.shape(), self.times(buffer, description));
+        let needs_colour = recipe.features.iter().any(Feature::needs_colour);
         let colour = needs_colour.then(|| description.colour()).transpose().context(pad).blame(Cause::Format)?;
-        let mut frame = match run.admit(self.side, picture.layout.shape(), timing)? {
-            Admitted::Frame(frame) => frame,
-            Admitted::Surplus => return Ok(true),
+        let frame = match run.admit(side, shape, colour.unwrap_or_default(), times.duration)? {
+            Admitted::Frame(frame) => Some(frame),
+            Admitted::Unread => None,
+            Admitted::Ignored => return Ok(true),
             Admitted::Ended => return Ok(false),
         };
-        frame.colour = colour.unwrap_or_default();
-        let imported = self.importer.import(&picture).context(pad).blame(Cause::Format)?;
-        Ok(run.deliver(self.side, imported, frame, times, timing))
+        if timing.is_none() && run.setup.settings.rule() != Rule::Index {
+            return Err(Fault::new(Cause::Pairing, format!("a buffer on {pad} has no timestamp; set pairing=index")));
+        }
+        let mut arrival = Arrival { pixels: None, times, timing: timing.unwrap_or_default(), claim };
+        let Some(frame) = frame else { return Ok(run.deliver(side, arrival, None)) };
+        self.importer.move_to(&run.setup.device.get()).blame(Cause::Device)?;
+        let Imported { source, delivery, host_copy } =
+            self.importer.import(&picture).context(pad).blame(Cause::Format)?;
+        let format = Format { shape, appearance: *appearance, delivery };
+        let format = self.format.take().filter(|last| **last == format).unwrap_or_else(|| Arc::new(format));
+        arrival.pixels = Some(Pixels { frame, format: self.format.insert(format).clone() });
+        Ok(run.deliver(side, arrival, Some((source, host_copy))))
     }
 
     fn times(&self, buffer: &gst::Buffer, description: &Description) -> (FrameTimes, Option<Timing>) {

@@ -1,48 +1,56 @@
 //! Which two frames belong together. Each frame is used at most once, and pairs come in order.
 
+mod content;
+mod likeness;
+mod nearest;
+mod shift;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
 
+use content::{Aligner, Finding};
+pub use content::{Alignment, Lock, SEARCH_MARGIN};
+pub use likeness::Likeness;
+pub use nearest::SAME_TIME;
+pub use shift::{Shift, ShiftWatch};
 use vk_shaders::engine::Side::{self, Distorted, Reference};
-
-/// Containers round times to milliseconds, so frames this close are the same frame.
-const SAME_TIME: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
-    /// Frames that are nearest to each other in time, and at most half a frame apart.
     Time,
     Index,
+    /// By what the frames show, at most `max_delay` nanoseconds apart.
+    Content {
+        max_delay: u64,
+    },
 }
 
-/// In nanoseconds. [`Rule::Index`] ignores it.
+/// In nanoseconds, with any offset already taken off. [`Rule::Index`] ignores it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timing {
     pub time: i64,
     pub duration: Option<u64>,
 }
 
-pub struct Numbered<F> {
+/// What pairing knows of a frame.
+#[derive(Clone)]
+pub struct Stamp {
     /// The frame's position in its own stream.
     pub index: u64,
-    pub frame: F,
-    timing: Timing,
+    pub timing: Timing,
+    /// [`Rule::Content`] needs it, but copes without.
+    pub likeness: Option<Arc<Likeness>>,
 }
 
-pub struct Match<F> {
-    pub index: u64,
-    pub reference: Numbered<F>,
-    pub distorted: Numbered<F>,
-}
-
-impl<F> Match<F> {
-    /// How much later the distorted frame is, if by more than rounding explains.
-    pub fn skew(&self) -> Option<i64> {
-        Some(self.distorted.timing.time.saturating_sub(self.reference.timing.time))
-            .filter(|skew| skew.unsigned_abs() > SAME_TIME)
-    }
+/// Every distorted frame gets one of the first two, in order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ruling {
+    Pair { index: u64, reference: u64, distorted: u64 },
+    Unmatched { distorted: u64 },
+    Aligned(Alignment),
 }
 
 /// What became of one side's frames.
@@ -55,11 +63,15 @@ pub struct Census {
     pub longer: bool,
 }
 
-struct Stream<F> {
-    waiting: VecDeque<Numbered<F>>,
+#[derive(Default)]
+struct Stream {
+    waiting: VecDeque<Stamp>,
     census: Census,
     latest: Option<Timing>,
     ended: bool,
+    live: bool,
+    /// The first frame that the aligner has not been shown.
+    unshown: u64,
 }
 
 enum Decision {
@@ -67,43 +79,30 @@ enum Decision {
     Discard(Side),
 }
 
-pub struct Pairer<F> {
+pub struct Pairer {
     rule: Rule,
-    streams: [Stream<F>; 2],
+    streams: [Stream; 2],
+    aligner: Option<Aligner>,
     pair_count: u64,
-    last_paired_reference: Option<u64>,
-    /// The reference frames that motion runs over, for the caller to take.
-    pub references: VecDeque<F>,
-    /// For the caller to take.
-    pub pairs: VecDeque<Match<F>>,
+    /// Unmatched frames count only before and among these pairs, so that the counts of chunks add up.
+    counted: Range<u64>,
+    /// For the caller to take, each with both sides' unmatched counts after it.
+    pub rulings: VecDeque<(Ruling, [u64; 2])>,
 }
 
-impl<F: Clone> Pairer<F> {
-    pub fn new(rule: Rule) -> Self {
-        let stream = |_| Stream { waiting: VecDeque::new(), census: Census::default(), latest: None, ended: false };
-        Self {
-            rule,
-            streams: Side::BOTH.map(stream),
-            pair_count: 0,
-            last_paired_reference: None,
-            references: VecDeque::new(),
-            pairs: VecDeque::new(),
-        }
+impl Pairer {
+    pub fn new(rule: Rule, counted: Range<u64>) -> Self {
+        let aligner = if let Rule::Content { max_delay } = rule { Some(Aligner::new(max_delay)) } else { None };
+        Self { rule, streams: Default::default(), aligner, pair_count: 0, counted, rulings: VecDeque::new() }
     }
 
-    pub fn push(&mut self, side: Side, frame: F, timing: Timing) {
-        if side == Reference && self.rule == Rule::Time {
-            self.references.push_back(frame.clone());
-        }
-        let index = self.count(side, timing);
-        self.streams[side as usize].waiting.push_back(Numbered { index, frame, timing });
+    pub fn push(&mut self, side: Side, timing: Timing, likeness: Option<Arc<Likeness>>) {
+        let stream = &mut self.streams[side as usize];
+        stream.waiting.push_back(Stamp { index: stream.census.received, timing, likeness });
+        stream.latest = Some(timing);
+        stream.census.first_time.get_or_insert(timing.time);
+        stream.census.received += 1;
         self.advance();
-    }
-
-    /// Counts a distorted frame that came when the reference [`Self::is_exhausted`].
-    pub fn push_surplus(&mut self, timing: Timing) {
-        self.count(Distorted, timing);
-        self.count_surplus(Distorted, timing);
     }
 
     pub fn end(&mut self, side: Side) {
@@ -120,8 +119,38 @@ impl<F: Clone> Pairer<F> {
         }
     }
 
+    /// A live side's frames do not wait for the other side to catch up before they are looked at.
+    pub fn set_live(&mut self, side: Side, live: bool) {
+        self.streams[side as usize].live = live;
+    }
+
+    /// The frames of `side` before `end` wait no longer.
+    pub fn expire(&mut self, side: Side, end: u64) {
+        if let Some(aligner) = &mut self.aligner {
+            aligner.expire(side, end);
+            self.apply_findings();
+        }
+        self.discard_before(side, end);
+        self.advance();
+    }
+
     pub fn census(&self, side: Side) -> Census {
         self.streams[side as usize].census
+    }
+
+    pub fn pair_count(&self) -> u64 {
+        self.pair_count
+    }
+
+    /// The first frame of `side` that is not settled, whether it has come or not.
+    pub fn first_unsettled(&self, side: Side) -> u64 {
+        let stream = &self.streams[side as usize];
+        stream.census.received - stream.waiting.len() as u64
+    }
+
+    /// How many frames of `side` wait because of the delay, or the search for it, and not because the side is ahead.
+    pub fn parked(&self, side: Side) -> usize {
+        self.streams[side as usize].unshown.saturating_sub(self.first_unsettled(side)) as usize
     }
 
     pub fn has_ended(&self, side: Side) -> bool {
@@ -133,100 +162,149 @@ impl<F: Clone> Pairer<F> {
         self.has_ended(side) && self.streams[side as usize].waiting.is_empty()
     }
 
-    /// Whether nothing more will be added to [`Self::references`].
-    pub fn has_all_references(&self) -> bool {
+    /// How many reference frames motion runs over so far, and whether that is all.
+    pub fn motion_extent(&self) -> (u64, bool) {
+        let [references, distorted] = Side::BOTH.map(|side| self.census(side).received);
         match self.rule {
-            Rule::Time => self.has_ended(Reference),
-            Rule::Index => self.is_exhausted(Reference) || self.is_exhausted(Distorted),
+            Rule::Index => (references.min(distorted), self.is_exhausted(Reference) || self.is_exhausted(Distorted)),
+            Rule::Time | Rule::Content { .. } => (references, self.has_ended(Reference)),
         }
     }
 
-    /// Whether no frame can change the outcome. `look_ahead` gives the last reference frame that a given one needs.
-    pub fn is_complete(&self, look_ahead: impl Fn(u64) -> u64) -> bool {
-        let Census { received, longer, .. } = self.census(Reference);
-        let seen_enough =
-            self.rule == Rule::Index || self.last_paired_reference.is_none_or(|last| look_ahead(last) < received);
-        self.is_exhausted(Distorted) && (self.has_ended(Reference) || longer && seen_enough)
-    }
-
-    fn count(&mut self, side: Side, timing: Timing) -> u64 {
-        let stream = &mut self.streams[side as usize];
-        stream.latest = Some(timing);
-        stream.census.first_time.get_or_insert(timing.time);
-        stream.census.received += 1;
-        stream.census.received - 1
-    }
-
-    /// For a frame that came after the other side's last.
-    fn count_surplus(&mut self, side: Side, timing: Timing) {
-        let middle = timing.time.saturating_add_unsigned(timing.duration.unwrap_or(0) / 2);
-        let end_of = |last: Timing| last.time.saturating_add_unsigned(last.duration.unwrap_or(0));
-        let overlaps = self.rule == Rule::Time
-            && self.streams[side.other() as usize].latest.is_some_and(|last| middle < end_of(last));
-        let census = &mut self.streams[side as usize].census;
-        census.longer |= !overlaps;
-        // How much of a longer reference has been read by now is chance, so it is not counted.
-        census.unmatched += u64::from(overlaps || side == Distorted);
+    /// Whether no frame can change the pairs or the census.
+    pub fn is_complete(&self) -> bool {
+        self.is_exhausted(Distorted) && (self.has_ended(Reference) || self.census(Reference).longer)
     }
 
     fn advance(&mut self) {
+        self.align();
         while let Some(decision) = self.decide() {
             match decision {
                 Decision::Pair => self.pair_heads(),
-                Decision::Discard(side) => {
-                    let stream = &mut self.streams[side as usize];
-                    stream.waiting.pop_front();
-                    stream.census.unmatched += 1;
-                }
+                Decision::Discard(side) => self.discard_before(side, self.first_unsettled(side) + 1),
             }
         }
         for side in Side::BOTH {
             while self.is_exhausted(side.other())
                 && let Some(surplus) = self.streams[side as usize].waiting.pop_front()
             {
-                self.count_surplus(side, surplus.timing);
+                self.count_surplus(side, &surplus);
             }
         }
+    }
+
+    fn decide(&self) -> Option<Decision> {
+        let waiting = |side: Side, position: usize| self.streams[side as usize].waiting.get(position);
+        match self.rule {
+            Rule::Time => nearest::decide(
+                |side, position| waiting(side, position).map(|stamp| stamp.timing),
+                Side::BOTH.map(|side| self.has_ended(side)),
+            ),
+            // The indices differ only after live frames have expired.
+            Rule::Index => Some(match waiting(Reference, 0)?.index.cmp(&waiting(Distorted, 0)?.index) {
+                std::cmp::Ordering::Less => Decision::Discard(Reference),
+                std::cmp::Ordering::Equal => Decision::Pair,
+                std::cmp::Ordering::Greater => Decision::Discard(Distorted),
+            }),
+            Rule::Content { .. } => None,
+        }
+    }
+
+    /// Shows frames to the aligner in the order of their times, so that files give the same pairs however they race.
+    fn align(&mut self) {
+        while self.aligner.is_some() && !Side::BOTH.into_iter().any(|side| self.is_exhausted(side)) {
+            let next = self.next_to_show();
+            let all_shown = Side::BOTH.map(|side| self.has_ended(side) && self.unshown(side).is_none());
+            let Some(aligner) = &mut self.aligner else { return };
+            aligner.set_ended(all_shown);
+            let more = next.is_some();
+            if let Some((side, stamp)) = next {
+                self.streams[side as usize].unshown = stamp.index + 1;
+                aligner.show(side, stamp);
+            }
+            self.apply_findings();
+            if !more {
+                if all_shown == [true; 2] {
+                    self.discard_before(Distorted, u64::MAX);
+                }
+                return;
+            }
+        }
+    }
+
+    fn unshown(&self, side: Side) -> Option<&Stamp> {
+        self.streams[side as usize].waiting.get(self.parked(side))
+    }
+
+    fn next_to_show(&self) -> Option<(Side, Stamp)> {
+        let is_due = |&(side, stamp): &(Side, &Stamp)| {
+            let other = &self.streams[side.other() as usize];
+            let overtaken = other.latest.is_some_and(|latest| latest.time >= stamp.timing.time);
+            self.streams[side as usize].live
+                || other.ended
+                || self.unshown(side.other()).is_some()
+                || other.live && overtaken
+        };
+        let heads = Side::BOTH.into_iter().filter_map(|side| Some((side, self.unshown(side)?)));
+        let (side, stamp) = heads.filter(is_due).min_by_key(|(_, stamp)| stamp.timing.time)?;
+        Some((side, stamp.clone()))
+    }
+
+    fn apply_findings(&mut self) {
+        while let Some(finding) = self.aligner.as_mut().and_then(|aligner| aligner.findings.pop_front()) {
+            match finding {
+                Finding::Pair(indices) => {
+                    Side::BOTH.into_iter().for_each(|side| self.discard_before(side, indices[side as usize]));
+                    self.pair_heads();
+                }
+                Finding::Past(side, end) => self.discard_before(side, end),
+                Finding::Aligned(alignment) => self.rule_that(Ruling::Aligned(alignment)),
+            }
+        }
+    }
+
+    fn rule_that(&mut self, ruling: Ruling) {
+        self.rulings.push_back((ruling, self.streams.each_ref().map(|stream| stream.census.unmatched)));
     }
 
     fn pair_heads(&mut self) {
         if let [Some(reference), Some(distorted)] = self.streams.each_mut().map(|stream| stream.waiting.pop_front()) {
-            if self.rule == Rule::Index {
-                self.references.push_back(reference.frame.clone());
-            }
-            self.last_paired_reference = Some(reference.index);
-            self.pairs.push_back(Match { index: self.pair_count, reference, distorted });
+            self.rule_that(Ruling::Pair {
+                index: self.pair_count,
+                reference: reference.index,
+                distorted: distorted.index,
+            });
             self.pair_count += 1;
         }
     }
 
-    /// What to do with the oldest frame of each side, or nothing if that depends on frames to come.
-    fn decide(&self) -> Option<Decision> {
-        let timing =
-            |side: Side, position: usize| self.streams[side as usize].waiting.get(position).map(|found| found.timing);
-        let (reference, distorted) = (timing(Reference, 0)?, timing(Distorted, 0)?);
-        if self.rule == Rule::Index {
-            return Some(Decision::Pair);
+    fn discard_before(&mut self, side: Side, end: u64) {
+        while self.first_unsettled(side) < end
+            && let Some(stamp) = self.streams[side as usize].waiting.pop_front()
+        {
+            self.count_unmatched(side, stamp.index);
         }
-        let (side, early, late) = if reference.time <= distorted.time {
-            (Reference, reference, distorted)
-        } else {
-            (Distorted, distorted, reference)
-        };
-        let gap = early.time.abs_diff(late.time);
-        let within_half = |period: Option<u64>| period.is_none_or(|period| gap <= period / 2);
-        if !within_half(early.duration) || !within_half(late.duration) {
-            return Some(Decision::Discard(side));
+    }
+
+    fn count_unmatched(&mut self, side: Side, index: u64) {
+        self.streams[side as usize].census.unmatched += u64::from(self.counted.contains(&self.pair_count));
+        if side == Distorted {
+            self.rule_that(Ruling::Unmatched { distorted: index });
         }
-        if gap <= SAME_TIME {
-            return Some(Decision::Pair);
+    }
+
+    /// For a frame that came after the other side's last.
+    fn count_surplus(&mut self, side: Side, Stamp { index, timing, .. }: &Stamp) {
+        let delay = self.aligner.as_ref().map_or(0, Aligner::delay);
+        let on_other_side = timing.time.saturating_add(if side == Reference { delay } else { -delay });
+        let middle = on_other_side.saturating_add_unsigned(timing.duration.unwrap_or(0) / 2);
+        let end_of = |last: Timing| last.time.saturating_add_unsigned(last.duration.unwrap_or(0));
+        let overlaps = self.rule != Rule::Index
+            && self.streams[side.other() as usize].latest.is_some_and(|last| middle < end_of(last));
+        self.streams[side as usize].census.longer |= !overlaps && self.pair_count < self.counted.end;
+        // How much of a longer reference has been read by now is chance, so it is not counted.
+        if overlaps || side == Distorted {
+            self.count_unmatched(side, *index);
         }
-        // Durations may be missing or wrong, so only the next frame can show that this one is nearest.
-        let is_nearest = match timing(side, 1) {
-            Some(next) => gap <= next.time.abs_diff(late.time) && within_half(Some(next.time.abs_diff(early.time))),
-            None if self.has_ended(side) => early.duration.or(late.duration).is_some(),
-            None => return None,
-        };
-        Some(if is_nearest { Decision::Pair } else { Decision::Discard(side) })
     }
 }

@@ -1,5 +1,7 @@
 use super::*;
 
+const ALL: Range<u64> = 0..u64::MAX;
+
 const MS: i64 = 1_000_000;
 
 fn stream(times: impl IntoIterator<Item = i64>, duration: Option<i64>) -> Vec<Timing> {
@@ -14,17 +16,21 @@ type Outcome = (Vec<(u64, u64)>, [(u64, bool); 2]);
 /// The pairs, and each side's unmatched count and whether it was longer. No order of arrival may change them.
 fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
     let run = |pick: fn(usize) -> Side| {
-        let mut pairer = Pairer::new(rule);
+        let mut pairer = Pairer::new(rule, ALL);
         let mut remaining = streams.map(|stream| stream.iter());
         for turn in 0..streams[0].len() + streams[1].len() + 2 {
             let side = if pairer.has_ended(pick(turn)) { pick(turn).other() } else { pick(turn) };
             match remaining[side as usize].next() {
-                Some(&timing) => pairer.push(side, (), timing),
+                Some(&timing) => pairer.push(side, timing, None),
                 None => pairer.end(side),
             }
         }
-        assert!(pairer.is_complete(|index| index + 1));
-        let pairs = pairer.pairs.iter().map(|pair| (pair.reference.index, pair.distorted.index)).collect();
+        assert!(pairer.is_complete());
+        let pair = |(ruling, _): &(Ruling, _)| match *ruling {
+            Ruling::Pair { reference, distorted, .. } => Some((reference, distorted)),
+            _ => None,
+        };
+        let pairs = pairer.rulings.iter().filter_map(pair).collect();
         (pairs, Side::BOTH.map(|side| (pairer.census(side).unmatched, pairer.census(side).longer)))
     };
     let outcome = run(|turn| Side::BOTH[turn % 2]);
@@ -70,16 +76,10 @@ fn index_pairing_ignores_time_and_the_surplus() {
 }
 
 #[test]
-fn the_reference_is_needed_as_far_as_the_look_ahead() {
-    let mut pairer = Pairer::new(Rule::Time);
-    let frames = stream([0, 40, 80], Some(40));
-    pairer.push(Distorted, (), frames[0]);
-    pairer.end(Distorted);
-    let complete: Vec<_> = (frames.iter())
-        .map(|&timing| {
-            pairer.push(Reference, (), timing);
-            [1, 2].map(|ahead| pairer.is_complete(|index| index + ahead))
-        })
-        .collect();
-    assert_eq!(complete, [[false, false], [true, false], [true, true]]);
+fn expired_frames_keep_their_index() {
+    let mut pairer = Pairer::new(Rule::Index, ALL);
+    (0..3).for_each(|_| pairer.push(Reference, Timing::default(), None));
+    pairer.expire(Reference, 2);
+    (0..3).for_each(|_| pairer.push(Distorted, Timing::default(), None));
+    assert_eq!(pairer.rulings.back(), Some(&(Ruling::Pair { index: 0, reference: 2, distorted: 2 }, [2, 2])));
 }

@@ -1,13 +1,15 @@
 //! The element messages. docs/element.md describes every field.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use gst::Structure;
 use vk_shaders::engine::Profile;
 
 use super::{Conditions, PairInfo, Reason, Tally};
-use crate::scoring::{Column, Statistics};
+use crate::pairing::{Alignment, Lock};
+use crate::scoring::{AlarmChange, Column, Statistics};
 
 const PERCENTILES: [(&str, f64); 7] =
     [("median", 50.0), ("p1", 1.0), ("p5", 5.0), ("p10", 10.0), ("p90", 90.0), ("p95", 95.0), ("p99", 99.0)];
@@ -18,7 +20,7 @@ fn time_or_none(time: Option<u64>) -> u64 {
 }
 
 pub fn setup(conditions: &Conditions, columns: &[Column]) -> Structure {
-    let Conditions { device, deliveries: [reference, distorted], shape, .. } = conditions;
+    let Conditions { device, deliveries: [reference, distorted], shape, sources, .. } = conditions;
     let reasons = [("ref_sink", reference), ("dist_sink", distorted)];
     let reasons: Vec<_> =
         reasons.iter().filter_map(|(pad, delivery)| Some(format!("{pad}: {}", delivery.reason.as_ref()?))).collect();
@@ -29,6 +31,12 @@ pub fn setup(conditions: &Conditions, columns: &[Column]) -> Structure {
         .field("width", u64::from(shape.width))
         .field("height", u64::from(shape.height))
         .field("depth", u64::from(shape.depth))
+        .field("ref-width", u64::from(sources[0].width))
+        .field("ref-height", u64::from(sources[0].height))
+        .field("ref-depth", u64::from(sources[0].depth))
+        .field("dist-width", u64::from(sources[1].width))
+        .field("dist-height", u64::from(sources[1].height))
+        .field("dist-depth", u64::from(sources[1].depth))
         .field("keys", gst::Array::new(columns.iter().map(|column| column.key.as_str())))
         .field_if("reason", reasons.join("; "), !reasons.is_empty())
         .build()
@@ -85,6 +93,41 @@ pub fn summary(tally: &Tally) -> Structure {
     message
 }
 
+/// An empty window has counts only.
+pub fn window(span: Range<u64>, tally: &Tally) -> Structure {
+    let counts_only = Tally { counts: tally.counts, ..Tally::default() };
+    let mut message = summary(if tally.frames == 0 { &counts_only } else { tally });
+    message.set_name("vmafcompare-window");
+    message.set("start", span.start);
+    message.set("end", span.end);
+    message
+}
+
+pub fn alarm(change: &AlarmChange) -> Structure {
+    Structure::builder("vmafcompare-alarm")
+        .field("alarm", &change.name)
+        .field("raised", change.raised)
+        .field("running-time", change.time)
+        .field("worst", change.worst)
+        .field("worst-time", change.worst_time)
+        .field_if_some("cause", change.cause)
+        .build()
+}
+
+pub fn alignment(Alignment { lock, delay, dropped, repeated }: Alignment) -> Structure {
+    let state = match lock {
+        Lock::Searching => "searching",
+        Lock::Locked => "locked",
+        Lock::Lost => "lost",
+    };
+    Structure::builder("vmafcompare-alignment")
+        .field("state", state)
+        .field("delay", delay)
+        .field("dropped", dropped)
+        .field("repeated", repeated)
+        .build()
+}
+
 pub fn profile(profile: &Profile, frames: u64) -> Structure {
     let mut passes = Structure::new_empty("passes");
     for (name, time) in &profile.passes {
@@ -95,17 +138,22 @@ pub fn profile(profile: &Profile, frames: u64) -> Structure {
         .field("batches", profile.batches)
         .field("result-bytes", profile.result_bytes)
         .field("device-memory", profile.peak_bytes)
+        .field("copy-time", profile.overlap.copying.as_nanos() as u64)
+        .field("copy-overlap", profile.overlap.hidden.as_nanos() as u64)
         .field("passes", passes)
         .build()
 }
 
 /// Fails if a model's name would overwrite another field of a message.
-pub fn check_keys(columns: &[Column]) -> Result<()> {
+pub fn check_keys(columns: &[Column], with_windows: bool) -> Result<()> {
     let fields_of = |columns: &[Column]| {
         let mut tally = Tally { reason: Some(Reason::Eos), ..Tally::default() };
         tally.set_columns(columns);
         tally.add(&vec![0.0; columns.len()], None);
-        summary(&tally).fields().map(|name| name.to_string()).collect::<HashSet<_>>()
+        if with_windows { window(0..0, &tally) } else { summary(&tally) }
+            .fields()
+            .map(|name| name.to_string())
+            .collect::<HashSet<_>>()
     };
     let (fixed, frame) = (fields_of(&[]), frame(&PairInfo::default(), &[], &[]));
     let mut taken = fixed.clone();

@@ -2,6 +2,7 @@
 
 pub mod log;
 pub mod messages;
+pub mod meta;
 mod tally;
 
 pub use log::{Log, LogFile, LogFormat};
@@ -24,8 +25,7 @@ pub struct PairInfo {
     pub ref_index: u64,
     pub dist_index: u64,
     pub ref_pts: Option<u64>,
-    /// How much later the distorted frame is, if their times differ.
-    pub skew: Option<i64>,
+
     /// Of the distorted frame.
     pub times: FrameTimes,
 }

@@ -43,6 +43,28 @@ pub struct Conditions {
     pub deliveries: [Delivery; 2],
     /// What pictures are scored at.
     pub shape: Shape,
+    /// What the reference's and the distorted stream's pictures come as.
+    pub sources: [Shape; 2],
+}
+
+impl Counts {
+    fn combine(self, other: Self, operation: fn(u64, u64) -> u64) -> Self {
+        Self {
+            ref_unmatched: operation(self.ref_unmatched, other.ref_unmatched),
+            dist_unmatched: operation(self.dist_unmatched, other.dist_unmatched),
+            host_copies: operation(self.host_copies, other.host_copies),
+            skipped: operation(self.skipped, other.skipped),
+        }
+    }
+
+    /// Counts only grow.
+    pub fn latest(self, other: Self) -> Self {
+        self.combine(other, u64::max)
+    }
+
+    pub fn since(self, earlier: Self) -> Self {
+        self.combine(earlier, u64::saturating_sub)
+    }
 }
 
 #[derive(Default)]

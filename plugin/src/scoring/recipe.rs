@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use vk_shaders::engine::Key;
+use vk_shaders::frame::Shape;
 use vk_shaders::metrics::Feature;
 
 use super::model::Model;
@@ -14,6 +15,8 @@ pub struct Recipe {
     pub features: Vec<Feature>,
     /// Positions in `features` of those that the user asked for by name.
     requested: Vec<usize>,
+    /// How many of `features`, from the first, are the models' inputs.
+    model_inputs: usize,
     /// Each with its key.
     models: Vec<(String, Model)>,
 }
@@ -30,6 +33,8 @@ pub struct Column {
 pub struct Scorer {
     pub columns: Vec<Column>,
     recipe: Arc<Recipe>,
+    /// For each feature's column, the position of its value among the engine's.
+    order: Vec<usize>,
     /// For each predictor of each model, the columns of its inputs.
     inputs: Vec<Vec<Vec<usize>>>,
 }
@@ -47,9 +52,38 @@ impl Recipe {
             let key = request.name.or_else(|| default_key.take()).unwrap_or_else(|| model.title.clone());
             models.push((key, model));
         }
+        let model_inputs = features.len();
         let requested = asked.into_iter().map(|feature| feature.join(&mut features)).collect::<Result<_>>()?;
         ensure!(!features.is_empty(), "there is nothing to measure: set model or features");
-        Ok(Self { features, requested, models })
+        Ok(Self { features, requested, model_inputs, models })
+    }
+
+    pub fn has_models(&self) -> bool {
+        !self.models.is_empty()
+    }
+
+    /// The features for an `encode` that is scored at another shape. The models' CAMBI looks for banding at the
+    /// encode's own size and depth, because scaling smooths it over.
+    pub fn features_for(&self, encode: Shape, scored: Shape) -> Vec<Feature> {
+        /// The smallest encode that CAMBI takes: its width, its height, and the longer of them.
+        const SMALLEST: [u32; 3] = [180, 150, 216];
+        let sides = [encode.width, encode.height, encode.width.max(encode.height)];
+        let growth =
+            SMALLEST.iter().zip(sides).map(|(&least, side)| f64::from(least) / f64::from(side)).fold(1.0, f64::max);
+        let mut features = self.features.clone();
+        for cambi in features[..self.model_inputs].iter_mut().filter(|feature| feature.name() == "cambi") {
+            if (encode.width, encode.height) != (scored.width, scored.height)
+                && !cambi.is_given("enc_width")
+                && !cambi.is_given("enc_height")
+            {
+                cambi.imply("enc_width", (f64::from(encode.width) * growth).round() as u32);
+                cambi.imply("enc_height", (f64::from(encode.height) * growth).round() as u32);
+            }
+            if encode.depth != scored.depth {
+                cambi.imply("enc_bitdepth", encode.depth);
+            }
+        }
+        features
     }
 
     pub fn needs_chroma(&self) -> bool {
@@ -59,7 +93,12 @@ impl Recipe {
 
 impl Scorer {
     pub fn new(recipe: &Arc<Recipe>, keys: &[Key]) -> Result<Self> {
-        let column = |key: &Key| Column { key: key.name.clone(), requested: recipe.requested.contains(&key.feature) };
+        // libvmaf's order, for those who read a CSV log by position: it writes motion's scores once the stream has ended.
+        let is_late = |key: &Key| ["integer_motion2", "integer_motion3"].iter().any(|late| key.name.starts_with(late));
+        let mut order: Vec<_> = (0..keys.len()).collect();
+        order.sort_by_key(|&position| (is_late(&keys[position]), keys[position].feature));
+        let keys: Vec<_> = order.iter().map(|&position| &keys[position]).collect();
+        let column = |key: &&Key| Column { key: key.name.clone(), requested: recipe.requested.contains(&key.feature) };
         let mut columns: Vec<_> = keys.iter().map(column).collect();
         let mut inputs = Vec::new();
         for (key, model) in &recipe.models {
@@ -79,11 +118,12 @@ impl Scorer {
                 columns.push(Column { key, requested });
             }
         }
-        Ok(Self { columns, recipe: recipe.clone(), inputs })
+        Ok(Self { columns, recipe: recipe.clone(), order, inputs })
     }
 
     /// Appends the models' scores to the engine's values, which makes one value for each column.
     pub fn complete(&self, values: &mut Vec<f64>) {
+        *values = self.order.iter().map(|&position| values[position]).collect();
         for ((_, model), inputs) in self.recipe.models.iter().zip(&self.inputs) {
             let predict = |(predictor, columns): (&Predictor, &Vec<usize>)| {
                 predictor.predict(columns.iter().map(|&column| values[column]))

@@ -28,11 +28,11 @@ pub struct ModelRequest {
     pub overrides: Vec<Override>,
 }
 
-fn parts(text: &str, separator: char) -> impl Iterator<Item = &str> {
+pub(super) fn parts(text: &str, separator: char) -> impl Iterator<Item = &str> {
     text.split(separator).map(str::trim).filter(|part| !part.is_empty())
 }
 
-fn assignment(text: &str) -> Option<(&str, &str)> {
+pub(super) fn assignment(text: &str) -> Option<(&str, &str)> {
     text.split_once('=').map(|(key, value)| (key.trim(), value.trim()))
 }
 

@@ -2,7 +2,7 @@
 
 use gst::ClockTime;
 use gst::prelude::*;
-use gst_video::VideoFormat::{Gray8, I420, I42010le, Y444};
+use gst_video::VideoFormat::{Gray8, I420};
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, compare, source};
@@ -37,6 +37,15 @@ fn bad_settings_are_named() {
         ("log-location=/nowhere/log.json", &["/nowhere/log.json", "No such file"]),
         ("log-location=/dev/full", &["/dev/full", "No space"]),
         ("device=abacus", &["device=abacus", "the devices are 0: "]),
+        ("size=big", &["\"big\"", "WIDTHxHEIGHT"]),
+        ("size=0x48", &["\"0x48\"", "16384"]),
+        ("pairing=index offset=5", &["offset", "ref-skip"]),
+        ("window=5", &["window", "nanoseconds"]),
+        ("max-delay=18446744073709551615", &["max-delay", "a year"]),
+        ("pairing=content max-memory=100000", &["max-delay of 2 s", "75 frames", "max-memory to 230400"]),
+        ("alarms=\"vmfa<70\"", &["\"vmfa\"", "integer_adm2", "vmaf"]),
+        ("alarms=frozen", &["\"frozen\"", "freeze"]),
+        ("start-frame=7", &["start-frame", "none of the 2"]),
         ("device=57", &["device=57"]),
         ("max-memory=1000", &["max-memory", "30720 bytes"]),
         ("import=zero-copy", &["zero-copy", "system memory"]),
@@ -83,17 +92,6 @@ fn a_picture_too_small_names_the_metric_and_its_smallest_size() {
 fn a_picture_too_large_is_refused() {
     let feed = feed(Geometry::new(16386, 34, Gray8), 1);
     compare([&feed, &feed], "").failed(&["16386x34", "too large", "16384"]);
-}
-
-#[test]
-fn sides_that_differ_are_both_named() {
-    let reference = feed(SMALL, 2);
-    compare([&reference, &feed(Geometry::new(64, 40, I420), 2)], "").failed(&["64x48", "64x40"]);
-    compare([&reference, &feed(Geometry::new(64, 48, I42010le), 2)], "").failed(&["8-bit", "10-bit"]);
-    let full_chroma = feed(Geometry::new(64, 48, Y444), 2);
-    compare([&reference, &full_chroma], "features=psnr").failed(&["4:2:0", "4:4:4"]);
-    // Luma alone can be compared.
-    assert_eq!(compare([&reference, &full_chroma], "").ok().count("frames"), 2);
 }
 
 #[test]

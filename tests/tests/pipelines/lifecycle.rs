@@ -183,21 +183,14 @@ fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_firs
 }
 
 #[test]
-fn the_format_may_change_in_mid_stream_but_not_the_size() {
+fn the_format_may_change_in_mid_stream() {
     let (clip, semi_planar) = (clip(6), content::moving(Geometry { format: VideoFormat::Nv12, ..SMALL }, 6, 1));
-    let wider = content::moving(Geometry { width: 80, ..SMALL }, 6, 1);
-    let [same_size, resized] = [semi_planar, wider].map(|later| {
-        let ([reference, distorted], mut pipeline) = (feeds(&clip), Pipeline::comparing(""));
-        pipeline.play();
-        pipeline.send("ref", &reference);
-        pipeline.send("dist", &distorted.only(0..3));
-        pipeline.wait_until(|outcome| outcome.frames.len() == 3);
-        pipeline.send("dist", &Feed::plain(&later.distorted).only(3..6));
-        ["ref", "dist"].into_iter().for_each(|source| pipeline.end(source));
-        pipeline.finish()
-    });
-    assert_matches(&same_size.ok().scores(), &expected(&clip, 0..6), "a new format");
-    assert_eq!(resized.failed(&["80x48", "64x48"]).count("frames"), 3);
+    let ([reference, distorted], mut pipeline) = (feeds(&clip), Pipeline::comparing(""));
+    pipeline.send_all("ref", &reference);
+    pipeline.send("dist", &distorted.only(0..3));
+    pipeline.wait_until(|outcome| outcome.frames.len() == 3);
+    pipeline.send_all("dist", &Feed::plain(&semi_planar.distorted).only(3..6));
+    assert_matches(&pipeline.finish().ok().scores(), &expected(&clip, 0..6), "a new format");
 }
 
 #[test]

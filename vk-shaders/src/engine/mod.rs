@@ -1,12 +1,16 @@
 //! The frame store, the plan of passes, and batches in flight.
 
 mod batch;
+mod conversions;
+mod jobs;
 mod plan;
 mod profile;
+mod recording;
 mod scoreboard;
 mod store;
 
-pub use batch::{Batch, Engine, InFlight, Pair};
+pub use batch::{Batch, Engine, Findings, InFlight};
+pub use jobs::Pair;
 pub use plan::{Key, Plan};
 pub use profile::Profile;
 pub use scoreboard::Scoreboard;

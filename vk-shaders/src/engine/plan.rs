@@ -1,5 +1,6 @@
 //! The passes that a set of features needs for one shape of picture, and the keys they yield.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -26,6 +27,9 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// No plan needs a reference frame that lies more than this before a pair's own.
+    pub const FURTHEST_BACK: u64 = 4;
+
     /// `features` must not repeat; see [`Feature::join`].
     pub fn new(device: &Arc<Device>, shape: Shape, features: &[Feature]) -> Result<Arc<Self>> {
         let largest = Shape::LARGEST_SIDE;
@@ -58,6 +62,43 @@ impl Plan {
             name: value.key,
         });
         Ok(Arc::new(Self { shape, keys: keys.collect(), device: device.clone(), schedule, metrics }))
+    }
+
+    /// The reference frames whose sums the scores of reference frame `index` read.
+    pub(super) fn references_measured(&self, index: u64) -> Range<u64> {
+        // Averaging a change with the one before it reaches back as far again as the change itself.
+        match self.schedule.earlier_frames as u64 {
+            0 => index..index,
+            back => index.saturating_sub(back)..self.references_needed(index).end,
+        }
+    }
+
+    /// The most that [`Self::references_measured`] gives.
+    pub(super) fn most_measured(&self) -> usize {
+        (0..=Self::FURTHEST_BACK).map(|index| self.references_measured(index).count()).max().unwrap_or(0)
+    }
+
+    /// The reference frames that the scores of reference frame `index` depend on.
+    pub fn references_needed(&self, index: u64) -> Range<u64> {
+        let last = self.metrics.iter().map(|metric| metric.last_reference_needed(index)).max().unwrap_or(index);
+        index.saturating_sub(2 * self.schedule.earlier_frames as u64)..last + 1
+    }
+
+    /// Whether a pair's scores depend on the pair before it.
+    pub fn needs_last_pair(&self) -> bool {
+        self.schedule.keeps_last_pair
+    }
+
+    /// Whether there are values of the run as a whole, to which every pair contributes.
+    pub fn has_aggregates(&self) -> bool {
+        !self.aggregates(&vec![0; self.schedule.sums_per_job], 1).is_empty()
+    }
+
+    /// From the totals of the sums of this many pairs.
+    pub(super) fn aggregates(&self, totals: &[u128], pairs: u64) -> Vec<(String, f64)> {
+        let mut values = Vec::new();
+        self.metrics.iter().for_each(|metric| metric.aggregate(totals, pairs, &mut Values::Named(&mut values)));
+        values.into_iter().map(|value| (value.key, value.value)).collect()
     }
 
     /// The working memory of each pair in a batch, besides its frames.

@@ -3,10 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::gpu::Overlap;
+
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     /// Total device time of each pass, in the order they first ran. Empty unless profiling.
     pub passes: Vec<(Arc<str>, Duration)>,
+    /// Of uploads with the batches. Empty unless profiling.
+    pub overlap: Overlap,
     pub batches: u64,
     /// All that was copied back to the host.
     pub result_bytes: u64,

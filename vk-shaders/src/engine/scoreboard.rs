@@ -1,98 +1,96 @@
-//! Turns the device's sums into feature values, once the frames that they look ahead to are in.
+//! Turns the device's sums into feature values.
 
-use std::collections::VecDeque;
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Plan, Profile};
-use crate::metrics::{Sums, Values};
+use anyhow::{Result, ensure};
 
-/// How many earlier reference frames' sums a metric may ask for.
-const REMEMBERED_REFERENCES: u64 = 2;
+use super::{Pair, Plan, Profile};
+use crate::metrics::{Sums, Values, apsnr};
 
-struct Waiting<T> {
-    tag: T,
-    reference_index: u64,
-    sums: Vec<u64>,
-}
-
-pub struct Scoreboard<T> {
-    pub profile: Profile,
+/// The pairs that one plan has scored.
+struct Stretch {
     plan: Arc<Plan>,
-    pairs: VecDeque<Waiting<T>>,
-    references: VecDeque<Vec<u64>>,
-    /// The index of the first of `references`.
-    forgotten: u64,
-    ended: bool,
-    scored: u64,
+    /// The sums of the reference frames that the next pairs may read, by index.
+    references: BTreeMap<u64, Vec<u64>>,
+    pairs: u64,
     totals: Vec<u128>,
 }
 
-impl Plan {
-    /// The last reference frame that the scores of reference frame `index` depend on.
-    pub fn last_reference_needed(&self, index: u64) -> u64 {
-        self.metrics.iter().map(|metric| metric.last_reference_needed(index)).max().unwrap_or(index)
+type Aggregates = Vec<(String, f64)>;
+
+#[derive(Default)]
+pub struct Scoreboard {
+    pub profile: Profile,
+    current: Option<Stretch>,
+    earlier: Aggregates,
+}
+
+impl Scoreboard {
+    /// `sums` has those of each pair, and then those of each reference frame in `measured`.
+    pub(super) fn score(
+        &mut self,
+        plan: &Arc<Plan>,
+        pairs: &[Pair],
+        measured: &[u64],
+        sums: &[u64],
+    ) -> Result<Vec<Vec<f64>>> {
+        let length = plan.schedule.sums_per_job;
+        if let Some(over) = self.current.take_if(|stretch| !Arc::ptr_eq(&stretch.plan, plan)) {
+            self.earlier = join(std::mem::take(&mut self.earlier), over.aggregates());
+        }
+        let fresh = || Stretch { plan: plan.clone(), references: BTreeMap::new(), pairs: 0, totals: vec![0; length] };
+        let stretch = self.current.get_or_insert_with(fresh);
+        let (pair_sums, reference_sums) = sums.split_at(pairs.len() * length);
+        stretch.references.extend(measured.iter().copied().zip(reference_sums.chunks(length).map(<[u64]>::to_vec)));
+        pairs.iter().zip(pair_sums.chunks(length)).map(|(pair, sums)| stretch.score(pair, sums)).collect()
+    }
+
+    /// Values of the run as a whole, such as APSNR, over the pairs so far.
+    pub fn aggregates(&self) -> Vec<(String, f64)> {
+        join(self.earlier.clone(), self.current.as_ref().map(Stretch::aggregates).unwrap_or_default())
     }
 }
 
-impl<T> Scoreboard<T> {
-    pub fn new(plan: &Arc<Plan>) -> Self {
-        Self {
-            profile: Profile::default(),
-            plan: plan.clone(),
-            pairs: VecDeque::new(),
-            references: VecDeque::new(),
-            forgotten: 0,
-            ended: false,
-            scored: 0,
-            totals: vec![0; plan.schedule.sums_per_job],
-        }
-    }
-
-    pub(super) fn add_pair(&mut self, tag: T, reference_index: u64, sums: Vec<u64>) {
-        self.pairs.push_back(Waiting { tag, reference_index, sums });
-    }
-
-    pub(super) fn add_reference(&mut self, sums: Vec<u64>) {
-        self.references.push_back(sums);
-    }
-
-    /// No more reference frames will come, so the last pairs stop waiting for them.
-    pub fn end(&mut self) {
-        self.ended = true;
-    }
-
-    /// The next pair, if it is ready, with a value for each of the plan's keys.
-    pub fn pop(&mut self) -> Option<(T, Vec<f64>)> {
-        let index = self.pairs.front()?.reference_index;
-        let needed = if self.ended { index } else { self.plan.last_reference_needed(index) };
-        if needed >= self.forgotten + self.references.len() as u64 {
-            return None;
-        }
-        let pair = self.pairs.pop_front()?;
-        while self.forgotten + REMEMBERED_REFERENCES < index {
-            self.references.pop_front();
-            self.forgotten += 1;
-        }
-        let reference =
-            |index: u64| self.references.get(index.checked_sub(self.forgotten)? as usize).map(Vec::as_slice);
-        let sums = Sums { pair: &pair.sums, reference_index: index, reference: &reference };
+impl Stretch {
+    fn score(&mut self, pair: &Pair, sums: &[u64]) -> Result<Vec<f64>> {
+        let measured = pair.measured(&self.plan);
+        self.references.retain(|&index, _| index >= measured.start);
+        let looked_too_far = Cell::new(false);
+        let reference = |index: u64| {
+            looked_too_far.set(looked_too_far.get() || index < measured.start);
+            self.references.get(&index).filter(|_| index < measured.end).map(Vec::as_slice)
+        };
+        let all = Sums { pair: sums, reference_index: pair.reference_index, reference: &reference };
         let mut values = Vec::with_capacity(self.plan.keys.len());
         for metric in &self.plan.metrics {
-            metric.score(&sums, &mut Values::Plain(&mut values));
+            metric.score(&all, &mut Values::Plain(&mut values));
         }
-        self.scored += 1;
-        for (total, &sum) in self.totals.iter_mut().zip(&pair.sums) {
+        ensure!(!looked_too_far.get(), "internal error: a metric looks further back than it declared");
+        self.pairs += 1;
+        for (total, &sum) in self.totals.iter_mut().zip(sums) {
             *total += u128::from(sum);
         }
-        Some((pair.tag, values))
+        Ok(values)
     }
 
-    /// Values of the run as a whole, such as APSNR, over the pairs popped so far.
-    pub fn aggregates(&self) -> Vec<(String, f64)> {
-        let mut values = Vec::new();
-        for metric in self.plan.metrics.iter().filter(|_| self.scored > 0) {
-            metric.aggregate(&self.totals, self.scored, &mut Values::Named(&mut values));
-        }
-        values.into_iter().map(|value| (value.key, value.value)).collect()
+    fn aggregates(&self) -> Aggregates {
+        self.plan.aggregates(&self.totals, self.pairs)
     }
+}
+
+/// Joins the aggregates of two parts of a run. Each is a ratio in decibels, followed by the two sums that it is of.
+fn join(mut whole: Aggregates, later: Aggregates) -> Aggregates {
+    if whole.is_empty() {
+        return later;
+    }
+    for ([ratio, signal, noise], [_, more_signal, more_noise]) in
+        whole.as_chunks_mut().0.iter_mut().zip(later.as_chunks().0)
+    {
+        signal.1 += more_signal.1;
+        noise.1 += more_noise.1;
+        ratio.1 = apsnr(signal.1, noise.1);
+    }
+    whole
 }

@@ -1,13 +1,13 @@
 //! Frames on the device, in the one layout that metrics read.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
+use super::conversions::Converted;
 use crate::frame::{Colour, Shape};
 use crate::gpu::{Buffer, Device, Placement};
-use crate::recycler::{Lease, Recycler};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -23,64 +23,108 @@ impl Side {
     }
 }
 
-/// Grows on demand and reuses what is returned. Its user decides how far it may grow.
+/// Grows on demand and reuses what is returned. Its user decides how many frames it may hold.
 pub struct Store {
     device: Arc<Device>,
-    shape: Shape,
-    buffers: Recycler<Buffer>,
-    held: [Arc<AtomicUsize>; 2],
+    /// Idle buffers of other sizes are freed to stay within this many bytes.
+    limit: u64,
+    stock: Arc<Mutex<Stock>>,
+}
+
+#[derive(Default)]
+struct Stock {
+    /// The longest idle first.
+    idle: Vec<Buffer>,
+    /// Of all buffers, idle or not.
+    bytes: u64,
+    held: [usize; 2],
 }
 
 /// A place in the store, which returns to it with the last clone.
 #[derive(Clone)]
-pub struct Frame {
-    slot: Arc<Slot>,
-    /// To be set before the frame is scored, if a feature needs it.
-    pub colour: Colour,
-}
+pub struct Frame(Arc<Slot>);
 
 struct Slot {
-    // Declared first, so that the buffer is back before the count says so.
-    buffer: Lease<Buffer>,
-    _count: Count,
+    buffer: Option<Buffer>,
+    side: Side,
+    shape: Shape,
+    colour: Colour,
+    converted: Mutex<Option<Arc<Converted>>>,
+    stock: Arc<Mutex<Stock>>,
 }
-
-struct Count(Arc<AtomicUsize>);
 
 impl Store {
     /// Each frame is an allocation, and Vulkan promises only 4096 of those.
-    const MOST_FRAMES: u64 = 2048;
+    const MOST_FRAMES: usize = 2048;
 
-    pub fn new(device: &Arc<Device>, shape: Shape) -> Self {
-        Self { device: device.clone(), shape, buffers: Recycler::default(), held: Default::default() }
+    pub fn new(device: &Arc<Device>, limit: u64) -> Self {
+        Self { device: device.clone(), limit, stock: Arc::default() }
     }
 
-    /// How many frames fit in `bytes`.
-    pub fn capacity(&self, bytes: u64) -> usize {
-        (bytes / self.shape.bytes()).min(Self::MOST_FRAMES) as usize
+    /// How many frames of this size fit.
+    pub fn capacity(&self, frame_bytes: u64) -> usize {
+        (self.limit / frame_bytes.max(1)).min(Self::MOST_FRAMES as u64) as usize
     }
 
-    pub fn held(&self, side: Side) -> usize {
-        self.held[side as usize].load(Ordering::Acquire)
+    /// Each side's frames.
+    pub fn held(&self) -> [usize; 2] {
+        self.stock.lock().held
     }
 
-    pub fn acquire(&self, side: Side) -> Result<Frame> {
-        let buffer =
-            self.buffers.lease(|_| true, || Buffer::new(&self.device, self.shape.bytes(), Placement::Device))?;
-        let held = self.held[side as usize].clone();
-        held.fetch_add(1, Ordering::AcqRel);
-        Ok(Frame { slot: Arc::new(Slot { buffer, _count: Count(held) }), colour: Colour::default() })
+    /// Frees the idle buffers.
+    pub fn trim(&self) {
+        let mut stock = self.stock.lock();
+        stock.bytes -= stock.idle.drain(..).map(|buffer| buffer.size).sum::<u64>();
+    }
+
+    /// `colour` matters only if a feature needs it.
+    pub fn acquire(&self, side: Side, shape: Shape, colour: Colour) -> Result<Frame> {
+        let (mut stock, bytes) = (self.stock.lock(), shape.bytes());
+        let buffer = match stock.idle.iter().rposition(|buffer| buffer.size == bytes) {
+            Some(position) => stock.idle.remove(position),
+            None => {
+                let is_full = |stock: &Stock| {
+                    let count = stock.idle.len() + stock.held.iter().sum::<usize>();
+                    stock.bytes + bytes > self.limit || count >= Self::MOST_FRAMES
+                };
+                while is_full(&stock) && !stock.idle.is_empty() {
+                    stock.bytes -= stock.idle.remove(0).size;
+                }
+                let buffer = Buffer::new(&self.device, bytes, Placement::Device)?;
+                stock.bytes += buffer.size;
+                buffer
+            }
+        };
+        stock.held[side as usize] += 1;
+        let (converted, stock) = (Mutex::default(), self.stock.clone());
+        Ok(Frame(Arc::new(Slot { buffer: Some(buffer), side, shape, colour, converted, stock })))
     }
 }
 
 impl Frame {
+    pub fn shape(&self) -> Shape {
+        self.0.shape
+    }
+
     pub(super) fn address(&self) -> u64 {
-        self.slot.buffer.address
+        self.0.buffer.as_ref().expect("only drop takes the buffer").address
+    }
+
+    /// Once its samples have been shifted to `depth`.
+    pub(super) fn colour_at(&self, depth: u32) -> Colour {
+        self.0.colour.deepened(depth - self.0.shape.depth)
+    }
+
+    /// Its copy at another shape. Motion reads a reference frame for several pairs, which convert it once.
+    pub(super) fn converted(&self) -> &Mutex<Option<Arc<Converted>>> {
+        &self.0.converted
     }
 }
 
-impl Drop for Count {
+impl Drop for Slot {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::AcqRel);
+        let mut stock = self.stock.lock();
+        stock.idle.extend(self.buffer.take());
+        stock.held[self.side as usize] -= 1;
     }
 }

@@ -73,6 +73,18 @@ impl Colorimetry {
     }
 }
 
+impl Colour {
+    /// For the same samples, shifted left by `bits`.
+    pub(crate) fn deepened(self, bits: u32) -> Self {
+        let factor = (1 << bits) as f32;
+        Self {
+            origin: self.origin.map(|sample| sample * factor),
+            to_signal: self.to_signal.map(|row| row.map(|weight| weight / factor)),
+            ..self
+        }
+    }
+}
+
 impl Primaries {
     pub const BT709: Self = Self([[0.64, 0.33], [0.30, 0.60], [0.15, 0.06]]);
     const D65: [f64; 2] = [0.3127, 0.3290];

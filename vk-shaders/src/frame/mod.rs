@@ -1,19 +1,25 @@
 //! How pixels arrive, and the ingest kernel that turns them into plain planes.
 
 mod colour;
+mod fingerprint;
 mod import;
 mod ingest;
 mod landing;
 mod layout;
+mod resample;
 mod shape;
 mod shared;
 mod source;
 mod upload;
 
 pub use colour::{Colorimetry, Colour, Primaries, Transfer};
+pub use fingerprint::Fingerprint;
+pub(crate) use fingerprint::Fingerprinter;
 pub use import::{Detiler, Import, importable_modifiers};
 pub(crate) use ingest::Ingest;
 pub use layout::{Component, Crop, FrameLayout, Packing, PixelFormat, PlaneWindow};
+pub(crate) use resample::Resampler;
+pub use resample::{Conversion, Filter, Grid, Siting};
 pub(crate) use shape::StorePlane;
 pub use shape::{Chroma, Shape};
 pub use shared::{SharedLanding, SharedLandings, SharedTimeline};

@@ -6,13 +6,16 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use vk_shaders::engine::{Plan, Side};
+use vk_shaders::engine::{Plan, Side, Store};
+use vk_shaders::frame::Shape;
 
-/// What a side needs to make progress: motion's history, a frame, the next one, and one in flight.
-const WORKING_FRAMES: usize = 5;
+/// What each side needs to make progress. The reference has motion's history, a frame and the next one; the distorted
+/// stream has the last pair's frame, a frame, the next one, and one in flight.
+const WORKING_FRAMES: [usize; 2] = [Plan::FURTHEST_BACK as usize + 2, 4];
+const FEWEST_FRAMES: usize = WORKING_FRAMES[0] + WORKING_FRAMES[1];
 /// Two batches in flight and one gathering.
 const BATCHES_HELD: usize = 3;
-const SPARE_FRAMES: usize = WORKING_FRAMES - BATCHES_HELD;
+
 /// Device memory that batching may cost, so that a 1080p stream stays within 256 MiB in all.
 const BATCH_BUDGET: u64 = 224 << 20;
 const SMALLEST_EFFICIENT_BATCH: usize = 4;
@@ -50,27 +53,59 @@ pub struct Admission {
 /// The store's size in frames, and the batch size that fits it.
 #[derive(Clone, Copy)]
 pub struct Limits {
+    /// Of the largest frame so far. Every frame counts as one of those.
+    frame_bytes: u64,
     capacity: usize,
     pub batch_size: usize,
 }
 
+impl Default for Limits {
+    fn default() -> Self {
+        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1 }
+    }
+}
+
 impl Limits {
-    pub fn new(capacity: usize, plan: &Plan) -> Result<Self> {
-        let (least, frame_bytes) = (2 * WORKING_FRAMES, plan.shape.bytes());
+    /// Returns whether the limits had to change.
+    pub fn make_room_for(&mut self, shape: Shape, store: &Store) -> Result<bool> {
+        if shape.bytes() <= self.frame_bytes {
+            return Ok(false);
+        }
+        let (frame_bytes, capacity) = (shape.bytes(), store.capacity(shape.bytes()));
         ensure!(
-            capacity >= least,
+            capacity >= FEWEST_FRAMES,
             "max-memory is too small for these pictures: they need {} bytes",
-            least as u64 * frame_bytes
+            FEWEST_FRAMES as u64 * frame_bytes
         );
-        // Each side also has a batch of landing buffers.
-        let bytes_per_pair = 2 * (BATCHES_HELD as u64 + 1) * frame_bytes + plan.scratch_bytes();
-        let affordable = ((BATCH_BUDGET / bytes_per_pair) as usize).max(SMALLEST_EFFICIENT_BATCH);
-        let fitting = (capacity / 2 - SPARE_FRAMES) / BATCHES_HELD;
-        Ok(Self { capacity, batch_size: plan.best_batch_size().min(affordable).min(fitting) })
+        *self = Self { frame_bytes, capacity, ..*self };
+        self.batch_size = self.batch_size.min(self.fitting());
+        Ok(true)
     }
 
-    fn share(self) -> usize {
-        BATCHES_HELD * self.batch_size + SPARE_FRAMES
+    /// Chooses the batch size for pairs of `sources` that `plan` scores.
+    pub fn fit_batches(&mut self, plan: &Plan, sources: [Shape; 2]) -> usize {
+        // Each side also has a batch of landing buffers, and may have two of scaled copies.
+        let side_bytes = |source: Shape| {
+            (BATCHES_HELD as u64 + 1) * source.bytes() + if source == plan.shape { 0 } else { 2 * plan.shape.bytes() }
+        };
+        let bytes_per_pair = sources.into_iter().map(side_bytes).sum::<u64>() + plan.scratch_bytes();
+        let affordable = ((BATCH_BUDGET / bytes_per_pair) as usize).max(SMALLEST_EFFICIENT_BATCH);
+        self.batch_size = plan.best_batch_size().min(affordable).min(self.fitting());
+        self.batch_size
+    }
+
+    fn fitting(self) -> usize {
+        1 + (self.capacity - FEWEST_FRAMES) / (2 * BATCHES_HELD)
+    }
+
+    fn share(self, side: Side) -> usize {
+        BATCHES_HELD * (self.batch_size - 1) + WORKING_FRAMES[side as usize]
+    }
+
+    /// `held` counts each side's frames in the store. The other side always keeps what it needs to work.
+    pub fn has_room(self, side: Side, held: [usize; 2]) -> bool {
+        let other = side.other() as usize;
+        held[side as usize] + held[other].max(WORKING_FRAMES[other]) < self.capacity
     }
 }
 
@@ -88,12 +123,21 @@ impl Admission {
         (activity.busy, activity.left) = (false, Some(now));
     }
 
-    /// `held` counts each side's frames in the store. `excused` says that the wait is not the other side's doing.
-    pub fn judge(&mut self, side: Side, limits: Limits, held: [usize; 2], excused: bool, now: Instant) -> Verdict {
+    /// `held` counts each side's frames in the store. `parked` of this side's are no part of its share.
+    /// `excused` says that the wait is not the other side's doing.
+    pub fn judge(
+        &mut self,
+        side: Side,
+        limits: Limits,
+        held: [usize; 2],
+        parked: usize,
+        excused: bool,
+        now: Instant,
+    ) -> Verdict {
         let other = self.sides[side.other() as usize];
         let (ours, mine) = (&mut self.sides[side as usize], held[side as usize]);
-        let has_room = mine + held[side.other() as usize].max(WORKING_FRAMES) < limits.capacity;
-        if has_room && mine < limits.share() + ours.extra_frames {
+        let has_room = limits.has_room(side, held);
+        if has_room && mine < limits.share(side) + parked + ours.extra_frames {
             ours.starved_since = None;
             return Verdict::Admit;
         }
@@ -124,18 +168,18 @@ mod tests {
 
     use super::*;
 
-    const LIMITS: Limits = Limits { capacity: 40, batch_size: 2 };
-    const AHEAD: [usize; 2] = [8, 0];
+    const LIMITS: Limits = Limits { frame_bytes: 1, capacity: 39, batch_size: 2 };
+    const AHEAD: [usize; 2] = [9, 0];
 
     #[test]
     fn the_side_ahead_gets_more_only_after_silence() {
         let (mut admission, start) = (Admission::default(), Instant::now());
-        assert_eq!(admission.judge(Reference, LIMITS, [7, 0], false, start), Verdict::Admit);
-        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, false, start), Verdict::Wait(SHORTEST_SILENCE));
+        assert_eq!(admission.judge(Reference, LIMITS, [8, 0], 0, false, start), Verdict::Admit);
+        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, 0, false, start), Verdict::Wait(SHORTEST_SILENCE));
         let later = start + SHORTEST_SILENCE;
-        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, false, later), Verdict::Admit);
-        assert_eq!(admission.judge(Reference, LIMITS, [15, 0], false, later), Verdict::Admit);
-        assert_ne!(admission.judge(Reference, LIMITS, [16, 0], false, later), Verdict::Admit);
+        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, 0, false, later), Verdict::Admit);
+        assert_eq!(admission.judge(Reference, LIMITS, [16, 0], 0, false, later), Verdict::Admit);
+        assert_ne!(admission.judge(Reference, LIMITS, [17, 0], 0, false, later), Verdict::Admit);
     }
 
     #[test]
@@ -144,14 +188,14 @@ mod tests {
         admission.enter(Distorted, now);
         for _ in 0..3 {
             now += STALL;
-            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, false, now), Verdict::Wait(_)));
+            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, 0, false, now), Verdict::Wait(_)));
         }
         for frame in 0..10 {
             admission.leave(Distorted, now);
-            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, false, now), Verdict::Wait(_)));
+            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, 0, false, now), Verdict::Wait(_)));
             now += 3 * SHORTEST_SILENCE;
             if frame > 1 {
-                assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, false, now), Verdict::Wait(_)));
+                assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, 0, false, now), Verdict::Wait(_)));
             }
             admission.enter(Distorted, now);
         }
@@ -160,8 +204,8 @@ mod tests {
     #[test]
     fn a_full_store_keeps_room_for_the_other_side_and_then_stalls() {
         let (mut admission, start, full) = (Admission::default(), Instant::now(), [35, 0]);
-        assert_eq!(admission.judge(Reference, LIMITS, full, false, start), Verdict::Wait(STALL));
-        assert_eq!(admission.judge(Distorted, LIMITS, [35, 4], false, start), Verdict::Admit);
-        assert_eq!(admission.judge(Reference, LIMITS, full, false, start + STALL), Verdict::Stalled);
+        assert_eq!(admission.judge(Reference, LIMITS, full, 0, false, start), Verdict::Wait(STALL));
+        assert_eq!(admission.judge(Distorted, LIMITS, [35, 3], 0, false, start), Verdict::Admit);
+        assert_eq!(admission.judge(Reference, LIMITS, full, 0, false, start + STALL), Verdict::Stalled);
     }
 }

@@ -4,58 +4,79 @@
 //! as a batch, and a reporter collects the batches and tells the user.
 
 mod admission;
+mod advice;
+mod intake;
+mod lineup;
+mod monitor;
+mod publisher;
+mod reconcile;
 mod reporter;
 mod rig;
+mod shelf;
 mod submitter;
+mod upstream;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use gst::prelude::*;
+use gst::subclass::prelude::*;
 use parking_lot::{Condvar, Mutex};
-use vk_shaders::engine::{Frame, Side};
-use vk_shaders::frame::{Shape, Source};
-use vk_shaders::gpu::Device;
+use vk_shaders::engine::{Frame, Side, Store};
+use vk_shaders::frame::Source;
 
 use super::fault::{Blame, Cause, Fault};
-use super::pad_name;
 use super::settings::Settings;
-use crate::memory::{Delivery, Imported};
-use crate::pairing::{Pairer, Timing};
-use crate::report::{Conditions, Counts, FrameTimes, Log, Reason, Tally, messages};
-use crate::scoring::Recipe;
-use admission::{Admission, STALL, Verdict};
-use rig::Rig;
+use crate::memory::DeviceSlot;
+use crate::report::{Log, Reason, Tally};
+use crate::scoring::{AlarmRule, Recipe};
+use admission::{Admission, Limits};
+pub use intake::Admitted;
+use lineup::Lineup;
+pub use reconcile::{Format, ScoringSize};
+use shelf::Sighting;
+pub use shelf::{Arrival, Pixels};
+use upstream::{Latency, OVERLOAD, Upstream};
 
 /// What all of a session's runs share.
 pub struct Setup {
     pub element: super::VmafCompare,
     pub settings: Settings,
+    pub size: ScoringSize,
     pub recipe: Arc<Recipe>,
-    pub device: Arc<Device>,
+    pub device: DeviceSlot,
     pub playing: AtomicBool,
+    /// They may change at any time.
+    pub alarms: Mutex<Arc<[AlarmRule]>>,
 }
 
-pub enum Admitted {
-    /// The place in the store that the picture is to go to.
-    Frame(Frame),
-    /// Nothing can be paired with it. It has been counted.
-    Surplus,
-    Ended,
+/// A frame on its way into the store.
+struct Ingest {
+    side: Side,
+    source: Source,
+    frame: Frame,
+    sighting: Sighting,
 }
 
 struct State {
-    rig: Option<Arc<Rig>>,
+    lineup: Lineup,
     admission: Admission,
-    pairer: Pairer<(Frame, FrameTimes)>,
-    ingests: Vec<(Source, Frame)>,
+    limits: Limits,
+    upstream: Upstream,
+    /// Frames that each side has offered, skipped ones included.
+    offered: [u64; 2],
+    ingests: Vec<Ingest>,
+    /// Also counts a rig that is being built.
     batches_in_flight: usize,
-    host_copies: u64,
+    /// When each stream ended.
+    ends: [Option<Instant>; 2],
     /// Set once. From then on nothing is admitted, and what is queued is scored.
     ending: Option<Reason>,
+    /// What is queued cannot be scored after all.
+    abandoned: bool,
     /// The first thing that went wrong.
     fault: Option<Fault>,
     /// The distorted stream's EOS, which leaves after the summary.
@@ -67,48 +88,31 @@ struct State {
 pub struct Run {
     pub setup: Arc<Setup>,
     pub tally: Arc<Mutex<Tally>>,
+    /// Made for the first frame, which may still decide the device.
+    store: OnceLock<Store>,
     state: Mutex<State>,
-    /// Wakes the submitter, and the reporter before there is a rig.
+    /// Wakes the submitter.
     work: Condvar,
     /// Wakes the sinks' threads.
     room: Condvar,
-    /// Held while the rig is built, which compiles kernels, and while a setup message is posted.
-    deliveries: Mutex<[Option<Delivery>; 2]>,
     /// Each source that has a landing buffer holds a clone, so the count says how many there are.
     landings: [Arc<()>; 2],
     reporter: Mutex<Option<JoinHandle<()>>>,
 }
 
-/// While this lives, its side is not silent.
-pub struct Active<'a>(&'a Run, Side);
-
-impl Drop for Active<'_> {
-    fn drop(&mut self) {
-        self.0.state.lock().admission.leave(self.1, Instant::now());
-    }
-}
-
-impl State {
-    fn has_work(&self) -> bool {
-        !(self.ingests.is_empty() && self.pairer.pairs.is_empty() && self.pairer.references.is_empty())
-    }
-
-    fn counts(&self) -> Counts {
-        let [ref_unmatched, dist_unmatched] = Side::BOTH.map(|side| self.pairer.census(side).unmatched);
-        Counts { ref_unmatched, dist_unmatched, host_copies: self.host_copies, skipped: 0 }
-    }
-}
-
 impl Run {
     pub fn start(setup: &Arc<Setup>, log: Option<Log>) -> Result<Arc<Self>, Fault> {
         let state = State {
-            rig: None,
+            lineup: Lineup::new(&setup.settings),
             admission: Admission::default(),
-            pairer: Pairer::new(setup.settings.pairing.into()),
+            limits: Limits::default(),
+            upstream: Upstream::default(),
+            offered: [0; 2],
             ingests: Vec::new(),
             batches_in_flight: 0,
-            host_copies: 0,
+            ends: [None; 2],
             ending: None,
+            abandoned: false,
             fault: None,
             eos: None,
             finished: None,
@@ -116,10 +120,10 @@ impl Run {
         let run = Arc::new(Self {
             setup: setup.clone(),
             tally: Arc::default(),
+            store: OnceLock::new(),
             state: Mutex::new(state),
             work: Condvar::new(),
             room: Condvar::new(),
-            deliveries: Mutex::default(),
             landings: Default::default(),
             reporter: Mutex::default(),
         });
@@ -129,102 +133,30 @@ impl Run {
         Ok(run)
     }
 
-    pub fn enter(&self, side: Side) -> Active<'_> {
-        self.state.lock().admission.enter(side, Instant::now());
-        Active(self, side)
+    fn store(&self) -> &Store {
+        self.store.get_or_init(|| Store::new(&self.setup.device.get(), self.setup.settings.max_memory))
     }
 
-    /// The rig, built for `shape` if this is the first picture. None if the run has ended without one.
-    fn rig(&self, side: Side, shape: Shape) -> Result<Option<Arc<Rig>>, Fault> {
-        let known = || {
-            let state = self.state.lock();
-            (state.rig.is_some() || state.ending.is_some()).then(|| state.rig.clone())
-        };
-        if let Some(rig) = known() {
-            return Ok(rig);
-        }
-        let _building = self.deliveries.lock();
-        if let Some(rig) = known() {
-            return Ok(rig);
-        }
-        let rig = Arc::new(Rig::new(&self.setup, side, shape)?);
+    /// Asks both sources whether they are live. An encoder on the way knows its latency only once it has started.
+    pub fn ask_upstream(&self) {
+        let answers = self.setup.element.imp().sinks.each_ref().map(Latency::of);
         let mut state = self.state.lock();
-        state.rig = state.ending.is_none().then_some(rig);
-        self.work.notify_all();
-        Ok(state.rig.clone())
+        for (side, latency) in Side::BOTH.into_iter().filter_map(|side| Some((side, answers[side as usize]?))) {
+            state.upstream.latencies[side as usize] = latency;
+            state.lineup.pairer.set_live(side, latency.live);
+        }
+        self.note_playing(&mut state);
     }
 
-    /// Blocks until the store has room for a picture from `side`.
-    pub fn admit(&self, side: Side, shape: Shape, timing: Timing) -> Result<Admitted, Fault> {
-        let Some(rig) = self.rig(side, shape)? else { return Ok(Admitted::Ended) };
-        let mut state = self.state.lock();
-        loop {
-            if state.ending.is_some() {
-                return Ok(Admitted::Ended);
-            }
-            if side == Side::Distorted && state.pairer.is_exhausted(Side::Reference) {
-                state.pairer.push_surplus(timing);
-                return Ok(Admitted::Surplus);
-            }
-            rig.check(side, shape)?;
-            if Arc::strong_count(&self.landings[side as usize]) > rig.limits.batch_size.max(2) {
-                self.room.wait(&mut state);
-                continue;
-            }
-            let held = Side::BOTH.map(|side| rig.store.held(side));
-            // In a paused pipeline, silence means only that the side has prerolled.
-            let paused = !self.setup.playing.load(Ordering::Relaxed) && state.pairer.census(side.other()).received > 0;
-            let excused = paused || state.has_work() || state.batches_in_flight > 0;
-            match state.admission.judge(side, rig.limits, held, excused, Instant::now()) {
-                Verdict::Admit => return rig.store.acquire(side).map(Admitted::Frame).blame(Cause::Device),
-                Verdict::Wait(time) => _ = self.room.wait_for(&mut state, time),
-                Verdict::Stalled => {
-                    let (ahead, behind, frames) = (pad_name(side), pad_name(side.other()), held[side as usize]);
-                    let text = format!(
-                        "stalled: {frames} frames from {ahead} fill max-memory, and {behind} has sent nothing for {STALL:?}"
-                    );
-                    return Err(Fault::new(Cause::Pairing, text));
-                }
-            }
-        }
+    fn note_playing(&self, state: &mut State) {
+        let since = state.upstream.playing_since.unwrap_or_else(Instant::now);
+        state.upstream.playing_since = self.setup.playing.load(Ordering::Relaxed).then_some(since);
     }
 
-    /// Queues an admitted picture. Returns false if the run has ended meanwhile.
-    pub fn deliver(&self, side: Side, imported: Imported, frame: Frame, times: FrameTimes, timing: Timing) -> bool {
-        let Imported { mut source, delivery, host_copy } = imported;
-        self.announce(side, delivery);
-        if source.has_landing() {
-            source.keep(self.landings[side as usize].clone());
-        }
-        let mut state = self.state.lock();
-        if state.ending.is_some() {
-            return false;
-        }
-        state.host_copies += u64::from(host_copy);
-        state.ingests.push((source, frame.clone()));
-        state.pairer.push(side, (frame, times), timing);
-        self.progress(&mut state);
-        true
-    }
-
-    /// Posts the setup message once both routes are known, and again when one changes.
-    fn announce(&self, side: Side, delivery: Delivery) {
-        let mut deliveries = self.deliveries.lock();
-        if deliveries[side as usize].as_ref() == Some(&delivery) {
-            return;
-        }
-        deliveries[side as usize] = Some(delivery);
-        let rig = self.state.lock().rig.clone();
-        if let ([Some(reference), Some(distorted)], Some(rig)) = (&*deliveries, rig) {
-            let conditions = Conditions {
-                model: self.setup.settings.model.clone(),
-                device: self.setup.device.adapter.name.clone(),
-                deliveries: [reference.clone(), distorted.clone()],
-                shape: rig.plan.shape,
-            };
-            self.post(messages::setup(&conditions, &rig.scorer.columns));
-            self.tally.lock().conditions = Some(conditions);
-        }
+    /// The longest that a live distorted buffer may have to wait for its scores. None if it is not live.
+    pub fn longest_hold(&self) -> Option<Duration> {
+        let upstream = self.state.lock().upstream;
+        upstream.is_live(Side::Distorted).then(|| upstream.patience(Side::Distorted, &self.setup.settings) + OVERLOAD)
     }
 
     /// Keeps `event` to send after the summary, or gives it back if that has been posted.
@@ -234,15 +166,19 @@ impl Run {
             return event;
         }
         state.eos = state.eos.take().or(event);
-        state.pairer.end(side);
+        state.ends[side as usize] = Some(Instant::now());
+        if !state.abandoned {
+            state.lineup.end(side);
+        }
         self.progress(&mut state);
         None
     }
 
-    /// After the pairer has changed.
+    /// After the lineup has changed.
     fn progress(&self, state: &mut State) {
-        let look_ahead = |index| state.rig.as_ref().map_or(index, |rig| rig.plan.last_reference_needed(index));
-        if state.pairer.is_complete(look_ahead) {
+        // With nothing downstream, nobody wants the frames after the last pair.
+        let is_sink = || !self.setup.element.imp().src.is_linked();
+        if state.lineup.is_complete() || state.lineup.is_past_range() && is_sink() {
             self.end(state, Reason::Eos);
         }
         self.work.notify_all();
@@ -252,10 +188,31 @@ impl Run {
         }
     }
 
+    /// Gives up on whatever a live run has waited too long for.
+    fn expire(&self, state: &mut State, now: Instant) {
+        self.note_playing(state);
+        let upstream = state.upstream;
+        let cut_off = |side| upstream.cut_off(upstream.patience(side, &self.setup.settings), now);
+        if state.ending.is_some() || !upstream.any_live() {
+            return;
+        }
+        // A file as the reference just waits, but nothing may hold up the distorted stream.
+        for side in Side::BOTH.into_iter().filter(|&side| side == Side::Distorted || upstream.is_live(side)) {
+            cut_off(side).into_iter().for_each(|time| state.lineup.expire(side, time));
+        }
+        // The last pairs are skipped first, if the reference still owes their look-ahead.
+        let is_overdue = state.ends[Side::Distorted as usize]
+            .zip(cut_off(Side::Distorted))
+            .is_some_and(|(end, cut_off)| end < cut_off);
+        if is_overdue && state.lineup.oldest_distorted().is_none() {
+            self.end(state, Reason::Eos);
+        }
+    }
+
     fn end(&self, state: &mut State, reason: Reason) {
         if state.ending.is_none() {
             state.ending = Some(reason);
-            state.pairer.cut_short();
+            state.lineup.cut_short();
             self.work.notify_all();
             self.room.notify_all();
         }
@@ -296,11 +253,5 @@ impl Run {
         if let Some(reporter) = reporter {
             let _ = reporter.join();
         }
-    }
-
-    fn post(&self, structure: gst::Structure) {
-        let element = &self.setup.element;
-        // This fails only when there is no bus to listen on.
-        let _ = element.post_message(gst::message::Element::builder(structure).src(element).build());
     }
 }

@@ -1,40 +1,59 @@
 //! The thread that collects batches, reports their scores, and closes the run.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gst::subclass::prelude::*;
-use vk_shaders::engine::{Scoreboard, Side};
+use vk_shaders::engine::{Findings, Scoreboard, Side, Store};
 
 use super::Run;
+use super::advice::{self, Advisor};
+use super::lineup::{Fate, Notice, Outcome};
+use super::monitor::Monitor;
+use super::publisher::Publisher;
 use super::rig::Rig;
-use super::submitter::{self, Progress};
+use super::submitter::{self, Dispatch, TICK};
 use crate::element::fault::{Blame, Cause, Fault};
-use crate::pairing::{Census, Rule};
-use crate::report::{Log, PairInfo, Reason, messages};
+use crate::pairing::Likeness;
+use crate::report::{Log, Reason, messages};
+
+/// How often the sources are asked for their latency.
+const UPSTREAM_INTERVAL: Duration = Duration::from_millis(500);
 
 struct Reporter<'a> {
     run: &'a Run,
-    log: Option<Log>,
-    first_frame: Instant,
-    /// Pairing is by time, and no pair has been apart yet.
-    watching_skew: bool,
+    publisher: Publisher<'a>,
+    monitor: Monitor<'a>,
+    advisor: Advisor<'a>,
+    scoreboard: Scoreboard,
+    rig: Option<Arc<Rig>>,
+    first_frame: Option<Instant>,
 }
 
 pub fn report(run: &Run, log: Option<Log>) {
-    let watching_skew = Rule::from(run.setup.settings.pairing) == Rule::Time;
-    let mut reporter = Reporter { run, log, first_frame: Instant::now(), watching_skew };
+    let mut reporter = Reporter {
+        run,
+        publisher: Publisher::new(run, log),
+        monitor: Monitor::new(&run.setup),
+        advisor: Advisor::new(&run.setup),
+        scoreboard: Scoreboard::default(),
+        rig: None,
+        first_frame: None,
+    };
     guarded(run, || reporter.score());
     guarded(run, || reporter.close());
+    drop(reporter);
 
     let mut state = run.state.lock();
-    let (fault, leftovers) = (state.fault.take(), (state.rig.take(), std::mem::take(&mut state.ingests)));
-    state.pairer.pairs.clear();
-    state.pairer.references.clear();
+    let (fault, leftovers) = (state.fault.take(), std::mem::take(&mut state.ingests));
+    state.abandoned = true;
+    state.lineup.abandon();
     drop(state);
     drop(leftovers);
+    run.store.get().into_iter().for_each(Store::trim);
     fault.iter().for_each(|fault| fault.post(&run.setup.element));
 
     let mut state = run.state.lock();
@@ -45,11 +64,13 @@ pub fn report(run: &Run, log: Option<Log>) {
     eos.into_iter().for_each(|eos| run.setup.element.imp().push_eos(eos));
 }
 
-/// Turns an error or a panic into the run's fault.
+/// Turns an error or a panic into the run's fault. What has not been submitted by then never will be.
 fn guarded(run: &Run, work: impl FnOnce() -> Result<(), Fault>) {
     let internal = |_| Err(Fault::new(Cause::Device, "internal error; the panic's message is on standard error"));
     if let Err(fault) = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal) {
         run.fail(fault);
+        run.state.lock().abandoned = true;
+        run.work.notify_all();
     }
 }
 
@@ -57,144 +78,140 @@ impl Reporter<'_> {
     /// Returns when the run has ended and everything queued has been reported.
     fn score(&mut self) -> Result<(), Fault> {
         let run = self.run;
-        let mut state = run.state.lock();
-        while state.rig.is_none() && state.ending.is_none() {
-            submitter::wait_for_work(run, &mut state);
-        }
-        let Some(rig) = state.rig.clone() else { return Ok(()) };
-        drop(state);
-        self.first_frame = Instant::now();
-        run.tally.lock().set_columns(&rig.scorer.columns);
-
         let (sender, receiver) = mpsc::channel();
         thread::scope(|scope| {
-            let rig = &*rig;
-            let submit = move || guarded(run, || submitter::submit(run, rig, &sender));
+            let submit = move || guarded(run, || submitter::submit(run, &sender));
             let started = thread::Builder::new().name("vmaf-submit".into()).spawn_scoped(scope, submit);
             started.map_err(anyhow::Error::from).blame(Cause::Device)?;
-            guarded(run, || self.collect(rig, receiver));
-            // If collecting failed, the submitter may be waiting for a batch that will never be collected.
-            run.state.lock().batches_in_flight = 0;
-            run.work.notify_all();
+            guarded(run, || self.collect(receiver));
             Ok(())
         })
     }
 
-    fn collect(&mut self, rig: &Rig, receiver: Receiver<Progress>) -> Result<(), Fault> {
-        let run = self.run;
-        let mut scoreboard = Scoreboard::new(&rig.plan);
-        for progress in receiver {
-            match progress {
-                Progress::ReferencesEnded => scoreboard.end(),
-                Progress::Submitted(batch) => {
-                    batch.finish(&mut scoreboard).blame(Cause::Device)?;
-                    run.state.lock().batches_in_flight -= 1;
-                    run.work.notify_all();
-                    run.room.notify_all();
-                }
+    fn collect(&mut self, receiver: Receiver<Dispatch>) -> Result<(), Fault> {
+        let (mut asked, mut ticked) = (Instant::now(), Instant::now());
+        loop {
+            match receiver.recv_timeout(TICK) {
+                Ok(dispatch) => self.receive(dispatch)?,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
-            self.publish(rig, &mut scoreboard);
+            if ticked.elapsed() >= TICK {
+                self.tick();
+                ticked = Instant::now();
+            }
+            self.publisher.flush();
+            if asked.elapsed() >= UPSTREAM_INTERVAL {
+                self.run.ask_upstream();
+                self.run.work.notify_all();
+                asked = Instant::now();
+            }
         }
-        if run.setup.settings.profile {
-            let frames = run.tally.lock().frames;
-            run.post(messages::profile(&scoreboard.profile, frames));
+    }
+
+    fn receive(&mut self, Dispatch { work, sightings, notices }: Dispatch) -> Result<(), Fault> {
+        let run = self.run;
+        let found = work.map(|work| work.finish(&mut self.scoreboard)).transpose().blame(Cause::Device)?;
+        let Findings { fingerprints, values } = found.unwrap_or_default();
+        for ((side, sighting), fingerprint) in sightings.into_iter().zip(&fingerprints) {
+            self.first_frame.get_or_insert_with(Instant::now);
+            let _ = sighting.likeness.set(Some(Arc::new(Likeness::from(fingerprint))));
+            self.monitor.see(side, sighting);
+        }
+        let mut state = run.state.lock();
+        state.batches_in_flight -= 1;
+        if !state.abandoned {
+            state.lineup.advance();
+        }
+        run.progress(&mut state);
+        run.room.notify_all();
+        drop(state);
+
+        self.monitor.update_alarms(&mut self.publisher);
+        let mut values = values.into_iter();
+        for notice in notices {
+            match notice {
+                Notice::Rigged(rig) => self.adopt(rig)?,
+                Notice::Aligned(alignment) => self.monitor.aligned(alignment, &mut self.publisher),
+                Notice::Frame(outcome) => self.settle(*outcome, &mut values),
+            }
+        }
+        self.monitor.catch_up(&mut self.publisher);
+        self.advisor.look_for_shift(&self.monitor.references, false);
+        self.monitor.forget_references(self.advisor.first_needed());
+        if self.rig.as_ref().is_some_and(|rig| rig.has_aggregates) {
+            run.tally.lock().aggregates = self.scoreboard.aggregates();
         }
         Ok(())
     }
 
-    fn publish(&mut self, rig: &Rig, scoreboard: &mut Scoreboard<PairInfo>) {
-        let (run, columns) = (self.run, &rig.scorer.columns);
-        while let Some((pair, mut scores)) = scoreboard.pop() {
-            self.warn_of_skew(&pair);
-            rig.scorer.complete(&mut scores);
-            run.tally.lock().add(&scores, pair.times.running_time);
-            self.write_log(|log| log.add(&pair, columns, &scores));
-            if run.setup.settings.frame_messages {
-                run.post(messages::frame(&pair, columns, &scores));
-            }
-        }
-        self.write_log(Log::flush);
-        let counts = run.state.lock().counts();
-        let mut tally = run.tally.lock();
-        (tally.counts, tally.aggregates) = (counts, scoreboard.aggregates());
+    fn adopt(&mut self, rig: Arc<Rig>) -> Result<(), Fault> {
+        self.monitor.set_columns(&rig.scorer.columns).blame(Cause::Settings)?;
+        self.publisher.set_up(&rig.conditions, &rig.scorer.columns);
+        rig.doubts.iter().for_each(|doubt| self.advisor.warn_once(doubt));
+        self.rig = Some(rig);
+        Ok(())
     }
 
-    /// A log that fails ends the run, but the scores under way still reach the bus.
-    fn write_log(&mut self, write: impl FnOnce(&mut Log) -> anyhow::Result<()>) {
-        if let Some(Err(fault)) = self.log.as_mut().map(|log| write(log).blame(Cause::Log)) {
-            self.log = None;
-            self.run.fail(fault);
+    fn settle(&mut self, mut outcome: Outcome, values: &mut impl Iterator<Item = Vec<f64>>) {
+        self.publisher.reach(&outcome.distorted.times);
+        self.publisher.count(outcome.counts);
+        self.advisor.consider(&outcome);
+        let mut scores = match outcome.pair {
+            Some((_, _, Fate::Scored)) => values.next(),
+            Some((_, _, Fate::Totalled)) => values.next().and(None),
+            _ => None,
+        };
+        if let (Some(scores), Some((pair, ..)), Some(rig)) = (&mut scores, &outcome.pair, &self.rig) {
+            rig.scorer.complete(scores);
+            self.publisher.add(pair, scores, outcome.claim.take());
+        }
+        self.monitor.settled(&outcome, scores.as_deref(), &mut self.publisher);
+    }
+
+    /// What has to be said even when no frames come.
+    fn tick(&mut self) {
+        let state = self.run.state.lock();
+        let is_settled = state.batches_in_flight == 0 && state.lineup.oldest_distorted().is_none();
+        let (upstream, counts, is_over) = (state.upstream, state.lineup.counts(), state.ending.is_some());
+        drop(state);
+        self.monitor.update_alarms(&mut self.publisher);
+        if is_settled {
+            self.publisher.count(counts);
+        }
+        if upstream.any_live() && upstream.playing_since.is_some() && !is_over {
+            let now = self.monitor.watch_inputs(&upstream, &mut self.publisher);
+            // A frame that is merely late still belongs in its window.
+            let patience = upstream.patience(Side::Distorted, &self.run.setup.settings).as_nanos() as u64;
+            if let Some(time) = now.checked_sub(patience).filter(|_| is_settled) {
+                self.publisher.close_windows(time);
+            }
         }
     }
 
     fn close(&mut self) -> Result<(), Fault> {
         let run = self.run;
-        let (ending, counts, census) = {
+        let (ending, counts, census, pairs) = {
             let state = run.state.lock();
-            (state.ending, state.counts(), Side::BOTH.map(|side| state.pairer.census(side)))
+            let pairer = &state.lineup.pairer;
+            (state.ending, state.lineup.counts(), Side::BOTH.map(|side| pairer.census(side)), pairer.pair_count())
         };
+        self.publisher.count(counts);
+        self.advisor.look_for_shift(&self.monitor.references, true);
         let frames = run.tally.lock().frames;
         if ending == Some(Reason::Eos) {
             match frames {
-                0 => run.fail(Fault::new(Cause::Pairing, explain_no_pairs(census, run.setup.settings.pairing.into()))),
-                _ => self.warn_of_lengths(census),
+                0 => run.fail(Fault::new(
+                    Cause::Pairing,
+                    advice::explain_no_scores(&run.setup.settings, census, pairs, counts.skipped),
+                )),
+                _ => self.advisor.warn_of_lengths(census),
             }
         }
-        let reason = if run.state.lock().fault.is_some() { Some(Reason::Error) } else { ending };
-        let mut tally = run.tally.lock();
-        (tally.counts, tally.reason) = (counts, reason);
-        let fps = frames as f64 / self.first_frame.elapsed().as_secs_f64();
-        let close = |mut log: Log| log.note(&messages::summary(&tally)).and_then(|()| log.close(&tally, fps));
-        let closed = self.log.take().map_or(Ok(()), close);
-        if closed.is_err() {
-            tally.reason = Some(Reason::Error);
+        if run.setup.settings.profile && self.rig.is_some() {
+            self.publisher.post(messages::profile(&self.scoreboard.profile, frames));
         }
-        let summary = messages::summary(&tally);
-        drop(tally);
-        run.post(summary);
-        closed.blame(Cause::Log)
+        let seconds = self.first_frame.map_or(0.0, |first| first.elapsed().as_secs_f64());
+        self.publisher.close(ending, if frames == 0 { 0.0 } else { frames as f64 / seconds })
     }
-
-    /// A remux can delay a stream by over half a frame, and then every frame is nearest to its neighbour.
-    fn warn_of_skew(&mut self, pair: &PairInfo) {
-        if let Some(skew) = pair.skew.filter(|_| self.watching_skew) {
-            self.watching_skew = false;
-            let PairInfo { ref_index, dist_index, .. } = pair;
-            let pairing = format!("distorted frame {dist_index} was paired with reference frame {ref_index}");
-            let advice = "if both streams begin with the same picture, set pairing=index";
-            let (element, milliseconds) = (&self.run.setup.element, skew.unsigned_abs() as f64 * 1e-6);
-            gst::element_warning!(
-                element,
-                gst::StreamError::Failed,
-                ("{pairing}, {milliseconds:.1} ms away; {advice}")
-            );
-        }
-    }
-
-    fn warn_of_lengths(&self, [reference, distorted]: [Census; 2]) {
-        let names = ["reference", "distorted stream"];
-        for (census, longer, shorter) in [(reference, names[0], names[1]), (distorted, names[1], names[0])] {
-            if census.longer {
-                let element = &self.run.setup.element;
-                gst::element_warning!(
-                    element,
-                    gst::StreamError::Failed,
-                    ("the {longer} was longer than the {shorter}; its end was not scored")
-                );
-            }
-        }
-    }
-}
-
-fn explain_no_pairs([reference, distorted]: [Census; 2], rule: Rule) -> String {
-    let seconds = |nanoseconds: i64| nanoseconds as f64 * 1e-9;
-    let cause = match (reference.first_time, distorted.first_time, rule) {
-        (Some(reference), Some(distorted), Rule::Time) => format!(
-            "their times never meet (ref_sink starts at {:.3} s, dist_sink at {:.3} s); pairing=index ignores times",
-            seconds(reference),
-            seconds(distorted)
-        ),
-        _ => format!("ref_sink received {} and dist_sink {}", reference.received, distorted.received),
-    };
-    format!("no frames were paired: {cause}")
 }

@@ -1,43 +1,73 @@
-//! What a run builds once it knows the shape of its pictures.
+//! What a run builds for a pair of formats, and builds again when either changes.
 
 use std::sync::Arc;
 
-use vk_shaders::engine::{Plan, Side, Store};
-use vk_shaders::frame::Shape;
+use vk_shaders::engine::Plan;
+use vk_shaders::frame::{Shape, Siting};
 
 use super::Setup;
-use super::admission::Limits;
+use super::reconcile::{Format, Reconciled, reconcile};
+use crate::element::appearance::Appearance;
 use crate::element::fault::{Blame, Cause, Fault};
-use crate::element::pad_name;
-use crate::report::messages;
+use crate::report::{Conditions, messages};
 use crate::scoring::Scorer;
 
 pub struct Rig {
+    pub formats: [Arc<Format>; 2],
+    pub sitings: [Siting; 3],
     pub plan: Arc<Plan>,
-    pub scorer: Scorer,
-    pub store: Store,
-    pub limits: Limits,
-    /// The side whose first picture set the shape.
-    shaped_by: Side,
+    /// Every pair is scored then, even one that subsampling leaves out.
+    pub has_aggregates: bool,
+    pub scorer: Arc<Scorer>,
+    pub conditions: Conditions,
+    /// What the user should be warned of.
+    pub doubts: Vec<String>,
 }
 
 impl Rig {
-    pub fn new(setup: &Setup, shaped_by: Side, shape: Shape) -> Result<Self, Fault> {
-        let plan = Plan::new(&setup.device, shape, &setup.recipe.features).blame(Cause::Format)?;
-        let scorer = Scorer::new(&setup.recipe, &plan.keys).blame(Cause::Settings)?;
-        messages::check_keys(&scorer.columns).blame(Cause::Settings)?;
-        let store = Store::new(&setup.device, shape);
-        let limits = Limits::new(store.capacity(setup.settings.max_memory), &plan);
-        Ok(Self { plan, scorer, store, limits: limits.blame(Cause::Settings)?, shaped_by })
+    /// It takes over what it can from the `last` one.
+    pub fn new(setup: &Setup, formats: [Arc<Format>; 2], last: Option<&Self>) -> Result<Self, Fault> {
+        let reconciled =
+            reconcile(formats.each_ref().map(|format| &**format), setup.size, setup.settings.scaler.into());
+        let Reconciled { shape, sitings, doubt } = reconciled.blame(Cause::Format)?;
+        let sources = formats.each_ref().map(|format| format.shape);
+        let plan = match last.filter(|last| (last.plan.shape, last.conditions.sources[1]) == (shape, sources[1])) {
+            Some(last) => last.plan.clone(),
+            None => Plan::new(&setup.device.get(), shape, &setup.recipe.features_for(sources[1], shape))
+                .blame(Cause::Format)?,
+        };
+        let scorer = match last {
+            Some(last) => last.check_keys(&plan, shape).map(|()| last.scorer.clone())?,
+            None => {
+                let scorer = Scorer::new(&setup.recipe, &plan.keys).blame(Cause::Settings)?;
+                messages::check_keys(&scorer.columns, setup.settings.window > 0).blame(Cause::Settings)?;
+                Arc::new(scorer)
+            }
+        };
+        let conditions = Conditions {
+            model: setup.settings.model.clone(),
+            device: setup.device.get().adapter.name.clone(),
+            deliveries: formats.each_ref().map(|format| format.delivery.clone()),
+            shape,
+            sources,
+        };
+        let mut doubts =
+            Appearance::doubts(formats.each_ref().map(|format| format.appearance), setup.recipe.has_models());
+        doubts.extend(doubt);
+        Ok(Self { formats, sitings, has_aggregates: plan.has_aggregates(), plan, scorer, conditions, doubts })
     }
 
-    pub fn check(&self, side: Side, shape: Shape) -> Result<(), Fault> {
-        if shape == self.plan.shape {
+    fn check_keys(&self, plan: &Plan, shape: Shape) -> Result<(), Fault> {
+        if plan.keys.iter().map(|key| &key.name).eq(self.plan.keys.iter().map(|key| &key.name)) {
             return Ok(());
         }
-        let (pad, first_pad, first) = (pad_name(side), pad_name(self.shaped_by), self.plan.shape);
-        let text =
-            format!("{pad} has {shape} pictures, but {first_pad} began with {first}; convert or scale them to match");
-        Err(Fault::new(Cause::Format, text))
+        Err(Fault::new(
+            Cause::Format,
+            format!("{shape} pictures give other scores than the {} ones before them", self.plan.shape),
+        ))
+    }
+
+    pub fn fits(&self, formats: [&Arc<Format>; 2]) -> bool {
+        self.formats.iter().zip(formats).all(|(ours, theirs)| Arc::ptr_eq(ours, theirs) || ours == theirs)
     }
 }

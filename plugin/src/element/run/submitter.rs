@@ -1,90 +1,144 @@
 //! The thread that turns whatever has arrived into batches.
 
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::MutexGuard;
-use vk_shaders::engine::{Batch, Engine, InFlight, Pair, Side};
+use vk_shaders::engine::{Batch, Engine, InFlight, Side};
 
+use super::lineup::{Fate, Notice, Step};
 use super::rig::Rig;
-use super::{Run, State};
+use super::shelf::Sighting;
+use super::{Format, Run, Setup, State};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
-use crate::report::PairInfo;
 
 /// One runs while the next waits behind it, so the device is never idle.
 const BATCHES_IN_FLIGHT: usize = 2;
 /// A demuxer may link its pad a while after the other side has ended.
 const LINK_PATIENCE: Duration = Duration::from_secs(5);
+/// How often an idle live run looks at the clock.
+pub const TICK: Duration = Duration::from_millis(50);
 
-pub enum Progress {
-    Submitted(InFlight<PairInfo>),
-    /// No later batch has a reference frame.
-    ReferencesEnded,
+/// What the reporter gets, in order.
+#[derive(Default)]
+pub struct Dispatch {
+    pub work: Option<InFlight>,
+    /// The frames that `work` ingests.
+    pub sightings: Vec<(Side, Sighting)>,
+    /// Those that are scored take their values from `work`, in order.
+    pub notices: Vec<Notice>,
+}
+
+struct Submitter<'a> {
+    run: &'a Run,
+    /// Made for the first frame, which may still decide the device.
+    engine: Option<Engine>,
+    reporter: &'a Sender<Dispatch>,
+}
+
+impl Run {
+    fn step(&self, state: &State) -> Step {
+        state.lineup.step(state.upstream.deadlines(&self.setup.settings, Instant::now()))
+    }
+
+    pub(super) fn has_work(&self, state: &State) -> bool {
+        !state.ingests.is_empty() || !matches!(self.step(state), Step::Wait)
+    }
 }
 
 /// Returns when the run has ended and all its work has been submitted.
-pub fn submit(run: &Run, rig: &Rig, reporter: &Sender<Progress>) -> Result<(), Fault> {
-    let mut engine = Engine::new(&rig.plan, rig.limits.batch_size, run.setup.settings.profile).blame(Cause::Device)?;
-    let mut references_ended = false;
+pub fn submit(run: &Run, reporter: &Sender<Dispatch>) -> Result<(), Fault> {
+    let mut submitter = Submitter { run, engine: None, reporter };
     let mut state = run.state.lock();
-    loop {
-        if !references_ended && state.pairer.has_all_references() && state.pairer.references.is_empty() {
-            references_ended = reporter.send(Progress::ReferencesEnded).is_ok();
-        }
-        if state.has_work() && state.batches_in_flight < BATCHES_IN_FLIGHT {
-            let batch = take_batch(&mut state, rig.limits.batch_size);
+    while !state.abandoned {
+        run.expire(&mut state, Instant::now());
+        if state.batches_in_flight < BATCHES_IN_FLIGHT && run.has_work(&state) {
             state.batches_in_flight += 1;
-            let sent = MutexGuard::unlocked(&mut state, || {
-                engine.submit(batch).map(|batch| reporter.send(Progress::Submitted(batch)).is_ok())
-            });
-            if !sent.blame(Cause::Device)? {
-                return Ok(());
+            match run.step(&state) {
+                Step::Rig(formats) => submitter.rig(&mut state, formats)?,
+                Step::Wait | Step::Take(_) => submitter.send_batch(&mut state)?,
             }
-        } else if state.ending.is_some() && !state.has_work() {
-            return Ok(());
+            run.progress(&mut state);
+        } else if state.ending.is_some() && state.ingests.is_empty() && state.lineup.is_drained() {
+            break;
         } else {
-            wait_for_work(run, &mut state);
+            submitter.wait(&mut state);
         }
     }
+    Ok(())
 }
 
-/// Ends the run if it is waiting for a pad that nothing is linked to.
-pub fn wait_for_work(run: &Run, state: &mut MutexGuard<State>) {
-    let awaited = Side::BOTH.into_iter().find(|side| state.pairer.has_ended(side.other()));
-    let timed_out = run.work.wait_until(state, Instant::now() + LINK_PATIENCE).timed_out();
-    if let Some(side) = awaited.filter(|&side| timed_out && !state.pairer.has_ended(side)) {
-        MutexGuard::unlocked(state, || {
-            if !run.setup.element.imp().sinks[side as usize].is_linked() {
-                run.fail(Fault::new(
-                    Cause::Pairing,
-                    format!("no frames were paired: {} is not linked", pad_name(side)),
-                ));
-            }
-        });
+impl Submitter<'_> {
+    fn engine(&mut self) -> anyhow::Result<&mut Engine> {
+        let Setup { device, settings, .. } = &*self.run.setup;
+        let create = || Engine::new(&device.get(), settings.scaler.into(), settings.profile);
+        let engine = self.engine.take().map_or_else(create, Ok)?;
+        Ok(self.engine.insert(engine))
     }
-}
 
-fn take_batch(state: &mut State, size: usize) -> Batch<PairInfo> {
-    let (references, pairs) = (&mut state.pairer.references, &mut state.pairer.pairs);
-    let pairs = pairs.drain(..size.min(pairs.len())).map(|pair| Pair {
-        tag: PairInfo {
-            index: pair.index,
-            ref_index: pair.reference.index,
-            dist_index: pair.distorted.index,
-            ref_pts: pair.reference.frame.1.pts,
-            skew: pair.skew(),
-            times: pair.distorted.frame.1,
-        },
-        reference_index: pair.reference.index,
-        reference: pair.reference.frame.0,
-        distorted: pair.distorted.frame.0,
-    });
-    Batch {
-        pairs: pairs.collect(),
-        references: references.drain(..size.min(references.len())).map(|(frame, _)| frame).collect(),
-        ingests: std::mem::take(&mut state.ingests),
+    fn rig(&mut self, state: &mut MutexGuard<State>, formats: [Arc<Format>; 2]) -> Result<(), Fault> {
+        let (run, last) = (self.run, state.lineup.rig.clone());
+        let rig = Arc::new(MutexGuard::unlocked(state, || Rig::new(&run.setup, formats, last.as_deref()))?);
+        if last.is_none_or(|last| !Arc::ptr_eq(&last.plan, &rig.plan)) {
+            let batch_size = state.limits.fit_batches(&rig.plan, rig.conditions.sources);
+            MutexGuard::unlocked(state, || self.engine()?.follow(&rig.plan, batch_size)).blame(Cause::Device)?;
+            state.upstream.rigged_at = Some(Instant::now());
+        }
+        state.lineup.rig = Some(rig.clone());
+        let _ = self.reporter.send(Dispatch { notices: vec![Notice::Rigged(rig)], ..Dispatch::default() });
+        Ok(())
+    }
+
+    fn send_batch(&mut self, state: &mut MutexGuard<State>) -> Result<(), Fault> {
+        let (mut batch, mut dispatch) = (Batch::default(), Dispatch::default());
+        for ingest in state.ingests.drain(..) {
+            batch.ingests.push((ingest.source, ingest.frame));
+            dispatch.sightings.push((ingest.side, ingest.sighting));
+        }
+        let deadlines = state.upstream.deadlines(&self.run.setup.settings, Instant::now());
+        while let Step::Take(fate) = state.lineup.step(deadlines)
+            && (batch.pairs.len() < state.limits.batch_size || !matches!(fate, Fate::Scored | Fate::Totalled))
+        {
+            let taken = state.lineup.take(fate);
+            let (notice, pair) =
+                taken.ok_or_else(|| Fault::new(Cause::Device, "internal error: a queued frame is missing"))?;
+            dispatch.notices.push(notice);
+            batch.pairs.extend(pair);
+        }
+        MutexGuard::unlocked(state, || {
+            if !batch.ingests.is_empty() || !batch.pairs.is_empty() {
+                dispatch.work = Some(self.engine().and_then(|engine| engine.submit(batch)).blame(Cause::Device)?);
+            }
+            // A reporter that has gone has abandoned the run.
+            let _ = self.reporter.send(dispatch);
+            Ok(())
+        })
+    }
+
+    /// Ends the run if it is waiting for a pad that nothing is linked to.
+    fn wait(&self, state: &mut MutexGuard<State>) {
+        let run = self.run;
+        if state.upstream.any_live() {
+            run.work.wait_for(state, TICK);
+            return;
+        }
+        let is_overdue = |side: &Side| {
+            state.ends[*side as usize].is_none()
+                && state.ends[side.other() as usize].is_some_and(|end| end.elapsed() > LINK_PATIENCE)
+        };
+        let overdue = Side::BOTH.into_iter().find(is_overdue);
+        run.work.wait_for(state, LINK_PATIENCE);
+        if let Some(side) = overdue {
+            MutexGuard::unlocked(state, || {
+                if !run.setup.element.imp().sinks[side as usize].is_linked() {
+                    let text = format!("no frames were paired: {} is not linked", pad_name(side));
+                    run.fail(Fault::new(Cause::Pairing, text));
+                }
+            });
+        }
     }
 }

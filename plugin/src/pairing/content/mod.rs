@@ -1,0 +1,313 @@
+//! Pairing by content: finding the delay from fingerprints, and following it through drops, repeats and jumps.
+//!
+//! docs/alignment.md describes what users see.
+
+mod lattice;
+mod search;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use lattice::{Anchor, Choice, JUMP};
+use table::{Frame, Table, seconds};
+use vk_shaders::engine::Side::{self, Distorted, Reference};
+
+use super::Stamp;
+
+/// Frames are kept this much longer than the greatest delay, because a search needs a stretch of them.
+pub const SEARCH_MARGIN: Duration = Duration::from_secs(1);
+/// A choice with this margin is settled at once. Keeping the delay alone gives a margin of [`JUMP`].
+const SURE: f32 = 1.5 * JUMP;
+/// The margin that a choice needs once it has waited.
+const LIKELY: f32 = 0.6 * JUMP;
+/// How long a frame waits for later ones to decide its partner, in seconds.
+const PATIENCE: f64 = 0.4;
+/// The lock is lost if the reference moves this much, and the distorted picture does not follow for the most part.
+const TELLING_MOTION: f32 = 4.0;
+const MOST_DRIFT: f32 = 0.9;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lock {
+    #[default]
+    Searching,
+    Locked,
+    Lost,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Alignment {
+    pub lock: Lock,
+    /// Nanoseconds by which the distorted stream is later, or was when it was last locked.
+    pub delay: i64,
+    /// Reference frames that the distorted stream has left out, so far.
+    pub dropped: u64,
+    /// Distorted frames that have shown a picture again, so far.
+    pub repeated: u64,
+}
+
+pub enum Finding {
+    /// Each side's index. Earlier frames are unmatched.
+    Pair([u64; 2]),
+    /// The side's frames before this one are unmatched, unless they have been paired.
+    Past(Side, u64),
+    Aligned(Alignment),
+}
+
+/// The state of a lock.
+struct Track {
+    delay: f64,
+    /// The leading rows that have been given up as uncertain, but still bear on the next ones.
+    given_up: usize,
+    /// The leading rows whose partners have come.
+    ready: usize,
+}
+
+pub struct Aligner {
+    pub findings: VecDeque<Finding>,
+    max_delay: f64,
+    table: Table,
+    track: Option<Track>,
+    reported: Alignment,
+    /// Each side's index.
+    last_pair: Option<[u64; 2]>,
+    ended: [bool; 2],
+}
+
+impl Aligner {
+    pub fn new(max_delay: u64) -> Self {
+        Self {
+            findings: [Finding::Aligned(Alignment::default())].into(),
+            max_delay: max_delay as f64 * 1e-9,
+            table: Table::default(),
+            track: None,
+            reported: Alignment::default(),
+            last_pair: None,
+            ended: [false; 2],
+        }
+    }
+
+    pub fn delay(&self) -> i64 {
+        self.reported.delay
+    }
+
+    pub fn show(&mut self, side: Side, stamp: Stamp) {
+        let now = seconds(stamp.timing.time);
+        match side {
+            Reference => self.table.add_reference(stamp),
+            Distorted => self.table.add_distorted(stamp),
+        }
+        if self.track.is_none() {
+            // A late stream's newest frames have their partners already, and an early one's have just got them.
+            let last = match side {
+                Reference => self.table.nearest_to_newest(),
+                Distorted => self.table.distorted.len().checked_sub(1),
+            };
+            self.search(last);
+        }
+        self.follow(None);
+        self.forget_before(side.other(), now - self.max_delay - SEARCH_MARGIN.as_secs_f64());
+    }
+
+    /// Says of each side whether all its frames have been shown.
+    pub fn set_ended(&mut self, ended: [bool; 2]) {
+        if std::mem::replace(&mut self.ended, ended) != ended {
+            if self.track.is_none() {
+                self.search(self.table.distorted.len().checked_sub(1));
+            }
+            self.follow(None);
+        }
+    }
+
+    /// Settles the frames of `side` before `end`, for better or worse.
+    pub fn expire(&mut self, side: Side, end: u64) {
+        self.follow(Some(end).filter(|_| side == Distorted));
+        let is_old = |frame: &Frame| frame.stamp.index < end;
+        let count = match side {
+            Reference => self.table.references.iter().take_while(|frame| is_old(frame)).count(),
+            Distorted => self.table.distorted.iter().take_while(|row| is_old(&row.frame)).count(),
+        };
+        self.forget(side, count);
+    }
+
+    fn forget_before(&mut self, side: Side, time: f64) {
+        let count = match side {
+            Reference => self.table.references.iter().take_while(|frame| frame.time < time).count(),
+            Distorted => self.table.distorted.iter().take_while(|row| row.frame.time < time).count(),
+        };
+        if side == Distorted && count > 0 {
+            self.expire(side, self.table.distorted[count - 1].frame.stamp.index + 1);
+        } else {
+            self.forget(side, count);
+        }
+    }
+
+    /// Gives up a side's oldest frames. A lock would have paired them in time.
+    fn forget(&mut self, side: Side, count: usize) {
+        let Some(last) = count.checked_sub(1) else { return };
+        let index = match side {
+            Reference => self.table.references[last].stamp.index,
+            Distorted => self.table.distorted[last].frame.stamp.index,
+        };
+        let given_up = self.track.as_ref().map_or(0, |track| track.given_up);
+        let was_settled = match side {
+            Reference => self.last_pair.is_some_and(|last| index <= last[0]),
+            Distorted => count <= given_up,
+        };
+        if !was_settled && !self.ended[side.other() as usize] {
+            self.lose();
+        }
+        self.findings.push_back(Finding::Past(side, index + 1));
+        match side {
+            Reference => self.table.forget_references(count),
+            Distorted => {
+                let count = self.table.distorted.iter().take_while(|row| row.frame.stamp.index <= index).count();
+                self.forget_rows(count);
+            }
+        }
+    }
+
+    fn forget_rows(&mut self, count: usize) {
+        self.table.distorted.drain(..count);
+        if let Some(Track { given_up, ready, .. }) = &mut self.track {
+            (*given_up, *ready) = (given_up.saturating_sub(count), ready.saturating_sub(count));
+        }
+    }
+
+    fn search(&mut self, last: Option<usize>) {
+        let found = last.and_then(|last| search::try_stretch(&self.table, last, self.ended[Reference as usize]));
+        let Some(found) = found.filter(|found| self.is_in_range(found.delay)) else { return };
+        self.forget(Distorted, found.row);
+        self.track = Some(Track { delay: found.delay, given_up: 0, ready: 0 });
+    }
+
+    fn is_in_range(&self, delay: f64) -> bool {
+        delay.abs() <= self.max_delay + self.table.references.back().map_or(0.0, |frame| frame.period / 2.0)
+    }
+
+    fn lose(&mut self) {
+        let Some(track) = self.track.take() else { return };
+        self.forget_rows(track.given_up);
+        if self.reported.lock == Lock::Locked {
+            self.report(Alignment { lock: Lock::Lost, ..self.reported });
+        }
+    }
+
+    fn report(&mut self, alignment: Alignment) {
+        self.reported = alignment;
+        self.findings.push_back(Finding::Aligned(alignment));
+    }
+
+    /// How many rows have seen the reference go past their partner.
+    fn count_ready(&self, track: &Track) -> usize {
+        let (table, complete) = (&self.table, self.ended[Reference as usize]);
+        let Some(newest) = table.references.back() else { return 0 };
+        let is_ready = |row: &&table::Distorted| {
+            let expected = row.frame.time - track.delay;
+            let is_open = row.nearest() == Some(table.references.len() - 1);
+            match complete {
+                true => is_open || expected < newest.time + newest.period / 2.0 || row.nearest().is_some(),
+                false => !is_open && expected < newest.time - newest.period / 2.0,
+            }
+        };
+        track.ready + table.distorted.range(track.ready..).take_while(is_ready).count()
+    }
+
+    /// Settles the rows that can be, and the ready ones before the index `due` in any case.
+    fn follow(&mut self, due: Option<u64>) {
+        while let Some(track) = &self.track {
+            let (ready, next) = (self.count_ready(track), track.given_up);
+            let is_last_pair = |frame: &Frame| self.last_pair.is_some_and(|last| last[0] == frame.stamp.index);
+            let anchor = Anchor { delay: track.delay, column: self.table.references.iter().position(is_last_pair) };
+            self.track.iter_mut().for_each(|track| track.ready = ready);
+            if next >= ready || self.table.references.is_empty() {
+                return;
+            }
+            let choices = self.table.solve(0..ready, Some(anchor));
+            if !self.settle(&choices, next, due) {
+                return;
+            }
+        }
+    }
+
+    /// Returns whether it could settle the row `next`.
+    fn settle(&mut self, choices: &[Choice], next: usize, due: Option<u64>) -> bool {
+        let (rows, last, choice) = (&self.table.distorted, choices.len() - 1, choices[next]);
+        let (frame, fits) = (&rows[next].frame, |row: usize| rows[row].resembles(choices[row].column));
+        // A frame that is damaged beyond recognition counts if a later one shows that the delay has held.
+        let is_confirmed = (next..=last).any(fits);
+        if choice.margin < SURE || !is_confirmed {
+            let no_more = self.ended == [true; 2] || self.ended[Distorted as usize] && last + 1 == rows.len();
+            let is_due = due.is_some_and(|due| frame.stamp.index < due);
+            if rows[last].frame.time - frame.time < PATIENCE && !no_more && !is_due {
+                return false;
+            }
+            let motion = self.table.motion([next, last].map(|row| (row, choices[row].column)));
+            let strays = motion.is_some_and(|(motion, drift)| motion > TELLING_MOTION && drift > MOST_DRIFT * motion);
+            if !is_confirmed || fits(next) && fits(last) && strays {
+                return self.give_up_lock(next);
+            }
+        }
+        let delay = frame.time - self.table.references[choice.column].time;
+        if choice.margin < LIKELY {
+            self.give_up_row(next, choices);
+        } else if self.is_in_range(delay) {
+            self.accept(next, choice.column, delay);
+        } else {
+            return self.give_up_lock(next);
+        }
+        true
+    }
+
+    /// The row that broke the lock goes too, so that the search cannot lead back to it.
+    fn give_up_lock(&mut self, row: usize) -> bool {
+        let index = self.table.distorted[row].frame.stamp.index;
+        self.lose();
+        self.findings.push_back(Finding::Past(Distorted, index + 1));
+        self.forget_rows(1);
+        false
+    }
+
+    fn give_up_row(&mut self, row: usize, choices: &[Choice]) {
+        let rows = &self.table.distorted;
+        self.findings.push_back(Finding::Past(Distorted, rows[row].frame.stamp.index + 1));
+        let Some(track) = &mut self.track else { return };
+        track.given_up = row + 1;
+        // Doubt that nothing resolves must not pile up.
+        if rows[row].frame.time - rows[0].frame.time > PATIENCE {
+            track.delay = rows[0].frame.time - self.table.references[choices[0].column].time;
+            self.forget_rows(1);
+        }
+    }
+
+    fn accept(&mut self, row: usize, column: usize, delay: f64) {
+        let (distorted, reference) = (&self.table.distorted[row].frame, &self.table.references[column]);
+        let indices = [reference.stamp.index, distorted.stamp.index];
+        if self.last_pair.is_some_and(|last| indices[0] <= last[0]) {
+            self.findings.push_back(Finding::Past(Distorted, indices[1] + 1));
+        } else {
+            let mut alignment = Alignment { lock: Lock::Locked, ..self.reported };
+            if let Some(last) = self.last_pair {
+                let [references, frames] = [0, 1].map(|side| indices[side] - last[side]);
+                // Frame rates that differ leave out or repeat frames by design.
+                const ROUNDING: f64 = 0.1;
+                let due = frames as f64 * distorted.period / reference.period;
+                alignment.dropped += references.saturating_sub((due - ROUNDING).ceil().max(1.0) as u64);
+                let surplus = ((due + ROUNDING) as u64).saturating_sub(references);
+                alignment.repeated += if self.reported.lock == Lock::Locked { surplus } else { 0 };
+            }
+            let moved = (delay - seconds(self.reported.delay)).abs() > 0.9 * reference.period;
+            if moved || alignment != self.reported {
+                let delay = distorted.stamp.timing.time.saturating_sub(reference.stamp.timing.time);
+                self.report(Alignment { delay, ..alignment });
+            }
+            self.findings.push_back(Finding::Pair(indices));
+            self.last_pair = Some(indices);
+        }
+        self.track.iter_mut().for_each(|track| track.delay = delay);
+        self.forget_rows(row + 1);
+        self.table.forget_references(column);
+    }
+}

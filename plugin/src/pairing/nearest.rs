@@ -1,0 +1,34 @@
+//! Pairing by time: frames that are nearest to each other, and at most half a frame apart.
+
+use vk_shaders::engine::Side::{self, Distorted, Reference};
+
+use super::{Decision, Timing};
+
+/// Containers round times to milliseconds, so frames this close are the same frame.
+pub const SAME_TIME: u64 = 1_000_000;
+
+/// What to do with the oldest frame of each side, or nothing if that depends on frames to come.
+/// `waiting` gives a side's frame at a position.
+pub(super) fn decide(waiting: impl Fn(Side, usize) -> Option<Timing>, ended: [bool; 2]) -> Option<Decision> {
+    let (reference, distorted) = (waiting(Reference, 0)?, waiting(Distorted, 0)?);
+    let (side, early, late) = if reference.time <= distorted.time {
+        (Reference, reference, distorted)
+    } else {
+        (Distorted, distorted, reference)
+    };
+    let gap = early.time.abs_diff(late.time);
+    let within_half = |period: Option<u64>| period.is_none_or(|period| gap <= period / 2);
+    if !within_half(early.duration) || !within_half(late.duration) {
+        return Some(Decision::Discard(side));
+    }
+    if gap <= SAME_TIME {
+        return Some(Decision::Pair);
+    }
+    // Durations may be missing or wrong, so only the next frame can show that this one is nearest.
+    let is_nearest = match waiting(side, 1) {
+        Some(next) => gap <= next.time.abs_diff(late.time) && within_half(Some(next.time.abs_diff(early.time))),
+        None if ended[side as usize] => early.duration.or(late.duration).is_some(),
+        None => return None,
+    };
+    Some(if is_nearest { Decision::Pair } else { Decision::Discard(side) })
+}

@@ -1,0 +1,250 @@
+//! The `alarms` setting, and raising and clearing each alarm once.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::request::{assignment, parts};
+
+/// A fault of the picture or of an input has to last this long, unless `hold` says otherwise.
+const FAULT_HOLD: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trigger {
+    Threshold { key: String, limit: f64, below: bool },
+    Freeze,
+    Black,
+    Loss,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AlarmRule {
+    /// The entry up to its options, such as `vmaf<70`.
+    pub name: String,
+    pub trigger: Trigger,
+    hold: Duration,
+    clear: Duration,
+}
+
+/// A raising or a clearing. Times are in nanoseconds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AlarmChange {
+    pub name: String,
+    pub raised: bool,
+    pub time: u64,
+    /// The score furthest beyond a threshold, and when. For a fault, the seconds that it has lasted, and since when.
+    pub worst: f64,
+    pub worst_time: u64,
+    /// What was lost.
+    pub cause: Option<&'static str>,
+}
+
+/// What is known of a stretch of time, usually a frame's.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub start: u64,
+    pub end: u64,
+    pub bad: bool,
+    pub score: Option<f64>,
+    pub cause: Option<&'static str>,
+}
+
+struct Alarm {
+    rule: AlarmRule,
+    raised: bool,
+    /// Since when the readings have contradicted `raised`.
+    turning_since: Option<u64>,
+    /// The trouble so far, as a raising would report it.
+    trouble: Option<AlarmChange>,
+    latest: u64,
+}
+
+#[derive(Default)]
+pub struct Alarms(Vec<Alarm>);
+
+pub fn parse_alarms(text: &str) -> Result<Vec<AlarmRule>> {
+    let mut rules: Vec<AlarmRule> = Vec::new();
+    for entry in parts(text, '|') {
+        let rule = parse_alarm(entry).with_context(|| format!("alarm {entry:?}"))?;
+        ensure!(rules.iter().all(|known| known.trigger != rule.trigger), "the alarm {:?} is given twice", rule.name);
+        rules.push(rule);
+    }
+    Ok(rules)
+}
+
+fn parse_alarm(entry: &str) -> Result<AlarmRule> {
+    let mut fields = parts(entry, ':');
+    let name = fields.next().unwrap_or_default();
+    let trigger = match name {
+        "freeze" => Trigger::Freeze,
+        "black" => Trigger::Black,
+        "loss" => Trigger::Loss,
+        _ => {
+            let (key, limit) =
+                name.rsplit_once(['<', '>']).context("write KEY<LIMIT, KEY>LIMIT, freeze, black or loss")?;
+            let number = limit.trim().parse().ok().filter(|limit: &f64| limit.is_finite());
+            let limit = number.with_context(|| format!("the limit {limit:?} is not a number"))?;
+            Trigger::Threshold { key: key.trim().into(), limit, below: name[key.len()..].starts_with('<') }
+        }
+    };
+    let hold = if matches!(trigger, Trigger::Threshold { .. }) { Duration::ZERO } else { FAULT_HOLD };
+    let mut rule = AlarmRule { name: name.into(), trigger, hold, clear: Duration::ZERO };
+    for option in fields {
+        match assignment(option) {
+            Some(("hold", time)) => rule.hold = parse_time(time)?,
+            Some(("clear", time)) => rule.clear = parse_time(time)?,
+            _ => bail!("there is no option {option:?}; the options are hold=TIME and clear=TIME"),
+        }
+    }
+    Ok(rule)
+}
+
+fn parse_time(text: &str) -> Result<Duration> {
+    const UNITS: [(&str, f64); 4] = [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("0", 0.0)];
+    let read = |&(unit, seconds): &(&str, f64)| match text.strip_suffix(unit)?.trim() {
+        "" if seconds == 0.0 => Some(Duration::ZERO),
+        _ if seconds == 0.0 => None,
+        number => Duration::try_from_secs_f64(number.parse::<f64>().ok()? * seconds).ok(),
+    };
+    UNITS.iter().find_map(read).with_context(|| format!("{text:?} is not a time such as 500ms, 2s or 1min"))
+}
+
+/// Fails if a threshold names none of `keys`.
+pub fn check_alarm_keys(rules: &[AlarmRule], keys: &[String]) -> Result<()> {
+    for AlarmRule { name, trigger, .. } in rules {
+        if let Trigger::Threshold { key, .. } = trigger {
+            ensure!(keys.contains(key), "alarm {name:?}: no score is called {key:?}; the keys are {}", keys.join(", "));
+        }
+    }
+    Ok(())
+}
+
+impl Alarms {
+    /// An alarm whose trigger stays keeps its state. Returns the clearings of the raised ones that go.
+    pub fn replace(&mut self, rules: Vec<AlarmRule>) -> Vec<AlarmChange> {
+        let mut old = std::mem::take(&mut self.0);
+        for rule in rules {
+            self.0.push(match old.iter().position(|alarm| alarm.rule.trigger == rule.trigger) {
+                Some(position) => Alarm { rule, ..old.remove(position) },
+                None => Alarm { rule, raised: false, turning_since: None, trouble: None, latest: 0 },
+            });
+        }
+        let clearing = |alarm: Alarm| Some(AlarmChange { raised: false, time: alarm.latest, ..alarm.trouble? });
+        old.into_iter().filter(|alarm| alarm.raised).filter_map(clearing).collect()
+    }
+
+    pub fn has(&self, trigger: &Trigger) -> bool {
+        self.0.iter().any(|alarm| alarm.rule.trigger == *trigger)
+    }
+
+    /// Gives each alarm the reading, if any, that `read` has for its trigger.
+    pub fn observe(&mut self, read: impl Fn(&Trigger) -> Option<Reading>) -> Vec<AlarmChange> {
+        self.0.iter_mut().filter_map(|alarm| alarm.observe(read(&alarm.rule.trigger)?)).collect()
+    }
+}
+
+impl Alarm {
+    fn observe(&mut self, reading: Reading) -> Option<AlarmChange> {
+        self.latest = reading.end;
+        if reading.bad {
+            self.worsen(reading);
+        } else if !self.raised {
+            self.trouble = None;
+        }
+        if reading.bad == self.raised {
+            self.turning_since = None;
+            return None;
+        }
+        let lasted = reading.end.saturating_sub(*self.turning_since.get_or_insert(reading.start));
+        if Duration::from_nanos(lasted) < if self.raised { self.rule.clear } else { self.rule.hold } {
+            return None;
+        }
+        (self.raised, self.turning_since) = (reading.bad, None);
+        let trouble = if self.raised { self.trouble.clone() } else { self.trouble.take() }?;
+        let time = if reading.score.is_some() { reading.start } else { reading.end };
+        Some(AlarmChange { raised: self.raised, time, ..trouble })
+    }
+
+    fn worsen(&mut self, Reading { start, end, score, cause, .. }: Reading) {
+        let trouble = self.trouble.get_or_insert_with(|| AlarmChange {
+            name: self.rule.name.clone(),
+            raised: true,
+            time: start,
+            worst: score.unwrap_or(0.0),
+            worst_time: start,
+            cause,
+        });
+        match (&self.rule.trigger, score) {
+            (Trigger::Threshold { below, .. }, Some(score)) => {
+                if if *below { score < trouble.worst } else { score > trouble.worst } {
+                    (trouble.worst, trouble.worst_time) = (score, start);
+                }
+            }
+            _ => trouble.worst = Duration::from_nanos(end.saturating_sub(trouble.worst_time)).as_secs_f64(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: u64 = 1_000_000_000;
+
+    /// Scores a second apart. Gives the second, the direction and the worst of each change.
+    fn changes(alarms: &mut Alarms, scores: &[f64]) -> Vec<(u64, bool, f64, u64)> {
+        let observe = |(second, &score): (u64, &f64)| {
+            let (start, end) = (second * SECOND, (second + 1) * SECOND);
+            alarms.observe(|_| Some(Reading { start, end, bad: score < 70.0, score: Some(score), cause: None }))
+        };
+        let changes = (0..).zip(scores).flat_map(observe);
+        changes.map(|change| (change.time / SECOND, change.raised, change.worst, change.worst_time / SECOND)).collect()
+    }
+
+    fn alarms(text: &str) -> Alarms {
+        let mut alarms = Alarms::default();
+        assert_eq!(alarms.replace(parse_alarms(text).unwrap()), []);
+        alarms
+    }
+
+    #[test]
+    fn short_dips_and_short_recoveries_change_nothing() {
+        let scores = [90.0, 10.0, 90.0, 60.0, 50.0, 90.0, 90.0, 40.0, 90.0, 90.0, 90.0, 90.0];
+        let found = changes(&mut alarms("vmaf<70:hold=2s:clear=3s"), &scores);
+        assert_eq!(found, [(4, true, 50.0, 4), (10, false, 40.0, 7)]);
+        assert_eq!(changes(&mut alarms("vmaf<70"), &scores).len(), 6);
+    }
+
+    #[test]
+    fn a_new_setting_keeps_what_stays_and_clears_what_goes() {
+        let mut alarms = alarms("vmaf<70");
+        assert_eq!(changes(&mut alarms, &[10.0]).len(), 1);
+        assert_eq!(alarms.replace(parse_alarms("vmaf < 70 : clear=1min").unwrap()), []);
+        assert_eq!(changes(&mut alarms, &[10.0, 90.0]), []);
+        let cleared = alarms.replace(Vec::new());
+        assert_eq!((cleared.len(), cleared[0].name.as_str(), cleared[0].raised), (1, "vmaf<70", false));
+    }
+
+    #[test]
+    fn times_need_a_unit() {
+        let times = ["500ms", "1.5 s", "2min", "0"].map(|text| parse_time(text).unwrap().as_millis());
+        assert_eq!(times, [500, 1500, 120_000, 0]);
+        for text in ["", "2", "20", "-1s", "s", "1h", "nans", "1e400s"] {
+            assert!(parse_time(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        let cases = [
+            ("frozen", "freeze, black or loss"),
+            ("vmaf<=70", "\"=70\" is not a number"),
+            ("vmaf<nan", "not a number"),
+            ("black:wait=1s", "hold=TIME"),
+            ("loss|loss:hold=2s", "twice"),
+        ];
+        for (text, cause) in cases {
+            assert!(format!("{:#}", parse_alarms(text).unwrap_err()).contains(cause), "{text}");
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Whether the distorted picture is frozen or black while the reference is not.
+
+use std::sync::Arc;
+
+use crate::pairing::Likeness;
+
+/// Luma in 8-bit levels. Between the two, a dark scene is neither black nor clearly not.
+const BLACK_LEVEL: f32 = 26.0;
+const LIT_LEVEL: f32 = 36.0;
+/// A logo may stay on a black picture.
+const LOGO_SHARE: f32 = 0.02;
+/// Since the distorted picture last moved, the reference must have changed this much.
+const CLEAR_MOTION: f32 = 1.0;
+/// The distorted picture has moved if it changed by this share of the reference's change, within these bounds.
+/// An encoder refines a frozen picture by less than the upper one.
+const MOVED_SHARE: f32 = 0.05;
+const MOVED_BOUNDS: (f32, f32) = (0.1, 4.0);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PictureFaults {
+    pub frozen: bool,
+    pub black: bool,
+}
+
+#[derive(Default)]
+pub struct PictureWatch {
+    /// The reference and the distorted picture when the latter last moved.
+    last_move: Option<[Arc<Likeness>; 2]>,
+    frozen: bool,
+}
+
+impl PictureWatch {
+    /// For each distorted picture in turn, with the reference that it should show.
+    pub fn examine(&mut self, reference: &Arc<Likeness>, distorted: &Arc<Likeness>) -> PictureFaults {
+        let is_dark = distorted.share_above(BLACK_LEVEL) <= LOGO_SHARE;
+        let changes = self.last_move.as_ref().map(|then| (reference.change(&then[0]), distorted.change(&then[1])));
+        match changes {
+            Some((due, seen)) if seen < (MOVED_SHARE * due).clamp(MOVED_BOUNDS.0, MOVED_BOUNDS.1) => {
+                self.frozen |= due > CLEAR_MOTION;
+            }
+            _ => (self.last_move, self.frozen) = (Some([reference.clone(), distorted.clone()]), false),
+        }
+        PictureFaults {
+            frozen: self.frozen && !is_dark,
+            black: is_dark && reference.share_above(LIT_LEVEL) > 2.0 * LOGO_SHARE,
+        }
+    }
+}

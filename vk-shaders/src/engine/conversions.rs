@@ -1,0 +1,89 @@
+//! Copies of frames at the shape that they are scored at.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use super::Frame;
+use crate::frame::{Conversion, Filter, Grid, Resampler, Siting};
+use crate::gpu::{Buffer, Commands, Device, Placement};
+use crate::recycler::{Lease, Recycler};
+
+/// More than the rungs of a bitrate ladder.
+const MOST_RESAMPLERS: usize = 16;
+
+pub(super) struct Converted {
+    conversion: Conversion,
+    buffer: Lease<Buffer>,
+}
+
+/// What one batch converts, and every copy that it reads.
+#[derive(Default)]
+pub(super) struct Conversions {
+    /// Each with the addresses of its source and its target.
+    new: Vec<(Arc<Resampler>, [u64; 2])>,
+    read: Vec<Arc<Converted>>,
+}
+
+pub(super) struct Converter {
+    device: Arc<Device>,
+    filter: Filter,
+    /// The newest last.
+    resamplers: Vec<Arc<Resampler>>,
+    buffers: Recycler<Buffer>,
+}
+
+impl Converter {
+    pub fn new(device: &Arc<Device>, filter: Filter) -> Self {
+        Self { device: device.clone(), filter, resamplers: Vec::new(), buffers: Recycler::default() }
+    }
+
+    /// Where `frame`, whose chroma lies at `siting`, will be on the `target` grid once `batch` has been recorded.
+    pub fn address(
+        &mut self,
+        (frame, siting): (&Frame, Siting),
+        target: Grid,
+        batch: &mut Conversions,
+        commands: &mut Commands,
+    ) -> Result<u64> {
+        let shape = frame.shape();
+        if shape == target.shape {
+            return Ok(frame.address());
+        }
+        ensure!(shape.depth <= target.shape.depth, "{shape} pictures would lose bits as {}", target.shape);
+        let conversion = Conversion { source: Grid { shape, siting }, target, filter: self.filter };
+        let mut known = frame.converted().lock();
+        let converted = match known.take().filter(|converted| converted.conversion == conversion) {
+            Some(converted) => converted,
+            None => {
+                let bytes = target.shape.bytes();
+                let create = || Buffer::new(&self.device, bytes, Placement::Device);
+                let buffer = self.buffers.lease(|buffer| buffer.size == bytes, create)?;
+                batch.new.push((self.resampler(conversion, commands)?, [frame.address(), buffer.address]));
+                Arc::new(Converted { conversion, buffer })
+            }
+        };
+        batch.read.push(converted.clone());
+        Ok(known.insert(converted).buffer.address)
+    }
+
+    fn resampler(&mut self, conversion: Conversion, commands: &mut Commands) -> Result<Arc<Resampler>> {
+        if let Some(known) = self.resamplers.iter().find(|resampler| resampler.conversion == conversion) {
+            return Ok(known.clone());
+        }
+        if self.resamplers.len() == MOST_RESAMPLERS {
+            self.resamplers.remove(0);
+        }
+        let resampler = Arc::new(Resampler::new(&self.device, conversion, commands)?);
+        self.resamplers.push(resampler.clone());
+        Ok(resampler)
+    }
+}
+
+impl Conversions {
+    /// Returns whether there was anything to record.
+    pub fn record(&self, commands: &mut Commands) -> bool {
+        self.new.iter().for_each(|(resampler, frames)| resampler.record(*frames, commands));
+        !self.new.is_empty()
+    }
+}

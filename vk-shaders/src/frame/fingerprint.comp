@@ -1,0 +1,74 @@
+#version 460
+// A thumbnail of luma: the exact mean of each cell of a grid, whose lines may cut through pixels.
+// So pictures of different sizes give the same thumbnail. A workgroup makes one row of cells.
+
+#include "gpu/prelude.glsl"
+
+layout(local_size_x = 128) in;
+
+layout(constant_id = 0) const int DEPTH = 8;
+
+#include "metrics/glsl/plane.glsl"
+
+// These mirror fingerprint.rs.
+const int COLUMNS = 32;
+const int ROWS = 18;
+const int CELL_BITS = 16;
+
+// An invocation takes 16 bytes of a row at a time.
+const int QUADS = 4 / SAMPLE_BYTES;
+
+layout(push_constant, scalar) uniform Parameters {
+    Address luma;
+    Address cells;
+    Plane plane;
+};
+
+shared uint sums[COLUMNS];
+
+// Measured so that a side is `pixels * cellCount` long, how much of a pixel lies in a cell.
+uint overlap(int pixel, int cell, int pixels, int cellCount) {
+    return min((pixel + 1) * cellCount, (cell + 1) * pixels) - max(pixel * cellCount, cell * pixels);
+}
+
+uvec4 quadOf(uvec4 block, int quad) {
+    return SAMPLE_BYTES == 1 ? unpackBytes(block[quad]) : unpackHalves(quad == 0 ? block.xy : block.zw);
+}
+
+void addColumn(int x, uint sum) {
+    uint mean = (sum << CELL_BITS - DEPTH) / plane.height;
+    for (int cell = x * COLUMNS / plane.width; cell < COLUMNS && cell * plane.width < (x + 1) * COLUMNS; cell++) {
+        atomicAdd(sums[cell], mean * overlap(x, cell, plane.width, COLUMNS));
+    }
+}
+
+void main() {
+    int lane = int(gl_LocalInvocationID.x);
+    int row = int(gl_WorkGroupID.x);
+    if (lane < COLUMNS) {
+        sums[lane] = 0;
+    }
+    barrier();
+
+    int top = row * plane.height / ROWS;
+    int bottom = ((row + 1) * plane.height + ROWS - 1) / ROWS;
+    for (int x = 4 * QUADS * lane; x < plane.width; x += 4 * QUADS * int(gl_WorkGroupSize.x)) {
+        uvec4 columns[4] = uvec4[](uvec4(0), uvec4(0), uvec4(0), uvec4(0));
+        for (int y = top; y < bottom; y++) {
+            uvec4 block = In128(luma + y * plane.stride + x * SAMPLE_BYTES).value;
+            uint weight = overlap(y, row, plane.height, ROWS);
+            [[unroll]] for (int quad = 0; quad < 4; quad++) {
+                columns[quad] += quad < QUADS ? weight * quadOf(block, quad) : uvec4(0);
+            }
+        }
+        for (int i = 0; i < 4 * QUADS; i++) {
+            addColumn(x + i, columns[i / 4][i % 4]);
+        }
+    }
+    barrier();
+
+    if (lane < COLUMNS / 2) {
+        uvec2 pair = uvec2(sums[2 * lane], sums[2 * lane + 1]) / plane.width;
+        Out32(cells + 4 * (row * COLUMNS / 2 + lane)).value = pair.x | pair.y << CELL_BITS;
+    }
+}

@@ -1,0 +1,147 @@
+//! Bringing a stored frame to the size, depth and chroma that it is scored at.
+
+mod taps;
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use bytemuck::{Pod, Zeroable};
+
+use super::{Shape, StorePlane};
+use crate::gpu::{Buffer, Commands, Device, Kernel, Placement, spirv};
+pub use taps::Filter;
+use taps::{Axis, Taps};
+
+/// These mirror resample.comp.
+const GROUP_COLUMNS: u32 = 256;
+const GROUP_ROWS: u32 = 4;
+const SPAN: usize = 1024;
+const QUAD: u32 = 4;
+
+/// The most by which a side may shrink: a quad's source must still fit a workgroup's span.
+const LARGEST_REDUCTION: u32 = 32;
+
+/// Whether chroma samples lie on the first luma column, and row, that they cover. Otherwise they lie in the middle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Siting {
+    pub left: bool,
+    pub top: bool,
+}
+
+/// Where all of a picture's samples lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub shape: Shape,
+    pub siting: Siting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conversion {
+    pub source: Grid,
+    pub target: Grid,
+    pub filter: Filter,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    column_taps: u64,
+    row_taps: u64,
+    column_tap_count: u32,
+    row_tap_count: u32,
+    source_stride: u32,
+    width: u32,
+    height: u32,
+    target_stride: u32,
+    group_columns: u32,
+    padding: u32,
+}
+
+struct PlanePass {
+    /// The source's and the target's.
+    offsets: [u32; 2],
+    parameters: Parameters,
+    groups: [u32; 3],
+}
+
+pub(crate) struct Resampler {
+    pub conversion: Conversion,
+    kernel: Kernel,
+    planes: Vec<PlanePass>,
+    _tables: Vec<Buffer>,
+}
+
+impl Grid {
+    fn axes(self, component: usize) -> [Axis; 2] {
+        let (right, down) = self.shape.chroma.subsampling(component);
+        [
+            Axis { pixels: self.shape.width, subsampling: right, cosited: self.siting.left },
+            Axis { pixels: self.shape.height, subsampling: down, cosited: self.siting.top },
+        ]
+    }
+}
+
+impl Conversion {
+    pub fn check(self) -> Result<()> {
+        let (source, target) = (self.source.shape, self.target.shape);
+        ensure!(
+            source.chroma.components() == target.chroma.components(),
+            "{source} pictures cannot be compared with {target} ones on chroma"
+        );
+        ensure!(
+            source.width <= LARGEST_REDUCTION * target.width && source.height <= LARGEST_REDUCTION * target.height,
+            "{source} cannot be scaled to {target}: a side may shrink at most {LARGEST_REDUCTION} times"
+        );
+        let has_samples = |plane: StorePlane| plane.width > 0 && plane.height > 0;
+        ensure!(source.planes().chain(target.planes()).all(has_samples), "{source} is too small to scale to {target}");
+        Ok(())
+    }
+}
+
+impl Resampler {
+    /// Records the writing of its tables. A barrier must come before [`Self::record`].
+    pub fn new(device: &Arc<Device>, conversion: Conversion, commands: &mut Commands) -> Result<Self> {
+        conversion.check()?;
+        let Conversion { source, target, filter } = conversion;
+        let kernel = Kernel::new(device, spirv!("frame/resample/resample"), &[source.shape.depth, target.shape.depth])?;
+        let (mut planes, mut tables) = (Vec::new(), Vec::new());
+        for (component, (from, to)) in source.shape.planes().zip(target.shape.planes()).enumerate() {
+            let (from_axes, to_axes) = (source.axes(component), target.axes(component));
+            let [columns, rows] = [0, 1].map(|axis| Taps::new(filter, from_axes[axis], to_axes[axis]));
+            let mut send = |taps: &Taps| -> Result<u64> {
+                let table = Buffer::new(device, size_of_val(&taps.table[..]) as u64, Placement::Device)?;
+                commands.write(&table, bytemuck::cast_slice(&taps.table));
+                let address = table.address;
+                tables.push(table);
+                Ok(address)
+            };
+            // The span starts and ends on whole quads.
+            let fitting = ((SPAN - columns.count - 2 * QUAD as usize) as f64 / columns.step) as u32;
+            let group_columns = fitting.min(GROUP_COLUMNS) / QUAD * QUAD;
+            let parameters = Parameters {
+                column_taps: send(&columns)?,
+                row_taps: send(&rows)?,
+                column_tap_count: columns.count as u32,
+                row_tap_count: rows.count as u32,
+                source_stride: from.stride,
+                width: to.width,
+                height: to.height,
+                target_stride: to.stride,
+                group_columns,
+                padding: 0,
+            };
+            let padded_width = to.stride / target.shape.depth.div_ceil(8);
+            let groups = [padded_width.div_ceil(group_columns), to.height.div_ceil(GROUP_ROWS), 1];
+            planes.push(PlanePass { offsets: [from.offset, to.offset], parameters, groups });
+        }
+        Ok(Self { conversion, kernel, planes, _tables: tables })
+    }
+
+    /// The addresses are of whole frames: the source's and the target's.
+    pub fn record(&self, frames: [u64; 2], commands: &mut Commands) {
+        for PlanePass { offsets, parameters, groups } in &self.planes {
+            let planes = [0, 1].map(|end| frames[end] + u64::from(offsets[end]));
+            commands.dispatch(&self.kernel, &[bytemuck::bytes_of(&planes), bytemuck::bytes_of(parameters)], *groups);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The weights with which one axis of a plane is resampled.
+
+use std::f64::consts::PI;
+
+/// A weight of one. Mirrors `WEIGHT_BITS` in resample.comp.
+const ONE: f64 = (1 << 14) as f64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    /// FFmpeg's: Keys' cubic with B = 0 and C = 0.6.
+    Bicubic,
+    /// With three lobes.
+    Lanczos,
+    Bilinear,
+}
+
+impl Filter {
+    fn radius(self) -> f64 {
+        match self {
+            Self::Bilinear => 1.0,
+            Self::Bicubic => 2.0,
+            Self::Lanczos => 3.0,
+        }
+    }
+
+    fn weight(self, distance: f64) -> f64 {
+        const C: f64 = 0.6;
+        let x = distance.abs();
+        let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
+        match self {
+            _ if x >= self.radius() => 0.0,
+            Self::Bilinear => 1.0 - x,
+            Self::Bicubic if x < 1.0 => ((2.0 - C) * x - (3.0 - C)) * x * x + 1.0,
+            Self::Bicubic => -C * (x - 1.0) * (x - 2.0) * (x - 2.0),
+            Self::Lanczos => sinc(x) * sinc(x / self.radius()),
+        }
+    }
+}
+
+/// Where a plane's samples lie along one side of the picture.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    /// The picture's side, in pixels.
+    pub pixels: u32,
+    /// Each sample covers 2 to this power pixels.
+    pub subsampling: u32,
+    /// A sample lies on the first of its pixels, and not in their middle.
+    pub cosited: bool,
+}
+
+impl Axis {
+    fn samples(self) -> usize {
+        (self.pixels >> self.subsampling) as usize
+    }
+
+    fn spacing(self) -> f64 {
+        f64::from(1 << self.subsampling)
+    }
+
+    /// From the picture's edge, in pixels.
+    fn first_centre(self) -> f64 {
+        if self.cosited { 0.5 } else { self.spacing() / 2.0 }
+    }
+}
+
+pub(super) struct Taps {
+    /// Source samples that each target sample reads.
+    pub count: usize,
+    /// For each target sample, the first of those and then their weights.
+    pub table: Vec<i32>,
+    /// Source samples from one target sample to the next.
+    pub step: f64,
+}
+
+impl Taps {
+    pub fn new(filter: Filter, source: Axis, target: Axis) -> Self {
+        if (source.pixels, source.subsampling) == (target.pixels, target.subsampling) {
+            let table = (0..target.samples() as i32).flat_map(|index| [index, ONE as i32]).collect();
+            return Self { count: 1, table, step: 1.0 };
+        }
+        let scale = f64::from(source.pixels) / f64::from(target.pixels);
+        let step = scale * target.spacing() / source.spacing();
+        // Shrinking widens the filter, so that it removes what the target cannot show.
+        let stretch = step.max(1.0);
+        let (reach, last) = (filter.radius() * stretch, source.samples() as i64 - 1);
+        let span = (2.0 * reach).ceil() as i64;
+        let count = span.min(last + 1);
+        let mut table = Vec::new();
+        for index in 0..target.samples() {
+            let position = (index as f64 * target.spacing() + target.first_centre()) * scale;
+            let centre = (position - source.first_centre()) / source.spacing();
+            let nominal_first = (centre - reach).floor() as i64 + 1;
+            let first = nominal_first.clamp(0, last + 1 - count);
+            let mut weights = vec![0.0; count as usize];
+            for sample in nominal_first..nominal_first + span {
+                // Beyond an edge, the edge's sample repeats.
+                weights[(sample.clamp(0, last) - first) as usize] += filter.weight((sample as f64 - centre) / stretch);
+            }
+            table.push(first as i32);
+            table.extend(quantise(&weights));
+        }
+        Self { count: count as usize, table, step }
+    }
+}
+
+/// Rounds the running total, so that the weights add up to exactly one and a flat area stays flat.
+fn quantise(weights: &[f64]) -> impl Iterator<Item = i32> {
+    let total: f64 = weights.iter().sum();
+    weights.iter().scan((0.0, 0), move |(exact, given), weight| {
+        *exact += weight / total * ONE;
+        let rounded = exact.round() as i32;
+        Some(rounded - std::mem::replace(given, rounded))
+    })
+}
