@@ -42,6 +42,7 @@ pub(super) struct Workspace {
     pub jobs: Buffer,
     pub sums: Buffer,
     scratch: Buffer,
+    reference_scratch: Buffer,
 }
 
 /// A batch's jobs: one for each pair, and then one for each reference frame that is measured.
@@ -63,6 +64,7 @@ impl Workspace {
             jobs: buffer(job_count * size_of::<Job>())?,
             sums: buffer(job_count * plan.schedule.sums_per_job * size_of::<u64>())?,
             scratch: buffer(batch_size * plan.schedule.scratch_per_pair as usize)?,
+            reference_scratch: buffer((job_count - batch_size) * plan.schedule.scratch_per_reference as usize)?,
         })
     }
 
@@ -95,7 +97,14 @@ impl Workspace {
                     let earlier = index.checked_sub(frames).filter(|_| frames <= plan.schedule.earlier_frames as u64);
                     locate(pair, 0, frame_at(earlier.unwrap_or(index)))
                 };
-                reference_jobs.push(Job { reference: back(0)?, earlier: [back(1)?, back(2)?], ..Job::zeroed() });
+                let slot = reference_jobs.len() as u64 * u64::from(plan.schedule.scratch_per_reference);
+                let scratch = self.reference_scratch.address + slot;
+                reference_jobs.push(Job {
+                    reference: back(0)?,
+                    earlier: [back(1)?, back(2)?],
+                    scratch,
+                    ..Job::zeroed()
+                });
                 jobs.references.push(index);
                 *unmeasured = index + 1;
             }

@@ -15,7 +15,7 @@ const SCRATCH_ALIGNMENT: u32 = 256;
 #[derive(Clone, Copy)]
 pub(crate) enum Scope {
     Pair,
-    /// Every reference frame, paired or not. Such passes have no scratch.
+    /// Every reference frame, paired or not.
     Reference,
 }
 
@@ -53,6 +53,7 @@ pub(crate) struct Schedule {
     /// Tables, and what to fill them with before the first batch.
     pub constants: Vec<(Buffer, Vec<u8>)>,
     pub scratch_per_pair: u32,
+    pub scratch_per_reference: u32,
     pub sums_per_job: usize,
     /// How many earlier reference frames the passes read.
     pub earlier_frames: usize,
@@ -64,6 +65,11 @@ pub(crate) struct Planner<'a> {
     pub(super) device: &'a Arc<Device>,
     pub(super) shape: Shape,
     schedule: Schedule,
+}
+
+fn reserve(used: &mut u32, bytes: u32) -> Result<u32> {
+    let end = used.checked_add(bytes.next_multiple_of(SCRATCH_ALIGNMENT));
+    Ok(std::mem::replace(used, end.context("a pair needs more than 4 GiB of working memory")?))
 }
 
 impl<'a> Planner<'a> {
@@ -88,10 +94,12 @@ impl<'a> Planner<'a> {
 
     /// Reserves bytes in each pair's scratch and returns their offset.
     pub(super) fn scratch(&mut self, bytes: u32) -> Result<u32> {
-        let offset = self.schedule.scratch_per_pair;
-        let end = offset.checked_add(bytes.next_multiple_of(SCRATCH_ALIGNMENT));
-        self.schedule.scratch_per_pair = end.context("a pair needs more than 4 GiB of working memory")?;
-        Ok(offset)
+        reserve(&mut self.schedule.scratch_per_pair, bytes)
+    }
+
+    /// Likewise for the passes of [`Scope::Reference`].
+    pub(super) fn reference_scratch(&mut self, bytes: u32) -> Result<u32> {
+        reserve(&mut self.schedule.scratch_per_reference, bytes)
     }
 
     /// Reserves a plane in scratch, with rows of whole 16-byte blocks. Returns it and its offset.

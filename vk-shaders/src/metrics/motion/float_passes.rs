@@ -11,7 +11,6 @@ use crate::metrics::{Planner, Scope};
 const INVOCATIONS: u32 = 128;
 /// The rows that a workgroup sums.
 const BAND_ROWS: u32 = 8;
-const ROWS_PER_SUM: u32 = (size_of::<u64>() / size_of::<f32>()) as u32;
 
 /// Five symmetric taps. Mirrors `Filter` in float_rows.glsl.
 #[repr(C)]
@@ -89,8 +88,7 @@ impl Measurement {
             ("float-motion", spirv!("metrics/motion/float_full"), sides, 0)
         };
         let [columns, rows] = size;
-        // Passes over reference frames have no scratch, so the rows' totals wait among the sums.
-        let rows_offset = planner.sums(rows.div_ceil(ROWS_PER_SUM) as usize).byte_offset();
+        let rows_offset = planner.reference_scratch(rows * size_of::<f32>() as u32)?;
         let total = planner.sums(1);
         let (plane_offset, filter) = (plane.offset, self.filter);
         let parameters = RowParameters { positions, plane: plane.into(), plane_offset, size, filter, rows_offset };

@@ -79,6 +79,6 @@ void sumRows(int tileColumns) {
         barrier();
     }
     if (adds) {
-        Out32(job.sums + (rowsOffset + 4 * (top + row))).value = floatBitsToUint(total);
+        Out32(job.scratch + (rowsOffset + 4 * (top + row))).value = floatBitsToUint(total);
     }
 }

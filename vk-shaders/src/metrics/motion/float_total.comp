@@ -15,13 +15,13 @@ layout(push_constant, scalar) uniform Parameters {
 shared float rows[gl_WorkGroupSize.x];
 
 void main() {
-    Address sums = jobs.at[gl_WorkGroupID.z].sums;
+    Job job = jobs.at[gl_WorkGroupID.z];
     uint lane = gl_LocalInvocationIndex;
     precise float total = 0;
     for (uint first = 0; first < rowCount; first += gl_WorkGroupSize.x) {
         uint count = min(gl_WorkGroupSize.x, rowCount - first);
         if (lane < count) {
-            rows[lane] = uintBitsToFloat(In32(sums + (rowsOffset + 4 * (first + lane))).value);
+            rows[lane] = uintBitsToFloat(In32(job.scratch + (rowsOffset + 4 * (first + lane))).value);
         }
         barrier();
         if (lane == 0) {
@@ -32,6 +32,6 @@ void main() {
         barrier();
     }
     if (lane == 0) {
-        Out32(sums + totalOffset).value = floatBitsToUint(total);
+        Out32(job.sums + totalOffset).value = floatBitsToUint(total);
     }
 }
