@@ -107,7 +107,7 @@ pub fn explain_no_scores(settings: &Settings, [reference, distorted]: [Census; 2
             )
         }
         (Some(starts), Rule::Content { max_delay }) => {
-            format!("no moving pictures matched within the max-delay of {} s ({starts})", max_delay as f64 * 1e-9)
+            format!("no moving pictures matched within the max-delay of {} s ({starts})", max_delay as f64 / 1e9)
         }
         _ => format!("ref_sink received {} and dist_sink {}", reference.received, distorted.received),
     };

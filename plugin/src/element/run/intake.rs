@@ -89,7 +89,7 @@ impl Run {
         if frames <= self.store().capacity(shape.bytes()) as u64 {
             return Ok(());
         }
-        let (seconds, bytes) = (settings.max_delay as f64 * 1e-9, frames.saturating_mul(shape.bytes()));
+        let (seconds, bytes) = (settings.max_delay as f64 / 1e9, frames.saturating_mul(shape.bytes()));
         let remedy = match bytes > settings.max_memory {
             true => format!("raise max-memory to {bytes} or lower max-delay"),
             false => format!("the store holds at most {}, so lower max-delay", self.store().capacity(1)),

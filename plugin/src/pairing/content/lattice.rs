@@ -3,10 +3,14 @@
 //! A choice costs what the pictures say against it. A step from one frame's choice to the next one's is free if it
 //! keeps the delay, and costs [`JUMP`] otherwise. So one odd picture cannot move the lock, and a still scene keeps it.
 
-/// In the units of [`Row::costs`]: the logarithm of a ratio of distances.
+/// The unit of all costs.
 pub const JUMP: f32 = 1.0;
 /// A step that stays on the same reference frame, where the distorted picture has stayed the same too.
 const REPEAT: f32 = 0.25 * JUMP;
+/// The same step, where the distorted picture has changed.
+const CHANGED_REPEAT: f32 = 2.5 * JUMP;
+/// An error in time costs nothing up to the first of these, in frames, and a whole jump from the second.
+const JITTER: (f32, f32) = (0.35, 0.65);
 /// For each second of delay. It only decides between the rounds of a loop.
 const DELAY_COST: f32 = 1e-3;
 
@@ -43,15 +47,20 @@ pub struct Choice {
 }
 
 impl Column {
-    /// Times jitter and frame rates differ, so the cost grows gradually up to a whole frame's error.
     fn cost_of_expecting(&self, time: f64) -> f32 {
-        JUMP * (((self.time - time) / self.period).powi(2) as f32).min(1.0)
+        let frames = ((self.time - time) / self.period).abs() as f32;
+        JUMP * ((frames - JITTER.0) / (JITTER.1 - JITTER.0)).clamp(0.0, 1.0)
     }
 }
 
 impl Row {
-    fn cost_of_staying(&self) -> f32 {
-        if self.repeats { REPEAT } else { JUMP }
+    /// Of a step that stays on its reference frame, which would cost `on_time` by the clock.
+    fn cost_of_staying_or(&self, on_time: f32) -> f32 {
+        match self.repeats {
+            true => on_time.min(REPEAT),
+            false if on_time < JUMP => on_time,
+            false => CHANGED_REPEAT,
+        }
     }
 }
 
@@ -64,18 +73,16 @@ fn for_cheap_steps(columns: &[Column], before: &Row, row: &Row, mut visit: impl 
         while columns.get(below + 1).is_some_and(|next| next.time <= expected) {
             below += 1;
         }
-        visit(from, from, row.cost_of_staying());
-        for (to, column) in columns.iter().enumerate().skip(below).take(2) {
+        visit(from, from, row.cost_of_staying_or(column.cost_of_expecting(expected)));
+        for (to, column) in columns.iter().enumerate().skip(below).take(2).filter(|&(to, _)| to > from) {
             visit(from, to, column.cost_of_expecting(expected));
         }
     }
 }
 
+/// For each cost, the least of those before it.
 fn running_minimum<'a>(costs: impl Iterator<Item = &'a f32>) -> impl Iterator<Item = f32> {
-    costs.scan(f32::INFINITY, |least, &cost| {
-        *least = least.min(cost);
-        Some(*least)
-    })
+    costs.scan(f32::INFINITY, |least, &cost| Some(std::mem::replace(least, least.min(cost))))
 }
 
 fn plus(costs: &[f32], row: &Row) -> Vec<f32> {
@@ -87,8 +94,8 @@ pub fn solve(columns: &[Column], rows: &[Row], anchor: Option<Anchor>) -> Vec<Ch
     let Some(first) = rows.first().filter(|_| !columns.is_empty()) else { return Vec::new() };
     let entry = |(position, column): (usize, &Column)| match anchor {
         Some(anchor) => {
-            let staying = if anchor.column == Some(position) { first.cost_of_staying() } else { JUMP };
-            column.cost_of_expecting(first.time - anchor.delay).min(staying)
+            let cost = column.cost_of_expecting(first.time - anchor.delay);
+            if anchor.column == Some(position) { first.cost_of_staying_or(cost) } else { cost }
         }
         None => DELAY_COST * (first.time - column.time).abs() as f32,
     };

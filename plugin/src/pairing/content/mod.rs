@@ -21,8 +21,8 @@ use super::Stamp;
 pub const SEARCH_MARGIN: Duration = Duration::from_secs(1);
 /// A choice with this margin is settled at once. Keeping the delay alone gives a margin of [`JUMP`].
 const SURE: f32 = 1.5 * JUMP;
-/// The margin that a choice needs once it has waited.
-const LIKELY: f32 = 0.6 * JUMP;
+/// The margin that a choice needs once it has waited: the pictures must say next to nothing against it.
+const LIKELY: f32 = 0.9 * JUMP;
 /// How long a frame waits for later ones to decide its partner, in seconds.
 const PATIENCE: f64 = 0.4;
 /// The lock is lost if the reference moves this much, and the distorted picture does not follow for the most part.
@@ -61,8 +61,6 @@ struct Track {
     delay: f64,
     /// The leading rows that have been given up as uncertain, but still bear on the next ones.
     given_up: usize,
-    /// The leading rows whose partners have come.
-    ready: usize,
 }
 
 pub struct Aligner {
@@ -171,16 +169,14 @@ impl Aligner {
 
     fn forget_rows(&mut self, count: usize) {
         self.table.distorted.drain(..count);
-        if let Some(Track { given_up, ready, .. }) = &mut self.track {
-            (*given_up, *ready) = (given_up.saturating_sub(count), ready.saturating_sub(count));
-        }
+        self.track.iter_mut().for_each(|track| track.given_up = track.given_up.saturating_sub(count));
     }
 
     fn search(&mut self, last: Option<usize>) {
         let found = last.and_then(|last| search::try_stretch(&self.table, last, self.ended[Reference as usize]));
         let Some(found) = found.filter(|found| self.is_in_range(found.delay)) else { return };
         self.forget(Distorted, found.row);
-        self.track = Some(Track { delay: found.delay, given_up: 0, ready: 0 });
+        self.track = Some(Track { delay: found.delay, given_up: 0 });
     }
 
     fn is_in_range(&self, delay: f64) -> bool {
@@ -212,7 +208,7 @@ impl Aligner {
                 false => !is_open && expected < newest.time - newest.period / 2.0,
             }
         };
-        track.ready + table.distorted.range(track.ready..).take_while(is_ready).count()
+        track.given_up + table.distorted.range(track.given_up..).take_while(is_ready).count()
     }
 
     /// Settles the rows that can be, and the ready ones before the index `due` in any case.
@@ -221,7 +217,7 @@ impl Aligner {
             let (ready, next) = (self.count_ready(track), track.given_up);
             let is_last_pair = |frame: &Frame| self.last_pair.is_some_and(|last| last[0] == frame.stamp.index);
             let anchor = Anchor { delay: track.delay, column: self.table.references.iter().position(is_last_pair) };
-            self.track.iter_mut().for_each(|track| track.ready = ready);
+
             if next >= ready || self.table.references.is_empty() {
                 return;
             }

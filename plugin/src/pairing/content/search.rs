@@ -1,6 +1,7 @@
 //! Finding the delay when it is not known.
 
 use super::SURE;
+use super::lattice::JUMP;
 use super::table::Table;
 
 /// The distorted frames that are matched together last at most this long, in seconds.
@@ -10,7 +11,9 @@ const FEWEST_FRAMES: usize = 6;
 const LEAST_MOTION: f32 = 0.1;
 /// The distorted picture must change as the reference does, but for this share.
 const MOST_DRIFT: f32 = 0.5;
+/// Of the steps in the stretch, this share must keep the delay.
 const LEAST_STEADY_SHARE: f64 = 0.6;
+const AGREEING_COST: f32 = 0.1 * JUMP;
 
 /// The delay that holds at a row.
 pub struct Foothold {
@@ -58,7 +61,9 @@ impl Foothold {
             let row = &table.distorted[row];
             let expected = row.frame.time - self.delay;
             let column = table.references.iter().position(|frame| (frame.time - expected).abs() <= frame.period / 2.0);
-            column.is_some_and(|column| row.resembles(column) && row.costs().nth(column) == Some(0.0))
+            column.is_some_and(|column| {
+                row.resembles(column) && row.costs().nth(column).is_some_and(|cost| cost <= AGREEING_COST)
+            })
         };
         Self { row: (0..self.row).rev().take_while(agrees).last().unwrap_or(self.row), ..self }
     }

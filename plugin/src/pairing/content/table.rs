@@ -9,18 +9,29 @@ use crate::pairing::{Likeness, Stamp};
 
 /// For a frame that does not say how long it lasts, and follows none.
 const USUAL_PERIOD: f64 = 0.04;
-/// An encoder that saves bits lags behind slow motion, so a slightly better match means nothing.
-const DEAD_ZONE: f32 = 0.1;
+/// What a reference costs that is e times as far from the picture as the nearest one.
+const EVIDENCE_WEIGHT: f32 = 3.0 * JUMP;
+/// An encoder that saves bits lags behind slow motion, so its picture can be a little nearer to earlier frames than to
+/// its own. This much of the logarithm is excused in the frames that follow the nearest one.
+const LAG_EXCUSE: f32 = 0.2;
+const LAG_FRAMES: usize = 4;
+/// Motion adds up over frames and grain does not. A scene is still while the change over several frames is hardly more
+/// than over one, and the picture stays near where it began.
+const STILL_FRAMES: usize = 4;
+const STILL_GROWTH: f32 = 1.5;
+const STILL_CHANGE: f32 = 0.5;
 /// Of a reference frame that there was no room to read.
 const UNSEEN_COST: f32 = 0.5 * JUMP;
 /// A picture repeats if it changed by less than this share of what the reference did.
-const REPEAT_SHARE: f32 = 0.2;
+const REPEAT_SHARE: f32 = 0.1;
 
 pub struct Frame {
     pub stamp: Stamp,
     /// In seconds, like every time here.
     pub time: f64,
     pub period: f64,
+    /// The same for reference frames that show the same picture.
+    identity: u64,
 }
 
 pub struct Distorted {
@@ -38,6 +49,9 @@ pub struct Table {
     pub references: VecDeque<Frame>,
     pub distorted: VecDeque<Distorted>,
     last_distorted: Option<Stamp>,
+    /// The latest reference pictures, newest first, and the one that the current still scene began with.
+    recent: VecDeque<Arc<Likeness>>,
+    still_since: Option<Arc<Likeness>>,
 }
 
 pub fn seconds(nanoseconds: i64) -> f64 {
@@ -48,7 +62,12 @@ impl Frame {
     fn new(stamp: Stamp, before: Option<&Stamp>) -> Self {
         let since = before.map(|before| stamp.timing.time.saturating_sub(before.timing.time));
         let period = stamp.timing.duration.map(|duration| duration as i64).or(since).filter(|&period| period > 0);
-        Self { time: seconds(stamp.timing.time), period: period.map_or(USUAL_PERIOD, seconds), stamp }
+        Self {
+            time: seconds(stamp.timing.time),
+            period: period.map_or(USUAL_PERIOD, seconds),
+            identity: stamp.likeness.as_ref().map_or(stamp.index, |likeness| likeness.identity),
+            stamp,
+        }
     }
 
     pub fn likeness(&self) -> Option<&Likeness> {
@@ -77,26 +96,60 @@ impl Distorted {
 
     /// A picture that resembles nothing has no preference.
     pub fn costs(&self) -> impl Iterator<Item = f32> {
-        let least = self.nearest().map_or(self.tolerance, |column| self.distances[column]);
-        self.distances.iter().map(move |distance| match distance.is_nan() {
-            true => UNSEEN_COST,
-            false => (distance.min(self.tolerance) - least - DEAD_ZONE).max(0.0),
+        let nearest = self.nearest();
+        let least = nearest.map_or(self.tolerance, |column| self.distances[column]);
+
+        self.distances.iter().enumerate().map(move |(column, distance)| {
+            let may_lag = nearest.is_some_and(|nearest| (nearest..=nearest + LAG_FRAMES).contains(&column));
+            let excuse = if may_lag { LAG_EXCUSE } else { 0.0 };
+            if distance.is_nan() {
+                UNSEEN_COST
+            } else {
+                EVIDENCE_WEIGHT * (distance.min(self.tolerance) - least - excuse).max(0.0)
+            }
         })
     }
 }
 
 impl Table {
     pub fn add_reference(&mut self, stamp: Stamp) {
-        let frame = Frame::new(stamp, self.references.back().map(|last| &last.stamp));
-        self.distorted.iter_mut().for_each(|row| row.distances.push_back(log_distance(&row.frame, &frame)));
+        let is_still = stamp.likeness.as_ref().is_some_and(|likeness| self.continues_still(likeness));
+        let last = self.references.back();
+        let mut frame = Frame::new(stamp, last.map(|last| &last.stamp));
+        frame.identity = last.filter(|_| is_still).map_or(frame.identity, |last| last.identity);
+        for row in &mut self.distorted {
+            let known =
+                row.distances.back().copied().filter(|_| last.is_some_and(|last| last.identity == frame.identity));
+            row.distances.push_back(known.unwrap_or_else(|| log_distance(&row.frame, &frame)));
+        }
         self.references.push_back(frame);
+    }
+
+    fn continues_still(&mut self, likeness: &Arc<Likeness>) -> bool {
+        let change_since = |frames: usize| Some(likeness.change(self.recent.get(frames - 1)?));
+        let is_grain =
+            change_since(STILL_FRAMES).zip(change_since(1)).is_some_and(|(long, short)| long <= STILL_GROWTH * short);
+        let is_still =
+            is_grain && self.still_since.as_ref().is_some_and(|first| likeness.change(first) <= STILL_CHANGE);
+        if !is_still {
+            self.still_since = Some(likeness.clone());
+        }
+        self.recent.push_front(likeness.clone());
+        self.recent.truncate(STILL_FRAMES);
+        is_still
     }
 
     pub fn add_distorted(&mut self, stamp: Stamp) {
         let before = self.last_distorted.replace(stamp.clone());
         let frame = Frame::new(stamp, before.as_ref());
+        // The frames of a still scene share one distance, so that their grain cannot favour any.
+        let mut last = None;
+        let distance = |reference: &Frame| {
+            let known = last.filter(|&(identity, _)| identity == reference.identity);
+            last.insert(known.unwrap_or_else(|| (reference.identity, log_distance(&frame, reference)))).1
+        };
         self.distorted.push_back(Distorted {
-            distances: self.references.iter().map(|reference| log_distance(&frame, reference)).collect(),
+            distances: self.references.iter().map(distance).collect(),
             tolerance: frame.likeness().map_or(0.0, |likeness| likeness.tolerance().ln()),
             change: before.and_then(|before| change(&before.likeness, &frame.stamp.likeness)).unwrap_or(f32::INFINITY),
             frame,
@@ -127,11 +180,7 @@ impl Table {
     }
 
     pub fn solve(&self, rows: Range<usize>, anchor: Option<Anchor>) -> Vec<Choice> {
-        let column = |frame: &Frame| Column {
-            time: frame.time,
-            period: frame.period,
-            identity: frame.likeness().map_or(frame.stamp.index, |likeness| likeness.identity),
-        };
+        let column = |frame: &Frame| Column { time: frame.time, period: frame.period, identity: frame.identity };
         let row = |row: &Distorted| lattice::Row {
             time: row.frame.time,
             costs: row.costs().collect(),
