@@ -26,12 +26,12 @@ pub enum Family {
 
 impl Family {
     pub fn of(caps: &gst::CapsRef) -> Self {
-        match caps.features(0) {
-            Some(features) if features.contains(CUDA_FEATURE) => Self::Cuda,
-            Some(features) if features.contains(VA_FEATURE) => Self::Va,
-            Some(features) if features.contains(DMA_BUF_FEATURE) => Self::DmaBuf,
-            _ => Self::System,
-        }
+        caps.features(0).map_or(Self::System, Self::with)
+    }
+
+    pub fn with(features: &gst::CapsFeaturesRef) -> Self {
+        let families = [(CUDA_FEATURE, Self::Cuda), (VA_FEATURE, Self::Va), (DMA_BUF_FEATURE, Self::DmaBuf)];
+        families.into_iter().find(|(name, _)| features.contains(*name)).map_or(Self::System, |(_, family)| family)
     }
 }
 

@@ -8,10 +8,12 @@ use gst::prelude::*;
 use parking_lot::Mutex;
 use vk_shaders::gpu::{Device, DeviceChoice};
 
-use super::{ImportPolicy, caps, cuda, va};
+use super::caps::{self, Family};
+use super::{ImportPolicy, cuda, va};
 
-/// How long the first frame waits for a `decodebin3` on the other sink to plug its decoder.
-const PLUGGING_PATIENCE: Duration = Duration::from_secs(1);
+/// How long the first frame waits to learn the other sink's device. It may be what that sink is waiting for.
+const FILE_PATIENCE: Duration = Duration::from_secs(5);
+const LIVE_PATIENCE: Duration = Duration::from_millis(200);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Holds the best device until a producer names its own, or the first frame has come.
@@ -24,6 +26,8 @@ pub struct DeviceSlot {
 struct State {
     device: Arc<Device>,
     caps: gst::Caps,
+    /// One sink's first frame has come, and named no device.
+    has_frame: bool,
     settled: bool,
 }
 
@@ -33,8 +37,12 @@ impl DeviceSlot {
         let producers = automatic.then(|| open_first(upstream_devices(sinks))).flatten();
         let settled = !automatic || producers.is_some();
         let device = producers.map_or_else(|| Device::open(choice), Ok)?;
-        let state =
-            State { caps: caps::for_device(&device, policy), settled: settled || !device.adapter.has_rivals, device };
+        let state = State {
+            caps: caps::for_device(&device, policy),
+            has_frame: false,
+            settled: settled || !device.adapter.has_rivals,
+            device,
+        };
         Ok(Self { sinks: sinks.clone(), policy, state: Mutex::new(state) })
     }
 
@@ -49,12 +57,17 @@ impl DeviceSlot {
         self.state.lock().caps.clone()
     }
 
-    /// To be called before `buffer` is scored.
+    /// To be called before `buffer` is scored. Among several GPUs, a first frame that names none waits for the other sink's.
     pub fn settle(&self, buffer: &gst::BufferRef) {
-        let deadline = Instant::now() + PLUGGING_PATIENCE;
-        let own = || std::iter::once(buffer).filter_map(device_of);
-        while !self.follow(own().chain(upstream_devices(&self.sinks))) {
-            if Instant::now() > deadline || !self.sinks.iter().any(awaits_producer) {
+        if self.follow(std::iter::once(buffer).filter_map(device_of)) {
+            return;
+        }
+        let patience = if self.sinks.iter().any(is_live) { LIVE_PATIENCE } else { FILE_PATIENCE };
+        let deadline = Instant::now() + patience;
+        let is_second = std::mem::replace(&mut self.state.lock().has_frame, true);
+        while !self.follow(upstream_devices(&self.sinks)) {
+            let flushing = self.sinks.iter().any(|sink| sink.pad_flags().contains(gst::PadFlags::FLUSHING));
+            if is_second || flushing || Instant::now() > deadline || !self.sinks.iter().any(may_name_a_device) {
                 self.state.lock().settled = true;
                 return;
             }
@@ -70,16 +83,23 @@ impl DeviceSlot {
         let Some(device) = open_first(candidates) else { return false };
         let mut state = self.state.lock();
         if !state.settled {
-            *state = State { caps: caps::for_device(&device, self.policy), device, settled: true };
+            state.caps = caps::for_device(&device, self.policy);
+            (state.device, state.settled) = (device, true);
         }
         true
     }
 }
 
-/// Nothing upstream has any idea yet of what it will send.
-fn awaits_producer(sink: &gst::Pad) -> bool {
-    let idle = !sink.pad_flags().intersects(gst::PadFlags::FLUSHING | gst::PadFlags::EOS);
-    idle && !sink.has_current_caps() && sink.peer_query_caps(None).is_any()
+fn is_live(sink: &gst::Pad) -> bool {
+    let mut query = gst::query::Latency::new();
+    sink.peer_query(&mut query) && query.result().0
+}
+
+/// A sink whose `decodebin3` has not plugged its decoder yet may get anything.
+fn may_name_a_device(sink: &gst::Pad) -> bool {
+    let caps = sink.current_caps().unwrap_or_else(|| sink.peer_query_caps(None));
+    let on_a_device = |(_, features)| matches!(Family::with(features), Family::Va | Family::Cuda);
+    !sink.pad_flags().contains(gst::PadFlags::EOS) && (caps.is_any() || caps.iter_with_features().any(on_a_device))
 }
 
 fn upstream_devices(sinks: &[gst::Pad]) -> impl Iterator<Item = DeviceChoice> {
