@@ -1,15 +1,13 @@
 //! Making DMA-BUFs with chosen contents, and fences on them.
 
 use std::fs::File;
-use std::io::Write;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 
 use gst_allocators::prelude::*;
-use rustix::fs::{MemfdFlags, SealFlags};
 
-const PAGE: usize = 4096;
-const UDMABUF_CREATE: u64 = 0x4018_7542;
+use crate::kernel::{PAGE, ioctl, open, udmabuf};
+
 const DRM_PRIME_HANDLE_TO_FD: u64 = 0xc00c_642d;
 const DRM_PRIME_FD_TO_HANDLE: u64 = 0xc00c_642e;
 const DRM_CREATE_DUMB: u64 = 0xc020_64b2;
@@ -18,26 +16,9 @@ const VGEM_FENCE_ATTACH: u64 = 0xc010_6441;
 const VGEM_FENCE_SIGNAL: u64 = 0x4008_6442;
 const VGEM_FENCE_WRITE: u32 = 1;
 
-fn open(device: &str) -> File {
-    File::options()
-        .read(true)
-        .write(true)
-        .open(device)
-        .unwrap_or_else(|error| panic!("{device}: {error}; run `scripts/test guest`"))
-}
-
-/// Every argument here is a structure of 32-bit words. Returns the call's result and the words after it.
-fn ioctl<const WORDS: usize>(device: &File, request: u64, mut words: [u32; WORDS]) -> (i32, [u32; WORDS]) {
-    assert_eq!(size_of_val(&words) as u64, request >> 16 & 0x3fff);
-    // SAFETY: the request encodes the size of its argument, which was just checked.
-    let result = unsafe { libc::ioctl(device.as_raw_fd(), request, words.as_mut_ptr()) };
-    assert!(result >= 0, "ioctl {request:#x}: {}", std::io::Error::last_os_error());
-    (result, words)
-}
-
-fn wrap(fd: i32, size: usize) -> gst::Memory {
-    // SAFETY: the kernel has just made this fd for us, and it is a DMA-BUF of at least `size` bytes.
-    unsafe { gst_allocators::DmaBufAllocator::new().alloc_dmabuf(OwnedFd::from_raw_fd(fd), size) }.unwrap()
+fn wrap(fd: OwnedFd, size: usize) -> gst::Memory {
+    // SAFETY: it is a DMA-BUF of at least `size` bytes.
+    unsafe { gst_allocators::DmaBufAllocator::new().alloc_dmabuf(fd, size) }.unwrap()
 }
 
 /// A DMA-BUF over pages that the test can rewrite at any time.
@@ -48,13 +29,8 @@ pub struct Writable {
 
 impl Writable {
     pub fn new(contents: &[u8]) -> Self {
-        let mut pages = File::from(rustix::fs::memfd_create("frame", MemfdFlags::ALLOW_SEALING).unwrap());
-        // A spare page, because a driver may want the last row's padding and more.
-        let size = contents.len().next_multiple_of(PAGE) + PAGE;
-        pages.set_len(size as u64).unwrap();
-        pages.write_all(contents).unwrap();
-        rustix::fs::fcntl_add_seals(&pages, SealFlags::SHRINK).unwrap();
-        let (fd, _) = ioctl(&open("/dev/udmabuf"), UDMABUF_CREATE, [pages.as_raw_fd() as u32, 0, 0, 0, size as u32, 0]);
+        let (fd, pages) = udmabuf(contents.len());
+        pages.write_all_at(contents, 0).unwrap();
         Self { memory: wrap(fd, contents.len()), pages }
     }
 
@@ -100,5 +76,6 @@ pub fn read_only(contents: &[u8]) -> gst::Memory {
         rustix::mm::munmap(mapping, length).unwrap();
     }
     let (_, [_, _, fd]) = ioctl(&vgem, DRM_PRIME_HANDLE_TO_FD, [handle, 0, 0]);
-    wrap(fd as i32, length)
+    // SAFETY: the kernel has just made this fd for us.
+    wrap(unsafe { OwnedFd::from_raw_fd(fd as i32) }, length)
 }

@@ -1,6 +1,16 @@
-//! Real DMA-BUFs, real fences and a real capture driver. `boot`, beside this file, provides the machine.
+//! Real DMA-BUFs, real fences, a real capture driver and the real VA libraries. `boot`, beside this file, provides the machine.
 
+mod consumer;
+#[path = "drivers/control.rs"]
+mod control;
 mod dmabuf;
+mod h264;
+mod kernel;
+#[path = "drivers/modifiers.rs"]
+#[allow(dead_code, reason = "shared with the drivers")]
+mod modifiers;
+mod surfaces;
+mod va;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -59,6 +69,15 @@ fn feed(pictures: &[Picture], layout: &Layout, style: Style, memories: impl Fn(&
 
 fn one_fd(bytes: &[u8]) -> Vec<gst::Memory> {
     vec![Writable::new(bytes).memory]
+}
+
+/// What this version of `v4l2src` calls its DMA-BUFs.
+fn capture_caps(Geometry { width, height, format }: Geometry, fourcc: &str) -> String {
+    environment::init();
+    match gst::version().1 {
+        26.. => format!("video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format={fourcc},width={width},height={height}"),
+        _ => format!("video/x-raw,format={format},width={width},height={height}"),
+    }
 }
 
 /// The scores must be libvmaf's, and bit for bit those from system memory.
@@ -272,11 +291,8 @@ fn v4l2src_is_scored_without_a_host_copy() {
     for (format, fourcc) in [(Nv12, "NV12"), (Yuy2, "YUYV")] {
         let geometry = Geometry::new(320, 180, format);
         let (reference, layout) = (content::moving(geometry, FRAMES, 8).reference, Layout::plain(geometry));
-        let caps = match gst::version().1 {
-            26.. => format!("video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format={fourcc}"),
-            _ => format!("video/x-raw,format={}", format.to_str()),
-        };
-        let camera = format!("v4l2src io-mode=dmabuf num-buffers={FRAMES} ! {caps},width=320,height=180");
+        let caps = capture_caps(geometry, fourcc);
+        let camera = format!("v4l2src io-mode=dmabuf num-buffers={FRAMES} ! {caps}");
         let element = format!("vmafcompare name=c {QUICK} pairing=index import=zero-copy");
         let pipeline = Pipeline::new(&format!(
             "{} ! c.ref_sink {camera} ! c.dist_sink {element} ! fakesink name=out sync=false",

@@ -1,63 +1,194 @@
 //! The routes that need real hardware: CUDA memory, its readback, and the pool of mapped memory.
 
-use gst_video::VideoFormat::{I420, Nv12, P01010le, Y444};
+use std::io::Write;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use gst::prelude::*;
+use gst_allocators::prelude::*;
+use gst_video::VideoFormat::{self, I420, I42010le, Nv12, P01010le, Y444};
 use serde_json::Value;
 use vmafcompare_tests::cuda::{self, CUDA_CAPS};
+use vmafcompare_tests::oracle::Scores;
+use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, assert_matches, check_feeds};
 use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::pipeline::{Feed, Pipeline, compare};
+use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
 use vmafcompare_tests::{clips, content, environment, oracle};
 
-/// Two H.264 files of real pictures at 1080p, and what they decode to.
-fn encoded_files(folder: &std::path::Path) -> Option<([String; 2], Clip)> {
-    let source = clips::decode(&clips::path("seeking_720x480.mp4")?, Nv12);
-    let mosaic = Feed::plain(&clips::mosaic(&source, 1920, 1080, 40));
-    let paths = [("ref", 20), ("dis", 34)].map(|(name, quantiser)| {
-        let path = folder.join(format!("{name}.mp4"));
-        clips::write_mp4(&mosaic, quantiser, &path);
-        path
-    });
-    let [reference, distorted] = paths.each_ref().map(|path| clips::decode(path, Nv12));
-    Some((
-        paths.map(|path| format!("filesrc location={} ! qtdemux ! h264parse ! nvh264dec", path.display())),
-        Clip { reference, distorted },
-    ))
+struct Codec {
+    name: &'static str,
+    /// Its last property takes the quantiser.
+    encoder: &'static str,
+    format: VideoFormat,
+}
+
+const H264: Codec =
+    Codec { name: "h264", encoder: "x264enc speed-preset=veryfast pass=quant quantizer=", format: I420 };
+const H265_10_BIT: Codec = Codec { name: "h265", encoder: "x265enc speed-preset=ultrafast qp=", format: I42010le };
+
+/// Two files of real pictures at 1080p, and libvmaf's scores for what a software decoder makes of them.
+struct Files {
+    /// From `filesrc` to NVIDIA's decoder. `FILE` stands for the path.
+    decoder: String,
+    paths: [String; 2],
+    expected: Vec<Scores>,
+    folder: tempfile::TempDir,
+}
+
+impl Files {
+    fn new(Codec { name, encoder, format }: Codec) -> Option<Self> {
+        let (software, folder) = (format!("avdec_{name}"), tempfile::tempdir().unwrap());
+        if !cuda::is_available() {
+            return None;
+        }
+        if ![&software, encoder.split(' ').next().unwrap()].into_iter().all(environment::has_element) {
+            environment::skip(&format!("it needs {software} and a software encoder"));
+            return None;
+        }
+        let original = clips::decode(&clips::path("seeking_720x480.mp4")?, Nv12);
+        let mosaic = Feed::plain(&clips::mosaic(&original, 1920, 1080, 40));
+        let paths = [("ref", 20), ("dis", 34)].map(|(side, quantiser)| {
+            let path = folder.path().join(format!("{side}.mp4")).display().to_string();
+            let encode = format!("videoconvert ! video/x-raw,format={format} ! {encoder}{quantiser} ! {name}parse");
+            let pipeline = Pipeline::new(&format!("{} ! {encode} ! mp4mux ! filesink location={path}", source("in")));
+            pipeline.send_all("in", &mosaic);
+            assert_eq!(pipeline.finish().error, None);
+            path
+        });
+        let parse = format!("filesrc location=FILE ! qtdemux ! {name}parse");
+        let [reference, distorted] = paths.each_ref().map(|path| {
+            let pipeline =
+                Pipeline::new(&format!("{} ! {software} ! appsink name=out sync=false", parse.replace("FILE", path)));
+            pipeline.play();
+            clips::pictures(&pipeline.drain("out"))
+        });
+        assert_eq!(reference[0].geometry.format, format);
+        let expected = oracle::score(&Clip { reference, distorted }, DEFAULT_MODEL, "psnr").frames;
+        Some(Self { decoder: format!("{parse} ! nv{name}dec"), paths, expected, folder })
+    }
+
+    /// `SIDE` in `producer` stands for `ref` or `dist`.
+    fn line(&self, producer: &str, properties: &str, tail: &str) -> String {
+        let [reference, distorted] = [(&self.paths[0], "ref"), (&self.paths[1], "dist")]
+            .map(|(path, side)| format!("{producer} ! c.SIDE_sink").replace("SIDE", side).replace("FILE", path));
+        format!("{reference} {distorted} vmafcompare name=c features=psnr {properties} ! {tail}")
+    }
+
+    /// Also returns whether CUDA memory left `src`.
+    fn score(&self, producer: &str, properties: &str, tail: &str) -> (Outcome, bool) {
+        let mut pipeline = Pipeline::new(&self.line(producer, properties, tail));
+        pipeline.play();
+        pipeline.wait_until(|_| false);
+        let caps = pipeline.element("c").static_pad("src").unwrap().current_caps();
+        let outcome = pipeline.finish().ok();
+        assert_matches(&outcome.scores(), &self.expected, &format!("{producer} {properties}"));
+        (outcome, caps.unwrap().can_intersect(&CUDA_CAPS.parse::<gst::Caps>().unwrap()))
+    }
+
+    fn check_every_link(&self) {
+        let decoder = &self.decoder;
+        let links = [
+            (decoder.clone(), "fakesink"),
+            // A tee loses our pool, and the decoder's own surfaces cannot be exported.
+            (format!("{decoder} ! tee name=SIDE SIDE. ! queue ! fakesink SIDE. ! queue"), "fakesink"),
+            (format!("{decoder} num-output-surfaces=8"), "fakesink"),
+            ("filesrc location=FILE ! decodebin3".to_owned(), "fakesink"),
+            ("uridecodebin3 uri=file://FILE ! queue".to_owned(), "fakesink"),
+            // As before an encoder that takes CUDA memory, which not every GPU has.
+            (
+                "filesrc location=FILE ! decodebin3".to_owned(),
+                "cudaconvert ! cudadownload ! x264enc speed-preset=ultrafast ! fakesink",
+            ),
+        ];
+        for (producer, tail) in links {
+            let (outcome, handed_on) = self.score(&producer, "", tail);
+            assert_eq!(
+                (outcome.routes(), outcome.count("host-copies"), handed_on),
+                (["cuda"; 2], 0, true),
+                "{producer}"
+            );
+        }
+        let (outcome, _) = self.score(decoder, "import=readback", "fakesink");
+        assert_eq!((outcome.routes(), outcome.count("host-copies")), (["readback"; 2], 2 * self.expected.len() as u64));
+        let (outcome, _) = self.score(&format!("{decoder} ! video/x-raw"), "", "fakesink");
+        assert_eq!((outcome.routes(), outcome.count("host-copies")), (["upload"; 2], 0));
+    }
 }
 
 #[test]
 fn nvh264dec_is_scored_exactly_by_every_route() {
-    let folder = tempfile::tempdir().unwrap();
-    let Some(([reference, distorted], clip)) = cuda::is_available().then(|| encoded_files(folder.path())).flatten()
-    else {
-        return;
-    };
-    let expected = oracle::score(&clip, DEFAULT_MODEL, "psnr").frames;
-    let routes = [
-        ("", "import=zero-copy", "cuda", 0),
-        // A tee loses our pool, and the decoder's own surfaces cannot be exported.
-        ("! tee ! queue", "import=zero-copy", "cuda", 0),
-        ("num-output-surfaces=8", "import=zero-copy", "cuda", 0),
-        ("", "import=readback", "readback", 2 * expected.len() as u64),
-        ("! video/x-raw", "", "upload", 0),
-    ];
-    for (link, import, route, host_copies) in routes {
-        let element = format!("vmafcompare name=c features=psnr {import}");
-        let outcome = Pipeline::new(&format!(
-            "{reference} {link} ! c.ref_sink {distorted} {link} ! c.dist_sink {element} ! fakesink"
-        ))
-        .finish()
-        .ok();
-        assert_eq!((outcome.routes(), outcome.count("host-copies")), ([route; 2], host_copies), "{link} {import}");
-        assert_matches(&outcome.scores(), &expected, &format!("nvh264dec {link} {import}"));
-    }
+    let Some(files) = Files::new(H264) else { return };
+    files.check_every_link();
 
-    let log = folder.path().join("log.json");
-    let element = format!("vmafcompare name=c import=zero-copy features=psnr log-location={}", log.display());
-    let line = format!("-m {reference} ! c.ref_sink {distorted} ! c.dist_sink {element} ! fakesink");
-    let output = environment::gst_launch(&line, &[]);
+    let log = files.folder.path().join("log.json");
+    let properties = format!("import=zero-copy log-location={}", log.display());
+    let output = environment::gst_launch(&format!("-m {}", files.line(&files.decoder, &properties, "fakesink")), &[]);
     assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("host-copies=(guint64)0"));
     let log: Value = serde_json::from_slice(&std::fs::read(log).unwrap()).unwrap();
-    assert_matches(&oracle::logged_scores(&log), &expected, "gst-launch-1.0");
+    assert_matches(&oracle::logged_scores(&log), &files.expected, "gst-launch-1.0");
+}
+
+#[test]
+fn nvh265dec_is_scored_exactly_by_every_route_at_10_bits() {
+    Files::new(H265_10_BIT).iter().for_each(Files::check_every_link);
+}
+
+#[test]
+fn readback_copies_run_while_the_compute_queue_works() {
+    if cuda::is_available() {
+        let clip = content::moving(Geometry::new(1920, 1080, Nv12), 4, 4);
+        let feeds = clip.sides().map(|pictures| {
+            let Feed { caps, buffers } = cuda::in_private_memory(&Feed::plain(pictures));
+            Feed::new(caps, buffers.into_iter().cycle().take(200))
+        });
+        let outcome = compare(feeds.each_ref(), "import=readback profile=true features=float_ms_ssim|cambi").ok();
+        assert_eq!(outcome.routes(), ["readback"; 2]);
+        let [copying, hidden] =
+            ["copy-time", "copy-overlap"].map(|field| outcome.profile.as_ref().unwrap().get::<u64>(field).unwrap());
+        environment::note(&format!("copies took {copying} ns, of which {hidden} ns overlapped compute"));
+        assert!(hidden > 0 && hidden <= copying);
+    }
+}
+
+/// Under the name of a DMA-BUF, but one that no driver imports.
+fn refused_dma_buf(bytes: &[u8], folder: &Path) -> gst::Buffer {
+    let (mut file, mut buffer) = (tempfile::tempfile_in(folder).unwrap(), gst::Buffer::new());
+    file.write_all(bytes).unwrap();
+    // SAFETY: the file is this long, and can be mapped as a DMA-BUF can.
+    let memory = unsafe { gst_allocators::DmaBufAllocator::new().alloc_dmabuf(OwnedFd::from(file), bytes.len()) };
+    buffer.make_mut().append_memory(memory.unwrap());
+    buffer
+}
+
+#[test]
+fn cuda_memory_may_meet_any_other_and_change_in_mid_stream() {
+    if cuda::is_available() {
+        let (clip, folder) = (content::moving(Geometry::new(320, 180, Nv12), 4, 5), tempfile::tempdir().unwrap());
+        let ([reference, distorted], layout) =
+            (clip.sides().map(Feed::plain), Layout::plain(clip.reference[0].geometry));
+        let dma_bufs = clip.distorted.iter().map(|picture| refused_dma_buf(&layout.bytes(picture), folder.path()));
+        let kinds = [
+            ("cuda", cuda::in_exportable_memory(&distorted)),
+            ("upload", distorted.clone()),
+            ("readback", Feed::new(distorted.caps.clone(), dma_bufs)),
+            ("cuda", cuda::in_private_memory(&distorted)),
+        ];
+        let mut pipeline = Pipeline::comparing("features=psnr");
+        pipeline.send_all("ref", &cuda::in_private_memory(&reference));
+        for (frame, (_, feed)) in kinds.iter().enumerate() {
+            pipeline.send("dist", &feed.clone().only([frame]));
+            pipeline.wait_until(|outcome| outcome.setups.len() > frame);
+        }
+        pipeline.end("dist");
+        let outcome = pipeline.finish().ok();
+        let routes = outcome
+            .setups
+            .iter()
+            .map(|setup| ["ref-import", "dist-import"].map(|field| setup.get::<&str>(field).unwrap()));
+        assert_eq!(Vec::from_iter(routes), kinds.map(|(route, _)| ["cuda", route]));
+        assert_matches(&outcome.scores(), &oracle::score(&clip, DEFAULT_MODEL, "psnr").frames, "changing memory");
+    }
 }
 
 #[test]

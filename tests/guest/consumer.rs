@@ -1,0 +1,194 @@
+//! What the element does to a producer's pool: how many buffers it holds, when it lets go, and what it keeps.
+
+use std::sync::{Arc, Mutex};
+
+use gst::prelude::*;
+use gst_video::{VideoCropMeta, VideoMeta};
+use vmafcompare_tests::content;
+use vmafcompare_tests::packing::Layout;
+use vmafcompare_tests::picture::{Clip, Geometry};
+use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, source};
+
+use crate::control::Behaviour;
+use crate::surfaces::{self, Pool};
+use crate::{GEOMETRY, QUICK, Style, assert_scores, assert_zero_copy, capture_caps, feed, one_fd};
+
+/// Feeds `dist_sink` from the test's own thread, so that nothing but the element holds its buffers.
+struct Producer {
+    pipeline: Pipeline,
+    pad: gst::Pad,
+}
+
+impl Producer {
+    fn start(clip: &Clip, caps: &gst::Caps, properties: &str) -> Self {
+        let pipeline =
+            Pipeline::new(&format!("{} ! c.ref_sink vmafcompare name=c {QUICK} {properties}", source("ref")));
+        let pad = gst::Pad::builder(gst::PadDirection::Src).build();
+        pad.link(&pipeline.element("c").static_pad("dist_sink").unwrap()).unwrap();
+        pad.set_active(true).unwrap();
+        pipeline.play();
+        pad.push_event(gst::event::StreamStart::new("dist"));
+        pad.push_event(gst::event::Caps::new(caps));
+        pad.push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::ClockTime>::new()));
+        pipeline.send_all("ref", &Feed::plain(&clip.reference));
+        Self { pipeline, pad }
+    }
+
+    fn push(&self, mut buffer: gst::Buffer, index: usize) {
+        buffer.get_mut().unwrap().set_pts(FRAME * index as u64);
+        self.pad.push(buffer).unwrap();
+    }
+
+    fn drain(&self) {
+        assert!(self.pad.peer_query(&mut gst::query::Drain::new()));
+    }
+
+    /// The fewest buffers that the element asks of a pool.
+    fn ask_for_allocation(&self) -> usize {
+        let mut query = gst::query::Allocation::new(self.pad.current_caps().as_ref(), true);
+        assert!(self.pad.peer_query(&mut query));
+        query.allocation_pools().next().unwrap().2 as usize
+    }
+
+    fn finish(self, clip: &Clip, what: &str) {
+        self.pad.push_event(gst::event::Eos::new());
+        let outcome = self.pipeline.finish().ok();
+        assert_scores(&outcome, clip, what);
+        assert_eq!(outcome.count("host-copies"), clip.reference.len() as u64, "only the reference is copied");
+    }
+}
+
+#[test]
+fn no_more_buffers_are_held_than_were_asked_for_and_all_come_back_on_demand() {
+    const BURST: usize = 6;
+    let clip = content::moving(GEOMETRY, 4 * BURST, 21);
+    let Feed { caps, buffers } = feed(&clip.distorted, &Layout::plain(GEOMETRY), Style::Old, one_fd);
+    let producer = Producer::start(&clip, &caps, "");
+    let (asked, held) =
+        (producer.ask_for_allocation(), || buffers.iter().filter(|buffer| !buffer.is_writable()).count());
+    let mut other_caps = caps.clone();
+    other_caps.make_mut().set("interlace-mode", "mixed");
+    let demands: [(&str, &dyn Fn()); 4] = [
+        ("a drain query", &|| producer.drain()),
+        ("an allocation query", &|| _ = producer.ask_for_allocation()),
+        ("new caps", &|| assert!(producer.pad.push_event(gst::event::Caps::new(&other_caps)))),
+        ("a flush", &|| {
+            producer.pad.push_event(gst::event::FlushStart::new());
+            producer.pad.push_event(gst::event::FlushStop::new(true));
+        }),
+    ];
+    let mut most = 0;
+    for (burst, (what, demand)) in buffers.chunks(BURST).zip(demands) {
+        for buffer in burst {
+            producer.pad.push(buffer.clone()).unwrap();
+            most = most.max(held());
+        }
+        demand();
+        assert_eq!(held(), 0, "after {what}");
+    }
+    assert!((1..=asked).contains(&most), "held {most}, asked for {asked}");
+}
+
+#[test]
+fn a_pool_of_one_surface_never_starves() {
+    const FRAMES: usize = 8;
+    let clip = content::moving(GEOMETRY, FRAMES, 22);
+    surfaces::behave(Behaviour::default());
+    let pool = Pool::new(GEOMETRY, 1);
+    let producer = Producer::start(&clip, &pool.caps(), "");
+    clip.distorted.iter().enumerate().for_each(|(index, picture)| producer.push(pool.fill(picture), index));
+    producer.finish(&clip, "one surface");
+    assert_eq!(surfaces::census().exports, 1);
+}
+
+#[derive(Debug, PartialEq)]
+struct Holdings {
+    fds: usize,
+    /// lavapipe maps each DMA-BUF that it imports.
+    imports: usize,
+    surfaces: usize,
+}
+
+impl Holdings {
+    fn now() -> Self {
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        Self {
+            fds: std::fs::read_dir("/proc/self/fd").unwrap().count(),
+            imports: maps.lines().filter(|line| line.contains("/dmabuf")).count(),
+            surfaces: surfaces::census().surfaces,
+        }
+    }
+}
+
+/// What malloc has handed out, which includes lavapipe's device memory.
+fn heap_bytes() -> usize {
+    // SAFETY: it only reads the allocator's counters.
+    let heap = unsafe { libc::mallinfo2() };
+    heap.uordblks + heap.hblkhd
+}
+
+/// Each new pool gets the last one's surface ids and fds, so an import that outlived its memory would show old pixels.
+#[test]
+fn nothing_accumulates_while_a_producer_recreates_its_pool() {
+    const POOLS: usize = 100;
+    const WARM_UP: usize = 10;
+    // Scores and messages take some of this. A leaked landing buffer or picture would take more.
+    const MOST_BYTES_PER_POOL: usize = 8 << 10;
+    let geometry = Geometry { width: 128, height: 64, ..GEOMETRY };
+    let clip = content::moving(geometry, 2 * POOLS, 23);
+    let dma_buf =
+        |index| feed(&clip.distorted[index..=index], &Layout::plain(geometry), Style::Old, one_fd).buffers.remove(0);
+    surfaces::behave(Behaviour { modifier: crate::modifiers::TILED, ..Behaviour::default() });
+    let producer = Producer::start(&clip, &Pool::new(geometry, 1).caps(), "device=stand-in");
+    let mut history = Vec::new();
+    for round in 0..POOLS {
+        let pool = Pool::new(geometry, 2);
+        producer.push(pool.fill(&clip.distorted[2 * round]), 2 * round);
+        producer.push(dma_buf(2 * round + 1), 2 * round + 1);
+        producer.drain();
+        let imports_while_alive = Holdings::now().imports;
+        drop(pool);
+        let holdings = Holdings::now();
+        assert!(holdings.imports < imports_while_alive);
+        history.push((holdings, heap_bytes()));
+    }
+    let ((first, heap_before), (_, heap_after)) = (&history[WARM_UP], &history[POOLS - 1]);
+    assert!(history[WARM_UP..].iter().all(|(holdings, _)| holdings == first), "{history:?}");
+    assert!(*heap_after < heap_before + (POOLS - WARM_UP) * MOST_BYTES_PER_POOL, "{history:?}");
+    producer.finish(&clip, "recreated pools");
+}
+
+#[test]
+fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
+    const FRAMES: u64 = 300;
+    const LARGEST_POOL: usize = 32;
+    const SMALLEST_POOL: usize = 2;
+    let caps = capture_caps(Geometry { width: 320, height: 180, ..GEOMETRY }, "NV12");
+    let pipeline = Pipeline::new(&format!(
+        "v4l2src name=camera io-mode=dmabuf num-buffers={FRAMES} ! {caps},framerate=60/1 ! tee name=t \
+         t. ! queue ! c.ref_sink t. ! queue ! c.dist_sink vmafcompare name=c model=none features=motion import=zero-copy"
+    ));
+    let (asked, hoard) = (Arc::new(Mutex::new(None)), Arc::new(Mutex::new(Vec::new())));
+    let (note, pad) = (asked.clone(), pipeline.element("camera").static_pad("src").unwrap());
+    pad.add_probe(gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PULL, move |_, probed| {
+        if let gst::QueryView::Allocation(query) = probed.query().unwrap().view() {
+            let metas = query.find_allocation_meta::<VideoMeta>().and(query.find_allocation_meta::<VideoCropMeta>());
+            *note.lock().unwrap() = query.allocation_pools().next().map(|(.., min, _)| (min, metas.is_some()));
+        }
+        gst::PadProbeReturn::Ok
+    });
+    // v4l2src adds buffers whenever it runs short, so the only way to a small pool is to keep all the others.
+    let kept = hoard.clone();
+    pad.add_probe(gst::PadProbeType::BUFFER, move |_, probed| {
+        let mut kept = kept.lock().unwrap();
+        if kept.len() < LARGEST_POOL - SMALLEST_POOL {
+            kept.push(probed.buffer().unwrap().clone());
+        }
+        gst::PadProbeReturn::Ok
+    });
+    let outcome = pipeline.finish().ok();
+    assert_zero_copy(&outcome);
+    assert_eq!(outcome.count("frames"), FRAMES);
+    let (min, metas) = asked.lock().unwrap().expect("the tee forwards a pool entry");
+    assert!(metas && min as usize > SMALLEST_POOL);
+}
