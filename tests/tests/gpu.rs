@@ -98,7 +98,7 @@ impl Files {
             // As before an encoder that takes CUDA memory, which not every GPU has.
             (
                 "filesrc location=FILE ! decodebin3".to_owned(),
-                "cudaconvert ! cudadownload ! x264enc speed-preset=ultrafast ! fakesink",
+                "cudadownload ! videoconvert ! x264enc speed-preset=ultrafast ! fakesink",
             ),
         ];
         for (producer, tail) in links {

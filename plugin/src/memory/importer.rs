@@ -17,6 +17,7 @@ use super::{caps, cuda, dmabuf, host_pool, system, va};
 pub const BUFFERS_HELD: u32 = 4;
 /// A frame takes a producer milliseconds. After this long it is not coming.
 const PRODUCER_PATIENCE: Duration = Duration::from_secs(5);
+const BURST_PATIENCE: Duration = Duration::from_millis(20);
 
 /// Imports the buffers of one sink.
 pub struct Importer {
@@ -57,6 +58,15 @@ impl Importer {
     /// Returns when the producer has all its buffers back. That takes no further frame on either sink.
     pub fn drain(&self) {
         self.loans.wait_until_at_most(0);
+    }
+
+    /// Whether importing this buffer would have to wait for an earlier one to go back, which a live producer
+    /// must not do. It waits half a frame first, so that a burst from a decoder is not taken for overload.
+    pub fn is_full_for(&self, buffer: &gst::BufferRef, frame_duration: Option<u64>) -> bool {
+        let patience =
+            frame_duration.map_or(BURST_PATIENCE, |length| Duration::from_nanos(length / 2).min(BURST_PATIENCE));
+        buffer.iter_memories().any(|memory| memory.is_memory_type::<DmaBufMemory>() || va::is_va(memory))
+            && !self.loans.is_at_most_within(BUFFERS_HELD - 1, patience)
     }
 
     /// Goes by the memory itself: producers send DMA-BUFs and VA surfaces under plain caps too.

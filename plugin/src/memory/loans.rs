@@ -30,7 +30,13 @@ impl Loans {
     }
 
     pub fn wait_until_at_most(&self, most: u32) {
-        self.returned.wait_while_for(&mut self.count.lock(), |count| *count > most, PATIENCE);
+        self.is_at_most_within(most, PATIENCE);
+    }
+
+    pub fn is_at_most_within(&self, most: u32, patience: Duration) -> bool {
+        let mut count = self.count.lock();
+        self.returned.wait_while_for(&mut count, |count| *count > most, patience);
+        *count <= most
     }
 }
 

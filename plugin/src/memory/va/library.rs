@@ -120,6 +120,11 @@ pub fn check_libraries() -> Result<()> {
     Api::get().map(drop)
 }
 
+/// VA memory has a surface, and so have the DMA-BUFs that the `va` plugin makes.
+pub fn is_va(memory: &gst::MemoryRef) -> bool {
+    memory.is_type(MEMORY_TYPE) || memory.allocator().is_some_and(|by| by.type_().name() == DMA_BUF_ALLOCATOR)
+}
+
 /// The VA surface behind a memory, which keeps it and its display alive.
 pub struct Surface<'a> {
     pub memory: &'a gst::MemoryRef,
@@ -131,12 +136,8 @@ pub struct Surface<'a> {
 }
 
 impl<'a> Surface<'a> {
-    /// VA memory has one, and so have the DMA-BUFs that the `va` plugin makes.
     pub fn of(buffer: &'a gst::BufferRef) -> Result<Option<Self>> {
-        let is_va = |memory: &&gst::MemoryRef| {
-            memory.is_type(MEMORY_TYPE) || memory.allocator().is_some_and(|by| by.type_().name() == DMA_BUF_ALLOCATOR)
-        };
-        let Some(memory) = buffer.iter_memories().next().filter(is_va) else { return Ok(None) };
+        let Some(memory) = buffer.iter_memories().next().filter(|memory| is_va(memory)) else { return Ok(None) };
         let (memory, api) = (memory.parent().unwrap_or(memory), Api::get()?);
         // SAFETY: both calls take any memory.
         let (id, owner) = unsafe { ((api.surface_of)(memory.as_ptr()), (api.display_of)(memory.as_ptr())) };

@@ -15,7 +15,7 @@ use super::Picture;
 use super::attachment::attached;
 use super::dmabuf::{DmaBufImporter, Plane, Reading};
 use super::formats::va_fourcc;
-pub use library::{Surface, check_libraries};
+pub use library::{Surface, check_libraries, is_va};
 use prime::Descriptor;
 
 const CONTEXT_TYPE: &str = "gst.va.display.handle";
