@@ -8,6 +8,10 @@ use parking_lot::Mutex;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
+/// This rule is about importing Vulkan's own opaque fds, which is never done here. The layer remembers those by
+/// number, and so mistakes CUDA's fd for one of ours that CUDA has closed.
+const RULE_FOR_OWN_FDS: &CStr = c"VUID-VkMemoryAllocateInfo-allocationSize-01742";
+
 /// The first thing that the validation layer objected to.
 type Complaint = Mutex<Option<String>>;
 
@@ -83,7 +87,11 @@ unsafe extern "system" fn record_complaint(
     complaint: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and the pointer that `listen` registered.
-    let (text, complaint) = unsafe { ((*data).message_as_c_str(), &*complaint.cast::<Complaint>()) };
+    let (rule, text, complaint) =
+        unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*complaint.cast::<Complaint>()) };
+    if rule == Some(RULE_FOR_OWN_FDS) {
+        return vk::FALSE;
+    }
     let text = text.unwrap_or_default().to_string_lossy();
     // Printed too, because nobody checks after teardown.
     eprintln!("vmafcompare: Vulkan validation: {text}");
