@@ -133,16 +133,15 @@ fn nothing_accumulates_while_a_producer_recreates_its_pool() {
     const POOLS: usize = 100;
     const WARM_UP: usize = 10;
     // Scores and messages take some of this. A leaked landing buffer or picture would take more.
-    const MOST_BYTES_PER_POOL: usize = 8 << 10;
-    let geometry = Geometry { width: 128, height: 64, ..GEOMETRY };
-    let clip = content::moving(geometry, 2 * POOLS, 23);
+    const MOST_BYTES_PER_POOL: usize = 4 << 10;
+    let clip = content::moving(GEOMETRY, 2 * POOLS, 23);
     let dma_buf =
-        |index| feed(&clip.distorted[index..=index], &Layout::plain(geometry), Style::Old, one_fd).buffers.remove(0);
+        |index| feed(&clip.distorted[index..=index], &Layout::plain(GEOMETRY), Style::Old, one_fd).buffers.remove(0);
     surfaces::behave(Behaviour { modifier: crate::modifiers::TILED, ..Behaviour::default() });
-    let producer = Producer::start(&clip, &Pool::new(geometry, 1).caps(), "device=stand-in");
+    let producer = Producer::start(&clip, &Pool::new(GEOMETRY, 1).caps(), "device=stand-in");
     let mut history = Vec::new();
     for round in 0..POOLS {
-        let pool = Pool::new(geometry, 2);
+        let pool = Pool::new(GEOMETRY, 2);
         producer.push(pool.fill(&clip.distorted[2 * round]), 2 * round);
         producer.push(dma_buf(2 * round + 1), 2 * round + 1);
         producer.drain();
@@ -188,9 +187,40 @@ fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
     });
     let outcome = pipeline.finish().ok();
     assert_zero_copy(&outcome);
-    // An emulated device may fall behind a live source, and then pairs are skipped.
-    assert_eq!(outcome.count("frames") + outcome.count("skipped"), FRAMES, "{}", outcome.summary());
-    assert!(outcome.each("index").last() > Some(&(FRAMES / 2)), "{}", outcome.summary());
+    assert_eq!(outcome.count("frames"), FRAMES, "{}", outcome.summary());
     let (min, metas) = asked.lock().unwrap().expect("the tee forwards a pool entry");
     assert!(metas && min as usize > SMALLEST_POOL);
+}
+
+/// Bus messages are posted by the thread that lets buffers go, so a handler that blocks stands for a busy device.
+#[test]
+fn a_live_stream_has_pairs_skipped_rather_than_its_pool_emptied() {
+    const FRAMES: usize = 12;
+    const POOL: usize = 6;
+    let clip = content::moving(GEOMETRY, FRAMES, 24);
+    surfaces::behave(Behaviour::default());
+    let pool = Pool::new(GEOMETRY, POOL as u32);
+    let producer = Producer::start(&clip, &pool.caps(), "pairing=index");
+    producer.pad.add_probe(gst::PadProbeType::QUERY_UPSTREAM, |_, probed| {
+        let gst::QueryViewMut::Latency(query) = probed.query_mut().unwrap().view_mut() else {
+            return gst::PadProbeReturn::Ok;
+        };
+        query.set(true, gst::ClockTime::ZERO, None);
+        gst::PadProbeReturn::Handled
+    });
+    let gate = Arc::new(Mutex::new(()));
+    let (closed, barrier) = (gate.lock().unwrap(), gate.clone());
+    producer.pipeline.inner.bus().unwrap().set_sync_handler(move |_, message| {
+        if message.has_name("vmafcompare-setup") {
+            drop(barrier.lock());
+        }
+        gst::BusSyncReply::Pass
+    });
+    // Filling would block for ever if the element kept every surface.
+    clip.distorted.iter().enumerate().for_each(|(index, picture)| producer.push(pool.fill(picture), index));
+    drop(closed);
+    producer.pad.push_event(gst::event::Eos::new());
+    let outcome = producer.pipeline.finish().ok();
+    assert!(outcome.count("skipped") > 0, "{}", outcome.summary());
+    assert_eq!(outcome.count("frames") + outcome.count("skipped"), FRAMES as u64);
 }

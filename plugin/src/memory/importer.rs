@@ -8,19 +8,23 @@ use gst_allocators::DmaBufMemory;
 use vk_shaders::frame::{Source, Uploader};
 use vk_shaders::gpu::Device;
 
-use super::loans::Loans;
+use super::loans::{Loans, pool_capacity};
 use super::{Delivery, Description, ImportPolicy, Imported, Picture, Proposal, Route};
 use super::{caps, cuda, dmabuf, host_pool, system, va};
 
-/// What allocation queries are told: two batches in flight, of two frames each. DMA-BUFs and VA surfaces
-/// never exceed it, since their pools may be fixed. Other pools grow, and there larger batches pay.
+/// What allocation queries are told: two batches in flight, of two frames each. It is kept to for DMA-BUFs and
+/// VA surfaces, whose pools may be fixed. Other pools grow, and there larger batches pay.
 pub const BUFFERS_HELD: u32 = 4;
+/// A live stream can't wait while kernels compile, so it may borrow up to half of a large pool.
+const MOST_LIVE_BUFFERS_HELD: u32 = 16;
 /// A frame takes a producer milliseconds. After this long it is not coming.
 const PRODUCER_PATIENCE: Duration = Duration::from_secs(5);
 const BURST_PATIENCE: Duration = Duration::from_millis(20);
 
 /// Imports the buffers of one sink.
 pub struct Importer {
+    /// The stream is live.
+    pub live: bool,
     device: Arc<Device>,
     policy: ImportPolicy,
     loans: Arc<Loans>,
@@ -32,6 +36,7 @@ pub struct Importer {
 impl Importer {
     pub fn new(device: &Arc<Device>, policy: ImportPolicy) -> Result<Self> {
         Ok(Self {
+            live: false,
             device: device.clone(),
             policy,
             loans: Arc::default(),
@@ -50,7 +55,7 @@ impl Importer {
     /// Starts afresh if `device` is another one.
     pub fn move_to(&mut self, device: &Arc<Device>) -> Result<()> {
         if !Arc::ptr_eq(device, &self.device) {
-            *self = Self::new(device, self.policy)?.timing_copies(self.uploader.timed);
+            *self = Self { live: self.live, ..Self::new(device, self.policy)?.timing_copies(self.uploader.timed) };
         }
         Ok(())
     }
@@ -60,13 +65,19 @@ impl Importer {
         self.loans.wait_until_at_most(0);
     }
 
-    /// Whether importing this buffer would have to wait for an earlier one to go back, which a live producer
-    /// must not do. It waits half a frame first, so that a burst from a decoder is not taken for overload.
+    /// Whether a live stream must do without this frame, because importing it would wait for an earlier buffer
+    /// to go back. It waits half a frame first, so that a burst from a decoder is not taken for overload.
     pub fn is_full_for(&self, buffer: &gst::BufferRef, frame_duration: Option<u64>) -> bool {
         let patience =
             frame_duration.map_or(BURST_PATIENCE, |length| Duration::from_nanos(length / 2).min(BURST_PATIENCE));
-        buffer.iter_memories().any(|memory| memory.is_memory_type::<DmaBufMemory>() || va::is_va(memory))
-            && !self.loans.is_at_most_within(BUFFERS_HELD - 1, patience)
+        self.live
+            && buffer.iter_memories().any(|memory| memory.is_memory_type::<DmaBufMemory>() || va::is_va(memory))
+            && !self.loans.is_at_most_within(self.most_held(buffer) - 1, patience)
+    }
+
+    fn most_held(&self, buffer: &gst::BufferRef) -> u32 {
+        let capacity = self.live.then(|| pool_capacity(buffer)).flatten();
+        capacity.map_or(BUFFERS_HELD, |capacity| (capacity / 2).clamp(BUFFERS_HELD, MOST_LIVE_BUFFERS_HELD))
     }
 
     /// Goes by the memory itself: producers send DMA-BUFs and VA surfaces under plain caps too.
@@ -133,7 +144,7 @@ impl Importer {
 
     fn borrow(&self, picture: &Picture, route: Route, mut source: Source) -> Imported {
         if route != Route::Cuda {
-            self.loans.wait_until_at_most(BUFFERS_HELD - 1);
+            self.loans.wait_until_at_most(self.most_held(picture.buffer) - 1);
         }
         source.keep(self.loans.borrow(picture.buffer));
         Imported { source, delivery: Delivery { route, reason: None }, host_copy: false }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gst::prelude::*;
 use parking_lot::{Condvar, Mutex};
 
 /// Buffers come back as batches end. After this long the device has hung, which the run reports.
@@ -45,4 +46,12 @@ impl Drop for Receipt {
         *self.0.count.lock() -= 1;
         self.0.returned.notify_all();
     }
+}
+
+/// How many buffers the pool that this one came from may grow to. None if it has no pool.
+pub fn pool_capacity(buffer: &gst::BufferRef) -> Option<u32> {
+    // SAFETY: a buffer holds its pool, if it has one, until it goes back to it.
+    let pool: Option<gst::BufferPool> = unsafe { gst::glib::translate::from_glib_none((*buffer.as_ptr()).pool) };
+    let (.., most) = pool?.config().params()?;
+    Some(if most == 0 { u32::MAX } else { most })
 }
