@@ -80,6 +80,17 @@ fn capture_caps(Geometry { width, height, format }: Geometry, fourcc: &str) -> S
     }
 }
 
+/// Answers the latency queries that reach a source pad.
+fn claim_liveness(pad: &gst::Pad, live: bool) {
+    pad.add_probe(gst::PadProbeType::QUERY_UPSTREAM, move |_, probed| match probed.query_mut().unwrap().view_mut() {
+        gst::QueryViewMut::Latency(query) => {
+            query.set(live, gst::ClockTime::ZERO, None);
+            gst::PadProbeReturn::Handled
+        }
+        _ => gst::PadProbeReturn::Ok,
+    });
+}
+
 /// The scores must be libvmaf's, and bit for bit those from system memory.
 #[track_caller]
 fn assert_scores(outcome: &Outcome, clip: &Clip, what: &str) {
@@ -292,12 +303,15 @@ fn v4l2src_is_scored_without_a_host_copy() {
         let geometry = Geometry::new(320, 180, format);
         let (reference, layout) = (content::moving(geometry, FRAMES, 8).reference, Layout::plain(geometry));
         let caps = capture_caps(geometry, fourcc);
-        let camera = format!("v4l2src io-mode=dmabuf num-buffers={FRAMES} ! {caps}");
+        let camera = format!("v4l2src name=camera io-mode=dmabuf num-buffers={FRAMES} ! {caps}");
         let element = format!("vmafcompare name=c {QUICK} pairing=index import=zero-copy");
         let pipeline = Pipeline::new(&format!(
             "{} ! c.ref_sink {camera} ! c.dist_sink {element} ! fakesink name=out sync=false",
             source("ref")
         ));
+
+        // Every score is checked, and an emulated device would have to skip some of a live stream's.
+        claim_liveness(&pipeline.element("camera").static_pad("src").unwrap(), false);
 
         // Copied as they pass, since the driver reuses its buffers.
         let captured = Arc::new(Mutex::new(Vec::new()));
