@@ -1,0 +1,57 @@
+//! `python/watch.py`.
+
+use std::process::Command;
+
+use vmafcompare_tests::environment;
+
+use crate::program::{Running, command, run};
+
+/// Black against white, whose PSNR is 20 log(255 / 219).
+fn watch(source_options: &str, settings: &str) -> Option<Command> {
+    // A distribution's PyGObject belongs to its own interpreter, which need not be the first on the path.
+    let check = ["-c", "import gi; gi.require_version('Gst', '1.0')"];
+    let has_gst = |python: &&str| command(python).args(check).output().is_ok_and(|output| output.status.success());
+    let Some(python) = ["/usr/bin/python3", "python3"].into_iter().find(has_gst) else {
+        environment::skip("no Python with PyGObject and GStreamer's typelib");
+        return None;
+    };
+    let caps = "video/x-raw,format=I420,width=64,height=48,framerate=10/1";
+    let pipeline = format!(
+        "videotestsrc {source_options} pattern=black ! {caps} ! c.ref_sink \
+         videotestsrc {source_options} pattern=white ! {caps} ! c.dist_sink \
+         vmafcompare name=c model=none features=psnr=enable_chroma=false {settings}"
+    );
+    let mut command = command(python);
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/watch.py")).args(pipeline.split_whitespace());
+    Some(command)
+}
+
+#[test]
+fn it_prints_windows_alarms_and_the_summary() {
+    let Some(mut watch) = watch("num-buffers=15", "window=1000000000 alarms=psnr_y<30") else { return };
+    let output = run(&mut watch).unwrap();
+    let lines: Vec<_> = output.lines().collect();
+    assert!(lines[0].starts_with("scoring at 64x48 on "), "{output}");
+    let expected = [
+        "raised psnr_y<30 at 0.00 s",
+        "until 1.00 s: 10 frames, psnr_y 1.322",
+        "until 1.50 s: 5 frames, psnr_y 1.322",
+        "eos: 15 frames, psnr_y 1.322",
+    ];
+    assert_eq!(lines[1..], expected);
+}
+
+#[test]
+fn it_prints_the_summary_after_ctrl_c() {
+    let Some(mut watch) = watch("is-live=true", "pairing=elapsed window=200000000") else { return };
+    let mut watch = Running::start(&mut watch);
+    watch.wait_for("psnr_y");
+    run(Command::new("sh").arg("-c").arg(format!("kill -INT {}", watch.child.id()))).unwrap();
+    assert!(watch.wait_for("stop: ").ends_with("frames, psnr_y 1.322"));
+}
+
+#[test]
+fn it_fails_with_the_elements_error() {
+    let Some(mut watch) = watch("num-buffers=5", "alarms=vmaf<70") else { return };
+    assert!(run(&mut watch).unwrap_err().contains("no score is called \"vmaf\""));
+}
