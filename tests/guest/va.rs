@@ -116,6 +116,8 @@ fn memory_may_differ_between_the_sinks_and_change_in_mid_stream() {
     assert_scores(&outcome, &clip, "changing memory");
 }
 
+const SIDES: [&str; 2] = ["ref", "dist"];
+
 /// A clip as two H.264 files.
 struct Files {
     clip: Clip,
@@ -126,16 +128,17 @@ struct Files {
 impl Files {
     fn new(frames: usize, margin: usize) -> Self {
         let (clip, folder) = (content::moving(GEOMETRY, frames, 15), tempfile::tempdir().unwrap());
-        let paths = ["ref", "dist"].map(|side| format!("{}/{side}.h264", folder.path().display()));
+        let paths = SIDES.map(|side| format!("{}/{side}.h264", folder.path().display()));
         for (path, pictures) in paths.iter().zip(clip.sides()) {
             std::fs::write(path, h264::encode(pictures, margin)).unwrap();
         }
         Self { clip, paths, _folder: folder }
     }
 
-    /// `FILE` in `producer` stands for each side's path.
+    /// In `producer`, `FILE` stands for each side's path and `SIDE` for its name.
     fn pipeline(&self, producer: &str, properties: &str, tail: &str) -> Pipeline {
-        let [reference, distorted] = self.paths.each_ref().map(|path| producer.replace("FILE", path));
+        let [reference, distorted] =
+            [0, 1].map(|side| producer.replace("SIDE", SIDES[side]).replace("FILE", &self.paths[side]));
         let element = format!("vmafcompare name=c {QUICK} pairing=index {properties}");
         Pipeline::new(&format!("{reference} ! c.ref_sink {distorted} ! c.dist_sink {element} {tail}"))
     }
@@ -148,7 +151,7 @@ fn vah264dec_is_scored_without_a_host_copy_and_its_surfaces_go_on() {
     let files = Files::new(3, 0);
     let producers = [
         DECODER,
-        &format!("{DECODER} ! tee ! queue"),
+        &format!("{DECODER} ! tee name=SIDE SIDE. ! queue ! fakesink SIDE. ! queue"),
         "filesrc location=FILE ! decodebin3",
         "uridecodebin3 uri=file://FILE ! queue",
     ];
