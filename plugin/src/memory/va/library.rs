@@ -107,11 +107,8 @@ impl Api {
 
     fn check(&self, call: &str, status: Status) -> Result<()> {
         // SAFETY: libva gives a static string for any value.
-        ensure!(
-            status == SUCCESS,
-            "{call}: {}",
-            unsafe { CStr::from_ptr((self.error_text)(status)) }.to_string_lossy()
-        );
+        let text = || unsafe { CStr::from_ptr((self.error_text)(status)) }.to_string_lossy();
+        ensure!(status == SUCCESS, "{call}: {}", text());
         Ok(())
     }
 }

@@ -29,6 +29,7 @@ type Name = &'static [u8; 4];
 type Entry = (u32, u32, u32);
 
 fn descriptor(fourcc: Name, modifiers: &[u64], layers: &[(Name, &[Entry])]) -> Descriptor {
+    gst::init().unwrap();
     let mut whole = Descriptor {
         fourcc: u32::from_le_bytes(*fourcc),
         width: 1920,
