@@ -5,10 +5,11 @@ use std::os::fd::OwnedFd;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ash::vk::{self, MemoryPropertyFlags as Property};
 
 use super::Device;
+use super::arena::Piece;
 use super::memory::{ExternalHandle, Memory, Resource};
 
 const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(
@@ -35,10 +36,16 @@ struct Handle {
     device: Arc<Device>,
 }
 
+enum Backing {
+    /// Memory that another API sees is one buffer's alone.
+    Own(Memory),
+    Shared(Piece),
+}
+
 pub(crate) struct Buffer {
     // Declared before the memory, so destroyed before it.
     handle: Handle,
-    memory: Memory,
+    memory: Backing,
     pub size: u64,
     pub address: u64,
 }
@@ -87,7 +94,10 @@ impl Buffer {
             _ => [Property::DEVICE_LOCAL, Property::empty()],
         };
         let handle = Handle::new(device, size, &families, external)?;
-        let memory = Memory::allocate(device, Resource::Buffer(handle.raw), &preferences, exportable)?;
+        let memory = match exportable {
+            true => Backing::Own(Memory::allocate(device, Resource::Buffer(handle.raw), &preferences, true)?),
+            false => Backing::Shared(Piece::bind(device, handle.raw, &preferences)?),
+        };
         Ok(Self::bound(handle, memory, size))
     }
 
@@ -110,10 +120,10 @@ impl Buffer {
         ensure!(size > 0, "the memory is empty");
         let handle = Handle::new(device, size, &[], external.kind())?;
         let memory = Memory::import(device, Resource::Buffer(handle.raw), external)?;
-        Ok(Self::bound(handle, memory, size))
+        Ok(Self::bound(handle, Backing::Own(memory), size))
     }
 
-    fn bound(handle: Handle, memory: Memory, size: u64) -> Self {
+    fn bound(handle: Handle, memory: Backing, size: u64) -> Self {
         let info = vk::BufferDeviceAddressInfo::default().buffer(handle.raw);
         // SAFETY: the buffer is bound to memory that has a device address.
         let address = unsafe { handle.device.raw.get_buffer_device_address(&info) };
@@ -122,7 +132,8 @@ impl Buffer {
 
     /// The fd and size of the dedicated allocation behind a [`Placement::DeviceForExport`] buffer.
     pub fn export(&self) -> Result<(OwnedFd, u64)> {
-        Ok((self.memory.export()?, self.memory.size))
+        let Backing::Own(memory) = &self.memory else { bail!("the buffer was not made for export") };
+        Ok((memory.export()?, memory.size))
     }
 
     pub(super) fn raw(&self) -> vk::Buffer {
@@ -144,10 +155,8 @@ unsafe impl Sync for MappedBuffer {}
 impl MappedBuffer {
     pub fn new(device: &Arc<Device>, size: u64) -> Result<Self> {
         let buffer = Buffer::new(device, size, Placement::Host)?;
-        // SAFETY: the memory is host-visible and not yet mapped. Freeing it unmaps it.
-        let start = unsafe { device.raw.map_memory(buffer.memory.raw, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) }
-            .context("vkMapMemory")?;
-        Ok(Self { start: NonNull::new(start.cast()).context("vkMapMemory gave null")?, buffer })
+        let Backing::Shared(piece) = &buffer.memory else { bail!("the buffer has memory of its own") };
+        Ok(Self { start: piece.mapping().context("the buffer is not mapped")?, buffer })
     }
 
     pub fn start(&self) -> NonNull<u8> {

@@ -1,17 +1,21 @@
 //! The logical device and its queues, shared by everything in the process that uses one GPU.
 
 use std::ffi::CStr;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use anyhow::{Context, Result};
-use ash::{ext, khr, vk};
+use ash::{ext, khr, nv, vk};
 use parking_lot::Mutex;
 
 use super::adapter::{Adapter, DeviceChoice};
+use super::arena::Arena;
 use super::instance::Instance;
 use super::kernel::Pipelines;
-use super::{Commands, Milestone};
+use super::kernel_cache::KernelCache;
+use super::queues::{self, Queue, QueueKind, Request};
+use super::{Buffer, Commands, MappedBuffer, Milestone, Timeline, matrices};
 
 /// Enabled where present. Each memory path checks for its own.
 const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
@@ -25,29 +29,19 @@ const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
 
 static OPEN_DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
 
-#[derive(Clone, Copy)]
-pub(crate) enum QueueKind {
-    Compute,
-    /// The dedicated copy queue, or the compute queue where the device has no other.
-    Transfer,
-}
-
-pub(super) struct Queue {
-    pub family: u32,
-    pub timestamp_bits: u32,
-    raw: Mutex<vk::Queue>,
-}
-
 pub struct Device {
     pub adapter: Adapter,
     pub(super) raw: ash::Device,
     pub(super) memory_types: Vec<vk::MemoryType>,
     pub(super) pipelines: Pipelines,
+    pub(super) arena: Arena,
     pub(super) device_bytes: AtomicU64,
     /// Plain ones, then exportable ones.
     pub(super) idle_timelines: Mutex<[Vec<vk::Semaphore>; 2]>,
     /// The compute queue, then the transfer queue if there is one.
     queues: Vec<Queue>,
+    /// Empty where the device offers them, until they have been tried.
+    byte_matrices: OnceLock<bool>,
     pub(super) instance: Arc<Instance>,
 }
 
@@ -65,56 +59,47 @@ impl Device {
         if let Some(device) = devices.into_iter().find(|device| device.adapter.index == adapter.index) {
             return Ok(device);
         }
-        let device = Self::create(instance, adapter)?;
+        let device = Self::create(instance, adapter, KernelCache::default_folder())?;
         open.push(Arc::downgrade(&device));
         Ok(device)
     }
 
-    fn create(instance: Arc<Instance>, adapter: Adapter) -> Result<Arc<Self>> {
+    pub(super) fn create(
+        instance: Arc<Instance>,
+        adapter: Adapter,
+        cache_folder: Option<PathBuf>,
+    ) -> Result<Arc<Self>> {
         // SAFETY: the adapter came from this instance.
-        let (families, memory) = unsafe {
+        let (properties, families, memory) = unsafe {
             (
+                instance.raw.get_physical_device_properties(adapter.raw),
                 instance.raw.get_physical_device_queue_family_properties(adapter.raw),
                 instance.raw.get_physical_device_memory_properties(adapter.raw),
             )
         };
-        let chosen = choose_families(&families).with_context(|| format!("{} has no compute queue", adapter.name))?;
-        let queue_infos: Vec<_> = chosen
-            .iter()
-            .map(|&family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]))
-            .collect();
-        let extensions: Vec<_> =
-            OPTIONAL_EXTENSIONS.iter().filter(|name| adapter.supports(name)).map(|name| name.as_ptr()).collect();
-        let features = vk::PhysicalDeviceFeatures::default().shader_int64(true);
-        let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default()
-            .buffer_device_address(true)
-            .host_query_reset(true)
-            .scalar_block_layout(true)
-            .timeline_semaphore(true);
-        let info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queue_infos)
-            .enabled_extension_names(&extensions)
-            .enabled_features(&features)
-            .push_next(&mut features_1_2);
-        // SAFETY: `Adapter::choose` confirmed every feature, and the extensions were filtered.
-        let raw = unsafe { instance.raw.create_device(adapter.raw, &info, None) }.context("vkCreateDevice")?;
-        let queues = chosen.into_iter().map(|family| Queue {
-            family,
-            timestamp_bits: families[family as usize].timestamp_valid_bits,
-            // SAFETY: one queue of this family was just created.
-            raw: Mutex::new(unsafe { raw.get_device_queue(family, 0) }),
-        });
+        let chosen = queues::choose(&families).with_context(|| format!("{} has no compute queue", adapter.name))?;
+        let offers_matrices = matrices::are_offered(&instance, &adapter);
+        let raw = create_raw(&instance, &adapter, &chosen, offers_matrices)?;
+        // SAFETY: the device was just created with these requests.
+        let queues = chosen.iter().map(|request| unsafe { Queue::new(&raw, request) });
         let mut device = Self {
             queues: queues.collect(),
             adapter,
             raw,
             memory_types: memory.memory_types_as_slice().to_vec(),
             pipelines: Pipelines::default(),
+            arena: Arena::default(),
             device_bytes: AtomicU64::new(0),
             idle_timelines: Mutex::default(),
+            byte_matrices: if offers_matrices { OnceLock::new() } else { false.into() },
             instance,
         };
         device.pipelines.create_layout(&device.raw)?;
+        device.pipelines.cache = cache_folder.map(|folder| KernelCache {
+            folder,
+            device: [properties.vendor_id, properties.device_id],
+            driver: (properties.driver_version, properties.pipeline_cache_uuid),
+        });
         Ok(Arc::new(device))
     }
 
@@ -130,6 +115,11 @@ impl Device {
     /// Whether DMA-BUFs can be imported at all. A given one may still be refused.
     pub fn imports_dma_bufs(&self) -> bool {
         self.adapter.supports(ext::external_memory_dma_buf::NAME)
+    }
+
+    /// Whether kernels may use matrix.glsl. Each that does has a portable twin.
+    pub(crate) fn multiplies_byte_matrices(self: &Arc<Self>) -> bool {
+        *self.byte_matrices.get_or_init(|| matrices::are_arranged_as_expected(self).unwrap_or(false))
     }
 
     pub(super) fn require(&self, extension: &CStr) -> Result<()> {
@@ -150,6 +140,7 @@ impl Device {
     }
 
     /// Ends the recording and runs it after `waits`. `done` is reached when it has finished.
+    /// Submissions keep their order only if they signal the same timeline.
     pub(crate) fn submit(&self, commands: &mut Commands, waits: &[&Milestone], done: &Milestone) -> Result<()> {
         let buffers = [commands.end()?];
         let (wait_semaphores, wait_values): (Vec<_>, Vec<_>) =
@@ -165,9 +156,27 @@ impl Device {
             .wait_dst_stage_mask(&stages)
             .signal_semaphores(&signal_semaphores)
             .push_next(&mut values);
-        let queue = self.queue(commands.kind).raw.lock();
+        let queue = self.queue(commands.kind).lock_for(&done.timeline);
         // SAFETY: the queue is locked, and the caller keeps what the commands use until `done`.
         unsafe { self.raw.queue_submit(*queue, &[info], vk::Fence::null()) }.context("vkQueueSubmit")
+    }
+
+    /// Runs what `record` records, waits for it, and returns a copy of `output`.
+    pub(crate) fn run_and_read(
+        self: &Arc<Self>,
+        output: &Buffer,
+        record: impl FnOnce(&mut Commands),
+    ) -> Result<MappedBuffer> {
+        let (mut commands, copy) = (Commands::new(self, QueueKind::Compute)?, MappedBuffer::new(self, output.size)?);
+        commands.begin()?;
+        record(&mut commands);
+        commands.barrier();
+        commands.copy(output, 0..output.size, &copy, 0);
+        commands.host_barrier();
+        let done = Timeline::start(self, false)?.next();
+        self.submit(&mut commands, &[], &done)?;
+        done.wait()?;
+        self.check_validation().map(|()| copy)
     }
 
     pub(crate) fn check_validation(&self) -> Result<()> {
@@ -175,13 +184,39 @@ impl Device {
     }
 }
 
-/// The first compute family, and then a family that can only copy, if there is one.
-fn choose_families(families: &[vk::QueueFamilyProperties]) -> Option<Vec<u32>> {
-    use vk::QueueFlags as Flags;
-    let copies_only = |flags: Flags| flags & !(Flags::SPARSE_BINDING | Flags::PROTECTED) == Flags::TRANSFER;
-    let compute = families.iter().position(|family| family.queue_flags.contains(Flags::COMPUTE))?;
-    let transfer = families.iter().position(|family| copies_only(family.queue_flags));
-    Some([compute].into_iter().chain(transfer).map(|family| family as u32).collect())
+fn create_raw(
+    instance: &Instance,
+    adapter: &Adapter,
+    queues: &[Request],
+    offers_matrices: bool,
+) -> Result<ash::Device> {
+    let queue_infos: Vec<_> = queues.iter().map(Request::info).collect();
+    let short_integers = matrices::has_short_integers(instance, adapter);
+    let mut extensions: Vec<_> =
+        OPTIONAL_EXTENSIONS.iter().filter(|name| adapter.supports(name)).map(|name| name.as_ptr()).collect();
+    extensions.extend(offers_matrices.then_some(nv::cooperative_matrix::NAME.as_ptr()));
+    let features = vk::PhysicalDeviceFeatures::default().shader_int64(true).shader_int16(short_integers);
+    let mut features_1_1 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(short_integers);
+    let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default()
+        .buffer_device_address(true)
+        .host_query_reset(true)
+        .scalar_block_layout(true)
+        .timeline_semaphore(true)
+        .shader_int8(offers_matrices)
+        .vulkan_memory_model(offers_matrices)
+        .vulkan_memory_model_device_scope(offers_matrices);
+    let mut matrix_features = vk::PhysicalDeviceCooperativeMatrixFeaturesNV::default().cooperative_matrix(true);
+    let mut info = vk::DeviceCreateInfo::default()
+        .queue_create_infos(&queue_infos)
+        .enabled_extension_names(&extensions)
+        .enabled_features(&features)
+        .push_next(&mut features_1_1)
+        .push_next(&mut features_1_2);
+    if offers_matrices {
+        info = info.push_next(&mut matrix_features);
+    }
+    // SAFETY: every feature was confirmed, and the extensions were filtered.
+    unsafe { instance.raw.create_device(adapter.raw, &info, None) }.context("vkCreateDevice")
 }
 
 impl Drop for Device {
@@ -201,27 +236,37 @@ impl Drop for Device {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::{Buffer, Placement};
-
-    fn families(flags: &[vk::QueueFlags]) -> Vec<vk::QueueFamilyProperties> {
-        flags.iter().map(|&flags| vk::QueueFamilyProperties::default().queue_flags(flags)).collect()
-    }
+    use crate::gpu::{Kernel, Placement, spirv};
 
     #[test]
-    fn a_video_queue_is_not_the_copy_queue() {
-        use vk::QueueFlags as F;
-        let general = F::GRAPHICS | F::COMPUTE | F::TRANSFER;
-        let discrete = [general, F::VIDEO_DECODE_KHR | F::TRANSFER, F::TRANSFER | F::SPARSE_BINDING];
-        assert_eq!(choose_families(&families(&discrete)), Some(vec![0, 2]));
-        assert_eq!(choose_families(&families(&[general])), Some(vec![0]));
-        assert_eq!(choose_families(&families(&[F::TRANSFER])), None);
+    fn kernels_compile_whatever_became_of_their_cache() -> Result<()> {
+        use std::os::unix::fs::MetadataExt;
+        let (instance, home) = (Arc::new(Instance::new(true)?), tempfile::tempdir()?);
+        let compile = |folder: &std::path::Path| {
+            let adapter = Adapter::choose(&instance, &DeviceChoice::Best)?;
+            let device = Device::create(instance.clone(), adapter, Some(folder.into()))?;
+            Kernel::new(&device, spirv!("frame/ingest"), &[8])?;
+            device.check_validation()
+        };
+        compile(home.path())?;
+        let file = home.path().read_dir()?.next().context("nothing was stored")??.path();
+        let stored = file.metadata()?;
+        compile(home.path())?;
+        assert_eq!(file.metadata()?.ino(), stored.ino(), "a sound file is used, not replaced");
+
+        let rubbish = vec![0xa5; stored.len() as usize];
+        std::fs::write(&file, &rubbish)?;
+        compile(home.path())?;
+        assert_ne!(std::fs::read(&file)?, rubbish);
+        // No folder can be made inside a file.
+        compile(&file.join("kernels"))
     }
 
     /// The other tests rely on the layer's silence, so it must be able to speak.
     #[test]
     fn validation_reports_a_missing_barrier() -> Result<()> {
         let instance = Arc::new(Instance::new(true)?);
-        let device = Device::create(instance.clone(), Adapter::choose(&instance, &DeviceChoice::Best)?)?;
+        let device = Device::create(instance.clone(), Adapter::choose(&instance, &DeviceChoice::Best)?, None)?;
         let buffer = Buffer::new(&device, 64, Placement::Device)?;
         let mut commands = Commands::new(&device, QueueKind::Compute)?;
         commands.begin()?;
@@ -230,7 +275,7 @@ mod tests {
         commands.zero(&buffer, 64);
         device.check_validation()?;
         commands.zero(&buffer, 64);
-        assert!(device.check_validation().unwrap_err().to_string().contains("WRITE-AFTER-WRITE"));
+        assert!(device.check_validation().unwrap_err().to_string().replace('_', "-").contains("WRITE-AFTER-WRITE"));
         Ok(())
     }
 }

@@ -1,17 +1,23 @@
 //! Compute pipelines, compiled once for each device and set of specialisation constants.
 
 use std::collections::HashMap;
-use std::io::Cursor;
+use std::io::{self, Cursor};
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread::{self, ScopedJoinHandle};
 
 use anyhow::{Context, Result};
-use ash::vk;
+use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 
 use super::Device;
+use super::kernel_cache::{CacheFile, KernelCache};
 
 /// What Vulkan guarantees. Push constants are a kernel's only binding.
 pub(super) const PUSH_CONSTANT_BYTES: usize = 128;
+
+/// What C's threads get, and so what drivers expect.
+const COMPILER_STACK_BYTES: usize = 8 << 20;
 
 /// A kernel that the build script compiled.
 #[derive(Clone, Copy)]
@@ -34,7 +40,9 @@ type Specialisation = (&'static str, Vec<u32>);
 #[derive(Default)]
 pub(super) struct Pipelines {
     pub layout: vk::PipelineLayout,
-    compiled: Mutex<HashMap<Specialisation, vk::Pipeline>>,
+    pub cache: Option<KernelCache>,
+    /// Each has its own lock, so that one element's compiling does not hold up another's frames.
+    compiled: Mutex<HashMap<Specialisation, Arc<Mutex<vk::Pipeline>>>>,
 }
 
 impl Pipelines {
@@ -54,7 +62,7 @@ impl Pipelines {
         // SAFETY: the caller's promise.
         unsafe {
             for (_, pipeline) in self.compiled.get_mut().drain() {
-                device.destroy_pipeline(pipeline, None);
+                device.destroy_pipeline(*pipeline.lock(), None);
             }
             device.destroy_pipeline_layout(self.layout, None);
         }
@@ -69,21 +77,50 @@ pub(crate) struct Kernel {
 impl Kernel {
     /// `constants` gives the kernel's specialisation constants, in the order of their ids.
     pub fn new(device: &Arc<Device>, spirv: Spirv, constants: &[u32]) -> Result<Self> {
-        let mut compiled = device.pipelines.compiled.lock();
-        let key = (spirv.name, constants.to_vec());
-        let pipeline = match compiled.get(&key) {
-            Some(&pipeline) => pipeline,
-            None => {
-                let pipeline =
-                    compile(device, spirv, constants).with_context(|| format!("compiling {}", spirv.name))?;
-                *compiled.entry(key).or_insert(pipeline)
-            }
-        };
-        Ok(Self { pipeline, _device: device.clone() })
+        let slot = device.pipelines.compiled.lock().entry((spirv.name, constants.to_vec())).or_default().clone();
+        let mut pipeline = slot.lock();
+        if pipeline.is_null() {
+            let file = device.pipelines.cache.as_ref().map(|cache| cache.file(spirv, constants));
+            *pipeline =
+                compile_through(file, device, spirv, constants).with_context(|| format!("compiling {}", spirv.name))?;
+        }
+        Ok(Self { pipeline: *pipeline, _device: device.clone() })
+    }
+
+    /// Like [`Self::new`] for each, but on threads: large kernels take a second each to compile.
+    pub fn several<const N: usize>(device: &Arc<Device>, kernels: [(Spirv, &[u32]); N]) -> Result<Vec<Self>> {
+        thread::scope(|scope| {
+            let start = |(spirv, constants)| {
+                thread::Builder::new()
+                    .name("vmaf-compile".into())
+                    .stack_size(COMPILER_STACK_BYTES)
+                    .spawn_scoped(scope, move || Self::new(device, spirv, constants))
+            };
+            let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
+                thread.context("cannot start a thread")?.join().unwrap_or_else(|panic| resume_unwind(panic))
+            };
+            kernels.map(start).into_iter().map(finish).collect()
+        })
     }
 }
 
-fn compile(device: &Device, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipeline> {
+/// A cache that cannot be read or written costs only time.
+fn compile_through(file: Option<CacheFile>, device: &Device, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipeline> {
+    let stored = file.as_ref().and_then(CacheFile::load);
+    let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
+    // SAFETY: the seal shows that this driver wrote the data.
+    let cache = unsafe { device.raw.create_pipeline_cache(&info, None) }.context("vkCreatePipelineCache")?;
+    let pipeline = compile(device, cache, spirv, constants);
+    if let Some(file) = file.filter(|_| stored.is_none() && pipeline.is_ok()) {
+        // SAFETY: the cache is valid.
+        let _ = unsafe { device.raw.get_pipeline_cache_data(cache) }.map(|data| file.store(&data));
+    }
+    // SAFETY: a pipeline does not need its cache afterwards.
+    unsafe { device.raw.destroy_pipeline_cache(cache, None) };
+    pipeline
+}
+
+fn compile(device: &Device, cache: vk::PipelineCache, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipeline> {
     let code = ash::util::read_spv(&mut Cursor::new(spirv.bytes))?;
     // SAFETY: glslc produced the code.
     let module = unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None) }
@@ -100,7 +137,7 @@ fn compile(device: &Device, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipel
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(device.pipelines.layout);
     // SAFETY: `info` outlives the call, and a pipeline does not need its module afterwards.
     let created = unsafe {
-        let created = device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+        let created = device.raw.create_compute_pipelines(cache, &[info], None);
         device.raw.destroy_shader_module(module, None);
         created
     };

@@ -85,12 +85,21 @@ impl Memory {
         if exportable {
             info = info.push_next(&mut export).push_next(&mut dedication);
         }
-        let mut memory = Self::create(device, resource, info)?;
-        if preferences[0].contains(vk::MemoryPropertyFlags::DEVICE_LOCAL) {
-            memory.counted = needs.size;
-            device.device_bytes.fetch_add(needs.size, Ordering::Relaxed);
-        }
-        memory.bind(resource)
+        Self::create(device, resource, info)?
+            .count_if(preferences[0].contains(vk::MemoryPropertyFlags::DEVICE_LOCAL))
+            .bind(resource)
+    }
+
+    /// A block for the arena.
+    pub fn for_buffers(device: &Arc<Device>, memory_type: u32, size: u64, on_device: bool) -> Result<Self> {
+        let info = vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(memory_type);
+        Ok(Self::create(device, Resource::Buffer(vk::Buffer::null()), info)?.count_if(on_device))
+    }
+
+    fn count_if(mut self, on_device: bool) -> Self {
+        self.counted = if on_device { self.size } else { 0 };
+        self.device.device_bytes.fetch_add(self.counted, Ordering::Relaxed);
+        self
     }
 
     pub fn import(device: &Arc<Device>, resource: Resource, handle: ExternalHandle) -> Result<Self> {
@@ -159,7 +168,7 @@ fn fd_api(device: &Device) -> external_memory_fd::Device {
     external_memory_fd::Device::new(&device.instance.raw, &device.raw)
 }
 
-fn find_type(device: &Device, allowed: u32, preferences: &[vk::MemoryPropertyFlags]) -> Result<u32> {
+pub(super) fn find_type(device: &Device, allowed: u32, preferences: &[vk::MemoryPropertyFlags]) -> Result<u32> {
     let offers = |index: u32, wanted| device.memory_types[index as usize].property_flags.contains(wanted);
     preferences
         .iter()

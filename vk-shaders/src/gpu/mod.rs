@@ -4,14 +4,18 @@
 //! whoever submits: it keeps the objects until its [`Timeline`] has passed the work.
 
 mod adapter;
+mod arena;
 mod buffer;
 mod commands;
 mod device;
 mod image;
 mod instance;
 mod kernel;
+mod kernel_cache;
+mod matrices;
 mod memory;
 mod overlap;
+mod queues;
 mod stopwatch;
 mod timeline;
 
@@ -19,11 +23,12 @@ pub use adapter::{Adapter, DeviceChoice, Listing};
 pub(crate) use buffer::{Buffer, MappedBuffer, Placement};
 pub(crate) use commands::{Commands, Foreign};
 pub use device::Device;
-pub(crate) use device::QueueKind;
 pub(crate) use image::{ForeignImage, ImagePlane, Texel};
 pub use image::{MemoryPlane, Tiling};
 pub(crate) use kernel::{Kernel, Spirv, spirv};
+pub(crate) use matrices::MATRIX_LANES;
 pub(crate) use memory::ExternalHandle;
 pub use overlap::Overlap;
+pub(crate) use queues::QueueKind;
 pub(crate) use stopwatch::{CopyClock, Stopwatch};
 pub(crate) use timeline::{Milestone, Timeline};

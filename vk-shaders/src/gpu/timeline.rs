@@ -1,7 +1,7 @@
 //! Timeline semaphores, which order copies, ingest, metrics and results.
 
 use std::os::fd::{FromRawFd, OwnedFd};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -19,6 +19,8 @@ const POLL_INTERVAL: Duration = Duration::from_micros(20);
 
 pub(crate) struct Timeline {
     pub(super) raw: vk::Semaphore,
+    /// Decides the queue of the work that signals it.
+    pub(super) turn: OnceLock<usize>,
     exportable: bool,
     device: Arc<Device>,
 }
@@ -35,7 +37,7 @@ impl Timeline {
     pub fn start(device: &Arc<Device>, exportable: bool) -> Result<Milestone> {
         let idle = device.idle_timelines.lock()[usize::from(exportable)].pop();
         let raw = idle.map_or_else(|| Self::create(device, exportable), Ok)?;
-        let timeline = Arc::new(Self { raw, exportable, device: device.clone() });
+        let timeline = Arc::new(Self { raw, turn: OnceLock::new(), exportable, device: device.clone() });
         Ok(Milestone { value: timeline.value()?, timeline })
     }
 
