@@ -78,7 +78,8 @@ impl<'a> Planner<'a> {
     }
 
     pub fn finish(mut self) -> Schedule {
-        self.schedule.passes.sort_by_key(|pass| pass.stage);
+        // Few workgroups are long ones. Those start first, and the short ones fill in around them.
+        self.schedule.passes.sort_by_key(|pass| (pass.stage, pass.groups[0] * pass.groups[1]));
         self.schedule
     }
 

@@ -14,6 +14,10 @@ const uint TAPS[4][MAX_RADIUS + 1] = {
     { 43728, 10904, 0, 0, 0, 0, 0, 0, 0 },
 };
 
+uint tapAt(int scale, int offset) {
+    return abs(offset) <= MAX_RADIUS ? TAPS[scale][min(abs(offset), MAX_RADIUS)] : 0;
+}
+
 // The filter of `scale` around window[centre], modulo 2^32.
 uint blur(uint window[WINDOW], int centre, int scale) {
     uint sum = TAPS[scale][0] * window[centre];

@@ -35,6 +35,12 @@ struct Channel {
     bool certain;
 };
 
+// For magnitudes below 2^22. Converting is several times as slow as adding.
+int nearestWhole(float value) {
+    const float UNITS_IN_LAST_PLACE = 3 << 22;
+    return floatBitsToInt(value + UNITS_IN_LAST_PLACE) - floatBitsToInt(UNITS_IN_LAST_PLACE);
+}
+
 Channel estimateChannel(Moments moments) {
     const int RESIDUAL_SHIFT = 12;
     uint variance = moments.variance, covariance = moments.covariance;
@@ -44,7 +50,7 @@ Channel estimateChannel(Moments moments) {
     // fp32 gives 20 bits of the quotient, and dividing what is left over gives the rest.
     uint quotient = uint(gain * float(moments.covariance));
     uint64_t residual = uint64_t(covariance) * covariance - uint64_t(quotient) * variance;
-    int correction = int(roundEven(float(int(residual >> RESIDUAL_SHIFT)) * (reciprocal * (1 << RESIDUAL_SHIFT))));
+    int correction = nearestWhole(float(int(residual >> RESIDUAL_SHIFT)) * (reciprocal * (1 << RESIDUAL_SHIFT)));
     // One less, so that an exact multiple counts as just under the whole number, as it does in doubles.
     int remainder = int(residual) - correction * moments.variance - 1;
     quotient += correction + (remainder >> 31);

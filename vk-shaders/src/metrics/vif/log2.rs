@@ -1,8 +1,8 @@
 //! libvmaf's table of 32,768 logarithms, compressed to stay in the cache. Read by log2.glsl.
 
 const INPUTS: u32 = 1 << 15;
-/// Of an input whose top bit has been shifted to bit 31.
-const IGNORED_BITS: u32 = 16;
+/// Of an input whose leading one has been shifted out of the word.
+const IGNORED_BITS: u32 = 17;
 const BLOCK: u32 = 8;
 pub(super) const LOG2_ONE: f64 = 2048.0;
 
@@ -18,7 +18,7 @@ pub(super) fn table() -> Vec<u32> {
     let entry = |start: u32| {
         let base = logarithm(start);
         let before_rise = (0..BLOCK).take_while(|step| logarithm(start + step) == base).count() as u32;
-        (base * BLOCK + BLOCK - before_rise).wrapping_sub(INPUTS + start) << IGNORED_BITS
+        (base * BLOCK + BLOCK - before_rise).wrapping_sub(start) << IGNORED_BITS
     };
     (0..INPUTS).step_by(BLOCK as usize).map(entry).collect()
 }
@@ -31,7 +31,7 @@ mod tests {
     fn the_compressed_table_gives_every_logarithm() {
         let table = table();
         for mantissa in 0..INPUTS {
-            let input = (INPUTS + mantissa) << IGNORED_BITS | 0xffff;
+            let input = ((mantissa + 1) << IGNORED_BITS).wrapping_sub(1);
             let sum = input.wrapping_add(table[(mantissa / BLOCK) as usize]);
             assert_eq!((sum >> IGNORED_BITS) / BLOCK, logarithm(mantissa), "at {mantissa}");
         }

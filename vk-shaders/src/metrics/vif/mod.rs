@@ -4,12 +4,15 @@ mod log2;
 mod passes;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod twins;
 
 use anyhow::Result;
 
 use super::real::GainLimit;
 use super::sums::{SumRange, wide_sum};
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
+use crate::gpu::spirv;
 use passes::{LIMITS_PER_PASS, SCALES};
 
 const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
@@ -30,7 +33,7 @@ pub(super) static EXTRACTOR: Extractor = Extractor {
     plan,
 };
 
-/// A scale's sums, as in vif.comp. One numerator follows for each gain limit.
+/// A scale's sums, as in score.glsl. One numerator follows for each gain limit.
 const FLAT_PIXELS: usize = 0;
 const FLAT_VARIANCE: usize = 1;
 const DENOMINATOR: usize = 3;
@@ -51,7 +54,9 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
         .map(|feature| position_or_push(&mut limits, GainLimit::new(feature.number(&GAIN_LIMIT))))
         .collect();
     let table = planner.constants(&log2::table())?;
-    let chains = limits.chunks(LIMITS_PER_PASS).map(|limits| passes::plan_scales(planner, table, limits));
+    let matrix_kernel = planner.device.multiplies_byte_matrices().then_some(spirv!("metrics/vif/matrix"));
+    let chains =
+        limits.chunks(LIMITS_PER_PASS).map(|limits| passes::plan_scales(planner, matrix_kernel, table, limits));
     let chains = chains.collect::<Result<Vec<_>>>()?;
     let instances = features.iter().zip(positions).map(|(feature, position)| Instance {
         feature: feature.clone(),

@@ -1,10 +1,12 @@
-//! One pass of vif.comp for each scale.
+//! One pass for each scale: of vif.comp, or of its twin matrix.comp.
+
+use std::array::from_fn;
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
 use super::NUMERATORS;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{Kernel, MATRIX_LANES, Spirv, spirv};
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::real::GainLimit;
 use crate::metrics::sums::SumRange;
@@ -16,6 +18,9 @@ pub(super) const LIMITS_PER_PASS: usize = 2;
 /// Each scale's workgroup width, and the steps that it walks down. Small scales need small tiles to fill the device.
 const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 2), (128, 1), (128, 1)];
 const STEP_ROWS: u32 = 8;
+/// For matrix.comp, the teams of a workgroup and the most blocks that each walks along.
+const BANDS: (u32, u32) = (4, 10);
+const BLOCK: u32 = 16;
 /// After scale 0, a word holds a 16-bit sample of each picture.
 const DECIMATED_DEPTH: u32 = 16;
 const PAIR_BYTES: u32 = 4;
@@ -31,15 +36,53 @@ struct Parameters {
     next_stride: u32,
     sums_offset: u32,
     steps: u32,
+    even_bytes: u32,
+    padding: u32,
+}
+
+/// How a kernel covers a scale.
+struct Tiling {
+    spirv: Spirv,
+    invocations: u32,
+    steps: u32,
+    groups: [u32; 2],
+}
+
+impl Tiling {
+    fn new(scale: usize, [width, height]: [u32; 2], matrix_kernel: Option<Spirv>) -> Self {
+        // The shorter filters of later scales gain nothing from matrices.
+        if let Some(spirv) = matrix_kernel.filter(|_| scale == 0) {
+            let (teams, most_steps) = BANDS;
+            let blocks = width.div_ceil(BLOCK);
+            let across = blocks.div_ceil(most_steps);
+            let groups = [(across * height.div_ceil(BLOCK)).div_ceil(teams), 1];
+            return Self { spirv, invocations: teams * MATRIX_LANES, steps: blocks.div_ceil(across), groups };
+        }
+        let ((columns, steps), halo) = (TILES[scale], if scale == 0 { 8 } else { 4 });
+        let groups = [width.div_ceil(columns - 2 * halo), height.div_ceil(steps * STEP_ROWS)];
+        Self { spirv: spirv!("metrics/vif/vif"), invocations: columns, steps, groups }
+    }
 }
 
 /// Returns each scale's sums.
-pub(super) fn plan_scales(planner: &mut Planner, log2_table: u64, limits: &[GainLimit]) -> Result<Vec<SumRange>> {
+pub(super) fn plan_scales(
+    planner: &mut Planner,
+    matrix_kernel: Option<Spirv>,
+    log2_table: u64,
+    limits: &[GainLimit],
+) -> Result<Vec<SumRange>> {
     let fractional = limits.iter().any(GainLimit::is_fractional);
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let mut all_sums = Vec::new();
-    for (scale, (columns, steps)) in TILES.into_iter().enumerate() {
-        let (depth, halo) = if scale == 0 { (planner.shape.depth, 8) } else { (DECIMATED_DEPTH, 4) };
+    let tilings: [_; SCALES] =
+        from_fn(|scale| Tiling::new(scale, [source.width >> scale, source.height >> scale], matrix_kernel));
+    let constants: [_; SCALES] = from_fn(|scale| {
+        let depth = if scale == 0 { planner.shape.depth } else { DECIMATED_DEPTH };
+        [tilings[scale].invocations, scale as u32, depth, limits.len() as u32, fractional.into()]
+    });
+    let kernels =
+        Kernel::several::<SCALES>(planner.device, from_fn(|scale| (tilings[scale].spirv, &constants[scale][..])))?;
+    for (scale, (Tiling { steps, groups, .. }, kernel)) in tilings.into_iter().zip(kernels).enumerate() {
         let (next, next_offset) = match scale + 1 < SCALES {
             true => planner.scratch_plane(source.width / 2, source.height / 2, PAIR_BYTES)?,
             false => (KernelPlane::zeroed(), 0),
@@ -47,21 +90,23 @@ pub(super) fn plan_scales(planner: &mut Planner, log2_table: u64, limits: &[Gain
         let sums = planner.sums(NUMERATORS + limits.len());
         let parameters = Parameters {
             log2_table,
-            limits: std::array::from_fn(|index| limits[index.min(limits.len() - 1)]),
+            limits: from_fn(|index| limits[index.min(limits.len() - 1)]),
             source,
             source_offset,
             next_offset,
             next_stride: next.stride,
             sums_offset: sums.byte_offset(),
             steps,
+            even_bytes: 0x00ff_00ff,
+            padding: 0,
         };
-        let constants = [columns, scale as u32, depth, limits.len() as u32, fractional.into()];
+
         planner.pass(Pass {
             name: format!("vif-scale{scale}"),
             stage: scale,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/vif/vif"), &constants)?,
-            groups: [source.width.div_ceil(columns - 2 * halo), source.height.div_ceil(steps * STEP_ROWS)],
+            kernel,
+            groups,
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
         all_sums.push(sums);
