@@ -17,6 +17,8 @@ const int CELL_BITS = 16;
 
 // An invocation takes 16 bytes of a row at a time.
 const int QUADS = 4 / SAMPLE_BYTES;
+// Few workgroups run, so each keeps several loads under way.
+const int ROWS_AT_ONCE = 6;
 
 layout(push_constant, scalar) uniform Parameters {
     Address luma;
@@ -54,11 +56,14 @@ void main() {
     int bottom = ((row + 1) * plane.height + ROWS - 1) / ROWS;
     for (int x = 4 * QUADS * lane; x < plane.width; x += 4 * QUADS * int(gl_WorkGroupSize.x)) {
         uvec4 columns[4] = uvec4[](uvec4(0), uvec4(0), uvec4(0), uvec4(0));
-        for (int y = top; y < bottom; y++) {
-            uvec4 block = In128(luma + y * plane.stride + x * SAMPLE_BYTES).value;
-            uint weight = overlap(y, row, plane.height, ROWS);
-            [[unroll]] for (int quad = 0; quad < 4; quad++) {
-                columns[quad] += quad < QUADS ? weight * quadOf(block, quad) : uvec4(0);
+        [[dont_unroll]] for (int first = top; first < bottom; first += ROWS_AT_ONCE) {
+            [[unroll]] for (int i = 0; i < ROWS_AT_ONCE; i++) {
+                int y = first + i;
+                uvec4 block = In128(luma + uint(min(y, bottom - 1) * plane.stride + x * SAMPLE_BYTES)).value;
+                uint weight = y < bottom ? overlap(y, row, plane.height, ROWS) : 0;
+                [[unroll]] for (int quad = 0; quad < 4; quad++) {
+                    columns[quad] += quad < QUADS ? weight * quadOf(block, quad) : uvec4(0);
+                }
             }
         }
         for (int i = 0; i < 4 * QUADS; i++) {

@@ -54,14 +54,18 @@ const int ROWS = int(gl_WorkGroupSize.y);
 const ivec2 HALO = ivec2(2, 1);
 const int TILE_WIDTH = RUNS * RUN - 2 * HALO.x;
 const int TILE_HEIGHT = ROWS - 2 * HALO.y;
-// Sums of a row, three bands each. The last two kinds repeat for every variant.
-const int ENERGY = 0, RESTORED = 3, ADDED = 6, SUM_KINDS = 9;
-const int VARIANT_SUMS = SUM_KINDS - RESTORED;
+const int BANDS = 3;
+// A row has the energy of each band, and then for every variant the restored and the added detail.
+const int ENERGY_SUMS = BANDS, VARIANT_SUMS = 2 * BANDS;
 
-// What each position adds to its neighbours' thresholds: for restored (x) and added (y) detail.
-shared ivec2 neighbourMasks[RUN * ROWS * RUNS];
-// The spare column puts neighbouring rows in different banks.
-shared int64_t runSums[SUM_KINDS * ROWS * (RUNS + 1)];
+// Invocations exchange values in layers, with a place for each in every layer. First the layers hold the energy and
+// the masks, then a variant's sums: less shared memory lets more workgroups run. A spare column keeps rows in different banks.
+const int MASK_LAYERS = ENERGY_SUMS, ROW_PLACES = RUNS + 1;
+shared ivec2 layers[(MASK_LAYERS + RUN) * ROWS * ROW_PLACES];
+
+int placeOf(int layer, int row) {
+    return (layer * ROWS + row) * ROW_PLACES + int(gl_LocalInvocationID.x);
+}
 
 // Reference in x, distorted in y.
 void loadRow(Job job, int firstX, int y, out ivec2 samples[SPAN]) {
@@ -129,56 +133,98 @@ uint findAligned(Bands reference[RUN], Bands distorted[RUN]) {
     return aligned;
 }
 
-// Neighbouring invocations' masks lie side by side, which avoids bank conflicts.
-int maskIndex(int column, int row) {
-    return ((column & (RUN - 1)) * ROWS + row) * RUNS + (column >> findMSB(RUN));
+// What position i of this run, or of the next one's, adds to its neighbours' thresholds: for restored (x) and added (y) detail.
+ivec2 maskAt(int i, int row) {
+    return layers[placeOf(MASK_LAYERS + (i & (RUN - 1)), row) + (i >> findMSB(RUN))];
 }
 
-// The masks of the eight neighbours of each position. `corner` is the workgroup's first position.
-void sumNeighbours(ivec2 corner, ivec2 position, ivec2 size, out ivec2 sums[RUN]) {
-    int row = int(gl_LocalInvocationID.y);
-    int above = clamp(mirrorUnevenly(position.y - 1, size.y) - corner.y, 0, ROWS - 1);
-    int below = clamp(mirrorUnevenly(position.y + 1, size.y) - corner.y, 0, ROWS - 1);
-    ivec2 middle[RUN + 2], outer[RUN + 2];
+void mirrorNeighbours(int firstX, int width, inout ivec2 columns[RUN + 2]) {
     [[unroll]] for (int i = 0; i < RUN + 2; i++) {
-        int column = clamp(mirrorUnevenly(position.x + i - 1, size.x) - corner.x, 0, RUNS * RUN - 1);
-        middle[i] = neighbourMasks[maskIndex(column, row)];
-        outer[i] = neighbourMasks[maskIndex(column, above)] + neighbourMasks[maskIndex(column, below)];
+        columns[i] = firstX + i == -1 ? columns[min(i + 2, RUN + 1)] : firstX + i == width ? columns[max(i - 1, 0)] : columns[i];
+    }
+}
+
+// The masks of the nine positions around each of the run's.
+void sumMasks(ivec2 position, ivec2 size, out ivec2 sums[RUN]) {
+    int row = int(gl_LocalInvocationID.y);
+    int above = clamp(position.y == 0 ? row + 1 : row - 1, 0, ROWS - 1);
+    int below = min(position.y == size.y - 1 ? row : row + 1, ROWS - 1);
+    ivec2 columns[RUN + 2];
+    [[unroll]] for (int i = 0; i < RUN + 2; i++) {
+        columns[i] = maskAt(i - 1, above) + maskAt(i - 1, row) + maskAt(i - 1, below);
+    }
+    // Only the smallest bands are scored up to their edges.
+    [[dont_flatten]] if (border.x == 0) {
+        mirrorNeighbours(position.x - 1, size.x, columns);
     }
     [[unroll]] for (int i = 0; i < RUN; i++) {
-        sums[i] = (outer[i] + middle[i]) + outer[i + 1] + (outer[i + 2] + middle[i + 2]);
+        sums[i] = columns[i] + columns[i + 1] + columns[i + 2];
     }
 }
 
-void shareRunSums(int kind, i64vec3 totals) {
-    [[unroll]] for (int band = 0; band < 3; band++) {
-        runSums[((kind + band) * ROWS + gl_LocalInvocationID.y) * (RUNS + 1) + gl_LocalInvocationID.x] = totals[band];
+void shareRunSums(int firstLayer, i64vec3 totals) {
+    [[unroll]] for (int band = 0; band < BANDS; band++) {
+        layers[placeOf(firstLayer + band, int(gl_LocalInvocationID.y))] = unpackInt2x32(totals[band]);
     }
 }
 
-// Scratch holds the rows' sums by sum, then tile column, then row.
-void storeRowSums(Job job, int variant) {
-    for (uint line = gl_LocalInvocationIndex; line < SUM_KINDS * ROWS; line += RUNS * ROWS) {
-        uint kind = line / ROWS, row = line % ROWS - HALO.y;
+// Adds up each row of the first layers. Scratch holds the rows' sums by sum, then tile column, then row.
+void storeRowSums(Job job, int firstSum, int count) {
+    uint layer = gl_LocalInvocationIndex / TILE_HEIGHT, row = gl_LocalInvocationIndex % TILE_HEIGHT;
+    if (layer < count) {
         int64_t total = 0;
         [[unroll]] for (int run = 0; run < RUNS; run++) {
-            total += runSums[line * (RUNS + 1) + run];
+            total += packInt2x32(layers[(layer * ROWS + HALO.y + row) * ROW_PLACES + run]);
         }
-        if (row < TILE_HEIGHT) {
-            uint sum = kind < RESTORED ? kind : kind + variant * VARIANT_SUMS;
-            uint tile = (sum * gl_NumWorkGroups.x + gl_WorkGroupID.x) * gl_NumWorkGroups.y + gl_WorkGroupID.y;
-            Out64(job.scratch + (rowSumsOffset + 8 * (tile * TILE_HEIGHT + row))).value = unpackUint2x32(uint64_t(total));
-        }
+        uint tile = ((firstSum + layer) * gl_NumWorkGroups.x + gl_WorkGroupID.x) * gl_NumWorkGroups.y + gl_WorkGroupID.y;
+        Out64(job.scratch + (rowSumsOffset + 8 * (tile * TILE_HEIGHT + row))).value = unpackUint2x32(uint64_t(total));
     }
+}
+
+void scoreVariant(Job job, int index, ivec2 position, ivec2 size, Bands reference[RUN], Bands distorted[RUN], uint aligned, bool scored[RUN]) {
+    Variant variant = variants.at[index];
+    ivec3 restored[RUN], added[RUN];
+    // What each position adds to its own thresholds, beyond what it adds to its neighbours'.
+    ivec2 ownMasks[RUN];
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        ivec3 detail;
+        [[unroll]] for (int band = 0; band < 3; band++) {
+            detail[band] = restore(reference[i].detail[band], distorted[i].detail[band], (aligned & (1 << i)) != 0, variant.limit, reciprocals);
+        }
+        ivec3 rest = distorted[i].detail - detail;
+        restored[i] = weigh(detail, variant.weights);
+        added[i] = weigh(rest, variant.weights);
+        // Each part is masked by the other.
+        ivec3 ofRestored = maskingMagnitudes(rest, variant.weights), ofAdded = maskingMagnitudes(detail, variant.weights);
+        ivec2 masks = ivec2(maskOf(ofRestored, NEIGHBOUR_SHARE), maskOf(ofAdded, NEIGHBOUR_SHARE));
+        ownMasks[i] = ivec2(maskOf(ofRestored, CENTRE_SHARE), maskOf(ofAdded, CENTRE_SHARE)) - masks;
+        layers[placeOf(MASK_LAYERS + i, int(gl_LocalInvocationID.y))] = masks;
+    }
+    barrier();
+
+    ivec2 masks[RUN];
+    sumMasks(position, size, masks);
+    if (index == 0) {
+        storeRowSums(job, 0, ENERGY_SUMS);
+    }
+    i64vec3 restoredTotals = i64vec3(0), addedTotals = i64vec3(0);
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        addUnmasked(scored[i], restored[i], masks[i].x + ownMasks[i].x, cubeShifts, restoredTotals);
+        addUnmasked(scored[i], added[i], masks[i].y + ownMasks[i].y, cubeShifts, addedTotals);
+    }
+    barrier();
+    shareRunSums(0, restoredTotals);
+    shareRunSums(BANDS, addedTotals);
+    barrier();
+    storeRowSums(job, ENERGY_SUMS + index * VARIANT_SUMS, VARIANT_SUMS);
 }
 
 void main() {
     Job job = jobs.at[gl_WorkGroupID.z];
-    ivec2 size = (ivec2(source.width, source.height) + 1) / 2;
+    ivec2 size = (ivec2(source.width, source.height) + 1) >> 1;
     ivec2 tileStart = origin + ivec2(gl_WorkGroupID.xy) * ivec2(TILE_WIDTH, TILE_HEIGHT);
     ivec2 tileEnd = min(tileStart + ivec2(TILE_WIDTH, TILE_HEIGHT), size);
-    ivec2 corner = tileStart - HALO;
-    ivec2 position = corner + ivec2(gl_LocalInvocationID.xy) * ivec2(RUN, 1);
+    ivec2 position = tileStart - HALO + ivec2(gl_LocalInvocationID.xy) * ivec2(RUN, 1);
 
     Bands reference[RUN], distorted[RUN];
     transformRun(job, position, reference, distorted);
@@ -196,37 +242,16 @@ void main() {
             addEnergy(reference[i].detail, energyCubeShift, energy);
         }
     }
-    shareRunSums(ENERGY, energy);
+    shareRunSums(0, energy);
     uint aligned = findAligned(reference, distorted);
 
+    // A loop of one turn would still cost the registers that it keeps from turn to turn.
+    if (VARIANT_COUNT == 1) {
+        scoreVariant(job, 0, position, size, reference, distorted, aligned, scored);
+        return;
+    }
     [[dont_unroll]] for (int index = 0; index < VARIANT_COUNT; index++) {
-        Variant variant = variants.at[index];
-        ivec3 restored[RUN], added[RUN];
-        [[unroll]] for (int i = 0; i < RUN; i++) {
-            ivec3 detail;
-            [[unroll]] for (int band = 0; band < 3; band++) {
-                detail[band] = restore(reference[i].detail[band], distorted[i].detail[band], (aligned & (1 << i)) != 0, variant.limit, reciprocals);
-            }
-            restored[i] = weigh(detail, variant.weights);
-            added[i] = weigh(distorted[i].detail - detail, variant.weights);
-            // Each part is masked by the other.
-            neighbourMasks[maskIndex(int(gl_LocalInvocationID.x) * RUN + i, int(gl_LocalInvocationID.y))] =
-                ivec2(maskOf(added[i], NEIGHBOUR_SHARE), maskOf(restored[i], NEIGHBOUR_SHARE));
-        }
+        scoreVariant(job, index, position, size, reference, distorted, aligned, scored);
         barrier();
-
-        ivec2 neighbours[RUN];
-        sumNeighbours(corner, position, size, neighbours);
-        i64vec3 restoredTotals = i64vec3(0), addedTotals = i64vec3(0);
-        [[unroll]] for (int i = 0; i < RUN; i++) {
-            if (scored[i]) {
-                addUnmasked(restored[i], neighbours[i].x + maskOf(added[i], CENTRE_SHARE), cubeShifts, restoredTotals);
-                addUnmasked(added[i], neighbours[i].y + maskOf(restored[i], CENTRE_SHARE), cubeShifts, addedTotals);
-            }
-        }
-        shareRunSums(RESTORED, restoredTotals);
-        shareRunSums(ADDED, addedTotals);
-        barrier();
-        storeRowSums(job, index);
     }
 }

@@ -37,15 +37,15 @@ bool looksAligned(ivec2 reference, ivec2 distorted, out bool certain) {
 // distorted / reference between 0 and RATIO_ONE, by libvmaf's table of 2^30 / i.
 int ratioOf(int reference, int distorted, Address reciprocals) {
     uint divisor = abs(reference);
-    uint dividend = max(reference < 0 ? -distorted : distorted, 0);
+    int dividend = distorted * (reference >> 31 | 1);
     if (SCALE == 0) {
         // Past twice the divisor the ratio is clamped anyway; below it the product fits 32 bits.
-        uint product = In32(reciprocals + 4 * divisor).value * min(dividend, 2 * divisor);
+        uint product = In32(reciprocals + 4 * divisor).value * uint(max(min(dividend, 2 * int(divisor)), 0));
         return int(min((product + RATIO_ONE / 2) >> RATIO_BITS, RATIO_ONE));
     }
     int excessBits = max(findMSB(divisor) + 1 - RATIO_BITS, 0);
     uint index = (divisor + ((1u << excessBits) >> 1)) >> excessBits;
-    uint64_t product = uint64_t(In32(reciprocals + 4 * index).value) * dividend + (uint(RATIO_ONE / 2) << excessBits);
+    uint64_t product = uint64_t(In32(reciprocals + 4 * index).value) * uint(max(dividend, 0)) + (uint(RATIO_ONE / 2) << excessBits);
     return int(min(product >> (RATIO_BITS + excessBits), uint64_t(RATIO_ONE)));
 }
 
@@ -62,6 +62,10 @@ int restore(int reference, int distorted, bool aligned, GainLimit limit, Address
                               : int((int64_t(ratio) * reference + RATIO_ONE / 2) >> RATIO_BITS);
     // Aligned detail counts as contrast enhancement, up to the limit. Where anything is
     // restored, all three values have one sign.
+    if (SCALE == 0 && !FRACTIONAL_LIMITS) {
+        // At this scale the ratio is exact enough that `restored` never exceeds the distorted detail.
+        return clamp(restored * (aligned ? int(limit.whole) : 1), -abs(distorted), abs(distorted));
+    }
     int enhanced = int(min(amplify(abs(restored), limit), uint(abs(distorted))));
     return aligned ? (restored < 0 ? -enhanced : enhanced) : restored;
 }

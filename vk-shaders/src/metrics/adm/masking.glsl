@@ -25,31 +25,37 @@ ivec3 weigh(ivec3 detail, uvec3 weights) {
     return ivec3((i64vec3(detail) * i64vec3(weights) + (1 << (COARSE_WEIGHT_SHIFT - 1))) >> COARSE_WEIGHT_SHIFT);
 }
 
-// What one position's three weighted bands add to a threshold.
-int maskOf(ivec3 weighted, int share) {
-    int total = 0;
-    [[unroll]] for (int band = 0; band < 3; band++) {
-        if (SCALE == 0) {
-            int narrow = ((weighted[band] + FINE_MASK_ROUNDING[band]) << max(16 - FINE_MASK_SHIFT[band], 0)) >> max(FINE_MASK_SHIFT[band], 16);
-            total += bitfieldExtract(share * abs(narrow) + (1 << (FINE_SHARE_SHIFT - 1)), FINE_SHARE_SHIFT, 16);
-        } else {
-            total += int((int64_t(share) * abs(weighted[band]) + COARSE_SHARE_ROUNDING) >> 32);
-        }
+// The magnitudes that mask. Scale 0 shifts its weights and shares so that each 16-bit value is the top of its word.
+ivec3 maskingMagnitudes(ivec3 detail, uvec3 weights) {
+    if (SCALE > 0) {
+        return abs(weigh(detail, weights));
     }
-    return total;
+    ivec3 headroom = max(16 - FINE_MASK_SHIFT, 0);
+    return abs((detail * (ivec3(weights) << headroom) + (FINE_MASK_ROUNDING << headroom)) >> (FINE_MASK_SHIFT + headroom));
+}
+
+// What one position adds to a threshold.
+int maskOf(ivec3 magnitudes, int share) {
+    ivec3 parts = SCALE == 0 ? (magnitudes * (share << (16 - FINE_SHARE_SHIFT)) + (1 << 15)) >> 16
+                             : ivec3((int64_t(share) * i64vec3(magnitudes) + COARSE_SHARE_ROUNDING) >> 32);
+    return parts.x + parts.y + parts.z;
 }
 
 int64_t roundShift(int64_t value, int shift) {
-    return (value + ((1 << shift) >> 1)) >> shift;
+    return (value + ((1u << shift) >> 1)) >> shift;
 }
 
 // The cube of what stands out above the threshold, in each band.
-void addUnmasked(ivec3 weighted, int threshold, ivec3 cubeShifts, inout i64vec3 totals) {
+void addUnmasked(bool scored, ivec3 weighted, int threshold, ivec3 cubeShifts, inout i64vec3 totals) {
     ivec3 visible = max(abs(weighted) - (SCALE == 0 ? ivec3(threshold) << FINE_THRESHOLD_SHIFT : ivec3(threshold)), 0);
-    if (visible != ivec3(0)) {
+    if (scored && visible != ivec3(0)) {
         [[unroll]] for (int band = 0; band < 3; band++) {
-            int square = int(roundShift(int64_t(visible[band]) * visible[band], SCALE == 0 ? FINE_SQUARE_SHIFT[band] : COARSE_SQUARE_SHIFT));
-            totals[band] += roundShift(int64_t(square) * visible[band], cubeShifts[band] & 31);
+            int squareShift = SCALE == 0 ? FINE_SQUARE_SHIFT[band] : COARSE_SQUARE_SHIFT;
+            int square = int(roundShift(int64_t(visible[band]) * visible[band], squareShift));
+            // NVIDIA's compiler makes three multiplies of the plain product.
+            ivec2 cube;
+            imulExtended(square, visible[band], cube.y, cube.x);
+            totals[band] += roundShift(packInt2x32(cube), cubeShifts[band]);
         }
     }
 }

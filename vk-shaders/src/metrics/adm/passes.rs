@@ -1,5 +1,7 @@
 //! For each scale, a pass of adm.comp and then one of rows.comp.
 
+use std::array::from_fn;
+
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
@@ -17,7 +19,7 @@ pub(super) const ADDED: usize = 6;
 pub(super) const VARIANT_SUMS: usize = 6;
 
 /// Invocations of a workgroup. Each covers four positions of a row, and the halo takes the rest.
-const GROUP: [u32; 2] = [16, 12];
+const GROUP: [u32; 2] = [8, 16];
 const TILE: [u32; 2] = [4 * GROUP[0] - 4, GROUP[1] - 2];
 
 /// The options that the kernels depend on.
@@ -75,11 +77,19 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
     let sum_count = RESTORED + VARIANT_SUMS * variants.len();
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let mut all_sums = Vec::new();
-    for geometry @ Geometry { scale, x, y } in scales {
+    let constants: [_; SCALES] = from_fn(|scale| {
+        let depth = if scale == 0 { planner.shape.depth } else { 16 };
+        [GROUP[0], GROUP[1], scale as u32, depth, variants.len() as u32, fractional.into()]
+    });
+    let kernels = Kernel::several(
+        planner.device,
+        constants.each_ref().map(|constants| (spirv!("metrics/adm/adm"), &constants[..])),
+    )?;
+    for (geometry @ Geometry { scale, x, y }, kernel) in scales.iter().zip(kernels) {
         let scale = *scale;
         let origin = [x.needed.start & !1, y.needed.start];
         let groups = [(x.needed.end - origin[0]).div_ceil(TILE[0]), (y.needed.end - origin[1]).div_ceil(TILE[1])];
-        let (depth, pair_bytes) = if scale == 0 { (planner.shape.depth, 4) } else { (16, 8) };
+        let pair_bytes = if scale == 0 { 4 } else { 8 };
         let (next, next_offset) = match scale + 1 < SCALES {
             true => planner.scratch_plane(x.size, y.size, pair_bytes)?,
             false => (KernelPlane::zeroed(), 0),
@@ -104,12 +114,11 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
             energy_cube_shift: geometry.energy_cube_shift(),
             padding: 0,
         };
-        let constants = [GROUP[0], GROUP[1], scale as u32, depth, variants.len() as u32, fractional.into()];
         planner.pass(Pass {
             name: format!("adm-scale{scale}"),
             stage: scale,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/adm/adm"), &constants)?,
+            kernel,
             groups,
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });

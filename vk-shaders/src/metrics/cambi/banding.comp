@@ -11,10 +11,10 @@
 
 // The largest difference of levels that counts as a band's edge.
 layout(constant_id = 0) const int STEPS = 4;
+layout(constant_id = 1) const int HISTOGRAM_WORDS = 30;
 
 // Mirrored in passes.rs. The rows of a tile are the bits of one word.
 const int COLUMNS = 256, ROWS = 32;
-const int HISTOGRAM_WORDS = 30;
 // A count takes a byte. Three columns of the largest window add up without overflowing it.
 const int COUNTS_PER_WORD = 4;
 const int COLUMNS_PER_SUM = 3;

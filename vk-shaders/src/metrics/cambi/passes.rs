@@ -16,7 +16,7 @@ const MODE_TILE: Size = [64, 8];
 /// As in banding.comp. The columns include the window's overhang.
 const BANDING_COLUMNS: u32 = 256;
 const BANDING_ROWS: u32 = 32;
-const HISTOGRAM_WORDS: u32 = 30;
+const HISTOGRAM_WORDS: u32 = 22;
 const COUNTS_PER_WORD: u32 = 4;
 const PIXEL_BYTES: u32 = 2;
 /// The small scales cannot fill a device, so all wait for the last one and run together.
@@ -152,7 +152,7 @@ fn plan_banding(planner: &mut Planner, analysis: &Analysis, scales: &[Levels]) -
             name: format!("cambi-banding-{scale}"),
             stage: BANDING_STAGE,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/cambi/banding"), &[step_count])?,
+            kernel: Kernel::new(planner.device, spirv!("metrics/cambi/banding"), &[step_count, HISTOGRAM_WORDS])?,
             groups: [across * range_count, down],
             parameters: bytes_of(&parameters).to_vec(),
         });
