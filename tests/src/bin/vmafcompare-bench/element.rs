@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
@@ -10,7 +9,7 @@ use tempfile::NamedTempFile;
 use vmafcompare_tests::cuda::CUDA_CAPS;
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
 
-use crate::Measurement;
+use crate::measurement::{Measurement, Span};
 
 /// Queues the frames while the sources are held back, so that filling the queues is not timed.
 fn start_replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Pipeline {
@@ -39,12 +38,12 @@ fn checked(outcome: Outcome, frames: usize) -> Result<Outcome> {
 pub fn replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<Measurement> {
     let mut pipeline = start_replay(feeds, frames, properties);
     pipeline.wait_until(|outcome| !outcome.frames.is_empty());
-    let start = Instant::now();
+    let span = Span::start()?;
     // Whatever was scored along with the first frame is not in the timed span.
     let head_start = pipeline.element("c").property::<gst::Structure>("stats").get::<u64>("frames")? as usize;
     pipeline.wait_until(|outcome| !outcome.summaries.is_empty());
-    let fps = (frames - head_start) as f64 / start.elapsed().as_secs_f64();
-    Ok(Measurement { fps, mean_score: checked(pipeline.finish(), frames)?.summary().get("vmaf").ok() })
+    let measurement = span.end(frames - head_start)?;
+    Ok(Measurement { mean_score: checked(pipeline.finish(), frames)?.summary().get("vmaf").ok(), ..measurement })
 }
 
 /// Decodes both streams to CUDA memory, into an element with these properties or into nothing.
@@ -64,24 +63,20 @@ pub fn decode(streams: &[NamedTempFile; 2], properties: Option<&str>) -> Result<
     pipeline.element("out").static_pad("sink").unwrap().add_probe(gst::PadProbeType::BUFFER, move |_, _| {
         // The second frame passes once the pipeline has prerolled and plays.
         if seen.1.fetch_add(1, Ordering::Relaxed) == 1 {
-            seen.0.get_or_init(Instant::now);
+            seen.0.get_or_init(|| Span::start().unwrap());
         }
         gst::PadProbeReturn::Ok
     });
     pipeline.play();
     pipeline.wait_until(|_| false);
     let frames = progress.1.load(Ordering::Relaxed);
-    let seconds = progress
-        .0
-        .get()
-        .with_context(|| format!("nothing was decoded: {:?}", pipeline.outcome.error))?
-        .elapsed()
-        .as_secs_f64();
+    let span = progress.0.get().with_context(|| format!("nothing was decoded: {:?}", pipeline.outcome.error))?;
+    let measurement = span.end(frames - 2)?;
     let mean_score = match properties {
         Some(_) => checked(pipeline.stop(), frames)?.summary().get("vmaf").ok(),
         None => None,
     };
-    Ok(Measurement { fps: (frames - 2) as f64 / seconds, mean_score })
+    Ok(Measurement { mean_score, ..measurement })
 }
 
 fn profile(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<gst::Structure> {

@@ -1,24 +1,32 @@
 //! Measures the real element, with its messages on, beside libvmaf's CUDA build. See docs/performance.md.
 
 mod element;
+mod live;
 mod material;
+mod measurement;
 mod peer;
+mod startup;
 mod workloads;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
 use vmafcompare_tests::cuda;
 use vmafcompare_tests::pipeline::Feed;
 
-use material::Material;
+use material::{LONG_LOOP, Material, SHORT_LOOP};
+use measurement::Measurement;
+use peer::Libvmaf;
 use workloads::{WORKLOADS, Workload};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Case {
     /// Frames already on the device, with each pass's time
     Resident,
+    /// The same at 10 bits
+    TenBit,
     /// Frames on the device that have to be copied there first
     DeviceCopy,
     /// Two nvh264dec, with and without scoring
@@ -27,6 +35,14 @@ enum Case {
     System,
     /// Other models and every extractor, with frames on the device
     Metrics,
+    /// pairing=content beside pairing=timestamp, with frames on the device
+    Content,
+    /// Live channels at 60 fps, with frames on the device: the delay of their messages
+    Live,
+    /// From NULL to the first score, in new processes
+    Startup,
+    /// The software device beside libvmaf on one core. Compare their CPU time
+    Software,
 }
 
 #[derive(Parser)]
@@ -34,7 +50,7 @@ struct Arguments {
     /// An MP4 file with H.264 video, which is tiled to fill each size
     #[arg(long)]
     clip: PathBuf,
-    /// A libvmaf.so built with CUDA and its models
+    /// A libvmaf.so built with its models and, for all cases but software, with CUDA
     #[arg(long)]
     libvmaf: Option<PathBuf>,
     /// Picture heights, at 16:9
@@ -43,43 +59,86 @@ struct Arguments {
     #[arg(long, value_delimiter = ',', default_value = "resident,device-copy,decoders,system")]
     cases: Vec<Case>,
     /// Each figure is the median of this many runs
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 5, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     runs: usize,
     /// Pairs in one resident run at 1080p. Other cases and sizes scale from it
-    #[arg(long, default_value_t = 9600)]
+    #[arg(long, default_value_t = 19200)]
     frames: usize,
     /// Further properties for the element
     #[arg(long, default_value = "")]
     properties: String,
+    /// How many live channels run together
+    #[arg(long, value_delimiter = ',', default_value = "1,100")]
+    channels: Vec<usize>,
+    /// How long live channels are measured
+    #[arg(long, default_value_t = 10)]
+    seconds: usize,
+    /// Only time the start at this height. The startup case runs this program so
+    #[arg(long, hide = true)]
+    first_score: Option<usize>,
 }
 
-/// One run's result.
-#[derive(Clone, Copy)]
-struct Measurement {
-    fps: f64,
-    mean_score: Option<f64>,
+/// libvmaf's runs are this many times shorter than ours, so that both take about as long.
+const PEER_SHARE: usize = 8;
+/// Likewise the runs that time each pass.
+const PROFILE_SHARE: usize = 4;
+
+fn print_ratio(what: &str, ratio: f64) {
+    println!("  {what:<44}{ratio:>8.2} x");
 }
 
 impl Arguments {
-    /// Prints and returns the median rate.
-    fn measure(&self, what: &str, mut run: impl FnMut() -> Result<Measurement>) -> Result<f64> {
-        let mut runs = (0..self.runs.max(1)).map(|_| run()).collect::<Result<Vec<_>>>()?;
+    /// Prints and returns the run with the median rate.
+    fn measure(&self, what: &str, mut run: impl FnMut() -> Result<Measurement>) -> Result<Measurement> {
+        let mut runs = (0..self.runs).map(|_| run()).collect::<Result<Vec<_>>>()?;
         runs.sort_by(|one, other| one.fps.total_cmp(&other.fps));
         let (median, slowest, fastest) = (runs[runs.len() / 2], runs[0].fps, runs[runs.len() - 1].fps);
         let score = median.mean_score.map_or(String::new(), |score| format!(", mean VMAF {score:.6}"));
-        println!("  {what:<44}{:>8.0} fps ({slowest:.0} to {fastest:.0}){score}", median.fps);
-        Ok(median.fps)
+        let (fps, cpu) = (median.fps, median.cpu_per_pair.as_micros());
+        println!("  {what:<44}{fps:>8.0} fps ({slowest:.0} to {fastest:.0}), {cpu} us of CPU a pair{score}");
+        Ok(median)
     }
 
-    fn resident(&self, material: &Material, frames: usize) -> Result<()> {
+    fn peer(&self) -> Result<Option<Libvmaf>> {
+        self.libvmaf.as_deref().map(Libvmaf::load).transpose()
+    }
+
+    fn resident(&self, what: &str, material: &Material, frames: usize) -> Result<()> {
         let feeds = material.moved(cuda::in_exportable_memory);
-        let ours = self.measure("vmafcompare, resident", || element::replay(&feeds, frames, &self.properties))?;
-        if let Some(library) = &self.libvmaf {
-            let peer = peer::Peer::new(library, &material.clip)?;
-            let theirs = self.measure("libvmaf CUDA, resident", || peer.run(frames))?;
-            println!("  {:<44}{:>8.2} x", "ratio", ours / theirs);
+        let ours =
+            self.measure(&format!("vmafcompare, {what}"), || element::replay(&feeds, frames, &self.properties))?;
+        if let Some(peer) = self.peer()? {
+            let (pictures, frames) = (peer.upload(&material.clip())?, material.whole_loops(frames / PEER_SHARE));
+            let theirs = self.measure(&format!("libvmaf CUDA, {what}"), || peer.run_on_cuda(&pictures, frames))?;
+            print_ratio("ratio", ours.fps / theirs.fps);
         }
-        element::print_passes(&feeds, frames, &self.properties)
+        element::print_passes(&feeds, material.whole_loops(frames / PROFILE_SHARE), &self.properties)
+    }
+
+    fn content(&self, material: &Material, frames: usize) -> Result<()> {
+        let (feeds, frames) = (material.resident_if_possible(), material.whole_loops(frames));
+        let [by_time, by_content] = ["timestamp", "content"].map(|rule| format!("pairing={rule} {}", self.properties));
+        let plain = self.measure("pairing=timestamp", || element::replay(&feeds, frames, &by_time))?;
+        let searching = self.measure("pairing=content", || element::replay(&feeds, frames, &by_content))?;
+        print_ratio("ratio", searching.fps / plain.fps);
+        element::print_passes(&feeds, material.whole_loops(frames / PROFILE_SHARE), &by_content)
+    }
+
+    fn live(&self, material: &Material) -> Result<()> {
+        let feeds = material.resident_if_possible();
+        self.channels.iter().try_for_each(|&count| live::print(&feeds, count, self.seconds, &self.properties))
+    }
+
+    fn software(&self, material: &Material, frames: usize) -> Result<()> {
+        let properties = format!("{} device=cpu", self.properties);
+        let ours =
+            self.measure("vmafcompare, software device", || element::replay(&material.feeds, frames, &properties))?;
+        if let Some(peer) = self.peer()? {
+            let clip = material.clip();
+            let theirs = self.measure("libvmaf, one core", || peer.run_on_one_core(&clip, frames))?;
+            print_ratio("our CPU time over libvmaf's", ours.cpu_per_pair.div_duration_f64(theirs.cpu_per_pair));
+        }
+        Ok(())
     }
 
     fn metrics(&self, material: &Material, frames: usize) -> Result<()> {
@@ -89,7 +148,7 @@ impl Arguments {
             let (feeds, properties) =
                 (&feeds[usize::from(*ten_bits)], format!("model={model} features=\"{features}\" {}", self.properties));
             self.measure(name, || element::replay(feeds, frames, &properties))?;
-            element::print_passes(feeds, frames, &properties)?;
+            element::print_passes(feeds, material.whole_loops(frames / PROFILE_SHARE), &properties)?;
         }
         Ok(())
     }
@@ -99,7 +158,7 @@ impl Arguments {
         let bare = self.measure("two nvh264dec, no scoring", || element::decode(&streams, None))?;
         let scored =
             self.measure("two nvh264dec into vmafcompare", || element::decode(&streams, Some(&self.properties)))?;
-        println!("  {:<44}{:>8.1} %", "share of the bare rate", 100.0 * scored / bare);
+        println!("  {:<44}{:>8.1} %", "share of the bare rate", 100.0 * scored.fps / bare.fps);
         Ok(())
     }
 
@@ -115,26 +174,31 @@ impl Arguments {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    if let Some(height) = arguments.first_score {
+        return startup::time_first_score(height, &arguments.properties);
+    }
     let source = Material::decode_source(&arguments.clip);
     for &height in &arguments.heights {
-        let material = Material::new(&source, height * 16 / 9, height);
+        let material = Material::new(&source, height, SHORT_LOOP);
         let frames = |share: usize| material.whole_loops(arguments.frames * 1080 * 1080 / (height * height) / share);
-        println!(
-            "{}x{height}, 8-bit, on {}",
-            height * 16 / 9,
-            element::device_name(&material.feeds, &arguments.properties)
-        );
+        println!("{}x{height} on {}", height * 16 / 9, element::device_name(&material.feeds, &arguments.properties));
         for case in &arguments.cases {
             match case {
-                Case::System => arguments.system(&material.feeds, frames(3))?,
+                Case::System => arguments.system(&material.feeds, frames(6))?,
+                Case::Startup => startup::print(height, arguments.runs, &arguments.properties)?,
+                Case::Software => arguments.software(&material, frames(400))?,
+
+                Case::Content => arguments.content(&Material::new(&source, height, LONG_LOOP), frames(1))?,
+                Case::Live => arguments.live(&material)?,
                 _ if !cuda::is_available() => {}
-                Case::Resident => arguments.resident(&material, frames(1))?,
-                Case::Metrics => arguments.metrics(&material, frames(12))?,
-                Case::Decoders => arguments.decoders(&material, frames(6))?,
+                Case::Resident => arguments.resident("resident", &material, frames(1))?,
+                Case::TenBit => arguments.resident("resident, 10-bit", &material.at_ten_bits(), frames(1))?,
+                Case::Metrics => arguments.metrics(&material, frames(8))?,
+                Case::Decoders => arguments.decoders(&material, frames(24))?,
                 Case::DeviceCopy => {
                     let feeds = material.moved(cuda::in_private_memory);
                     arguments.measure("vmafcompare, device-to-device copy", || {
-                        element::replay(&feeds, frames(3), &arguments.properties)
+                        element::replay(&feeds, frames(6), &arguments.properties)
                     })?;
                 }
             }

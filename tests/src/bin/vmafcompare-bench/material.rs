@@ -4,18 +4,20 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use gst_video::VideoFormat;
+use gst_video::{VideoFormat, VideoInfo};
 use tempfile::NamedTempFile;
-use vmafcompare_tests::clips;
+use vmafcompare_tests::packing::unpack;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, pass_through};
+use vmafcompare_tests::{clips, cuda, environment};
 
 /// Played in a loop. Together they are larger than any GPU's cache.
-const FRAMES: usize = 24;
+pub const SHORT_LOOP: usize = 24;
+/// Longer than the span that `pairing=content` searches, so that no picture is in it twice.
+pub const LONG_LOOP: usize = 120;
 const QUANTISERS: [u32; 2] = [22, 32];
 
 pub struct Material {
-    pub clip: Clip,
     pub feeds: [Feed; 2],
     /// H.264 byte streams.
     encodes: [Vec<u8>; 2],
@@ -26,19 +28,30 @@ impl Material {
         clips::decode(path, VideoFormat::Nv12)
     }
 
-    pub fn new(source: &[Picture], width: usize, height: usize) -> Self {
-        let mosaic = Feed::plain(&clips::mosaic(source, width, height, FRAMES));
+    pub fn new(source: &[Picture], height: usize, frames: usize) -> Self {
+        let mosaic = Feed::plain(&clips::mosaic(source, height * 16 / 9, height, frames));
         let encodes = QUANTISERS.map(|quantiser| pass_through(&mosaic, &clips::encoder(quantiser)));
         let decoder = format!("h264parse ! {} ! videoconvert ! video/x-raw,format=NV12", clips::decoder());
-        let [reference, distorted] =
-            encodes.each_ref().map(|encode| clips::pictures(&pass_through(&Feed::from(&encode[..]), &decoder)));
-        let clip = Clip { reference, distorted };
+        let decode = |encode: &Vec<_>| {
+            let decoded = Feed::from(&pass_through(&Feed::from(&encode[..]), &decoder)[..]);
+            Feed::new(mosaic.caps.clone(), decoded.buffers)
+        };
         let bytes = |sample: &gst::Sample| sample.buffer().unwrap().map_readable().unwrap().to_vec();
         Self {
-            feeds: clip.sides().map(Feed::plain),
-            clip,
+            feeds: encodes.each_ref().map(decode),
             encodes: encodes.map(|encode| encode.iter().flat_map(bytes).collect()),
         }
+    }
+
+    fn frames(&self) -> usize {
+        self.feeds[0].buffers.len()
+    }
+
+    pub fn clip(&self) -> Clip {
+        let info = VideoInfo::from_caps(&self.feeds[0].caps).unwrap();
+        let [reference, distorted] =
+            self.feeds.each_ref().map(|feed| feed.buffers.iter().map(|buffer| unpack(buffer, &info)).collect());
+        Clip { reference, distorted }
     }
 
     /// The same pictures, with two more bits of zeros.
@@ -47,27 +60,35 @@ impl Material {
             let geometry = Geometry { format: VideoFormat::P01010le, ..picture.geometry };
             Picture::from_fn(geometry, |component, x, y| picture.planes[component].at(x, y) << 2)
         };
-        let clip: Clip = self.clip.reference.iter().map(widen).zip(self.clip.distorted.iter().map(widen)).collect();
-        Self { feeds: clip.sides().map(Feed::plain), clip, encodes: self.encodes.clone() }
+        let feeds = self.clip().sides().map(|pictures| Feed::plain(&pictures.iter().map(widen).collect::<Vec<_>>()));
+        Self { feeds, encodes: self.encodes.clone() }
     }
 
     /// Both feeds through one upload, so that they share a CUDA context as two decoders do.
     pub fn moved(&self, upload: fn(&Feed) -> Feed) -> [Feed; 2] {
         let both =
             upload(&Feed::new(self.feeds[0].caps.clone(), self.feeds.iter().flat_map(|feed| feed.buffers.clone())));
-        [0, FRAMES].map(|first| both.clone().only(first..first + FRAMES))
+        [0, self.frames()].map(|first| both.clone().only(first..first + self.frames()))
+    }
+
+    /// Without CUDA, in system memory.
+    pub fn resident_if_possible(&self) -> [Feed; 2] {
+        match environment::has_element("cudaupload") {
+            true => self.moved(cuda::in_exportable_memory),
+            false => self.feeds.clone(),
+        }
     }
 
     /// About this many frames, so that every run's mean score is over the same pictures.
     pub fn whole_loops(&self, frames: usize) -> usize {
-        frames.next_multiple_of(FRAMES).max(2 * FRAMES)
+        frames.next_multiple_of(self.frames()).max(2 * self.frames())
     }
 
     /// Both encodes, repeated to this many frames.
     pub fn long_streams(&self, frames: usize) -> Result<[NamedTempFile; 2]> {
         let mut files = [NamedTempFile::new()?, NamedTempFile::new()?];
         for (file, encode) in files.iter_mut().zip(&self.encodes) {
-            file.write_all(&encode.repeat(frames / FRAMES))?;
+            file.write_all(&encode.repeat(frames / self.frames()))?;
         }
         Ok(files)
     }

@@ -1,10 +1,10 @@
-//! libvmaf's CUDA build, loaded from a path, with its frames resident on the device.
+//! libvmaf, loaded from a path: with CUDA and its frames resident on the device, or on one core.
 
+use std::cell::OnceCell;
 use std::ffi::{c_char, c_int, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::path::Path;
 use std::ptr::null_mut;
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use libloading::Library;
@@ -12,7 +12,7 @@ use vmaf_head_sys::{VmafConfiguration, VmafModelConfig, VmafPicture};
 use vmafcompare_tests::oracle::pixel_format;
 use vmafcompare_tests::picture::{Clip, Picture};
 
-use crate::Measurement;
+use crate::measurement::{Measurement, Span};
 
 type Handle = *mut c_void;
 
@@ -38,29 +38,44 @@ macro_rules! call {
     }};
 }
 
-pub struct Peer {
-    /// Never unloaded: the lenders live until the program ends.
-    vmaf: ManuallyDrop<Library>,
-    /// Contexts that only hold pictures, so that the peer loops over the same frames as we do with no copy.
-    lenders: Vec<Handle>,
-    driver: Library,
+/// Never unloaded: contexts that lend pictures live until the program ends.
+pub struct Libvmaf(ManuallyDrop<Library>);
+
+/// Pairs on the device, in contexts that only hold them, so that the peer loops over the same frames as we do with no copy.
+pub struct Resident(Vec<Handle>);
+
+/// The model reads luma alone.
+fn luma_bytes(picture: &Picture, stride: usize) -> Vec<u8> {
+    let (luma, sample_bytes) = (&picture.planes[0], picture.geometry.depth().div_ceil(8) as usize);
+    let mut bytes = vec![0; stride * luma.height()];
+    for (row, samples) in bytes.chunks_mut(stride).zip(luma.samples.chunks(luma.width)) {
+        for (target, sample) in row.chunks_mut(sample_bytes).zip(samples) {
+            target.copy_from_slice(&sample.to_le_bytes()[..sample_bytes]);
+        }
+    }
+    bytes
 }
 
-impl Peer {
-    pub fn new(path: &Path, clip: &Clip) -> Result<Self> {
-        // SAFETY: the user vouches for the library, and the signatures are those of cuda.h.
-        let (vmaf, driver) = unsafe {
-            let (vmaf, driver, mut primary) = (Library::new(path)?, Library::new("libcuda.so.1")?, null_mut());
+impl Libvmaf {
+    pub fn load(path: &Path) -> Result<Self> {
+        // SAFETY: the user vouches for the library.
+        Ok(Self(ManuallyDrop::new(unsafe { Library::new(path) }?)))
+    }
+
+    pub fn upload(&self, clip: &Clip) -> Result<Resident> {
+        // SAFETY: the signatures are those of cuda.h.
+        let driver = unsafe {
+            let (driver, mut primary) = (ManuallyDrop::new(Library::new("libcuda.so.1")?), null_mut());
             call!(driver, cuInit(0 => u32));
             call!(driver, cuDevicePrimaryCtxRetain(&mut primary => *mut Handle, 0 => c_int));
             call!(driver, cuCtxSetCurrent(primary => Handle));
-            (vmaf, driver)
+            driver
         };
-        let mut peer = Self { vmaf: ManuallyDrop::new(vmaf), driver, lenders: Vec::new() };
+        let mut lenders = Vec::new();
         let pictures: Vec<_> = clip.reference.iter().zip(&clip.distorted).flat_map(<[_; 2]>::from).collect();
         for pictures in pictures.chunks(2 * PAIRS_PER_LENDER) {
-            let (lender, geometry) = (peer.context()?, pictures[0].geometry);
-            peer.lenders.push(lender);
+            let (lender, geometry) = (self.cuda_context()?, pictures[0].geometry);
+            lenders.push(lender);
             let configuration = PictureConfiguration {
                 width: geometry.width as u32,
                 height: geometry.height as u32,
@@ -70,21 +85,35 @@ impl Peer {
             };
             // SAFETY: the signature is that of libvmaf_cuda.h.
             unsafe {
-                call!(peer.vmaf, vmaf_cuda_preallocate_pictures(lender => Handle, configuration => PictureConfiguration))
+                call!(self.0, vmaf_cuda_preallocate_pictures(lender => Handle, configuration => PictureConfiguration))
             };
-            pictures.iter().try_for_each(|picture| peer.fill(peer.borrow(lender)?, picture))?;
+            for picture in pictures {
+                let mut target = self.borrow(lender)?;
+                let bytes = luma_bytes(picture, target.stride[0] as usize);
+                // SAFETY: the device plane is as many rows of this stride.
+                unsafe {
+                    call!(driver, cuMemcpyHtoD_v2(target.data[0] => Handle, bytes.as_ptr() => *const u8, bytes.len() => usize));
+                    call!(self.0, vmaf_picture_unref(&mut target => *mut VmafPicture));
+                }
+            }
         }
-        Ok(peer)
+        Ok(Resident(lenders))
     }
 
     fn context(&self) -> Result<Handle> {
         let configuration = VmafConfiguration { log_level: 0, n_threads: 0, n_subsample: 0, cpumask: 0, gpumask: 0 };
-        let (mut context, mut state) = (null_mut(), null_mut());
+        let mut context = null_mut();
+        // SAFETY: the signature is libvmaf's.
+        unsafe { call!(self.0, vmaf_init(&mut context => *mut Handle, configuration => VmafConfiguration)) };
+        Ok(context)
+    }
+
+    fn cuda_context(&self) -> Result<Handle> {
+        let (context, mut state) = (self.context()?, null_mut());
         // SAFETY: the signatures are libvmaf's. A null CUDA context means the primary one.
         unsafe {
-            call!(self.vmaf, vmaf_init(&mut context => *mut Handle, configuration => VmafConfiguration));
-            call!(self.vmaf, vmaf_cuda_state_init(&mut state => *mut Handle, null_mut() => Handle));
-            call!(self.vmaf, vmaf_cuda_import_state(context => Handle, state => Handle));
+            call!(self.0, vmaf_cuda_state_init(&mut state => *mut Handle, null_mut() => Handle));
+            call!(self.0, vmaf_cuda_import_state(context => Handle, state => Handle));
         }
         Ok(context)
     }
@@ -93,56 +122,70 @@ impl Peer {
         let mut picture = MaybeUninit::zeroed();
         // SAFETY: the signature is libvmaf's, and success fills the picture in.
         unsafe {
-            call!(self.vmaf, vmaf_cuda_fetch_preallocated_picture(lender => Handle, picture.as_mut_ptr() => *mut VmafPicture));
+            call!(self.0, vmaf_cuda_fetch_preallocated_picture(lender => Handle, picture.as_mut_ptr() => *mut VmafPicture));
             Ok(picture.assume_init())
         }
     }
 
-    /// The model reads luma alone.
-    fn fill(&self, mut target: VmafPicture, picture: &Picture) -> Result<()> {
-        let (luma, stride) = (&picture.planes[0], target.stride[0] as usize);
-        let row = |y| (0..stride).map(move |x| luma.at(x, y) as u8);
-        let bytes: Vec<_> = (0..luma.height()).flat_map(row).collect();
-        // SAFETY: the device plane is as many rows of this stride.
-        unsafe {
-            call!(self.driver, cuMemcpyHtoD_v2(target.data[0] => Handle, bytes.as_ptr() => *const u8, bytes.len() => usize));
-            call!(self.vmaf, vmaf_picture_unref(&mut target => *mut VmafPicture));
-        }
-        Ok(())
+    pub fn run_on_cuda(&self, Resident(lenders): &Resident, frames: usize) -> Result<Measurement> {
+        self.run(self.cuda_context()?, frames, |index, _| {
+            self.borrow(lenders[index / PAIRS_PER_LENDER % lenders.len()])
+        })
     }
 
-    /// Timed by the wall clock, without the first frame, which sets everything up, or the model's regression.
-    pub fn run(&self, frames: usize) -> Result<Measurement> {
-        let (context, mut model, mut mean) = (self.context()?, null_mut(), 0.0);
+    /// With all the SIMD that the processor has.
+    pub fn run_on_one_core(&self, clip: &Clip, frames: usize) -> Result<Measurement> {
+        let planes = clip.sides().map(|pictures| pictures.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
+        self.run(self.context()?, frames, |index, side| {
+            let index = index % clip.reference.len();
+            let (picture, mut target) = (&clip.sides()[side][index], MaybeUninit::zeroed());
+            let (format, depth) = (pixel_format(picture.geometry), picture.geometry.depth());
+            let (width, height) = (picture.geometry.width as u32, picture.geometry.height as u32);
+            // SAFETY: the signature is libvmaf's, success fills the picture in, and its plane is as many rows of this stride.
+            unsafe {
+                call!(self.0, vmaf_picture_alloc(target.as_mut_ptr() => *mut VmafPicture, format => u32, depth => u32, width => u32, height => u32));
+                let target: VmafPicture = target.assume_init();
+                let bytes = planes[side][index].get_or_init(|| luma_bytes(picture, target.stride[0] as usize));
+                target.data[0].cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
+                Ok(target)
+            }
+        })
+    }
+
+    /// Timed without the first frame, which sets everything up, or the model's regression. `picture` gets an index and a side.
+    fn run(
+        &self,
+        context: Handle,
+        frames: usize,
+        picture: impl Fn(usize, usize) -> Result<VmafPicture>,
+    ) -> Result<Measurement> {
+        let (mut model, mut mean) = (null_mut(), 0.0);
         let mut configuration = VmafModelConfig { name: c"vmaf".as_ptr(), flags: 0 };
         let read = |reference, distorted, index: usize| {
             // SAFETY: the signature is libvmaf's. It takes the pictures over, and two nulls flush.
             unsafe {
-                call!(self.vmaf, vmaf_read_pictures(context => Handle, reference => *mut VmafPicture, distorted => *mut VmafPicture, index as u32 => u32))
+                call!(self.0, vmaf_read_pictures(context => Handle, reference => *mut VmafPicture, distorted => *mut VmafPicture, index as u32 => u32))
             };
             Ok(())
         };
         // SAFETY: the signatures are libvmaf's.
         unsafe {
-            call!(self.vmaf, vmaf_model_load(&mut model => *mut Handle, &mut configuration => *mut VmafModelConfig, c"vmaf_v0.6.1".as_ptr() => *const c_char));
-            call!(self.vmaf, vmaf_use_features_from_model(context => Handle, model => Handle));
+            call!(self.0, vmaf_model_load(&mut model => *mut Handle, &mut configuration => *mut VmafModelConfig, c"vmaf_v0.6.1".as_ptr() => *const c_char));
+            call!(self.0, vmaf_use_features_from_model(context => Handle, model => Handle));
         }
-        let mut start = Instant::now();
-        for index in 0..frames {
-            let lender = self.lenders[index / PAIRS_PER_LENDER % self.lenders.len()];
-            read(&mut self.borrow(lender)?, &mut self.borrow(lender)?, index)?;
-            if index == 0 {
-                start = Instant::now();
-            }
+        read(&mut picture(0, 0)?, &mut picture(0, 1)?, 0)?;
+        let span = Span::start()?;
+        for index in 1..frames {
+            read(&mut picture(index, 0)?, &mut picture(index, 1)?, index)?;
         }
         read(null_mut(), null_mut(), 0)?;
-        let fps = (frames - 1) as f64 / start.elapsed().as_secs_f64();
+        let measurement = span.end(frames - 1)?;
         let (pooling, last) = (vmaf_head_sys::VmafPoolingMethod_VMAF_POOL_METHOD_MEAN, frames as u32 - 1);
         // SAFETY: likewise.
         unsafe {
-            call!(self.vmaf, vmaf_score_pooled(context => Handle, model => Handle, pooling => u32, &mut mean => *mut f64, 0 => u32, last => u32));
-            call!(self.vmaf, vmaf_close(context => Handle));
+            call!(self.0, vmaf_score_pooled(context => Handle, model => Handle, pooling => u32, &mut mean => *mut f64, 0 => u32, last => u32));
+            call!(self.0, vmaf_close(context => Handle));
         }
-        Ok(Measurement { fps, mean_score: Some(mean) })
+        Ok(Measurement { mean_score: Some(mean), ..measurement })
     }
 }
