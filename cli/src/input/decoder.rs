@@ -15,13 +15,22 @@ use gst_video::VideoInfo;
 const EXACT_CODECS: [&str; 6] =
     ["video/x-h264", "video/x-h265", "video/x-h266", "video/x-vp8", "video/x-vp9", "video/x-av1"];
 
+const NO_VIDEO: &str = "it has no video track";
+
 /// Posts its own problems as errors on the bus.
 pub struct Decoding {
     pub bin: gst::Bin,
     /// Takes the bytes.
     pub parser: gst::Element,
     pub src: gst::Pad,
-    used_hardware: Arc<AtomicBool>,
+    found: Arc<Found>,
+}
+
+#[derive(Default)]
+struct Found {
+    track: AtomicBool,
+    video: AtomicBool,
+    hardware: AtomicBool,
 }
 
 pub fn make(name: &str) -> Result<gst::Element> {
@@ -38,36 +47,63 @@ impl Decoding {
 
         bin.add_pad(&src)?;
 
-        let (found, used_hardware) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
-        let (has_video, hardware, output) = (found.clone(), used_hardware.clone(), src.clone());
-        parser.connect_pad_added(move |parser, pad| {
-            let caps = pad.current_caps().or_else(|| pad.stream()?.caps()).unwrap_or_else(|| pad.query_caps(None));
+        let this = Self { bin, parser, src: src.clone().upcast(), found: Arc::default() };
+        let found = this.found.clone();
+        this.parser.connect_pad_added(move |parser, pad| {
+            found.track.store(true, Ordering::Relaxed);
             let is_video = |kind: &gst::StructureRef| ["video/", "image/"].iter().any(|p| kind.name().starts_with(p));
-            if caps.structure(0).is_some_and(is_video) && !has_video.swap(true, Ordering::Relaxed) {
-                match plug(parser, pad, &caps, wanted.as_ref(), &output) {
-                    Ok(is_hardware) => hardware.store(is_hardware, Ordering::Relaxed),
+            let kinds = pad.current_caps().unwrap_or_else(|| pad.query_caps(None));
+            if !kinds.structure(0).is_some_and(is_video) || found.video.swap(true, Ordering::Relaxed) {
+                return;
+            }
+            let (found, wanted, src, parser) = (found.clone(), wanted.clone(), src.clone(), parser.downgrade());
+            once_with_caps(pad, move |pad, caps| {
+                let Some(parser) = parser.upgrade() else { return };
+                match plug(&parser, pad, caps, wanted.as_ref(), &src) {
+                    Ok(is_hardware) => found.hardware.store(is_hardware, Ordering::Relaxed),
                     Err(error) => gst::element_error!(parser, gst::CoreError::Failed, ("{error:#}")),
                 }
+            });
+        });
+        let found = this.found.clone();
+        this.parser.connect_no_more_pads(move |parser| {
+            if !found.video.load(Ordering::Relaxed) {
+                gst::element_error!(parser, gst::CoreError::Failed, ("{NO_VIDEO}"));
             }
         });
-        parser.connect_no_more_pads(move |parser| {
-            if !found.load(Ordering::Relaxed) {
-                gst::element_error!(parser, gst::CoreError::Failed, ("it has no video track"));
-            }
-        });
-        Ok(Self { bin, parser, src: src.upcast(), used_hardware })
+        Ok(this)
+    }
+
+    /// A file with a lone audio track never says that it has no more, and fails for want of a link.
+    pub fn diagnosis(&self) -> Option<&'static str> {
+        (self.found.track.load(Ordering::Relaxed) && !self.found.video.load(Ordering::Relaxed)).then_some(NO_VIDEO)
     }
 
     pub fn uses_hardware(&self) -> bool {
-        self.used_hardware.load(Ordering::Relaxed)
+        self.found.hardware.load(Ordering::Relaxed)
     }
+}
+
+/// Some parsers have not looked at the stream when their pad appears, and a decoder is chosen by what they find.
+fn once_with_caps(pad: &gst::Pad, act: impl Fn(&gst::Pad, &gst::CapsRef) + Send + Sync + 'static) {
+    let inner = pad.downcast_ref::<gst::GhostPad>().and_then(GhostPadExt::target);
+    if let Some(caps) = pad.current_caps().or_else(|| inner?.current_caps()) {
+        return act(pad, &caps);
+    }
+    pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, move |pad, info| {
+        let Some(gst::EventView::Caps(event)) = info.event().map(|event| event.view()) else {
+            return gst::PadProbeReturn::Ok;
+        };
+        act(pad, event.caps());
+        gst::PadProbeReturn::Remove
+    });
 }
 
 /// Returns whether the decoder is a hardware one.
 fn plug(
     parser: &gst::Element,
     pad: &gst::Pad,
-    caps: &gst::Caps,
+    caps: &gst::CapsRef,
     wanted: Option<&gst::Caps>,
     output: &gst::GhostPad,
 ) -> Result<bool> {
@@ -80,6 +116,10 @@ fn plug(
         }
     };
     let is_hardware = decoder.iter().filter_map(|decoder| decoder.factory()).any(|factory| is_hardware(&factory));
+    // With it, gst-libav crashes on a format that GStreamer lacks. Its copy goes into the element's pool, and saves ours.
+    for decoder in decoder.iter().filter(|decoder| decoder.has_property("direct-rendering")) {
+        decoder.set_property("direct-rendering", false);
+    }
     let converter = if is_hardware { None } else { Some(converter()?) };
     let chain: Vec<_> = decoder.into_iter().chain(converter).collect();
     bin.add_many(&chain)?;
@@ -106,9 +146,6 @@ pub fn hardware_decoders() -> Vec<String> {
 
 /// The best decoder that opens.
 fn choose(stream: &gst::StructureRef, wanted: Option<&gst::Caps>) -> Option<gst::Element> {
-    let mut unpackaged = stream.to_owned();
-    unpackaged.remove_fields(["stream-format", "alignment"]);
-    let caps = gst::Caps::from(unpackaged);
     let wanted = wanted.filter(|_| suits_hardware(stream));
     let usable = |factory: &ElementFactory| match is_hardware(factory) {
         // Hardware decoders have no rank in some versions of GStreamer.
@@ -119,11 +156,21 @@ fn choose(stream: &gst::StructureRef, wanted: Option<&gst::Caps>) -> Option<gst:
         }
     };
     let decoders = ElementFactory::factories_with_type(ElementFactoryType::DECODER, gst::Rank::NONE);
-    let mut decoders: Vec<_> =
-        decoders.into_iter().filter(|found| found.can_sink_any_caps(&caps) && usable(found)).collect();
+    let mut decoders: Vec<_> = decoders.into_iter().filter(|found| takes(found, stream) && usable(found)).collect();
     decoders.sort_by_key(|factory| (!is_hardware(factory), std::cmp::Reverse(factory.rank()), factory.name()));
     let mut made = decoders.iter().filter_map(|factory| factory.create().build().ok());
     made.find(|decoder| decoder.set_state(gst::State::Ready).is_ok())
+}
+
+/// Whether the stream has all that the decoder asks for, but for the packaging, which the parser can change.
+fn takes(factory: &ElementFactory, stream: &gst::StructureRef) -> bool {
+    let is_met = |wanted: &gst::StructureRef| {
+        let mut wanted = wanted.to_owned();
+        wanted.remove_fields(["stream-format", "alignment"]);
+        stream.is_subset(&wanted)
+    };
+    let templates = factory.static_pad_templates();
+    templates.iter().filter(|pad| pad.direction() == gst::PadDirection::Sink).any(|pad| pad.caps().iter().any(is_met))
 }
 
 /// Beyond 10-bit 4:2:0, hardware decoders pad samples to 16 bits, and those would score differently.
@@ -137,8 +184,8 @@ fn suits_hardware(stream: &gst::StructureRef) -> bool {
 fn converter() -> Result<gst::Element> {
     let converter = make("videoconvert")?;
     converter.set_property_from_str("dither", "none");
-    converter.static_pad("src").context("videoconvert has no source")?.connect_caps_notify(|src| {
-        let Some(converter) = src.parent_element() else { return };
+    converter.static_pad("sink").context("videoconvert has no sink")?.connect_caps_notify(|sink| {
+        let Some(converter) = sink.parent_element() else { return };
         let format = |pad: Option<gst::Pad>| Some(VideoInfo::from_caps(&*pad?.current_caps()?).ok()?.format());
         if let [Some(from), Some(to)] = ["sink", "src"].map(|name| format(converter.static_pad(name)))
             && from != to

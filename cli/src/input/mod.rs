@@ -82,6 +82,11 @@ impl Attached {
         self.decoding.as_ref().is_some_and(|decoding| object.has_as_ancestor(&decoding.bin))
     }
 
+    /// What an error of this input's really means, if that is known.
+    pub fn diagnosis(&self) -> Option<&'static str> {
+        self.decoding.as_ref()?.diagnosis()
+    }
+
     pub fn uses_hardware(&self) -> bool {
         self.decoding.as_ref().is_some_and(Decoding::uses_hardware)
     }

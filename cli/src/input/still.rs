@@ -7,7 +7,9 @@ use gst::prelude::*;
 use super::decoder::Decoding;
 use super::{Content, Input};
 
-const PATIENCE: ClockTime = ClockTime::from_seconds(30);
+/// For one frame, which may lie far behind its key frame.
+const PATIENCE: ClockTime = ClockTime::from_seconds(120);
+const POLL_INTERVAL: ClockTime = ClockTime::from_mseconds(100);
 const WIDEST: u32 = 1920;
 /// High enough that what people see is the encode's damage, and not this.
 const JPEG_QUALITY: u32 = 95;
@@ -29,12 +31,17 @@ struct Tap {
 impl Tap {
     fn new(before_sink: &str) -> Result<Self> {
         let line = format!("{before_sink} ! appsink name=out sync=false max-buffers=1 enable-last-sample=false");
-        let pipeline = gst::parse::launch(&line)?.downcast::<gst::Pipeline>().ok().context("it is no pipeline")?;
+        let pipeline = gst::parse::launch_full(&line, None, gst::ParseFlags::FATAL_ERRORS)?
+            .downcast::<gst::Pipeline>()
+            .ok()
+            .context("it is no pipeline")?;
         Ok(Self { sink: pipeline.by_name("out").context("there is no sink")?, pipeline })
     }
 
-    fn decoding(input: &Input) -> Result<Self> {
-        let (tap, decoding) = (Self::new("identity name=in")?, Decoding::new(None)?);
+    fn decoding(input: &Input, with_hardware: bool) -> Result<Self> {
+        let mappable = gst::Caps::new_empty_simple("video/x-raw");
+        let (tap, decoding) =
+            (Self::new("capsfilter name=in caps=video/x-raw")?, Decoding::new(with_hardware.then_some(mappable))?);
         tap.pipeline.add(&decoding.bin)?;
         input.link_file(&decoding)?;
         decoding.bin.link(&tap.pipeline.by_name("in").context("there is no input")?)?;
@@ -43,7 +50,14 @@ impl Tap {
     }
 
     fn pull(&self) -> Option<gst::Sample> {
-        self.sink.emit_by_name("try-pull-sample", &[&PATIENCE.nseconds()])
+        let bus = self.pipeline.bus()?;
+        for _ in 0..PATIENCE / POLL_INTERVAL {
+            let sample = self.sink.emit_by_name::<Option<gst::Sample>>("try-pull-sample", &[&POLL_INTERVAL.nseconds()]);
+            if sample.is_some() || bus.pop_filtered(&[gst::MessageType::Error, gst::MessageType::Eos]).is_some() {
+                return sample;
+            }
+        }
+        None
     }
 
     /// Gives up unless the seek lands on the very frame.
@@ -70,9 +84,11 @@ impl Drop for Tap {
 
 impl Input {
     /// A picture for each place.
-    pub fn stills(&self, places: &[Place]) -> Result<Vec<Vec<u8>>> {
+    pub fn stills(&self, places: &[Place], with_hardware: bool) -> Result<Vec<Vec<u8>>> {
         ensure!(self.is_file, "{} is a pipe, which cannot be read twice", self.name);
-        let Content::PlanarFile(planar, file) = &self.content else { return self.decoded_stills(places) };
+        let Content::PlanarFile(planar, file) = &self.content else {
+            return self.decoded_stills(places, with_hardware);
+        };
         let packer = if planar.has_chroma() { planar.packer(true)? } else { planar.packer(false)? };
         let still = |place: &Place| {
             ensure!(place.index < file.count, "{} has no frame {}", self.name, place.index);
@@ -86,14 +102,14 @@ impl Input {
     }
 
     /// Seeks where that works, and otherwise decodes from the start and counts.
-    fn decoded_stills(&self, places: &[Place]) -> Result<Vec<Vec<u8>>> {
-        let tap = Tap::decoding(self)?;
+    fn decoded_stills(&self, places: &[Place], with_hardware: bool) -> Result<Vec<Vec<u8>>> {
+        let tap = Tap::decoding(self, with_hardware)?;
         let segment = tap.pull().and_then(|first| first.segment().cloned());
-        let seek = |place: &Place| to_jpeg(&tap.seek(segment.as_ref()?, place.pts?)?).ok();
-        if let Some(stills) = places.iter().map(seek).collect() {
-            return Ok(stills);
+        let seek = |place: &Place| Some(to_jpeg(&tap.seek(segment.as_ref()?, place.pts?)?));
+        if let Some(stills) = places.iter().map(seek).collect::<Option<Vec<_>>>() {
+            return stills.into_iter().collect();
         }
-        let (tap, mut stills) = (Tap::decoding(self)?, vec![Vec::new(); places.len()]);
+        let (tap, mut stills) = (Tap::decoding(self, with_hardware)?, vec![Vec::new(); places.len()]);
         for index in 0..=places.iter().map(|place| place.index).max().unwrap_or(0) {
             let sample =
                 tap.pull().with_context(|| format!("frame {index} of {} could not be decoded again", self.name))?;

@@ -20,6 +20,8 @@ use crate::terminal;
 
 /// A decoder that has failed may never end its stream. This long after the last score, no more are coming.
 const SILENCE_AFTER_FAILURE: Duration = Duration::from_secs(3);
+/// A demuxer that has got no frame out of a file by then has hung, as some do.
+const DEMUXER_PATIENCE: Duration = Duration::from_secs(30);
 const IDLE: Duration = Duration::from_millis(250);
 
 pub enum Event {
@@ -112,21 +114,27 @@ impl<'a, 'r> Listener<'a, 'r> {
             });
             match event {
                 Ok(event) => self.take(event),
-                Err(_) if self.failing.is_some_and(|since| since.elapsed() > SILENCE_AFTER_FAILURE) => self.stop(),
-                Err(_) => {}
+                Err(_) => self.check_silence(),
             }
         }
         self.conclude()
     }
 
+    fn check_silence(&mut self) {
+        if self.failing.is_some_and(|since| since.elapsed() > SILENCE_AFTER_FAILURE) {
+            self.stop();
+        }
+        let is_stuck = |&side: &usize| self.inputs[side].is_file && self.pipeline.sides[side].delivered() == 0;
+        if let Some(side) = (0..2).find(is_stuck).filter(|_| self.started.elapsed() > DEMUXER_PATIENCE) {
+            self.blame(side, &format!("it cannot be decoded: no frame came out of it in {DEMUXER_PATIENCE:?}"));
+        }
+    }
+
     fn conclude(mut self) -> Heard {
+        let continues = self.arguments.settings.frames.is_some() && self.goes_on_after_last_pair();
         let facts = &mut self.heard.facts;
         facts.seconds = self.started.elapsed().as_secs_f64();
-        let skipped = self.arguments.settings.skips()[0];
-        let read = self.plan.first_frames[0] + self.pipeline.sides[0].delivered();
-        let step = self.arguments.settings.subsample();
-        facts.command.continues = self.arguments.settings.frames.is_some()
-            && self.last_pair.is_some_and(|last| read > skipped + last.ref_index + step);
+        facts.command.continues = continues;
         if facts.command.problem.is_some() {
             facts.reason = Reason::Error;
         } else if facts.reason != Reason::Eos {
@@ -134,6 +142,15 @@ impl<'a, 'r> Listener<'a, 'r> {
         }
         self.heard.hardware_failed &= self.last_pair.is_none() && self.heard.signal.is_none();
         self.heard
+    }
+
+    /// A decoder's length is not known, but motion's look-ahead has drawn the reference's next frame.
+    fn goes_on_after_last_pair(&self) -> bool {
+        let (Some(last), settings) = (self.last_pair, &self.arguments.settings) else { return false };
+        let reference = self.inputs[0].frame_count().unwrap_or(self.pipeline.sides[0].delivered());
+        let lengths = [reference, self.inputs[1].frame_count().unwrap_or(u64::MAX)];
+        let next = [last.ref_index, last.dist_index].map(|index| index + settings.subsample());
+        (0..2).all(|side| lengths[side] > settings.skips()[side] + next[side])
     }
 
     fn problem(&mut self) -> &mut Option<String> {
@@ -161,7 +178,7 @@ impl<'a, 'r> Listener<'a, 'r> {
     /// The frames before the damage are still scored.
     fn blame(&mut self, side: usize, problem: &str) {
         let problem = format!("{}: {problem}", self.inputs[side].name);
-        self.heard.hardware_failed |= self.problem().is_none() && self.pipeline.sides[side].uses_hardware();
+        self.heard.hardware_failed |= self.problem().is_none() && self.pipeline.sides[side].attached.uses_hardware();
         self.problem().get_or_insert(problem);
         if self.pipeline.sides[side].delivered() == 0 {
             self.stop();
@@ -178,13 +195,15 @@ impl<'a, 'r> Listener<'a, 'r> {
             }
         };
         self.failing = self.failing.map(|_| Instant::now());
-        let side = message.src().and_then(|source| self.pipeline.sides.iter().position(|side| side.owns(source)));
+        let side =
+            message.src().and_then(|source| self.pipeline.sides.iter().position(|side| side.attached.owns(source)));
         let text = || wording::text_of(&message, self.inputs).unwrap_or_default();
         match (message.view(), side) {
             (MessageView::Error(_), Some(_)) if self.is_stopping && self.heard.signal.is_some() => {}
             (MessageView::Error(error), Some(side)) => {
                 self.failing = Some(Instant::now());
-                self.blame(side, &wording::input_error(&error.error()));
+                let known = self.pipeline.sides[side].attached.diagnosis();
+                self.blame(side, &known.map_or_else(|| wording::input_error(&error.error()), str::to_owned));
             }
             (MessageView::Error(_), None) => self.abandon(text()),
             // Another track's missing plugin is no concern of ours.
@@ -224,12 +243,10 @@ impl<'a, 'r> Listener<'a, 'r> {
         let Facts { setup, command, .. } = &mut self.heard.facts;
         [setup.device, setup.ref_import, setup.dist_import] =
             ["device", "ref-import", "dist-import"].map(|name| message.get(name).ok());
-        [setup.width, setup.height, setup.depth] =
-            ["width", "height", "depth"].map(|name| message.get::<u64>(name).ok().map(|number| number as u32));
-        for (record, side) in [&mut command.reference, &mut command.distorted].into_iter().zip(&self.pipeline.sides) {
-            let length = |name| side.sink.current_caps()?.structure(0)?.get::<i32>(name).ok().map(i32::unsigned_abs);
-            record.size = length("width").zip(length("height")).map(Into::into).or(record.size);
-        }
+        let number = |name: &str| message.get::<u64>(name).ok().map(|number| number as u32);
+        [setup.width, setup.height, setup.depth] = ["width", "height", "depth"].map(number);
+        [command.reference.size, command.distorted.size] =
+            ["ref", "dist"].map(|side| Some([number(&format!("{side}-width"))?, number(&format!("{side}-height"))?]));
         let keys = message.get::<gst::ArrayRef>("keys")?;
         let keys = keys.iter().filter_map(|key| key.get::<String>().ok());
         let keys: Vec<_> = keys.filter(|key| !key.starts_with(UNWANTED_KEY)).collect();
@@ -253,8 +270,10 @@ impl<'a, 'r> Listener<'a, 'r> {
                 duration: time("duration"),
                 discont: message.get("discont")?,
             },
-            ..PairInfo::default()
         };
+        if !pair.index.is_multiple_of(self.arguments.settings.subsample()) {
+            return Ok(());
+        }
         if self.last_pair.replace(pair).is_none() {
             self.begin();
         }

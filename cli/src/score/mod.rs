@@ -62,7 +62,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
 
     let fetch_stills = |moments: &[Moment]| {
         anyhow::ensure!(heard.signal.is_none(), "the run was interrupted");
-        stills(&inputs, moments, arguments.settings.skips())
+        stills(&inputs, &pipeline, moments, arguments.settings.skips())
     };
     let exit = results.finish(heard.facts, fetch_stills)?;
     // Taking the pipeline down would only delay the exit.
@@ -99,13 +99,13 @@ fn forward_signals(events: mpsc::SyncSender<Event>) -> Result<()> {
     Ok(())
 }
 
-fn stills(inputs: &[Input; 2], moments: &[Moment], skips: [u64; 2]) -> Result<Stills> {
-    let places = |side: usize| {
+fn stills(inputs: &[Input; 2], pipeline: &Pipeline, moments: &[Moment], skips: [u64; 2]) -> Result<Stills> {
+    let fetch = |side: usize| {
         let place = |Moment { pair, .. }: &Moment| {
             let (index, pts) = [(pair.ref_index, pair.ref_pts), (pair.dist_index, pair.times.pts)][side];
             Place { index: index + skips[side], pts }
         };
-        moments.iter().map(place).collect::<Vec<_>>()
+        inputs[side].stills(&Vec::from_iter(moments.iter().map(place)), pipeline.sides[side].attached.uses_hardware())
     };
-    Ok([inputs[0].stills(&places(0))?, inputs[1].stills(&places(1))?])
+    Ok([fetch(0)?, fetch(1)?])
 }

@@ -25,7 +25,7 @@ pub struct Pipeline {
 
 pub struct Side {
     pub sink: gst::Pad,
-    attached: Attached,
+    pub attached: Attached,
     delivered: Arc<AtomicU64>,
 }
 
@@ -33,14 +33,6 @@ impl Side {
     /// How many frames the element has been offered.
     pub fn delivered(&self) -> u64 {
         self.delivered.load(Ordering::Relaxed)
-    }
-
-    pub fn owns(&self, object: &gst::Object) -> bool {
-        self.attached.owns(object)
-    }
-
-    pub fn uses_hardware(&self) -> bool {
-        self.attached.uses_hardware()
     }
 }
 
@@ -66,7 +58,8 @@ impl Pipeline {
         }
 
         let bus = pipeline.bus().context("the pipeline has no bus")?;
-        if element.set_state(gst::State::Paused).is_err() {
+        let built = Self { pipeline, bus: bus.clone(), element, sides, events: events.clone() };
+        if built.element.set_state(gst::State::Paused).is_err() {
             let error = bus.pop_filtered(&[MessageType::Error]).and_then(|message| wording::text_of(&message, inputs));
             return Err(anyhow!(error.unwrap_or_else(|| "the element did not start".into())));
         }
@@ -81,7 +74,7 @@ impl Pipeline {
             forward(message);
             gst::BusSyncReply::Drop
         });
-        Ok(Self { pipeline, bus, element, sides, events: events.clone() })
+        Ok(built)
     }
 
     /// Returns false if it could not. The reason is among the events.
@@ -111,6 +104,8 @@ impl Pipeline {
 
 impl Drop for Pipeline {
     fn drop(&mut self) {
+        // The element starts before the pipeline does.
+        let _ = self.element.set_state(gst::State::Null);
         let _ = self.pipeline.set_state(gst::State::Null);
     }
 }

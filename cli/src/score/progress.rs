@@ -33,6 +33,7 @@ impl Progress {
         if let Some(total) = total {
             self.0.set_length(total);
             self.0.set_style(style(WITH_TOTAL));
+            self.0.force_draw();
         }
     }
 
