@@ -23,10 +23,22 @@ built = custom_target(
   install_dir: [get_option('libdir') / 'gstreamer-1.0', get_option('bindir')],
 )
 
+documents = {
+  'vmafcompare.1': [['man'], get_option('mandir') / 'man1'],
+  'vmafcompare.bash': [['completions', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+  '_vmafcompare': [['completions', 'zsh'], get_option('zsh_completions_dir')],
+  'vmafcompare.fish': [['completions', 'fish'], get_option('datadir') / 'fish/vendor_completions.d'],
+}
+foreach name, how : documents
+  custom_target(name, output: name, command: [built[1], how[0]], capture: true, install: true, install_dir: how[1])
+endforeach
+
 if get_option('models')
   meson.add_install_script(step, 'models', built[1].full_path(), data_dir / 'vmaf/model')
 endif
 install_data('LICENSE', 'NOTICE', install_dir: get_option('datadir') / 'doc/vmafcompare')
+
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/vmafcompare', strip_directory: true)
 
 source = ['videotestsrc', 'num-buffers=3', '!', 'video/x-raw,format=I420,width=64,height=48', '!']
 test(
