@@ -232,11 +232,16 @@ impl Pipeline {
         }
     }
 
+    /// Reads what has been posted so far.
+    pub fn read_bus(&mut self) {
+        self.inner.bus().unwrap().iter().for_each(|message| self.outcome.record(&message));
+    }
+
     /// Stops at once, and returns everything that was posted.
     pub fn stop(mut self) -> Outcome {
         self.inner.set_auto_flush_bus(false);
         self.inner.set_state(gst::State::Null).unwrap();
-        self.inner.bus().unwrap().iter().for_each(|message| self.outcome.record(&message));
+        self.read_bus();
         std::mem::take(&mut self.outcome)
     }
 

@@ -127,7 +127,13 @@ impl VmafCompare {
         if let (gst::QueryType::Allocation, Some(side), Some(session)) = (query.type_(), side, &session) {
             let downstream = beyond.filter(|src| src.is_linked()).inspect(|src| _ = src.peer_query(query)).is_some();
             let QueryViewMut::Allocation(query) = query.view_mut() else { return false };
-            return negotiation::answer_allocation(query, pad, &session.sink(side).importer, downstream);
+            let answered = negotiation::answer_allocation(query, pad, &session.sink(side).importer, downstream);
+            if side == Side::Distorted
+                && let Some(caps) = query.get_owned().0.filter(|_| answered)
+            {
+                negotiation::ask_for_buffers(query, session.buffers_awaiting_scores(&caps));
+            }
+            return answered;
         }
         let answered = gst::Pad::query_default(pad, Some(&*self.obj()), query);
         if let (true, None, QueryViewMut::Latency(query)) = (answered, side, query.view_mut())

@@ -16,9 +16,10 @@ use super::appearance::Appearance;
 use super::fault::{Blame, Cause, Fault};
 use super::outlet::Outlet;
 use super::run::{Run, Setup};
-use super::settings::Settings;
+use super::settings::{Pairing, Settings};
 use super::sink::Sink;
 use crate::memory::{Description, DeviceSlot, Importer};
+use crate::pairing::SEARCH_MARGIN;
 use crate::report::{LogFile, Reason};
 use crate::scoring::{Recipe, parse_alarms};
 
@@ -135,6 +136,22 @@ impl Session {
         let run = self.outlet.as_ref().map(|_| self.latest_run())?;
         run.ask_upstream();
         run.longest_hold()
+    }
+
+    /// How many distorted buffers with these caps `attach-meta` may have to hold before one can leave.
+    pub fn buffers_awaiting_scores(&self, caps: &gst::Caps) -> u32 {
+        /// A frame, and those that pairing and motion look ahead to.
+        const WITHOUT_DELAY: u32 = 3;
+        let settings = &self.setup.settings;
+        let search =
+            (settings.pairing == Pairing::Content).then(|| Duration::from_nanos(settings.max_delay) + SEARCH_MARGIN);
+        let duration = Description::new(caps).ok().and_then(|description| description.frame_duration());
+        let delayed = self
+            .added_latency()
+            .or(search)
+            .zip(duration)
+            .map(|(wait, duration)| wait.as_secs_f64() * 1e9 / duration.max(1) as f64);
+        if settings.attach_meta { WITHOUT_DELAY.saturating_add(delayed.unwrap_or(0.0).ceil() as u32) } else { 0 }
     }
 
     /// Waits until it is clear which run `side` feeds.

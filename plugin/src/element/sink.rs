@@ -40,7 +40,9 @@ impl Sink {
         let (shape, (times, timing)) = (picture.layout.shape(), self.times(buffer, description));
         let needs_colour = recipe.features.iter().any(Feature::needs_colour);
         let colour = needs_colour.then(|| description.colour()).transpose().context(pad).blame(Cause::Format)?;
-        let frame = match run.admit(side, shape, colour.unwrap_or_default(), times.duration)? {
+        self.importer.live = run.is_live(side);
+        let importer_is_full = self.importer.is_full_for(buffer, times.duration);
+        let frame = match run.admit(side, shape, colour.unwrap_or_default(), times.duration, importer_is_full)? {
             Admitted::Frame(frame) => Some(frame),
             Admitted::Unread => None,
             Admitted::Ignored => return Ok(true),

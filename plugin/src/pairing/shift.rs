@@ -30,7 +30,8 @@ pub struct ShiftWatch {
     /// Distorted frames and their partners' indices, until the references after those have come.
     pairs: VecDeque<(Stamp, u64)>,
     suspicion: Option<(Shift, usize)>,
-    seen_right: bool,
+    /// The least distance of a pair that was clearly better than its neighbours.
+    best_right: Option<f32>,
     done: bool,
 }
 
@@ -73,12 +74,16 @@ impl ShiftWatch {
         if least * FAR_BETTER < own && least <= likeness.tolerance() {
             let frames = best.index as i64 - partner as i64;
             let delay = distorted.timing.time.saturating_sub(best.timing.time);
-            let fresh = Shift { distorted: distorted.index, frames, delay, began_midway: self.seen_right };
+            // A picture from before the reference's start is nearest to its first frame, but not near.
+            let began_midway = self.best_right.is_some_and(|right| right < least * FAR_BETTER);
+            let fresh = Shift { distorted: distorted.index, frames, delay, began_midway };
             let (shift, count) = self.suspicion.filter(|(shift, _)| shift.frames == frames).unwrap_or((fresh, 0));
             self.suspicion = Some((shift, count + 1));
         } else if best.index == partner {
             self.suspicion = None;
-            self.seen_right |= distances.iter().any(|&(_, distance)| own * FAR_BETTER < distance);
+            if distances.iter().any(|&(_, distance)| own * FAR_BETTER < distance) {
+                self.best_right = Some(self.best_right.map_or(own, |right| right.min(own)));
+            }
         }
         Some(())
     }

@@ -38,13 +38,24 @@ impl Drop for Active<'_> {
 }
 
 impl Run {
+    pub fn is_live(&self, side: Side) -> bool {
+        self.state.lock().upstream.is_live(side)
+    }
+
     pub fn enter(&self, side: Side) -> Active<'_> {
         self.state.lock().admission.enter(side, Instant::now());
         Active(self, side)
     }
 
     /// Finds a picture from `side` a place in the store. `duration` is in nanoseconds.
-    pub fn admit(&self, side: Side, shape: Shape, colour: Colour, duration: Option<u64>) -> Result<Admitted, Fault> {
+    pub fn admit(
+        &self,
+        side: Side,
+        shape: Shape,
+        colour: Colour,
+        duration: Option<u64>,
+        importer_is_full: bool,
+    ) -> Result<Admitted, Fault> {
         let settings = &self.setup.settings;
         let mut state = self.state.lock();
         state.offered[side as usize] += 1;
@@ -70,7 +81,7 @@ impl Run {
                 return Ok(Admitted::Unread);
             }
             let has_place = match state.upstream.is_live(side) {
-                true if !self.make_live_room(&mut state, side) => return Ok(Admitted::Unread),
+                true if importer_is_full || !self.make_live_room(&mut state, side) => return Ok(Admitted::Unread),
                 true => true,
                 false => self.wait_for_room(&mut state, side)?,
             };

@@ -257,12 +257,11 @@ impl Aligner {
         true
     }
 
-    /// The row that broke the lock goes too, so that the search cannot lead back to it.
+    /// If the row that broke the lock resembles a reference, it goes too, so that the search cannot lead back to it.
     fn give_up_lock(&mut self, row: usize) -> bool {
-        let index = self.table.distorted[row].frame.stamp.index;
+        let misleads = self.table.distorted[row].nearest().is_some();
         self.lose();
-        self.findings.push_back(Finding::Past(Distorted, index + 1));
-        self.forget_rows(1);
+        self.forget(Distorted, misleads.into());
         false
     }
 

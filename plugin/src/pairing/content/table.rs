@@ -114,29 +114,28 @@ impl Distorted {
 impl Table {
     pub fn add_reference(&mut self, stamp: Stamp) {
         let is_still = stamp.likeness.as_ref().is_some_and(|likeness| self.continues_still(likeness));
-        let last = self.references.back();
-        let mut frame = Frame::new(stamp, last.map(|last| &last.stamp));
-        frame.identity = last.filter(|_| is_still).map_or(frame.identity, |last| last.identity);
-        for row in &mut self.distorted {
-            let known =
-                row.distances.back().copied().filter(|_| last.is_some_and(|last| last.identity == frame.identity));
-            row.distances.push_back(known.unwrap_or_else(|| log_distance(&row.frame, &frame)));
-        }
+        let frame = Frame::new(stamp, self.references.back().map(|last| &last.stamp));
+        self.distorted.iter_mut().for_each(|row| row.distances.push_back(log_distance(&row.frame, &frame)));
         self.references.push_back(frame);
+        if is_still {
+            // A scene shows only after some frames that it has been still.
+            let first = self.references.len().saturating_sub(STILL_FRAMES + 1);
+            for column in first + 1..self.references.len() {
+                self.references[column].identity = self.references[first].identity;
+                self.distorted.iter_mut().for_each(|row| row.distances[column] = row.distances[first]);
+            }
+        }
     }
 
     fn continues_still(&mut self, likeness: &Arc<Likeness>) -> bool {
         let change_since = |frames: usize| Some(likeness.change(self.recent.get(frames - 1)?));
         let is_grain =
             change_since(STILL_FRAMES).zip(change_since(1)).is_some_and(|(long, short)| long <= STILL_GROWTH * short);
-        let is_still =
-            is_grain && self.still_since.as_ref().is_some_and(|first| likeness.change(first) <= STILL_CHANGE);
-        if !is_still {
-            self.still_since = Some(likeness.clone());
-        }
+        let first = self.still_since.take().or_else(|| self.recent.back().cloned());
+        self.still_since = first.filter(|first| is_grain && likeness.change(first) <= STILL_CHANGE);
         self.recent.push_front(likeness.clone());
         self.recent.truncate(STILL_FRAMES);
-        is_still
+        self.still_since.is_some()
     }
 
     pub fn add_distorted(&mut self, stamp: Stamp) {
