@@ -3,6 +3,7 @@
 mod errors;
 mod launch;
 mod lifecycle;
+mod manual;
 mod pairing;
 mod passthrough;
 mod reports;
