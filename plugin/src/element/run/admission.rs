@@ -15,6 +15,8 @@ const WORKING_FRAMES: [usize; 2] = [Plan::FURTHEST_BACK as usize + 2, 4];
 const FEWEST_FRAMES: usize = WORKING_FRAMES[0] + WORKING_FRAMES[1];
 /// Two batches in flight and one gathering.
 const BATCHES_HELD: usize = 3;
+/// With `pairing=content` a frame goes that way twice: for its fingerprint, and then with its partner.
+const BATCHES_HELD_SEARCHING: usize = 2 * BATCHES_HELD;
 
 /// Device memory that batching may cost, so that a 1080p stream stays within 256 MiB in all.
 const BATCH_BUDGET: u64 = 224 << 20;
@@ -57,15 +59,15 @@ pub struct Limits {
     frame_bytes: u64,
     capacity: usize,
     pub batch_size: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1 }
-    }
+    batches_held: usize,
 }
 
 impl Limits {
+    pub fn new(by_content: bool) -> Self {
+        let batches_held = if by_content { BATCHES_HELD_SEARCHING } else { BATCHES_HELD };
+        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1, batches_held }
+    }
+
     /// Returns whether the limits had to change.
     pub fn make_room_for(&mut self, shape: Shape, store: &Store) -> Result<bool> {
         if shape.bytes() <= self.frame_bytes {
@@ -95,11 +97,11 @@ impl Limits {
     }
 
     fn fitting(self) -> usize {
-        1 + (self.capacity - FEWEST_FRAMES) / (2 * BATCHES_HELD)
+        1 + (self.capacity - FEWEST_FRAMES) / (2 * self.batches_held)
     }
 
     fn share(self, side: Side) -> usize {
-        BATCHES_HELD * (self.batch_size - 1) + WORKING_FRAMES[side as usize]
+        self.batches_held * (self.batch_size - 1) + WORKING_FRAMES[side as usize]
     }
 
     /// `held` counts each side's frames in the store. The other side always keeps what it needs to work.
@@ -168,7 +170,7 @@ mod tests {
 
     use super::*;
 
-    const LIMITS: Limits = Limits { frame_bytes: 1, capacity: 39, batch_size: 2 };
+    const LIMITS: Limits = Limits { frame_bytes: 1, capacity: 39, batch_size: 2, batches_held: BATCHES_HELD };
     const AHEAD: [usize; 2] = [9, 0];
 
     #[test]

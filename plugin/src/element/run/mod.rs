@@ -29,7 +29,7 @@ use vk_shaders::engine::{Frame, Side, Store};
 use vk_shaders::frame::Source;
 
 use super::fault::{Blame, Cause, Fault};
-use super::settings::Settings;
+use super::settings::{Pairing, Settings};
 use crate::memory::DeviceSlot;
 use crate::report::{Log, Reason, Tally};
 use crate::scoring::{AlarmRule, Recipe};
@@ -105,7 +105,7 @@ impl Run {
         let state = State {
             lineup: Lineup::new(&setup.settings),
             admission: Admission::default(),
-            limits: Limits::default(),
+            limits: Limits::new(setup.settings.pairing == Pairing::Content),
             upstream: Upstream::default(),
             offered: [0; 2],
             ingests: Vec::new(),
@@ -181,7 +181,10 @@ impl Run {
         if state.lineup.is_complete() || state.lineup.is_past_range() && is_sink() {
             self.end(state, Reason::Eos);
         }
-        self.work.notify_all();
+        // Waking a thread costs more than the rest of a frame's way in, and the submitter could only go back to sleep.
+        if state.batches_in_flight < submitter::BATCHES_IN_FLIGHT {
+            self.work.notify_all();
+        }
         // Frames that were discarded have made room, which the device's work does not announce.
         if state.batches_in_flight == 0 {
             self.room.notify_all();

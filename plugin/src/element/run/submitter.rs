@@ -17,7 +17,7 @@ use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
 
 /// One runs while the next waits behind it, so the device is never idle.
-const BATCHES_IN_FLIGHT: usize = 2;
+pub const BATCHES_IN_FLIGHT: usize = 2;
 /// A demuxer may link its pad a while after the other side has ended.
 const LINK_PATIENCE: Duration = Duration::from_secs(5);
 /// How often an idle live run looks at the clock.
