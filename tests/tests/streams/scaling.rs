@@ -28,12 +28,12 @@ fn scored_at(outcome: &Outcome) -> Vec<[u64; 3]> {
     outcome.setups.iter().map(|setup| ["width", "height", "depth"].map(|field| setup.get(field).unwrap())).collect()
 }
 
-/// The weights have 14 bits, so samples that the doubles put near a half may round the other way.
+/// The kernel works in fp32, so a sample that the doubles put next to a half may round the other way.
 #[track_caller]
-fn assert_same_but_for_rounding(outcome: &Outcome, depth: u32, what: &str) {
-    let one_weight_step = 2f64.powi(depth as i32 - 14);
+fn assert_same_but_for_rounding(outcome: &Outcome, what: &str) {
+    const SHARE_OF_SAMPLES: f64 = 1.0 / 64.0;
     for (key, error) in outcome.scores().iter().flatten().filter(|(key, _)| key.starts_with("mse")) {
-        assert!(*error <= one_weight_step.max(one_weight_step.powi(2)), "{what}: {key} is {error}");
+        assert!(*error <= SHARE_OF_SAMPLES, "{what}: {key} is {error}");
     }
 }
 
@@ -65,7 +65,7 @@ fn every_scaler_matches_a_plain_one() {
             &properties,
         )
         .ok();
-        assert_same_but_for_rounding(&outcome, target.depth(), &format!("{source:?} to {target:?}, {scaler}"));
+        assert_same_but_for_rounding(&outcome, &format!("{source:?} to {target:?}, {scaler}"));
     }
 }
 
@@ -84,7 +84,6 @@ fn chroma_siting_is_respected() {
         ];
         assert_same_but_for_rounding(
             &compare(feeds.each_ref(), ERRORS).ok(),
-            8,
             &format!("{source_name} to {target_name}"),
         );
     }

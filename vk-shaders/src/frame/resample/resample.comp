@@ -1,6 +1,6 @@
 #version 460
 // Resamples one plane of the store: down the columns into shared memory, then along the rows.
-// It is all in integers, so every device gives the same picture.
+// Every product and sum is rounded on its own, so every device gives the same picture.
 
 #include "gpu/prelude.glsl"
 
@@ -12,14 +12,11 @@ layout(constant_id = 1) const int TARGET_DEPTH = 8;
 
 #include "metrics/glsl/plane.glsl"
 
-const int WEIGHT_BITS = 14;
-// Between the two steps a sample has this many bits. With a filter's overshoot, both steps then fit 31.
-const int MIDDLE_BITS = 16;
 const int TARGET_BYTES = TARGET_DEPTH > 8 ? 2 : 1;
 // The source columns that a workgroup may read.
 const int SPAN = 1024;
 
-// For each target sample, its first source sample and then the weights.
+// For each target sample, its first source sample and then the weights' bits.
 layout(buffer_reference, buffer_reference_align = 4) readonly buffer Taps { int at[]; };
 
 layout(push_constant, scalar) uniform Parameters {
@@ -36,32 +33,31 @@ layout(push_constant, scalar) uniform Parameters {
     int groupColumns;
 };
 
-shared int middle[gl_WorkGroupSize.y][SPAN];
+shared float middle[gl_WorkGroupSize.y][SPAN];
 
 int firstSourceColumn(int x) {
     return columnTaps.at[min(x, width - 1) * (columnTapCount + 1)];
 }
 
-ivec4 filterDown(int sourceX, int y) {
+vec4 filterDown(int sourceX, int y) {
     int entry = y * (rowTapCount + 1);
     Address at = source + rowTaps.at[entry] * sourceStride + sourceX * SAMPLE_BYTES;
-    ivec4 sum = ivec4(0);
+    precise vec4 sum = vec4(0);
     for (int tap = 1; tap <= rowTapCount; tap++, at += sourceStride) {
-        sum += rowTaps.at[entry + tap] * loadQuad(at);
+        sum += intBitsToFloat(rowTaps.at[entry + tap]) * vec4(loadQuad(at));
     }
-    const int SHIFT = WEIGHT_BITS + DEPTH - MIDDLE_BITS;
-    return (sum + (1 << SHIFT - 1)) >> SHIFT;
+    return sum;
 }
 
 uint filterAlong(int x, int spanStart) {
     int entry = x * (columnTapCount + 1);
     int first = columnTaps.at[entry] - spanStart;
-    int sum = 0;
+    precise float sum = 0;
     for (int tap = 0; tap < columnTapCount; tap++) {
-        sum += columnTaps.at[entry + 1 + tap] * middle[gl_LocalInvocationID.y][first + tap];
+        sum += intBitsToFloat(columnTaps.at[entry + 1 + tap]) * middle[gl_LocalInvocationID.y][first + tap];
     }
-    const int SHIFT = WEIGHT_BITS + MIDDLE_BITS - TARGET_DEPTH;
-    return clamp((sum + (1 << SHIFT - 1)) >> SHIFT, 0, (1 << TARGET_DEPTH) - 1);
+    precise float rounded = sum * float(1 << TARGET_DEPTH - DEPTH) + 0.5;
+    return clamp(int(rounded), 0, (1 << TARGET_DEPTH) - 1);
 }
 
 void main() {
@@ -71,7 +67,7 @@ void main() {
     int spanStart = firstSourceColumn(left) & ~3;
     int spanEnd = firstSourceColumn(left + groupColumns - 1) + columnTapCount;
     for (int x = spanStart + 4 * lane; x < spanEnd; x += 4 * int(gl_WorkGroupSize.x)) {
-        ivec4 quad = filterDown(x, min(y, height - 1));
+        vec4 quad = filterDown(x, min(y, height - 1));
         [[unroll]] for (int i = 0; i < 4; i++) {
             middle[gl_LocalInvocationID.y][x - spanStart + i] = quad[i];
         }

@@ -2,9 +2,6 @@
 
 use std::f64::consts::PI;
 
-/// A weight of one. Mirrors `WEIGHT_BITS` in resample.comp.
-const ONE: f64 = (1 << 14) as f64;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
     /// FFmpeg's: Keys' cubic with B = 0 and C = 0.6.
@@ -66,8 +63,8 @@ impl Axis {
 pub(super) struct Taps {
     /// Source samples that each target sample reads.
     pub count: usize,
-    /// For each target sample, the first of those and then their weights.
-    pub table: Vec<i32>,
+    /// For each target sample, the first of those and then the bits of their `f32` weights.
+    pub table: Vec<u32>,
     /// Source samples from one target sample to the next.
     pub step: f64,
 }
@@ -75,7 +72,7 @@ pub(super) struct Taps {
 impl Taps {
     pub fn new(filter: Filter, source: Axis, target: Axis) -> Self {
         if (source.pixels, source.subsampling) == (target.pixels, target.subsampling) {
-            let table = (0..target.samples() as i32).flat_map(|index| [index, ONE as i32]).collect();
+            let table = (0..target.samples() as u32).flat_map(|index| [index, 1f32.to_bits()]).collect();
             return Self { count: 1, table, step: 1.0 };
         }
         let scale = f64::from(source.pixels) / f64::from(target.pixels);
@@ -96,19 +93,10 @@ impl Taps {
                 // Beyond an edge, the edge's sample repeats.
                 weights[(sample.clamp(0, last) - first) as usize] += filter.weight((sample as f64 - centre) / stretch);
             }
-            table.push(first as i32);
-            table.extend(quantise(&weights));
+            let total: f64 = weights.iter().sum();
+            table.push(first as u32);
+            table.extend(weights.iter().map(|weight| ((weight / total) as f32).to_bits()));
         }
         Self { count: count as usize, table, step }
     }
-}
-
-/// Rounds the running total, so that the weights add up to exactly one and a flat area stays flat.
-fn quantise(weights: &[f64]) -> impl Iterator<Item = i32> {
-    let total: f64 = weights.iter().sum();
-    weights.iter().scan((0.0, 0), move |(exact, given), weight| {
-        *exact += weight / total * ONE;
-        let rounded = exact.round() as i32;
-        Some(rounded - std::mem::replace(given, rounded))
-    })
 }
