@@ -17,6 +17,8 @@ pub(super) const SCALES: usize = 4;
 pub(super) const LIMITS_PER_PASS: usize = 2;
 /// Each scale's workgroup width, and the steps that it walks down. Small scales need small tiles to fill the device.
 const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 2), (128, 1), (128, 1)];
+/// A few cores are filled by far fewer workgroups, and taller tiles repeat less of their neighbours' work.
+const SOFTWARE_STEPS: u32 = 12;
 const STEP_ROWS: u32 = 8;
 /// For matrix.comp, the teams of a workgroup and the most blocks that each walks along.
 const BANDS: (u32, u32) = (4, 10);
@@ -49,7 +51,7 @@ struct Tiling {
 }
 
 impl Tiling {
-    fn new(scale: usize, [width, height]: [u32; 2], matrix_kernel: Option<Spirv>) -> Self {
+    fn new(scale: usize, [width, height]: [u32; 2], matrix_kernel: Option<Spirv>, software: bool) -> Self {
         // The shorter filters of later scales gain nothing from matrices.
         if let Some(spirv) = matrix_kernel.filter(|_| scale == 0) {
             let (teams, most_steps) = BANDS;
@@ -59,6 +61,7 @@ impl Tiling {
             return Self { spirv, invocations: teams * MATRIX_LANES, steps: blocks.div_ceil(across), groups };
         }
         let ((columns, steps), halo) = (TILES[scale], if scale == 0 { 8 } else { 4 });
+        let steps = if software { SOFTWARE_STEPS } else { steps };
         let groups = [width.div_ceil(columns - 2 * halo), height.div_ceil(steps * STEP_ROWS)];
         Self { spirv: spirv!("metrics/vif/vif"), invocations: columns, steps, groups }
     }
@@ -74,8 +77,9 @@ pub(super) fn plan_scales(
     let fractional = limits.iter().any(GainLimit::is_fractional);
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let mut all_sums = Vec::new();
+    let software = planner.device.adapter.is_software();
     let tilings: [_; SCALES] =
-        from_fn(|scale| Tiling::new(scale, [source.width >> scale, source.height >> scale], matrix_kernel));
+        from_fn(|scale| Tiling::new(scale, [source.width >> scale, source.height >> scale], matrix_kernel, software));
     let constants: [_; SCALES] = from_fn(|scale| {
         let depth = if scale == 0 { planner.shape.depth } else { DECIMATED_DEPTH };
         [tilings[scale].invocations, scale as u32, depth, limits.len() as u32, fractional.into()]
