@@ -23,6 +23,14 @@ pub struct Material {
     encodes: [Vec<u8>; 2],
 }
 
+/// Side by side.
+fn both<T: Send, R: Send>([first, second]: [T; 2], work: impl Fn(T) -> R + Sync) -> [R; 2] {
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| work(second));
+        [work(first), other.join().unwrap()]
+    })
+}
+
 impl Material {
     pub fn decode_source(path: &Path) -> Vec<Picture> {
         clips::decode(path, VideoFormat::Nv12)
@@ -30,7 +38,7 @@ impl Material {
 
     pub fn new(source: &[Picture], height: usize, frames: usize) -> Self {
         let mosaic = Feed::plain(&clips::mosaic(source, height * 16 / 9, height, frames));
-        let encodes = QUANTISERS.map(|quantiser| pass_through(&mosaic, &clips::encoder(quantiser)));
+        let encodes = both(QUANTISERS, |quantiser| pass_through(&mosaic, &clips::encoder(quantiser)));
         let decoder = format!("h264parse ! {} ! videoconvert ! video/x-raw,format=NV12", clips::decoder());
         let decode = |encode: &Vec<_>| {
             let decoded = Feed::from(&pass_through(&Feed::from(&encode[..]), &decoder)[..]);
@@ -38,7 +46,7 @@ impl Material {
         };
         let bytes = |sample: &gst::Sample| sample.buffer().unwrap().map_readable().unwrap().to_vec();
         Self {
-            feeds: encodes.each_ref().map(decode),
+            feeds: both(encodes.each_ref(), decode),
             encodes: encodes.map(|encode| encode.iter().flat_map(bytes).collect()),
         }
     }
@@ -50,7 +58,7 @@ impl Material {
     pub fn clip(&self) -> Clip {
         let info = VideoInfo::from_caps(&self.feeds[0].caps).unwrap();
         let [reference, distorted] =
-            self.feeds.each_ref().map(|feed| feed.buffers.iter().map(|buffer| unpack(buffer, &info)).collect());
+            both(self.feeds.each_ref(), |feed| feed.buffers.iter().map(|buffer| unpack(buffer, &info)).collect());
         Clip { reference, distorted }
     }
 
@@ -60,7 +68,7 @@ impl Material {
             let geometry = Geometry { format: VideoFormat::P01010le, ..picture.geometry };
             Picture::from_fn(geometry, |component, x, y| picture.planes[component].at(x, y) << 2)
         };
-        let feeds = self.clip().sides().map(|pictures| Feed::plain(&pictures.iter().map(widen).collect::<Vec<_>>()));
+        let feeds = both(self.clip().sides(), |pictures| Feed::plain(&pictures.iter().map(widen).collect::<Vec<_>>()));
         Self { feeds, encodes: self.encodes.clone() }
     }
 
