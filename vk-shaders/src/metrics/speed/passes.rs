@@ -12,8 +12,8 @@ use crate::metrics::sums::SumRange;
 use crate::metrics::{Planner, Scope};
 
 const FLOAT_BYTES: u32 = 4;
-/// `Model` in workspace.glsl: three matrices, the eigenvalues and two flags.
-const MODEL_BYTES: u32 = (3 * BLOCK_SAMPLES * BLOCK_SAMPLES + BLOCK_SAMPLES + 2) * FLOAT_BYTES;
+/// `Model` in workspace.glsl: three matrices, the eigenvalues, a spare entry for each, and two flags.
+const MODEL_BYTES: u32 = (3 * (BLOCK_SAMPLES * BLOCK_SAMPLES + 1) + (BLOCK_SAMPLES + 1) + 2) * FLOAT_BYTES;
 /// `BlockStatistics` in workspace.glsl.
 const STATISTICS_BYTES: u32 = 2 * FLOAT_BYTES;
 /// The covariance is symmetric.

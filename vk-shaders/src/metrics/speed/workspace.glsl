@@ -23,15 +23,16 @@ struct Workspace {
 layout(buffer_reference, scalar, buffer_reference_align = 4) buffer Floats { float at[]; };
 
 // The Gaussian model of one plane's blocks. `rotation` times `covariance` is `triangle`.
+// Each array has a spare entry: glslc gives a shared array of the same length this one's stride, which is invalid.
 layout(buffer_reference, scalar, buffer_reference_align = 4) buffer Model {
-    float covariance[ENTRIES];
-    float rotation[ENTRIES];
-    float triangle[ENTRIES];
-    float eigenvalues[ORDER];
+    float covariance[ENTRIES + 1];
+    float rotation[ENTRIES + 1];
+    float triangle[ENTRIES + 1];
+    float eigenvalues[ORDER + 1];
     uint hasSmallEigenvalue;
     uint hasSmallPivot;
 };
-const int MODEL_BYTES = (3 * ENTRIES + ORDER + 2) * FLOAT_BYTES;
+const int MODEL_BYTES = (3 * (ENTRIES + 1) + (ORDER + 1) + 2) * FLOAT_BYTES;
 
 struct BlockStatistics {
     float variance;
