@@ -2,6 +2,7 @@
 
 use gst::ClockTime;
 use vmafcompare_tests::footage::{Shot, film};
+use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 
 use crate::{BRISK, CHEAP, SMALL, programme, rendition};
@@ -81,4 +82,10 @@ fn code_values_are_scored_whatever_the_tags_say() {
             "{tags:?}: {warnings:?}"
         );
     }
+}
+
+#[test]
+fn ciede_of_4_2_2_comes_with_a_warning() {
+    let feed = Feed::plain(&film(Geometry { format: gst_video::VideoFormat::Y42b, ..SMALL }, &[(BRISK, 1)], 1));
+    assert!(compare([&feed, &feed], "model=none features=ciede").ok().warned("convert to 4:4:4"));
 }

@@ -186,3 +186,19 @@ fn a_live_transcoders_own_latency_is_waited_for() {
     pipeline.wait_until(|outcome| outcome.frames.len() >= 10);
     assert_eq!(pipeline.outcome.each("dist-index"), pipeline.outcome.each("ref-index"));
 }
+
+#[test]
+fn an_input_that_never_starts_is_lost() {
+    // It answers no query until it has had data.
+    let dead = |side: &str| {
+        format!("appsrc is-live=true caps=video/mpegts,systemstream=true ! tsdemux ! identity ! c.{side}_sink")
+    };
+    let alive = "videotestsrc is-live=true ! video/x-raw,format=I420,width=64,height=48 ! c.ref_sink";
+    for (reference, cause) in [(alive.to_owned(), "dist_sink"), (dead("ref"), "ref_sink")] {
+        let mut pipeline =
+            Pipeline::new(&format!("{reference} {} vmafcompare name=c {CHEAP} alarms=loss", dead("dist")));
+        pipeline.play();
+        pipeline.wait_until(is_raised);
+        assert_eq!(pipeline.outcome.alarms[0].get::<&str>("cause").unwrap(), cause);
+    }
+}

@@ -50,7 +50,7 @@ impl<'a> Advisor<'a> {
                 self.warn_once("pairs are being skipped: the device cannot keep up, or the reference is silent")
             }
             Fate::Crowded => {
-                self.warn_once("pairs are being skipped: max-memory is full, or the device cannot keep up")
+                self.warn_once("pairs are being skipped: their frames came faster than the device could read them, or did not fit max-memory")
             }
             Fate::Scored | Fate::Totalled | Fate::Unwanted => {}
         }

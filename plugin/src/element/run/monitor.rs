@@ -118,7 +118,7 @@ impl<'a> Monitor<'a> {
             self.examine(pair.as_ref().map(|(_, reference, _)| reference.stamp()), publisher);
         }
         self.adrift |= self.lock == Some(Lock::Searching);
-        let (frame, lost) = (reading(&distorted.times), (!self.live && self.lock.is_some()).then_some(self.adrift));
+        let (frame, lost) = (reading(&distorted.times), (!self.live).then_some(self.adrift));
         self.observe(publisher, |trigger, keys| match trigger {
             Trigger::Threshold { key, limit, below } => {
                 let score = scores?[keys.iter().position(|known| known == key)?];
@@ -162,7 +162,7 @@ impl<'a> Monitor<'a> {
 
     /// For a live run that is playing. Returns the running time that the distorted stream should have reached.
     pub fn watch_inputs(&mut self, upstream: &Upstream, publisher: &mut Publisher) -> u64 {
-        self.live = true;
+        self.live = upstream.any_live();
         let (instant, nanoseconds) = (Instant::now(), |time: Duration| time.as_nanos() as u64);
         let by_stream = upstream.heard[Side::Distorted as usize].and_then(|heard| {
             let since = upstream.playing_since.map_or(heard.at, |since| since.max(heard.at));

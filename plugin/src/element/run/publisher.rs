@@ -18,8 +18,8 @@ pub struct Publisher<'a> {
     window: Tally,
     counted: Counts,
     counts: Counts,
-    /// The running time at which the latest distorted frame ends.
-    pub reached: u64,
+    /// The running time up to which all is reported.
+    reached: u64,
 }
 
 impl<'a> Publisher<'a> {
@@ -46,7 +46,7 @@ impl<'a> Publisher<'a> {
     pub fn reach(&mut self, times: &FrameTimes) {
         if let Some(time) = times.running_time {
             self.close_windows(time);
-            self.reached = time.saturating_add(times.duration.unwrap_or(0));
+            self.reached = self.reached.max(time.saturating_add(times.duration.unwrap_or(0)));
         }
     }
 
@@ -73,6 +73,7 @@ impl<'a> Publisher<'a> {
 
     /// Posts every window that ends by `time`.
     pub fn close_windows(&mut self, time: u64) {
+        self.reached = self.reached.max(time);
         while let Some(span) = self.windows.as_mut().and_then(|windows| windows.close_before(time)) {
             self.post_window(span);
         }

@@ -179,11 +179,11 @@ impl Reporter<'_> {
         if is_settled {
             self.publisher.count(counts);
         }
-        if upstream.any_live() && upstream.playing_since.is_some() && !is_over {
+        if upstream.follows_clock() && !is_over {
             let now = self.monitor.watch_inputs(&upstream, &mut self.publisher);
             // A frame that is merely late still belongs in its window.
             let patience = upstream.patience(Side::Distorted, &self.run.setup.settings).as_nanos() as u64;
-            if let Some(time) = now.checked_sub(patience).filter(|_| is_settled) {
+            if let Some(time) = now.checked_sub(patience).filter(|_| is_settled && upstream.any_live()) {
                 self.publisher.close_windows(time);
             }
         }

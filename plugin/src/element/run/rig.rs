@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use vk_shaders::engine::Plan;
-use vk_shaders::frame::{Shape, Siting};
+use vk_shaders::frame::{Chroma, Shape, Siting};
 
 use super::Setup;
 use super::reconcile::{Format, Reconciled, reconcile};
@@ -54,6 +54,9 @@ impl Rig {
         let mut doubts =
             Appearance::doubts(formats.each_ref().map(|format| format.appearance), setup.recipe.has_models());
         doubts.extend(doubt);
+        if shape.chroma == Chroma::Yuv422 && setup.recipe.features.iter().any(|feature| feature.name() == "ciede") {
+            doubts.push("libvmaf misreads 4:2:2 chroma in ciede, and so does this score; convert to 4:4:4".into());
+        }
         Ok(Self { formats, sitings, has_aggregates: plan.has_aggregates(), plan, scorer, conditions, doubts })
     }
 

@@ -53,6 +53,11 @@ impl Upstream {
         Side::BOTH.into_iter().any(|side| self.is_live(side))
     }
 
+    /// Whether silence means anything. Sources that have sent nothing at all may be waiting for a network.
+    pub fn follows_clock(&self) -> bool {
+        self.playing_since.is_some() && (self.any_live() || self.heard.iter().all(Option::is_none))
+    }
+
     /// How long a frame of `side` waits for its partner. Delay that the pipeline or the user has declared comes on top.
     pub fn patience(&self, side: Side, settings: &Settings) -> Duration {
         let [ours, theirs] = [side, side.other()].map(|side| self.latencies[side as usize].least);
@@ -73,9 +78,9 @@ impl Upstream {
         }
     }
 
-    /// For how long a live side's next frame has been due.
+    /// For how long a live side's next frame has been due. A demuxer that has had no data cannot say that it is live.
     pub fn silence(&self, side: Side, now: Instant) -> Option<Duration> {
-        let since = self.playing_since.filter(|_| self.is_live(side))?;
+        let since = self.playing_since.filter(|_| self.is_live(side) || self.heard[side as usize].is_none())?;
         let due = self.heard[side as usize]
             .map_or(since + self.latencies[side as usize].least, |heard| heard.at + heard.duration);
         now.checked_duration_since(due.max(since))

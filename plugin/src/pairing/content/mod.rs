@@ -231,7 +231,7 @@ impl Aligner {
     /// Returns whether it could settle the row `next`.
     fn settle(&mut self, choices: &[Choice], next: usize, due: Option<u64>) -> bool {
         let (rows, last, choice) = (&self.table.distorted, choices.len() - 1, choices[next]);
-        let (frame, fits) = (&rows[next].frame, |row: usize| rows[row].resembles(choices[row].column));
+        let (frame, fits) = (&rows[next].frame, |row: usize| rows[row].may_show(choices[row].column));
         // A frame that is damaged beyond recognition counts if a later one shows that the delay has held.
         let is_confirmed = (next..=last).any(fits);
         if choice.margin < SURE || !is_confirmed {

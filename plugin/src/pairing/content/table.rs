@@ -20,8 +20,7 @@ const LAG_FRAMES: usize = 4;
 const STILL_FRAMES: usize = 4;
 const STILL_GROWTH: f32 = 1.5;
 const STILL_CHANGE: f32 = 0.5;
-/// Of a reference frame that there was no room to read.
-const UNSEEN_COST: f32 = 0.5 * JUMP;
+
 /// A picture repeats if it changed by less than this share of what the reference did.
 const REPEAT_SHARE: f32 = 0.1;
 
@@ -88,6 +87,11 @@ impl Distorted {
         self.distances[column] <= self.tolerance
     }
 
+    /// A frame that there was no room to read may show anything.
+    pub fn may_show(&self, column: usize) -> bool {
+        self.resembles(column) || self.distances[column].is_nan()
+    }
+
     /// The first of the references that it is nearest to, if it resembles any.
     pub fn nearest(&self) -> Option<usize> {
         let candidates = self.distances.iter().enumerate().filter(|&(_, &distance)| distance <= self.tolerance);
@@ -103,7 +107,7 @@ impl Distorted {
             let may_lag = nearest.is_some_and(|nearest| (nearest..=nearest + LAG_FRAMES).contains(&column));
             let excuse = if may_lag { LAG_EXCUSE } else { 0.0 };
             if distance.is_nan() {
-                UNSEEN_COST
+                0.0
             } else {
                 EVIDENCE_WEIGHT * (distance.min(self.tolerance) - least - excuse).max(0.0)
             }

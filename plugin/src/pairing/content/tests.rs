@@ -1,5 +1,6 @@
 //! The aligner alone, on made-up fingerprints, frame by frame as in a live run.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use vk_shaders::engine::Side::{self, Distorted, Reference};
@@ -29,10 +30,12 @@ struct Stream {
     scene: u64,
     period: i64,
     frames: Vec<(i64, i64)>,
+    /// The moments that there was no room to read.
+    unread: Range<i64>,
 }
 
 fn stream(start: i64, period: i64, moments: impl IntoIterator<Item = i64>) -> Stream {
-    Stream { scene: 10, period, frames: (0..).map(|index| start + period * index).zip(moments).collect() }
+    Stream { scene: 10, period, unread: 0..0, frames: (0..).map(|index| start + period * index).zip(moments).collect() }
 }
 
 #[derive(Default)]
@@ -69,11 +72,11 @@ fn align(streams: [&Stream; 2]) -> Trace {
     arrivals.sort_by_key(|&(time, ..)| time);
     Side::BOTH.into_iter().for_each(|side| pairer.set_live(side, true));
     for (count, &(time, side, moment)) in (1..).zip(&arrivals) {
-        let Stream { scene, period, .. } = *streams[side as usize];
+        let Stream { scene, period, ref unread, .. } = *streams[side as usize];
         let timing = Timing { time: time * MS, duration: Some((period * MS) as u64) };
         // The reference has fresh grain in every frame, and the encode has the same noise whenever it shows a moment.
         let noise = if side == Reference { (1000 + count as u64, 0.5) } else { (moment as u64 + 500_000, 4.0) };
-        pairer.push(side, timing, Some(picture(scene, moment, noise)));
+        pairer.push(side, timing, (!unread.contains(&moment)).then(|| picture(scene, moment, noise)));
         if count == arrivals.len() {
             Side::BOTH.into_iter().for_each(|side| pairer.end(side));
         }
@@ -163,5 +166,16 @@ fn a_freeze_pairs_nothing_twice() {
     for length in [20, 200] {
         let moments = (0..50).chain(std::iter::repeat_n(49, length)).chain(50 + length as i64..300);
         align([&stream(0, 40, 0..300), &stream(500, 40, moments)]).assert_right(300 - length);
+    }
+}
+
+#[test]
+fn the_lock_holds_through_frames_that_were_not_read() {
+    for unread in [[40..90, 0..0], [0..0, 40..90], [40..90, 60..110]] {
+        let [reference, distorted] = [(0, 0), (1, 300)]
+            .map(|(side, start)| Stream { unread: unread[side].clone(), ..stream(start, 40, 0..150) });
+        let trace = align([&reference, &distorted]);
+        trace.assert_right(150);
+        assert_eq!(trace.alignments.len(), 2, "{:?}", trace.alignments);
     }
 }
