@@ -30,7 +30,15 @@ documents = {
   'vmafcompare.fish': [['completions', 'fish'], get_option('datadir') / 'fish/vendor_completions.d'],
 }
 foreach name, how : documents
-  custom_target(name, output: name, command: [built[1], how[0]], capture: true, install: true, install_dir: how[1])
+  custom_target(
+    name,
+    output: name,
+    command: ['env', built[1].full_path(), how[0]],
+    depends: built,
+    capture: true,
+    install: true,
+    install_dir: how[1],
+  )
 endforeach
 
 if get_option('models')

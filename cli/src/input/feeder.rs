@@ -101,7 +101,8 @@ impl Feeder {
 
     /// The element's own pool, if it offers one, is memory that the GPU reads without another copy.
     fn negotiate(&self, packer: &Packer) -> Result<gst::BufferPool> {
-        ensure!(self.pad.push_event(gst::event::Caps::new(&packer.caps)), "its frames cannot be scored");
+        // If the element refuses them, it says why.
+        self.pad.push_event(gst::event::Caps::new(&packer.caps));
         self.pad.push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::ClockTime>::new()));
         let mut query = gst::query::Allocation::new(Some(&packer.caps), true);
         self.pad.peer_query(&mut query);

@@ -137,7 +137,9 @@ impl<'a, 'r> Listener<'a, 'r> {
         facts.command.continues = continues;
         if facts.command.problem.is_some() {
             facts.reason = Reason::Error;
-        } else if facts.reason != Reason::Eos {
+        } else if facts.reason != Reason::Eos || self.heard.signal.is_some() {
+            // Ctrl-C also reaches whoever writes our pipe, and that may end the stream in good order.
+            facts.reason = Reason::Stop;
             facts.command.problem = Some("interrupted".into());
         }
         self.heard.hardware_failed &= self.last_pair.is_none() && self.heard.signal.is_none();
@@ -177,8 +179,10 @@ impl<'a, 'r> Listener<'a, 'r> {
 
     /// The frames before the damage are still scored.
     fn blame(&mut self, side: usize, problem: &str) {
-        let problem = format!("{}: {problem}", self.inputs[side].name);
-        self.heard.hardware_failed |= self.problem().is_none() && self.pipeline.sides[side].attached.uses_hardware();
+        let is_hardware = self.pipeline.sides[side].attached.uses_hardware();
+        let advice = if is_hardware { "; --decoder software may do better" } else { "" };
+        let problem = format!("{}: {problem}{advice}", self.inputs[side].name);
+        self.heard.hardware_failed |= self.problem().is_none() && is_hardware;
         self.problem().get_or_insert(problem);
         if self.pipeline.sides[side].delivered() == 0 {
             self.stop();

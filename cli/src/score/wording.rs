@@ -47,13 +47,11 @@ pub fn text_of(message: &gst::Message, inputs: &[Input; 2]) -> Option<String> {
 
 /// An error of a demuxer or a decoder. GStreamer's own words speak of elements and streams.
 pub fn input_error(error: &gst::glib::Error) -> String {
-    let said = error.message().trim_end_matches('.').replace('\n', " ");
-    match (error.kind::<gst::StreamError>(), error.kind::<gst::CoreError>()) {
-        (Some(gst::StreamError::TypeNotFound | gst::StreamError::WrongType), _) => {
+    match error.kind() {
+        Some(gst::StreamError::TypeNotFound | gst::StreamError::WrongType) => {
             "it is in no video format that GStreamer knows; raw YUV needs -w, -h, -p and -b".into()
         }
-        (_, Some(gst::CoreError::Failed)) => said,
-        _ => format!("it cannot be decoded: {said}"),
+        _ => format!("it cannot be decoded: {}", error.message().trim_end_matches('.').replace('\n', " ")),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod automation;
 mod chunks;
+mod decoders;
 mod failures;
 mod inputs;
 mod libvmaf;
