@@ -19,8 +19,10 @@ use vmafcompare_tests::{environment, packing};
 use crate::program::{PATIENCE, Running, command};
 
 const QUALITY: &str = "psnr_y<38";
-/// Healthy frames score over 41 dB. A key frame ends any damage within `clear`, and no busy machine stalls for `hold`.
-const ALARMS: &str = "psnr_y<38:hold=200ms:clear=2s|loss:hold=3s:clear=1s";
+/// Healthy frames score over 41 dB, and a key frame ends any damage within `clear`.
+const QUALITY_ALARM: &str = "psnr_y<38:hold=200ms:clear=2s";
+/// No busy machine holds up a thread for so long.
+const LOSS_ALARM: &str = "loss:hold=3s:clear=1s";
 const LOSS_RATE: f32 = 0.1;
 /// Of healthy pairs that each phase must have.
 const PAIRS: usize = RATE as usize;
@@ -135,8 +137,9 @@ impl Chain {
         match fields.name().as_str() {
             "vmafcompare-frame" => self.pairs.push(fields),
             "vmafcompare-window" => {
-                let [end, frames] = ["end", "frames"].map(|field| count(&fields, field));
-                self.story += &format!("until {end}: {frames} frames, {:?}\n", fields.get::<f64>("psnr_y-min").ok());
+                let counts = ["end", "frames", "skipped", "ref-unmatched", "dist-unmatched"]
+                    .map(|field| (field, count(&fields, field)));
+                self.story += &format!("{counts:?}, lowest {:?}\n", fields.get::<f64>("psnr_y-min").ok());
                 self.windows.push(fields);
             }
             name => {
@@ -179,12 +182,11 @@ fn count(fields: &Structure, field: &str) -> u64 {
 
 fn survives_loss_and_a_restart(transport: &Transport) {
     let mut chain = Chain::start(transport);
-    // No alarm may depend on how long the sender takes to start.
     let compare = chain.pipeline.by_name("c").unwrap();
     chain.go_on_air(Programme::new());
     let sender = chain.start_sender(transport);
     chain.check_pairs_from(0);
-    compare.set_property("alarms", ALARMS);
+    compare.set_property("alarms", QUALITY_ALARM);
 
     // A damaged picture's number cannot be trusted, so these pairs go unchecked.
     chain.is_lossy.store(true, SeqCst);
@@ -193,6 +195,8 @@ fn survives_loss_and_a_restart(transport: &Transport) {
     chain.wait_for_alarm(QUALITY, false);
     chain.check_pairs_from(chain.pairs.len());
 
+    // Only now, because a slow start or heavy damage may rightly raise it too.
+    compare.set_property("alarms", format!("{QUALITY_ALARM}|{LOSS_ALARM}"));
     drop(sender);
     chain.wait_for_alarm("loss", true);
     assert_eq!(chain.alarms.last().unwrap().get("cause"), Ok("dist_sink"));
