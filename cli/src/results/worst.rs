@@ -72,7 +72,7 @@ mod tests {
     fn each_dip_is_one_moment() {
         let worst_of = |key, sign: f64| {
             let mut worst = Worst::new(key);
-            for index in 0..1000 {
+            for index in 0..1000u64 {
                 let dip = |centre: u64, depth: f64| (depth - index.abs_diff(centre) as f64).max(0.0);
                 let score = if index == 5 {
                     f64::NEG_INFINITY

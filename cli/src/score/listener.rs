@@ -275,9 +275,7 @@ impl<'a, 'r> Listener<'a, 'r> {
                 discont: message.get("discont")?,
             },
         };
-        if !pair.index.is_multiple_of(self.arguments.settings.subsample()) {
-            return Ok(());
-        }
+
         if self.last_pair.replace(pair).is_none() {
             self.begin();
         }

@@ -53,10 +53,7 @@ impl Plan {
 
         let mut properties = scoring.clone();
         properties.extend(settings.other_properties());
-        // libvmaf's APSNR is over every pair, even those that it does not log.
-        if settings.features().contains("enable_apsnr=true") {
-            properties.remove("subsample");
-        }
+
         let positions = [("start-frame", start - passed_over), ("ref-skip", skips[0]), ("dist-skip", skips[1])];
         let positions = positions.into_iter().filter(|&(_, frames)| frames > 0);
         properties.extend(positions.map(|(name, frames)| (name.into(), frames.to_string())));

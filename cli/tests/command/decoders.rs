@@ -1,6 +1,6 @@
 //! Choosing a hardware decoder, and doing without one that fails.
 
-use crate::{Desk, LOSSY, PSNR, Ran, frames, metrics};
+use crate::{Desk, LOSSY, PSNR, Ran, metrics};
 
 #[test]
 fn hardware_is_preferred_and_software_takes_over() {
@@ -35,5 +35,6 @@ fn hardware_is_preferred_and_software_takes_over() {
 
     run(&line, "avdec_h264 ! identity error-after=6").fails(1, &["dis.mp4", "cannot be decoded", "--decoder software"]);
     let log = desk.json("log.json");
-    assert!(frames(&log).len() == 5 && log["vmafcompare"]["complete"] == false);
+    assert_eq!(metrics(&log)[..5], metrics(&software)[..5]);
+    assert_eq!(log["vmafcompare"]["complete"], false);
 }
