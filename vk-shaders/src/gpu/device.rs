@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use anyhow::{Context, Result};
-use ash::{ext, khr, nv, vk};
+use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
 use super::adapter::{Adapter, DeviceChoice};
@@ -194,7 +194,7 @@ fn create_raw(
     let short_integers = matrices::has_short_integers(instance, adapter);
     let mut extensions: Vec<_> =
         OPTIONAL_EXTENSIONS.iter().filter(|name| adapter.supports(name)).map(|name| name.as_ptr()).collect();
-    extensions.extend(offers_matrices.then_some(nv::cooperative_matrix::NAME.as_ptr()));
+    extensions.extend(matrices::EXTENSIONS.iter().filter(|_| offers_matrices).map(|name| name.as_ptr()));
     let features = vk::PhysicalDeviceFeatures::default().shader_int64(true).shader_int16(short_integers);
     let mut features_1_1 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(short_integers);
     let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default()
@@ -206,6 +206,7 @@ fn create_raw(
         .vulkan_memory_model(offers_matrices)
         .vulkan_memory_model_device_scope(offers_matrices);
     let mut matrix_features = vk::PhysicalDeviceCooperativeMatrixFeaturesNV::default().cooperative_matrix(true);
+    let mut subgroup_features = vk::PhysicalDeviceSubgroupSizeControlFeatures::default().compute_full_subgroups(true);
     let mut info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queue_infos)
         .enabled_extension_names(&extensions)
@@ -213,7 +214,7 @@ fn create_raw(
         .push_next(&mut features_1_1)
         .push_next(&mut features_1_2);
     if offers_matrices {
-        info = info.push_next(&mut matrix_features);
+        info = info.push_next(&mut matrix_features).push_next(&mut subgroup_features);
     }
     // SAFETY: every feature was confirmed, and the extensions were filtered.
     unsafe { instance.raw.create_device(adapter.raw, &info, None) }.context("vkCreateDevice")

@@ -26,6 +26,19 @@ pub(crate) struct Spirv {
     pub bytes: &'static [u8],
 }
 
+impl Spirv {
+    fn words(self) -> io::Result<Vec<u32>> {
+        ash::util::read_spv(&mut Cursor::new(self.bytes))
+    }
+}
+
+/// They come first in a module.
+fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
+    const HEADER_WORDS: usize = 5;
+    const OP_CAPABILITY: u32 = 2 << 16 | 17;
+    words[HEADER_WORDS..].chunks(2).take_while(|pair| pair[0] == OP_CAPABILITY).map(|pair| pair[1])
+}
+
 /// The kernel at this path under `src/`, without its extension.
 macro_rules! spirv {
     ($path:literal) => {
@@ -71,6 +84,7 @@ impl Pipelines {
 
 pub(crate) struct Kernel {
     pub(super) pipeline: vk::Pipeline,
+    pub code_bytes: usize,
     _device: Arc<Device>,
 }
 
@@ -84,7 +98,7 @@ impl Kernel {
             *pipeline =
                 compile_through(file, device, spirv, constants).with_context(|| format!("compiling {}", spirv.name))?;
         }
-        Ok(Self { pipeline: *pipeline, _device: device.clone() })
+        Ok(Self { pipeline: *pipeline, code_bytes: spirv.bytes.len(), _device: device.clone() })
     }
 
     /// Like [`Self::new`] for each, but on threads: large kernels take a second each to compile.
@@ -121,7 +135,12 @@ fn compile_through(file: Option<CacheFile>, device: &Device, spirv: Spirv, const
 }
 
 fn compile(device: &Device, cache: vk::PipelineCache, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipeline> {
-    let code = ash::util::read_spv(&mut Cursor::new(spirv.bytes))?;
+    const COOPERATIVE_MATRIX: u32 = 5357;
+    let code = spirv.words()?;
+    let flags = match capabilities(&code).any(|capability| capability == COOPERATIVE_MATRIX) {
+        true => vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS,
+        false => vk::PipelineShaderStageCreateFlags::empty(),
+    };
     // SAFETY: glslc produced the code.
     let module = unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None) }
         .context("vkCreateShaderModule")?;
@@ -131,6 +150,7 @@ fn compile(device: &Device, cache: vk::PipelineCache, spirv: Spirv, constants: &
     let specialisation = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::cast_slice(constants));
     let stage = vk::PipelineShaderStageCreateInfo::default()
         .stage(vk::ShaderStageFlags::COMPUTE)
+        .flags(flags)
         .module(module)
         .name(c"main")
         .specialization_info(&specialisation);
@@ -148,14 +168,6 @@ fn compile(device: &Device, cache: vk::PipelineCache, spirv: Spirv, constants: &
 mod tests {
     use super::*;
 
-    fn capabilities(kernel: Spirv) -> Vec<u32> {
-        const HEADER_WORDS: usize = 5;
-        const OP_CAPABILITY: u32 = 2 << 16 | 17;
-        let words = ash::util::read_spv(&mut Cursor::new(kernel.bytes)).unwrap();
-        // They come first in a module.
-        words[HEADER_WORDS..].chunks(2).take_while(|pair| pair[0] == OP_CAPABILITY).map(|pair| pair[1]).collect()
-    }
-
     #[test]
     fn no_kernel_needs_fp64() {
         const FLOAT64: u32 = 10;
@@ -163,7 +175,7 @@ mod tests {
         let kernels = include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
         assert!(kernels.len() > 10);
         for kernel in kernels {
-            let declared = capabilities(kernel);
+            let declared: Vec<_> = capabilities(&kernel.words().unwrap()).collect();
             assert!(declared.contains(&INT64) && !declared.contains(&FLOAT64), "{}: {declared:?}", kernel.name);
         }
     }

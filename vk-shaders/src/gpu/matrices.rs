@@ -1,15 +1,17 @@
 //! Whether kernels may multiply byte matrices as matrix.glsl does.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use anyhow::Result;
-use ash::{nv, vk};
+use ash::{ext, nv, vk};
 
 use super::instance::Instance;
 use super::{Adapter, Buffer, Device, Kernel, Placement, spirv};
 
 /// The invocations that share a product.
 pub(crate) const MATRIX_LANES: u32 = 32;
+pub(super) const EXTENSIONS: [&CStr; 2] = [nv::cooperative_matrix::NAME, ext::subgroup_size_control::NAME];
 /// Rows and columns of the product, and the length of its sums.
 const SIZES: [u32; 3] = [16, 8, 32];
 
@@ -25,21 +27,26 @@ pub(super) fn has_short_integers(instance: &Instance, adapter: &Adapter) -> bool
 /// Whether the device has the instruction, and every feature that kernels use with it.
 pub(super) fn are_offered(instance: &Instance, adapter: &Adapter) -> bool {
     let forbidden = std::env::var_os("VMAFCOMPARE_PORTABLE").is_some_and(|value| !value.is_empty() && value != "0");
-    if forbidden || !adapter.supports(nv::cooperative_matrix::NAME) || !has_short_integers(instance, adapter) {
+    if forbidden || !EXTENSIONS.iter().all(|name| adapter.supports(name)) || !has_short_integers(instance, adapter) {
         return false;
     }
     let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
     let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default();
     let mut matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesNV::default();
+    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlFeatures::default();
     let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
-    let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut features_1_2).push_next(&mut matrices);
-    // SAFETY: the adapter came from this instance, and has Vulkan 1.2 and the extension.
+    let mut features = vk::PhysicalDeviceFeatures2::default()
+        .push_next(&mut features_1_2)
+        .push_next(&mut matrices)
+        .push_next(&mut sizes);
+    // SAFETY: the adapter came from this instance, and has Vulkan 1.2 and the extensions.
     unsafe {
         instance.raw.get_physical_device_properties2(adapter.raw, &mut properties);
         instance.raw.get_physical_device_features2(adapter.raw, &mut features);
     }
     let needed = [
         matrices.cooperative_matrix,
+        sizes.compute_full_subgroups,
         features_1_2.shader_int8,
         features_1_2.vulkan_memory_model,
         features_1_2.vulkan_memory_model_device_scope,

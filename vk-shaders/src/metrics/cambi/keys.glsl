@@ -13,7 +13,8 @@ layout(buffer_reference, scalar, buffer_reference_align = 4) buffer Selection {
     // How many keys start with larger digits.
     uint larger;
     // Of the keys that start with the prefix, how many have each next digit. Zero keys are left out.
-    uint bins[BINS];
+    // There are BINS. If that were said here, glslc would give a shared array of that length this stride, which is invalid.
+    uint bins[];
 };
 
 uint toKey(float banding) {

@@ -16,7 +16,7 @@ const MODE_TILE: Size = [64, 8];
 /// As in banding.comp. The columns include the window's overhang.
 const BANDING_COLUMNS: u32 = 256;
 const BANDING_ROWS: u32 = 32;
-const HISTOGRAM_WORDS: u32 = 22;
+const HISTOGRAM_WORDS: u32 = 30;
 const COUNTS_PER_WORD: u32 = 4;
 const PIXEL_BYTES: u32 = 2;
 /// The small scales cannot fill a device, so all wait for the last one and run together.
