@@ -114,11 +114,11 @@ impl Engine {
         }
         recording.commands.barrier();
         recording.resample(conversions);
-        // No pass reads the fingerprints, so they run beside the first stage.
-        recording.fingerprint(&mut self.fingerprinter, &batch.ingests)?;
         if let Some(workspace) = workspace {
             recording.passes(workspace, jobs);
         }
+        // No pass reads the fingerprints, so they run beside the last stage, which leaves the device nearly idle.
+        recording.fingerprint(&mut self.fingerprinter, &batch.ingests)?;
         recording.copy_results(workspace.as_deref());
         Ok(())
     }

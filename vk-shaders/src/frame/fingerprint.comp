@@ -4,7 +4,7 @@
 
 #include "gpu/prelude.glsl"
 
-layout(local_size_x = 128) in;
+layout(local_size_x = 256) in;
 
 layout(constant_id = 0) const int DEPTH = 8;
 
@@ -15,10 +15,8 @@ const int COLUMNS = 32;
 const int ROWS = 18;
 const int CELL_BITS = 16;
 
-// An invocation takes 16 bytes of a row at a time.
-const int QUADS = 4 / SAMPLE_BYTES;
 // Few workgroups run, so each keeps several loads under way.
-const int ROWS_AT_ONCE = 6;
+const int ROWS_AT_ONCE = 12;
 
 layout(push_constant, scalar) uniform Parameters {
     Address luma;
@@ -31,10 +29,6 @@ shared uint sums[COLUMNS];
 // Measured so that a side is `pixels * cellCount` long, how much of a pixel lies in a cell.
 uint overlap(int pixel, int cell, int pixels, int cellCount) {
     return min((pixel + 1) * cellCount, (cell + 1) * pixels) - max(pixel * cellCount, cell * pixels);
-}
-
-uvec4 quadOf(uvec4 block, int quad) {
-    return SAMPLE_BYTES == 1 ? unpackBytes(block[quad]) : unpackHalves(quad == 0 ? block.xy : block.zw);
 }
 
 void addColumn(int x, uint sum) {
@@ -54,20 +48,17 @@ void main() {
 
     int top = row * plane.height / ROWS;
     int bottom = ((row + 1) * plane.height + ROWS - 1) / ROWS;
-    for (int x = 4 * QUADS * lane; x < plane.width; x += 4 * QUADS * int(gl_WorkGroupSize.x)) {
-        uvec4 columns[4] = uvec4[](uvec4(0), uvec4(0), uvec4(0), uvec4(0));
+    for (int x = 4 * lane; x < plane.width; x += 4 * int(gl_WorkGroupSize.x)) {
+        uvec4 columns = uvec4(0);
         [[dont_unroll]] for (int first = top; first < bottom; first += ROWS_AT_ONCE) {
             [[unroll]] for (int i = 0; i < ROWS_AT_ONCE; i++) {
                 int y = first + i;
-                uvec4 block = In128(luma + uint(min(y, bottom - 1) * plane.stride + x * SAMPLE_BYTES)).value;
-                uint weight = y < bottom ? overlap(y, row, plane.height, ROWS) : 0;
-                [[unroll]] for (int quad = 0; quad < 4; quad++) {
-                    columns[quad] += quad < QUADS ? weight * quadOf(block, quad) : uvec4(0);
-                }
+                uvec4 quad = uvec4(loadQuad(luma + uint(min(y, bottom - 1) * plane.stride + x * SAMPLE_BYTES)));
+                columns += (y < bottom ? overlap(y, row, plane.height, ROWS) : 0) * quad;
             }
         }
-        for (int i = 0; i < 4 * QUADS; i++) {
-            addColumn(x + i, columns[i / 4][i % 4]);
+        [[unroll]] for (int i = 0; i < 4; i++) {
+            addColumn(x + i, columns[i]);
         }
     }
     barrier();

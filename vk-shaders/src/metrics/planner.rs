@@ -1,5 +1,6 @@
 //! Where metrics declare their passes and the memory that those need.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -78,8 +79,8 @@ impl<'a> Planner<'a> {
     }
 
     pub fn finish(mut self) -> Schedule {
-        // Few workgroups are long ones. Those start first, and the short ones fill in around them.
-        self.schedule.passes.sort_by_key(|pass| (pass.stage, pass.groups[0] * pass.groups[1]));
+        // Long kernels start first, and short ones fill in as their last workgroups end.
+        self.schedule.passes.sort_by_key(|pass| (pass.stage, Reverse(pass.kernel.code_bytes)));
         self.schedule
     }
 

@@ -1,4 +1,4 @@
-//! For each scale, a pass of adm.comp and then one of rows.comp.
+//! A pass of adm.comp for each scale, and then one of rows.comp.
 
 use std::array::from_fn;
 
@@ -19,7 +19,7 @@ pub(super) const ADDED: usize = 6;
 pub(super) const VARIANT_SUMS: usize = 6;
 
 /// Invocations of a workgroup. Each covers four positions of a row, and the halo takes the rest.
-const GROUP: [u32; 2] = [8, 16];
+const GROUP: [u32; 2] = [16, 12];
 const TILE: [u32; 2] = [4 * GROUP[0] - 4, GROUP[1] - 2];
 
 /// The options that the kernels depend on.
@@ -56,12 +56,12 @@ struct Parameters {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct RowParameters {
-    row_sums_offset: u32,
+struct Rows {
+    offset: u32,
     tile_columns: u32,
-    rows: u32,
-    energy_row_shift: u32,
-    row_shift: u32,
+    count: u32,
+    energy_shift: u32,
+    shift: u32,
     sums_offset: u32,
 }
 
@@ -76,7 +76,7 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
     let fractional = variants.iter().any(|variant| variant.limit.is_fractional());
     let sum_count = RESTORED + VARIANT_SUMS * variants.len();
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
-    let mut all_sums = Vec::new();
+    let (mut all_sums, mut all_rows) = (Vec::new(), Vec::new());
     let constants: [_; SCALES] = from_fn(|scale| {
         let depth = if scale == 0 { planner.shape.depth } else { 16 };
         [GROUP[0], GROUP[1], scale as u32, depth, variants.len() as u32, fractional.into()]
@@ -124,24 +124,24 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
         });
 
         let sums = planner.sums(sum_count);
-        let parameters = RowParameters {
-            row_sums_offset,
+        all_rows.push(Rows {
+            offset: row_sums_offset,
             tile_columns: groups[0],
-            rows,
-            energy_row_shift: geometry.energy_row_shift(),
-            row_shift: geometry.row_shift(),
+            count: rows,
+            energy_shift: geometry.energy_row_shift(),
+            shift: geometry.row_shift(),
             sums_offset: sums.byte_offset(),
-        };
-        planner.pass(Pass {
-            name: "adm-rows".into(),
-            stage: scale + 1,
-            scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/adm/rows"), &[])?,
-            groups: [sum_count as u32, 1],
-            parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
         all_sums.push(sums);
         (source, source_offset) = (next, next_offset);
     }
+    planner.pass(Pass {
+        name: "adm-rows".into(),
+        stage: SCALES,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/adm/rows"), &[])?,
+        groups: [sum_count as u32, SCALES as u32],
+        parameters: bytemuck::cast_slice(&all_rows).to_vec(),
+    });
     Ok(all_sums)
 }

@@ -4,33 +4,39 @@
 
 #include "metrics/glsl/job.glsl"
 
-const int INVOCATIONS = 256;
+const int INVOCATIONS = 128, SCALES = 4;
 // The first sums are the reference's energy: unsigned, and with a shift of their own.
 const int ENERGY_SUMS = 3;
 
 layout(local_size_x = INVOCATIONS) in;
 
+// Mirrors `Rows` in passes.rs.
+struct Rows {
+    uint offset;
+    uint tileColumns;
+    uint count;
+    int energyShift;
+    int shift;
+    uint sumsOffset;
+};
+
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;
-    uint rowSumsOffset;
-    uint tileColumns;
-    uint rows;
-    int energyRowShift;
-    int rowShift;
-    uint sumsOffset;
+    Rows scales[SCALES];
 };
 
 shared uint64_t totals[INVOCATIONS];
 
 void main() {
     Job job = jobs.at[gl_WorkGroupID.z];
+    Rows rows = scales[gl_WorkGroupID.y];
     uint sum = gl_WorkGroupID.x, invocation = gl_LocalInvocationIndex;
-    int shift = sum < ENERGY_SUMS ? energyRowShift : rowShift;
+    int shift = sum < ENERGY_SUMS ? rows.energyShift : rows.shift;
     uint64_t total = 0;
-    for (uint row = invocation; row < rows; row += INVOCATIONS) {
+    for (uint row = invocation; row < rows.count; row += INVOCATIONS) {
         uint64_t rowTotal = (1 << shift) >> 1;
-        for (uint tile = 0; tile < tileColumns; tile++) {
-            rowTotal += packUint2x32(In64(job.scratch + (rowSumsOffset + 8 * ((sum * tileColumns + tile) * rows + row))).value);
+        for (uint tile = 0; tile < rows.tileColumns; tile++) {
+            rowTotal += packUint2x32(In64(job.scratch + (rows.offset + 8 * ((sum * rows.tileColumns + tile) * rows.count + row))).value);
         }
         total += sum < ENERGY_SUMS ? rowTotal >> shift : uint64_t(int64_t(rowTotal) >> shift);
     }
@@ -42,6 +48,6 @@ void main() {
         }
     }
     if (invocation == 0) {
-        Out64(job.sums + (sumsOffset + 8 * sum)).value = unpackUint2x32(totals[0]);
+        Out64(job.sums + (rows.sumsOffset + 8 * sum)).value = unpackUint2x32(totals[0]);
     }
 }

@@ -16,12 +16,12 @@ pub(super) const SCALES: usize = 4;
 /// Gain limits that share one run of the filters.
 pub(super) const LIMITS_PER_PASS: usize = 2;
 /// Each scale's workgroup width, and the steps that it walks down. Small scales need small tiles to fill the device.
-const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 2), (128, 1), (128, 1)];
+const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 4), (128, 2), (128, 1)];
 /// A few cores are filled by far fewer workgroups, and taller tiles repeat less of their neighbours' work.
 const SOFTWARE_STEPS: u32 = 12;
 const STEP_ROWS: u32 = 8;
 /// For matrix.comp, the teams of a workgroup and the most blocks that each walks along.
-const BANDS: (u32, u32) = (4, 10);
+const BANDS: (u32, u32) = (4, 20);
 const BLOCK: u32 = 16;
 /// After scale 0, a word holds a 16-bit sample of each picture.
 const DECIMATED_DEPTH: u32 = 16;

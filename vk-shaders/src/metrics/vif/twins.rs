@@ -81,7 +81,7 @@ fn compare(device: &Arc<Device>, twin: Spirv, [width, height, depth]: [u32; 3], 
 #[test]
 fn emulated_matrix_units_give_the_same_sums() -> Result<()> {
     let device = Device::open(&DeviceChoice::Best)?;
-    for shape in [[16, 16, 8], [203, 71, 8], [176, 48, 8], [203, 71, 10]] {
+    for shape in [[16, 16, 8], [339, 71, 8], [176, 48, 8], [339, 37, 10]] {
         compare(&device, spirv!("metrics/vif/matrix_emulated"), shape, &[100.0])?;
     }
     Ok(())
