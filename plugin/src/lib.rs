@@ -11,6 +11,8 @@ mod pairing;
 mod report;
 #[forbid(unsafe_code)]
 mod scoring;
+#[cfg(test)]
+mod trials;
 
 use std::sync::LazyLock;
 

@@ -100,6 +100,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn any_drm_format_is_refused_or_reads_back() {
+        crate::trials::mutants(&["NV12:0x0100000000000002", "P010", "R8  :0x00ffffffffffffff"], |text| {
+            let Ok((format, modifier)) = parse_drm_format(text) else { return false };
+            let fourcc = FORMATS.iter().find(|(known, _)| *known == format).unwrap().1.unwrap();
+            assert_eq!(parse_drm_format(&print_drm_format(fourcc, modifier)).unwrap(), (format, modifier));
+            true
+        });
+    }
+
+    #[test]
     fn drm_formats_are_spelt_as_gstreamer_spells_them() {
         let cases = [
             ("NV12:0x0100000000000002", DrmFourcc::Nv12, VideoFormat::Nv12, 0x0100_0000_0000_0002),

@@ -3,6 +3,8 @@
 mod content;
 mod likeness;
 mod nearest;
+#[cfg(test)]
+mod properties;
 mod shift;
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::request::{assignment, parts};
+use super::request::{assignment, entries, parts};
 
 /// A fault of the picture or of an input has to last this long, unless `hold` says otherwise.
 const FAULT_HOLD: Duration = Duration::from_secs(1);
@@ -64,7 +64,7 @@ pub struct Alarms(Vec<Alarm>);
 
 pub fn parse_alarms(text: &str) -> Result<Vec<AlarmRule>> {
     let mut rules: Vec<AlarmRule> = Vec::new();
-    for entry in parts(text, '|') {
+    for entry in entries(text, "alarms")? {
         let rule = parse_alarm(entry).with_context(|| format!("alarm {entry:?}"))?;
         ensure!(rules.iter().all(|known| known.trigger != rule.trigger), "the alarm {:?} is given twice", rule.name);
         rules.push(rule);

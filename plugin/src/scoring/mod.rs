@@ -6,6 +6,8 @@ mod model;
 mod picture_faults;
 mod pool;
 mod predictor;
+#[cfg(test)]
+mod properties;
 mod recipe;
 mod request;
 mod svm;

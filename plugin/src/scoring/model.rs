@@ -14,6 +14,8 @@ use super::request::{ModelRequest, Origin};
 
 /// Netflix's largest model is under 1 MiB.
 const LARGEST_FILE: u64 = 16 << 20;
+/// Netflix's bootstrap models have 21.
+const MOST_MEMBERS: usize = 256;
 /// What a bootstrap model adds to its key, for the scores after its resamples' own.
 const INTERVAL_SUFFIXES: [&str; 4] = ["bagging", "stddev", "ci_p95_lo", "ci_p95_hi"];
 /// The step over which the slope of the transform and the clip is measured.
@@ -68,12 +70,17 @@ fn read(path: &Path, request: &ModelRequest) -> Result<Vec<Predictor>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= LARGEST_FILE, "it is larger than {LARGEST_FILE} bytes");
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    parse(&bytes, request)
+}
+
+pub(super) fn parse(bytes: &[u8], request: &ModelRequest) -> Result<Vec<Predictor>> {
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let file: HashMap<String, Value> =
         serde_json::from_slice(json).context("it is not a libvmaf JSON model in UTF-8")?;
     // A bootstrap model's members are numbered from "0".
     let members = (0u32..).map_while(|number| file.get(&number.to_string())).map(|member| &member["model_dict"]);
     let definitions: Vec<_> = file.get("model_dict").map_or_else(|| members.collect(), |single| vec![single]);
     ensure!(!definitions.is_empty(), "it has no model_dict");
+    ensure!(definitions.len() <= MOST_MEMBERS, "it has more than {MOST_MEMBERS} members");
     definitions.into_iter().map(|definition| Predictor::new(definition, request)).collect()
 }

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use vk_shaders::metrics::Feature;
 
+/// Of models, of features and of alarms, each.
+const MOST_ENTRIES: usize = 64;
+
 #[derive(Debug, PartialEq)]
 pub enum Origin {
     Version(String),
@@ -32,6 +35,12 @@ pub(super) fn parts(text: &str, separator: char) -> impl Iterator<Item = &str> {
     text.split(separator).map(str::trim).filter(|part| !part.is_empty())
 }
 
+/// A setting's parts between `|`.
+pub(super) fn entries<'a>(text: &'a str, kind: &str) -> Result<impl Iterator<Item = &'a str> + use<'a>> {
+    ensure!(parts(text, '|').nth(MOST_ENTRIES).is_none(), "there are more than {MOST_ENTRIES} {kind}");
+    Ok(parts(text, '|'))
+}
+
 pub(super) fn assignment(text: &str) -> Option<(&str, &str)> {
     text.split_once('=').map(|(key, value)| (key.trim(), value.trim()))
 }
@@ -46,11 +55,11 @@ pub fn parse_features(text: &str) -> Result<Vec<Feature>> {
         }
         Ok(feature)
     };
-    parts(text, '|').map(parse).collect()
+    entries(text, "features")?.map(parse).collect()
 }
 
 pub fn parse_models(text: &str) -> Result<Vec<ModelRequest>> {
-    parts(text, '|')
+    entries(text, "models")?
         .filter(|&entry| entry != "none")
         .map(|entry| parse_model(entry).with_context(|| format!("model {entry:?}")))
         .collect()

@@ -158,3 +158,24 @@ fn a_bad_buffer_loses_nothing_that_came_before_it() {
         assert_eq!(log["vmafcompare"]["reason"], "error");
     }
 }
+
+#[test]
+fn settings_and_models_past_the_limits_are_refused() {
+    let (folder, feeds) = (tempfile::tempdir().unwrap(), feeds(&clip(1)));
+    let path = folder.path().join("model.json");
+    let members = Vec::from_iter((0..257).map(|member| format!("\"{member}\":{{}}"))).join(",");
+    let files = [
+        (" ".repeat((16 << 20) + 1), "larger than 16777216 bytes"),
+        (format!("{{\"model_dict\":{}", "[".repeat(100_000)), "recursion limit"),
+        (format!("{{{members}}}"), "more than 256 members"),
+    ];
+    for (contents, cause) in files {
+        std::fs::write(&path, contents).unwrap();
+        compare(feeds.each_ref(), &format!("model={path:?}")).failed(&["model.json", cause]);
+    }
+    for (property, entry, kind) in
+        [("model", "vmaf_v0.6.1", "models"), ("features", "psnr", "features"), ("alarms", "loss", "alarms")]
+    {
+        compare(feeds.each_ref(), &format!("{property}={}", [entry; 65].join("|"))).failed(&["more than 64", kind]);
+    }
+}

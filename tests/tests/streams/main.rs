@@ -2,6 +2,7 @@
 
 mod advice;
 mod alignment;
+mod chaos;
 mod live;
 mod meta;
 mod monitoring;

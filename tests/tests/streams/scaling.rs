@@ -171,8 +171,9 @@ fn a_v1_models_cambi_gets_the_encodes_size_and_depth() {
 #[test]
 fn a_switch_on_either_side_loses_no_frame_and_no_statistics() {
     const SETTINGS: &str = "features=psnr=enable_apsnr=true";
-    let [large, small, deep] =
-        [size(96, 72, I420), SMALL, size(96, 72, I42010le)].map(|geometry| content::moving(geometry, 9, 1));
+    let [large, small] = [size(96, 72, I420), SMALL].map(|geometry| content::moving(geometry, 9, 1));
+    let shifted = |picture| scale(picture, size(96, 72, I42010le), "bicubic", [LEFT; 2]);
+    let deep = Clip::from_iter(large.reference.iter().map(shifted).zip(large.distorted.iter().map(shifted)));
     let [large, small, deep] = [&large, &small, &deep].map(|clip| clip.sides().map(Feed::plain));
     // Sends three frames of each feed, and the other side whole.
     let switching = |side: usize, parts: [&[Feed; 2]; 3]| {
@@ -192,6 +193,11 @@ fn a_switch_on_either_side_loses_no_frame_and_no_statistics() {
     }
     let mean = ladder.scores().iter().map(|scores| scores["vmaf"]).sum::<f64>() / 9.0;
     assert_eq!((ladder.count("frames"), ladder.summary().get::<f64>("vmaf").unwrap()), (9, mean));
+
+    // Across a change of the reference's depth, motion reads the neighbours at each pair's own.
+    let (deepened, steady) = (switching(0, [&large, &deep, &large]), switching(0, [&large; 3]));
+    let motion = |outcome: &Outcome| Vec::from_iter(outcome.scores().iter().map(|scores| scores["integer_motion2"]));
+    assert_eq!(motion(&deepened), motion(&steady));
 
     let resized = switching(0, [&large, &small, &large]);
     assert_eq!(scored_at(&resized), [[96, 72, 8], [64, 48, 8], [96, 72, 8]]);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::Frame;
 use crate::frame::{Conversion, Filter, Grid, Resampler, Siting};
@@ -50,7 +50,7 @@ impl Converter {
         if shape == target.shape {
             return Ok(frame.address());
         }
-        ensure!(shape.depth <= target.shape.depth, "{shape} pictures would lose bits as {}", target.shape);
+
         let conversion = Conversion { source: Grid { shape, siting }, target, filter: self.filter };
         let mut known = frame.converted().lock();
         let converted = match known.take().filter(|converted| converted.conversion == conversion) {

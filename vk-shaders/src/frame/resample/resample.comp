@@ -6,7 +6,7 @@
 
 layout(local_size_x = 64, local_size_y = 4) in;
 
-// The source's, and then the target's, which is no less.
+// The source's, and then the target's. That is less only for a frame that motion reads across a change of depth.
 layout(constant_id = 0) const int DEPTH = 8;
 layout(constant_id = 1) const int TARGET_DEPTH = 8;
 
@@ -56,7 +56,7 @@ uint filterAlong(int x, int spanStart) {
     for (int tap = 0; tap < columnTapCount; tap++) {
         sum += intBitsToFloat(columnTaps.at[entry + 1 + tap]) * middle[gl_LocalInvocationID.y][first + tap];
     }
-    precise float rounded = sum * float(1 << TARGET_DEPTH - DEPTH) + 0.5;
+    precise float rounded = ldexp(sum, TARGET_DEPTH - DEPTH) + 0.5;
     return clamp(int(rounded), 0, (1 << TARGET_DEPTH) - 1);
 }
 

@@ -1,0 +1,67 @@
+//! Seeded random trials for the unit tests. `VMAFCOMPARE_FUZZ_SECONDS` keeps each test going that long instead.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+
+/// What the parsers give a meaning to, and what tends to break them.
+const SPLICES: [&str; 26] = [
+    "|",
+    ":",
+    "=",
+    ".",
+    "<",
+    ">",
+    " ",
+    "\n",
+    "\0",
+    "\"",
+    ",",
+    "[",
+    "]",
+    "{",
+    "}",
+    "-",
+    "0",
+    "1e999",
+    "nan",
+    "é",
+    "\u{feff}",
+    "0x",
+    "true",
+    "null",
+    "18446744073709551616",
+    "1e-320",
+];
+
+/// Runs `trial` with `count` seeds, and names the one that fails.
+pub fn repeat(count: u64, mut trial: impl FnMut(&mut Rng)) {
+    let budget = std::env::var("VMAFCOMPARE_FUZZ_SECONDS").ok().map(|text| Duration::from_secs(text.parse().unwrap()));
+    let start = Instant::now();
+    for seed in (0..).take_while(|&seed| seed < count || budget.is_some_and(|budget| start.elapsed() < budget)) {
+        assert!(catch_unwind(AssertUnwindSafe(|| trial(&mut Rng::with_seed(seed)))).is_ok(), "seed {seed} fails");
+    }
+}
+
+/// Gives `parse` damaged copies of `samples`. It says whether it accepted one, and must do both now and then.
+pub fn mutants(samples: &[&str], mut parse: impl FnMut(&str) -> bool) {
+    let mut outcomes = [false; 2];
+    repeat(3000, |rng| {
+        let mut text: Vec<char> = samples[rng.usize(..samples.len())].chars().collect();
+        for _ in 0..rng.u8(1..4) {
+            let start = rng.usize(..=text.len());
+            let end = text.len().min(start + rng.usize(..4) * rng.usize(..4));
+            let donor = samples[rng.usize(..samples.len())].chars();
+            let splice: Vec<_> = match rng.u8(..4) {
+                0 => Vec::new(),
+                1 => vec![rng.digit(10)],
+                2 => donor.clone().skip(rng.usize(..donor.count())).take(rng.usize(..40)).collect(),
+                _ => SPLICES[rng.usize(..SPLICES.len())].chars().collect(),
+            };
+            text.splice(start..end, splice);
+        }
+        outcomes[usize::from(parse(&String::from_iter(text)))] = true;
+    });
+    assert_eq!(outcomes, [true; 2], "the mutants must be refused and accepted, or they test little");
+}
