@@ -7,7 +7,7 @@ use gst_video::{VideoCropMeta, VideoMeta};
 use vmafcompare_tests::content;
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, source};
+use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, compare, source};
 
 use crate::control::Behaviour;
 use crate::surfaces::{self, Pool};
@@ -162,7 +162,11 @@ fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
     const FRAMES: u64 = 300;
     const LARGEST_POOL: usize = 32;
     const SMALLEST_POOL: usize = 2;
-    let caps = capture_caps(Geometry { width: 320, height: 180, ..GEOMETRY }, "NV12");
+    let geometry = Geometry { width: 320, height: 180, ..GEOMETRY };
+    // A live stream would be over before an emulated device had compiled its kernels.
+    let warm_up = feed(&content::moving(geometry, 2, 25).reference, &Layout::plain(geometry), Style::Old, one_fd);
+    compare([&warm_up; 2], "model=none features=motion").ok();
+    let caps = capture_caps(geometry, "NV12");
     let pipeline = Pipeline::new(&format!(
         "v4l2src name=camera io-mode=dmabuf num-buffers={FRAMES} ! {caps},framerate=60/1 ! tee name=t \
          t. ! queue ! c.ref_sink t. ! queue ! c.dist_sink vmafcompare name=c model=none features=motion import=zero-copy"
@@ -187,7 +191,7 @@ fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
     });
     let outcome = pipeline.finish().ok();
     assert_zero_copy(&outcome);
-    // An emulated device falls behind a live source while it compiles kernels.
+    // An emulated device may still fall behind for a moment.
     assert_eq!(outcome.count("frames") + outcome.count("skipped"), FRAMES, "{}", outcome.summary());
     assert!(outcome.count("frames") > FRAMES / 2, "{}", outcome.summary());
     let (min, metas) = asked.lock().unwrap().expect("the tee forwards a pool entry");

@@ -14,6 +14,8 @@ use super::{ImportPolicy, cuda, va};
 /// How long the first frame waits to learn the other sink's device. It may be what that sink is waiting for.
 const FILE_PATIENCE: Duration = Duration::from_secs(5);
 const LIVE_PATIENCE: Duration = Duration::from_millis(200);
+/// Elements to look through. A pipeline may have a loop.
+const LONGEST_CHAIN: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Holds the best device until a producer names its own, or the first frame has come.
@@ -95,11 +97,19 @@ fn is_live(sink: &gst::Pad) -> bool {
     sink.peer_query(&mut query) && query.result().0
 }
 
-/// A sink whose `decodebin3` has not plugged its decoder yet may get anything.
+/// Goes by pad templates where there are no caps yet. A caps query would race with the producer's own
+/// negotiation, which crashes `v4l2src`.
 fn may_name_a_device(sink: &gst::Pad) -> bool {
-    let caps = sink.current_caps().unwrap_or_else(|| sink.peer_query_caps(None));
-    let on_a_device = |(_, features)| matches!(Family::with(features), Family::Va | Family::Cuda);
-    !sink.pad_flags().contains(gst::PadFlags::EOS) && (caps.is_any() || caps.iter_with_features().any(on_a_device))
+    let on_a_device = |caps: gst::Caps| {
+        caps.iter_with_features().any(|(_, features)| matches!(Family::with(features), Family::Va | Family::Cuda))
+    };
+    // Such as a queue's, or an unlinked `decodebin3`'s.
+    let passes_anything =
+        |caps: &gst::Caps| caps.is_any() || caps.iter_with_features().any(|(_, features)| features.is_any());
+    let earlier = |src: &gst::Pad| src.iterate_internal_links().into_iter().next()?.ok()?.peer();
+    let templates = std::iter::successors(sink.peer(), earlier).map(|src| src.pad_template_caps());
+    let caps = sink.current_caps().or_else(|| templates.take(LONGEST_CHAIN).find(|caps| !passes_anything(caps)));
+    !sink.pad_flags().contains(gst::PadFlags::EOS) && caps.is_none_or(on_a_device)
 }
 
 fn upstream_devices(sinks: &[gst::Pad]) -> impl Iterator<Item = DeviceChoice> {
