@@ -4,7 +4,7 @@ use gst::prelude::*;
 use gst_video::VideoFormat;
 use serde_json::Value;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, assert_matches, check};
-use vmafcompare_tests::picture::{Geometry, Picture, Plane};
+use vmafcompare_tests::picture::{Clip, Geometry, Picture, Plane};
 use vmafcompare_tests::pipeline::{FRAME, Pipeline, compare};
 use vmafcompare_tests::{content, oracle};
 
@@ -141,4 +141,11 @@ fn an_odd_size_is_scored_without_its_last_chroma_column_and_row() {
         clip.reference[0].map(|plane, x, y| if on_edge(plane, x, y) { 0.0 } else { plane.at(x, y).into() });
     let first = &check(&clip, DEFAULT_MODEL, "psnr").scores()[0];
     assert!(first["psnr_y"] < 40.0 && first["psnr_cb"] == 60.0);
+}
+
+#[test]
+fn a_still_picture_against_itself_scores_what_libvmaf_gives_and_not_100() {
+    let picture = clip(1).reference;
+    let outcome = check(&Clip { reference: picture.clone(), distorted: picture }, DEFAULT_MODEL, "");
+    assert!((outcome.scores()[0]["vmaf"] - 97.4).abs() < 0.05);
 }
