@@ -1,6 +1,9 @@
 //! Errors on their way to the bus.
 
+use std::fmt;
+
 use gst::prelude::*;
+use vk_shaders::gpu::Device;
 
 /// Decides the error's GStreamer domain and code.
 #[derive(Clone, Copy, Debug)]
@@ -21,12 +24,19 @@ pub struct Fault {
 }
 
 pub trait Blame<T> {
+    /// A failed Vulkan call is the device's fault, whatever it was made for.
     fn blame(self, cause: Cause) -> Result<T, Fault>;
 }
 
 impl<T> Blame<T> for anyhow::Result<T> {
     fn blame(self, cause: Cause) -> Result<T, Fault> {
-        self.map_err(|error| Fault { cause, error })
+        self.map_err(|error| Fault { cause: if Device::has_caused(&error) { Cause::Device } else { cause }, error })
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&format!("{:#}", self.error).replace('\0', "\\0"))
     }
 }
 
@@ -35,8 +45,14 @@ impl Fault {
         Self { cause, error: anyhow::Error::msg(text.into()) }
     }
 
+    /// For a fault that a live run outlasts. `consequence` says how.
+    pub fn warn(&self, element: &impl IsA<gst::Element>, consequence: &str) {
+        let code = if let Cause::Log = self.cause { gst::ResourceError::Write } else { gst::ResourceError::Failed };
+        gst::element_warning!(element, code, ("{self}; {consequence}"));
+    }
+
     pub fn post(&self, element: &impl IsA<gst::Element>) {
-        let text = format!("{:#}", self.error).replace('\0', "\\0");
+        let text = self.to_string();
         match self.cause {
             Cause::Settings => gst::element_error!(element, gst::LibraryError::Settings, ("{text}")),
             Cause::Device => gst::element_error!(element, gst::ResourceError::Failed, ("{text}")),

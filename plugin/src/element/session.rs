@@ -85,7 +85,7 @@ impl Session {
         }
         let sink = |side| {
             Importer::new(&device, settings.import)
-                .map(|importer| Mutex::new(Sink::new(side, importer.timing_copies(settings.profile))))
+                .map(|importer| Mutex::new(Sink::new(side, importer.timing_copies(settings.profile), &device)))
                 .blame(Cause::Device)
         };
         let sinks = [sink(Side::Reference)?, sink(Side::Distorted)?];
@@ -236,7 +236,7 @@ impl Session {
 
     /// Returns false, with an error on the bus, if pictures like these cannot be scored.
     pub fn set_caps(&self, side: Side, caps: &gst::CapsRef) -> bool {
-        self.sink(side).importer.drain();
+        self.sink(side).drain();
         match Description::new(caps).context(super::pad_name(side)).blame(Cause::Format) {
             Ok(description) => {
                 self.sink(side).caps = caps.structure(0).map(|fields| (description, Appearance::new(fields)))
@@ -311,7 +311,7 @@ impl Session {
             // An old EOS must not overtake the flush.
             self.join_ended_runs();
         }
-        self.sink(side).importer.drain();
+        self.sink(side).drain();
         self.runs.lock().flows[side as usize].flushing = false;
     }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use anyhow::Context;
 use gst::ClockTime;
 use vk_shaders::engine::Side;
+use vk_shaders::gpu::Device;
 use vk_shaders::metrics::Feature;
 
 use super::appearance::Appearance;
 use super::fault::{Blame, Cause, Fault};
 use super::outlet::Claim;
 use super::pad_name;
-use super::run::{Admitted, Arrival, Format, Pixels, Run};
+use super::run::{Admitted, Arrival, Format, Pixels, Read, Run};
 use crate::memory::{Description, Imported, Importer};
 use crate::pairing::{Rule, Timing};
 use crate::report::FrameTimes;
@@ -19,6 +20,8 @@ use crate::report::FrameTimes;
 pub struct Sink {
     side: Side,
     pub importer: Importer,
+    /// The importer's.
+    device: Arc<Device>,
     pub caps: Option<(Description, Appearance)>,
     /// Absent if the stream is not in time format; its buffers' times then count as they are.
     pub segment: Option<gst::FormattedSegment<ClockTime>>,
@@ -27,8 +30,15 @@ pub struct Sink {
 }
 
 impl Sink {
-    pub fn new(side: Side, importer: Importer) -> Self {
-        Self { side, importer, caps: None, segment: None, format: None }
+    pub fn new(side: Side, importer: Importer, device: &Arc<Device>) -> Self {
+        Self { side, importer, device: device.clone(), caps: None, segment: None, format: None }
+    }
+
+    /// Returns when the producer has all its buffers back, as far as it ever will.
+    pub fn drain(&self) {
+        if !self.device.is_lost() {
+            self.importer.drain();
+        }
     }
 
     /// Queues the buffer for scoring, once there is room. Returns false if the run ended first.
@@ -41,9 +51,10 @@ impl Sink {
         let needs_colour = recipe.features.iter().any(Feature::needs_colour);
         let colour = needs_colour.then(|| description.colour()).transpose().context(pad).blame(Cause::Format)?;
         self.importer.live = run.is_live(side);
-        let importer_is_full = self.importer.is_full_for(buffer, times.duration);
-        let frame = match run.admit(side, shape, colour.unwrap_or_default(), times.duration, importer_is_full)? {
-            Admitted::Frame(frame) => Some(frame),
+        // What a device that has hung holds never comes back.
+        let importer_is_full = !self.device.is_lost() && self.importer.is_full_for(buffer, times.duration);
+        let place = match run.admit(side, shape, colour.unwrap_or_default(), times.duration, importer_is_full)? {
+            Admitted::Frame(frame, site) => Some((frame, site)),
             Admitted::Unread => None,
             Admitted::Ignored => return Ok(true),
             Admitted::Ended => return Ok(false),
@@ -52,14 +63,18 @@ impl Sink {
             return Err(Fault::new(Cause::Pairing, format!("a buffer on {pad} has no timestamp; set pairing=index")));
         }
         let mut arrival = Arrival { pixels: None, times, timing: timing.unwrap_or_default(), claim };
-        let Some(frame) = frame else { return Ok(run.deliver(side, arrival, None)) };
-        self.importer.move_to(&run.setup.device.get()).blame(Cause::Device)?;
-        let Imported { source, delivery, host_copy } =
-            self.importer.import(&picture).context(pad).blame(Cause::Format)?;
+        let Some((frame, site)) = place else { return run.deliver(side, arrival, None) };
+        let imported = self.importer.move_to(&site.device).blame(Cause::Device).and_then(|()| {
+            self.device = site.device.clone();
+            self.importer.import(&picture).context(pad).blame(Cause::Format)
+        });
+        let Some(Imported { source, delivery, host_copy }) = run.unless_lost(&site, imported)? else {
+            return run.deliver(side, arrival, None);
+        };
         let format = Format { shape, appearance: *appearance, delivery };
         let format = self.format.take().filter(|last| **last == format).unwrap_or_else(|| Arc::new(format));
         arrival.pixels = Some(Pixels { frame, format: self.format.insert(format).clone() });
-        Ok(run.deliver(side, arrival, Some((source, host_copy))))
+        run.deliver(side, arrival, Some(Read { source, host_copy, site }))
     }
 
     fn times(&self, buffer: &gst::Buffer, description: &Description) -> (FrameTimes, Option<Timing>) {

@@ -48,9 +48,19 @@ impl DeviceSlot {
         Ok(Self { sinks: sinks.clone(), policy, state: Mutex::new(state) })
     }
 
-    /// It no longer changes after [`Self::settle`].
+    /// After [`Self::settle`], only [`Self::reopen`] changes it.
     pub fn get(&self) -> Arc<Device> {
         self.state.lock().device.clone()
+    }
+
+    /// Opens the same GPU again, if the device is lost.
+    pub fn reopen(&self) -> Result<Arc<Device>> {
+        let last = self.get();
+        if last.is_lost() {
+            let device = Device::open(&DeviceChoice::Uuid(last.adapter.uuid))?;
+            self.state.lock().device = device;
+        }
+        Ok(self.get())
     }
 
     /// What the sinks accept. Whoever asks may be a decoder that has just been plugged.

@@ -1,9 +1,12 @@
 //! The logical device and its queues, shared by everything in the process that uses one GPU.
 
+use std::collections::HashSet;
 use std::ffi::CStr;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
 use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
@@ -13,9 +16,9 @@ use super::adapter::{Adapter, DeviceChoice};
 use super::arena::Arena;
 use super::instance::Instance;
 use super::kernel::Pipelines;
-use super::kernel_cache::KernelCache;
+use super::kernel_cache::{CacheFile, KernelCache};
 use super::queues::{self, Queue, QueueKind, Request};
-use super::{Buffer, Commands, MappedBuffer, Milestone, Timeline, matrices};
+use super::{Buffer, Commands, MappedBuffer, Milestone, Spirv, Timeline, matrices, spirv};
 
 /// Enabled where present. Each memory path checks for its own.
 const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
@@ -28,6 +31,25 @@ const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
 ];
 
 static OPEN_DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
+
+/// Changes with the code of any kernel.
+static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
+    let mut hasher = DefaultHasher::new();
+    include!(concat!(env!("OUT_DIR"), "/kernels.rs")).iter().for_each(|kernel| kernel.bytes.hash(&mut hasher));
+    hasher.finish()
+});
+
+/// Why a device can no longer be used.
+#[derive(Clone, Debug)]
+pub(super) struct Loss(String);
+
+impl fmt::Display for Loss {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Loss {}
 
 pub struct Device {
     pub adapter: Adapter,
@@ -42,15 +64,17 @@ pub struct Device {
     queues: Vec<Queue>,
     /// Empty where the device offers them, until they have been tried.
     byte_matrices: OnceLock<bool>,
+    loss: OnceLock<Loss>,
+    checks_passed: Mutex<HashSet<(&'static str, u32)>>,
     pub(super) instance: Arc<Instance>,
 }
 
 impl Device {
-    /// Opens the chosen device, or joins those who already have it open.
+    /// Opens the chosen device, or joins those who already have it open and have not lost it.
     pub fn open(choice: &DeviceChoice) -> Result<Arc<Self>> {
         let mut open = OPEN_DEVICES.lock();
         open.retain(|device| device.strong_count() > 0);
-        let devices: Vec<_> = open.iter().filter_map(Weak::upgrade).collect();
+        let devices: Vec<_> = open.iter().filter_map(Weak::upgrade).filter(|device| !device.is_lost()).collect();
         let instance = match devices.first() {
             Some(device) => device.instance.clone(),
             None => Arc::new(Instance::new(Instance::validation_requested())?),
@@ -92,6 +116,8 @@ impl Device {
             device_bytes: AtomicU64::new(0),
             idle_timelines: Mutex::default(),
             byte_matrices: if offers_matrices { OnceLock::new() } else { false.into() },
+            loss: OnceLock::new(),
+            checks_passed: Mutex::default(),
             instance,
         };
         device.pipelines.create_layout(&device.raw)?;
@@ -101,6 +127,54 @@ impl Device {
             driver: (properties.driver_version, properties.pipeline_cache_uuid),
         });
         Ok(Arc::new(device))
+    }
+
+    /// Whether the driver has lost it, or it has hung. Either is for good: it has to be opened again.
+    pub fn is_lost(&self) -> bool {
+        self.loss.get().is_some()
+    }
+
+    /// Fails, with the cause, if it [is lost](Self::is_lost).
+    pub fn check_loss(&self) -> Result<()> {
+        self.loss.get().map_or(Ok(()), |loss| Err(loss.clone().into()))
+    }
+
+    /// Whether `error` goes back to a Vulkan call, and not to what was asked for.
+    pub fn has_caused(error: &anyhow::Error) -> bool {
+        error.is::<vk::Result>() || error.is::<Loss>()
+    }
+
+    /// Names the `call` that failed, and takes note if the device is lost.
+    pub(super) fn watch<T>(&self, result: Result<T, vk::Result>, call: &'static str) -> Result<T> {
+        if let Err(vk::Result::ERROR_DEVICE_LOST) = result {
+            self.loss.get_or_init(|| Loss(format!("{} was lost in {call}", self.adapter.name)));
+            self.check_loss()?;
+        }
+        result.context(call)
+    }
+
+    /// For a device whose work may never end. Destroying it would wait for that work, so it never is destroyed.
+    pub(super) fn give_up(self: &Arc<Self>, cause: String) {
+        std::mem::forget(self.clone());
+        self.loss.get_or_init(|| Loss(cause));
+    }
+
+    /// Runs `check`, unless this kind of device has passed it before with the same driver and kernels.
+    pub fn check_once(&self, name: &'static str, variant: u32, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.checks_passed.lock().contains(&(name, variant)) {
+            return Ok(());
+        }
+        let is_portable = !matrices::are_offered(&self.instance, &self.adapter);
+        let file = self.pipelines.cache.as_ref();
+        let file = file.map(|cache| cache.file(Spirv { name, bytes: &[] }, &[variant, is_portable.into()]));
+        let kernels = KERNEL_SET.to_le_bytes();
+        if file.as_ref().and_then(CacheFile::load).is_none_or(|passed| passed != kernels) {
+            check()?;
+            // A cache that cannot be written costs only time.
+            let _ = file.map(|file| file.store(&kernels));
+        }
+        self.checks_passed.lock().insert((name, variant));
+        Ok(())
     }
 
     /// Bytes of device memory that this process's scoring has allocated now.
@@ -142,6 +216,7 @@ impl Device {
     /// Ends the recording and runs it after `waits`. `done` is reached when it has finished.
     /// Submissions keep their order only if they signal the same timeline.
     pub(crate) fn submit(&self, commands: &mut Commands, waits: &[&Milestone], done: &Milestone) -> Result<()> {
+        self.check_loss()?;
         let buffers = [commands.end()?];
         let (wait_semaphores, wait_values): (Vec<_>, Vec<_>) =
             waits.iter().map(|wait| (wait.timeline.raw, wait.value)).unzip();
@@ -158,7 +233,7 @@ impl Device {
             .push_next(&mut values);
         let queue = self.queue(commands.kind).lock_for(&done.timeline);
         // SAFETY: the queue is locked, and the caller keeps what the commands use until `done`.
-        unsafe { self.raw.queue_submit(*queue, &[info], vk::Fence::null()) }.context("vkQueueSubmit")
+        self.watch(unsafe { self.raw.queue_submit(*queue, &[info], vk::Fence::null()) }, "vkQueueSubmit")
     }
 
     /// Runs what `record` records, waits for it, and returns a copy of `output`.
@@ -179,7 +254,9 @@ impl Device {
         self.check_validation().map(|()| copy)
     }
 
+    /// Whether what finished work has left in memory can be believed.
     pub(crate) fn check_validation(&self) -> Result<()> {
+        self.check_loss()?;
         self.instance.check_validation()
     }
 }
@@ -223,6 +300,7 @@ fn create_raw(
 impl Drop for Device {
     fn drop(&mut self) {
         // SAFETY: every child holds the device, so none is left, and their work has finished.
+        // So the wait is short: a device that has hung never gets here.
         unsafe {
             let _ = self.raw.device_wait_idle();
             for &timeline in self.idle_timelines.get_mut().iter().flatten() {
@@ -237,7 +315,7 @@ impl Drop for Device {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::{Kernel, Placement, spirv};
+    use crate::gpu::{Kernel, Placement};
 
     #[test]
     fn kernels_compile_whatever_became_of_their_cache() -> Result<()> {

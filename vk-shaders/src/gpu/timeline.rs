@@ -1,20 +1,24 @@
 //! Timeline semaphores, which order copies, ingest, metrics and results.
 
 use std::os::fd::{FromRawFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use ash::khr::external_semaphore_fd;
 use ash::vk;
 
 use super::Device;
+use super::device::Loss;
 
 const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 /// Far longer than any batch takes, so that running out means a hung device.
 const GPU_PATIENCE: Duration = Duration::from_secs(60);
 /// A software device compiles kernels on first use and shares its cores with everything else.
 const SOFTWARE_PATIENCE: Duration = Duration::from_secs(900);
+/// A long wait looks this often whether another has given up, so that their patience does not add up.
+const WAIT_SLICE: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_micros(20);
 
 pub(crate) struct Timeline {
@@ -22,6 +26,8 @@ pub(crate) struct Timeline {
     /// Decides the queue of the work that signals it.
     pub(super) turn: OnceLock<usize>,
     exportable: bool,
+    /// The other API has failed to signal it in time.
+    stalled: AtomicBool,
     device: Arc<Device>,
 }
 
@@ -37,13 +43,15 @@ impl Timeline {
     pub fn start(device: &Arc<Device>, exportable: bool) -> Result<Milestone> {
         let idle = device.idle_timelines.lock()[usize::from(exportable)].pop();
         let raw = idle.map_or_else(|| Self::create(device, exportable), Ok)?;
-        let timeline = Arc::new(Self { raw, turn: OnceLock::new(), exportable, device: device.clone() });
+        let timeline =
+            Arc::new(Self { raw, turn: OnceLock::new(), exportable, stalled: false.into(), device: device.clone() });
         Ok(Milestone { value: timeline.value()?, timeline })
     }
 
     fn value(&self) -> Result<u64> {
         // SAFETY: the semaphore is valid.
-        unsafe { self.device.raw.get_semaphore_counter_value(self.raw) }.context("vkGetSemaphoreCounterValue")
+        self.device
+            .watch(unsafe { self.device.raw.get_semaphore_counter_value(self.raw) }, "vkGetSemaphoreCounterValue")
     }
 
     fn create(device: &Device, exportable: bool) -> Result<vk::Semaphore> {
@@ -85,22 +93,41 @@ impl Milestone {
     pub fn poll(&self) -> Result<()> {
         let deadline = Instant::now() + GPU_PATIENCE;
         while self.timeline.value()? < self.value {
-            ensure!(Instant::now() < deadline, "the producer did not finish its frame in {GPU_PATIENCE:?}");
+            if Instant::now() > deadline || self.timeline.stalled.load(Ordering::Relaxed) {
+                self.timeline.stalled.store(true, Ordering::Relaxed);
+                bail!("the producer did not finish its frame in {GPU_PATIENCE:?}");
+            }
             std::thread::sleep(POLL_INTERVAL);
         }
         Ok(())
     }
 
-    /// Blocks the host, for a bounded time.
+    /// Blocks the host, for a bounded time, until what the work uses may be freed. Losing the device ends its work
+    /// too, so [`Device::check_validation`] comes before reading any result.
     pub fn wait(&self) -> Result<()> {
-        let device = &self.timeline.device;
-        let patience = if device.adapter.is_software() { SOFTWARE_PATIENCE } else { GPU_PATIENCE };
-        let (semaphores, values) = ([self.timeline.raw], [self.value]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: the semaphore is valid.
-        match unsafe { device.raw.wait_semaphores(&info, patience.as_nanos() as u64) } {
-            Err(vk::Result::TIMEOUT) => bail!("{} did not finish its work in {patience:?}", device.adapter.name),
-            result => result.context("vkWaitSemaphores"),
+        let Timeline { raw, exportable, device, .. } = &*self.timeline;
+        if *exportable {
+            return self.poll().or_else(|error| if error.is::<Loss>() { Ok(()) } else { Err(error) });
         }
+        let patience = if device.adapter.is_software() { SOFTWARE_PATIENCE } else { GPU_PATIENCE };
+        let (semaphores, values) = ([*raw], [self.value]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        for _ in 0..patience.as_secs() / WAIT_SLICE.as_secs() {
+            let slice = if device.is_lost() { Duration::ZERO } else { WAIT_SLICE };
+            // SAFETY: the semaphore is valid.
+            match unsafe { device.raw.wait_semaphores(&info, slice.as_nanos() as u64) } {
+                Err(vk::Result::TIMEOUT) => {}
+                result @ (Ok(()) | Err(vk::Result::ERROR_DEVICE_LOST)) => {
+                    let _ = device.watch(result, "vkWaitSemaphores");
+                    return Ok(());
+                }
+                Err(error) => {
+                    device.give_up(format!("vkWaitSemaphores failed on {}: {error}", device.adapter.name));
+                    return device.check_loss();
+                }
+            }
+        }
+        device.give_up(format!("{} did not finish its work in {patience:?}", device.adapter.name));
+        device.check_loss()
     }
 }

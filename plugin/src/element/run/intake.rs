@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
-use vk_shaders::engine::{Frame, Side};
+use vk_shaders::engine::{Frame, Side, Store};
 use vk_shaders::frame::{Colour, Shape, Source};
 
 use super::admission::{STALL, Verdict};
 use super::upstream::Heard;
-use super::{Arrival, Ingest, Run, State};
+use super::{Arrival, Ingest, Run, Site, State};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
 use crate::element::settings::Pairing;
@@ -20,12 +20,20 @@ const LIVE_BACKLOG: usize = 32;
 
 pub enum Admitted {
     /// The place in the store that the picture is to go to.
-    Frame(Frame),
+    Frame(Frame, Arc<Site>),
     /// It is counted and paired, but its pixels are not needed or have no room.
     Unread,
     /// As if it had never been sent.
     Ignored,
     Ended,
+}
+
+/// An admitted picture that the device can read.
+pub struct Read {
+    pub source: Source,
+    /// The CPU copied it.
+    pub host_copy: bool,
+    pub site: Arc<Site>,
 }
 
 /// While this lives, its side is not silent.
@@ -67,10 +75,11 @@ impl Run {
         {
             return Ok(Admitted::Ignored);
         }
-        if state.limits.make_room_for(shape, self.store()).blame(Cause::Settings)?
+        let site = self.site(&mut state);
+        if state.limits.make_room_for(shape, &site.store).blame(Cause::Settings)?
             && settings.pairing == Pairing::Content
         {
-            self.check_search_memory(shape, duration)?;
+            self.check_search_memory(&site.store, shape, duration)?;
         }
         loop {
             if state.ending.is_some() {
@@ -80,30 +89,38 @@ impl Run {
             } else if !state.lineup.wants_pixels(side) {
                 return Ok(Admitted::Unread);
             }
+            let (site, is_out) = (self.site(&mut state), self.notice_loss(&mut state));
             let has_place = match state.upstream.is_live(side) {
-                true if importer_is_full || !self.make_live_room(&mut state, side) => return Ok(Admitted::Unread),
+                true if is_out || importer_is_full || !site.make_live_room(&mut state, side) => {
+                    return Ok(Admitted::Unread);
+                }
                 true => true,
-                false => self.wait_for_room(&mut state, side)?,
+                false if is_out => {
+                    self.room.wait(&mut state);
+                    false
+                }
+                false => self.wait_for_room(&mut state, &site, side)?,
             };
             if has_place {
                 drop(state);
-                return self.store().acquire(side, shape, colour).map(Admitted::Frame).blame(Cause::Device);
+                let frame = self.unless_lost(&site, site.store.acquire(side, shape, colour).blame(Cause::Device))?;
+                return Ok(frame.map_or(Admitted::Unread, |frame| Admitted::Frame(frame, site)));
             }
         }
     }
 
     /// The side that is ahead waits in the store for as long as the delay.
-    fn check_search_memory(&self, shape: Shape, duration: Option<u64>) -> Result<(), Fault> {
+    fn check_search_memory(&self, store: &Store, shape: Shape, duration: Option<u64>) -> Result<(), Fault> {
         let settings = &self.setup.settings;
         let frames =
             duration.map_or(0, |duration| (settings.max_delay + SEARCH_MARGIN.as_nanos() as u64) / duration.max(1));
-        if frames <= self.store().capacity(shape.bytes()) as u64 {
+        if frames <= store.capacity(shape.bytes()) as u64 {
             return Ok(());
         }
         let (seconds, bytes) = (settings.max_delay as f64 / 1e9, frames.saturating_mul(shape.bytes()));
         let remedy = match bytes > settings.max_memory {
             true => format!("raise max-memory to {bytes} or lower max-delay"),
-            false => format!("the store holds at most {}, so lower max-delay", self.store().capacity(1)),
+            false => format!("the store holds at most {}, so lower max-delay", store.capacity(1)),
         };
         Err(Fault::new(
             Cause::Settings,
@@ -111,24 +128,9 @@ impl Run {
         ))
     }
 
-    fn make_live_room(&self, state: &mut State, side: Side) -> bool {
-        let landed = Arc::strong_count(&self.landings[side as usize]);
-        landed <= LIVE_BACKLOG && state.ingests.len() < 2 * LIVE_BACKLOG && self.evict_for(state, side)
-    }
-
-    /// Gives up old pixels until `side` has room. They may be in use, and then this frame goes without.
-    fn evict_for(&self, state: &mut State, side: Side) -> bool {
-        let held = self.store().held();
-        if !state.limits.has_room(side, held) {
-            let fuller = if held[side as usize] >= held[side.other() as usize] { side } else { side.other() };
-            let _ = state.lineup.evict(fuller) || state.lineup.evict(fuller.other());
-        }
-        state.limits.has_room(side, self.store().held())
-    }
-
     /// Returns true if there is room now, and false after a wait that may have made some.
-    fn wait_for_room(&self, state: &mut MutexGuard<State>, side: Side) -> Result<bool, Fault> {
-        if Arc::strong_count(&self.landings[side as usize]) > state.limits.batch_size.max(2) {
+    fn wait_for_room(&self, state: &mut MutexGuard<State>, site: &Site, side: Side) -> Result<bool, Fault> {
+        if Arc::strong_count(&site.landings[side as usize]) > state.limits.batch_size.max(2) {
             self.room.wait(state);
             return Ok(false);
         }
@@ -138,10 +140,10 @@ impl Run {
         let is_busy = state.batches_in_flight > 0 || self.has_work(state);
         // A search can go on with fingerprints alone.
         if !is_busy && Side::BOTH.into_iter().any(|side| state.lineup.pairer.parked(side) > 1) {
-            self.evict_for(state, side);
+            site.evict_for(state, side);
         }
         let excused = paused || is_busy;
-        let (limits, held, parked) = (state.limits, self.store().held(), state.lineup.pairer.parked(side));
+        let (limits, held, parked) = (state.limits, site.store.held(), state.lineup.pairer.parked(side));
         match state.admission.judge(side, limits, held, parked, excused, Instant::now()) {
             Verdict::Admit => return Ok(true),
             Verdict::Wait(time) => _ = self.room.wait_for(state, time),
@@ -158,23 +160,54 @@ impl Run {
         Ok(false)
     }
 
-    /// Queues an admitted picture, with its source and whether the CPU copied it. Returns false if the run has ended.
-    pub fn deliver(&self, side: Side, arrival: Arrival, mut read: Option<(Source, bool)>) -> bool {
-        if let Some((source, _)) = read.as_mut().filter(|(source, _)| source.has_landing()) {
-            source.keep(self.landings[side as usize].clone());
+    /// Queues an admitted picture. Returns false if the run has ended.
+    pub fn deliver(&self, side: Side, mut arrival: Arrival, mut read: Option<Read>) -> Result<bool, Fault> {
+        if let Some(Read { source, site, .. }) = read.as_mut().filter(|read| read.source.has_landing()) {
+            source.keep(site.landings[side as usize].clone());
         }
         let (mut state, now) = (self.state.lock(), Instant::now());
         if state.ending.is_some() {
-            return false;
+            return Ok(false);
+        }
+        // The run may have moved since the picture was admitted. Dropping a source waits, so the lock goes first.
+        let stranded = read.take_if(|read| read.site.device.is_lost());
+        if let Some(Read { site, .. }) = &stranded {
+            let loss = site.device.check_loss().blame(Cause::Device);
+            drop(state);
+            self.unless_lost(site, loss)?;
+            arrival.pixels = None;
+            return self.deliver(side, arrival, None);
         }
         let (running_time, duration) =
             (arrival.times.running_time, Duration::from_nanos(arrival.times.duration.unwrap_or(0)));
         state.upstream.heard[side as usize] = Some(Heard { at: now, running_time, duration });
         let frame = arrival.pixels.as_ref().map(|pixels| pixels.frame.clone());
-        state.lineup.host_copies += u64::from(read.as_ref().is_some_and(|&(_, host_copy)| host_copy));
+        state.lineup.host_copies += u64::from(read.as_ref().is_some_and(|read| read.host_copy));
         let sighting = state.lineup.add(side, arrival, now);
-        state.ingests.extend(read.zip(frame).map(|((source, _), frame)| Ingest { side, source, frame, sighting }));
+        state.ingests.extend(read.zip(frame).map(|(Read { source, .. }, frame)| Ingest {
+            side,
+            source,
+            frame,
+            sighting,
+        }));
         self.progress(&mut state);
-        true
+        Ok(true)
+    }
+}
+
+impl Site {
+    fn make_live_room(&self, state: &mut State, side: Side) -> bool {
+        let landed = Arc::strong_count(&self.landings[side as usize]);
+        landed <= LIVE_BACKLOG && state.ingests.len() < 2 * LIVE_BACKLOG && self.evict_for(state, side)
+    }
+
+    /// Gives up old pixels until `side` has room. They may be in use, and then this frame goes without.
+    fn evict_for(&self, state: &mut State, side: Side) -> bool {
+        let held = self.store.held();
+        if !state.limits.has_room(side, held) {
+            let fuller = if held[side as usize] >= held[side.other() as usize] { side } else { side.other() };
+            let _ = state.lineup.evict(fuller) || state.lineup.evict(fuller.other());
+        }
+        state.limits.has_room(side, self.store.held())
     }
 }

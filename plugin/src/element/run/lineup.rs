@@ -166,6 +166,14 @@ impl Lineup {
         self.shelves[side as usize].evict()
     }
 
+    /// Gives up all pixels. The pairs that need them are skipped.
+    pub fn drop_pixels(&mut self) {
+        self.shelves.iter_mut().for_each(|shelf| while shelf.evict() {});
+        self.queue.iter_mut().flat_map(|queued| &mut queued.distorted).for_each(|entry| entry.pixels = None);
+        self.last_pair.iter_mut().for_each(|frames| *frames = None);
+        self.first_formats = Default::default();
+    }
+
     fn pairer_has_all(&self, side: Side) -> bool {
         self.pairer.census(side).received == self.received(side)
     }

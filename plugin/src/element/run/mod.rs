@@ -6,18 +6,21 @@
 mod admission;
 mod advice;
 mod intake;
+mod known_answers;
 mod lineup;
 mod monitor;
 mod publisher;
 mod reconcile;
+mod recovery;
 mod reporter;
 mod rig;
+mod scribe;
 mod shelf;
 mod submitter;
 mod upstream;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -27,6 +30,7 @@ use gst::subclass::prelude::*;
 use parking_lot::{Condvar, Mutex};
 use vk_shaders::engine::{Frame, Side, Store};
 use vk_shaders::frame::Source;
+use vk_shaders::gpu::Device;
 
 use super::fault::{Blame, Cause, Fault};
 use super::settings::{Pairing, Settings};
@@ -34,9 +38,10 @@ use crate::memory::DeviceSlot;
 use crate::report::{Log, Reason, Tally};
 use crate::scoring::{AlarmRule, Recipe};
 use admission::{Admission, Limits};
-pub use intake::Admitted;
+pub use intake::{Admitted, Read};
 use lineup::Lineup;
 pub use reconcile::{Format, ScoringSize};
+use recovery::Outage;
 use shelf::Sighting;
 pub use shelf::{Arrival, Pixels};
 use upstream::{Latency, OVERLOAD, Upstream};
@@ -61,7 +66,25 @@ struct Ingest {
     sighting: Sighting,
 }
 
+/// Where a run keeps its frames. A live run that loses its device moves to another.
+pub struct Site {
+    pub device: Arc<Device>,
+    store: Store,
+    /// Each source that has a landing buffer holds a clone, so the count says how many there are.
+    landings: [Arc<()>; 2],
+}
+
+impl Site {
+    fn new(device: Arc<Device>, settings: &Settings) -> Arc<Self> {
+        Arc::new(Self { store: Store::new(&device, settings.max_memory), device, landings: Default::default() })
+    }
+}
+
 struct State {
+    /// Made for the first frame, which may still decide the device.
+    site: Option<Arc<Site>>,
+    /// The site's device is lost, and no frame is read.
+    outage: Option<Outage>,
     lineup: Lineup,
     admission: Admission,
     limits: Limits,
@@ -88,21 +111,20 @@ struct State {
 pub struct Run {
     pub setup: Arc<Setup>,
     pub tally: Arc<Mutex<Tally>>,
-    /// Made for the first frame, which may still decide the device.
-    store: OnceLock<Store>,
+
     state: Mutex<State>,
     /// Wakes the submitter.
     work: Condvar,
     /// Wakes the sinks' threads.
     room: Condvar,
-    /// Each source that has a landing buffer holds a clone, so the count says how many there are.
-    landings: [Arc<()>; 2],
     reporter: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Run {
     pub fn start(setup: &Arc<Setup>, log: Option<Log>) -> Result<Arc<Self>, Fault> {
         let state = State {
+            site: None,
+            outage: None,
             lineup: Lineup::new(&setup.settings),
             admission: Admission::default(),
             limits: Limits::new(setup.settings.pairing == Pairing::Content),
@@ -120,11 +142,10 @@ impl Run {
         let run = Arc::new(Self {
             setup: setup.clone(),
             tally: Arc::default(),
-            store: OnceLock::new(),
+
             state: Mutex::new(state),
             work: Condvar::new(),
             room: Condvar::new(),
-            landings: Default::default(),
             reporter: Mutex::default(),
         });
         let shared = run.clone();
@@ -133,8 +154,8 @@ impl Run {
         Ok(run)
     }
 
-    fn store(&self) -> &Store {
-        self.store.get_or_init(|| Store::new(&self.setup.device.get(), self.setup.settings.max_memory))
+    fn site(&self, state: &mut State) -> Arc<Site> {
+        state.site.get_or_insert_with(|| Site::new(self.setup.device.get(), &self.setup.settings)).clone()
     }
 
     /// Asks both sources whether they are live. An encoder on the way knows its latency only once it has started.

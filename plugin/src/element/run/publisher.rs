@@ -1,18 +1,25 @@
 //! Where a run's results go: the bus, the log, the windows and the tally.
 
+use std::sync::Arc;
+
 use gst::Structure;
 use gst::prelude::*;
+use parking_lot::MutexGuard;
 
 use super::Run;
-use crate::element::fault::{Blame, Cause, Fault};
+use super::scribe::Scribe;
+use crate::element::fault::Fault;
 use crate::element::outlet::Claim;
+use crate::report::log::Ending;
 use crate::report::{Conditions, Counts, FrameTimes, Log, PairInfo, Reason, Tally, messages};
 use crate::scoring::{Column, Windows};
 
 pub struct Publisher<'a> {
     run: &'a Run,
-    log: Option<Log>,
-    columns: Vec<Column>,
+    scribe: Scribe<'a>,
+    /// Those that the device was lost with, which the lineup takes for scored.
+    pub lost_pairs: u64,
+    columns: Arc<[Column]>,
     windows: Option<Windows>,
     /// Of the open window, whose counts start from `counted`.
     window: Tally,
@@ -25,14 +32,25 @@ pub struct Publisher<'a> {
 impl<'a> Publisher<'a> {
     pub fn new(run: &'a Run, log: Option<Log>) -> Self {
         let (windows, counts) = (Windows::new(run.setup.settings.window), Counts::default());
-        Self { run, log, columns: Vec::new(), windows, window: Tally::default(), counted: counts, counts, reached: 0 }
+        let scribe = Scribe::new(run, log);
+        Self {
+            run,
+            scribe,
+            lost_pairs: 0,
+            columns: Arc::default(),
+            windows,
+            window: Tally::default(),
+            counted: counts,
+            counts,
+            reached: 0,
+        }
     }
 
     /// Posts the setup message, unless nothing in it has changed.
     pub fn set_up(&mut self, conditions: &Conditions, columns: &[Column]) {
         let mut tally = self.run.tally.lock();
         if self.columns.is_empty() {
-            self.columns = columns.to_vec();
+            self.columns = columns.into();
             tally.set_columns(columns);
             self.window.set_columns(columns);
         }
@@ -51,7 +69,7 @@ impl<'a> Publisher<'a> {
     }
 
     pub fn count(&mut self, counts: Counts) {
-        self.counts = self.counts.latest(counts);
+        self.counts = self.counts.latest(Counts { skipped: counts.skipped + self.lost_pairs, ..counts });
         self.run.tally.lock().counts = self.counts;
     }
 
@@ -61,8 +79,7 @@ impl<'a> Publisher<'a> {
         if self.windows.is_some() {
             self.window.add(scores, time);
         }
-        let written = self.log.as_mut().map(|log| log.add(pair, &self.columns, scores));
-        self.check_log(written);
+        self.scribe.add(pair, &self.columns, scores);
         if let Some(claim) = claim {
             claim.fulfil(messages::frame(pair, &self.columns, scores));
         }
@@ -87,8 +104,7 @@ impl<'a> Publisher<'a> {
     }
 
     pub fn post(&mut self, message: Structure) {
-        let written = self.log.as_mut().map(|log| log.note(&message));
-        self.check_log(written);
+        self.scribe.note(&message);
         self.post_unlogged(message);
     }
 
@@ -99,16 +115,12 @@ impl<'a> Publisher<'a> {
     }
 
     pub fn flush(&mut self) {
-        let written = self.log.as_mut().map(Log::flush);
-        self.check_log(written);
+        self.scribe.flush();
     }
 
-    /// A log that fails ends the run, but the scores under way still reach the bus.
-    fn check_log(&mut self, written: Option<anyhow::Result<()>>) {
-        if let Some(Err(fault)) = written.map(|written| written.blame(Cause::Log)) {
-            self.log = None;
-            self.run.fail(fault);
-        }
+    /// From now on the log can neither stall the run nor end it.
+    pub fn go_live(&mut self) {
+        self.scribe.go_live();
     }
 
     /// Posts the last window and the summary. `fps` is pairs in a second of wall-clock time.
@@ -119,14 +131,15 @@ impl<'a> Publisher<'a> {
         let reason = if self.run.state.lock().fault.is_some() { Some(Reason::Error) } else { ending };
         let mut tally = self.run.tally.lock();
         tally.reason = reason;
-        let close = |mut log: Log| log.note(&messages::summary(&tally)).and_then(|()| log.close(&tally, fps));
-        let closed = self.log.take().map_or(Ok(()), close);
+        let (summary, ending) = (messages::summary(&tally), Ending::new(&tally, fps));
+        // Whoever reads `stats` must not wait for the disk.
+        let closed = MutexGuard::unlocked(&mut tally, || self.scribe.close(summary, ending));
         if closed.is_err() {
             tally.reason = Some(Reason::Error);
         }
         let summary = messages::summary(&tally);
         drop(tally);
         self.post_unlogged(summary);
-        closed.blame(Cause::Log)
+        closed
     }
 }

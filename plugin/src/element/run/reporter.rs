@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use gst::subclass::prelude::*;
-use vk_shaders::engine::{Findings, Scoreboard, Side, Store};
+use vk_shaders::engine::{Findings, Scoreboard, Side};
 
 use super::Run;
 use super::advice::{self, Advisor};
@@ -31,6 +31,8 @@ struct Reporter<'a> {
     scoreboard: Scoreboard,
     rig: Option<Arc<Rig>>,
     first_frame: Option<Instant>,
+    /// The device was lost and nothing has been scored since, which explains every skipped pair.
+    is_recovering: bool,
 }
 
 pub fn report(run: &Run, log: Option<Log>) {
@@ -42,6 +44,7 @@ pub fn report(run: &Run, log: Option<Log>) {
         scoreboard: Scoreboard::default(),
         rig: None,
         first_frame: None,
+        is_recovering: false,
     };
     guarded(run, || reporter.score());
     guarded(run, || reporter.close());
@@ -51,9 +54,10 @@ pub fn report(run: &Run, log: Option<Log>) {
     let (fault, leftovers) = (state.fault.take(), std::mem::take(&mut state.ingests));
     state.abandoned = true;
     state.lineup.abandon();
+    let site = state.site.clone();
     drop(state);
     drop(leftovers);
-    run.store.get().into_iter().for_each(Store::trim);
+    site.into_iter().for_each(|site| site.store.trim());
     fault.iter().for_each(|fault| fault.post(&run.setup.element));
 
     let mut state = run.state.lock();
@@ -111,7 +115,15 @@ impl Reporter<'_> {
 
     fn receive(&mut self, Dispatch { work, sightings, notices }: Dispatch) -> Result<(), Fault> {
         let run = self.run;
-        let found = work.map(|work| work.finish(&mut self.scoreboard)).transpose().blame(Cause::Device)?;
+        let (found, is_lost) =
+            match work.map(|work| work?.finish(&mut self.scoreboard).blame(Cause::Device)).transpose() {
+                Ok(found) => (found, false),
+                Err(_) if run.notice_loss(&mut run.state.lock()) => (None, true),
+                Err(fault) => return Err(fault),
+            };
+        if is_lost {
+            sightings.iter().for_each(|(_, sighting)| _ = sighting.likeness.set(None));
+        }
         let Findings { fingerprints, values } = found.unwrap_or_default();
         for ((side, sighting), fingerprint) in sightings.into_iter().zip(&fingerprints) {
             self.first_frame.get_or_insert_with(Instant::now);
@@ -125,15 +137,23 @@ impl Reporter<'_> {
         }
         run.progress(&mut state);
         run.room.notify_all();
+        let is_live = state.upstream.any_live();
+        self.is_recovering = state.outage.is_some() || self.is_recovering && values.is_empty();
         drop(state);
 
+        if is_live {
+            self.publisher.go_live();
+        }
         self.monitor.update_alarms(&mut self.publisher);
         let mut values = values.into_iter();
         for notice in notices {
             match notice {
                 Notice::Rigged(rig) => self.adopt(rig)?,
                 Notice::Aligned(alignment) => self.monitor.aligned(alignment, &mut self.publisher),
-                Notice::Frame(outcome) => self.settle(*outcome, &mut values),
+                Notice::Frame(outcome) => {
+                    self.publisher.lost_pairs += u64::from(is_lost && matches!(outcome.pair, Some((.., Fate::Scored))));
+                    self.settle(*outcome, &mut values)
+                }
             }
         }
         self.monitor.catch_up(&mut self.publisher);
@@ -156,7 +176,9 @@ impl Reporter<'_> {
     fn settle(&mut self, mut outcome: Outcome, values: &mut impl Iterator<Item = Vec<f64>>) {
         self.publisher.reach(&outcome.distorted.times);
         self.publisher.count(outcome.counts);
-        self.advisor.consider(&outcome);
+        if !self.is_recovering {
+            self.advisor.consider(&outcome);
+        }
         let mut scores = match outcome.pair {
             Some((_, _, Fate::Scored)) => values.next(),
             Some((_, _, Fate::Totalled)) => values.next().and(None),
@@ -175,6 +197,9 @@ impl Reporter<'_> {
         let is_settled = state.batches_in_flight == 0 && state.lineup.oldest_distorted().is_none();
         let (upstream, counts, is_over) = (state.upstream, state.lineup.counts(), state.ending.is_some());
         drop(state);
+        if upstream.any_live() {
+            self.publisher.go_live();
+        }
         self.monitor.update_alarms(&mut self.publisher);
         if is_settled {
             self.publisher.count(counts);
@@ -198,7 +223,10 @@ impl Reporter<'_> {
         };
         self.publisher.count(counts);
         self.advisor.look_for_shift(&self.monitor.references, true);
-        let frames = run.tally.lock().frames;
+        let (frames, counts) = {
+            let tally = run.tally.lock();
+            (tally.frames, tally.counts)
+        };
         if ending == Some(Reason::Eos) {
             match frames {
                 0 => run.fail(Fault::new(

@@ -12,7 +12,7 @@ use vk_shaders::engine::{Batch, Engine, InFlight, Side};
 use super::lineup::{Fate, Notice, Step};
 use super::rig::Rig;
 use super::shelf::Sighting;
-use super::{Format, Run, Setup, State};
+use super::{Format, Run, Setup, State, known_answers};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
 
@@ -26,7 +26,8 @@ pub const TICK: Duration = Duration::from_millis(50);
 /// What the reporter gets, in order.
 #[derive(Default)]
 pub struct Dispatch {
-    pub work: Option<InFlight>,
+    /// An error here is from a device that is lost.
+    pub work: Option<Result<InFlight, Fault>>,
     /// The frames that `work` ingests.
     pub sightings: Vec<(Side, Sighting)>,
     /// Those that are scored take their values from `work`, in order.
@@ -56,10 +57,23 @@ pub fn submit(run: &Run, reporter: &Sender<Dispatch>) -> Result<(), Fault> {
     let mut state = run.state.lock();
     while !state.abandoned {
         run.expire(&mut state, Instant::now());
-        if state.batches_in_flight < BATCHES_IN_FLIGHT && run.has_work(&state) {
+        if run.notice_loss(&mut state) && state.is_due_to_move() {
+            // The reporter has yet to hear of the old device's batches.
+            match state.batches_in_flight {
+                0 => run.move_site(&mut state, &mut submitter.engine)?,
+                _ => _ = run.work.wait_for(&mut state, TICK),
+            }
+        } else if state.batches_in_flight < BATCHES_IN_FLIGHT && run.has_work(&state) {
             state.batches_in_flight += 1;
             match run.step(&state) {
-                Step::Rig(formats) => submitter.rig(&mut state, formats)?,
+                Step::Rig(formats) => {
+                    let notices = match submitter.rig(&mut state, formats) {
+                        Ok(rig) => vec![Notice::Rigged(rig)],
+                        Err(_) if run.notice_loss(&mut state) => Vec::new(),
+                        Err(fault) => return Err(fault),
+                    };
+                    let _ = reporter.send(Dispatch { notices, ..Dispatch::default() });
+                }
                 Step::Wait | Step::Take(_) => submitter.send_batch(&mut state)?,
             }
             run.progress(&mut state);
@@ -72,25 +86,30 @@ pub fn submit(run: &Run, reporter: &Sender<Dispatch>) -> Result<(), Fault> {
     Ok(())
 }
 
+pub fn new_engine(Setup { device, settings, .. }: &Setup) -> anyhow::Result<Engine> {
+    Engine::new(&device.get(), settings.scaler.into(), settings.profile)
+}
+
 impl Submitter<'_> {
     fn engine(&mut self) -> anyhow::Result<&mut Engine> {
-        let Setup { device, settings, .. } = &*self.run.setup;
-        let create = || Engine::new(&device.get(), settings.scaler.into(), settings.profile);
-        let engine = self.engine.take().map_or_else(create, Ok)?;
+        let engine = self.engine.take().map_or_else(|| new_engine(&self.run.setup), Ok)?;
         Ok(self.engine.insert(engine))
     }
 
-    fn rig(&mut self, state: &mut MutexGuard<State>, formats: [Arc<Format>; 2]) -> Result<(), Fault> {
+    fn rig(&mut self, state: &mut MutexGuard<State>, formats: [Arc<Format>; 2]) -> Result<Arc<Rig>, Fault> {
         let (run, last) = (self.run, state.lineup.rig.clone());
         let rig = Arc::new(MutexGuard::unlocked(state, || Rig::new(&run.setup, formats, last.as_deref()))?);
         if last.is_none_or(|last| !Arc::ptr_eq(&last.plan, &rig.plan)) {
             let batch_size = state.limits.fit_batches(&rig.plan, rig.conditions.sources);
-            MutexGuard::unlocked(state, || self.engine()?.follow(&rig.plan, batch_size)).blame(Cause::Device)?;
+            MutexGuard::unlocked(state, || {
+                known_answers::check(&run.setup.device.get(), &run.setup.recipe.features, rig.plan.shape.depth)?;
+                self.engine()?.follow(&rig.plan, batch_size)
+            })
+            .blame(Cause::Device)?;
             state.upstream.rigged_at = Some(Instant::now());
         }
         state.lineup.rig = Some(rig.clone());
-        let _ = self.reporter.send(Dispatch { notices: vec![Notice::Rigged(rig)], ..Dispatch::default() });
-        Ok(())
+        Ok(rig)
     }
 
     fn send_batch(&mut self, state: &mut MutexGuard<State>) -> Result<(), Fault> {
@@ -111,7 +130,10 @@ impl Submitter<'_> {
         }
         MutexGuard::unlocked(state, || {
             if !batch.ingests.is_empty() || !batch.pairs.is_empty() {
-                dispatch.work = Some(self.engine().and_then(|engine| engine.submit(batch)).blame(Cause::Device)?);
+                dispatch.work = match self.engine().and_then(|engine| engine.submit(batch)).blame(Cause::Device) {
+                    Err(fault) if !self.run.notice_loss(&mut self.run.state.lock()) => return Err(fault),
+                    submitted => Some(submitted),
+                };
             }
             // A reporter that has gone has abandoned the run.
             let _ = self.reporter.send(dispatch);

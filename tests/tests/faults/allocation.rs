@@ -1,0 +1,119 @@
+//! Each call that makes something fails in turn.
+
+use ash::vk;
+use gst::prelude::*;
+use gst_video::VideoFormat;
+use vmafcompare_tests::environment;
+use vmafcompare_tests::picture::Geometry;
+use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline};
+
+use crate::driver::{Driver, MAKERS};
+use crate::{CHEAP, SIDES, SMALL, WITH_MOTION, feeds, keeper, of_files};
+
+/// Those that a device makes once, and keeps.
+const PER_DEVICE: usize = 7;
+const OTHERS: [&str; 6] = [
+    "vkMapMemory",
+    "vkBindBufferMemory",
+    "vkAllocateCommandBuffers",
+    "vkBeginCommandBuffer",
+    "vkEndCommandBuffer",
+    "vkQueueSubmit",
+];
+
+/// A pair, and then one of another size. The distorted picture is scaled in the second.
+fn changing_size() -> [[Feed; 2]; 2] {
+    let larger = feeds(Geometry::new(96, 72, VideoFormat::I420), 1);
+    let [reference, distorted] = feeds(SMALL, 1);
+    [[reference, distorted.clone()], [larger[0].clone(), distorted].map(|feed| feed.delayed(FRAME))]
+}
+
+/// Plays to the end or to an error, and goes back to NULL.
+fn play(pipeline: &mut Pipeline, parts: &[[Feed; 2]]) -> Outcome {
+    pipeline.play();
+    for (side, name) in SIDES.into_iter().enumerate() {
+        parts.iter().for_each(|part| pipeline.send(name, &part[side]));
+        pipeline.end(name);
+    }
+    pipeline.wait_until(|_| false);
+    pipeline.inner.set_state(gst::State::Null).unwrap();
+    std::mem::take(&mut pipeline.outcome)
+}
+
+#[derive(PartialEq)]
+enum Start {
+    /// Each run opens the device, compiles its kernels and checks the known answers.
+    Cold,
+    /// Another element keeps the device open.
+    Warm,
+}
+
+/// Fails the first call of each function, then the second, and so on. It is one element throughout, so each run is
+/// the next start after a failure.
+fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) {
+    let driver = Driver::take();
+    let _keeper = (start == Start::Warm).then(keeper);
+    let mut pipeline = of_files(settings);
+    let sound = play(&mut pipeline, parts).ok().scores();
+    // A run that is cut short scores its last pair as a stream's last, with no look-ahead for motion.
+    let cut_short = play(&mut pipeline, &parts[..1]).ok().scores();
+    let census = || {
+        let mut census = driver.census();
+        // An open device keeps them for reuse.
+        census.retain(|&function, _| start == Start::Cold || function != "vkCreateSemaphore");
+        census
+    };
+    let (before, mut total) = (census(), 0);
+    for &function in functions {
+        let mut errors = 0;
+        for spared in 0.. {
+            if start == Start::Cold {
+                driver.empty_cache();
+            }
+            // A block of memory that is refused is asked for again, smaller.
+            let failures = if matches!(function, "vkAllocateMemory" | "vkMapMemory") { 2 } else { 1 };
+            driver.inject(function, spared, failures, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+            let outcome = play(&mut pipeline, parts);
+            let has_failed = driver.heal();
+            assert_eq!(census(), before, "call {spared} of {function}");
+            let scores = outcome.scores();
+            assert!(sound.starts_with(&scores) || scores == cut_short, "call {spared} of {function}: {scores:?}");
+            if outcome.error.is_some() {
+                assert!(has_failed, "{outcome:?}");
+                outcome.failed(&[function, "memory allocation has failed"]);
+                errors += 1;
+            } else {
+                // What only makes scoring faster may fail without an error.
+                assert_eq!(outcome.ok().scores(), sound);
+            }
+            if !has_failed {
+                break;
+            }
+        }
+        assert!(errors > 0, "{function} never failed");
+        total += errors;
+    }
+    environment::note(&format!("{total} failed calls were each reported"));
+}
+
+fn sweep_runs(settings: &str) {
+    sweep(Start::Warm, &[&MAKERS[PER_DEVICE..], &OTHERS].concat(), settings, &changing_size());
+}
+
+#[test]
+fn what_a_first_start_makes_may_fail() {
+    sweep(Start::Cold, &[&MAKERS[..PER_DEVICE], &["vkCreateBuffer"]].concat(), CHEAP, &changing_size()[..1]);
+}
+
+#[test]
+fn what_a_run_makes_may_fail_at_the_start_and_at_a_change_of_size() {
+    sweep_runs(&format!("{WITH_MOTION} profile=true"));
+}
+
+#[test]
+fn what_vmaf_makes_may_fail() {
+    match environment::wants_full_size() {
+        true => sweep_runs("profile=true"),
+        false => environment::skip("it is slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1"),
+    }
+}

@@ -1,0 +1,101 @@
+//! The tests' end of layer.rs.
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char};
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use ash::vk;
+use libloading::Library;
+use vmafcompare_tests::environment;
+
+const LAYER: &str = "VK_LAYER_VMAFCOMPARE_faults";
+
+/// The functions whose objects the layer counts.
+pub const MAKERS: [&str; 11] = [
+    "vkCreateInstance",
+    "vkCreateDevice",
+    "vkCreatePipelineLayout",
+    "vkCreatePipelineCache",
+    "vkCreateShaderModule",
+    "vkCreateComputePipelines",
+    "vkCreateSemaphore",
+    "vkAllocateMemory",
+    "vkCreateBuffer",
+    "vkCreateCommandPool",
+    "vkCreateQueryPool",
+];
+
+pub struct Driver {
+    layer: Library,
+    /// Stands for the user's.
+    cache: PathBuf,
+}
+
+static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
+    let library = std::env::current_exe().unwrap().parent().unwrap().join("../examples/libfaulty_driver.so");
+    assert!(library.is_file(), "no {library:?}; cargo builds it with --examples, or for the whole of the tests");
+    let folder = library.with_file_name("faulty-driver");
+    let _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir(&folder).unwrap();
+    let manifest = serde_json::json!({
+        "file_format_version": "1.0.0",
+        "layer": {
+            "name": LAYER, "type": "GLOBAL", "library_path": library, "description": "Fails on request",
+            "api_version": "1.3.0", "implementation_version": "1",
+            "functions": { "vkGetInstanceProcAddr": "instance_function", "vkGetDeviceProcAddr": "device_function" },
+        },
+    });
+    std::fs::write(folder.join("layer.json"), manifest.to_string()).unwrap();
+    // SAFETY: every test begins here, so none is running yet. The library is our own.
+    let layer = unsafe {
+        std::env::set_var("VK_ADD_LAYER_PATH", &folder);
+        std::env::set_var("VK_INSTANCE_LAYERS", LAYER);
+        environment::init();
+        std::env::set_var("XDG_CACHE_HOME", &folder);
+        Library::new(library).unwrap()
+    };
+    Mutex::new(Driver { layer, cache: folder.join("vmafcompare") })
+});
+
+impl Driver {
+    /// Faults and counts are the whole process's, so tests take turns.
+    pub fn take() -> MutexGuard<'static, Self> {
+        let driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
+        driver.heal();
+        driver
+    }
+
+    /// After `spared` calls of `function`, the next `failures` fail.
+    pub fn inject(&self, function: &str, spared: u32, failures: u32, result: vk::Result) {
+        type Inject = unsafe extern "C" fn(*const c_char, u32, u32, vk::Result);
+        let name = CString::new(function).unwrap();
+        // SAFETY: that is its type in layer.rs.
+        unsafe { self.layer.get::<Inject>(b"inject").unwrap()(name.as_ptr(), spared, failures, result) }
+    }
+
+    /// Returns whether any call has failed since the last time. Devices that are lost stay so.
+    pub fn heal(&self) -> bool {
+        // SAFETY: as above.
+        unsafe { self.layer.get::<extern "C" fn() -> i64>(b"heal").unwrap()() > 0 }
+    }
+
+    pub fn empty_cache(&self) {
+        if self.cache.exists() {
+            std::fs::remove_dir_all(&self.cache).unwrap();
+        }
+    }
+
+    /// The objects that are alive, and the open files.
+    pub fn census(&self) -> BTreeMap<&'static str, i64> {
+        let alive = |function| {
+            let name = CString::new(function).unwrap();
+            // SAFETY: as above.
+            (function, unsafe {
+                self.layer.get::<unsafe extern "C" fn(*const c_char) -> i64>(b"alive").unwrap()(name.as_ptr())
+            })
+        };
+        let files = std::fs::read_dir("/proc/self/fd").unwrap().count() as i64;
+        MAKERS.into_iter().map(alive).chain([("files", files)]).collect()
+    }
+}

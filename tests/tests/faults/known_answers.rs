@@ -1,0 +1,57 @@
+//! A driver that computes wrongly.
+
+#[path = "../../../plugin/src/element/run/known_answers/sheet.rs"]
+mod sheet;
+
+use ash::vk;
+use gst_video::VideoFormat::{I420, I42010le};
+use vmafcompare_tests::picture::{Clip, Geometry, Picture};
+use vmafcompare_tests::{oracle, parity};
+
+use crate::driver::Driver;
+use crate::{CHEAP, SMALL, feeds, keeper, of_files};
+
+#[test]
+fn the_known_answers_are_libvmafs() {
+    let (_turn, mut wrong) = (Driver::take(), Vec::new());
+    for (column, format) in [I420, I42010le].into_iter().enumerate() {
+        let geometry = Geometry::new(sheet::WIDTH, sheet::HEIGHT, format);
+        assert_eq!(geometry.depth(), sheet::DEPTHS[column]);
+        let picture = |is_distorted, frame| {
+            Picture::from_fn(geometry, |_, x, y| sheet::sample(is_distorted, frame, x, y, geometry.depth()))
+        };
+        let clip: Clip = (0..sheet::FRAMES).map(|frame| (picture(false, frame), picture(true, frame))).collect();
+        let theirs = &oracle::score(&clip, parity::DEFAULT_MODEL, "psnr").frames[sheet::PAIR];
+        for &(key, known) in sheet::ANSWERS.iter().flat_map(|(_, answers)| *answers) {
+            if (known[column] - theirs[key]).abs() > parity::tolerance(key) {
+                wrong.push(format!("{key} at {} bits is {:.10}", geometry.depth(), theirs[key]));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_wrong_driver_is_refused_and_a_right_one_is_checked_once() {
+    let (driver, feeds) = (Driver::take(), feeds(SMALL, 2));
+    let run = |settings: &str, is_wrong: bool| {
+        driver.inject("vkCmdDispatch", 0, if is_wrong { u32::MAX } else { 0 }, vk::Result::ERROR_UNKNOWN);
+        of_files(settings).run(feeds.each_ref())
+    };
+    driver.empty_cache();
+    // A refusal is not remembered as a pass.
+    for _ in 0..2 {
+        assert!(run(CHEAP, true).failed(&["computes wrongly", "psnr_y"]).frames.is_empty());
+    }
+    let sound = run(CHEAP, false).ok().scores();
+    // On a new device, so only the file can have told it that the check has been passed.
+    assert_ne!(run(CHEAP, true).ok().scores(), sound);
+
+    let _keeper = keeper();
+    let deep = crate::feeds(Geometry { format: I42010le, ..SMALL }, 1);
+    assert!(of_files(CHEAP).run(deep.each_ref()).failed(&["computes wrongly"]).frames.is_empty());
+    for extractor in ["motion", "vif", "adm"] {
+        let outcome = run(&format!("model=none features={extractor}"), true);
+        assert!(outcome.failed(&["computes wrongly", extractor]).frames.is_empty());
+    }
+}

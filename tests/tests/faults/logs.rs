@@ -1,0 +1,99 @@
+//! A log that cannot be written, or not fast enough, and a process that is killed.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use gst::prelude::*;
+use rustix::fs::{CWD, FileType, Mode, OFlags};
+use serde_json::Value;
+use vmafcompare_tests::environment;
+
+use crate::driver::Driver;
+use crate::{Broadcast, CHEAP, SMALL, feeds, of_files};
+
+/// A named pipe, and its reading end.
+fn pipe_in(folder: &Path) -> (PathBuf, File) {
+    let path = folder.join("log.jsonl");
+    rustix::fs::mknodat(CWD, &path, FileType::Fifo, Mode::RWXU, 0).unwrap();
+    let reader = rustix::fs::open(&path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).unwrap();
+    rustix::fs::fcntl_setfl(&reader, OFlags::empty()).unwrap();
+    (path, reader.into())
+}
+
+fn lines_of(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// An endless live run in a process of its own.
+fn launch(log: &Path) -> Child {
+    let source = "videotestsrc is-live=true pattern=black ! video/x-raw,format=I420,width=64,height=48,framerate=100/1";
+    let line = format!("{source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c {CHEAP} ! fakesink");
+    let line = line.replace("name=c", &format!("name=c log-location={}", log.display()));
+    let mut command = Command::new("gst-launch-1.0");
+    command.arg(format!("--gst-plugin-load={}", environment::plugin_path().display())).args(line.split_whitespace());
+    command.env_remove("XDG_CACHE_HOME").stdout(Stdio::piped()).spawn().unwrap()
+}
+
+#[test]
+fn a_full_disk_ends_a_run_of_files_but_not_a_live_one() {
+    let _turn = Driver::take();
+    let settings = format!("{CHEAP} log-location=/dev/full log-format=jsonl");
+    of_files(&settings).run(feeds(SMALL, 3).each_ref()).failed(&["/dev/full", "No space"]);
+    let mut show = Broadcast::new(&settings);
+    show.run_until(|outcome| outcome.warned("No space"));
+    show.score_some();
+    assert_eq!(show.finish().warnings.iter().filter(|warning| warning.contains("/dev/full")).count(), 1);
+}
+
+#[test]
+fn a_log_that_stalls_gets_gaps_and_scoring_goes_on() {
+    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let (path, mut reader) = pipe_in(folder.path());
+    // Short windows fill the backlog in a few frames.
+    let mut show = Broadcast::new(&format!("{CHEAP} log-location={path:?} window=1000000"));
+    show.run_until(|outcome| outcome.warned("it will have gaps"));
+    show.score_some();
+    assert!(show.pipeline.element("c").property::<gst::Structure>("stats").has_field("psnr_y"));
+    let read = std::thread::spawn(move || {
+        let mut text = String::new();
+        reader.read_to_string(&mut text).map(|_| text).unwrap()
+    });
+    let outcome = show.finish();
+    let lines = lines_of(&read.join().unwrap());
+    let (gaps, written): (Vec<_>, Vec<_>) = lines.iter().partition(|line| line["message"] == "vmafcompare-gap");
+    let dropped: u64 = gaps.iter().map(|gap| gap["fields"]["entries"].as_u64().unwrap()).sum();
+    let posted = [&outcome.setups, &outcome.frames, &outcome.windows, &outcome.summaries].map(Vec::len);
+    assert!(dropped > 0);
+    assert_eq!(written.len() + dropped as usize, posted.iter().sum::<usize>());
+    assert_eq!(lines.last().unwrap()["message"], "vmafcompare-summary");
+}
+
+#[test]
+fn a_log_that_never_moves_does_not_keep_the_end_back() {
+    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let (path, _reader) = pipe_in(folder.path());
+    let mut show = Broadcast::new(&format!("{CHEAP} log-location={path:?} window=1000000"));
+    show.run_until(|outcome| outcome.warned("it will have gaps"));
+    show.score_some();
+    assert!(show.finish().warned("still being written"));
+}
+
+#[test]
+fn the_lines_of_a_killed_process_are_whole() {
+    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("log.jsonl");
+    let (mut child, read) = (launch(&path), || std::fs::read_to_string(&path).unwrap_or_default());
+    while read().lines().count() < 20 {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let text = read();
+    let lines = lines_of(&text[..=text.rfind('\n').unwrap()]);
+    assert!(lines.len() >= 19 && lines[0]["message"] == "vmafcompare-setup");
+    assert!(lines[1..].iter().all(|line| line["fields"]["psnr_y"] == 60.0));
+}
