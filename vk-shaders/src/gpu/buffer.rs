@@ -95,7 +95,7 @@ impl Buffer {
         };
         let handle = Handle::new(device, size, &families, external)?;
         let memory = match exportable {
-            true => Backing::Own(Memory::allocate(device, Resource::Buffer(handle.raw), &preferences, true)?),
+            true => Backing::Own(Memory::exportable(device, handle.raw, &preferences)?),
             false => Backing::Shared(Piece::bind(device, handle.raw, &preferences)?),
         };
         Ok(Self::bound(handle, memory, size))

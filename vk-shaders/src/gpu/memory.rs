@@ -69,25 +69,23 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    /// Allocates and binds the first of `preferences` that the resource allows.
-    pub fn allocate(
+    /// Allocates and binds memory for the buffer alone, which can be exported: the first of `preferences` that it allows.
+    pub fn exportable(
         device: &Arc<Device>,
-        resource: Resource,
+        buffer: vk::Buffer,
         preferences: &[vk::MemoryPropertyFlags],
-        exportable: bool,
     ) -> Result<Self> {
+        let resource = Resource::Buffer(buffer);
         let needs = resource.requirements(device);
-        let memory_type = find_type(device, needs.memory_type_bits, preferences)?;
         let mut export =
             vk::ExportMemoryAllocateInfo::default().handle_types(vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
         let mut dedication = resource.dedication();
-        let mut info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(memory_type);
-        if exportable {
-            info = info.push_next(&mut export).push_next(&mut dedication);
-        }
-        Self::create(device, resource, info)?
-            .count_if(preferences[0].contains(vk::MemoryPropertyFlags::DEVICE_LOCAL))
-            .bind(resource)
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(find_type(device, needs.memory_type_bits, preferences)?)
+            .push_next(&mut export)
+            .push_next(&mut dedication);
+        Self::create(device, resource, info)?.count_if(true).bind(resource)
     }
 
     /// A block for the arena.
