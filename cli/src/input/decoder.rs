@@ -65,16 +65,21 @@ impl Decoding {
                 }
             });
         });
-        let found = this.found.clone();
-        this.parser.connect_no_more_pads(move |parser| {
-            if !found.video.load(Ordering::Relaxed) {
-                gst::element_error!(parser, gst::CoreError::Failed, ("{NO_VIDEO}"));
-            }
-        });
+        // Only a file with several tracks says that it has no more.
+        for signal in ["no-more-pads", "drained"] {
+            let found = this.found.clone();
+            this.parser.connect(signal, false, move |arguments| {
+                let parser = arguments[0].get::<gst::Element>().ok()?;
+                if !found.video.load(Ordering::Relaxed) {
+                    gst::element_error!(parser, gst::CoreError::Failed, ("{NO_VIDEO}"));
+                }
+                None
+            });
+        }
         Ok(this)
     }
 
-    /// A file with a lone audio track never says that it has no more, and fails for want of a link.
+    /// A file without video may also fail for want of a link.
     pub fn diagnosis(&self) -> Option<&'static str> {
         (self.found.track.load(Ordering::Relaxed) && !self.found.video.load(Ordering::Relaxed)).then_some(NO_VIDEO)
     }

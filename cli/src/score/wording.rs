@@ -48,9 +48,10 @@ pub fn text_of(message: &gst::Message, inputs: &[Input; 2]) -> Option<String> {
 /// An error of a demuxer or a decoder. GStreamer's own words speak of elements and streams.
 pub fn input_error(error: &gst::glib::Error) -> String {
     match error.kind() {
-        Some(gst::StreamError::TypeNotFound | gst::StreamError::WrongType) => {
+        Some(gst::StreamError::TypeNotFound) => {
             "it is in no video format that GStreamer knows; raw YUV needs -w, -h, -p and -b".into()
         }
+        Some(gst::StreamError::WrongType) => "it cannot be decoded: GStreamer finds no video in it".into(),
         _ => format!("it cannot be decoded: {}", error.message().trim_end_matches('.').replace('\n', " ")),
     }
 }
