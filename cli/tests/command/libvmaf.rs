@@ -148,10 +148,16 @@ fn flags_that_choose_frames() {
         "--frame_skip_ref 2 --frame_skip_dist 3 --frame_cnt=6",
         "--frame_skip_ref 1 --frame_cnt 0 --subsample 0",
         "--subsample 3 --frame_cnt 11 --threads 2 --gpumask -1 -q",
-        "--subsample 5 --feature psnr=enable_apsnr=true",
+        "--subsample 5",
     ] {
-        assert_same_logs(&desk, &format!("{Y4M} {flags}"), &["json"]);
+        // Motion tells the reference's frames apart, and PSNR the pairs. A model would only add compile time.
+        assert_same_logs(
+            &desk,
+            &format!("{Y4M} {flags} -n --feature motion --feature psnr=enable_apsnr=true"),
+            &["json"],
+        );
     }
+    assert_same_logs(&desk, &format!("{Y4M} --frame_skip_ref 1 --frame_cnt 8 --subsample 3"), &["json"]);
 }
 
 #[test]
