@@ -67,7 +67,8 @@ unsafe fn text(name: *const c_char) -> String {
     unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned()
 }
 
-/// `VK_ERROR_DEVICE_LOST` loses the device for good, and `VK_TIMEOUT` hangs it. A dispatch fails by losing a workgroup.
+/// `VK_ERROR_DEVICE_LOST` loses the device for good, and `VK_TIMEOUT` hangs it. `VK_NOT_READY` makes a wait
+/// last its whole time. A dispatch fails by losing a workgroup.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn inject(function: *const c_char, spared: u32, failures: u32, result: vk::Result) {
     // SAFETY: the tests pass a C string.
@@ -321,6 +322,10 @@ unsafe extern "system" fn submit(
 unsafe extern "system" fn wait(device: vk::Device, info: *const vk::SemaphoreWaitInfo, timeout: u64) -> vk::Result {
     assert_ne!(timeout, u64::MAX, "a wait without a bound");
     let fate = fate("vkWaitSemaphores", table_of(device));
+    if fate == Some(vk::Result::NOT_READY) {
+        std::thread::sleep(std::time::Duration::from_nanos(timeout));
+        return vk::Result::TIMEOUT;
+    }
     let timeout = if fate.is_some() { u64::MAX } else { timeout };
     // SAFETY: the other arguments are passed on as they came.
     let result = unsafe { original::<vk::PFN_vkWaitSemaphores>("vkWaitSemaphores")(device, info, timeout) };

@@ -72,6 +72,24 @@ fn a_log_that_stalls_gets_gaps_and_scoring_goes_on() {
 }
 
 #[test]
+fn a_json_log_with_gaps_is_valid_and_says_that_it_is_incomplete() {
+    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let (path, reader) = pipe_in(folder.path());
+    let mut show = Broadcast::new(&format!("{CHEAP} log-location={path:?} log-format=json window=1000000"));
+    // Before the first frame, spaces fill the pipe and do no harm.
+    let filler = rustix::fs::open(&path, OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).unwrap();
+    while rustix::io::write(&filler, b" ").is_ok() {}
+    drop(filler);
+    show.run_until(|outcome| outcome.warned("it will have gaps"));
+    show.score_some();
+    let read =
+        std::thread::spawn(move || serde_json::from_reader::<_, Value>(std::io::BufReader::new(reader)).unwrap());
+    let (outcome, log) = (show.finish(), read.join().unwrap());
+    assert!(log["frames"].as_array().unwrap().len() < outcome.frames.len());
+    assert_eq!(log["vmafcompare"]["complete"], false);
+}
+
+#[test]
 fn a_log_that_never_moves_does_not_keep_the_end_back() {
     let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
     let (path, _reader) = pipe_in(folder.path());

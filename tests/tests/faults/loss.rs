@@ -2,8 +2,9 @@
 
 use ash::vk;
 use gst::prelude::*;
+use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::oracle::{self, Scores};
-use vmafcompare_tests::pipeline::{FRAME, Outcome};
+use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome};
 
 use crate::driver::Driver;
 use crate::{Broadcast, CHEAP, SMALL, WITH_MOTION, assert_right, feeds, keeper, of_files, pipeline, read_log};
@@ -103,8 +104,7 @@ fn video_flows_while_the_device_stays_away_and_every_element_comes_back() {
     let stats = |show: &Broadcast| show.pipeline.element("c").property::<gst::Structure>("stats");
     let skipped = stats(&shows[0]).get::<u64>("skipped").unwrap();
     while stats(&shows[0]).get::<u64>("skipped").unwrap() < skipped + 5 {
-        let is_first = std::cell::Cell::new(true);
-        shows[0].run_until(|_| !is_first.replace(false));
+        shows[0].run_for(1);
     }
     driver.heal();
 
@@ -145,4 +145,42 @@ fn a_file_as_the_reference_waits_for_the_new_device() {
     driver.inject(IN_A_WAIT.0, 0, 1, IN_A_WAIT.1);
     let lost_by = run_until(&|outcome| outcome.warned(IN_A_WAIT.2));
     run_until(&|outcome| outcome.each("index").last() > Some(&lost_by));
+}
+
+#[test]
+fn video_flows_while_a_batch_does_not_end() {
+    let driver = Driver::take();
+    let mut show = Broadcast::new(WITH_MOTION);
+    show.score_some();
+    driver.inject("vkWaitSemaphores", 0, u32::MAX, vk::Result::NOT_READY);
+    // More than the element reads ahead of the device.
+    show.run_for(80);
+    assert!(driver.heal());
+    show.score_some();
+    assert_unharmed(&show.finish());
+}
+
+#[test]
+fn pairing_by_content_outlasts_a_loss() {
+    let driver = Driver::take();
+    let pipeline = pipeline([true; 2], &format!("{CHEAP} pairing=content max-delay=1000000000"));
+    let feed = Feed::plain(&film(SMALL, &[(Shot::Moving(0.02), 600)], 1));
+    let mut show = Broadcast { pipeline, feeds: [feed.clone(), feed], sent: 0 };
+    show.pipeline.play();
+    show.score_some();
+    driver.inject(IN_A_WAIT.0, 0, 1, IN_A_WAIT.1);
+    show.run_until(|outcome| outcome.warned(IN_A_WAIT.2));
+    show.score_some();
+    let outcome = show.pipeline.stop();
+    assert!(outcome.scores().iter().all(|scores| scores["psnr_y"] == 60.0), "each pair is of two equal pictures");
+}
+
+#[test]
+fn a_failure_that_is_no_loss_ends_a_live_run() {
+    let driver = Driver::take();
+    let mut show = Broadcast::new(CHEAP);
+    show.score_some();
+    driver.inject("vkQueueSubmit", 0, 1, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+    show.send();
+    show.pipeline.finish().failed(&["vkQueueSubmit"]);
 }

@@ -62,7 +62,7 @@ impl Broadcast {
 
     fn send(&mut self) {
         for (side, feed) in SIDES.into_iter().zip(&self.feeds) {
-            let frame = feed.clone().only([self.sent as usize % Self::LOOP]);
+            let frame = feed.clone().only([self.sent as usize % feed.buffers.len()]);
             self.pipeline.send(side, &frame.timed(|_| (Some(FRAME * self.sent), Some(FRAME))));
         }
         self.sent += 1;
@@ -91,6 +91,12 @@ impl Broadcast {
                 }
             }
         }
+    }
+
+    #[track_caller]
+    fn run_for(&mut self, frames: u64) {
+        let left = std::cell::Cell::new(frames);
+        self.run_until(|_| left.replace(left.get().saturating_sub(1)) == 0);
     }
 
     /// Until a few of the frames that are yet to be sent have been scored.
