@@ -11,6 +11,7 @@ mod pairing;
 mod report;
 #[forbid(unsafe_code)]
 mod scoring;
+mod signals;
 #[cfg(test)]
 mod trials;
 

@@ -120,7 +120,7 @@ impl VmafCompare {
             session.iter().filter_map(|session| session.outlet.as_ref()).for_each(Outlet::settle);
         }
         if let (gst::QueryType::Drain, Some(side), Some(session)) = (query.type_(), side, &session) {
-            session.sink(side).importer.drain();
+            session.sink(side).drain();
             beyond.inspect(|src| _ = src.peer_query(query));
             return true;
         }

@@ -1,7 +1,7 @@
 //! A log that cannot be written, or not fast enough, and a process that is killed.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -97,6 +97,25 @@ fn a_log_that_never_moves_does_not_keep_the_end_back() {
     show.run_until(|outcome| outcome.warned("it will have gaps"));
     show.score_some();
     assert!(show.finish().warned("still being written"));
+}
+
+/// Unlike a Rust program, `gst-launch-1.0` does not ignore SIGPIPE.
+#[test]
+fn a_closed_pipe_is_reported_and_kills_nobody() {
+    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let (path, mut reader) = pipe_in(folder.path());
+    let mut child = launch(&path);
+    while reader.read(&mut [0]).unwrap() == 0 {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    drop(reader);
+    let mut said = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let was_reported = said.any(|line| line.contains("Broken pipe") && line.contains("scoring goes on"));
+    let ended = child.try_wait().unwrap();
+    child.kill().unwrap();
+    let status = child.wait().unwrap();
+    assert!(was_reported && ended.is_none(), "{status}");
 }
 
 #[test]

@@ -36,6 +36,8 @@ struct Reporter<'a> {
 }
 
 pub fn report(run: &Run, log: Option<Log>) {
+    // The log may be a pipe.
+    crate::signals::survive_closed_pipes();
     let mut reporter = Reporter {
         run,
         publisher: Publisher::new(run, log),
