@@ -50,16 +50,13 @@ pub fn report(run: &Run, log: Option<Log>) {
     };
     guarded(run, || reporter.score());
     guarded(run, || reporter.close());
-    drop(reporter);
-
-    let mut state = run.state.lock();
-    let (fault, leftovers) = (state.fault.take(), std::mem::take(&mut state.ingests));
-    state.abandoned = true;
-    state.lineup.abandon();
-    let site = state.site.clone();
-    drop(state);
-    drop(leftovers);
-    site.into_iter().for_each(|site| site.store.trim());
+    // Whatever goes wrong here, the sinks' threads are woken and the EOS leaves.
+    guarded(run, || {
+        drop(reporter);
+        release_frames(run);
+        Ok(())
+    });
+    let fault = run.state.lock().fault.take();
     fault.iter().for_each(|fault| fault.post(&run.setup.element));
 
     let mut state = run.state.lock();
@@ -68,6 +65,16 @@ pub fn report(run: &Run, log: Option<Log>) {
     run.room.notify_all();
     drop(state);
     eos.into_iter().for_each(|eos| run.setup.element.imp().push_eos(eos));
+}
+
+fn release_frames(run: &Run) {
+    let mut state = run.state.lock();
+    let (leftovers, site) = (std::mem::take(&mut state.ingests), state.site.clone());
+    state.abandoned = true;
+    state.lineup.abandon();
+    drop(state);
+    drop(leftovers);
+    site.into_iter().for_each(|site| site.store.trim());
 }
 
 /// Turns an error or a panic into the run's fault. What has not been submitted by then never will be.
