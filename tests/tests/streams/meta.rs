@@ -2,9 +2,11 @@
 
 use gst::meta::CustomMeta;
 use gst::prelude::*;
+use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{Feed, Pipeline};
 
-use crate::{CHEAP, programme, rendition};
+use crate::plain_scaler::scale;
+use crate::{CHEAP, SMALL, programme};
 
 pub fn scores_of(sample: &gst::Sample) -> Option<gst::Structure> {
     let mut fields = CustomMeta::from_buffer(sample.buffer().unwrap(), "VmafCompareMeta").ok()?.structure().to_owned();
@@ -15,7 +17,8 @@ pub fn scores_of(sample: &gst::Sample) -> Option<gst::Structure> {
 #[test]
 fn scored_buffers_carry_their_message_and_all_leave_in_order() {
     let pictures = programme(40);
-    let (full, half) = (Feed::plain(&pictures), rendition(&pictures, 2, 20));
+    let halve = |picture| scale(picture, Geometry { width: 32, height: 24, ..SMALL }, "bicubic", [[false; 2]; 2]);
+    let (full, half) = (Feed::plain(&pictures), Feed::plain(&Vec::from_iter(pictures.iter().map(halve))));
     for settings in ["pairing=index", "subsample=3", "pairing=content dist-skip=2"] {
         let pipeline = Pipeline::converting(
             "identity",
