@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
@@ -15,6 +16,11 @@ use super::settings::Settings;
 use super::{negotiation, pad_name, seeking};
 use crate::memory;
 use crate::report::{Tally, messages};
+
+/// A bin notes that it has left or reached PLAYING only after it has posted so. If the thread that completes the preroll
+/// is preempted in between, and the application plays meanwhile, the older note wins and the bin never posts EOS.
+/// Our kernels are compiled at just that moment, which on two busy cores hung one start in five. This lets that thread finish.
+const PREROLL_GRACE: Duration = Duration::from_millis(20);
 
 pub struct VmafCompare {
     pub(super) sinks: [gst::Pad; 2],
@@ -301,6 +307,9 @@ impl ElementImpl for VmafCompare {
             _ => {}
         }
         self.session().iter().for_each(|session| session.set_playing(transition.next() == gst::State::Playing));
+        if transition == gst::StateChange::PausedToPlaying && self.sinks[Side::Distorted as usize].has_current_caps() {
+            std::thread::sleep(PREROLL_GRACE);
+        }
         let result = self.parent_change_state(transition);
         if transition == gst::StateChange::PausedToReady
             || (transition == gst::StateChange::ReadyToPaused && result.is_err())
