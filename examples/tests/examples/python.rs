@@ -21,7 +21,9 @@ fn watch(source_options: &str, settings: &str) -> Option<Command> {
          videotestsrc {source_options} pattern=white ! {caps} ! c.dist_sink \
          vmafcompare name=c model=none features=psnr=enable_chroma=false {settings}"
     );
-    let mut command = command(python);
+    // A job in the background inherits an ignored SIGINT, and Python would leave it so.
+    let mut command = command("env");
+    command.args(["--default-signal=INT", python]);
     command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/watch.py")).args(pipeline.split_whitespace());
     Some(command)
 }
