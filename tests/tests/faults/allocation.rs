@@ -90,7 +90,9 @@ fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) 
                 break;
             }
         }
-        assert!(errors > 0, "{function} never failed");
+        // On an open device, a run's buffers may all fit a block that is mapped already.
+        let may_go_uncalled = start == Start::Warm && function == "vkMapMemory";
+        assert!(errors > 0 || may_go_uncalled, "{function} never failed");
         total += errors;
     }
     environment::note(&format!("{total} failed calls were each reported"));
@@ -102,7 +104,12 @@ fn sweep_runs(settings: &str) {
 
 #[test]
 fn what_a_first_start_makes_may_fail() {
-    sweep(Start::Cold, &[&MAKERS[..PER_DEVICE], &["vkCreateBuffer"]].concat(), CHEAP, &changing_size()[..1]);
+    sweep(
+        Start::Cold,
+        &[&MAKERS[..PER_DEVICE], &["vkCreateBuffer", "vkMapMemory"]].concat(),
+        CHEAP,
+        &changing_size()[..1],
+    );
 }
 
 #[test]
