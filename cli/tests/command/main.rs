@@ -72,6 +72,8 @@ impl Desk {
     fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("VMAFCOMPARE_MODEL_SOURCE", "/nowhere");
+        // The element's own tests validate its Vulkan calls. Here that would add half a second to every process.
+        command.env_remove("VMAFCOMPARE_VALIDATE");
         command.env("XDG_DATA_HOME", self.path("data")).env("VMAFCOMPARE", env!("CARGO_BIN_EXE_vmafcompare"));
         command
     }
