@@ -124,3 +124,10 @@ pub fn write_mp4(feed: &Feed, quantiser: u32, path: &Path) {
     pipeline.send_all("in", feed);
     assert_eq!(pipeline.finish().error, None);
 }
+
+/// What [`read_raw`] reads.
+pub fn raw(pictures: &[Picture]) -> Vec<u8> {
+    let width = pictures[0].geometry.depth().div_ceil(8) as usize;
+    let samples = pictures.iter().flat_map(|picture| &picture.planes).flat_map(|plane| &plane.samples);
+    samples.flat_map(|sample| sample.to_le_bytes().into_iter().take(width)).collect()
+}

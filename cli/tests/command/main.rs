@@ -15,6 +15,7 @@ use std::process::{Command, Output};
 
 use gst_video::VideoFormat;
 use serde_json::Value;
+use vmafcompare_tests::clips::raw;
 use vmafcompare_tests::content;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 
@@ -137,12 +138,6 @@ impl Ran {
         assert_eq!(self.code, Some(code), "{}", self.stderr);
         self
     }
-}
-
-fn raw(pictures: &[Picture]) -> Vec<u8> {
-    let width = pictures[0].geometry.depth().div_ceil(8) as usize;
-    let samples = pictures.iter().flat_map(|picture| &picture.planes).flat_map(|plane| &plane.samples);
-    samples.flat_map(|sample| sample.to_le_bytes().into_iter().take(width)).collect()
 }
 
 /// As `-p` takes it.

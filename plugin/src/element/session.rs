@@ -19,7 +19,6 @@ use super::run::{Run, Setup};
 use super::settings::{Pairing, Settings};
 use super::sink::Sink;
 use crate::memory::{Description, DeviceSlot, Importer};
-use crate::pairing::SEARCH_MARGIN;
 use crate::report::{LogFile, Reason};
 use crate::scoring::{Recipe, parse_alarms};
 
@@ -143,8 +142,7 @@ impl Session {
         /// A frame, and those that pairing and motion look ahead to.
         const WITHOUT_DELAY: u32 = 3;
         let settings = &self.setup.settings;
-        let search =
-            (settings.pairing == Pairing::Content).then(|| Duration::from_nanos(settings.max_delay) + SEARCH_MARGIN);
+        let search = (settings.pairing == Pairing::Content).then(|| settings.longest_wait());
         let duration = Description::new(caps).ok().and_then(|description| description.frame_duration());
         let delayed = self
             .added_latency()

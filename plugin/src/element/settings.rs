@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use gst::glib::{self, ParamSpec, Value};
@@ -9,7 +10,7 @@ use gst::prelude::*;
 use vk_shaders::frame::Filter;
 
 use crate::memory::ImportPolicy;
-use crate::pairing::Rule;
+use crate::pairing::{Rule, SEARCH_MARGIN};
 use crate::report::LogFormat;
 
 /// Longer offsets and delays are mistakes, and sums of them would overflow.
@@ -186,6 +187,12 @@ impl Settings {
             Pairing::Index => Rule::Index,
             Pairing::Content => Rule::Content { max_delay: self.max_delay },
         }
+    }
+
+    /// How long a frame may have to wait for its partner: `max-delay`, and the stretch that a search by content needs.
+    pub fn longest_wait(&self) -> Duration {
+        let search = if self.pairing == Pairing::Content { SEARCH_MARGIN } else { Duration::ZERO };
+        Duration::from_nanos(self.max_delay) + search
     }
 
     /// The pairs to score, before subsampling.

@@ -215,9 +215,7 @@ fn a_switch_on_either_side_loses_no_frame_and_no_statistics() {
 fn scale_with_ffmpeg(pictures: &[Picture], target: Geometry, flags: &str) -> Vec<Picture> {
     let (folder, source) = (tempfile::tempdir().unwrap(), pictures[0].geometry);
     let [input, output] = ["in.yuv", "out.yuv"].map(|name| folder.path().join(name));
-    let samples = pictures.iter().flat_map(|picture| &picture.planes).flat_map(|plane| &plane.samples);
-    let bytes = samples.flat_map(|sample| sample.to_le_bytes().into_iter().take(source.depth().div_ceil(8) as usize));
-    std::fs::write(&input, bytes.collect::<Vec<_>>()).unwrap();
+    std::fs::write(&input, clips::raw(pictures)).unwrap();
     let format = if source.depth() == 8 { "yuv420p" } else { "yuv420p10le" };
     let mut ffmpeg = Command::new("ffmpeg");
     ffmpeg.args([

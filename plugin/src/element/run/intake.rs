@@ -13,7 +13,6 @@ use super::{Arrival, Ingest, Run, Site, State};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
 use crate::element::settings::Pairing;
-use crate::pairing::SEARCH_MARGIN;
 
 /// A live side's frames that the device has not read yet. Each holds a staging buffer or one of its producer's.
 const LIVE_BACKLOG: usize = 32;
@@ -112,8 +111,7 @@ impl Run {
     /// The side that is ahead waits in the store for as long as the delay.
     fn check_search_memory(&self, store: &Store, shape: Shape, duration: Option<u64>) -> Result<(), Fault> {
         let settings = &self.setup.settings;
-        let frames =
-            duration.map_or(0, |duration| (settings.max_delay + SEARCH_MARGIN.as_nanos() as u64) / duration.max(1));
+        let frames = duration.map_or(0, |duration| settings.longest_wait().as_nanos() as u64 / duration.max(1));
         if frames <= store.capacity(shape.bytes()) as u64 {
             return Ok(());
         }

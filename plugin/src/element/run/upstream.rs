@@ -6,8 +6,7 @@ use gst::prelude::*;
 use vk_shaders::engine::Side;
 
 use super::lineup::Deadlines;
-use crate::element::settings::{Pairing, Settings};
-use crate::pairing::SEARCH_MARGIN;
+use crate::element::settings::Settings;
 
 /// A live pair that the device has not got to in this time is skipped.
 pub const OVERLOAD: Duration = Duration::from_millis(500);
@@ -62,8 +61,7 @@ impl Upstream {
     pub fn patience(&self, side: Side, settings: &Settings) -> Duration {
         let [ours, theirs] = [side, side.other()].map(|side| self.latencies[side as usize].least);
         let offset = if side == Side::Reference { settings.offset } else { -settings.offset };
-        let search = if settings.pairing == Pairing::Content { SEARCH_MARGIN } else { Duration::ZERO };
-        Duration::from_nanos(settings.max_delay + offset.max(0) as u64) + theirs.saturating_sub(ours) + search
+        settings.longest_wait() + Duration::from_nanos(offset.max(0) as u64) + theirs.saturating_sub(ours)
     }
 
     /// What began before the returned time has lasted longer than `limit` while playing.

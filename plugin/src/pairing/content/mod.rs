@@ -122,19 +122,11 @@ impl Aligner {
     /// Settles the frames of `side` before `end`, for better or worse.
     pub fn expire(&mut self, side: Side, end: u64) {
         self.follow(Some(end).filter(|_| side == Distorted));
-        let is_old = |frame: &Frame| frame.stamp.index < end;
-        let count = match side {
-            Reference => self.table.references.iter().take_while(|frame| is_old(frame)).count(),
-            Distorted => self.table.distorted.iter().take_while(|row| is_old(&row.frame)).count(),
-        };
-        self.forget(side, count);
+        self.forget(side, self.table.count_old(side, |frame| frame.stamp.index < end));
     }
 
     fn forget_before(&mut self, side: Side, time: f64) {
-        let count = match side {
-            Reference => self.table.references.iter().take_while(|frame| frame.time < time).count(),
-            Distorted => self.table.distorted.iter().take_while(|row| row.frame.time < time).count(),
-        };
+        let count = self.table.count_old(side, |frame| frame.time < time);
         if side == Distorted && count > 0 {
             self.expire(side, self.table.distorted[count - 1].frame.stamp.index + 1);
         } else {
@@ -160,10 +152,7 @@ impl Aligner {
         self.findings.push_back(Finding::Past(side, index + 1));
         match side {
             Reference => self.table.forget_references(count),
-            Distorted => {
-                let count = self.table.distorted.iter().take_while(|row| row.frame.stamp.index <= index).count();
-                self.forget_rows(count);
-            }
+            Distorted => self.forget_rows(self.table.count_old(side, |frame| frame.stamp.index <= index)),
         }
     }
 
@@ -204,7 +193,7 @@ impl Aligner {
             let expected = row.frame.time - track.delay;
             let is_open = row.nearest() == Some(table.references.len() - 1);
             match complete {
-                true => is_open || expected < newest.time + newest.period / 2.0 || row.nearest().is_some(),
+                true => expected < newest.time + newest.period / 2.0 || row.nearest().is_some(),
                 false => !is_open && expected < newest.time - newest.period / 2.0,
             }
         };

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use vk_shaders::engine::Side;
+
 use super::lattice::{self, Anchor, Choice, Column, JUMP};
 use crate::pairing::{Likeness, Stamp};
 
@@ -157,6 +159,14 @@ impl Table {
             change: before.and_then(|before| change(&before.likeness, &frame.stamp.likeness)).unwrap_or(f32::INFINITY),
             frame,
         });
+    }
+
+    /// How many of a side's frames, from the oldest on, are old.
+    pub fn count_old(&self, side: Side, is_old: impl Fn(&Frame) -> bool) -> usize {
+        match side {
+            Side::Reference => self.references.iter().take_while(|frame| is_old(frame)).count(),
+            Side::Distorted => self.distorted.iter().take_while(|row| is_old(&row.frame)).count(),
+        }
     }
 
     pub fn forget_references(&mut self, count: usize) {
