@@ -2,13 +2,14 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 use std::sync::OnceLock;
 
 use gst::prelude::*;
 use gst_video::VideoFormat::{I420, I42010le};
 
 use crate::picture::Geometry;
+use crate::process;
 
 const PLUGIN_FILE: &str = "libgstvmafcompare.so";
 
@@ -52,6 +53,17 @@ pub fn model_path(name: &str) -> PathBuf {
     Path::new(&folder).join(format!("{name}.json"))
 }
 
+/// An interpreter that can use GStreamer. Without one, the test is reported as not run.
+pub fn python() -> Option<&'static str> {
+    // A distribution's PyGObject belongs to its own interpreter, which need not be the first on the path.
+    let check = ["-c", "import gi; gi.require_version('Gst', '1.0')"];
+    let has_gst = |python: &&str| process::command(python).args(check).output().is_ok_and(|ran| ran.status.success());
+    ["/usr/bin/python3", "python3"].into_iter().find(has_gst).or_else(|| {
+        skip("no Python with PyGObject and GStreamer's typelib");
+        None
+    })
+}
+
 pub fn has_element(name: &str) -> bool {
     init();
     gst::ElementFactory::find(name).is_some()
@@ -86,7 +98,5 @@ pub fn note(text: &str) {
 
 /// Runs `gst-launch-1.0` with our plugin. No argument in `line` may hold a space.
 pub fn gst_launch(line: &str, variables: &[(&str, &str)]) -> Output {
-    let mut command = Command::new("gst-launch-1.0");
-    command.arg(format!("--gst-plugin-load={}", plugin_path().display())).args(line.split_whitespace());
-    command.envs(variables.iter().copied()).output().unwrap()
+    process::output(process::command("gst-launch-1.0").args(line.split_whitespace()).envs(variables.iter().copied()))
 }

@@ -10,3 +10,4 @@ pub mod packing;
 pub mod parity;
 pub mod picture;
 pub mod pipeline;
+pub mod process;

@@ -15,7 +15,7 @@ pub struct Layout {
     pub strides: Vec<i32>,
     pub size: usize,
     /// Everything outside the picture is noise, unused bits of samples included.
-    pub noisy: bool,
+    noisy: bool,
 }
 
 pub fn video_info(geometry: Geometry) -> VideoInfo {

@@ -3,6 +3,5 @@
 mod broadcast;
 mod monitor;
 mod monitor_config;
-mod program;
 mod python;
 mod transcode;

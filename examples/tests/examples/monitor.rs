@@ -14,8 +14,7 @@ use vmafcompare_tests::clips;
 use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::Feed;
-
-use crate::program::{PATIENCE, Running, command};
+use vmafcompare_tests::process::{PATIENCE, Running, command};
 
 /// Values by name and labels, without the prefix.
 type Samples = BTreeMap<String, f64>;
@@ -131,7 +130,8 @@ fn channels_that_fail_or_end_restart_alone() {
     let mut monitor = Monitor::with_config(folder.path(), &config.concat());
 
     // The file is missing at first.
-    assert!(monitor.program.wait_for(r#""file": restarting"#).contains("not found"), "{:?}", monitor.program.lines);
+    let restart = monitor.program.wait_for(r#""file": restarting"#);
+    assert!(restart.contains("not found"), "{restart}");
     let pictures = film(Geometry::new(160, 96, I420), &[(Shot::Moving(0.01), FRAMES)], 1);
     clips::write_mp4(&Feed::plain(&pictures), 20, &clip.with_extension("part"));
     fs::rename(clip.with_extension("part"), clip).unwrap();

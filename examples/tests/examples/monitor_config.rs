@@ -1,7 +1,8 @@
 //! How `live-monitor` reads its file.
 
+use vmafcompare_tests::process::run;
+
 use crate::monitor::live_monitor;
-use crate::program::run;
 
 const SAMPLE: &str = include_str!("../../channels.toml");
 

@@ -3,18 +3,11 @@
 use std::process::Command;
 
 use vmafcompare_tests::environment;
-
-use crate::program::{Running, command, run};
+use vmafcompare_tests::process::{Running, command, run};
 
 /// Black against white, whose PSNR is 20 log(255 / 219).
 fn watch(source_options: &str, settings: &str) -> Option<Command> {
-    // A distribution's PyGObject belongs to its own interpreter, which need not be the first on the path.
-    let check = ["-c", "import gi; gi.require_version('Gst', '1.0')"];
-    let has_gst = |python: &&str| command(python).args(check).output().is_ok_and(|output| output.status.success());
-    let Some(python) = ["/usr/bin/python3", "python3"].into_iter().find(has_gst) else {
-        environment::skip("no Python with PyGObject and GStreamer's typelib");
-        return None;
-    };
+    let python = environment::python()?;
     let caps = "video/x-raw,format=I420,width=64,height=48,framerate=10/1";
     let pipeline = format!(
         "videotestsrc {source_options} pattern=black ! {caps} ! c.ref_sink \
@@ -48,7 +41,7 @@ fn it_prints_the_summary_after_ctrl_c() {
     let Some(mut watch) = watch("is-live=true", "pairing=elapsed window=200000000") else { return };
     let mut watch = Running::start(&mut watch);
     watch.wait_for("psnr_y");
-    run(Command::new("sh").arg("-c").arg(format!("kill -INT {}", watch.child.id()))).unwrap();
+    watch.interrupt();
     assert!(watch.wait_for("stop: ").ends_with("frames, psnr_y 1.322"));
 }
 

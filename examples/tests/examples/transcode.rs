@@ -6,9 +6,8 @@ use gst_video::VideoFormat::I420;
 use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::pipeline::Feed;
+use vmafcompare_tests::process::{command, run};
 use vmafcompare_tests::{clips, oracle};
-
-use crate::program::{command, run};
 
 fn transcode(input: &Path, output: &Path) -> Result<String, String> {
     let mut command = command(env!("CARGO_BIN_EXE_transcode-with-score"));

@@ -1,17 +1,12 @@
 //! The element from `gst-launch-1.0`, in a process of its own.
 
-use std::process::Output;
-
 use vmafcompare_tests::environment::gst_launch;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, assert_matches};
 use vmafcompare_tests::picture::Clip;
+use vmafcompare_tests::process::printed;
 use vmafcompare_tests::{clips, oracle};
 
 use crate::{SMALL, clip, feeds, read_log};
-
-fn printed(output: &Output) -> String {
-    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
-}
 
 #[test]
 fn two_files_are_decoded_and_scored() {

@@ -14,9 +14,8 @@ use gst::prelude::*;
 use gst::{ClockTime, PadProbeReturn, PadProbeType, Structure};
 use gst_video::VideoInfo;
 use programme::{GEOMETRY, Programme, RATE};
+use vmafcompare_tests::process::{PATIENCE, Running, command};
 use vmafcompare_tests::{environment, packing};
-
-use crate::program::{PATIENCE, Running, command};
 
 const QUALITY: &str = "psnr_y<38";
 /// Healthy frames score over 41 dB, and a key frame ends any damage within `clear`.

@@ -1,0 +1,117 @@
+//! Programs in processes of their own. No wait for one is endless, and a hang shows what it had printed.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Output};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use tempfile::NamedTempFile;
+
+use crate::environment::plugin_path;
+
+/// Only a test that fails waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_millis(5);
+
+/// It holds nothing but the plugin, since GStreamer loads every library in a folder of plugins.
+static PLUGIN_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let plugin = plugin_path();
+    let (folder, name) = (plugin.with_file_name("plugins"), plugin.file_name().unwrap());
+    std::fs::create_dir_all(&folder).unwrap();
+    if let Err(error) = std::os::unix::fs::symlink(PathBuf::from("..").join(name), folder.join(name)) {
+        assert_eq!(error.kind(), std::io::ErrorKind::AlreadyExists);
+    }
+    folder
+});
+
+/// The program finds the plugin as if that were installed.
+pub fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env("GST_PLUGIN_PATH", &*PLUGIN_FOLDER).env("LC_ALL", "C.UTF-8");
+    command
+}
+
+/// Like [`Command::output`].
+pub fn output(command: &mut Command) -> Output {
+    Running::start(command).finish()
+}
+
+/// Standard output, or standard error if the program failed.
+pub fn run(command: &mut Command) -> Result<String, String> {
+    let output = output(command);
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    match output.status.code() {
+        Some(0) => Ok(text(output.stdout)),
+        Some(1 | 2) => Err(text(output.stderr)),
+        _ => panic!("{}: {}", output.status, text(output.stderr)),
+    }
+}
+
+/// Standard output, and then standard error.
+pub fn printed(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
+}
+
+/// Dropping it kills the program.
+pub struct Running {
+    pub child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+    /// The lines of standard output that have been waited past.
+    lines_read: usize,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let child = command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn();
+        let child = child.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        Self { child, stdout, stderr, lines_read: 0 }
+    }
+
+    /// Reads standard output on to the next line that holds `text`.
+    pub fn wait_for(&mut self, text: &str) -> String {
+        self.wait_until(&format!("{text:?}"), |this, _| {
+            let printed = String::from_utf8_lossy(&read(&this.stdout)).into_owned();
+            let whole_lines = printed.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
+            let mut unread = whole_lines.skip(this.lines_read).inspect(|_| this.lines_read += 1);
+            unread.find(|line| line.contains(text)).map(String::from)
+        })
+    }
+
+    /// As Ctrl-C does.
+    pub fn interrupt(&self) {
+        run(Command::new("sh").arg("-c").arg(format!("kill -INT {}", self.child.id()))).unwrap();
+    }
+
+    pub fn finish(mut self) -> Output {
+        let status = self.wait_until("its end", |_, status| status);
+        Output { status, stdout: read(&self.stdout), stderr: read(&self.stderr) }
+    }
+
+    fn wait_until<T>(&mut self, what: &str, found: impl Fn(&mut Self, Option<ExitStatus>) -> Option<T>) -> T {
+        let start = Instant::now();
+        loop {
+            let status = self.child.try_wait().unwrap();
+            if let Some(found) = found(self, status) {
+                return found;
+            }
+            if status.is_some() || start.elapsed() > PATIENCE {
+                let printed = [read(&self.stdout), read(&self.stderr)].concat();
+                panic!("waited in vain for {what} (exit: {status:?}) after:\n{}", String::from_utf8_lossy(&printed));
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn read(file: &NamedTempFile) -> Vec<u8> {
+    std::fs::read(file).unwrap()
+}
