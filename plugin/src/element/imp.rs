@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
@@ -10,17 +9,13 @@ use gst::{EventView, QueryViewMut, glib};
 use parking_lot::Mutex;
 use vk_shaders::engine::Side;
 
+use super::late_preroll::PrerollWatch;
 use super::outlet::Outlet;
 use super::session::Session;
 use super::settings::Settings;
 use super::{negotiation, pad_name, seeking};
 use crate::memory;
 use crate::report::{Tally, messages};
-
-/// A bin notes that it has left or reached PLAYING only after it has posted so. If the thread that completes the preroll
-/// is preempted in between, and the application plays meanwhile, the older note wins and the bin never posts EOS.
-/// Our kernels are compiled at just that moment, which on two busy cores hung one start in five. This lets that thread finish.
-const PREROLL_GRACE: Duration = Duration::from_millis(20);
 
 pub struct VmafCompare {
     pub(super) sinks: [gst::Pad; 2],
@@ -31,6 +26,7 @@ pub struct VmafCompare {
     last_tally: Mutex<Arc<Mutex<Tally>>>,
     /// The stream ended here, because `src` is not linked.
     ended_as_sink: AtomicBool,
+    preroll_watch: Mutex<Option<PrerollWatch>>,
 }
 
 /// A pipeline ends when its sinks have. With nothing after it the element is one, and so are the bins around it.
@@ -168,6 +164,7 @@ impl VmafCompare {
         *self.session.lock() = Some(Arc::new(session));
         self.ended_as_sink.store(false, Ordering::Relaxed);
         act_as_sink(self.obj().upcast_ref(), !self.src.is_linked());
+        *self.preroll_watch.lock() = PrerollWatch::new(self.obj().upcast_ref());
         Ok(())
     }
 
@@ -179,6 +176,7 @@ impl VmafCompare {
             *self.last_tally.lock() = session.latest_run().tally.clone();
         }
         self.session.lock().take();
+        self.preroll_watch.lock().take();
     }
 
     fn build_pad(class: &<Self as ObjectSubclass>::Class, name: &str) -> gst::PadBuilder<gst::Pad> {
@@ -229,6 +227,7 @@ impl ObjectSubclass for VmafCompare {
             session: Mutex::default(),
             last_tally: Mutex::default(),
             ended_as_sink: AtomicBool::new(false),
+            preroll_watch: Mutex::default(),
         }
     }
 }
@@ -307,9 +306,6 @@ impl ElementImpl for VmafCompare {
             _ => {}
         }
         self.session().iter().for_each(|session| session.set_playing(transition.next() == gst::State::Playing));
-        if transition == gst::StateChange::PausedToPlaying && self.sinks[Side::Distorted as usize].has_current_caps() {
-            std::thread::sleep(PREROLL_GRACE);
-        }
         let result = self.parent_change_state(transition);
         if transition == gst::StateChange::PausedToReady
             || (transition == gst::StateChange::ReadyToPaused && result.is_err())

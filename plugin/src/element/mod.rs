@@ -8,6 +8,7 @@
 mod appearance;
 mod fault;
 mod imp;
+mod late_preroll;
 mod negotiation;
 mod outlet;
 mod run;

@@ -6,6 +6,7 @@ mod lifecycle;
 mod manual;
 mod pairing;
 mod passthrough;
+mod preroll;
 mod reports;
 
 use gst_video::VideoFormat;
