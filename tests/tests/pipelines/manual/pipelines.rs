@@ -1,0 +1,88 @@
+//! The manual's `gst-launch-1.0` lines.
+
+use std::net::UdpSocket;
+
+use serde_json::Value;
+use vmafcompare_tests::process::{Running, printed};
+
+use super::desk::Desk;
+use super::{Recipe, with};
+
+pub const RECIPES: &[Recipe] = &[
+    Recipe { page: "README.md", marks: &["nvh264dec"], check: |lines| needs_hardware(&lines[0], "nvh264dec") },
+    Recipe { page: "docs/zero-copy.md", marks: &["vah264dec"], check: |lines| needs_hardware(&lines[0], "vah264dec") },
+    Recipe { page: "docs/element.md", marks: &["x264enc"], check: transcoder },
+    Recipe { page: "docs/alignment.md", marks: &["pairing=index"], check: shifted },
+    Recipe { page: "docs/alignment.md", marks: &["pairing=content"], check: by_content },
+    Recipe { page: "docs/live.md", marks: &["freeze|black"], check: watched_encoder },
+    Recipe { page: "docs/live.md", marks: &["udpsink", "udp://"], check: network },
+    Recipe { page: "docs/live.md", marks: &["attach-meta"], check: attached_meta },
+];
+
+/// Side by side, since the live ones mostly wait.
+#[test]
+fn they_do_what_the_pages_say() {
+    std::thread::scope(|scope| RECIPES.iter().for_each(|recipe| _ = scope.spawn(|| recipe.follow())));
+}
+
+/// With a software decoder in its place, all goes well until the element meets system memory.
+fn needs_hardware(line: &str, decoder: &str) {
+    let desk = Desk::with("ref.mp4", "dis.mp4", 2);
+    desk.run(&with(line, decoder, "avdec_h264"), 1, &["import=zero-copy", "system memory"]);
+}
+
+fn transcoder(lines: &[String]) {
+    let summary = "reason=(string)eos, frames=(guint64)100, ref-unmatched=(guint64)0, dist-unmatched=(guint64)0,";
+    Desk::empty().run(&lines[0], 0, &[summary, " vmaf-min=", " psnr_y-min="]);
+}
+
+fn shifted(lines: &[String]) {
+    Desk::empty().run(&lines[0], 0, &["set ref-skip=5"]);
+}
+
+fn by_content(lines: &[String]) {
+    let printed = Desk::empty().run(&lines[0], 0, &["state=(string)locked, delay=(gint64)0,"]);
+    assert!(!printed.contains("(string)lost"), "{printed}");
+}
+
+fn stop(launch: Running) {
+    launch.interrupt();
+    let output = launch.finish();
+    assert!(output.status.success(), "{}", printed(&output));
+}
+
+fn watched_encoder(lines: &[String]) {
+    let desk = Desk::empty();
+    let mut launch = desk.start(&lines[0]);
+    assert!(launch.wait_for(" vmaf-min=").contains("vmafcompare-window"));
+    stop(launch);
+}
+
+/// On free ports in place of the page's.
+fn network(lines: &[String]) {
+    let ports = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap()).map(|socket| socket.local_addr().unwrap());
+    let on_free_ports = |line: &str, prefix: &str| {
+        ["5000", "5002"].iter().zip(ports).fold(format!("{line} "), |line, (port, free)| {
+            with(&line, &format!("{prefix}{port} "), &format!("{prefix}{} ", free.port()))
+        })
+    };
+    let desk = Desk::empty();
+    let mut receiver = desk.start(&on_free_ports(&lines[1], "udp://127.0.0.1:"));
+    receiver.wait_for("Setting pipeline to PLAYING");
+    let sender = desk.start(&on_free_ports(&lines[0], "host=127.0.0.1 port="));
+    receiver.wait_for("state=(string)locked");
+    receiver.wait_for(" vmaf-min=");
+    stop(sender);
+    stop(receiver);
+
+    let log = std::fs::read_to_string(desk.path("live.jsonl")).unwrap();
+    let summary: Value = serde_json::from_str(log.lines().last().unwrap()).unwrap();
+    assert!(summary["fields"]["reason"] == "stop" && summary["fields"]["vmaf"].is_f64(), "{summary}");
+}
+
+fn attached_meta(lines: &[String]) {
+    let desk = Desk::empty();
+    let mut launch = desk.start(&lines[0]);
+    launch.wait_for("VmafCompareMeta");
+    stop(launch);
+}
