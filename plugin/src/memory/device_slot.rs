@@ -57,7 +57,13 @@ impl DeviceSlot {
     pub fn reopen(&self) -> Result<Arc<Device>> {
         let last = self.get();
         if last.is_lost() {
-            let device = Device::open(&DeviceChoice::Uuid(last.adapter.uuid))?;
+            let (uuid, name) = (last.adapter.uuid, &last.adapter.name);
+            let mut device = Device::open(&DeviceChoice::Uuid(uuid))?;
+            // A second driver for the GPU has the same UUID, but may not import the modifiers that were negotiated.
+            if device.adapter.name != *name {
+                let namesake = Device::open(&DeviceChoice::NameFragment(name.clone()));
+                device = namesake.ok().filter(|found| found.adapter.uuid == uuid).unwrap_or(device);
+            }
             self.state.lock().device = device;
         }
         Ok(self.get())

@@ -15,6 +15,29 @@ use super::caps::LINEAR;
 use super::description::{Picture, check_linear};
 use super::import_cache::{View, cached};
 
+fn fd_of(memory: &gst::MemoryRef) -> Option<BorrowedFd<'_>> {
+    // SAFETY: a DMA-BUF memory keeps its fd open while it lives.
+    memory.downcast_memory_ref::<DmaBufMemory>().map(|memory| unsafe { BorrowedFd::borrow_raw(memory.fd()) })
+}
+
+/// Waits for the implicit fences of those who write the buffer's DMA-BUFs, if it has any. It is done on the host
+/// because a wait submitted to the queue can't be cancelled, and would stop everyone who shares it.
+pub fn wait_for_producer(buffer: &gst::BufferRef, patience: Duration) -> Result<()> {
+    let deadline = Instant::now() + patience;
+    for fd in buffer.iter_memories().filter_map(fd_of) {
+        loop {
+            let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))?;
+            match rustix::event::poll(&mut [PollFd::from_borrowed_fd(fd, PollFlags::IN)], Some(&remaining)) {
+                Ok(0) => bail!("the producer's fence did not signal in {patience:?}"),
+                Ok(_) => break,
+                Err(rustix::io::Errno::INTR) => {}
+                Err(error) => return Err(error).context("waiting for the producer's fence"),
+            }
+        }
+    }
+    Ok(())
+}
+
 /// One plane of a picture, in a DMA-BUF.
 pub struct Plane<'a> {
     /// Its import lives as long as this does.
@@ -48,33 +71,13 @@ impl<'a> Planes<'a> {
             let (indices, within) =
                 found.with_context(|| format!("a plane starts at byte {offset}, outside its buffer"))?;
             let owner = buffer.peek_memory(indices.start);
-            let Some(memory) = owner.downcast_memory_ref::<DmaBufMemory>() else { return Ok(None) };
-            let pixels =
-                MemoryPlane { offset: (memory.offset() + within) as u64, stride: stride.unsigned_abs().into() };
+            let Some(fd) = fd_of(owner) else { return Ok(None) };
+            let pixels = MemoryPlane { offset: (owner.offset() + within) as u64, stride: stride.unsigned_abs().into() };
             let tiling = Tiling { modifier: modifier.unwrap_or(LINEAR), pixels, auxiliary: Vec::new() };
-            // SAFETY: a DMA-BUF memory keeps its fd open while it lives.
-            planes.push(Plane { owner, part: 0, fd: unsafe { BorrowedFd::borrow_raw(memory.fd()) }, tiling });
+            planes.push(Plane { owner, part: 0, fd, tiling });
         }
         let mappable = planes.iter().all(|plane| !plane.owner.flags().contains(gst::MemoryFlags::NOT_MAPPABLE));
         Ok(Some(Self { picture, planes, modifier, mappable }))
-    }
-
-    /// Waits for the implicit fences of those who write the buffer. It is done on the host because
-    /// a wait submitted to the queue can't be cancelled, and would stop everyone who shares it.
-    pub fn wait_for_producer(&self, patience: Duration) -> Result<()> {
-        let deadline = Instant::now() + patience;
-        for plane in &self.planes {
-            loop {
-                let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))?;
-                match rustix::event::poll(&mut [PollFd::from_borrowed_fd(plane.fd, PollFlags::IN)], Some(&remaining)) {
-                    Ok(0) => bail!("the producer's fence did not signal in {patience:?}"),
-                    Ok(_) => break,
-                    Err(rustix::io::Errno::INTR) => {}
-                    Err(error) => return Err(error).context("waiting for the producer's fence"),
-                }
-            }
-        }
-        Ok(())
     }
 
     fn modifier(&self) -> Result<u64> {
@@ -83,13 +86,22 @@ impl<'a> Planes<'a> {
     }
 
     pub fn check_mappable(&self) -> Result<()> {
+        for Plane { owner, fd, .. } in &self.planes {
+            let claimed = (owner.offset() + owner.size()) as u64;
+            // One that cannot be measured may still be mapped.
+            let size = rustix::fs::seek(fd, rustix::fs::SeekFrom::End(0)).unwrap_or(claimed);
+            ensure!(claimed <= size, "a memory claims {claimed} bytes, but its DMA-BUF has {size}");
+        }
         check_linear(self.modifier()?)
     }
 
     /// A stated modifier is given to the driver, even if it is the linear one.
     pub fn import(&self, importer: &DmaBufImporter) -> Result<Source> {
         if self.modifier()? == LINEAR {
-            self.picture.byte_ranges()?;
+            // A plane that runs on into the buffer's next memory does not run on in its DMA-BUF.
+            for ((window, _), Plane { owner, tiling, .. }) in self.picture.planes.iter().zip(&self.planes) {
+                window.bytes(tiling.pixels.offset - owner.offset() as u64, owner.size() as u64)?;
+            }
         }
         let reading = if self.modifier.is_some() { Reading::AsImages } else { Reading::InPlace };
         importer.import(&self.picture.layout, &self.planes, reading)

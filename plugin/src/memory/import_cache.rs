@@ -1,4 +1,4 @@
-//! Imports each memory once. Refusals are remembered too, since asking again costs as much.
+//! Imports each memory once. Refusals are remembered too, since asking again costs as much, but a shortage may pass.
 
 use std::sync::Arc;
 
@@ -33,13 +33,17 @@ pub fn cached(
 ) -> Result<Arc<Import>> {
     let entries = attached(memory, Mutex::<Vec<Entry>>::default);
     let mut entries = entries.lock();
-    let known = entries.iter().find(|entry| Arc::ptr_eq(&entry.device, device) && entry.view == view);
-    let outcome = known.map(|entry| entry.outcome.clone()).unwrap_or_else(|| {
-        let outcome = import().map(Arc::new).map_err(|error| format!("{error:#}"));
-        gst::debug!(crate::CAT, "imported {memory:?}: {:?}", outcome.as_ref().map(|_| ()));
+    // An import keeps its device open.
+    entries.retain(|entry| !entry.device.is_lost());
+    if let Some(known) = entries.iter().find(|entry| Arc::ptr_eq(&entry.device, device) && entry.view == view) {
+        return known.outcome.clone().map_err(|refusal| anyhow!(refusal));
+    }
+    let outcome = import().map(Arc::new);
+    gst::debug!(crate::CAT, "imported {memory:?}: {:?}", outcome.as_ref().map(drop));
+    if !outcome.as_ref().is_err_and(Import::may_succeed_after) {
+        let outcome = outcome.as_ref().cloned().map_err(|refusal| format!("{refusal:#}"));
         entries.truncate(MOST_VIEWS - 1);
-        entries.insert(0, Entry { device: device.clone(), view, outcome: outcome.clone() });
-        outcome
-    });
-    outcome.map_err(|refusal| anyhow!(refusal))
+        entries.insert(0, Entry { device: device.clone(), view, outcome });
+    }
+    outcome
 }

@@ -9,7 +9,7 @@ use vk_shaders::frame::{Source, Uploader};
 use vk_shaders::gpu::Device;
 
 use super::loans::{Loans, pool_capacity};
-use super::{Delivery, Description, ImportPolicy, Imported, Picture, Proposal, Route};
+use super::{Delivery, Description, ImportPolicy, Imported, PRODUCER_PATIENCE, Picture, Proposal, Route};
 use super::{caps, cuda, dmabuf, host_pool, system, va};
 
 /// What allocation queries are told: two batches in flight, of two frames each. It is kept to for DMA-BUFs and
@@ -17,8 +17,6 @@ use super::{caps, cuda, dmabuf, host_pool, system, va};
 pub const BUFFERS_HELD: u32 = 4;
 /// A live stream can't wait while kernels compile, so it may borrow up to half of a large pool.
 const MOST_LIVE_BUFFERS_HELD: u32 = 16;
-/// A frame takes a producer milliseconds. After this long it is not coming.
-const PRODUCER_PATIENCE: Duration = Duration::from_secs(5);
 const BURST_PATIENCE: Duration = Duration::from_millis(20);
 
 /// Imports the buffers of one sink.
@@ -82,10 +80,7 @@ impl Importer {
 
     /// Goes by the memory itself: producers send DMA-BUFs and VA surfaces under plain caps too.
     pub fn import(&mut self, picture: &Picture) -> Result<Imported> {
-        let planes = dmabuf::Planes::of(picture)?;
-        if let Some(planes) = &planes {
-            planes.wait_for_producer(PRODUCER_PATIENCE)?;
-        }
+        dmabuf::wait_for_producer(picture.buffer, PRODUCER_PATIENCE)?;
         // The surface behind one of the `va` plugin's DMA-BUFs knows the true modifier, which 1.22's caps lack.
         if let Some(surface) = va::Surface::of(picture.buffer)? {
             surface.sync(PRODUCER_PATIENCE)?;
@@ -96,7 +91,7 @@ impl Importer {
                 |importer| Ok((surface.read_back(&mut importer.uploader, picture)?, true)),
             );
         }
-        if let Some(planes) = planes {
+        if let Some(planes) = dmabuf::Planes::of(picture)? {
             return self.import_or_read_back(
                 picture,
                 Route::DmaBuf,

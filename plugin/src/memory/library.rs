@@ -1,7 +1,22 @@
 //! Libraries that are opened at run time, so that the plugin loads without them.
 
-use anyhow::Result;
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow};
 use libloading::Library;
+
+/// Functions that are looked up on first use, and only once even if that fails.
+pub struct Loaded<T>(LazyLock<Result<T>>);
+
+impl<T> Loaded<T> {
+    pub const fn new(load: fn() -> Result<T>) -> Self {
+        Self(LazyLock::new(load))
+    }
+
+    pub fn get(&self) -> Result<&T> {
+        self.0.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+}
 
 /// # Safety
 /// `T` must be the function's type, and the library must stay loaded while it is used.

@@ -17,6 +17,8 @@ mod survey;
 mod system;
 mod va;
 
+use std::time::Duration;
+
 use gst::glib;
 use vk_shaders::frame::Source;
 
@@ -24,6 +26,9 @@ pub use description::{Description, Picture};
 pub use device_slot::DeviceSlot;
 pub use importer::{BUFFERS_HELD, Importer};
 pub use survey::{DeviceSurvey, survey};
+
+/// A frame takes a producer milliseconds. After this long it is not coming.
+const PRODUCER_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstVmafCompareImport")]

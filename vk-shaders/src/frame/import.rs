@@ -5,6 +5,8 @@ use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use ash::vk;
+use rustix::io::Errno;
 
 use super::landing::{LANDING_ALIGNMENT, Landing};
 use super::source::Rows;
@@ -41,6 +43,8 @@ impl Import {
         tiling: &Tiling,
     ) -> Result<Self> {
         ensure!(layout.format.packing != Packing::V210, "v210 has no image format");
+        // This bounds the sizes below.
+        layout.windows()?;
         let ((right, down), texel) = layout.format.grid(plane);
         let (offset, stride) = (tiling.pixels.offset, tiling.pixels.stride);
         let (mut width, height) = (layout.width.div_ceil(1 << right), layout.height.div_ceil(1 << down));
@@ -54,6 +58,17 @@ impl Import {
         let fits = stride >= row_bytes && end <= size && tiling.auxiliary.iter().all(|part| part.offset < size);
         ensure!(fits, "plane {plane} does not fit its DMA-BUF of {size} bytes");
         Ok(Self(View::Image(ForeignImage::import(device, fd, ImagePlane { texel, width, height }, tiling)?)))
+    }
+
+    /// Whether an import failed for want of memory or of fds, and not because of what was to be imported.
+    pub fn may_succeed_after(error: &anyhow::Error) -> bool {
+        const SHORTAGES: [vk::Result; 3] = [
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            vk::Result::ERROR_TOO_MANY_OBJECTS,
+        ];
+        error.downcast_ref().is_some_and(|result| SHORTAGES.contains(result))
+            || error.downcast_ref().and_then(Errno::from_io_error) == Some(Errno::MFILE)
     }
 
     pub(super) fn foreign(&self) -> Foreign<'_> {
@@ -145,8 +160,11 @@ impl Detiler {
 impl Detile {
     pub fn record(&self, source: &Source, commands: &mut Commands) -> Result<()> {
         for ((import, rows), plane) in source.imports.iter().zip(&self.rows).zip(&source.planes) {
-            let offset = plane.address - self.landing.address;
-            commands.copy_rows(import.image()?, rows.clone(), &self.landing, offset, plane.stride as u32);
+            // A picture of one row has none of chroma, and Vulkan forbids an empty copy.
+            if !rows.is_empty() {
+                let offset = plane.address - self.landing.address;
+                commands.copy_rows(import.image()?, rows.clone(), &self.landing, offset, plane.stride as u32);
+            }
         }
         Ok(())
     }

@@ -128,6 +128,7 @@ impl FrameLayout {
             "a {width}x{height} picture is too large: neither side may exceed {}",
             Shape::LARGEST_SIDE
         );
+        ensure!(crop.width > 0 && crop.height > 0, "the crop of {}x{} is empty", crop.width, crop.height);
         ensure!(
             crop.x.saturating_add(crop.width) <= width && crop.y.saturating_add(crop.height) <= height,
             "the crop of {}x{} at {},{} leaves the {width}x{height} frame",

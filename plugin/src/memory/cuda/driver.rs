@@ -3,13 +3,14 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 use std::ptr;
-use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use libloading::Library;
 
 use super::library::Context;
-use crate::memory::library::symbol;
+use crate::memory::PRODUCER_PATIENCE;
+use crate::memory::library::{Loaded, symbol};
 
 type Status = c_int;
 type Handle = *mut c_void;
@@ -17,6 +18,9 @@ type Handle = *mut c_void;
 const MEMORY_OPAQUE_FD: u32 = 1;
 const MEMORY_DEDICATED: u32 = 1;
 const SEMAPHORE_TIMELINE_FD: u32 = 9;
+const EVENT_DISABLE_TIMING: u32 = 2;
+const NOT_READY: Status = 600;
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// A `CUstream`. Null is the default stream.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -82,15 +86,16 @@ struct Driver {
     signal: unsafe extern "C" fn(*const Handle, *const SignalParameters, u32, Stream) -> Status,
     destroy_semaphore: unsafe extern "C" fn(Handle) -> Status,
     copy: unsafe extern "C" fn(u64, u64, usize, Stream) -> Status,
+    create_event: unsafe extern "C" fn(*mut Handle, u32) -> Status,
+    record_event: unsafe extern "C" fn(Handle, Stream) -> Status,
+    query_event: unsafe extern "C" fn(Handle) -> Status,
+    destroy_event: unsafe extern "C" fn(Handle) -> Status,
     _library: Library,
 }
 
-impl Driver {
-    fn get() -> Result<&'static Self> {
-        static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
-        DRIVER.get_or_init(Self::load).as_ref().map_err(|error| anyhow!("{error:#}"))
-    }
+static DRIVER: Loaded<Driver> = Loaded::new(Driver::load);
 
+impl Driver {
     fn load() -> Result<Self> {
         // SAFETY: the types above are the signatures in cuda.h, and the library is never unloaded.
         unsafe {
@@ -109,6 +114,10 @@ impl Driver {
                 signal: symbol(&library, "cuSignalExternalSemaphoresAsync")?,
                 destroy_semaphore: symbol(&library, "cuDestroyExternalSemaphore")?,
                 copy: symbol(&library, "cuMemcpyDtoDAsync_v2")?,
+                create_event: symbol(&library, "cuEventCreate")?,
+                record_event: symbol(&library, "cuEventRecord")?,
+                query_event: symbol(&library, "cuEventQuery")?,
+                destroy_event: symbol(&library, "cuEventDestroy_v2")?,
                 _library: library,
             })
         }
@@ -117,7 +126,7 @@ impl Driver {
 
 /// Makes one driver call with `context` current.
 fn call(context: &Context, what: &str, function: impl FnOnce(&Driver) -> Status) -> Result<()> {
-    let driver = Driver::get()?;
+    let driver = DRIVER.get()?;
     let status = context.while_current(|| function(driver))?;
     if status == 0 {
         return Ok(());
@@ -139,7 +148,7 @@ pub fn device_uuid(context: &Context) -> Result<[u8; 16]> {
 
 /// Of every device, by ordinal.
 pub fn device_uuids() -> Result<Vec<[u8; 16]>> {
-    let driver = Driver::get()?;
+    let driver = DRIVER.get()?;
     let uuid_at = |ordinal| {
         let (mut device, mut uuid) = (0, [0; 16]);
         // SAFETY: the pointers are to locals, and none of these calls needs a context.
@@ -203,7 +212,7 @@ impl MappedMemory {
 
 impl Drop for MappedMemory {
     fn drop(&mut self) {
-        // SAFETY: the copies into it have finished. Freeing a null address does nothing.
+        // SAFETY: freeing waits for the copies into it, and does nothing for a null address.
         let _ = call(&self.context, "cuDestroyExternalMemory", |driver| unsafe {
             (driver.free)(self.address);
             (driver.destroy_memory)(self.handle)
@@ -211,10 +220,12 @@ impl Drop for MappedMemory {
     }
 }
 
-/// A Vulkan timeline semaphore, imported into a CUDA context. It must outlive its queued signals.
+/// A Vulkan timeline semaphore, imported into a CUDA context.
 pub struct Semaphore {
     context: Context,
     handle: Handle,
+    /// An event that follows the last signal. Vulkan cannot tell of that once its device is lost.
+    signalled: Handle,
 }
 
 // SAFETY: driver handles may be used from any thread.
@@ -231,24 +242,44 @@ impl Semaphore {
         })?;
         // A successful import takes the fd over.
         let _ = fd.into_raw_fd();
-        Ok(Self { context: context.clone(), handle })
+        let mut semaphore = Self { context: context.clone(), handle, signalled: ptr::null_mut() };
+        // SAFETY: the pointer is to a local.
+        call(context, "cuEventCreate", |driver| unsafe {
+            (driver.create_event)(&mut semaphore.signalled, EVENT_DISABLE_TIMING)
+        })?;
+        Ok(semaphore)
     }
 
     /// Sets the timeline to `value` once everything queued on `stream` so far has run.
     pub fn signal(&self, value: u64, stream: Stream) -> Result<()> {
         let parameters = SignalParameters { value, ..Default::default() };
-        // SAFETY: one handle and one set of parameters, as the count says.
+        // SAFETY: one handle and one set of parameters, as the count says. The event is of the stream's context.
         call(&self.context, "cuSignalExternalSemaphoresAsync", |driver| unsafe {
-            (driver.signal)(&self.handle, &parameters, 1, stream)
+            let status = (driver.signal)(&self.handle, &parameters, 1, stream);
+            // The caller has to learn that the signal is queued, whatever becomes of this.
+            (driver.record_event)(self.signalled, stream);
+            status
         })
     }
 }
 
 impl Drop for Semaphore {
+    /// It must outlive its queued signals, so a stream that never gets to them keeps it.
     fn drop(&mut self) {
-        // SAFETY: its owner has waited for the last signal.
-        let _ = call(&self.context, "cuDestroyExternalSemaphore", |driver| unsafe {
+        let deadline = Instant::now() + PRODUCER_PATIENCE;
+        // SAFETY: both handles are ours, and no signal is outstanding when they go. A null event is only refused.
+        let destroyed = call(&self.context, "destroying a CUDA semaphore", |driver| unsafe {
+            while (driver.query_event)(self.signalled) == NOT_READY {
+                if Instant::now() > deadline {
+                    return NOT_READY;
+                }
+                std::thread::sleep(POLL_INTERVAL);
+            }
+            (driver.destroy_event)(self.signalled);
             (driver.destroy_semaphore)(self.handle)
         });
+        if let Err(error) = destroyed {
+            gst::warning!(crate::CAT, "{error:#}");
+        }
     }
 }

@@ -2,16 +2,15 @@
 
 use std::ffi::{c_int, c_void};
 use std::os::fd::BorrowedFd;
-use std::sync::OnceLock;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, ensure};
 use gst::ffi::{GstBufferPool, GstMemory, GstObject, GstStructure};
 use gst::glib::{ffi::gboolean, translate};
 use gst::prelude::*;
 use libloading::Library;
 
 use super::driver::Stream;
-use crate::memory::library::symbol;
+use crate::memory::library::{Loaded, symbol};
 
 const MEMORY_TYPE: &str = "gst.cuda.memory";
 const CONTEXT_TYPE: &str = "gst.cuda.context";
@@ -43,12 +42,9 @@ struct Api124 {
     set_alloc_method: unsafe extern "C" fn(*mut GstStructure, c_int),
 }
 
-impl Api {
-    fn get() -> Result<&'static Self> {
-        static API: OnceLock<Result<Api>> = OnceLock::new();
-        API.get_or_init(Self::load).as_ref().map_err(|error| anyhow!("{error:#}"))
-    }
+static API: Loaded<Api> = Loaded::new(Api::load);
 
+impl Api {
     fn load() -> Result<Self> {
         // SAFETY: the types above are the signatures in the library's headers, and it is never unloaded.
         unsafe {
@@ -73,7 +69,7 @@ impl Api {
 }
 
 pub fn check() -> Result<()> {
-    Api::get().map(drop)
+    API.get().map(drop)
 }
 
 /// A `GstCudaContext`.
@@ -92,7 +88,7 @@ impl Context {
     }
 
     pub fn while_current<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
-        let api = Api::get()?;
+        let api = API.get()?;
         // SAFETY: the object is a CUDA context.
         ensure!(unsafe { (api.push)(self.0.as_ptr()) } != 0, "cannot make the CUDA context current");
         let result = work();
@@ -103,7 +99,7 @@ impl Context {
 
     /// A pool of memory that [`Memory::export`] can lend.
     pub fn exportable_pool(&self, caps: &gst::Caps, size: u32) -> Result<gst::BufferPool> {
-        let api = Api::get()?;
+        let api = API.get()?;
         let newer = api.since_1_24.as_ref().context("exporting CUDA memory needs GStreamer 1.24")?;
         let capable = |name| self.0.has_property(name) && self.0.property::<bool>(name);
         ensure!(capable("virtual-memory") && capable("os-handle"), "this CUDA device cannot export memory");
@@ -138,7 +134,7 @@ impl<'a> Memory<'a> {
 
     /// Where its producer's work may still be queued. Producers without a stream finish before they push.
     pub fn stream(self) -> Result<Option<Stream>> {
-        let Some(api) = &Api::get()?.since_1_24 else { return Ok(None) };
+        let Some(api) = &API.get()?.since_1_24 else { return Ok(None) };
         // SAFETY: the memory is a `GstCudaMemory`, which keeps its stream alive.
         Ok(unsafe { (api.memory_stream)(self.0.as_ptr()).as_mut().map(|stream| (api.stream_handle)(stream)) })
     }
@@ -167,7 +163,7 @@ impl<'a> Memory<'a> {
         let mut fd = -1;
         // SAFETY: the memory is a `GstCudaMemory`, and on Linux the handle is an int.
         let exported =
-            Api::get()?.since_1_24.as_ref().is_some_and(|api| unsafe { (api.export)(self.0.as_ptr(), &mut fd) } != 0);
+            API.get()?.since_1_24.as_ref().is_some_and(|api| unsafe { (api.export)(self.0.as_ptr(), &mut fd) } != 0);
         ensure!(exported && fd >= 0, "the memory is not exportable");
         // SAFETY: the memory keeps the fd open while it lives.
         Ok(unsafe { BorrowedFd::borrow_raw(fd) })

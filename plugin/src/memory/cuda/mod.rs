@@ -48,8 +48,9 @@ pub struct CudaImporter {
 /// What Vulkan shares with one CUDA context.
 struct Bridge {
     context: Context,
-    landings: SharedLandings<MappedMemory>,
+    // Declared first: dropping it waits for the copies into the landings.
     semaphore: Semaphore,
+    landings: SharedLandings<MappedMemory>,
     timeline: SharedTimeline,
     last_stream: Stream,
 }
@@ -101,7 +102,7 @@ impl Bridge {
         );
         let (timeline, fd) = SharedTimeline::new(device)?;
         let semaphore = Semaphore::import(&context, fd)?;
-        Ok(Self { context, landings: SharedLandings::new(device), semaphore, timeline, last_stream: Stream::default() })
+        Ok(Self { context, semaphore, landings: SharedLandings::new(device), timeline, last_stream: Stream::default() })
     }
 
     /// Makes `source` wait for everything queued on `stream` so far.
@@ -111,13 +112,5 @@ impl Bridge {
             self.timeline.drain()?;
         }
         self.timeline.order(source, |value| self.semaphore.signal(value, stream))
-    }
-}
-
-impl Drop for Bridge {
-    fn drop(&mut self) {
-        if let Err(error) = self.timeline.drain() {
-            gst::warning!(crate::CAT, "CUDA did not finish: {error:#}");
-        }
     }
 }

@@ -2,17 +2,16 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::fd::{FromRawFd, OwnedFd};
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gst::ffi::{GstMemory, GstObject};
 use gst::glib::translate::from_glib_none;
 use gst::prelude::*;
 use libloading::Library;
 
 use super::prime::Descriptor;
-use crate::memory::library::symbol;
+use crate::memory::library::{Loaded, symbol};
 
 const MEMORY_TYPE: &str = "VAMemory";
 const DMA_BUF_ALLOCATOR: &str = "GstVaDmabufAllocator";
@@ -75,12 +74,9 @@ struct Api {
     _libraries: [Library; 2],
 }
 
-impl Api {
-    fn get() -> Result<&'static Self> {
-        static API: OnceLock<Result<Api>> = OnceLock::new();
-        API.get_or_init(Self::load).as_ref().map_err(|error| anyhow!("{error:#}"))
-    }
+static API: Loaded<Api> = Loaded::new(Api::load);
 
+impl Api {
     fn load() -> Result<Self> {
         // SAFETY: the types above are the signatures in the libraries' headers, and neither is ever unloaded.
         unsafe {
@@ -114,7 +110,7 @@ impl Api {
 }
 
 pub fn check_libraries() -> Result<()> {
-    Api::get().map(drop)
+    API.get().map(drop)
 }
 
 /// VA memory has a surface, and so have the DMA-BUFs that the `va` plugin makes.
@@ -135,7 +131,7 @@ pub struct Surface<'a> {
 impl<'a> Surface<'a> {
     pub fn of(buffer: &'a gst::BufferRef) -> Result<Option<Self>> {
         let Some(memory) = buffer.iter_memories().next().filter(|memory| is_va(memory)) else { return Ok(None) };
-        let (memory, api) = (memory.parent().unwrap_or(memory), Api::get()?);
+        let (memory, api) = (memory.parent().unwrap_or(memory), API.get()?);
         // SAFETY: both calls take any memory.
         let (id, owner) = unsafe { ((api.surface_of)(memory.as_ptr()), (api.display_of)(memory.as_ptr())) };
         if id == INVALID_ID || owner.is_null() {

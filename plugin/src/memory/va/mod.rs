@@ -7,8 +7,9 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use gst::prelude::*;
+use parking_lot::Mutex;
 use vk_shaders::frame::{FrameLayout, Source, Uploader};
 
 use super::Picture;
@@ -20,8 +21,8 @@ use prime::Descriptor;
 
 const CONTEXT_TYPE: &str = "gst.va.display.handle";
 
-/// What the driver answered when it was asked to export a surface.
-struct Export(Result<(Descriptor, Vec<OwnedFd>)>);
+/// A surface's description, and an fd for each of its objects.
+type Export = (Descriptor, Vec<OwnedFd>);
 
 /// The DRM node that the producer on `pad` works on.
 pub fn node_upstream_of(pad: &gst::Pad) -> Option<PathBuf> {
@@ -41,15 +42,18 @@ impl Surface<'_> {
         node_of(&self.owner)
     }
 
-    /// The answer dies with the memory, as the surface does, so a reused id never finds an old one.
-    fn exported(&self) -> Arc<Export> {
-        attached(self.memory, || Export(self.export()))
+    /// The export dies with the memory, as the surface does, so a reused id never finds an old one.
+    /// A refusal is not kept: it may come of a shortage, and costs little beside the readback.
+    fn exported(&self) -> Result<Arc<Export>> {
+        let known = attached(self.memory, Mutex::<Option<Arc<Export>>>::default);
+        let mut known = known.lock();
+        let export = known.take().map_or_else(|| self.export().map(Arc::new), Ok)?;
+        Ok(known.insert(export).clone())
     }
 
     /// The video meta describes a mapping of the surface, not the surface, so only its crop counts here.
     pub fn import(&self, importer: &DmaBufImporter, picture: &Picture) -> Result<Source> {
-        let export = self.exported();
-        let (descriptor, fds) = export.0.as_ref().map_err(|refusal| anyhow!("{refusal:#}"))?;
+        let (descriptor, fds) = &*self.exported()?;
         let planes = descriptor.planes(picture.format)?.into_iter().take(picture.planes.len());
         let planes: Vec<_> = planes
             .map(|plane| Plane {
@@ -69,7 +73,7 @@ impl Surface<'_> {
     /// a derived image whose strides are not the video meta's.
     pub fn read_back(&self, uploader: &mut Uploader, picture: &Picture) -> Result<Source> {
         // The whole surface if its size is known: that is what players ask for, so drivers get it right.
-        let (width, height) = match &self.exported().0 {
+        let (width, height) = match self.exported().as_deref() {
             Ok((descriptor, _)) => (descriptor.width, descriptor.height),
             Err(_) => (picture.layout.width, picture.layout.height),
         };

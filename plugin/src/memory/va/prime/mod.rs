@@ -86,6 +86,8 @@ impl Descriptor {
             entries.clone().all(|entry| layer.objects[entry] == object),
             "a plane and its auxiliary plane lie in different DMA-BUFs"
         );
+        let pitch = layer.pitches[first];
+        ensure!(i32::try_from(pitch).is_ok(), "a plane of the surface has a pitch of {pitch}");
         let modifier = self.objects[object as usize].modifier;
         ensure!(modifier != UNSTATED, "the driver does not say how the surface is tiled");
         let part =
