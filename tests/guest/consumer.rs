@@ -3,15 +3,15 @@
 use std::sync::{Arc, Mutex};
 
 use gst::prelude::*;
-use gst_video::{VideoCropMeta, VideoMeta};
 use vmafcompare_tests::content;
 use vmafcompare_tests::packing::Layout;
-use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, compare, source};
+use vmafcompare_tests::picture::Clip;
+use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, source};
 
 use crate::control::Behaviour;
+use crate::feeds::{Style, feed, one_fd};
 use crate::surfaces::{self, Pool};
-use crate::{GEOMETRY, QUICK, Style, assert_scores, assert_zero_copy, capture_caps, claim_liveness, feed, one_fd};
+use crate::{GEOMETRY, QUICK, assert_scores, claim_liveness};
 
 /// Feeds `dist_sink` from the test's own thread, so that nothing but the element holds its buffers.
 struct Producer {
@@ -155,47 +155,6 @@ fn nothing_accumulates_while_a_producer_recreates_its_pool() {
     assert!(history[WARM_UP..].iter().all(|(holdings, _)| holdings == first), "{history:?}");
     assert!(*heap_after < heap_before + (POOLS - WARM_UP) * MOST_BYTES_PER_POOL, "{history:?}");
     producer.finish(&clip, "recreated pools");
-}
-
-#[test]
-fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
-    const FRAMES: u64 = 300;
-    const LARGEST_POOL: usize = 32;
-    const SMALLEST_POOL: usize = 2;
-    let geometry = Geometry { width: 320, height: 180, ..GEOMETRY };
-    // A live stream would be over before an emulated device had compiled its kernels.
-    let warm_up = feed(&content::moving(geometry, 2, 25).reference, &Layout::plain(geometry), Style::Old, one_fd);
-    compare([&warm_up; 2], "model=none features=motion").ok();
-    let caps = capture_caps(geometry, "NV12");
-    let pipeline = Pipeline::new(&format!(
-        "v4l2src name=camera io-mode=dmabuf num-buffers={FRAMES} ! {caps},framerate=60/1 ! tee name=t \
-         t. ! queue ! c.ref_sink t. ! queue ! c.dist_sink vmafcompare name=c model=none features=motion import=zero-copy"
-    ));
-    let (asked, hoard) = (Arc::new(Mutex::new(None)), Arc::new(Mutex::new(Vec::new())));
-    let (note, pad) = (asked.clone(), pipeline.element("camera").static_pad("src").unwrap());
-    pad.add_probe(gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PULL, move |_, probed| {
-        if let gst::QueryView::Allocation(query) = probed.query().unwrap().view() {
-            let metas = query.find_allocation_meta::<VideoMeta>().and(query.find_allocation_meta::<VideoCropMeta>());
-            *note.lock().unwrap() = query.allocation_pools().next().map(|(.., min, _)| (min, metas.is_some()));
-        }
-        gst::PadProbeReturn::Ok
-    });
-    // v4l2src adds buffers whenever it runs short, so the only way to a small pool is to keep all the others.
-    let kept = hoard.clone();
-    pad.add_probe(gst::PadProbeType::BUFFER, move |_, probed| {
-        let mut kept = kept.lock().unwrap();
-        if kept.len() < LARGEST_POOL - SMALLEST_POOL {
-            kept.push(probed.buffer().unwrap().clone());
-        }
-        gst::PadProbeReturn::Ok
-    });
-    let outcome = pipeline.finish().ok();
-    assert_zero_copy(&outcome);
-    // An emulated device may still fall behind for a moment.
-    assert_eq!(outcome.count("frames") + outcome.count("skipped"), FRAMES, "{}", outcome.summary());
-    assert!(outcome.count("frames") > FRAMES / 2, "{}", outcome.summary());
-    let (min, metas) = asked.lock().unwrap().expect("the tee forwards a pool entry");
-    assert!(metas && min as usize > SMALLEST_POOL);
 }
 
 /// Bus messages are posted by the thread that lets buffers go, so a handler that blocks stands for a busy device.

@@ -17,7 +17,7 @@ const VGEM_FENCE_SIGNAL: u64 = 0x4008_6442;
 const VGEM_FENCE_WRITE: u32 = 1;
 
 fn wrap(fd: OwnedFd, size: usize) -> gst::Memory {
-    // SAFETY: it is a DMA-BUF of at least `size` bytes.
+    // SAFETY: it is a DMA-BUF, and the kernel maps no more of one than there is.
     unsafe { gst_allocators::DmaBufAllocator::new().alloc_dmabuf(fd, size) }.unwrap()
 }
 
@@ -57,6 +57,11 @@ impl Fence {
     pub fn signal(self) {
         ioctl(&self.vgem, VGEM_FENCE_SIGNAL, [self.id, 0]);
     }
+}
+
+/// A DMA-BUF of two pages, in a memory that claims `size` bytes.
+pub fn overstated(size: usize) -> gst::Memory {
+    wrap(udmabuf(1).0, size)
 }
 
 /// A DMA-BUF whose fd is read-only, which lavapipe refuses to import.

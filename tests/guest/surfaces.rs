@@ -23,17 +23,13 @@ struct Session {
     driver: Library,
     gst_va: Library,
     display: gst::Object,
-    /// Keeps the stand-in open, so that its kernels are compiled once.
-    _keeper: gst::Element,
 }
 
 static SESSION: LazyLock<Session> = LazyLock::new(|| {
-    environment::keep_device_open();
+    environment::init();
     // The registry was made on the host, where this plugin found no device.
     gst::Plugin::load_by_name("va").unwrap();
     gst::ElementFactory::find("vah264dec").expect("the driver decodes H.264").set_rank(gst::Rank::PRIMARY + 1);
-    let keeper = gst::parse::launch("vmafcompare model=none features=psnr device=/dev/dri/renderD128").unwrap();
-    keeper.set_state(gst::State::Paused).unwrap();
     let [folder, name] = ["LIBVA_DRIVERS_PATH", "LIBVA_DRIVER_NAME"].map(|name| std::env::var(name).unwrap());
     // SAFETY: both libraries are loaded already, and the signature is the header's.
     unsafe {
@@ -42,12 +38,25 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         let open: Symbol<extern "C" fn(*const c_char) -> *mut GstObject> =
             gst_va.get(b"gst_va_display_drm_new_from_path").unwrap();
         let display = from_glib_full(open(c"/dev/dri/renderD128".as_ptr()));
-        Session { driver, gst_va, display, _keeper: keeper }
+        Session { driver, gst_va, display }
     }
 });
 
-/// Also starts the driver's counts afresh.
+/// Keeps the stand-in open, so that its kernels are compiled once.
+static KEEPER: LazyLock<gst::Element> = LazyLock::new(|| {
+    environment::keep_device_open();
+    let keeper = gst::parse::launch("vmafcompare model=none features=psnr device=/dev/dri/renderD128").unwrap();
+    keeper.set_state(gst::State::Paused).unwrap();
+    keeper
+});
+
+/// Also starts the driver's counts afresh, and keeps both Vulkan devices open from now on.
 pub fn behave(behaviour: Behaviour) {
+    LazyLock::force(&KEEPER);
+    steer(behaviour);
+}
+
+fn steer(behaviour: Behaviour) {
     // SAFETY: this is the driver's signature.
     unsafe { SESSION.driver.get::<extern "C" fn(Behaviour)>(b"udmabuf_va_behave") }.unwrap()(behaviour);
 }
@@ -117,9 +126,14 @@ impl Drop for Pool {
 
 /// A surface for each picture. Filling them is not counted.
 pub fn feed(pictures: &[Picture], behaviour: Behaviour) -> Feed {
-    behave(behaviour);
-    let pool = Pool::new(pictures[0].geometry, pictures.len() as u32);
-    let feed = Feed::new(pool.caps(), pictures.iter().map(|picture| pool.fill(picture)));
+    let feed = fill(pictures, behaviour);
     behave(behaviour);
     feed
+}
+
+/// Likewise, but it opens no Vulkan device.
+pub fn fill(pictures: &[Picture], behaviour: Behaviour) -> Feed {
+    steer(behaviour);
+    let pool = Pool::new(pictures[0].geometry, pictures.len() as u32);
+    Feed::new(pool.caps(), pictures.iter().map(|picture| pool.fill(picture)))
 }

@@ -9,9 +9,10 @@ use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
 
 use crate::control::{Behaviour, Export, Finish};
+use crate::feeds::{self, Style, one_fd};
 use crate::modifiers::{COMPRESSED, TILED};
 use crate::surfaces::{self, STAND_IN};
-use crate::{GEOMETRY, QUICK, Style, assert_scores, h264, one_fd};
+use crate::{GEOMETRY, QUICK, assert_scores, h264};
 
 /// Intel's Y tiling, which neither Vulkan device here knows.
 const UNKNOWN_MODIFIER: u64 = 0x0100_0000_0000_0002;
@@ -97,7 +98,7 @@ fn memory_may_differ_between_the_sinks_and_change_in_mid_stream() {
     let kinds = [
         ("va", surfaces::feed(&clip.distorted, with_modifier(TILED))),
         ("upload", Feed::plain(&clip.distorted)),
-        ("dmabuf", crate::feed(&clip.distorted, &Layout::plain(GEOMETRY), Style::Old, one_fd)),
+        ("dmabuf", feeds::feed(&clip.distorted, &Layout::plain(GEOMETRY), Style::Old, one_fd)),
         ("readback", surfaces::feed(&clip.distorted, with_modifier(UNKNOWN_MODIFIER))),
         ("va", surfaces::feed(&clip.distorted, Behaviour::default())),
     ];

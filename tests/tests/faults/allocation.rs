@@ -52,17 +52,12 @@ enum Start {
 /// the next start after a failure.
 fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) {
     let driver = Driver::take();
-    let _keeper = (start == Start::Warm).then(keeper);
+    let _keeper = (start == Start::Warm).then(|| keeper(CHEAP));
     let mut pipeline = of_files(settings);
     let sound = play(&mut pipeline, parts).ok().scores();
     // A run that is cut short scores its last pair as a stream's last, with no look-ahead for motion.
     let cut_short = play(&mut pipeline, &parts[..1]).ok().scores();
-    let census = || {
-        let mut census = driver.census();
-        // An open device keeps them for reuse.
-        census.retain(|&function, _| start == Start::Cold || function != "vkCreateSemaphore");
-        census
-    };
+    let census = || if start == Start::Cold { driver.census() } else { driver.census_on_open_device() };
     let (before, mut total) = (census(), 0);
     for &function in functions {
         let mut errors = 0;

@@ -1,4 +1,4 @@
-//! The tests' end of layer.rs.
+//! The tests' end of layer/.
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char};
@@ -11,7 +11,13 @@ use vmafcompare_tests::environment;
 
 const LAYER: &str = "VK_LAYER_VMAFCOMPARE_faults";
 
-/// The functions whose objects the layer counts.
+/// A call, its result, and the message that is due.
+pub type Death = (&'static str, vk::Result, &'static str);
+pub const IN_A_SUBMISSION: Death = ("vkQueueSubmit", vk::Result::ERROR_DEVICE_LOST, "was lost in");
+pub const IN_A_WAIT: Death = ("vkWaitSemaphores", vk::Result::ERROR_DEVICE_LOST, "was lost in");
+pub const HANG: Death = ("vkWaitSemaphores", vk::Result::TIMEOUT, "did not finish its work");
+
+/// The functions whose objects any run makes. The layer counts them, and images.
 pub const MAKERS: [&str; 11] = [
     "vkCreateInstance",
     "vkCreateDevice",
@@ -26,6 +32,8 @@ pub const MAKERS: [&str; 11] = [
     "vkCreateQueryPool",
 ];
 
+pub type Census = BTreeMap<String, i64>;
+
 pub struct Driver {
     layer: Library,
     /// Stands for the user's.
@@ -35,9 +43,13 @@ pub struct Driver {
 static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
     let library = std::env::current_exe().unwrap().parent().unwrap().join("../examples/libfaulty_driver.so");
     assert!(library.is_file(), "no {library:?}; cargo builds it with --examples, or for the whole of the tests");
-    let folder = library.with_file_name("faulty-driver");
-    let _ = std::fs::remove_dir_all(&folder);
-    std::fs::create_dir(&folder).unwrap();
+    let is_made_afresh = |folder: &PathBuf| {
+        let _ = std::fs::remove_dir_all(folder);
+        std::fs::create_dir(folder).is_ok()
+    };
+    // The guest cannot write beside the library.
+    let folders = [library.with_file_name("faulty-driver"), std::env::temp_dir().join("faulty-driver")];
+    let folder = folders.into_iter().find(is_made_afresh).unwrap();
     let manifest = serde_json::json!({
         "file_format_version": "1.0.0",
         "layer": {
@@ -70,7 +82,7 @@ impl Driver {
     pub fn inject(&self, function: &str, spared: u32, failures: u32, result: vk::Result) {
         type Inject = unsafe extern "C" fn(*const c_char, u32, u32, vk::Result);
         let name = CString::new(function).unwrap();
-        // SAFETY: that is its type in layer.rs.
+        // SAFETY: that is its type in layer/rules.rs.
         unsafe { self.layer.get::<Inject>(b"inject").unwrap()(name.as_ptr(), spared, failures, result) }
     }
 
@@ -86,16 +98,27 @@ impl Driver {
         }
     }
 
-    /// The objects that are alive, and the open files.
-    pub fn census(&self) -> BTreeMap<&'static str, i64> {
-        let alive = |function| {
-            let name = CString::new(function).unwrap();
-            // SAFETY: as above.
-            (function, unsafe {
-                self.layer.get::<unsafe extern "C" fn(*const c_char) -> i64>(b"alive").unwrap()(name.as_ptr())
-            })
-        };
-        let files = std::fs::read_dir("/proc/self/fd").unwrap().count() as i64;
-        MAKERS.into_iter().map(alive).chain([("files", files)]).collect()
+    /// How many of the objects that `function` has made are alive.
+    pub fn alive(&self, function: &str) -> i64 {
+        let name = CString::new(function).unwrap();
+        // SAFETY: as above.
+        unsafe { self.layer.get::<unsafe extern "C" fn(*const c_char) -> i64>(b"alive").unwrap()(name.as_ptr()) }
+    }
+
+    /// The objects that are alive, and the open files by their kind.
+    pub fn census(&self) -> Census {
+        let makers = MAKERS.into_iter().chain(["vkCreateImage"]);
+        let mut census = Census::from_iter(makers.map(|function| (function.to_owned(), self.alive(function))));
+        for file in std::fs::read_dir("/proc/self/fd").unwrap().filter_map(|fd| fd.ok()?.path().read_link().ok()) {
+            *census.entry(file.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "")).or_default() += 1;
+        }
+        census
+    }
+
+    /// Leaves out semaphores, which a device keeps for reuse while it is open.
+    pub fn census_on_open_device(&self) -> Census {
+        let mut census = self.census();
+        census.remove("vkCreateSemaphore");
+        census
     }
 }

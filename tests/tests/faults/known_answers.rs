@@ -47,7 +47,7 @@ fn a_wrong_driver_is_refused_and_a_right_one_is_checked_once() {
     // On a new device, so only the file can have told it that the check has been passed.
     assert_ne!(run(CHEAP, true).ok().scores(), sound);
 
-    let _keeper = keeper();
+    let _keeper = keeper(CHEAP);
     let deep = crate::feeds(Geometry { format: I42010le, ..SMALL }, 1);
     assert!(of_files(CHEAP).run(deep.each_ref()).failed(&["computes wrongly"]).frames.is_empty());
     for extractor in ["motion", "vif", "adm"] {

@@ -6,14 +6,8 @@ use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome};
 
-use crate::driver::Driver;
+use crate::driver::{Driver, HANG, IN_A_SUBMISSION, IN_A_WAIT};
 use crate::{Broadcast, CHEAP, SMALL, WITH_MOTION, assert_right, feeds, keeper, of_files, pipeline, read_log};
-
-/// A call, its result, and the message that is due.
-type Death = (&'static str, vk::Result, &'static str);
-const IN_A_SUBMISSION: Death = ("vkQueueSubmit", vk::Result::ERROR_DEVICE_LOST, "was lost in");
-const IN_A_WAIT: Death = ("vkWaitSemaphores", vk::Result::ERROR_DEVICE_LOST, "was lost in");
-const HANG: Death = ("vkWaitSemaphores", vk::Result::TIMEOUT, "did not finish its work");
 
 /// What a sound device gives for this many frames of a [`Broadcast`].
 fn sound_scores(frames: u64) -> Vec<Scores> {
@@ -92,7 +86,7 @@ fn a_live_run_outlasts_a_loss_at_any_of_its_first_calls() {
 
 #[test]
 fn video_flows_while_the_device_stays_away_and_every_element_comes_back() {
-    let (driver, idle) = (Driver::take(), keeper());
+    let (driver, idle) = (Driver::take(), keeper(CHEAP));
     let mut shows = ["", "attach-meta=true"].map(|settings| Broadcast::new(&format!("{WITH_MOTION} {settings}")));
     shows[0].score_some();
     (0..3).for_each(|_| shows[1].send());

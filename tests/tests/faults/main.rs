@@ -1,20 +1,23 @@
 //! A driver, a device or a disk that fails: the element gives a right score or a clear message, and nothing leaks.
 
 mod allocation;
+mod cuda;
 mod driver;
+mod imported;
 mod known_answers;
 mod logs;
 mod loss;
+mod rig;
 
-use gst::prelude::*;
 use gst_video::VideoFormat;
 use vmafcompare_tests::content;
 use vmafcompare_tests::oracle::Scores;
 use vmafcompare_tests::picture::Geometry;
-use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline, source};
+use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline};
+
+use rig::{SIDES, keeper, of_files, passed, pipeline, read_log};
 
 const SMALL: Geometry = Geometry::new(64, 48, VideoFormat::I420);
-const SIDES: [&str; 2] = ["ref", "dist"];
 /// Quick to compile.
 const CHEAP: &str = "model=none features=psnr=enable_chroma=false";
 /// Likewise, and a pair's scores depend on the frames around it.
@@ -22,26 +25,6 @@ const WITH_MOTION: &str = "model=none features=psnr=enable_chroma=false|motion";
 
 fn feeds(geometry: Geometry, frames: usize) -> [Feed; 2] {
     content::moving(geometry, frames, 1).sides().map(Feed::plain)
-}
-
-/// Unlike [`Pipeline::new`], this keeps no device open.
-fn pipeline(live: [bool; 2], settings: &str) -> Pipeline {
-    let [reference, distorted] = [0, 1]
-        .map(|side| format!("{} is-live={} min-latency=0 ! c.{}_sink", source(SIDES[side]), live[side], SIDES[side]));
-    let sink = "fakesink name=out sync=false async=false";
-    let line = format!("{reference} {distorted} vmafcompare name=c {settings} ! {sink}");
-    Pipeline { inner: gst::parse::launch(&line).unwrap().downcast().unwrap(), outcome: Outcome::default() }
-}
-
-fn of_files(settings: &str) -> Pipeline {
-    pipeline([false; 2], settings)
-}
-
-/// An element that holds the device open while it lives.
-fn keeper() -> Pipeline {
-    let keeper = of_files(CHEAP);
-    keeper.inner.set_state(gst::State::Paused).unwrap();
-    keeper
 }
 
 /// A live pipeline that is sent a short clip over and over.
@@ -68,11 +51,6 @@ impl Broadcast {
         self.sent += 1;
     }
 
-    /// Frames that have left through `src`.
-    fn passed(&self) -> u64 {
-        self.pipeline.element("out").property::<gst::Structure>("stats").get("rendered").unwrap()
-    }
-
     /// Each frame has to come out before the next goes in.
     #[track_caller]
     fn run_until(&mut self, done: impl Fn(&Outcome) -> bool) {
@@ -86,7 +64,7 @@ impl Broadcast {
                 self.pipeline.read_bus();
                 assert_eq!(self.pipeline.outcome.error, None);
                 assert!(waited < 3000, "the video has stalled");
-                if self.passed() == self.sent {
+                if passed(&self.pipeline) == self.sent {
                     break;
                 }
             }
@@ -126,6 +104,11 @@ fn assert_right(outcome: &Outcome, sound: &[Scores]) {
     );
 }
 
-fn read_log(path: &std::path::Path) -> serde_json::Value {
-    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+#[test]
+fn metas_that_do_not_fit_system_memory_are_refused_and_others_are_followed() {
+    const SYSTEM: imported::Kind =
+        imported::Kind { name: "system memory", route: "upload", settings: "", make: Feed::plain };
+    SYSTEM.refuses(&imported::BAD_CROPS);
+    SYSTEM.refuses(&imported::BAD_PLANES);
+    SYSTEM.follows(&[imported::CROPPINGS, imported::REARRANGEMENTS].concat());
 }

@@ -1,0 +1,95 @@
+//! Faults with frames in DMA-BUFs and VA surfaces.
+
+#[path = "../tests/faults/driver.rs"]
+#[allow(dead_code, reason = "shared with the host's tests")]
+mod driver;
+#[path = "../tests/faults/imported/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "shared with the host's tests")]
+mod imported;
+#[path = "../tests/faults/rig.rs"]
+mod rig;
+
+use std::process::Command;
+
+use vmafcompare_tests::environment;
+use vmafcompare_tests::packing::Layout;
+use vmafcompare_tests::picture::Picture;
+use vmafcompare_tests::pipeline::Feed;
+
+use crate::control::Behaviour;
+use crate::feeds::{Style, feed, one_fd};
+use crate::modifiers::TILED;
+use crate::surfaces;
+use driver::{IN_A_SUBMISSION, IN_A_WAIT};
+use imported::{BAD_CROPS, BAD_PLANES, CROPPINGS, Kind, REARRANGEMENTS};
+
+const BUFFERS: Kind = Kind {
+    name: "DMA-BUFs as buffers",
+    route: "dmabuf",
+    settings: "device=stand-in",
+    make: |pictures| dma_bufs(pictures, Style::Old),
+};
+const IMAGES: Kind =
+    Kind { name: "DMA-BUFs as images", make: |pictures| dma_bufs(pictures, Style::Drm("NV12")), ..BUFFERS };
+const SURFACES: Kind = Kind {
+    name: "tiled VA surfaces",
+    route: "va",
+    make: |pictures| surfaces::fill(pictures, Behaviour { modifier: TILED, ..Behaviour::default() }),
+    ..BUFFERS
+};
+
+fn dma_bufs(pictures: &[Picture], style: Style) -> Feed {
+    /// Suits lavapipe's images.
+    const STRIDE: usize = 256;
+    let geometry = pictures[0].geometry;
+    let (offsets, size) = (vec![0, STRIDE * geometry.height], STRIDE * geometry.height * 3 / 2);
+    feed(pictures, &Layout { offsets, strides: vec![STRIDE as i32; 2], size, ..Layout::plain(geometry) }, style, one_fd)
+}
+
+/// The layer has to be there before any device, and the other tests' devices must not be lost.
+#[test]
+fn in_a_process_of_their_own() {
+    if !environment::wants_full_size() {
+        return environment::skip("they take minutes under emulation; set VMAFCOMPARE_FULL_SIZE=1");
+    }
+    let arguments = ["--ignored", "faults::", "--test-threads", "1", "--color", "never"];
+    assert!(Command::new(std::env::current_exe().unwrap()).args(arguments).status().unwrap().success());
+}
+
+#[test]
+#[ignore = "runs in a process of its own"]
+fn each_call_of_an_import_may_fail() {
+    let either = ["vkGetMemoryFdPropertiesKHR", "vkCreateBuffer", "vkAllocateMemory", "vkBindBufferMemory"];
+    BUFFERS.outlasts_failures_of(&either);
+    SURFACES.outlasts_failures_of(&[&either[..], &["vkCreateImage", "vkBindImageMemory"]].concat());
+}
+
+#[test]
+#[ignore = "runs in a process of its own"]
+fn a_run_of_files_ends_when_the_device_is_lost() {
+    for kind in [BUFFERS, SURFACES] {
+        kind.warm_up();
+        [IN_A_SUBMISSION, IN_A_WAIT].into_iter().for_each(|death| kind.ends_a_run_of_files_at(death));
+    }
+}
+
+#[test]
+#[ignore = "runs in a process of its own"]
+fn a_live_run_imports_the_same_buffers_on_the_new_device() {
+    for kind in [BUFFERS, SURFACES] {
+        kind.warm_up();
+        kind.resumes_a_live_run_after(&[IN_A_SUBMISSION, IN_A_WAIT]);
+    }
+}
+
+#[test]
+#[ignore = "runs in a process of its own"]
+fn metas_that_do_not_fit_are_refused_and_others_are_followed() {
+    for kind in [BUFFERS, IMAGES] {
+        kind.refuses(&[&BAD_CROPS[..], &BAD_PLANES].concat());
+        kind.follows(&[CROPPINGS, REARRANGEMENTS].concat());
+    }
+    SURFACES.refuses(&BAD_CROPS);
+    SURFACES.refuses(&[(|layout, _| (layout.frame.height, layout.origin) = (16000, (0, 15000)), "leaves the")]);
+    SURFACES.follows(&CROPPINGS);
+}

@@ -1,0 +1,105 @@
+//! Faults with frames in CUDA memory, read in place or copied on the device.
+
+mod producer;
+
+use ash::vk;
+use vmafcompare_tests::{cuda, environment};
+
+use crate::driver::{Death, Driver, IN_A_SUBMISSION, IN_A_WAIT};
+use crate::imported::{BAD_CROPS, BAD_PLANES, CROPPINGS, Kind, REARRANGEMENTS, Show};
+use producer::{Allocation, Stall, feed};
+
+const IN_PLACE: Kind = Kind {
+    name: "exportable CUDA memory",
+    route: "cuda",
+    settings: "",
+    make: |pictures| feed(pictures, Allocation::Exportable),
+};
+const COPIED: Kind =
+    Kind { name: "private CUDA memory", make: |pictures| feed(pictures, Allocation::Private), ..IN_PLACE };
+
+const WHILE_WAITING_FOR_CUDA: Death = ("vkGetSemaphoreCounterValue", vk::Result::ERROR_DEVICE_LOST, "was lost in");
+const DEATHS: [Death; 3] = [IN_A_SUBMISSION, IN_A_WAIT, WHILE_WAITING_FOR_CUDA];
+const CALLS: [&str; 4] = ["vkGetSemaphoreFdKHR", "vkCreateBuffer", "vkAllocateMemory", "vkBindBufferMemory"];
+
+fn is_available() -> bool {
+    drop(Driver::take());
+    if !cuda::is_available() {
+        return false;
+    }
+    let has_streams = gst::version().1 >= 24;
+    if !has_streams {
+        environment::skip("it needs GStreamer 1.24");
+    }
+    has_streams
+}
+
+/// Both routes are tried even if the first fails.
+fn on_both_routes(test: fn(&Kind)) {
+    if is_available() {
+        let fails = |kind: &&Kind| {
+            std::panic::catch_unwind(|| {
+                kind.warm_up();
+                test(kind)
+            })
+            .is_err()
+        };
+        let failed = Vec::from_iter([&IN_PLACE, &COPIED].into_iter().filter(fails).map(|kind| kind.name));
+        assert!(failed.is_empty(), "{failed:?}");
+    }
+}
+
+#[test]
+fn each_call_of_an_import_may_fail() {
+    on_both_routes(|kind| kind.outlasts_failures_of(&CALLS));
+}
+
+#[test]
+fn only_the_device_copy_exports_memory_and_that_may_fail() {
+    if is_available() {
+        COPIED.outlasts_failures_of(&["vkGetMemoryFdKHR"]);
+        let driver = Driver::take();
+        driver.inject("vkGetMemoryFdKHR", 0, u32::MAX, vk::Result::ERROR_UNKNOWN);
+        Show::new(&IN_PLACE, false, "").score_every_buffer();
+        assert!(!driver.heal());
+    }
+}
+
+#[test]
+fn a_run_of_files_ends_when_the_device_is_lost() {
+    on_both_routes(|kind| DEATHS.into_iter().for_each(|death| kind.ends_a_run_of_files_at(death)));
+}
+
+#[test]
+fn a_live_run_imports_the_same_buffers_on_the_new_device() {
+    on_both_routes(|kind| kind.resumes_a_live_run_after(&DEATHS));
+}
+
+#[test]
+fn metas_that_do_not_fit_are_refused_and_others_are_followed() {
+    on_both_routes(|kind| {
+        kind.refuses(&[&BAD_CROPS[..], &BAD_PLANES].concat());
+        kind.follows(&[CROPPINGS, REARRANGEMENTS].concat());
+    });
+}
+
+#[test]
+fn a_stream_that_never_finishes_is_an_error() {
+    if !is_available() {
+        return;
+    } else if !environment::wants_full_size() {
+        return environment::skip("it waits for a minute; set VMAFCOMPARE_FULL_SIZE=1");
+    }
+    let _turn = Driver::take();
+    let mut shows = [IN_PLACE, COPIED].map(|kind| (Show::new(&kind, false, ""), kind.name));
+    shows.iter_mut().for_each(|(show, _)| show.score_every_buffer());
+    // No earlier frame may be caught in the stall.
+    shows.iter_mut().for_each(|(show, _)| show.wait_for_buffers());
+    let stall = Stall::begin();
+    shows.iter_mut().for_each(|(show, _)| show.send_on(1));
+    shows.iter_mut().for_each(|(show, _)| show.wait_for_error());
+    drop(stall);
+    for (show, name) in shows {
+        show.stop(name).0.failed(&["the producer did not finish its frame"]);
+    }
+}
