@@ -47,3 +47,27 @@ pub fn cached(
     }
     outcome
 }
+
+#[cfg(test)]
+mod tests {
+    use rustix::io::Errno;
+    use vk_shaders::gpu::DeviceChoice;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_remembered_but_a_shortage_is_not() -> Result<()> {
+        gst::init()?;
+        let (device, memory) = (Device::open(&DeviceChoice::Best)?, gst::Memory::with_size(1));
+        let mut asked = Vec::new();
+        for errno in [Errno::MFILE, Errno::MFILE, Errno::BADF, Errno::INVAL] {
+            let import = || {
+                asked.push(errno);
+                Err(anyhow::Error::new(std::io::Error::from(errno)).context("importing"))
+            };
+            assert!(cached(&memory, &device, View::Whole { part: 0 }, import).is_err());
+        }
+        assert_eq!(asked, [Errno::MFILE, Errno::MFILE, Errno::BADF]);
+        Ok(())
+    }
+}

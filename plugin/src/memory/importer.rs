@@ -141,7 +141,7 @@ impl Importer {
         if route != Route::Cuda {
             self.loans.wait_until_at_most(self.most_held(picture.buffer) - 1);
         }
-        source.keep(self.loans.borrow(picture.buffer));
+        source.borrow(self.loans.borrow(picture.buffer));
         Imported { source, delivery: Delivery { route, reason: None }, host_copy: false }
     }
 

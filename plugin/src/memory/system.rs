@@ -20,7 +20,7 @@ pub fn upload(uploader: &mut Uploader, picture: &Picture, loans: &Arc<Loans>) ->
     if let Some(home) = host_pool::home_of(buffer.peek_memory(0))
         && let Some(mut source) = uploader.upload_in_place(&picture.layout, &windows, &home)?
     {
-        source.keep(loans.borrow(buffer));
+        source.borrow(loans.borrow(buffer));
         return Ok((source, false));
     }
     Ok((uploader.upload(&picture.layout, &windows)?, true))

@@ -31,6 +31,8 @@ pub struct Source {
     /// Of the copy that brings it, if that is timed.
     pub(crate) clock: Option<Arc<CopyClock>>,
     kept: Vec<Box<dyn Send>>,
+    /// The producer's buffer.
+    loan: Option<Box<dyn Send>>,
 }
 
 impl Source {
@@ -45,12 +47,24 @@ impl Source {
             arrival: None,
             clock: None,
             kept: Vec::new(),
+            loan: None,
         })
     }
 
     /// Holds `owner` until the device has read the frame.
     pub fn keep(&mut self, owner: impl Send + 'static) {
         self.kept.push(Box::new(owner));
+    }
+
+    /// Holds what stops the producer from changing the frame, until the device has read it or has hung.
+    pub fn borrow(&mut self, loan: impl Send + 'static) {
+        self.loan = Some(Box::new(loan));
+    }
+
+    /// For a source that is leaked. A device that has hung may still read the pixels, but the import or the host
+    /// buffer keeps those in place, and a producer whose pool is fixed cannot do without its buffer.
+    pub fn give_back(&mut self) {
+        self.loan = None;
     }
 
     /// Whether the frame takes device memory of ours besides its place in the store.
@@ -62,9 +76,11 @@ impl Source {
 impl Drop for Source {
     /// A frame that is abandoned may still be in mid-copy.
     fn drop(&mut self) {
-        if self.arrival.as_ref().is_some_and(|arrival| arrival.milestone.wait().is_err()) {
-            // Memory that a hung device may still write is safer leaked than freed.
-            std::mem::forget((std::mem::take(&mut self.kept), self.arrival.take()));
+        if let Some(arrival) = self.arrival.take().filter(|arrival| arrival.milestone.wait().is_err()) {
+            // Memory that a hung device may still write is safer leaked than freed. Freeing the buffer of a
+            // producer that has hung would wait for it.
+            let loan = self.loan.take_if(|_| arrival.foreign);
+            std::mem::forget((std::mem::take(&mut self.kept), loan, arrival));
         }
     }
 }

@@ -79,7 +79,7 @@ impl Uploader {
     }
 
     /// Sends the windows from where they are, if they all lie in `home`.
-    /// The caller has the source keep whatever stops others from changing them.
+    /// The caller has the source borrow whatever stops others from changing them.
     pub fn upload_in_place(
         &mut self,
         layout: &FrameLayout,

@@ -7,6 +7,7 @@ use vmafcompare_tests::{cuda, environment};
 
 use crate::driver::{Death, Driver, IN_A_SUBMISSION, IN_A_WAIT};
 use crate::imported::{BAD_CROPS, BAD_PLANES, CROPPINGS, Kind, REARRANGEMENTS, Show};
+use crate::{CHEAP, SMALL, feeds, of_files};
 use producer::{Allocation, Stall, feed};
 
 const IN_PLACE: Kind = Kind {
@@ -90,7 +91,7 @@ fn a_stream_that_never_finishes_is_an_error() {
     } else if !environment::wants_full_size() {
         return environment::skip("it waits for a minute; set VMAFCOMPARE_FULL_SIZE=1");
     }
-    let _turn = Driver::take();
+    let driver = Driver::take();
     let mut shows = [IN_PLACE, COPIED].map(|kind| (Show::new(&kind, false, ""), kind.name));
     shows.iter_mut().for_each(|(show, _)| show.score_every_buffer());
     // No earlier frame may be caught in the stall.
@@ -102,4 +103,7 @@ fn a_stream_that_never_finishes_is_an_error() {
     for (show, name) in shows {
         show.stop(name).0.failed(&["the producer did not finish its frame"]);
     }
+    // What was leaked keeps the device open, and other tests must not be given that one.
+    driver.inject(IN_A_SUBMISSION.0, 0, 1, IN_A_SUBMISSION.1);
+    of_files(CHEAP).run(feeds(SMALL, 1).each_ref()).failed(&[IN_A_SUBMISSION.2]);
 }
