@@ -5,6 +5,9 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 
+/// Inputs that are left out still take memory. Beyond this many values, the text must have a byte for each.
+const MOST_SPARSE_VALUES: usize = 1 << 16;
+
 #[derive(Debug)]
 pub struct Regression {
     gamma: f64,
@@ -36,20 +39,23 @@ impl Regression {
             let mut fields = line.split_whitespace();
             coefficients.push(number(fields.next().unwrap_or_default())?);
             // Inputs that a line leaves out are zero.
-            let mut vector = vec![0.0; inputs];
+            let (mut vector, mut last) = (vec![0.0; inputs], 0);
             for field in fields {
-                let (position, value) =
-                    field.split_once(':').with_context(|| format!("{field:?} is not INDEX:VALUE"))?;
-                let input =
-                    position.parse::<usize>().ok().and_then(|position| vector.get_mut(position.checked_sub(1)?));
-                *input.with_context(|| format!("input {position} is not one of the model's {inputs}"))? =
-                    number(value)?;
+                let (index, value) = field.split_once(':').with_context(|| format!("{field:?} is not INDEX:VALUE"))?;
+                let position = index.parse().ok().filter(|position| (1..=inputs).contains(position));
+                let position = position.with_context(|| format!("input {index} is not one of the model's {inputs}"))?;
+                // libsvm would compute something else from them.
+                ensure!(position > last, "input {position} comes after input {last}");
+                (vector[position - 1], last) = (number(value)?, position);
             }
             vectors.extend(vector);
+            ensure!(vectors.len() <= text.len().max(MOST_SPARSE_VALUES), "they are many, and nearly empty");
         }
         let (promised, found) = (field("total_sv")?, coefficients.len());
         ensure!(promised.parse() == Ok(found), "total_sv is {promised}, but there are {found} support vectors");
-        Ok(Self { gamma: number(field("gamma")?)?, rho: number(field("rho")?)?, coefficients, vectors })
+        let gamma = number(field("gamma")?)?;
+        ensure!(gamma > 0.0, "gamma is {gamma}, and must be positive");
+        Ok(Self { gamma, rho: number(field("rho")?)?, coefficients, vectors })
     }
 
     pub fn predict(&self, inputs: &[f64]) -> f64 {
@@ -76,12 +82,21 @@ mod tests {
     }
 
     #[test]
+    fn a_short_text_cannot_claim_much_memory() {
+        let text = TEXT.replace("total_sv 2", "total_sv 2002") + &"1\n".repeat(2000);
+        assert!(Regression::parse(&text, 2).is_ok());
+        assert!(Regression::parse(&text, 64).unwrap_err().to_string().contains("nearly empty"));
+    }
+
+    #[test]
     fn damage_is_named() {
         let cases = [
             ("-4 2:1\n", "", "total_sv"),
             ("2:3", "3:3", "input 3"),
             ("1:1", "0:1", "input 0"),
             ("0.5", "x", "\"x\""),
+            ("0.5", "-0.5", "positive"),
+            ("1:1 2:3", "2:3 1:1", "input 1 comes after input 2"),
             ("rbf", "poly", "rbf"),
         ];
         for (good, bad, cause) in cases {
