@@ -12,8 +12,6 @@ mod report;
 #[forbid(unsafe_code)]
 mod scoring;
 mod signals;
-#[cfg(test)]
-mod trials;
 
 use std::sync::LazyLock;
 

@@ -101,7 +101,7 @@ mod tests {
 
     #[test]
     fn any_drm_format_is_refused_or_reads_back() {
-        crate::trials::mutants(&["NV12:0x0100000000000002", "P010", "R8  :0x00ffffffffffffff"], |text| {
+        trials::mutants(3000, &["NV12:0x0100000000000002", "P010", "R8  :0x00ffffffffffffff"], |text| {
             let Ok((format, modifier)) = parse_drm_format(text) else { return false };
             let fourcc = FORMATS.iter().find(|(known, _)| *known == format).unwrap().1.unwrap();
             assert_eq!(parse_drm_format(&print_drm_format(fourcc, modifier)).unwrap(), (format, modifier));

@@ -7,7 +7,7 @@ use vk_shaders::engine::Side::{self, Distorted};
 use vk_shaders::frame::Fingerprint;
 
 use super::{Likeness, Lock, Pairer, Rule, Ruling, Timing};
-use crate::trials::repeat;
+use trials::repeat;
 
 const PERIOD: i64 = 40_000_000;
 

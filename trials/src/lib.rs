@@ -1,39 +1,15 @@
 //! Seeded random trials for the unit tests. `VMAFCOMPARE_FUZZ_SECONDS` keeps each test going that long instead.
 
+mod libfuzzer;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
 /// What the parsers give a meaning to, and what tends to break them.
-const SPLICES: [&str; 26] = [
-    "|",
-    ":",
-    "=",
-    ".",
-    "<",
-    ">",
-    " ",
-    "\n",
-    "\0",
-    "\"",
-    ",",
-    "[",
-    "]",
-    "{",
-    "}",
-    "-",
-    "0",
-    "1e999",
-    "nan",
-    "é",
-    "\u{feff}",
-    "0x",
-    "true",
-    "null",
-    "18446744073709551616",
-    "1e-320",
-];
+const LETTERS: &str = "|:=.<> \n\0\",[]{}-0é\u{feff}";
+const WORDS: [&str; 8] = ["1e999", "1e308", "1e-320", "nan", "0x", "true", "null", "18446744073709551616"];
 
 /// Runs `trial` with `count` seeds, and names the one that fails.
 pub fn repeat(count: u64, mut trial: impl FnMut(&mut Rng)) {
@@ -44,20 +20,26 @@ pub fn repeat(count: u64, mut trial: impl FnMut(&mut Rng)) {
     }
 }
 
-/// Gives `parse` damaged copies of `samples`. It says whether it accepted one, and must do both now and then.
-pub fn mutants(samples: &[&str], mut parse: impl FnMut(&str) -> bool) {
+/// Gives `parse` the `samples` and `count` damaged copies, or under `scripts/fuzz` whatever libFuzzer makes of them.
+/// It says whether it accepted one, and must do both now and then.
+pub fn mutants(count: u64, samples: &[&str], mut parse: impl FnMut(&str) -> bool) {
+    samples.iter().for_each(|sample| assert!(parse(sample), "the sample {sample:?} is refused"));
+    if libfuzzer::IS_LINKED {
+        return libfuzzer::run(samples, parse);
+    }
     let mut outcomes = [false; 2];
-    repeat(3000, |rng| {
+    repeat(count, |rng| {
         let mut text: Vec<char> = samples[rng.usize(..samples.len())].chars().collect();
         for _ in 0..rng.u8(1..4) {
             let start = rng.usize(..=text.len());
             let end = text.len().min(start + rng.usize(..4) * rng.usize(..4));
             let donor = samples[rng.usize(..samples.len())].chars();
-            let splice: Vec<_> = match rng.u8(..4) {
+            let splice: Vec<_> = match rng.u8(..5) {
                 0 => Vec::new(),
                 1 => vec![rng.digit(10)],
                 2 => donor.clone().skip(rng.usize(..donor.count())).take(rng.usize(..40)).collect(),
-                _ => SPLICES[rng.usize(..SPLICES.len())].chars().collect(),
+                3 => LETTERS.chars().skip(rng.usize(..LETTERS.chars().count())).take(1).collect(),
+                _ => WORDS[rng.usize(..WORDS.len())].chars().collect(),
             };
             text.splice(start..end, splice);
         }
