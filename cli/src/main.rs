@@ -47,7 +47,7 @@ fn main() {
 fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.command {
         None => return score::run(&arguments.score),
-        Some(Command::Merge { logs, outputs }) => return merge::run(&logs, &outputs),
+        Some(Command::Merge { logs, outputs }) => return merge::run(&logs, &outputs, terminal::warn),
         Some(Command::Devices) => devices::list()?,
         Some(Command::Models { action: None | Some(Models::List) }) => models::list()?,
         Some(Command::Models { action: Some(Models::Install { from, to }) }) => {

@@ -1,15 +1,13 @@
-//! Reading a JSON log a frame at a time, since a long title's does not fit in memory.
+//! One of the logs to merge.
 
-use std::fmt;
-use std::fs::{File, Metadata};
-use std::io::{BufRead, BufReader};
+use std::collections::HashSet;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gstvmafcompare::internal::{FrameTimes, PairInfo, RunRecord};
-use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use gstvmafcompare::internal::{Column, Ending, FrameTimes, PairInfo, RunRecord, messages};
 
+use super::reader::{Frame, read};
 use crate::results::CommandRecord;
 use crate::terminal;
 
@@ -31,35 +29,13 @@ pub struct Chunk {
     pub command: Option<CommandRecord>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Frame {
-    frame_num: u64,
-    ref_index: Option<u64>,
-    dist_index: Option<u64>,
-    pts: Option<u64>,
-    running_time: Option<u64>,
-    metrics: Numbers,
-}
-
-/// An object's members in their order. Null is how JSON says that a number is not finite.
-#[derive(Default)]
-struct Numbers(Vec<(String, f64)>);
-
-/// All of a log but its frames.
-#[derive(Default)]
-struct Rest {
-    fps: Option<f64>,
-    aggregates: Numbers,
-    run: Option<RunRecord>,
-}
-
 impl Chunk {
     pub fn open(path: &Path) -> Result<Self> {
         let metadata = path.metadata()?;
         ensure!(metadata.is_file(), "it is not a file");
         let (mut keys, mut frames, mut span, mut step) = (Vec::new(), 0, [0; 2], None);
         let rest = read(path, &mut |Frame { frame_num, metrics, .. }| {
+            ensure!(frame_num < u64::MAX, "there can be no frame {frame_num}");
             let names = metrics.0.into_iter().map(|(key, _)| key);
             if frames == 0 {
                 (keys, span[0]) = (names.collect(), frame_num);
@@ -81,13 +57,39 @@ impl Chunk {
             run.format
         );
         let command = run.command.take().map(serde_json::from_value::<CommandRecord>).transpose()?;
+        // Merging the element's logs leaves an empty record.
+        let command = command.filter(|command| !command.settings.is_empty());
         if run.reason.as_deref() != Some("eos") {
             let problem = command.and_then(|command| command.problem).or(run.reason).unwrap_or_default();
             bail!("its run is incomplete ({problem}); score that chunk again");
         }
+        ensure!(run.complete || run.format == 0, "it is incomplete: a live run left frames out of it");
         ensure!(frames > 0, "it has no frames");
         let (name, path, fps) = (terminal::name_of(path), path.to_owned(), rest.fps.unwrap_or(0.0));
-        Ok(Self { name, metadata, path, keys, frames, span, step, fps, aggregates: rest.aggregates.0, run, command })
+        let aggregates = rest.aggregates.0;
+        let chunk = Self { name, metadata, path, keys, frames, span, step, fps, aggregates, run, command };
+        chunk.check_names().map(|()| chunk)
+    }
+
+    /// They become the fields of a message, and XML's attributes.
+    fn check_names(&self) -> Result<()> {
+        let (aggregates, sums) = (self.aggregates.iter().map(|(key, _)| key), self.run.sums.keys());
+        let mut seen = HashSet::new();
+        for name in self.keys.iter().chain(aggregates.clone()).chain(sums.clone()) {
+            ensure!(!name.is_empty() && !name.contains('\0'), "no score can be called {name:?}");
+            ensure!(seen.insert(name), "two scores are called {name:?}");
+        }
+        let is_sum = |name: &&String| Ending::SUM_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
+        if let Some(name) = aggregates.filter(is_sum).chain(sums.filter(|name| !is_sum(name))).next() {
+            bail!("{name:?} is in the wrong place");
+        }
+        messages::check_keys(&self.columns(), false)
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        // The first logs did not say which keys were asked for.
+        let is_requested = |key| self.run.requested.is_empty() || self.run.requested.contains(key);
+        self.keys.iter().map(|key| Column { key: key.clone(), requested: is_requested(key) }).collect()
     }
 
     pub fn for_each_pair(&self, mut take: impl FnMut(&PairInfo, &[f64]) -> Result<()>) -> Result<()> {
@@ -103,99 +105,5 @@ impl Chunk {
             take(&pair, &frame.metrics.0.iter().map(|&(_, score)| score).collect::<Vec<_>>())
         };
         read(&self.path, &mut each).map(drop)
-    }
-}
-
-fn read(path: &Path, each: &mut dyn FnMut(Frame) -> Result<()>) -> Result<Rest> {
-    const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-    let mut file = BufReader::new(File::open(path)?);
-    ensure!(!file.fill_buf()?.is_empty(), "it is empty");
-    if file.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
-        file.consume(BYTE_ORDER_MARK.len());
-    }
-    let (mut json, mut reader) = (serde_json::Deserializer::from_reader(file), Reader { each, refusal: None });
-    let rest = json.deserialize_map(&mut reader).and_then(|rest| json.end().map(|()| rest));
-    match (rest, reader.refusal) {
-        (_, Some(refusal)) => Err(refusal),
-        (Err(error), _) if error.is_eof() => bail!("it is truncated; score that chunk again"),
-        (rest, _) => rest.context("it is not a JSON log, and only those can be merged"),
-    }
-}
-
-/// Visits the log's object, and the array of frames in it.
-struct Reader<'a> {
-    each: &'a mut dyn FnMut(Frame) -> Result<()>,
-    /// An error of `each`, which serde's own type cannot carry.
-    refusal: Option<anyhow::Error>,
-}
-
-struct Frames<'a, 'b>(&'a mut Reader<'b>);
-
-impl<'de> Visitor<'de> for &mut Reader<'_> {
-    type Value = Rest;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a log")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Rest, A::Error> {
-        let mut rest = Rest::default();
-        while let Some(name) = members.next_key::<String>()? {
-            match name.as_str() {
-                "frames" => members.next_value_seed(Frames(self))?,
-                "fps" => rest.fps = members.next_value()?,
-                "aggregate_metrics" => rest.aggregates = members.next_value()?,
-                "vmafcompare" => rest.run = members.next_value()?,
-                _ => _ = members.next_value::<IgnoredAny>()?,
-            }
-        }
-        Ok(rest)
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Frames<'_, '_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
-        json.deserialize_seq(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Frames<'_, '_> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an array of frames")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut frames: A) -> Result<(), A::Error> {
-        while let Some(frame) = frames.next_element()? {
-            if let Err(refusal) = (self.0.each)(frame) {
-                self.0.refusal = Some(refusal);
-                return Err(de::Error::custom("refused"));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl<'de> Deserialize<'de> for Numbers {
-    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        json.deserialize_map(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Numbers {
-    type Value = Self;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an object of numbers")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
-        while let Some((key, number)) = members.next_entry::<String, Option<f64>>()? {
-            self.0.push((key, number.unwrap_or(f64::NAN)));
-        }
-        Ok(self)
     }
 }

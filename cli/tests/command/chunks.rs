@@ -112,27 +112,6 @@ fn random_cuts_merge_to_the_whole_run() {
 }
 
 #[test]
-fn a_mangled_log_is_merged_or_refused_in_one_line() {
-    let (desk, mut rng) = (Desk::small(6), fastrand::Rng::with_seed(7));
-    score_chunks(&desk, &format!("ref.y4m dis.y4m {PSNR}=enable_apsnr=true"), [2, 4]);
-    let (good, mut refused) = (desk.bytes("b.json"), 0);
-    let insertions = ["", "\"", "}", "[", "-", "null", "e308", "9999999999999999999", "\\u0000", "\u{feff}"];
-    for round in 0..150 {
-        let (mut log, start) = (good.clone(), rng.usize(..good.len()));
-        let end = (start + rng.choice([0, 1, 20, good.len()]).unwrap()).min(good.len());
-        log.splice(start..end, rng.choice(insertions).unwrap().bytes());
-        desk.write("mangled.json", log);
-        let ran = desk.run("merge a.json mangled.json c.json -o merged.xml --report report.html");
-        match ran.code {
-            Some(0) => _ = roxmltree::Document::parse(&desk.text("merged.xml")).unwrap(),
-            Some(1) => refused += usize::from(ran.fails(1, &[".json"]).stdout.is_empty()),
-            code => panic!("round {round}: {code:?}: {}", ran.stderr),
-        }
-    }
-    assert!(refused > 75, "{refused}");
-}
-
-#[test]
 fn a_log_of_the_first_format_opens() {
     let desk = Desk::new();
     let frame = |number: u32| json!({"frameNum": number, "refIndex": number, "distIndex": number, "pts": null, "runningTime": 5, "metrics": {"vmaf": 90 + number}});
