@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use gstvmafcompare::internal::locate;
+use gstvmafcompare::internal::{Origin, locate};
 use sha2::{Digest, Sha256};
 
 use crate::terminal;
@@ -46,12 +46,12 @@ impl Entry {
     }
 }
 
-enum Origin {
+enum Source {
     Url(String, ureq::Agent),
     Folder(PathBuf),
 }
 
-impl Origin {
+impl Source {
     fn new(from: PathBuf) -> Self {
         let Some(url) = from.to_str().filter(|text| text.starts_with("https://") || text.starts_with("http://")) else {
             return Self::Folder(from);
@@ -106,12 +106,10 @@ pub fn list() -> Result<()> {
     Ok(())
 }
 
-/// Installs Netflix's models if the `model` setting names one that is missing.
-pub fn install_if_needed(setting: &str) -> Result<()> {
-    let fields = setting.split(['|', ':']).map(str::trim);
-    let mut named = fields.map(|field| field.strip_prefix("version=").unwrap_or(field));
-    let is_missing = |name: &&str| Entry::all().any(|entry| entry.model_name() == Some(name)) && locate(name).is_err();
-    if let Some(name) = named.find(is_missing) {
+/// Installs Netflix's models if one of them is wanted and missing.
+pub fn install_if_needed(wanted: &[Origin]) -> Result<()> {
+    let is_missing = |&name: &&str| wanted.contains(&Origin::Version(name.into())) && locate(name).is_err();
+    if let Some(name) = Entry::all().filter_map(|entry| entry.model_name()).find(is_missing) {
         let folder = install(None, None).with_context(|| format!("the model {name} is not installed"))?;
         terminal::say(&format!("Installed Netflix's models in {}", folder.display()));
     }
@@ -124,14 +122,14 @@ pub fn install(from: Option<PathBuf>, to: Option<PathBuf>) -> Result<PathBuf> {
         to.or_else(|| Some(dirs::data_dir()?.join("vmaf/model"))).context("there is no home folder; give --to")?;
     let from =
         from.or_else(|| std::env::var_os(SOURCE_VARIABLE).filter(|source| !source.is_empty()).map(PathBuf::from));
-    let origin = Origin::new(from.unwrap_or_else(|| NETFLIX.into()));
+    let source = Source::new(from.unwrap_or_else(|| NETFLIX.into()));
     for entry in Entry::all() {
         let target = folder.join(entry.file_name());
         if fs::read(&target).is_ok_and(|contents| entry.matches(&contents)) {
             continue;
         }
-        let (contents, source) = origin.read(&entry)?;
-        ensure!(entry.matches(&contents), "{source} is not Netflix's file: its SHA-256 should be {}", entry.sha256);
+        let (contents, place) = source.read(&entry)?;
+        ensure!(entry.matches(&contents), "{place} is not Netflix's file: its SHA-256 should be {}", entry.sha256);
         replace(&folder, &target, &contents).with_context(|| format!("cannot write {}", target.display()))?;
     }
     Ok(folder)

@@ -42,7 +42,7 @@ pub enum Decoders {
     Software,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Raw YUV")]
 pub struct Raw {
     /// Width in pixels

@@ -31,7 +31,7 @@ pub fn bytes(text: &str) -> Result<u64, &'static str> {
 /// `24000/1001`, `25`, or `29.97`, which stands for its exact NTSC rate.
 pub fn frame_rate(text: &str) -> Result<(i32, i32), &'static str> {
     let decimal = || {
-        let rate = text.parse::<f64>().ok().filter(|&rate| rate < 1e6)?;
+        let rate = text.parse::<f64>().ok().filter(|rate| (0.0..1e6).contains(rate))?;
         let thousands = (rate * 1.001).round();
         let is_ntsc = rate.fract() != 0.0 && (thousands / 1.001 - rate).abs() < 0.005;
         Some(if is_ntsc { (thousands as i32 * 1000, 1001) } else { ((rate * 1000.0).round() as i32, 1000) })

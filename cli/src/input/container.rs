@@ -5,6 +5,8 @@ use std::os::unix::fs::FileExt;
 
 const MATROSKA: &[u8] = b"\x1a\x45\xdf\xa3";
 const MATROSKA_SEGMENT: &[u8] = b"\x18\x53\x80\x67";
+/// Padding, checksums and a cluster's children. All else that is stepped over has an ID of four bytes.
+const MATROSKA_SHORT_IDS: &[u8] = b"\xec\xbf\xe7\xa7\xab\xa3\xa0";
 const TRANSPORT_PACKET: u64 = 188;
 const TRANSPORT_SYNC: u8 = 0x47;
 const IVF_FRAME_HEADER: u64 = 12;
@@ -62,6 +64,10 @@ fn mp4_box(head: &[u8; HEAD_BYTES]) -> Option<u64> {
 fn matroska_element(head: &[u8; HEAD_BYTES]) -> Option<u64> {
     let width_at = |position: usize| Some(head[position].leading_zeros() as usize + 1).filter(|&width| width <= 8);
     let (id, width) = width_at(0).and_then(|id| Some((id, width_at(id)?)))?;
+    // Taggers append bytes of their own.
+    if id < 4 && !MATROSKA_SHORT_IDS.contains(&head[0]) {
+        return None;
+    }
     let unknown = (1 << (7 * width)) - 1;
     let size = big_endian(&head[id..id + width]) & unknown;
     let is_open = size == unknown || size == 0 && head.starts_with(MATROSKA_SEGMENT);

@@ -42,9 +42,7 @@ impl Decoding {
     pub fn new(wanted: Option<gst::Caps>) -> Result<Self> {
         let (bin, parser) = (gst::Bin::new(), make("parsebin")?);
         bin.add(&parser)?;
-
         let src = gst::GhostPad::builder(gst::PadDirection::Src).name("src").build();
-
         bin.add_pad(&src)?;
 
         let this = Self { bin, parser, src: src.clone().upcast(), found: Arc::default() };

@@ -46,10 +46,12 @@ impl FrameFile {
     pub fn y4m(file: File, planar: &Planar, first: u64) -> Result<Self> {
         let (length, line) = (file.metadata()?.len(), y4m::PLAIN_FRAME_LINE);
         let (rest, step) = (length.saturating_sub(first), line.len() as u64 + planar.frame_bytes());
-        if rest % step == 0 {
+        // Frames with parameters can add up to such a length too, but then the last one is not where it would be.
+        let found = &mut [0; y4m::PLAIN_FRAME_LINE.len()];
+        if rest % step == 0 && file.read_exact_at(found, length.saturating_sub(step)).is_ok() && found == line {
             return Ok(Self { file, count: rest / step, places: Places::Regular { first, step, line }, flaw: None });
         }
-        // It is truncated, or its frames have parameters.
+        // It is truncated or damaged, or its frames have parameters.
         let (mut starts, mut position, mut head) = (Vec::new(), first, [0; y4m::LONGEST_LINE]);
         let mut walk = || {
             while position < length {

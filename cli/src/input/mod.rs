@@ -1,5 +1,6 @@
 //! The two videos: what kind each is, and how it gets to the element.
 
+mod attach;
 mod container;
 mod decoder;
 mod feeder;
@@ -8,19 +9,17 @@ mod planar;
 mod still;
 mod y4m;
 
-use std::cell::Cell;
 use std::fs::{File, Metadata};
 use std::io::{BufRead, BufReader, Cursor, Read};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
-use decoder::Decoding;
+pub use attach::{Attached, Route};
 pub use decoder::hardware_decoders;
-use feeder::Feeder;
 use frames::{FrameFile, FrameStream};
-use gst::prelude::*;
 use planar::{Chroma, Planar};
 pub use still::Place;
 
@@ -52,60 +51,23 @@ enum Content {
     EncodedPipe(Option<Box<dyn BufRead + Send>>),
 }
 
-/// What an input needs to know to feed the element.
-pub struct Route {
-    pub sink: gst::Pad,
-    /// Where to begin, for an input that [`Input::frame_count`] knows.
-    pub first_frame: u64,
-    pub with_chroma: bool,
-    pub allow_hardware: bool,
-}
-
-/// An input that is linked, and waits for the pipeline to play.
-pub struct Attached {
-    decoding: Option<Decoding>,
-    feed: Cell<Option<(Feeder, Work)>>,
-}
-
-type Work = Box<dyn FnOnce(&Feeder) -> Result<()> + Send>;
-
-impl Attached {
-    /// `failed` hears why the input ended early, unless that goes on the bus.
-    pub fn start(&self, failed: impl FnOnce(String) + Send + 'static) {
-        if let Some((feeder, work)) = self.feed.take() {
-            feeder.spawn(work, failed);
-        }
-    }
-
-    /// Whether `object`, the source of a message, is a part of this input.
-    pub fn owns(&self, object: &gst::Object) -> bool {
-        self.decoding.as_ref().is_some_and(|decoding| object.has_as_ancestor(&decoding.bin))
-    }
-
-    /// What an error of this input's really means, if that is known.
-    pub fn diagnosis(&self) -> Option<&'static str> {
-        self.decoding.as_ref()?.diagnosis()
-    }
-
-    pub fn uses_hardware(&self) -> bool {
-        self.decoding.as_ref().is_some_and(Decoding::uses_hardware)
-    }
-}
-
 impl Input {
     /// Opens both at once, since whoever writes two pipes may open them in either order.
     pub fn open_both(paths: [&Path; 2], raw: &Raw) -> Result<[Self; 2]> {
         ensure!(paths != [Path::new("-"); 2], "only one video can come from standard input");
-        let name = |path: &Path| if path == "-" { "standard input".into() } else { terminal::name_of(path) };
-        let open = |path| Self::open(path, name(path), raw).with_context(|| name(path));
-        // Opening a pipe blocks, so a missing file is named first.
-        for path in paths.into_iter().filter(|&path| path != "-") {
-            path.metadata().with_context(|| name(path))?;
+        let (sender, opened) = mpsc::channel();
+        for (side, path) in paths.into_iter().enumerate() {
+            let name = if path == "-" { "standard input".into() } else { terminal::name_of(path) };
+            let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
+            let (sender, path, raw) = (sender.clone(), path.to_owned(), raw.clone());
+            let open =
+                move || _ = sender.send(Self::open(&path, name.clone(), &raw).map(|it| (side, it)).context(name));
+            if may_block { drop(thread::spawn(open)) } else { open() }
         }
-        std::thread::scope(|scope| {
-            let distorted = scope.spawn(|| open(paths[1]));
-            Ok([open(paths[0])?, distorted.join().ok().context("internal error")??])
-        })
+        // The first error does not wait for a pipe, whose writer may never come.
+        let mut inputs = [opened.recv()??, opened.recv()??];
+        inputs.sort_by_key(|&(side, _)| side);
+        Ok(inputs.map(|(_, input)| input))
     }
 
     fn open(path: &Path, name: String, raw: &Raw) -> Result<Self> {
@@ -155,6 +117,10 @@ impl Input {
         }
     }
 
+    pub fn is_encoded_file(&self) -> bool {
+        matches!(self.content, Content::EncodedFile(_))
+    }
+
     pub fn lacks_times(&self) -> bool {
         self.planar().is_some_and(|planar| planar.rate.is_none())
     }
@@ -171,52 +137,6 @@ impl Input {
     pub fn keeps_step_with(&self, other: &Self) -> bool {
         let rates = [self, other].map(|input| input.planar()?.rate.map(gst::Fraction::from));
         rates[0].is_some() && rates[0] == rates[1]
-    }
-
-    pub fn attach(&mut self, pipeline: &gst::Pipeline, route: Route) -> Result<Attached> {
-        let feed = |sink: &gst::Pad, work: Work| Feeder::link(sink).map(|feeder| Cell::new(Some((feeder, work))));
-        let decode = || {
-            let decoding = Decoding::new(route.allow_hardware.then(|| route.sink.pad_template_caps()))?;
-            pipeline.add(&decoding.bin)?;
-            decoding.src.link_full(&route.sink, gst::PadLinkCheck::empty())?;
-            anyhow::Ok(decoding)
-        };
-        const TAKEN: &str = "a pipe cannot be read twice";
-        Ok(match &mut self.content {
-            Content::PlanarFile(planar, file) => {
-                let (packer, planar, file) = (planar.packer(route.with_chroma)?, planar.clone(), file.clone());
-                let work = move |feeder: &Feeder| feeder.push_file(&file, route.first_frame, &planar, &packer);
-                Attached { decoding: None, feed: feed(&route.sink, Box::new(work))? }
-            }
-            Content::PlanarPipe(planar, stream) => {
-                let (packer, planar, stream) =
-                    (planar.packer(route.with_chroma)?, planar.clone(), stream.take().context(TAKEN)?);
-                let work = move |feeder: &Feeder| feeder.push_stream(stream, &planar, &packer);
-                Attached { decoding: None, feed: feed(&route.sink, Box::new(work))? }
-            }
-            Content::EncodedPipe(reader) => {
-                let (decoding, reader) = (decode()?, reader.take().context(TAKEN)?);
-                let sink = decoding.parser.static_pad("sink").context("parsebin has no sink")?;
-                let feed = feed(&sink, Box::new(move |feeder| feeder.push_bytes(reader)))?;
-                Attached { decoding: Some(decoding), feed }
-            }
-            Content::EncodedFile(_) => {
-                let decoding = decode()?;
-                self.link_file(&decoding)?;
-                Attached { decoding: Some(decoding), feed: Cell::new(None) }
-            }
-        })
-    }
-
-    /// The source goes in the decoder's bin, so that its errors are known to be this input's.
-    fn link_file(&self, decoding: &Decoding) -> Result<()> {
-        let Content::EncodedFile(file) = &self.content else { bail!("it is not an encoded file") };
-        // A property holds only UTF-8.
-        let usable = self.path.to_str().filter(|&path| path != "-");
-        let source = decoder::make("filesrc")?;
-        source.set_property("location", usable.map_or_else(|| format!("/dev/fd/{}", file.as_raw_fd()), str::to_owned));
-        decoding.bin.add(&source)?;
-        Ok(source.link(&decoding.parser)?)
     }
 }
 

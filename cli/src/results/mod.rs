@@ -1,19 +1,18 @@
 //! What becomes of scores, whether they come from the element or from the logs of chunks.
 
 mod destinations;
+mod record;
 mod report;
 mod summary;
 mod threshold;
 mod worst;
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 pub use destinations::Destinations;
 use gstvmafcompare::internal::{Column, Counts, Ending, Log, PairInfo, Reason, RunRecord, Tally, messages};
+pub use record::{CommandRecord, InputRecord};
 use report::Series;
 pub use report::Stills;
-use serde::{Deserialize, Serialize};
 pub use summary::score as score_text;
 pub use threshold::{Threshold, check_names as check_thresholds};
 pub use worst::Moment;
@@ -24,30 +23,6 @@ use crate::{Exit, terminal};
 
 /// Of the values of a run as a whole, which are known only at its end.
 pub const AGGREGATE_PREFIX: &str = "apsnr_";
-
-/// The JSON log's `vmafcompare.command` member.
-#[derive(Clone, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct CommandRecord {
-    pub reference: InputRecord,
-    pub distorted: InputRecord,
-    /// The element's properties that can change a pair's scores.
-    pub settings: BTreeMap<String, String>,
-    /// The reference goes on after the last pair that was asked for.
-    pub continues: bool,
-    /// Why the run is incomplete.
-    pub problem: Option<String>,
-}
-
-#[derive(Clone, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct InputRecord {
-    pub name: String,
-    /// The file's length.
-    pub bytes: Option<u64>,
-    /// Of its pictures, before any scaling.
-    pub size: Option<[u32; 2]>,
-}
 
 /// How a run went, apart from its scores.
 pub struct Facts {

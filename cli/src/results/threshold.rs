@@ -55,7 +55,7 @@ pub fn misses(outputs: &Outputs, statistics: &gst::StructureRef) -> Result<Vec<S
     let mut misses = Vec::new();
     for (thresholds, is_floor) in [(&outputs.fail_below, true), (&outputs.fail_above, false)] {
         for Threshold { field, limit } in thresholds {
-            match number(statistics, field) {
+            match number(statistics, field).filter(|value| !value.is_nan()) {
                 None => bail!("{field} has no finite value to hold to a threshold"),
                 Some(value) if is_floor && value < *limit => {
                     misses.push(format!("{field} is {value:.6}, below {limit}"))

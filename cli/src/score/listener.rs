@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 use gst::{MessageView, StructureRef};
-use gstvmafcompare::internal::{Column, Counts, FrameTimes, PairInfo, Reason, RunRecord};
+use gstvmafcompare::internal::{Column, Counts, PairInfo, Reason, RunRecord};
 
 use super::pipeline::Pipeline;
-use super::plan::{Plan, UNWANTED_KEY};
+use super::plan::Plan;
 use super::progress::{Progress, estimate_frames};
-use super::wording;
+use super::{messages, wording};
 use crate::args::Score;
 use crate::input::Input;
 use crate::results::{CommandRecord, Facts, InputRecord, Results};
@@ -124,7 +124,8 @@ impl<'a, 'r> Listener<'a, 'r> {
         if self.failing.is_some_and(|since| since.elapsed() > SILENCE_AFTER_FAILURE) {
             self.stop();
         }
-        let is_stuck = |&side: &usize| self.inputs[side].is_file && self.pipeline.sides[side].delivered() == 0;
+        let is_stuck =
+            |&side: &usize| self.inputs[side].is_encoded_file() && self.pipeline.sides[side].delivered() == 0;
         if let Some(side) = (0..2).find(is_stuck).filter(|_| self.started.elapsed() > DEMUXER_PATIENCE) {
             self.blame(side, &format!("it cannot be decoded: no frame came out of it in {DEMUXER_PATIENCE:?}"));
         }
@@ -234,48 +235,22 @@ impl<'a, 'r> Listener<'a, 'r> {
         match message.name().as_str() {
             "vmafcompare-frame" => return self.read_frame(message),
             "vmafcompare-summary" => {
-                self.read_summary(message);
+                messages::read_summary(message, &self.keys, &mut self.heard.facts);
+                self.has_summary = true;
                 return Ok(());
             }
-            "vmafcompare-setup" => self.read_setup(message)?,
+            "vmafcompare-setup" => {
+                let keys = messages::read_setup(message, &mut self.heard.facts)?;
+                ensure!(self.last_pair.is_none() || keys == self.keys, "the scores' keys changed in mid-stream");
+                self.keys = keys;
+            }
             _ => wording::news(message).iter().for_each(|line| self.progress.above(|| terminal::say(line))),
         }
         self.results.note(message)
     }
 
-    fn read_setup(&mut self, message: &StructureRef) -> Result<()> {
-        let Facts { setup, command, .. } = &mut self.heard.facts;
-        [setup.device, setup.ref_import, setup.dist_import] =
-            ["device", "ref-import", "dist-import"].map(|name| message.get(name).ok());
-        let number = |name: &str| message.get::<u64>(name).ok().map(|number| number as u32);
-        [setup.width, setup.height, setup.depth] = ["width", "height", "depth"].map(number);
-        [command.reference.size, command.distorted.size] =
-            ["ref", "dist"].map(|side| Some([number(&format!("{side}-width"))?, number(&format!("{side}-height"))?]));
-        let keys = message.get::<gst::ArrayRef>("keys")?;
-        let keys = keys.iter().filter_map(|key| key.get::<String>().ok());
-        let keys: Vec<_> = keys.filter(|key| !key.starts_with(UNWANTED_KEY)).collect();
-        anyhow::ensure!(self.last_pair.is_none() || keys == self.keys, "the scores' keys changed in mid-stream");
-        self.keys = keys;
-        Ok(())
-    }
-
     fn read_frame(&mut self, message: &StructureRef) -> Result<()> {
-        let number = |name| message.get::<u64>(name).map(|number| number + self.plan.passed_over);
-        let time = |name| message.get::<u64>(name).ok().filter(|&time| time != u64::MAX);
-        let pair = PairInfo {
-            index: number("index")?,
-            ref_index: number("ref-index")?,
-            dist_index: number("dist-index")?,
-            ref_pts: time("ref-pts"),
-            times: FrameTimes {
-                pts: time("pts"),
-                running_time: time("running-time"),
-                stream_time: time("stream-time"),
-                duration: time("duration"),
-                discont: message.get("discont")?,
-            },
-        };
-
+        let pair = messages::pair(message, self.plan.passed_over)?;
         if self.last_pair.replace(pair).is_none() {
             self.begin();
         }
@@ -308,24 +283,5 @@ impl<'a, 'r> Listener<'a, 'r> {
         let end = lengths.into_iter().chain([settings.frame_count()]).flatten().min();
         let rest = end.map(|end| end.saturating_sub(settings.start.unwrap_or(0)));
         self.progress.begin(rest.into_iter().chain(settings.frames).min());
-    }
-
-    /// The statistics are made again from the frames, as `merge` makes them. Only the rest is taken from here.
-    fn read_summary(&mut self, message: &StructureRef) {
-        let facts = &mut self.heard.facts;
-        facts.reason = match message.get::<&str>("reason") {
-            Ok("eos") => Reason::Eos,
-            Ok("stop") => Reason::Stop,
-            _ => Reason::Error,
-        };
-        let counts = &mut facts.counts;
-        [counts.ref_unmatched, counts.dist_unmatched, counts.skipped, counts.host_copies] =
-            ["ref-unmatched", "dist-unmatched", "skipped", "host-copies"].map(|name| message.get(name).unwrap_or(0));
-        let is_aggregate = |name: &str| {
-            name.starts_with(crate::results::AGGREGATE_PREFIX) && !self.keys.iter().any(|key| name.starts_with(key))
-        };
-        let aggregates = message.iter().filter(|(name, _)| is_aggregate(name));
-        facts.aggregates = aggregates.filter_map(|(name, value)| Some((name.to_string(), value.get().ok()?))).collect();
-        self.has_summary = true;
     }
 }

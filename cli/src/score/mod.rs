@@ -1,12 +1,12 @@
 //! Scoring two videos with the element.
 
 mod listener;
+mod messages;
 mod pipeline;
 mod plan;
 mod progress;
 mod wording;
 
-use std::fs::Metadata;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
@@ -41,7 +41,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
     start_gstreamer()?;
     let mut inputs = Input::open_both(paths, &arguments.raw)?;
     let plan = Plan::new(arguments, &inputs)?;
-    let read: Vec<Metadata> = inputs.iter().map(|input| input.metadata.clone()).chain(plan.model_files()).collect();
+    let read: Vec<_> = inputs.iter().map(|input| &input.metadata).chain(&plan.model_files).cloned().collect();
     let destinations = Destinations::new(&arguments.outputs, default_log_format(arguments), &read)?;
 
     let (events, received) = mpsc::sync_channel(MOST_WAITING_EVENTS);

@@ -1,10 +1,10 @@
 //! From the flags and the inputs to the element's properties.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 
 use anyhow::{Result, bail};
-use gstvmafcompare::internal::Recipe;
+use gstvmafcompare::internal::{Recipe, parse_models};
 
 use crate::args::Score;
 use crate::input::Input;
@@ -21,6 +21,7 @@ pub struct Plan {
     pub scoring: BTreeMap<String, String>,
     /// All that the element is told.
     pub properties: BTreeMap<String, String>,
+    pub model_files: Vec<Metadata>,
     pub with_chroma: bool,
     /// Pairs before the chunk that the element never sees, so that its numbers are this much too low.
     pub passed_over: u64,
@@ -34,7 +35,9 @@ impl Plan {
     pub fn new(arguments: &Score, inputs: &[Input; 2]) -> Result<Self> {
         let settings = &arguments.settings;
         let (model, pairing) = (model(arguments), pairing(arguments, inputs)?);
-        models::install_if_needed(&model)?;
+        let origins: Vec<_> = parse_models(&model)?.into_iter().map(|request| request.origin).collect();
+        models::install_if_needed(&origins)?;
+        let model_files = origins.iter().filter_map(|origin| origin.path().ok()?.metadata().ok()).collect();
         let with_chroma = Recipe::new(&model, &settings.features())?.needs_chroma();
         let mut scoring = settings.scoring_properties();
         scoring.extend([("model".into(), model), ("pairing".into(), pairing.into())]);
@@ -53,24 +56,14 @@ impl Plan {
 
         let mut properties = scoring.clone();
         properties.extend(settings.other_properties());
-
         let positions = [("start-frame", start - passed_over), ("ref-skip", skips[0]), ("dist-skip", skips[1])];
         let positions = positions.into_iter().filter(|&(_, frames)| frames > 0);
         properties.extend(positions.map(|(name, frames)| (name.into(), frames.to_string())));
-        Ok(Self { scoring, properties, with_chroma, passed_over, first_frames, frame_limits })
+        Ok(Self { scoring, properties, model_files, with_chroma, passed_over, first_frames, frame_limits })
     }
 
     pub fn model(&self) -> &str {
         &self.scoring["model"]
-    }
-
-    /// The files that the `model` setting names by their path.
-    pub fn model_files(&self) -> impl Iterator<Item = Metadata> {
-        let entries = self.model().split('|');
-        let fields = entries.flat_map(|entry| entry.split(':').chain([entry]));
-        let paths =
-            fields.filter_map(|field| field.strip_prefix("path=").or(field.contains(['/', '.']).then_some(field)));
-        paths.filter_map(|path| fs::metadata(path).ok())
     }
 }
 
@@ -81,7 +74,8 @@ fn model(arguments: &Score) -> String {
         (false, false) => models.join("|"),
         (true, true) => "none".into(),
         (true, false) => {
-            let entries = models.iter().flat_map(|models| models.split('|')).filter(|&entry| entry != "none");
+            let entries = models.iter().flat_map(|models| models.split('|')).map(str::trim);
+            let entries = entries.filter(|entry| !["", "none"].contains(entry));
             let renamed = entries.enumerate().map(|(number, entry)| format!("{entry}:name={UNWANTED_KEY}{number}"));
             renamed.collect::<Vec<_>>().join("|")
         }

@@ -2,6 +2,7 @@
 
 use gst::MessageView;
 
+use super::messages;
 use super::pipeline::SINKS;
 use crate::input::Input;
 use crate::results::score_text;
@@ -58,7 +59,7 @@ pub fn input_error(error: &gst::glib::Error) -> String {
 
 /// What people want to hear of the element's other messages.
 pub fn news(message: &gst::StructureRef) -> Vec<String> {
-    let time = || message.get::<u64>("running-time").ok().filter(|&time| time != u64::MAX).map(clock);
+    let time = || messages::time(message, "running-time").map(clock);
     let line = || match message.name().as_str() {
         "vmafcompare-alarm" => {
             let change = if message.get("raised").ok()? { "raised" } else { "cleared" };

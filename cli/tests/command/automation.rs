@@ -81,6 +81,12 @@ fn a_models_name_stays_text() {
 }
 
 #[test]
+fn a_models_name_does_not_hide_an_aggregate() {
+    let log = Desk::small(2).log("ref.y4m dis.y4m -m vmaf_v0.6.1:name=a --feature psnr=enable_apsnr=true");
+    assert!(log["aggregate_metrics"]["apsnr_y"].is_f64() && log["pooled_metrics"]["a"]["mean"].is_f64());
+}
+
+#[test]
 fn a_model_saved_on_windows_reads_the_same() {
     let (desk, clean) = (Desk::small(2), std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap());
     desk.write(

@@ -103,6 +103,16 @@ fn a_y4m_file_that_loses_its_framing_is_named() {
 }
 
 #[test]
+fn a_bad_input_is_named_without_waiting_for_the_others_pipe() {
+    let desk = Desk::new();
+    desk.write("empty.y4m", "");
+    desk.shell("mkfifo silent").ok();
+    for pair in ["empty.y4m silent", "silent empty.y4m", "silent - < empty.y4m"] {
+        desk.shell(&format!("timeout 60 $VMAFCOMPARE {pair}")).fails(1, &["it is empty"]);
+    }
+}
+
+#[test]
 fn no_output_lands_on_an_input() {
     let desk = Desk::small(2);
     desk.write("model.json", std::fs::read(vmafcompare_tests::environment::model_path("vmaf_v0.6.1")).unwrap());
@@ -114,6 +124,8 @@ fn no_output_lands_on_an_input() {
         let name = output.split(' ').next_back().unwrap();
         desk.run(&format!("ref.y4m dis.y4m -m path=model.json {output}")).fails(1, &[name, "one of the inputs"]);
     }
+    desk.shell("VMAF_MODEL_PATH=. $VMAFCOMPARE ref.y4m dis.y4m -m model -o model.json")
+        .fails(1, &["one of the inputs"]);
     desk.shell("$VMAFCOMPARE ref.y4m - -o dis.y4m < dis.y4m").fails(1, &["one of the inputs"]);
     desk.run("ref.y4m dis.y4m -o same --report ./same").fails(1, &["same file"]);
     assert!(contents() == before);

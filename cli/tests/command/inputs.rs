@@ -42,6 +42,8 @@ fn containers_and_codecs() {
         desk.encode("dis.y4m", &chain, name);
         assert_eq!(metrics(&psnr(name)), metrics(&expected), "{name}");
     }
+    desk.write("tagged.mkv", [desk.bytes("a.mkv"), format!("TAG{:125}", "An ID3 title").into()].concat());
+    assert_eq!(metrics(&psnr("tagged.mkv")), metrics(&expected));
     for (chain, name) in [
         ("vp9enc deadline=1 lag-in-frames=0 ! webmmux", "a.webm"),
         ("vp8enc deadline=1 ! avmux_ivf", "a.ivf"),
@@ -121,6 +123,17 @@ fn an_odd_size_keeps_its_framing_and_frames_may_have_parameters() {
         let scores = vmafcompare_tests::oracle::logged_scores(&desk.log(&format!("ref.y4m {name} {PSNR}")));
         vmafcompare_tests::parity::assert_matches(&scores, &expected, name);
     }
+}
+
+#[test]
+fn frames_parameters_may_add_up_to_the_length_of_a_frame() {
+    let clip = content::moving(SMALL, 2, 1);
+    let desk = Desk::with(&clip);
+    let padding = "x".repeat(raw(&clip.distorted[..1]).len() / 2 + 1);
+    let marked = clip.distorted.chunks(1).map(|picture| [format!("FRAME X{padding}\n").into(), raw(picture)].concat());
+    desk.write("marked.y4m", [b"YUV4MPEG2 W64 H48 F25:1\n".to_vec(), marked.flatten().collect()].concat());
+    let [marked, plain] = ["marked", "dis"].map(|name| desk.log(&format!("ref.y4m {name}.y4m {PSNR}")));
+    assert_eq!(metrics(&marked), metrics(&plain));
 }
 
 #[test]

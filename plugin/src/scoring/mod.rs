@@ -19,4 +19,5 @@ pub use locate::locate;
 pub use picture_faults::PictureWatch;
 pub use pool::{Pool, Statistics};
 pub use recipe::{Column, Recipe, Scorer};
+pub use request::{Origin, parse_models};
 pub use windows::Windows;

@@ -8,9 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::locate::locate;
 use super::predictor::Predictor;
-use super::request::{ModelRequest, Origin};
+use super::request::ModelRequest;
 
 /// Netflix's largest model is under 1 MiB.
 const LARGEST_FILE: u64 = 16 << 20;
@@ -30,10 +29,7 @@ pub struct Model {
 
 impl Model {
     pub fn load(request: &ModelRequest) -> Result<Self> {
-        let path = match &request.origin {
-            Origin::Version(name) => locate(name).with_context(|| format!("model {name:?}"))?,
-            Origin::Path(path) => path.clone(),
-        };
+        let path = request.origin.path()?;
         let title = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self { title, predictors: read(&path, request).with_context(|| format!("model {path:?}"))? })
     }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use vk_shaders::metrics::Feature;
 
+use super::locate::locate;
+
 /// Of models, of features and of alarms, each.
 const MOST_ENTRIES: usize = 64;
 
@@ -12,6 +14,15 @@ const MOST_ENTRIES: usize = 64;
 pub enum Origin {
     Version(String),
     Path(PathBuf),
+}
+
+impl Origin {
+    pub fn path(&self) -> Result<PathBuf> {
+        match self {
+            Self::Version(name) => locate(name).with_context(|| format!("model {name:?}")),
+            Self::Path(path) => Ok(path.clone()),
+        }
+    }
 }
 
 /// `extractor.option=value`
