@@ -40,7 +40,8 @@ fn routes(device: &Device) -> Vec<(&'static str, Result<String>)> {
 
 fn dma_bufs(device: &Device) -> Result<String> {
     anyhow::ensure!(device.imports_dma_bufs(), "the driver lacks VK_EXT_external_memory_dma_buf");
-    let tiled = importable_modifiers(device, &pixel_format(VideoFormat::Nv12)).into_iter().filter(|&found| found != LINEAR);
+    let tiled =
+        importable_modifiers(device, &pixel_format(VideoFormat::Nv12)).into_iter().filter(|&found| found != LINEAR);
     let tiled: Vec<_> = tiled.map(|modifier| format!("{modifier:#018x}")).collect();
     Ok(if tiled.is_empty() { "linear only".to_owned() } else { format!("linear, and NV12 as {}", tiled.join(", ")) })
 }

@@ -114,11 +114,10 @@ impl Kind {
     pub fn resumes_a_live_run_after(&self, deaths: &[Death]) {
         let driver = Driver::take();
         let (before, mut devices) = (driver.census(), driver.alive("vkCreateDevice") + 1);
-        let mut show = Show::new(self, true, "");
+        let (mut show, mut stale) = (Show::new(self, true, ""), Vec::new());
         show.score_every_buffer();
         for &death @ (function, result, message) in deaths {
-            let what = format!("{}, {result:?} from {function}", self.name);
-            println!("{what} after {} frames", show.sent);
+            println!("{}: {result:?} from {function} after {} frames", self.name, show.sent);
             let warnings = |outcome: &Outcome| outcome.warnings.iter().filter(|text| text.contains(message)).count();
             let earlier = warnings(&show.pipeline.outcome);
             driver.inject(function, 0, 1, result);
@@ -126,7 +125,7 @@ impl Kind {
             show.score_every_buffer();
             // One that has hung stays open.
             devices += i64::from(death == HANG);
-            assert_eq!(driver.alive("vkCreateDevice"), devices, "{what}: something holds the old device");
+            stale.push(driver.alive("vkCreateDevice") - devices);
         }
         SIDES.into_iter().for_each(|side| show.pipeline.end(side));
         wait_for(&mut show.pipeline, "the end", |_| false);
@@ -138,5 +137,6 @@ impl Kind {
         if !deaths.contains(&HANG) {
             assert_eq!(driver.census(), before, "{}", self.name);
         }
+        assert!(stale.iter().all(|&count| count == 0), "old devices that were held after each loss: {stale:?}");
     }
 }

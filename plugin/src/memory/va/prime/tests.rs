@@ -129,6 +129,7 @@ fn what_cannot_be_imported_is_refused_with_its_cause() {
         (nv12(&[0], &[luma]), Nv12, "do not make up"),
         (nv12(&[0], &[luma, chroma, luma]), Nv12, "do not make up"),
         (nv12(&[0], &[]), Nv12, "has 0 planes"),
+        (nv12(&[0], &[luma, (0, 2048 * ROWS, u32::MAX - 2047)]), Nv12, "a pitch of 4294965248"),
         (overfull, Nv12, "has 6 planes"),
         (nv12(&[0], &[luma, (1, 0, 2048)]), Nv12, "object 1"),
         (nv12(&[GEN12_MEDIA_COMPRESSED; 2], &[luma, chroma, (1, 0, 256), (1, 4096, 256)]), Nv12, "different DMA-BUFs"),
