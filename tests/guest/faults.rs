@@ -20,7 +20,7 @@ use crate::control::Behaviour;
 use crate::feeds::{Style, feed, one_fd};
 use crate::modifiers::TILED;
 use crate::surfaces;
-use driver::{IN_A_SUBMISSION, IN_A_WAIT};
+use driver::{HANG, IN_A_SUBMISSION, IN_A_WAIT};
 use imported::{BAD_CROPS, BAD_PLANES, CROPPINGS, Kind, REARRANGEMENTS};
 
 const BUFFERS: Kind = Kind {
@@ -80,6 +80,13 @@ fn a_live_run_imports_the_same_buffers_on_the_new_device() {
         kind.warm_up();
         kind.resumes_a_live_run_after(&[IN_A_SUBMISSION, IN_A_WAIT]);
     }
+}
+
+#[test]
+#[ignore = "runs in a process of its own"]
+fn the_producer_gets_its_buffers_back_from_a_device_that_has_hung() {
+    SURFACES.ends_a_run_of_files_at(HANG);
+    BUFFERS.resumes_a_live_run_after(&[HANG]);
 }
 
 #[test]

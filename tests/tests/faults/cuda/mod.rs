@@ -5,7 +5,7 @@ mod producer;
 use ash::vk;
 use vmafcompare_tests::{cuda, environment};
 
-use crate::driver::{Death, Driver, IN_A_SUBMISSION, IN_A_WAIT};
+use crate::driver::{Death, Driver, HANG, IN_A_SUBMISSION, IN_A_WAIT};
 use crate::imported::{BAD_CROPS, BAD_PLANES, CROPPINGS, Kind, REARRANGEMENTS, Show};
 use crate::{CHEAP, SMALL, feeds, of_files};
 use producer::{Allocation, Stall, feed};
@@ -74,6 +74,14 @@ fn a_run_of_files_ends_when_the_device_is_lost() {
 #[test]
 fn a_live_run_imports_the_same_buffers_on_the_new_device() {
     on_both_routes(|kind| kind.resumes_a_live_run_after(&DEATHS));
+}
+
+#[test]
+fn the_producer_gets_its_buffers_back_from_a_device_that_has_hung() {
+    on_both_routes(|kind| {
+        kind.ends_a_run_of_files_at(HANG);
+        kind.resumes_a_live_run_after(&[HANG]);
+    });
 }
 
 #[test]
