@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::Feature;
 use super::options::OptionSpec;
 
-pub(super) const NARROWEST_FILTER: u32 = 3;
+const NARROWEST_FILTER: u32 = 3;
 /// Scales that are closer than this count as the same.
 pub(super) const SCALE_SLACK: f64 = 1e-3;
 const DEVIATIONS_PER_WIDTH: f32 = 5.0;
@@ -26,6 +26,11 @@ pub(super) fn kernel_scale(feature: &Feature, option: &OptionSpec) -> Result<f32
         KERNEL_SCALES.map(|known| known.to_string()).join(", ")
     );
     Ok(scale)
+}
+
+/// The odd number of taps that a filter of `unscaled` taps has at a kernel scale.
+pub(super) fn filter_width(unscaled: f32, kernel_scale: f32) -> u32 {
+    ((unscaled * kernel_scale).ceil() as u32 | 1).max(NARROWEST_FILTER)
 }
 
 /// The common factor cancels, but not its effect on the rounding.

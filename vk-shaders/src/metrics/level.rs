@@ -4,6 +4,7 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
 use super::Planner;
+use super::depth::{step, stored_bits};
 use super::planner::KernelPlane;
 
 /// The stored depth of whatever is kept as floats in scratch.
@@ -32,8 +33,8 @@ impl Level {
     /// The store's luma planes.
     pub fn full_size(planner: &Planner) -> Self {
         let (plane, depth) = (planner.shape.luma().into(), planner.shape.depth);
-        let layout = KernelLevel { plane, scratch_offset: 0, unit: 1.0 / (1 << (depth - 8)) as f32 };
-        Self { layout, stored_depth: depth.next_multiple_of(8), ready: 0 }
+        let layout = KernelLevel { plane, scratch_offset: 0, unit: step(depth).recip() as f32 };
+        Self { layout, stored_depth: stored_bits(depth), ready: 0 }
     }
 
     pub fn size(self) -> [u32; 2] {

@@ -4,10 +4,12 @@ mod adm;
 mod band;
 mod cambi;
 mod ciede;
+mod depth;
 mod feature;
 mod float_adm;
 mod float_ansnr;
 mod float_vif;
+mod gain_limit;
 mod gaussian;
 mod integer_ssim;
 mod level;
@@ -18,7 +20,6 @@ mod prescale;
 mod probe;
 mod psnr;
 mod psnr_hvs;
-mod real;
 mod speed;
 mod ssim;
 mod ssimulacra2;
@@ -95,6 +96,10 @@ pub(crate) fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Vec<Bo
         }
     }
     Ok(metrics)
+}
+
+fn decibels(ratio: f64) -> f64 {
+    10.0 * ratio.log10()
 }
 
 /// The position of `item` in `distinct`, which gains it if it is new.

@@ -11,6 +11,8 @@ use crate::frame::{Shape, StorePlane};
 use crate::gpu::{Buffer, Device, Kernel, Placement};
 
 const SCRATCH_ALIGNMENT: u32 = 256;
+/// The widest load of a kernel.
+const ROW_ALIGNMENT: u32 = 16;
 
 /// What a pass runs once for.
 #[derive(Clone, Copy)]
@@ -104,9 +106,9 @@ impl<'a> Planner<'a> {
         reserve(&mut self.schedule.scratch_per_reference, bytes)
     }
 
-    /// Reserves a plane in scratch, with rows of whole 16-byte blocks. Returns it and its offset.
+    /// Reserves a plane in scratch, with rows of whole blocks. Returns it and its offset.
     pub(super) fn scratch_plane(&mut self, width: u32, height: u32, pixel_bytes: u32) -> Result<(KernelPlane, u32)> {
-        let stride = (width * pixel_bytes).next_multiple_of(16);
+        let stride = (width * pixel_bytes).next_multiple_of(ROW_ALIGNMENT);
         Ok((KernelPlane { width, height, stride }, self.scratch(stride * height)?))
     }
 

@@ -59,6 +59,10 @@ impl Method {
     }
 }
 
+pub(super) fn scaled_size(source: [u32; 2], factor: f64) -> [u32; 2] {
+    source.map(|side| (f64::from(side) * factor + 0.5) as u32)
+}
+
 /// Reflects once about the first and last samples.
 pub(super) fn mirror(index: i32, size: u32) -> u32 {
     index.unsigned_abs().min(2 * (size - 1) - index.unsigned_abs())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::real::GainLimit;
+use super::gain_limit::GainLimit;
 use crate::gpu::{Buffer, Commands, Device, Kernel, MappedBuffer, Placement, QueueKind, Spirv, Timeline};
 
 /// As in glsl/probe.glsl.

@@ -29,9 +29,11 @@ pub(super) fn limb_sum(limbs: &[impl Copy + Into<u128>]) -> f64 {
     limbs.iter().rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into()) as f64
 }
 
-/// Joins the two sums that `addToWideSum` in glsl/sums.glsl keeps.
+/// The sums that `addToWideSum` in glsl/sums.glsl keeps.
+pub(super) const WIDE_SUM_PARTS: usize = 2;
+
 pub(super) fn wide_sum(parts: &[impl Copy + Into<u128>]) -> f64 {
-    limb_sum(&parts[..2])
+    limb_sum(&parts[..WIDE_SUM_PARTS])
 }
 
 /// The sums behind one pair's values.

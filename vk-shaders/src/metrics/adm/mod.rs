@@ -9,7 +9,7 @@ mod tests;
 
 use anyhow::Result;
 
-use super::real::GainLimit;
+use super::gain_limit::GainLimit;
 use super::sums::SumRange;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
 use crate::frame::Shape;

@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::geometry::{Geometry, SCALES};
 use crate::gpu::{Kernel, spirv};
+use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};
-use crate::metrics::real::GainLimit;
 use crate::metrics::sums::SumRange;
 use crate::metrics::{Planner, Scope};
 
@@ -21,6 +21,10 @@ pub(super) const VARIANT_SUMS: usize = 6;
 /// Invocations of a workgroup. Each covers four positions of a row, and the halo takes the rest.
 const GROUP: [u32; 2] = [16, 12];
 const TILE: [u32; 2] = [4 * GROUP[0] - 4, GROUP[1] - 2];
+/// Both pictures' approximations of one position: of 16 bits from scale 0, and of 32 from later ones.
+const PAIR_BYTES: [u32; SCALES - 1] = [4, 8, 8];
+/// Later scales read no samples, so their kernels need not differ by the picture's depth.
+const UNUSED_DEPTH: u32 = 16;
 
 /// The options that the kernels depend on.
 #[derive(PartialEq)]
@@ -78,7 +82,7 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let (mut all_sums, mut all_rows) = (Vec::new(), Vec::new());
     let constants: [_; SCALES] = from_fn(|scale| {
-        let depth = if scale == 0 { planner.shape.depth } else { 16 };
+        let depth = if scale == 0 { planner.shape.depth } else { UNUSED_DEPTH };
         [GROUP[0], GROUP[1], scale as u32, depth, variants.len() as u32, fractional.into()]
     });
     let kernels = Kernel::several(
@@ -89,9 +93,8 @@ pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: 
         let scale = *scale;
         let origin = [x.needed.start & !1, y.needed.start];
         let groups = [(x.needed.end - origin[0]).div_ceil(TILE[0]), (y.needed.end - origin[1]).div_ceil(TILE[1])];
-        let pair_bytes = if scale == 0 { 4 } else { 8 };
         let (next, next_offset) = match scale + 1 < SCALES {
-            true => planner.scratch_plane(x.size, y.size, pair_bytes)?,
+            true => planner.scratch_plane(x.size, y.size, PAIR_BYTES[scale])?,
             false => (KernelPlane::zeroed(), 0),
         };
         let rows = groups[1] * TILE[1];

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable, bytes_of};
 use super::SCALES;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::Pass;
-use crate::metrics::sums::{SumRange, wide_sum};
+use crate::metrics::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
 use crate::metrics::{Planner, Scope};
 
 /// As in keys.glsl, pooling.glsl and pool.comp.
@@ -16,7 +16,7 @@ const BINS: u32 = 512;
 const WORD_BYTES: u32 = 4;
 const SELECTION_BYTES: u32 = (2 + BINS) * WORD_BYTES;
 const KEYS_PER_GROUP: u32 = 256 * 8 * 4;
-const SUMS_PER_SCALE: usize = 4;
+const SUMS_PER_SCALE: usize = 2 * WIDE_SUM_PARTS;
 const FIXED_POINT_ONE: f64 = (1 << 24) as f64;
 
 /// A scale's sort keys in scratch, and the state of the search among them.
@@ -93,7 +93,7 @@ impl Pool {
     /// From the finest scale to the coarsest.
     pub fn means(&self, sums: &[u64]) -> impl Iterator<Item = f64> {
         self.sums.of(sums).chunks(SUMS_PER_SCALE).zip(self.pooled_counts).map(|(sums, count)| {
-            let (excess, smallest) = sums.split_at(SUMS_PER_SCALE / 2);
+            let (excess, smallest) = sums.split_at(WIDE_SUM_PARTS);
             (wide_sum(excess) + wide_sum(smallest) * f64::from(count)) / FIXED_POINT_ONE / f64::from(count)
         })
     }

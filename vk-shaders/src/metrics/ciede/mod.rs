@@ -6,6 +6,7 @@ mod chroma;
 use anyhow::{Result, bail};
 use bytemuck::{Pod, Zeroable};
 
+use super::depth::{step, stored_bits};
 use super::planner::{KernelPlane, Pass};
 use super::sums::{LIMBS, SumRange, limb_sum};
 use super::wide::fuses_products;
@@ -49,13 +50,13 @@ struct Ciede {
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let shape = planner.shape;
     let [luma, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else { bail!("{shape} has no chroma") };
-    let constants = [shape.depth.next_multiple_of(8), fuses_products(planner.device)?.into()];
+    let constants = [stored_bits(shape.depth), fuses_products(planner.device)?.into()];
     let difference = planner.sums(LIMBS);
     let parameters = Parameters {
         bearings: planner.constants(&bearings::bearings())?,
         luma: luma.into(),
         chroma: ChromaLayout::new(shape, [cb, cr]),
-        unit: 1.0 / (1 << (shape.depth - 8)) as f32,
+        unit: step(shape.depth).recip() as f32,
         sums_offset: difference.byte_offset(),
     };
     planner.pass(Pass {

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::band::Totals;
+use super::depth::{peak, psnr_ceiling, step};
 use super::level::Level;
-use super::{Extractor, Feature, Metric, Planner, Sums, Values};
+use super::{Extractor, Feature, Metric, Planner, Sums, Values, decibels};
 use crate::frame::Shape;
 use crate::gpu::spirv;
 
@@ -34,9 +35,9 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
 impl Metric for Ansnr {
     fn score(&self, sums: &Sums, values: &mut Values) {
         let ([signal, noise], depth) = (self.energies.of(sums.pair), self.shape.depth);
-        let (peak, ceiling) = (f64::from((1 << depth) - 1) / f64::from(1 << (depth - 8)), f64::from(6 * depth + 12));
-        let ratio = if noise == 0.0 { ceiling } else { 10.0 * f64::from(signal / noise).log10() };
-        let peak_ratio = 10.0 * (peak * peak * self.shape.pixels() as f64 / f64::from(noise).max(LEAST_NOISE)).log10();
+        let (peak, ceiling) = (peak(depth) / step(depth), psnr_ceiling(depth));
+        let ratio = if noise == 0.0 { ceiling } else { decibels((signal / noise).into()) };
+        let peak_ratio = decibels(peak * peak * self.shape.pixels() as f64 / f64::from(noise).max(LEAST_NOISE));
         values.put(&self.feature, "float_ansnr", ratio);
         values.put(&self.feature, "float_anpsnr", peak_ratio.min(ceiling));
     }

@@ -9,18 +9,17 @@ use anyhow::Result;
 use super::band::Totals;
 use super::level::Level;
 use super::prescale::Method;
+use super::vif::debug::{self, DEBUG};
+use super::vif::{GAIN_LIMIT, SKIP_SCALE0};
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
 use passes::Scales;
 use pyramid::{Pyramid, SCALES};
 use viewer::Viewer;
 
-const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
-const GAIN_LIMIT: OptionSpec = OptionSpec::number("vif_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
 const KERNEL_SCALE: OptionSpec = OptionSpec::number("vif_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
 const PRESCALE: OptionSpec = OptionSpec::number("vif_prescale", 1.0, 0.1, 4.0).suffixed("ps");
 const PRESCALE_METHOD: OptionSpec = OptionSpec::choice("vif_prescale_method", &Method::NAMES).suffixed("pm");
 const NEURAL_NOISE: OptionSpec = OptionSpec::number("vif_sigma_nsq", 2.0, 0.0, 5.0).suffixed("snsq");
-const SKIP_SCALE0: OptionSpec = OptionSpec::flag("vif_skip_scale0", false).suffixed("ssclz");
 const FLOOR1: OptionSpec = OptionSpec::number("vif_scale1_min_val", 0.0, 0.0, 1.0).suffixed("s1miv");
 const FLOOR2: OptionSpec = OptionSpec::number("vif_scale2_min_val", 0.0, 0.0, 1.0).suffixed("s2miv");
 const FLOOR3: OptionSpec = OptionSpec::number("vif_scale3_min_val", 0.0, 0.0, 1.0).suffixed("s3miv");
@@ -87,17 +86,8 @@ impl Metric for FloatVif {
                 let floored = floor.as_ref().map_or(ratio, |floor| ratio.max(feature.number(floor)));
                 values.put(feature, format_args!("vif_scale{scale}"), floored);
             }
-            if !feature.flag(&DEBUG) {
-                continue;
-            }
-            let [kept, all] = [0, 1].map(|term| scales.iter().flatten().map(|terms| terms[term]).sum::<f64>());
-            values.put(feature, "vif", if all == 0.0 { 1.0 } else { kept / all });
-            values.put(feature, "vif_num", kept);
-            values.put(feature, "vif_den", all);
-            for (scale, information) in scales.iter().enumerate() {
-                let [kept, all] = information.unwrap_or([0.0, -1.0]);
-                values.put(feature, format_args!("vif_num_scale{scale}"), kept);
-                values.put(feature, format_args!("vif_den_scale{scale}"), all);
+            if feature.flag(&DEBUG) {
+                debug::put_terms(feature, "", &scales, values);
             }
         }
     }

@@ -5,8 +5,8 @@ use anyhow::{Result, ensure};
 use super::{KERNEL_SCALE, PRESCALE, PRESCALE_METHOD};
 use crate::frame::Shape;
 use crate::metrics::Feature;
-use crate::metrics::gaussian::{NARROWEST_FILTER, kernel_scale};
-use crate::metrics::prescale::Method;
+use crate::metrics::gaussian::{filter_width, kernel_scale};
+use crate::metrics::prescale::{Method, scaled_size};
 
 pub(super) const SCALES: usize = 4;
 /// At a kernel scale of 1.
@@ -24,9 +24,9 @@ pub(super) struct Pyramid {
 impl Pyramid {
     pub fn new(source: [u32; 2], feature: &Feature) -> Result<Self> {
         let (kernel_scale, prescale) = (kernel_scale(feature, &KERNEL_SCALE)?, feature.number(&PRESCALE));
-        let filter_widths = FILTER_WIDTHS.map(|width| ((width * kernel_scale).ceil() as u32 | 1).max(NARROWEST_FILTER));
+        let filter_widths = FILTER_WIDTHS.map(|width| filter_width(width, kernel_scale));
         let method = Method::ALL[feature.number(&PRESCALE_METHOD) as usize];
-        let scaled @ [width, height] = source.map(|side| (f64::from(side) * prescale + 0.5) as u32);
+        let scaled @ [width, height] = scaled_size(source, prescale);
 
         // At every scale, one reflection must bring the filter back into the picture.
         let least = (0..SCALES).map(|scale| filter_widths[scale].div_ceil(2) << scale).fold(0, u32::max);

@@ -1,4 +1,4 @@
-// An enhancement gain limit, in each form that kernels use. Mirrors `GainLimit` in metrics/real.rs.
+// An enhancement gain limit, in each form that kernels use. Mirrors `GainLimit` in metrics/gain_limit.rs.
 
 #include "metrics/glsl/real.glsl"
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::planner::Pass;
-use super::sums::{SumRange, wide_sum};
+use super::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
 use super::{Extractor, Feature, Metric, Planner, Scope, Sums, Values};
 use crate::gpu::{Kernel, spirv};
 
@@ -27,7 +27,7 @@ struct Ssim {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (luma, depth, sums) = (planner.shape.luma(), planner.shape.depth, planner.sums(3));
+    let (luma, depth, sums) = (planner.shape.luma(), planner.shape.depth, planner.sums(1 + WIDE_SUM_PARTS));
     ensure!(depth <= GREATEST_DEPTH, "it takes at most {GREATEST_DEPTH} bits, not {depth}; float_ssim takes any depth");
     let constants = [INVOCATIONS, depth, TILE[1], LOSS_BITS];
     planner.pass(Pass {

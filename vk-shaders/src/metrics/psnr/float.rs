@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Plane, default_ceiling};
+use super::Plane;
+use crate::metrics::depth::{peak, psnr_ceiling};
 use crate::metrics::{Extractor, Feature, Metric, Planner, Sums, Values};
 
 const KEY: &str = "float_psnr";
@@ -20,8 +21,8 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let shape = planner.shape;
     Ok(Box::new(FloatPsnr {
         feature: features[0].clone(),
-        peak_squared: f64::from((1 << shape.depth) - 1).powi(2),
-        luma: Plane::plan(planner, "float", shape.luma(), default_ceiling(shape.depth))?,
+        peak_squared: peak(shape.depth).powi(2),
+        luma: Plane::plan(planner, "float", shape.luma(), psnr_ceiling(shape.depth))?,
     }))
 }
 

@@ -9,8 +9,9 @@ use anyhow::Result;
 pub(super) use float::EXTRACTOR as FLOAT;
 pub(super) use moment::EXTRACTOR as MOMENT;
 
-use super::sums::{SumRange, wide_sum};
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values};
+use super::depth::{peak, psnr_ceiling, step};
+use super::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
+use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, decibels};
 use crate::frame::StorePlane;
 use crate::gpu::spirv;
 
@@ -43,7 +44,7 @@ struct Plane {
 
 impl Plane {
     fn plan(planner: &mut Planner, name: &'static str, plane: StorePlane, ceiling: f64) -> Result<Self> {
-        let error = run::plan_run(planner, format!("psnr-{name}"), spirv!("metrics/psnr/psnr"), plane, 2)?;
+        let error = run::plan_run(planner, format!("psnr-{name}"), spirv!("metrics/psnr/psnr"), plane, WIDE_SUM_PARTS)?;
         Ok(Self { name, samples: f64::from(plane.width * plane.height), ceiling, error })
     }
 
@@ -66,8 +67,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     // No option changes the keys, so all requests have been joined into one.
     let feature = features[0].clone();
     let depth = planner.shape.depth;
-    let peak: u32 = if feature.flag(&REDUCED_PEAK) { 255 << (depth - 8) } else { (1 << depth) - 1 };
-    let peak_squared = f64::from(peak * peak);
+    let peak_squared = if feature.flag(&REDUCED_PEAK) { peak(u8::BITS) * step(depth) } else { peak(depth) }.powi(2);
     let min_sse = feature.number(&MIN_SSE);
     let names = &PLANE_NAMES[..if feature.needs_chroma() { 3 } else { 1 }];
 
@@ -75,18 +75,10 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     for (plane, &name) in planner.shape.planes().zip(names) {
         let samples = f64::from(plane.width * plane.height);
         let ceiling =
-            if min_sse == 0.0 { default_ceiling(depth) } else { decibels(peak_squared / (min_sse / samples)).ceil() };
+            if min_sse == 0.0 { psnr_ceiling(depth) } else { decibels(peak_squared / (min_sse / samples)).ceil() };
         planes.push(Plane::plan(planner, name, plane, ceiling)?);
     }
     Ok(Box::new(Psnr { feature, peak_squared, planes }))
-}
-
-fn default_ceiling(depth: u32) -> f64 {
-    f64::from(6 * depth + 12)
-}
-
-fn decibels(ratio: f64) -> f64 {
-    10.0 * ratio.log10()
 }
 
 /// The PSNR of a whole run's sums of squares. Its ceiling is the ratio for a total error of half a step.

@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::run::plan_run;
 use crate::gpu::spirv;
-use crate::metrics::sums::{SumRange, wide_sum};
+use crate::metrics::depth::step;
+use crate::metrics::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
 use crate::metrics::{Extractor, Feature, Metric, Planner, Sums, Values};
 
 pub(in crate::metrics) static EXTRACTOR: Extractor = Extractor {
@@ -18,7 +19,7 @@ pub(in crate::metrics) static EXTRACTOR: Extractor = Extractor {
 
 const PICTURE_NAMES: [&str; 2] = ["ref", "dis"];
 /// The sum of the samples, and the wide sum of their squares.
-const SUMS_PER_PICTURE: usize = 3;
+const SUMS_PER_PICTURE: usize = 1 + WIDE_SUM_PARTS;
 
 struct Moments {
     feature: Feature,
@@ -34,7 +35,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
         feature: features[0].clone(),
         sums: plan_run(planner, "float-moment".into(), spirv!("metrics/psnr/moment"), shape.luma(), sum_count)?,
         pixels: shape.pixels() as f64,
-        step: f64::from(1 << (shape.depth - 8)),
+        step: step(shape.depth),
     }))
 }
 

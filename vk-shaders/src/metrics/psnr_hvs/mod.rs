@@ -5,9 +5,10 @@ mod sensitivity;
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
+use super::depth::{peak, stored_bits};
 use super::planner::Pass;
 use super::sums::{LIMBS, SumRange, limb_sum};
-use super::{Extractor, Feature, Metric, Planner, Scope, Sums, Values};
+use super::{Extractor, Feature, Metric, Planner, Scope, Sums, Values, decibels};
 use crate::frame::Chroma;
 use crate::gpu::{Kernel, spirv};
 use sensitivity::{MASKING_PER_SENSITIVITY, sensitivity};
@@ -77,7 +78,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
         shape.planes().all(|plane| plane.width.min(plane.height) >= SIDE),
         "{shape} is too small: its chroma planes must be at least {SIDE}x{SIDE}"
     );
-    let peak = f64::from((1 << shape.depth) - 1);
+    let peak = peak(shape.depth);
 
     let mut planes = Vec::new();
     for (component, plane) in shape.planes().enumerate() {
@@ -98,11 +99,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
             name: KEYS[component].replace('_', "-"),
             stage: 0,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/psnr_hvs/psnr_hvs"),
-                &[shape.depth.next_multiple_of(8)],
-            )?,
+            kernel: Kernel::new(planner.device, spirv!("metrics/psnr_hvs/psnr_hvs"), &[stored_bits(shape.depth)])?,
             groups: [groups_per_row, block_count.div_ceil(groups_per_row * BLOCKS_PER_GROUP)],
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
@@ -113,13 +110,12 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
 
 impl Metric for PsnrHvs {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        let decibels = |error: f64| -10.0 * error.log10();
         let mut overall = 0.0;
         for ((plane, key), share) in self.planes.iter().zip(KEYS).zip(SHARES) {
             let error = limb_sum(plane.error.of(sums.pair)) / ERROR_UNIT / plane.full_scale;
-            values.put(&self.feature, key, decibels(error));
+            values.put(&self.feature, key, -decibels(error));
             overall += share * error;
         }
-        values.put(&self.feature, OVERALL, decibels(overall));
+        values.put(&self.feature, OVERALL, -decibels(overall));
     }
 }

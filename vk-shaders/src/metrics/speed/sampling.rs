@@ -5,8 +5,8 @@ use anyhow::{Result, ensure};
 use super::{KERNEL_SCALE, PRESCALE, PRESCALE_METHOD};
 use crate::frame::Shape;
 use crate::metrics::Feature;
-use crate::metrics::gaussian::{NARROWEST_FILTER, SCALE_SLACK, gaussian, kernel_scale};
-use crate::metrics::prescale::{Method, Tap, mirror};
+use crate::metrics::gaussian::{SCALE_SLACK, filter_width, gaussian, kernel_scale};
+use crate::metrics::prescale::{Method, Tap, mirror, scaled_size};
 
 pub(super) const BLOCK_SIDE: u32 = 5;
 pub(super) const BLOCK_SAMPLES: u32 = BLOCK_SIDE * BLOCK_SIDE;
@@ -31,21 +31,19 @@ pub(super) struct Sampling {
 impl Sampling {
     pub fn new(source: [u32; 2], feature: &Feature) -> Result<Self> {
         let (kernel_scale, prescale) = (kernel_scale(feature, &KERNEL_SCALE)?, feature.number(&PRESCALE));
-        let scaled = source.map(|side| (f64::from(side) * prescale + 0.5) as u32);
-        let [width, height] = scaled;
+        let scaled @ [width, height] = scaled_size(source, prescale);
         let size = format!("its planes are {width}x{height} at {}={prescale}", PRESCALE.name);
         let (least, most) = (BLOCK_SIDE * DECIMATION, Shape::LARGEST_SIDE);
         ensure!(width.min(height) >= least, "{size}, which is too small: it needs at least {least}x{least}");
         ensure!(width.max(height) <= most, "{size}, which is too large: neither side may exceed {most}");
 
         let resamples = (prescale - 1.0).abs() >= SCALE_SLACK && scaled != source;
-        let filter_width = |unscaled: f32| ((unscaled * kernel_scale).ceil() as u32 | 1).max(NARROWEST_FILTER);
         let sampling = Self {
             source,
             scaled,
             method: resamples.then(|| Method::ALL[feature.number(&PRESCALE_METHOD) as usize]),
-            antialias_width: filter_width(ANTIALIAS_WIDTH),
-            local_mean_width: filter_width(LOCAL_MEAN_WIDTH),
+            antialias_width: filter_width(ANTIALIAS_WIDTH, kernel_scale),
+            local_mean_width: filter_width(LOCAL_MEAN_WIDTH, kernel_scale),
         };
         ensure!(
             resamples || (0..2).all(|axis| sampling.filtered_positions(axis).all(|position| position < source[axis])),

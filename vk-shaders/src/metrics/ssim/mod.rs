@@ -8,7 +8,8 @@ mod terms;
 pub(super) use multi_scale::EXTRACTOR as MULTI_SCALE;
 pub(super) use single_scale::EXTRACTOR as SINGLE_SCALE;
 
-use super::{Feature, OptionSpec};
+use super::depth::peak;
+use super::{Feature, OptionSpec, decibels};
 use crate::frame::Shape;
 
 const ENABLE_LCS: OptionSpec = OptionSpec::flag("enable_lcs", false);
@@ -30,15 +31,15 @@ impl Unit {
             return Self::Decibels { ceiling: f64::INFINITY };
         }
         // The PSNR of a picture whose total squared error is half a step.
-        let (peak, smallest_mse) = (f64::from((1 << shape.depth) - 1), 0.5 / shape.pixels() as f64);
-        Self::Decibels { ceiling: (10.0 * (peak * peak / smallest_mse).log10()).ceil() }
+        let (peak, smallest_mse) = (peak(shape.depth), 0.5 / shape.pixels() as f64);
+        Self::Decibels { ceiling: decibels(peak * peak / smallest_mse).ceil() }
     }
 
     fn express(&self, similarity: f64) -> f64 {
         match *self {
             Self::Ratio => similarity,
             // As in libvmaf, a similarity that is above 1 or undefined gives the ceiling.
-            Self::Decibels { ceiling } => (-10.0 * (1.0 - similarity).log10()).min(ceiling),
+            Self::Decibels { ceiling } => (-decibels(1.0 - similarity)).min(ceiling),
         }
     }
 }

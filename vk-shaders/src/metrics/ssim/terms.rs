@@ -1,11 +1,11 @@
 //! The means of SSIM and its three terms over one level.
 
-use crate::metrics::sums::{SumRange, wide_sum};
+use crate::metrics::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
 use crate::metrics::{Planner, Sums};
 
-/// The fixed point in which statistics.comp sums each term.
 const TERMS: usize = 4;
-const SUMS_PER_TERM: usize = 4;
+/// The fixed point in which statistics.comp sums each term: whole steps, and their fractions.
+const SUMS_PER_TERM: usize = 2 * WIDE_SUM_PARTS;
 const STEPS_PER_UNIT: f64 = (1 << 16) as f64;
 const FRACTIONS_PER_STEP: f64 = (1 << 20) as f64;
 const BIAS: f64 = 64.0;
@@ -39,7 +39,7 @@ impl TermSums {
     pub fn means(&self, sums: &Sums) -> Terms {
         let [ssim, luminance, contrast, structure] = std::array::from_fn(|term| {
             let parts = &self.range.of(sums.pair)[term * SUMS_PER_TERM..][..SUMS_PER_TERM];
-            let (steps, fractions) = parts.split_at(SUMS_PER_TERM / 2);
+            let (steps, fractions) = parts.split_at(WIDE_SUM_PARTS);
             let steps = wide_sum(steps) - self.windows * BIAS * STEPS_PER_UNIT;
             ((steps + wide_sum(fractions) / FRACTIONS_PER_STEP) / STEPS_PER_UNIT / self.windows) as f32
         });

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{CHANNELS, ERROR_MAPS, NORMS, SMALLEST_SIDE, Scale};
 use crate::frame::Shape;
 use crate::gpu::{Kernel, spirv};
+use crate::metrics::depth::stored_bits;
 use crate::metrics::level::FLOAT_DEPTH;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
@@ -81,7 +82,7 @@ pub(super) fn plan_scales(planner: &mut Planner) -> Result<Vec<Scale>> {
         let (lists, count) = ((CHANNELS * NORMS) as u32, groups[0] * groups[1] * PARTIALS_PER_TILE);
         let partials = Partials { scratch_offset: planner.scratch(lists * count * PARTIAL_BYTES)?, count };
         let sums = planner.sums(CHANNELS * NORMS * ERROR_MAPS);
-        let depth = if stage == 0 { planner.shape.depth.next_multiple_of(8) } else { FLOAT_DEPTH };
+        let depth = if stage == 0 { stored_bits(planner.shape.depth) } else { FLOAT_DEPTH };
         planner.pass(Pass {
             name: format!("ssimulacra2-{stage}"),
             stage,

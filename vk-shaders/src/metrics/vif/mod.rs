@@ -1,5 +1,6 @@
 //! Visual information fidelity at four scales, in libvmaf's fixed point.
 
+pub(super) mod debug;
 mod log2;
 mod passes;
 #[cfg(test)]
@@ -9,15 +10,15 @@ mod twins;
 
 use anyhow::Result;
 
-use super::real::GainLimit;
+use super::gain_limit::GainLimit;
 use super::sums::{SumRange, wide_sum};
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
 use crate::gpu::spirv;
+use debug::DEBUG;
 use passes::{LIMITS_PER_PASS, SCALES};
 
-const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
-const GAIN_LIMIT: OptionSpec = OptionSpec::number("vif_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
-const SKIP_SCALE0: OptionSpec = OptionSpec::flag("vif_skip_scale0", false).suffixed("ssclz");
+pub(super) const GAIN_LIMIT: OptionSpec = OptionSpec::number("vif_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
+pub(super) const SKIP_SCALE0: OptionSpec = OptionSpec::flag("vif_skip_scale0", false).suffixed("ssclz");
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
     name: "vif",
@@ -68,7 +69,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
 
 impl Instance {
     /// The information that the distorted picture keeps at a scale, and that the reference has.
-    fn information(&self, sums: &[u64], scale: usize) -> (f32, f32) {
+    fn information(&self, sums: &[u64], scale: usize) -> [f32; 2] {
         /// Where the reference is flat, the distorted variance counts against 255² / 4, in 16 fractional bits.
         const FLAT_VARIANCE_ONE: f64 = 16384.0;
         const PEAK_SQUARED: f64 = 65025.0;
@@ -76,7 +77,7 @@ impl Instance {
         let flat_pixels = sums[FLAT_PIXELS] as f64;
         let flat_loss = wide_sum(&sums[FLAT_VARIANCE..]) / FLAT_VARIANCE_ONE / PEAK_SQUARED;
         let kept = sums[self.numerator] as f64 / log2::LOG2_ONE + (flat_pixels - flat_loss);
-        (kept as f32, (sums[DENOMINATOR] as f64 / log2::LOG2_ONE + flat_pixels) as f32)
+        [kept as f32, (sums[DENOMINATOR] as f64 / log2::LOG2_ONE + flat_pixels) as f32]
     }
 }
 
@@ -91,21 +92,11 @@ impl Metric for Vif {
                 values.put(
                     feature,
                     format_args!("integer_vif_scale{scale}"),
-                    information.map_or(0.0, |(kept, all)| kept / all),
+                    information.map_or(0.0, |[kept, all]| kept / all),
                 );
             }
-            if !feature.flag(&DEBUG) {
-                continue;
-            }
-            let kept: f64 = scales.iter().flatten().map(|&(kept, _)| f64::from(kept)).sum();
-            let all: f64 = scales.iter().flatten().map(|&(_, all)| f64::from(all)).sum();
-            values.put(feature, "integer_vif", if all == 0.0 { 1.0 } else { kept / all });
-            values.put(feature, "integer_vif_num", kept);
-            values.put(feature, "integer_vif_den", all);
-            for (scale, information) in scales.iter().enumerate() {
-                let (kept, all) = information.unwrap_or((0.0, -1.0));
-                values.put(feature, format_args!("integer_vif_num_scale{scale}"), kept);
-                values.put(feature, format_args!("integer_vif_den_scale{scale}"), all);
+            if feature.flag(&DEBUG) {
+                debug::put_terms(feature, "integer_", &scales.map(|terms| Some(terms?.map(f64::from))), values);
             }
         }
     }

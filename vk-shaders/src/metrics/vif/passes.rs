@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::NUMERATORS;
 use crate::gpu::{Kernel, MATRIX_LANES, Spirv, spirv};
+use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};
-use crate::metrics::real::GainLimit;
 use crate::metrics::sums::SumRange;
 use crate::metrics::{Planner, Scope};
 
@@ -20,12 +20,16 @@ const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 4), (128, 2), (128, 1)];
 /// A few cores are filled by far fewer workgroups, and taller tiles repeat less of their neighbours' work.
 const SOFTWARE_STEPS: u32 = 12;
 const STEP_ROWS: u32 = 8;
+/// The columns on either side of a tile that its filters read: `HALO` in vif.comp.
+const HALOS: [u32; SCALES] = [8, 4, 4, 4];
 /// For matrix.comp, the teams of a workgroup and the most blocks that each walks along.
 const BANDS: (u32, u32) = (4, 20);
 const BLOCK: u32 = 16;
 /// After scale 0, a word holds a 16-bit sample of each picture.
 const DECIMATED_DEPTH: u32 = 16;
 const PAIR_BYTES: u32 = 4;
+/// scale.glsl says why the kernel is handed this mask.
+const EVEN_BYTES: u32 = 0x00ff_00ff;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -60,7 +64,7 @@ impl Tiling {
             let groups = [(across * height.div_ceil(BLOCK)).div_ceil(teams), 1];
             return Self { spirv, invocations: teams * MATRIX_LANES, steps: blocks.div_ceil(across), groups };
         }
-        let ((columns, steps), halo) = (TILES[scale], if scale == 0 { 8 } else { 4 });
+        let ((columns, steps), halo) = (TILES[scale], HALOS[scale]);
         let steps = if software { SOFTWARE_STEPS } else { steps };
         let groups = [width.div_ceil(columns - 2 * halo), height.div_ceil(steps * STEP_ROWS)];
         Self { spirv: spirv!("metrics/vif/vif"), invocations: columns, steps, groups }
@@ -101,7 +105,7 @@ pub(super) fn plan_scales(
             next_stride: next.stride,
             sums_offset: sums.byte_offset(),
             steps,
-            even_bytes: 0x00ff_00ff,
+            even_bytes: EVEN_BYTES,
             padding: 0,
         };
 

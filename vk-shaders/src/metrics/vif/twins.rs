@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE, log2, passes};
 use crate::frame::{Chroma, Shape};
 use crate::gpu::{Buffer, Device, DeviceChoice, Placement, Spirv, spirv};
-use crate::metrics::real::GainLimit;
+use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::sums::wide_sum;
 use crate::metrics::{Planner, Schedule};
 

@@ -1,8 +1,8 @@
-//! Doubles for kernels, which hold them as integers. Mirrors glsl/gain_limit.glsl.
+//! The enhancement gain limit of VIF and ADM, which kernels hold in integers. Mirrors glsl/gain_limit.glsl.
 
 use bytemuck::{Pod, Zeroable};
 
-/// An enhancement gain limit, of at least 1.
+/// At least 1.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 pub(super) struct GainLimit {
