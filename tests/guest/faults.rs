@@ -21,6 +21,7 @@ use crate::feeds::{Style, feed, one_fd};
 use crate::modifiers::TILED;
 use crate::surfaces;
 use driver::{HANG, IN_A_SUBMISSION, IN_A_WAIT};
+pub use imported::draw;
 use imported::{BAD_CROPS, BAD_PLANES, CROPPINGS, Kind, REARRANGEMENTS};
 
 const BUFFERS: Kind = Kind {
@@ -41,18 +42,22 @@ const SURFACES: Kind = Kind {
 fn dma_bufs(pictures: &[Picture], style: Style) -> Feed {
     /// Suits lavapipe's images.
     const STRIDE: usize = 256;
-    let geometry = pictures[0].geometry;
-    let (offsets, size) = (vec![0, STRIDE * geometry.height], STRIDE * geometry.height * 3 / 2);
-    feed(pictures, &Layout { offsets, strides: vec![STRIDE as i32; 2], size, ..Layout::plain(geometry) }, style, one_fd)
+    let mut layout = Layout::plain(pictures[0].geometry);
+    let luma = STRIDE * layout.frame.height;
+    (layout.offsets, layout.strides, layout.size) = (vec![0, luma], vec![STRIDE as i32; 2], luma * 3 / 2);
+    feed(pictures, &layout, style, one_fd)
 }
 
 /// The layer has to be there before any device, and the other tests' devices must not be lost.
 #[test]
 fn in_a_process_of_their_own() {
-    if !environment::wants_full_size() {
-        return environment::skip("they take minutes under emulation; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    let arguments = ["--ignored", "faults::", "--test-threads", "1", "--color", "never"];
+    let filter = if environment::wants_full_size() {
+        "faults::"
+    } else {
+        environment::skip("all but one take minutes under emulation; set VMAFCOMPARE_FULL_SIZE=1");
+        "faults::a_live_run_imports_the_same_surfaces"
+    };
+    let arguments = ["--ignored", filter, "--test-threads", "1", "--color", "never"];
     assert!(Command::new(std::env::current_exe().unwrap()).args(arguments).status().unwrap().success());
 }
 
@@ -75,11 +80,17 @@ fn a_run_of_files_ends_when_the_device_is_lost() {
 
 #[test]
 #[ignore = "runs in a process of its own"]
-fn a_live_run_imports_the_same_buffers_on_the_new_device() {
-    for kind in [BUFFERS, SURFACES] {
-        kind.warm_up();
-        kind.resumes_a_live_run_after(&[IN_A_SUBMISSION, IN_A_WAIT]);
-    }
+fn a_live_run_imports_the_same_dma_bufs_on_the_new_device() {
+    BUFFERS.warm_up();
+    BUFFERS.resumes_a_live_run_after(&[IN_A_SUBMISSION, IN_A_WAIT]);
+}
+
+/// The stand-in has lavapipe's UUID, and only the stand-in imports these.
+#[test]
+#[ignore = "runs in a process of its own"]
+fn a_live_run_imports_the_same_surfaces_on_the_new_device() {
+    SURFACES.warm_up();
+    SURFACES.resumes_a_live_run_after(&[IN_A_WAIT]);
 }
 
 #[test]

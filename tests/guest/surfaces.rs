@@ -7,14 +7,14 @@ use gst::ffi::{GstAllocator, GstBufferPool, GstObject, GstStructure};
 use gst::glib::ffi::{GArray, g_array_append_vals, g_array_new};
 use gst::glib::translate::{IntoGlib, from_glib_full};
 use gst::prelude::*;
-use gst_video::VideoMeta;
 use libloading::{Library, Symbol};
 use vmafcompare_tests::environment;
-use vmafcompare_tests::packing::{Layout, video_info};
+use vmafcompare_tests::packing::video_info;
 use vmafcompare_tests::picture::{Geometry, Picture};
 use vmafcompare_tests::pipeline::Feed;
 
 use crate::control::{Behaviour, Census};
+use crate::faults::draw;
 
 /// The device that owns the DRM node. It is not the one that `device=auto` would take otherwise.
 pub const STAND_IN: &str = "stand-in GPU";
@@ -106,10 +106,7 @@ impl Pool {
     /// Waits for a free surface, and puts the picture in it.
     pub fn fill(&self, picture: &Picture) -> gst::Buffer {
         let mut buffer = self.0.acquire_buffer(None).unwrap();
-        let meta = buffer.meta::<VideoMeta>().unwrap();
-        let (offsets, strides) = (meta.offset().to_vec(), meta.stride().to_vec());
-        let layout = Layout { offsets, strides, size: buffer.size(), ..Layout::plain(picture.geometry) };
-        buffer.get_mut().unwrap().map_writable().unwrap().copy_from_slice(&layout.bytes(picture));
+        draw(&mut buffer, picture);
         buffer
     }
 

@@ -58,7 +58,7 @@ impl Canvas {
         let mut feed = (kind.make)(&content::moving(ROOMY, 1, 33).reference);
         feed.caps.make_mut().set("width", GEOMETRY.width as i32);
         feed.caps.make_mut().set("height", GEOMETRY.height as i32);
-        let layout = Layout { noisy: true, ..layout_of(&feed.buffers[0]) };
+        let layout = layout_of(&feed.buffers[0]);
         let mut canvas = Self { pipeline: of_files(&kind.settings_with("")), feed, layout };
         canvas.pipeline.play();
         canvas.score(clip, 0, |_| {});

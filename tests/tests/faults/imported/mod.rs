@@ -51,8 +51,9 @@ fn sound_scores(clip: &Clip) -> Vec<Scores> {
 fn layout_of(buffer: &gst::BufferRef) -> Layout {
     let meta = buffer.meta::<VideoMeta>().unwrap();
     let frame = Geometry::new(meta.width() as usize, meta.height() as usize, meta.format());
-    let (offsets, strides) = (meta.offset().to_vec(), meta.stride().to_vec());
-    Layout { offsets, strides, size: buffer.size(), ..Layout::plain(frame) }
+    let mut layout = Layout::plain(frame);
+    (layout.offsets, layout.strides, layout.size) = (meta.offset().to_vec(), meta.stride().to_vec(), buffer.size());
+    layout
 }
 
 /// Nobody else may hold the buffer.
