@@ -6,6 +6,7 @@ mod content;
 mod float_adm;
 mod float_vif;
 mod formats;
+mod largest;
 mod models;
 mod options;
 mod psnr_hvs;
