@@ -102,6 +102,18 @@ fn a_seek_moves_both_sides_and_starts_a_new_run_and_log() {
 }
 
 #[test]
+fn alarms_that_were_refused_do_not_fail_the_run_after_a_seek() {
+    let mut pipeline = test_sources(100_000, "pairing=index");
+    pipeline.play();
+    pipeline.wait_until(|outcome| !outcome.frames.is_empty());
+    pipeline.element("c").set_property("alarms", "nothing<1");
+    pipeline.wait_until(|_| false);
+    assert!(pipeline.outcome.error.take().unwrap().contains("nothing"));
+    seek(&pipeline, 100..104);
+    assert_eq!(last_run(&mut pipeline).count("frames"), 4);
+}
+
+#[test]
 fn seeks_in_mid_flow_never_mix_old_frames_with_new() {
     let mut pipeline = test_sources(100_000, "pairing=index");
     pipeline.play();

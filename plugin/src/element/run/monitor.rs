@@ -72,12 +72,23 @@ impl<'a> Monitor<'a> {
     /// Takes up a new `alarms` setting. A bad one is an error on the bus, and changes nothing.
     pub fn update_alarms(&mut self, publisher: &mut Publisher) {
         let rules = self.setup.alarms.lock().clone();
-        if self.rules.replace(rules.clone()).is_some_and(|old| Arc::ptr_eq(&old, &rules)) {
+        if self.rules.as_ref().is_some_and(|old| Arc::ptr_eq(old, &rules)) {
             return;
         }
-        match check_alarm_keys(&rules, &self.keys).blame(Cause::Settings) {
-            Err(fault) if !self.keys.is_empty() => fault.post(&self.setup.element),
-            _ => self.alarms.replace(rules.to_vec()).iter().for_each(|change| publisher.post(messages::alarm(change))),
+        match (check_alarm_keys(&rules, &self.keys).blame(Cause::Settings), &self.rules) {
+            (Err(fault), Some(good)) if !self.keys.is_empty() => {
+                // The run after a seek starts from the setting, unless that has changed again meanwhile.
+                let mut setting = self.setup.alarms.lock();
+                if Arc::ptr_eq(&setting, &rules) {
+                    *setting = good.clone();
+                }
+                drop(setting);
+                fault.post(&self.setup.element);
+            }
+            _ => {
+                self.alarms.replace(rules.to_vec()).iter().for_each(|change| publisher.post(messages::alarm(change)));
+                self.rules = Some(rules);
+            }
         }
     }
 
