@@ -153,7 +153,7 @@ impl Outcome {
         self.warnings.iter().any(|warning| warning.contains(text))
     }
 
-    fn record(&mut self, message: &gst::Message) {
+    pub fn record(&mut self, message: &gst::Message) {
         match (message.view(), message.structure()) {
             (MessageView::Eos(_), _) => self.ended = true,
             (MessageView::Error(error), _) => {

@@ -11,8 +11,12 @@ use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
 
 use crate::measurement::{Measurement, Span};
 
+/// Only ever reached by a hang.
+const PATIENCE: gst::ClockTime = gst::ClockTime::from_seconds(120);
+
 /// Queues the frames while the sources are held back, so that filling the queues is not timed.
-fn start_replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Pipeline {
+/// The buffers are returned to be kept, as their producer's pool would keep them.
+fn start_replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> (Pipeline, [Feed; 2]) {
     let [reference, distorted] = ["ref", "dist"].map(|side| format!("{} ! c.{side}_sink", source(side)));
     let pipeline =
         Pipeline::new(&format!("{reference} {distorted} vmafcompare name=c {properties} ! fakesink sync=false"));
@@ -21,12 +25,14 @@ fn start_replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Pipeline 
         .each_ref()
         .map(|pad| pad.add_probe(gst::PadProbeType::BLOCK | gst::PadProbeType::BUFFER, |_, _| gst::PadProbeReturn::Ok));
     pipeline.play();
-    for (side, feed) in ["ref", "dist"].into_iter().zip(feeds) {
-        pipeline.send(side, &Feed::new(feed.caps.clone(), feed.buffers.iter().cycle().take(frames).cloned()));
+    let feeds =
+        feeds.each_ref().map(|feed| Feed::new(feed.caps.clone(), feed.buffers.iter().cycle().take(frames).cloned()));
+    for (side, feed) in ["ref", "dist"].into_iter().zip(&feeds) {
+        pipeline.send(side, feed);
         pipeline.end(side);
     }
     pads.iter().zip(blocks).for_each(|(pad, block)| pad.remove_probe(block.unwrap()));
-    pipeline
+    (pipeline, feeds)
 }
 
 fn checked(outcome: Outcome, frames: usize) -> Result<Outcome> {
@@ -35,15 +41,39 @@ fn checked(outcome: Outcome, frames: usize) -> Result<Outcome> {
     Ok(outcome)
 }
 
+/// Reads the bus to the end or an error, as an application does: frames are looked at, and nothing piles up.
+pub fn read_frames(pipeline: &mut Pipeline, mut look: impl FnMut(&gst::StructureRef)) {
+    let (bus, outcome) = (pipeline.inner.bus().unwrap(), &mut pipeline.outcome);
+    while !outcome.ended && outcome.error.is_none() {
+        let message = bus.timed_pop(PATIENCE).expect("the pipeline hangs");
+        match message.structure().filter(|fields| fields.name() == "vmafcompare-frame") {
+            Some(frame) => look(frame),
+            None => outcome.record(&message),
+        }
+        outcome.windows.clear();
+        outcome.alarms.clear();
+    }
+}
+
 pub fn replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<Measurement> {
-    let mut pipeline = start_replay(feeds, frames, properties);
+    let (mut pipeline, _buffers) = start_replay(feeds, frames, properties);
     pipeline.wait_until(|outcome| !outcome.frames.is_empty());
     let span = Span::start()?;
     // Whatever was scored along with the first frame is not in the timed span.
     let head_start = pipeline.element("c").property::<gst::Structure>("stats").get::<u64>("frames")? as usize;
-    pipeline.wait_until(|outcome| !outcome.summaries.is_empty());
-    let measurement = span.end(frames - head_start)?;
-    Ok(Measurement { mean_score: checked(pipeline.finish(), frames)?.summary().get("vmaf").ok(), ..measurement })
+    let score = |frame: &gst::StructureRef| frame.get::<f64>("vmaf").ok();
+    let (mut count, mut total, mut measurement) =
+        (1, pipeline.outcome.frames.first().and_then(|first| score(first)), None);
+    read_frames(&mut pipeline, |frame| {
+        total = total.and_then(|total| Some(total + score(frame)?));
+        count += 1;
+        if count == frames {
+            measurement = Some(span.end(frames - head_start));
+        }
+    });
+    pipeline.stop().ok();
+    let measurement = measurement.with_context(|| format!("{count} of {frames} frames were scored"))??;
+    Ok(Measurement { mean_score: total.map(|total| total / frames as f64), ..measurement })
 }
 
 /// Decodes both streams to CUDA memory, into an element with these properties or into nothing.
@@ -80,7 +110,7 @@ pub fn decode(streams: &[NamedTempFile; 2], properties: Option<&str>) -> Result<
 }
 
 fn profile(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<gst::Structure> {
-    checked(start_replay(feeds, frames, &format!("{properties} profile=true")).finish(), frames)?
+    checked(start_replay(feeds, frames, &format!("{properties} profile=true")).0.finish(), frames)?
         .profile
         .context("no profile")
 }

@@ -1,6 +1,8 @@
 //! Measures the real element, with its messages on, beside libvmaf's CUDA build. See docs/performance.md.
 
 mod element;
+mod endurance;
+mod footprint;
 mod live;
 mod material;
 mod measurement;
@@ -16,6 +18,7 @@ use clap::{Parser, ValueEnum};
 use vmafcompare_tests::cuda;
 use vmafcompare_tests::pipeline::Feed;
 
+use endurance::Instance;
 use material::{LONG_LOOP, Material, SHORT_LOOP};
 use measurement::Measurement;
 use peer::Libvmaf;
@@ -43,6 +46,10 @@ enum Case {
     Startup,
     /// The software device beside libvmaf on one core. Compare their CPU time
     Software,
+    /// A hundred times the frames, and a tenth of that: time, memory, open files and bits
+    LongRun,
+    /// Eight unlike instances at once, each started twenty times: memory, open files and bits
+    Restarts,
 }
 
 #[derive(Parser)]
@@ -82,6 +89,10 @@ struct Arguments {
 const PEER_SHARE: usize = 8;
 /// Likewise the runs that time each pass.
 const PROFILE_SHARE: usize = 4;
+
+/// The long run is this many times longer than the others: over two million pairs at 1080p.
+const LONG_RUN_FACTOR: usize = 105;
+const RESTARTS: usize = 20;
 
 fn print_ratio(what: &str, ratio: f64) {
     println!("  {what:<44}{ratio:>8.2} x");
@@ -162,6 +173,24 @@ impl Arguments {
         Ok(())
     }
 
+    fn restarts(&self, material: &Material, frames: usize) -> Result<()> {
+        let (resident, deep) = (material.resident_if_possible(), material.at_ten_bits().resident_if_possible());
+        let copied =
+            if cuda::is_available() { material.moved(cuda::in_private_memory) } else { material.feeds.clone() };
+        let kinds = [
+            (&resident, "json", endurance::MONITORING),
+            (&resident, "xml", "model=vmaf_v0.6.1|vmaf_v0.6.1neg pairing=index attach-meta=true"),
+            (&resident, "csv", "size=1280x720 features=psnr|float_ssim|float_ms_ssim|ciede|psnr_hvs"),
+            (&resident, "jsonl", "model=none features=ssimulacra2|ssim|speed_temporal"),
+            (&resident, "sub", "model=vmaf_float_v0.6.1"),
+            (&deep, "json", "model=vmaf_v1.0.16_3d0h"),
+            (&copied, "jsonl", endurance::MONITORING),
+            (&material.feeds, "json", ""),
+        ];
+        let instances = kinds.map(|(feeds, log, own)| Instance::new(feeds, log, &format!("{own} {}", self.properties)));
+        endurance::print_restarts(&mut instances.into_iter().collect::<Result<Vec<_>>>()?, RESTARTS, frames)
+    }
+
     fn system(&self, feeds: &[Feed; 2], frames: usize) -> Result<()> {
         self.measure("vmafcompare, system memory", || element::replay(feeds, frames, &self.properties))?;
         let pooled = feeds.each_ref().map(element::in_proposed_pool);
@@ -187,7 +216,11 @@ fn main() -> Result<()> {
                 Case::System => arguments.system(&material.feeds, frames(6))?,
                 Case::Startup => startup::print(height, arguments.runs, &arguments.properties)?,
                 Case::Software => arguments.software(&material, frames(400))?,
-
+                Case::LongRun => {
+                    let feeds = Material::new(&source, height, LONG_LOOP).resident_if_possible();
+                    endurance::print_long_run(&feeds, LONG_RUN_FACTOR * frames(1), &arguments.properties)?
+                }
+                Case::Restarts => arguments.restarts(&material, frames(40))?,
                 Case::Content => arguments.content(&Material::new(&source, height, LONG_LOOP), frames(1))?,
                 Case::Live => arguments.live(&material)?,
                 _ if !cuda::is_available() => {}
