@@ -65,7 +65,9 @@ impl Sink {
         let mut arrival = Arrival { pixels: None, times, timing: timing.unwrap_or_default(), claim };
         let Some((frame, site)) = place else { return run.deliver(side, arrival, None) };
         let imported = self.importer.move_to(&site.device).blame(Cause::Device).and_then(|()| {
-            self.device = site.device.clone();
+            if !Arc::ptr_eq(&self.device, &site.device) {
+                self.device = site.device.clone();
+            }
             self.importer.import(&picture).context(pad).blame(Cause::Format)
         });
         let Some(Imported { source, delivery, host_copy }) = run.unless_lost(&site, imported)? else {

@@ -4,7 +4,7 @@
 
 use std::any::Any;
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use gst::glib::{self, translate::IntoGlib};
 use parking_lot::Mutex;
@@ -19,9 +19,8 @@ fn root(memory: &gst::MemoryRef) -> *mut gst::ffi::GstMiniObject {
     memory.parent().unwrap_or(memory).as_mut_ptr().cast()
 }
 
-fn quark() -> glib::ffi::GQuark {
-    glib::Quark::from_static_str(glib::gstr!("vmafcompare-attachments")).into_glib()
-}
+static QUARK: LazyLock<glib::ffi::GQuark> =
+    LazyLock::new(|| glib::Quark::from_static_str(glib::gstr!("vmafcompare-attachments")).into_glib());
 
 /// The memory's value of type `T`, made by `create` if it has none.
 pub fn attached<T: Send + Sync + 'static>(memory: &gst::MemoryRef, create: impl FnOnce() -> T) -> Arc<T> {
@@ -33,10 +32,10 @@ pub fn attached<T: Send + Sync + 'static>(memory: &gst::MemoryRef, create: impl 
     // SAFETY: only this function stores under the quark, the lock makes the borrow exclusive, and
     // the caller's reference keeps the memory alive.
     let attachments = unsafe {
-        let mut found = gst::ffi::gst_mini_object_get_qdata(root(memory), quark());
+        let mut found = gst::ffi::gst_mini_object_get_qdata(root(memory), *QUARK);
         if found.is_null() {
             found = Box::into_raw(Box::new(Attachments::new())).cast();
-            gst::ffi::gst_mini_object_set_qdata(root(memory), quark(), found, Some(destroy));
+            gst::ffi::gst_mini_object_set_qdata(root(memory), *QUARK, found, Some(destroy));
         }
         &mut *found.cast::<Attachments>()
     };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use gst_video::{VideoColorimetry, VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
-use vk_shaders::frame::{Chroma, Colour, Crop, FrameLayout, PixelFormat, PlaneWindow, Shape};
+use vk_shaders::frame::{Chroma, Colour, Crop, FrameLayout, PerPlane, PixelFormat, PlaneWindow, Shape};
 
 use super::caps::{DMA_DRM, LINEAR, parse_drm_format};
 use super::colorimetry;
@@ -28,7 +28,7 @@ pub struct Picture<'a> {
     pub(super) format: VideoFormat,
     pub(super) modifier: Option<u64>,
     /// For each plane to read, its window and the offset of its row 0 in the whole buffer.
-    pub(super) planes: Vec<(PlaneWindow, usize)>,
+    pub(super) planes: PerPlane<(PlaneWindow, usize)>,
 }
 
 impl Description {
@@ -92,7 +92,7 @@ impl Description {
 
 impl Picture<'_> {
     /// For each plane, the bytes of the buffer to read, if it is linear.
-    pub(super) fn byte_ranges(&self) -> Result<Vec<Range<usize>>> {
+    pub(super) fn byte_ranges(&self) -> Result<PerPlane<Range<usize>>> {
         let size = self.buffer.size() as u64;
         let ranges = self.planes.iter().map(|(window, offset)| window.bytes(*offset as u64, size));
         ranges.map(|bytes| bytes.map(|bytes| bytes.start as usize..bytes.end as usize)).collect()

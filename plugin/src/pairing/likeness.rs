@@ -1,7 +1,8 @@
 //! How alike two pictures are, by their fingerprints. Every measure is a mean square, in 8-bit levels.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use vk_shaders::frame::Fingerprint;
 
 const CELLS: usize = Fingerprint::CELLS;
@@ -38,16 +39,21 @@ fn mean_of(one: &[f32; CELLS], other: &[f32; CELLS], term: impl Fn(f32, f32) -> 
 }
 
 impl From<&Fingerprint> for Likeness {
-    fn from(Fingerprint(cells): &Fingerprint) -> Self {
-        let mut hasher = DefaultHasher::new();
-        std::hash::Hash::hash(cells, &mut hasher);
-        let mean = cells.iter().map(|&cell| u32::from(cell)).sum::<u32>() as f32 / (CELLS as f32 * LEVEL);
-        let cells = cells.map(|cell| f32::from(cell) / LEVEL - mean);
-        Self { cells, mean, variance: mean_of(&cells, &cells, |cell, _| cell * cell), identity: hasher.finish() }
+    fn from(fingerprint: &Fingerprint) -> Self {
+        let mut likeness = Self { cells: [0.0; CELLS], mean: 0.0, variance: 0.0, identity: 0 };
+        likeness.redraw(fingerprint);
+        likeness
     }
 }
 
 impl Likeness {
+    /// Makes this the likeness of another picture.
+    pub(super) fn redraw(&mut self, Fingerprint(cells): &Fingerprint) {
+        let mean = cells.iter().map(|&cell| u32::from(cell)).sum::<u32>() as f32 / (CELLS as f32 * LEVEL);
+        self.cells.iter_mut().zip(cells).for_each(|(ours, &cell)| *ours = f32::from(cell) / LEVEL - mean);
+        self.variance = mean_of(&self.cells, &self.cells, |cell, _| cell * cell);
+        (self.mean, self.identity) = (mean, FxBuildHasher.hash_one(cells));
+    }
     /// What remains between a distorted picture and `reference`, once a change of range is allowed for.
     pub fn distance(&self, reference: &Self) -> f32 {
         let covariance = mean_of(&self.cells, &reference.cells, |one, other| one * other);

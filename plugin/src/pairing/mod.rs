@@ -1,6 +1,7 @@
 //! Which two frames belong together. Each frame is used at most once, and pairs come in order.
 
 mod content;
+mod gallery;
 mod likeness;
 mod nearest;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use content::{Aligner, Finding};
 pub use content::{Alignment, Lock, SEARCH_MARGIN};
+pub use gallery::Gallery;
 pub use likeness::Likeness;
 pub use nearest::SAME_TIME;
 pub use shift::{Shift, ShiftWatch};

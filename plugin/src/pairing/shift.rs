@@ -67,8 +67,8 @@ impl ShiftWatch {
         let likeness = distorted.likeness.as_deref()?;
         let first = references.partition_point(|stamp| stamp.index + REACH < partner);
         let nearby = references.range(first..).take_while(|stamp| stamp.index <= partner + REACH);
-        let distances: Vec<_> =
-            nearby.filter_map(|stamp| Some((stamp, likeness.distance(stamp.likeness.as_deref()?)))).collect();
+        let mut distances = Vec::with_capacity(2 * REACH as usize + 1);
+        distances.extend(nearby.filter_map(|stamp| Some((stamp, likeness.distance(stamp.likeness.as_deref()?)))));
         let own = distances.iter().find(|(stamp, _)| stamp.index == partner)?.1;
         let &(best, least) = distances.iter().min_by(|one, other| one.1.total_cmp(&other.1))?;
         if least * FAR_BETTER < own && least <= likeness.tolerance() {

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use gst::Structure;
+use gst::glib::{Quark, SendValue};
+use gst::prelude::*;
 use vk_shaders::engine::Profile;
 
 use super::{Conditions, PairInfo, Reason, Tally};
@@ -42,22 +44,42 @@ pub fn setup(conditions: &Conditions, columns: &[Column]) -> Structure {
         .build()
 }
 
-pub fn frame(pair: &PairInfo, columns: &[Column], scores: &[f64]) -> Structure {
-    let mut message = Structure::builder("vmafcompare-frame")
-        .field("index", pair.index)
-        .field("ref-index", pair.ref_index)
-        .field("dist-index", pair.dist_index)
-        .field("pts", time_or_none(pair.times.pts))
-        .field("ref-pts", time_or_none(pair.ref_pts))
-        .field("running-time", time_or_none(pair.times.running_time))
-        .field("stream-time", time_or_none(pair.times.stream_time))
-        .field("duration", time_or_none(pair.times.duration))
-        .field("discont", pair.times.discont)
-        .build();
-    for (column, score) in columns.iter().zip(scores) {
-        message.set(column.key.as_str(), score);
+type ReadField = fn(&PairInfo) -> SendValue;
+
+/// What a frame message has before its scores.
+const PAIR_FIELDS: [(&str, ReadField); 9] = [
+    ("index", |pair| pair.index.to_send_value()),
+    ("ref-index", |pair| pair.ref_index.to_send_value()),
+    ("dist-index", |pair| pair.dist_index.to_send_value()),
+    ("pts", |pair| time_or_none(pair.times.pts).to_send_value()),
+    ("ref-pts", |pair| time_or_none(pair.ref_pts).to_send_value()),
+    ("running-time", |pair| time_or_none(pair.times.running_time).to_send_value()),
+    ("stream-time", |pair| time_or_none(pair.times.stream_time).to_send_value()),
+    ("duration", |pair| time_or_none(pair.times.duration).to_send_value()),
+    ("discont", |pair| pair.times.discont.to_send_value()),
+];
+
+/// The names in a run's frame messages, interned once.
+pub struct FrameFields(Vec<Quark>);
+
+impl FrameFields {
+    pub fn new(columns: &[Column]) -> Self {
+        let keys = columns.iter().map(|column| column.key.as_str());
+        Self(PAIR_FIELDS.iter().map(|(name, _)| *name).chain(keys).map(Quark::from_str).collect())
     }
-    message
+
+    pub fn message(&self, pair: &PairInfo, scores: &[f64]) -> Structure {
+        let mut message = Structure::new_empty(gst::glib::gstr!("vmafcompare-frame"));
+        let values = PAIR_FIELDS.iter().map(|(_, read)| read(pair)).chain(scores.iter().map(f64::to_send_value));
+        for (&name, value) in self.0.iter().zip(values) {
+            #[expect(
+                deprecated,
+                reason = "its successor needs GStreamer 1.26, and a plain name is looked up or copied"
+            )]
+            message.set_value_by_quark(name, value);
+        }
+        message
+    }
 }
 
 pub fn summary(tally: &Tally) -> Structure {
@@ -155,7 +177,7 @@ pub fn check_keys(columns: &[Column], with_windows: bool) -> Result<()> {
             .map(|name| name.to_string())
             .collect::<HashSet<_>>()
     };
-    let (fixed, frame) = (fields_of(&[]), frame(&PairInfo::default(), &[], &[]));
+    let (fixed, frame) = (fields_of(&[]), FrameFields::new(&[]).message(&PairInfo::default(), &[]));
     let mut taken = fixed.clone();
     for column in columns {
         let own = &fields_of(std::slice::from_ref(column)) - &fixed;

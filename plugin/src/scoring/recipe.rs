@@ -121,14 +121,15 @@ impl Scorer {
         Ok(Self { columns, recipe: recipe.clone(), order, inputs })
     }
 
-    /// Appends the models' scores to the engine's values, which makes one value for each column.
-    pub fn complete(&self, values: &mut Vec<f64>) {
-        *values = self.order.iter().map(|&position| values[position]).collect();
+    /// Fills `scores` with one for each column: the engine's `values`, and then the models'.
+    pub fn score(&self, values: &[f64], scores: &mut Vec<f64>) {
+        scores.clear();
+        scores.extend(self.order.iter().map(|&position| values[position]));
         for ((_, model), inputs) in self.recipe.models.iter().zip(&self.inputs) {
             let predict = |(predictor, columns): (&Predictor, &Vec<usize>)| {
-                predictor.predict(columns.iter().map(|&column| values[column]))
+                predictor.predict(columns.iter().map(|&column| scores[column]))
             };
-            model.append_scores(model.predictors.iter().zip(inputs).map(predict).collect(), values);
+            model.append_scores(model.predictors.iter().zip(inputs).map(predict).collect(), scores);
         }
     }
 }

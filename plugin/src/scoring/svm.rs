@@ -7,18 +7,27 @@ use anyhow::{Context, Result, ensure};
 
 /// Inputs that are left out still take memory. Beyond this many values, the text must have a byte for each.
 const MOST_SPARSE_VALUES: usize = 1 << 16;
+/// Support vectors whose distances are computed side by side.
+const LANES: usize = 8;
 
 #[derive(Debug)]
 pub struct Regression {
     gamma: f64,
     rho: f64,
     coefficients: Vec<f64>,
-    /// One after another, each with a value for every input.
-    vectors: Vec<f64>,
+    /// In groups of [`LANES`], each with a row for every input.
+    vectors: Vec<[f64; LANES]>,
 }
 
 fn number(text: &str) -> Result<f64> {
     f64::from_str(text).ok().filter(|value| value.is_finite()).with_context(|| format!("{text:?} is not a number"))
+}
+
+/// `vectors` lie one after another. The last group is filled up with zeros.
+fn in_lanes(vectors: &[f64], inputs: usize) -> Vec<[f64; LANES]> {
+    let row =
+        |group: &[f64], input| std::array::from_fn(|lane| group.get(lane * inputs + input).copied().unwrap_or(0.0));
+    vectors.chunks(LANES * inputs).flat_map(|group| (0..inputs).map(move |input| row(group, input))).collect()
 }
 
 impl Regression {
@@ -55,16 +64,24 @@ impl Regression {
         ensure!(promised.parse() == Ok(found), "total_sv is {promised}, but there are {found} support vectors");
         let gamma = number(field("gamma")?)?;
         ensure!(gamma > 0.0, "gamma is {gamma}, and must be positive");
-        Ok(Self { gamma, rho: number(field("rho")?)?, coefficients, vectors })
+        Ok(Self { gamma, rho: number(field("rho")?)?, coefficients, vectors: in_lanes(&vectors, inputs) })
     }
 
     pub fn predict(&self, inputs: &[f64]) -> f64 {
-        let terms = self.vectors.chunks_exact(inputs.len()).zip(&self.coefficients).map(|(vector, coefficient)| {
-            let distance: f64 =
-                inputs.iter().zip(vector).map(|(input, support)| (input - support) * (input - support)).sum();
-            coefficient * (-self.gamma * distance).exp()
-        });
-        terms.sum::<f64>() - self.rho
+        // Each sum is taken in libsvm's order.
+        let mut sum = 0.0;
+        for (group, coefficients) in self.vectors.chunks_exact(inputs.len()).zip(self.coefficients.chunks(LANES)) {
+            let mut distances = [0.0; LANES];
+            for (input, supports) in inputs.iter().zip(group) {
+                for (distance, support) in distances.iter_mut().zip(supports) {
+                    *distance += (input - support) * (input - support);
+                }
+            }
+            for (coefficient, distance) in coefficients.iter().zip(distances) {
+                sum += coefficient * (-self.gamma * distance).exp();
+            }
+        }
+        sum - self.rho
     }
 }
 

@@ -20,14 +20,6 @@ pub struct Batch {
     pub pairs: Vec<Pair>,
 }
 
-/// What a batch found, in the order of its ingests and of its pairs.
-#[derive(Default)]
-pub struct Findings {
-    pub fingerprints: Vec<Fingerprint>,
-    /// A value for each of the plan's keys.
-    pub values: Vec<Vec<f64>>,
-}
-
 pub struct Engine {
     device: Arc<Device>,
     profiling: bool,
@@ -142,14 +134,18 @@ pub struct InFlight {
 
 impl InFlight {
     /// Waits for the batch and lets its frames and sources go. One scoreboard gets all of an engine's batches, in order.
-    pub fn finish(mut self, scoreboard: &mut Scoreboard) -> Result<Findings> {
+    ///
+    /// Once nothing can fail, `see` gets each ingest's fingerprint. Returns a value for each of the plan's keys, pair by pair.
+    pub fn finish(mut self, scoreboard: &mut Scoreboard, see: impl FnMut(&Fingerprint)) -> Result<Vec<f64>> {
         let Used { batch, recording, workspace, jobs, .. } = &self.wait()?;
         self.device.check_validation()?;
         recording.add_to(&mut scoreboard.profile, &self.device, &batch.ingests)?;
         let (fingerprints, sums) = recording.results();
         let score =
             |workspace: &Arc<Workspace>| scoreboard.score(&workspace.plan, &batch.pairs, &jobs.references, sums);
-        Ok(Findings { fingerprints, values: workspace.as_ref().map(score).transpose()?.unwrap_or_default() })
+        let values = workspace.as_ref().map(score).transpose()?.unwrap_or_default();
+        fingerprints.iter().for_each(see);
+        Ok(values)
     }
 
     fn wait(&mut self) -> Result<Used> {

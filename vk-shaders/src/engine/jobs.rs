@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
+use smallvec::SmallVec;
 
 use super::{Frame, Plan};
 use crate::frame::{Colour, Siting};
@@ -15,7 +16,7 @@ pub struct Pair {
     /// The position of the pair's reference frame in its stream.
     pub reference_index: u64,
     /// The reference frames of [`Plan::references_needed`], as far as the stream has them.
-    pub references: Vec<Frame>,
+    pub references: SmallVec<[Frame; 4]>,
     pub distorted: Frame,
     /// The reference and distorted frame of the pair before, if there was one and [`Plan::needs_last_pair`].
     pub last_pair: Option<[Frame; 2]>,
@@ -77,7 +78,13 @@ impl Workspace {
         mut locate: impl FnMut(&Pair, usize, &Frame) -> Result<u64>,
     ) -> Result<Jobs> {
         ensure!(pairs.len() <= self.batch_size, "the batch is too large");
-        let (plan, mut jobs, mut reference_jobs) = (&self.plan, Jobs::default(), Vec::new());
+        let plan = &self.plan;
+        let usually_measured = pairs.len() + plan.most_measured();
+        let mut jobs = Jobs {
+            all: Vec::with_capacity(pairs.len() + usually_measured),
+            references: Vec::with_capacity(usually_measured),
+        };
+        let mut reference_jobs = Vec::with_capacity(usually_measured);
         for (position, pair) in (0..).zip(pairs) {
             let first = plan.references_needed(pair.reference_index).start;
             let frame_at = |index: u64| &pair.references[(index - first) as usize];

@@ -9,7 +9,7 @@ mod recording;
 mod scoreboard;
 mod store;
 
-pub use batch::{Batch, Engine, Findings, InFlight};
+pub use batch::{Batch, Engine, InFlight};
 pub use jobs::Pair;
 pub use plan::{Key, Plan};
 pub use profile::Profile;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::TransparentWrapper;
 
 use super::conversions::Conversions;
 use super::jobs::{Job, Jobs, Workspace};
@@ -94,9 +95,7 @@ impl Recording {
             self.commands.barrier();
             self.lap("detile");
         }
-        for (source, frame) in ingests {
-            ingest.record(source, frame.address(), &mut self.commands)?;
-        }
+        ingest.record(ingests.iter().map(|(source, frame)| (source, frame.address())), &mut self.commands)?;
         self.commands.release(&borrowed);
         self.lap("ingest");
         Ok(())
@@ -110,10 +109,8 @@ impl Recording {
     }
 
     pub fn fingerprint(&mut self, fingerprinter: &mut Fingerprinter, ingests: &[(Source, Frame)]) -> Result<()> {
-        for (position, (_, frame)) in ingests.iter().enumerate() {
-            let cells = self.fingerprints.address + (position * Fingerprint::BYTES) as u64;
-            fingerprinter.record(frame.shape(), frame.address(), cells, &mut self.commands)?;
-        }
+        let frames = ingests.iter().map(|(_, frame)| (frame.shape(), frame.address()));
+        fingerprinter.record(frames, self.fingerprints.address, &mut self.commands)?;
         self.filled.0 = ingests.len();
         self.lap("fingerprint");
         Ok(())
@@ -161,10 +158,10 @@ impl Recording {
     }
 
     /// Once the batch has finished: its fingerprints, and its jobs' sums.
-    pub fn results(&self) -> (Vec<Fingerprint>, &[u64]) {
+    pub fn results(&self) -> (&[Fingerprint], &[u64]) {
         let (fingerprints, sums) = self.results.bytes().split_at(self.room.fingerprint_bytes() as usize);
-        let fingerprints = bytemuck::cast_slice(fingerprints).as_chunks().0.iter().take(self.filled.0);
-        (fingerprints.map(|&cells| Fingerprint(cells)).collect(), bytemuck::cast_slice(&sums[..self.filled.1 as usize]))
+        let cells = &bytemuck::cast_slice(fingerprints).as_chunks().0[..self.filled.0];
+        (Fingerprint::wrap_slice(cells), bytemuck::cast_slice(&sums[..self.filled.1 as usize]))
     }
 
     /// Once the batch has finished.

@@ -1,7 +1,6 @@
 //! Turns the device's sums into feature values.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -12,8 +11,9 @@ use crate::metrics::{Sums, Values, apsnr};
 /// The pairs that one plan has scored.
 struct Stretch {
     plan: Arc<Plan>,
-    /// The sums of the reference frames that the next pairs may read, by index.
-    references: BTreeMap<u64, Vec<u64>>,
+    /// The reference frames that the next pairs may read, in rising order, and their sums one after another.
+    references: Vec<u64>,
+    reference_sums: Vec<u64>,
     pairs: u64,
     totals: Vec<u128>,
 }
@@ -35,16 +35,32 @@ impl Scoreboard {
         pairs: &[Pair],
         measured: &[u64],
         sums: &[u64],
-    ) -> Result<Vec<Vec<f64>>> {
+    ) -> Result<Vec<f64>> {
         let length = plan.schedule.sums_per_job;
         if let Some(over) = self.current.take_if(|stretch| !Arc::ptr_eq(&stretch.plan, plan)) {
             self.earlier = join(std::mem::take(&mut self.earlier), over.aggregates());
         }
-        let fresh = || Stretch { plan: plan.clone(), references: BTreeMap::new(), pairs: 0, totals: vec![0; length] };
+        let fresh = || Stretch {
+            plan: plan.clone(),
+            references: Vec::new(),
+            reference_sums: Vec::new(),
+            pairs: 0,
+            totals: vec![0; length],
+        };
         let stretch = self.current.get_or_insert_with(fresh);
         let (pair_sums, reference_sums) = sums.split_at(pairs.len() * length);
-        stretch.references.extend(measured.iter().copied().zip(reference_sums.chunks(length).map(<[u64]>::to_vec)));
-        pairs.iter().zip(pair_sums.chunks(length)).map(|(pair, sums)| stretch.score(pair, sums)).collect()
+        let first_needed = pairs.first().map_or(0, |pair| pair.measured(plan).start);
+        let old = stretch.references.partition_point(|&index| index < first_needed);
+        stretch.references.drain(..old);
+        stretch.reference_sums.drain(..old * length);
+        stretch.references.extend(measured);
+        stretch.reference_sums.extend(reference_sums);
+        let mut values = Vec::with_capacity(pairs.len() * plan.keys.len());
+        pairs
+            .iter()
+            .zip(pair_sums.chunks(length))
+            .try_for_each(|(pair, sums)| stretch.score(pair, sums, &mut values))?;
+        Ok(values)
     }
 
     /// Values of the run as a whole, such as APSNR, over the pairs so far.
@@ -54,25 +70,24 @@ impl Scoreboard {
 }
 
 impl Stretch {
-    fn score(&mut self, pair: &Pair, sums: &[u64]) -> Result<Vec<f64>> {
+    fn score(&mut self, pair: &Pair, sums: &[u64], values: &mut Vec<f64>) -> Result<()> {
         let measured = pair.measured(&self.plan);
-        self.references.retain(|&index, _| index >= measured.start);
         let looked_too_far = Cell::new(false);
         let reference = |index: u64| {
             looked_too_far.set(looked_too_far.get() || index < measured.start);
-            self.references.get(&index).filter(|_| index < measured.end).map(Vec::as_slice)
+            let position = self.references.binary_search(&index).ok().filter(|_| index < measured.end)?;
+            Some(&self.reference_sums[position * sums.len()..][..sums.len()])
         };
         let all = Sums { pair: sums, reference_index: pair.reference_index, reference: &reference };
-        let mut values = Vec::with_capacity(self.plan.keys.len());
         for metric in &self.plan.metrics {
-            metric.score(&all, &mut Values::Plain(&mut values));
+            metric.score(&all, &mut Values::Plain(values));
         }
         ensure!(!looked_too_far.get(), "internal error: a metric looks further back than it declared");
         self.pairs += 1;
         for (total, &sum) in self.totals.iter_mut().zip(sums) {
             *total += u128::from(sum);
         }
-        Ok(values)
+        Ok(())
     }
 
     fn aggregates(&self) -> Aggregates {

@@ -3,6 +3,7 @@
 // So pictures of different sizes give the same thumbnail. A workgroup makes one row of cells.
 
 #include "gpu/prelude.glsl"
+#include "frame/errands.glsl"
 
 layout(local_size_x = 256) in;
 
@@ -19,8 +20,8 @@ const int CELL_BITS = 16;
 const int ROWS_AT_ONCE = 12;
 
 layout(push_constant, scalar) uniform Parameters {
-    Address luma;
-    Address cells;
+    // From a frame's luma to its cells.
+    Errand errands[ERRANDS_PER_DISPATCH];
     Plane plane;
 };
 
@@ -41,6 +42,8 @@ void addColumn(int x, uint sum) {
 void main() {
     int lane = int(gl_LocalInvocationID.x);
     int row = int(gl_WorkGroupID.x);
+    Address luma = errands[gl_WorkGroupID.z].source;
+    Address cells = errands[gl_WorkGroupID.z].target;
     if (lane < COLUMNS) {
         sums[lane] = 0;
     }

@@ -5,13 +5,16 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::TransparentWrapper;
 
 use super::Shape;
+use super::errands::{Errand, Round, rounds};
 use crate::gpu::{Commands, Device, Kernel, spirv};
 
 /// The mean luma of each cell of a grid over the picture, by rows, scaled to 16 bits.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Fingerprint(pub [u16; Self::CELLS]);
+#[repr(transparent)]
+#[derive(Clone, PartialEq, Eq, TransparentWrapper)]
+pub struct Fingerprint(pub [u16; Fingerprint::CELLS]);
 
 impl Fingerprint {
     pub const COLUMNS: usize = 32;
@@ -24,23 +27,35 @@ pub(crate) struct Fingerprinter {
     device: Arc<Device>,
     /// By depth.
     kernels: HashMap<u32, Kernel>,
+    /// Each of a depth and a plane. Kept for its memory.
+    errands: Vec<Errand<(u32, [u32; 3])>>,
 }
 
 impl Fingerprinter {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), kernels: HashMap::new() }
+        Self { device: device.clone(), kernels: HashMap::new(), errands: Vec::new() }
     }
 
-    /// Writes the fingerprint of the store frame at `frame` to the address `cells`.
-    pub fn record(&mut self, shape: Shape, frame: u64, cells: u64, commands: &mut Commands) -> Result<()> {
-        let kernel = match self.kernels.entry(shape.depth) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Kernel::new(&self.device, spirv!("frame/fingerprint"), &[shape.depth])?),
-        };
-        let luma = shape.luma();
-        let (addresses, plane) = ([frame, cells], [luma.width, luma.height, luma.stride]);
-        let groups = [Fingerprint::ROWS as u32, 1, 1];
-        commands.dispatch(kernel, &[bytemuck::bytes_of(&addresses), bytemuck::bytes_of(&plane)], groups);
+    /// Writes the fingerprints of the store frames with these shapes and addresses, one after another from `cells`.
+    pub fn record(
+        &mut self,
+        frames: impl Iterator<Item = (Shape, u64)>,
+        cells: u64,
+        commands: &mut Commands,
+    ) -> Result<()> {
+        self.errands.clear();
+        self.errands.extend(frames.zip((cells..).step_by(Fingerprint::BYTES)).map(|((shape, source), target)| {
+            let luma = shape.luma();
+            Errand { kind: (shape.depth, [luma.width, luma.height, luma.stride]), source, target }
+        }));
+        for Round { kind: (depth, plane), addresses, layers } in rounds(&mut self.errands) {
+            let kernel = match self.kernels.entry(depth) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(Kernel::new(&self.device, spirv!("frame/fingerprint"), &[depth])?),
+            };
+            let groups = [Fingerprint::ROWS as u32, 1, layers];
+            commands.dispatch(kernel, &[bytemuck::bytes_of(&addresses), bytemuck::bytes_of(&plane)], groups);
+        }
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use rustix::io::Errno;
 
 use super::landing::{LANDING_ALIGNMENT, Landing};
 use super::source::Rows;
-use super::{FrameLayout, Packing, PixelFormat, Source};
+use super::{FrameLayout, Packing, PerPlane, PixelFormat, Source};
 use crate::gpu::{Buffer, Commands, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, Placement, Tiling};
 use crate::recycler::{Lease, Recycler};
 
@@ -105,7 +105,7 @@ pub fn importable_modifiers(device: &Device, format: &PixelFormat) -> Vec<u64> {
 
 impl Source {
     /// Linear planes, each given as its memory and the offset of its row 0.
-    pub fn in_place(layout: &FrameLayout, planes: Vec<(Arc<Import>, u64)>) -> Result<Self> {
+    pub fn in_place(layout: &FrameLayout, planes: PerPlane<(Arc<Import>, u64)>) -> Result<Self> {
         let windows = layout.windows()?;
         ensure!(planes.len() == windows.len(), "the frame needs {} planes", windows.len());
         let rows = windows.iter().zip(&planes).map(|(window, (import, offset))| {
@@ -137,7 +137,7 @@ impl Detiler {
     }
 
     /// `images` holds a [`Import::dma_buf_image`] for each plane.
-    pub fn source(&self, layout: &FrameLayout, images: Vec<Arc<Import>>) -> Result<Source> {
+    pub fn source(&self, layout: &FrameLayout, images: PerPlane<Arc<Import>>) -> Result<Source> {
         let rows: Vec<_> = layout.windows()?.into_iter().map(|window| window.rows).collect();
         ensure!(images.len() == rows.len(), "the frame needs {} planes", rows.len());
         let strides = images.iter().map(|import| {

@@ -1,8 +1,9 @@
 #version 460
-// Copies one component of a producer's frame into a plain plane of the store.
+// Copies components of producers' frames into plain planes of the store.
 // An invocation writes 16 bytes. Samples past the picture's width become zero.
 
 #include "gpu/prelude.glsl"
+#include "frame/errands.glsl"
 
 layout(local_size_x = 32, local_size_y = 8) in;
 
@@ -22,8 +23,8 @@ const int SAMPLES_PER_BLOCK = BLOCK_BYTES / SAMPLE_BYTES;
 const int SAMPLE_MASK = (1 << DEPTH) - 1;
 
 layout(push_constant, scalar) uniform Parameters {
-    Address sourceRow;
-    Address plane;
+    // From a component's top row to its plane.
+    Errand errands[ERRANDS_PER_DISPATCH];
     int sourceStride;
     uint firstSample;
     uint width;
@@ -65,8 +66,10 @@ void main() {
     if (x * SAMPLE_BYTES >= planeStride || y >= height) {
         return;
     }
-    Address row = sourceRow + Address(int64_t(sourceStride) * int(y));
+    Errand errand = errands[gl_WorkGroupID.z];
+    Address row = errand.source + Address(int64_t(sourceStride) * int(y));
     Address first = row + (firstSample + x) * SAMPLE_BYTES;
     bool contiguous = !V210 && STEP == 1 && uint(first) % BLOCK_BYTES == 0 && x + SAMPLES_PER_BLOCK <= width;
-    Out128(plane + y * planeStride + x * SAMPLE_BYTES).value = contiguous ? copyBlock(first) : gatherBlock(row, x);
+    Address target = errand.target + y * planeStride + x * SAMPLE_BYTES;
+    Out128(target).value = contiguous ? copyBlock(first) : gatherBlock(row, x);
 }

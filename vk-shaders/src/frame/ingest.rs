@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
+use super::errands::{Errand, Round, rounds};
 use super::{Packing, Source};
 use crate::gpu::{Commands, Device, Foreign, Kernel, spirv};
 
@@ -14,27 +15,29 @@ use crate::gpu::{Commands, Device, Foreign, Kernel, spirv};
 const GROUP_BYTES: u32 = 32 * 16;
 const GROUP_ROWS: u32 = 8;
 
+/// The kernel's specialisation constants.
+type Constants = [u32; 4];
+
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 struct Parameters {
-    source_row: u64,
-    plane: u64,
     source_stride: i32,
     first_sample: u32,
     width: u32,
     height: u32,
     plane_stride: u32,
-    padding: u32,
 }
 
 pub(crate) struct Ingest {
     device: Arc<Device>,
-    kernels: HashMap<[u32; 4], Kernel>,
+    kernels: HashMap<Constants, Kernel>,
+    /// Kept for its memory.
+    errands: Vec<Errand<(Constants, Parameters)>>,
 }
 
 impl Ingest {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), kernels: HashMap::new() }
+        Self { device: device.clone(), kernels: HashMap::new(), errands: Vec::new() }
     }
 
     /// The resources that must change hands around the reading of `source`.
@@ -47,32 +50,42 @@ impl Ingest {
         source.detile.as_ref().map(|detile| detile.record(source, commands)).transpose().map(|done| done.is_some())
     }
 
-    /// Copies `source` into the store frame at `address`, which has the source's shape.
-    pub fn record(&mut self, source: &Source, address: u64, commands: &mut Commands) -> Result<()> {
-        let format = source.layout.format;
-        for (index, (component, plane)) in format.wanted().iter().zip(source.layout.shape().planes()).enumerate() {
-            let constants = match format.packing {
-                Packing::Plain { low_padding } => [format.depth, low_padding, component.step, 0],
-                Packing::V210 => [format.depth, 0, component.step, 1],
-            };
+    /// Copies each source into the store frame at its address, which has the source's shape.
+    pub fn record<'a>(
+        &mut self,
+        frames: impl Iterator<Item = (&'a Source, u64)>,
+        commands: &mut Commands,
+    ) -> Result<()> {
+        self.errands.clear();
+        frames.for_each(|(source, address)| self.errands.extend(errands(source, address)));
+        for Round { kind: (constants, plane), addresses, layers } in rounds(&mut self.errands) {
             let kernel = match self.kernels.entry(constants) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(Kernel::new(&self.device, spirv!("frame/ingest"), &constants)?),
             };
-            let rows = source.planes[component.plane];
-            let parameters = Parameters {
-                source_row: rows.address,
-                plane: address + u64::from(plane.offset),
-                source_stride: rows.stride,
-                first_sample: source.layout.first_sample(index),
-                width: plane.width,
-                height: plane.height,
-                plane_stride: plane.stride,
-                padding: 0,
-            };
-            let groups = [plane.stride.div_ceil(GROUP_BYTES), plane.height.div_ceil(GROUP_ROWS), 1];
-            commands.dispatch(kernel, &[bytemuck::bytes_of(&parameters)], groups);
+            let groups = [plane.plane_stride.div_ceil(GROUP_BYTES), plane.height.div_ceil(GROUP_ROWS), layers];
+            commands.dispatch(kernel, &[bytemuck::bytes_of(&addresses), bytemuck::bytes_of(&plane)], groups);
         }
         Ok(())
     }
+}
+
+/// One for each component.
+fn errands(source: &Source, address: u64) -> impl Iterator<Item = Errand<(Constants, Parameters)>> {
+    let layout = &source.layout;
+    layout.format.wanted().iter().zip(layout.shape().planes()).enumerate().map(move |(index, (component, plane))| {
+        let constants = match layout.format.packing {
+            Packing::Plain { low_padding } => [layout.format.depth, low_padding, component.step, 0],
+            Packing::V210 => [layout.format.depth, 0, component.step, 1],
+        };
+        let rows = source.planes[component.plane];
+        let parameters = Parameters {
+            source_stride: rows.stride,
+            first_sample: layout.first_sample(index),
+            width: plane.width,
+            height: plane.height,
+            plane_stride: plane.stride,
+        };
+        Errand { kind: (constants, parameters), source: rows.address, target: address + u64::from(plane.offset) }
+    })
 }

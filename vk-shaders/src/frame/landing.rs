@@ -1,13 +1,13 @@
 //! Where planes go in a device buffer that a frame is copied to before ingest.
 
-use super::PlaneWindow;
 use super::source::Rows;
+use super::{PerPlane, PlaneWindow};
 
 /// Suits every device's copies, and ingest's 16-byte loads.
 pub(super) const LANDING_ALIGNMENT: u64 = 256;
 
 pub(super) struct Landing {
-    pub offsets: Vec<u64>,
+    pub offsets: PerPlane<u64>,
     pub size: u64,
 }
 
@@ -30,7 +30,7 @@ impl Landing {
     }
 
     /// Where such windows are once they have landed in the buffer at `address`.
-    pub fn verbatim_rows(&self, windows: &[PlaneWindow], address: u64) -> Vec<Rows> {
+    pub fn verbatim_rows(&self, windows: &[PlaneWindow], address: u64) -> PerPlane<Rows> {
         let planes = windows.iter().zip(&self.offsets);
         planes
             .map(|(window, offset)| Rows { address: address + offset + window.first_row(), stride: window.stride })

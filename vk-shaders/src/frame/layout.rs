@@ -3,9 +3,13 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use smallvec::SmallVec;
 
 use super::{Chroma, Shape};
 use crate::gpu::Texel;
+
+/// Something for each plane of a frame, without an allocation for every frame.
+pub type PerPlane<T> = SmallVec<[T; 3]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
@@ -121,7 +125,7 @@ impl FrameLayout {
     }
 
     /// A window for each plane to read. Fails if the crop or a stride does not fit the frame.
-    pub fn windows(&self) -> Result<Vec<PlaneWindow>> {
+    pub fn windows(&self) -> Result<PerPlane<PlaneWindow>> {
         let (Self { width, height, .. }, crop) = (*self, self.crop);
         ensure!(
             width.max(height) <= Shape::LARGEST_SIDE,

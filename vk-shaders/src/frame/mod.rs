@@ -1,6 +1,7 @@
 //! How pixels arrive, and the ingest kernel that turns them into plain planes.
 
 mod colour;
+mod errands;
 mod fingerprint;
 mod import;
 mod ingest;
@@ -17,7 +18,7 @@ pub use fingerprint::Fingerprint;
 pub(crate) use fingerprint::Fingerprinter;
 pub use import::{Detiler, Import, importable_modifiers};
 pub(crate) use ingest::Ingest;
-pub use layout::{Component, Crop, FrameLayout, Packing, PixelFormat, PlaneWindow};
+pub use layout::{Component, Crop, FrameLayout, Packing, PerPlane, PixelFormat, PlaneWindow};
 pub(crate) use resample::Resampler;
 pub use resample::{Conversion, Filter, Grid, Siting};
 pub(crate) use shape::StorePlane;

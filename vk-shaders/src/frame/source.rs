@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::import::{Detile, Import};
-use super::{FrameLayout, Packing};
+use super::{FrameLayout, Packing, PerPlane};
 use crate::gpu::{CopyClock, Milestone};
 
 /// The top visible row of a plane.
@@ -24,8 +24,8 @@ pub(crate) struct Arrival {
 
 pub struct Source {
     pub(super) layout: FrameLayout,
-    pub(super) planes: Vec<Rows>,
-    pub(super) imports: Vec<Arc<Import>>,
+    pub(super) planes: PerPlane<Rows>,
+    pub(super) imports: PerPlane<Arc<Import>>,
     pub(super) detile: Option<Detile>,
     pub(crate) arrival: Option<Arrival>,
     /// Of the copy that brings it, if that is timed.
@@ -36,13 +36,13 @@ pub struct Source {
 }
 
 impl Source {
-    pub(super) fn new(layout: &FrameLayout, planes: Vec<Rows>) -> Result<Self> {
+    pub(super) fn new(layout: &FrameLayout, planes: PerPlane<Rows>) -> Result<Self> {
         let aligned = planes.iter().all(|rows| rows.address % 4 == 0);
         ensure!(aligned || layout.format.packing != Packing::V210, "a v210 plane must start on a whole word");
         Ok(Self {
             layout: *layout,
             planes,
-            imports: Vec::new(),
+            imports: PerPlane::new(),
             detile: None,
             arrival: None,
             clock: None,

@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use parking_lot::{Mutex, MutexGuard};
 use vk_shaders::engine::{Plan, Side, Store};
 use vk_shaders::frame::Shape;
 
@@ -47,9 +48,14 @@ struct Activity {
     extra_frames: usize,
 }
 
+/// On cache lines of its own, since each side's thread writes it several times a frame.
+#[derive(Default)]
+#[repr(align(128))]
+struct Watch(Mutex<Activity>);
+
 #[derive(Default)]
 pub struct Admission {
-    sides: [Activity; 2],
+    sides: [Watch; 2],
 }
 
 /// The store's size in frames, and the batch size that fits it.
@@ -112,23 +118,27 @@ impl Limits {
 }
 
 impl Admission {
-    pub fn enter(&mut self, side: Side, now: Instant) {
-        let activity = &mut self.sides[side as usize];
+    fn activity(&self, side: Side) -> MutexGuard<'_, Activity> {
+        self.sides[side as usize].0.lock()
+    }
+
+    pub fn enter(&self, side: Side, now: Instant) {
+        let mut activity = self.activity(side);
         activity.busy = true;
         if let Some(left) = activity.left {
             activity.usual_absence = (3 * activity.usual_absence + (now - left)) / 4;
         }
     }
 
-    pub fn leave(&mut self, side: Side, now: Instant) {
-        let activity = &mut self.sides[side as usize];
+    pub fn leave(&self, side: Side, now: Instant) {
+        let mut activity = self.activity(side);
         (activity.busy, activity.left) = (false, Some(now));
     }
 
     /// `held` counts each side's frames in the store. `parked` of this side's are no part of its share.
     /// `excused` says that the wait is not the other side's doing.
     pub fn judge(
-        &mut self,
+        &self,
         side: Side,
         limits: Limits,
         held: [usize; 2],
@@ -136,13 +146,14 @@ impl Admission {
         excused: bool,
         now: Instant,
     ) -> Verdict {
-        let other = self.sides[side.other() as usize];
-        let (ours, mine) = (&mut self.sides[side as usize], held[side as usize]);
+        let (mut ours, mine) = (self.activity(side), held[side as usize]);
         let has_room = limits.has_room(side, held);
         if has_room && mine < limits.share(side) + parked + ours.extra_frames {
             ours.starved_since = None;
             return Verdict::Admit;
         }
+        // Never both locks at once.
+        let other = MutexGuard::unlocked(&mut ours, || *self.activity(side.other()));
         if excused || other.busy {
             ours.starved_since = None;
             return Verdict::Wait(SHORTEST_SILENCE);
@@ -175,7 +186,7 @@ mod tests {
 
     #[test]
     fn the_side_ahead_gets_more_only_after_silence() {
-        let (mut admission, start) = (Admission::default(), Instant::now());
+        let (admission, start) = (Admission::default(), Instant::now());
         assert_eq!(admission.judge(Reference, LIMITS, [8, 0], 0, false, start), Verdict::Admit);
         assert_eq!(admission.judge(Reference, LIMITS, AHEAD, 0, false, start), Verdict::Wait(SHORTEST_SILENCE));
         let later = start + SHORTEST_SILENCE;
@@ -186,7 +197,7 @@ mod tests {
 
     #[test]
     fn a_paused_or_slow_side_is_not_silent() {
-        let (mut admission, mut now) = (Admission::default(), Instant::now());
+        let (admission, mut now) = (Admission::default(), Instant::now());
         admission.enter(Distorted, now);
         for _ in 0..3 {
             now += STALL;
@@ -205,7 +216,7 @@ mod tests {
 
     #[test]
     fn a_full_store_keeps_room_for_the_other_side_and_then_stalls() {
-        let (mut admission, start, full) = (Admission::default(), Instant::now(), [35, 0]);
+        let (admission, start, full) = (Admission::default(), Instant::now(), [35, 0]);
         assert_eq!(admission.judge(Reference, LIMITS, full, 0, false, start), Verdict::Wait(STALL));
         assert_eq!(admission.judge(Distorted, LIMITS, [35, 3], 0, false, start), Verdict::Admit);
         assert_eq!(admission.judge(Reference, LIMITS, full, 0, false, start + STALL), Verdict::Stalled);

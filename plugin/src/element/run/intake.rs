@@ -1,6 +1,7 @@
 //! How a sink's thread gets a frame into the run: a file waits for room, and a live source never waits.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
@@ -9,7 +10,7 @@ use vk_shaders::frame::{Colour, Shape, Source};
 
 use super::admission::{STALL, Verdict};
 use super::upstream::Heard;
-use super::{Arrival, Ingest, Run, Site, State};
+use super::{Arrival, Run, Site, State};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
 use crate::element::settings::Pairing;
@@ -40,17 +41,17 @@ pub struct Active<'a>(&'a Run, Side);
 
 impl Drop for Active<'_> {
     fn drop(&mut self) {
-        self.0.state.lock().admission.leave(self.1, Instant::now());
+        self.0.admission.leave(self.1, Instant::now());
     }
 }
 
 impl Run {
     pub fn is_live(&self, side: Side) -> bool {
-        self.state.lock().upstream.is_live(side)
+        self.live[side as usize].load(Ordering::Relaxed)
     }
 
     pub fn enter(&self, side: Side) -> Active<'_> {
-        self.state.lock().admission.enter(side, Instant::now());
+        self.admission.enter(side, Instant::now());
         Active(self, side)
     }
 
@@ -74,7 +75,7 @@ impl Run {
         {
             return Ok(Admitted::Ignored);
         }
-        let site = self.site(&mut state);
+        let mut site = self.site(&mut state);
         if state.limits.make_room_for(shape, &site.store).blame(Cause::Settings)?
             && settings.pairing == Pairing::Content
         {
@@ -88,7 +89,7 @@ impl Run {
             } else if !state.lineup.wants_pixels(side) {
                 return Ok(Admitted::Unread);
             }
-            let (site, is_out) = (self.site(&mut state), self.notice_loss(&mut state));
+            let is_out = self.notice_loss(&mut state);
             let has_place = match state.upstream.is_live(side) {
                 true if is_out || importer_is_full || !site.make_live_room(&mut state, side) => {
                     return Ok(Admitted::Unread);
@@ -105,6 +106,8 @@ impl Run {
                 let frame = self.unless_lost(&site, site.store.acquire(side, shape, colour).blame(Cause::Device))?;
                 return Ok(frame.map_or(Admitted::Unread, |frame| Admitted::Frame(frame, site)));
             }
+            // The run may have moved during the wait.
+            site = self.site(&mut state);
         }
     }
 
@@ -142,7 +145,7 @@ impl Run {
         }
         let excused = paused || is_busy;
         let (limits, held, parked) = (state.limits, site.store.held(), state.lineup.pairer.parked(side));
-        match state.admission.judge(side, limits, held, parked, excused, Instant::now()) {
+        match self.admission.judge(side, limits, held, parked, excused, Instant::now()) {
             Verdict::Admit => return Ok(true),
             Verdict::Wait(time) => _ = self.room.wait_for(state, time),
             // A live source may come back.
@@ -182,12 +185,10 @@ impl Run {
         let frame = arrival.pixels.as_ref().map(|pixels| pixels.frame.clone());
         state.lineup.host_copies += u64::from(read.as_ref().is_some_and(|read| read.host_copy));
         let sighting = state.lineup.add(side, arrival, now);
-        state.ingests.extend(read.zip(frame).map(|(Read { source, .. }, frame)| Ingest {
-            side,
-            source,
-            frame,
-            sighting,
-        }));
+        if let (Some(Read { source, .. }), Some(frame)) = (read, frame) {
+            state.ingests.frames.push((source, frame));
+            state.ingests.sightings.push((side, sighting));
+        }
         self.progress(&mut state);
         Ok(true)
     }
@@ -196,7 +197,7 @@ impl Run {
 impl Site {
     fn make_live_room(&self, state: &mut State, side: Side) -> bool {
         let landed = Arc::strong_count(&self.landings[side as usize]);
-        landed <= LIVE_BACKLOG && state.ingests.len() < 2 * LIVE_BACKLOG && self.evict_for(state, side)
+        landed <= LIVE_BACKLOG && state.ingests.frames.len() < 2 * LIVE_BACKLOG && self.evict_for(state, side)
     }
 
     /// Gives up old pixels until `side` has room. They may be in use, and then this frame goes without.

@@ -37,8 +37,9 @@ pub struct Outcome {
     pub counts: Counts,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every notice is of a frame")]
 pub enum Notice {
-    Frame(Box<Outcome>),
+    Frame(Outcome),
     Aligned(Alignment),
     Rigged(Arc<Rig>),
 }
@@ -305,7 +306,7 @@ impl Lineup {
         }
         let Entry { sighting, claim, .. } = distorted?;
         let outcome = Outcome { distorted: sighting, pair, claim, counts: self.counts_at(unmatched) };
-        Some((Notice::Frame(Box::new(outcome)), work))
+        Some((Notice::Frame(outcome), work))
     }
 
     fn work(&self, reference_index: u64, distorted: Frame) -> Option<Pair> {

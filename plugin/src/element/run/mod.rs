@@ -58,12 +58,24 @@ pub struct Setup {
     pub alarms: Mutex<Arc<[AlarmRule]>>,
 }
 
-/// A frame on its way into the store.
-struct Ingest {
-    side: Side,
-    source: Source,
-    frame: Frame,
-    sighting: Sighting,
+/// Frames on their way into the store.
+#[derive(Default)]
+struct Ingests {
+    frames: Vec<(Source, Frame)>,
+    /// One for each of them.
+    sightings: Vec<(Side, Sighting)>,
+}
+
+impl Ingests {
+    fn is_empty(&self) -> bool {
+        self.frames.is_empty()
+    }
+
+    /// Leaves room for as many again, so that the sinks' threads need not allocate.
+    fn take(&mut self) -> Self {
+        let room = self.frames.len();
+        std::mem::replace(self, Self { frames: Vec::with_capacity(room), sightings: Vec::with_capacity(room) })
+    }
 }
 
 /// Where a run keeps its frames. A live run that loses its device moves to another.
@@ -86,12 +98,11 @@ struct State {
     /// The site's device is lost, and no frame is read.
     outage: Option<Outage>,
     lineup: Lineup,
-    admission: Admission,
     limits: Limits,
     upstream: Upstream,
     /// Frames that each side has offered, skipped ones included.
     offered: [u64; 2],
-    ingests: Vec<Ingest>,
+    ingests: Ingests,
     /// Also counts a rig that is being built.
     batches_in_flight: usize,
     /// When each stream ended.
@@ -111,7 +122,10 @@ struct State {
 pub struct Run {
     pub setup: Arc<Setup>,
     pub tally: Arc<Mutex<Tally>>,
-
+    /// Apart from `state`, which four threads contend for. So is `live`.
+    admission: Admission,
+    /// Each side's source says that it is live.
+    live: [AtomicBool; 2],
     state: Mutex<State>,
     /// Wakes the submitter.
     work: Condvar,
@@ -126,11 +140,10 @@ impl Run {
             site: None,
             outage: None,
             lineup: Lineup::new(&setup.settings),
-            admission: Admission::default(),
             limits: Limits::new(setup.settings.pairing == Pairing::Content),
             upstream: Upstream::default(),
             offered: [0; 2],
-            ingests: Vec::new(),
+            ingests: Ingests::default(),
             batches_in_flight: 0,
             ends: [None; 2],
             ending: None,
@@ -142,7 +155,8 @@ impl Run {
         let run = Arc::new(Self {
             setup: setup.clone(),
             tally: Arc::default(),
-
+            admission: Admission::default(),
+            live: Default::default(),
             state: Mutex::new(state),
             work: Condvar::new(),
             room: Condvar::new(),
@@ -165,6 +179,7 @@ impl Run {
         for (side, latency) in Side::BOTH.into_iter().filter_map(|side| Some((side, answers[side as usize]?))) {
             state.upstream.latencies[side as usize] = latency;
             state.lineup.pairer.set_live(side, latency.live);
+            self.live[side as usize].store(latency.live, Ordering::Relaxed);
         }
         self.note_playing(&mut state);
     }

@@ -8,9 +8,11 @@ use parking_lot::MutexGuard;
 
 use super::Run;
 use super::scribe::Scribe;
+use crate::element::VmafCompare;
 use crate::element::fault::Fault;
 use crate::element::outlet::Claim;
 use crate::report::log::Ending;
+use crate::report::messages::FrameFields;
 use crate::report::{Conditions, Counts, FrameTimes, Log, PairInfo, Reason, Tally, messages};
 use crate::scoring::{Column, Windows};
 
@@ -20,6 +22,9 @@ pub struct Publisher<'a> {
     /// Those that the device was lost with, which the lineup takes for scored.
     pub lost_pairs: u64,
     columns: Arc<[Column]>,
+    frame_fields: FrameFields,
+    /// Frame messages that wait for the rest of their batch.
+    unposted: Vec<Structure>,
     windows: Option<Windows>,
     /// Of the open window, whose counts start from `counted`.
     window: Tally,
@@ -27,6 +32,11 @@ pub struct Publisher<'a> {
     counts: Counts,
     /// The running time up to which all is reported.
     reached: u64,
+}
+
+fn post(element: &VmafCompare, message: Structure) {
+    // This fails only when there is no bus to listen on.
+    let _ = element.post_message(gst::message::Element::builder(message).src(element).build());
 }
 
 impl<'a> Publisher<'a> {
@@ -38,6 +48,8 @@ impl<'a> Publisher<'a> {
             scribe,
             lost_pairs: 0,
             columns: Arc::default(),
+            frame_fields: FrameFields::new(&[]),
+            unposted: Vec::new(),
             windows,
             window: Tally::default(),
             counted: counts,
@@ -50,7 +62,7 @@ impl<'a> Publisher<'a> {
     pub fn set_up(&mut self, conditions: &Conditions, columns: &[Column]) {
         let mut tally = self.run.tally.lock();
         if self.columns.is_empty() {
-            self.columns = columns.into();
+            (self.columns, self.frame_fields) = (columns.into(), FrameFields::new(columns));
             tally.set_columns(columns);
             self.window.set_columns(columns);
         }
@@ -81,11 +93,16 @@ impl<'a> Publisher<'a> {
         }
         self.scribe.add(pair, &self.columns, scores);
         if let Some(claim) = claim {
-            claim.fulfil(messages::frame(pair, &self.columns, scores));
+            claim.fulfil(self.frame_fields.message(pair, scores));
         }
         if run.setup.settings.frame_messages {
-            self.post_unlogged(messages::frame(pair, &self.columns, scores));
+            self.unposted.push(self.frame_fields.message(pair, scores));
         }
+    }
+
+    /// Posts the frames added so far in one burst, which wakes the application once and not for each.
+    pub fn post_frames(&mut self) {
+        self.unposted.drain(..).for_each(|message| post(&self.run.setup.element, message));
     }
 
     /// Posts every window that ends by `time`.
@@ -108,10 +125,9 @@ impl<'a> Publisher<'a> {
         self.post_unlogged(message);
     }
 
-    fn post_unlogged(&self, message: Structure) {
-        let element = &self.run.setup.element;
-        // This fails only when there is no bus to listen on.
-        let _ = element.post_message(gst::message::Element::builder(message).src(element).build());
+    fn post_unlogged(&mut self, message: Structure) {
+        self.post_frames();
+        post(&self.run.setup.element, message);
     }
 
     pub fn flush(&mut self) {

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use gst::subclass::prelude::*;
-use vk_shaders::engine::{Findings, Scoreboard, Side};
+use vk_shaders::engine::{Scoreboard, Side};
 
 use super::Run;
 use super::advice::{self, Advisor};
@@ -17,7 +17,7 @@ use super::publisher::Publisher;
 use super::rig::Rig;
 use super::submitter::{self, Dispatch, TICK};
 use crate::element::fault::{Blame, Cause, Fault};
-use crate::pairing::Likeness;
+use crate::pairing::Gallery;
 use crate::report::{Log, Reason, messages};
 
 /// How often the sources are asked for their latency.
@@ -29,6 +29,9 @@ struct Reporter<'a> {
     monitor: Monitor<'a>,
     advisor: Advisor<'a>,
     scoreboard: Scoreboard,
+    gallery: Gallery,
+    /// The latest pair's. Kept for its memory.
+    scores: Vec<f64>,
     rig: Option<Arc<Rig>>,
     first_frame: Option<Instant>,
     /// The device was lost and nothing has been scored since, which explains every skipped pair.
@@ -44,6 +47,8 @@ pub fn report(run: &Run, log: Option<Log>) {
         monitor: Monitor::new(&run.setup),
         advisor: Advisor::new(&run.setup),
         scoreboard: Scoreboard::default(),
+        gallery: Gallery::default(),
+        scores: Vec::new(),
         rig: None,
         first_frame: None,
         is_recovering: false,
@@ -124,21 +129,21 @@ impl Reporter<'_> {
 
     fn receive(&mut self, Dispatch { work, sightings, notices }: Dispatch) -> Result<(), Fault> {
         let run = self.run;
-        let (found, is_lost) =
-            match work.map(|work| work?.finish(&mut self.scoreboard).blame(Cause::Device)).transpose() {
-                Ok(found) => (found, false),
-                Err(_) if run.notice_loss(&mut run.state.lock()) => (None, true),
+        let mut sightings = sightings.into_iter();
+        let see = |fingerprint: &_| {
+            let Some((side, sighting)) = sightings.next() else { return };
+            self.first_frame.get_or_insert_with(Instant::now);
+            let _ = sighting.likeness.set(Some(self.gallery.likeness_of(fingerprint)));
+            self.monitor.see(side, sighting);
+        };
+        let (values, is_lost) =
+            match work.map(|work| work?.finish(&mut self.scoreboard, see).blame(Cause::Device)).transpose() {
+                Ok(values) => (values.unwrap_or_default(), false),
+                Err(_) if run.notice_loss(&mut run.state.lock()) => (Vec::new(), true),
                 Err(fault) => return Err(fault),
             };
-        if is_lost {
-            sightings.iter().for_each(|(_, sighting)| _ = sighting.likeness.set(None));
-        }
-        let Findings { fingerprints, values } = found.unwrap_or_default();
-        for ((side, sighting), fingerprint) in sightings.into_iter().zip(&fingerprints) {
-            self.first_frame.get_or_insert_with(Instant::now);
-            let _ = sighting.likeness.set(Some(Arc::new(Likeness::from(fingerprint))));
-            self.monitor.see(side, sighting);
-        }
+        // Those that the device was lost with.
+        sightings.for_each(|(_, sighting)| _ = sighting.likeness.set(None));
         let mut state = run.state.lock();
         state.batches_in_flight -= 1;
         if !state.abandoned {
@@ -154,17 +159,18 @@ impl Reporter<'_> {
             self.publisher.go_live();
         }
         self.monitor.update_alarms(&mut self.publisher);
-        let mut values = values.into_iter();
+        let mut values = values.as_slice();
         for notice in notices {
             match notice {
                 Notice::Rigged(rig) => self.adopt(rig)?,
                 Notice::Aligned(alignment) => self.monitor.aligned(alignment, &mut self.publisher),
                 Notice::Frame(outcome) => {
                     self.publisher.lost_pairs += u64::from(is_lost && matches!(outcome.pair, Some((.., Fate::Scored))));
-                    self.settle(*outcome, &mut values)
+                    self.settle(outcome, &mut values)
                 }
             }
         }
+        self.publisher.post_frames();
         self.monitor.catch_up(&mut self.publisher);
         self.advisor.look_for_shift(&self.monitor.references, false);
         self.monitor.forget_references(self.advisor.first_needed());
@@ -182,22 +188,23 @@ impl Reporter<'_> {
         Ok(())
     }
 
-    fn settle(&mut self, mut outcome: Outcome, values: &mut impl Iterator<Item = Vec<f64>>) {
+    /// Takes the outcome's values, if it has any, off the front of `values`.
+    fn settle(&mut self, mut outcome: Outcome, values: &mut &[f64]) {
         self.publisher.reach(&outcome.distorted.times);
         self.publisher.count(outcome.counts);
         if !self.is_recovering {
             self.advisor.consider(&outcome);
         }
-        let mut scores = match outcome.pair {
-            Some((_, _, Fate::Scored)) => values.next(),
-            Some((_, _, Fate::Totalled)) => values.next().and(None),
-            _ => None,
-        };
-        if let (Some(scores), Some((pair, ..)), Some(rig)) = (&mut scores, &outcome.pair, &self.rig) {
-            rig.scorer.complete(scores);
-            self.publisher.add(pair, scores, outcome.claim.take());
+        let mut scores = None;
+        if let (Some((pair, _, fate @ (Fate::Scored | Fate::Totalled))), Some(rig)) = (&outcome.pair, &self.rig)
+            && let Some(values) = values.split_off(..rig.plan.keys.len())
+            && *fate == Fate::Scored
+        {
+            rig.scorer.score(values, &mut self.scores);
+            self.publisher.add(pair, &self.scores, outcome.claim.take());
+            scores = Some(self.scores.as_slice());
         }
-        self.monitor.settled(&outcome, scores.as_deref(), &mut self.publisher);
+        self.monitor.settled(&outcome, scores, &mut self.publisher);
     }
 
     /// What has to be said even when no frames come.

@@ -12,7 +12,7 @@ use vk_shaders::engine::{Batch, Engine, InFlight, Side};
 use super::lineup::{Fate, Notice, Step};
 use super::rig::Rig;
 use super::shelf::Sighting;
-use super::{Format, Run, Setup, State, known_answers};
+use super::{Format, Ingests, Run, Setup, State, known_answers};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
 
@@ -113,14 +113,12 @@ impl Submitter<'_> {
     }
 
     fn send_batch(&mut self, state: &mut MutexGuard<State>) -> Result<(), Fault> {
-        let (mut batch, mut dispatch) = (Batch::default(), Dispatch::default());
-        for ingest in state.ingests.drain(..) {
-            batch.ingests.push((ingest.source, ingest.frame));
-            dispatch.sightings.push((ingest.side, ingest.sighting));
-        }
+        let (Ingests { frames, sightings }, batch_size) = (state.ingests.take(), state.limits.batch_size);
+        let mut batch = Batch { ingests: frames, pairs: Vec::with_capacity(batch_size) };
+        let mut dispatch = Dispatch { work: None, sightings, notices: Vec::with_capacity(batch_size) };
         let deadlines = state.upstream.deadlines(&self.run.setup.settings, Instant::now());
         while let Step::Take(fate) = state.lineup.step(deadlines)
-            && (batch.pairs.len() < state.limits.batch_size || !matches!(fate, Fate::Scored | Fate::Totalled))
+            && (batch.pairs.len() < batch_size || !matches!(fate, Fate::Scored | Fate::Totalled))
         {
             let taken = state.lineup.take(fate);
             let (notice, pair) =

@@ -6,14 +6,20 @@ use gst::glib;
 use serde_json::{Map, Value};
 
 use super::{Layout, Out};
-use crate::report::{PairInfo, messages};
+use crate::report::PairInfo;
+use crate::report::messages::FrameFields;
 use crate::scoring::Column;
 
-pub struct JsonLines;
+#[derive(Default)]
+pub struct JsonLines {
+    /// From the first frame's columns, which every frame has.
+    frame_fields: Option<FrameFields>,
+}
 
 impl Layout for JsonLines {
     fn frame(&mut self, out: &mut Out, pair: &PairInfo, columns: &[Column], scores: &[f64]) -> io::Result<()> {
-        self.note(out, &messages::frame(pair, columns, scores))
+        let message = self.frame_fields.get_or_insert_with(|| FrameFields::new(columns)).message(pair, scores);
+        self.note(out, &message)
     }
 
     /// The fields have an object of their own, because a model may have any name.

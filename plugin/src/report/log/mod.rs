@@ -56,7 +56,7 @@ impl Log {
             LogFormat::Xml => Box::<xml::Xml>::default(),
             LogFormat::Csv => Box::<rows::Csv>::default(),
             LogFormat::Sub => Box::<rows::Sub>::default(),
-            LogFormat::JsonLines => Box::new(jsonl::JsonLines),
+            LogFormat::JsonLines => Box::<jsonl::JsonLines>::default(),
         };
         let mut log = Self { layout, out: BufWriter::new(file), path: path.to_owned() };
         log.attempt(|layout, out| layout.begin(out))?;

@@ -66,56 +66,70 @@ pub(super) static EXTRACTOR: Extractor = Extractor {
 
 struct Instance {
     feature: Feature,
-    weights: [[f32; 3]; SCALES],
+    /// Nothing for a scale that is skipped.
+    units: [Option<Units>; SCALES],
     variant: usize,
+}
+
+/// What turns one scale's sums into norms.
+struct Units {
+    noise_floor: f32,
+    energy: f64,
+    cubed_weights: [f64; 3],
+    masked: [f64; 3],
 }
 
 struct Adm {
     instances: Vec<Instance>,
-    scales: [Geometry; SCALES],
     sums: Vec<SumRange>,
     shape: Shape,
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (mut instances, mut variants) = (Vec::new(), Vec::new());
+    let (scales, mut instances, mut variants) = (Geometry::at_each_scale(planner.shape), Vec::new(), Vec::new());
     for feature in features {
         let Sensitivity { weights, fixed } = Sensitivity::new(feature)?;
         let settings = Settings { limit: GainLimit::new(feature.number(&GAIN_LIMIT)), weights: fixed };
         instances.push(Instance {
             feature: feature.clone(),
-            weights,
+            units: std::array::from_fn(|scale| Units::new(feature, &scales[scale], weights[scale])),
             variant: position_or_push(&mut variants, settings),
         });
     }
-    let scales = Geometry::at_each_scale(planner.shape);
     let sums = passes::plan_scales(planner, &scales, &variants)?;
-    Ok(Box::new(Adm { instances, scales, sums, shape: planner.shape }))
+    Ok(Box::new(Adm { instances, sums, shape: planner.shape }))
+}
+
+/// `cbrt` would round differently.
+fn cube_root(value: f64) -> f32 {
+    (value as f32).powf(1.0 / 3.0)
+}
+
+impl Units {
+    fn new(feature: &Feature, geometry: &Geometry, weights: [f32; 3]) -> Option<Self> {
+        (geometry.scale > 0 || !feature.flag(&SKIP_SCALE0)).then(|| Self {
+            noise_floor: cube_root(f64::from(geometry.scored_area()) * feature.number(&NOISE_WEIGHT)),
+            energy: geometry.energy_unit(),
+            cubed_weights: weights.map(|weight| f64::from(weight).powf(3.0)),
+            masked: std::array::from_fn(|band| geometry.masked_unit(band)),
+        })
+    }
 }
 
 impl Instance {
-    fn norms(&self, geometry: &Geometry, sums: &[u64]) -> Norms {
-        if geometry.scale == 0 && self.feature.flag(&SKIP_SCALE0) {
-            return Norms::SKIPPED;
-        }
-        // `cbrt` would round differently.
-        let cube_root = |value: f64| (value as f32).powf(1.0 / 3.0);
-        let noise = cube_root(f64::from(geometry.scored_area()) * self.feature.number(&NOISE_WEIGHT));
+    fn norms(&self, scale: usize, sums: &[u64], skips_aim: bool) -> Norms {
+        let Some(units) = &self.units[scale] else { return Norms::SKIPPED };
         let norm = |cubes: &dyn Fn(usize) -> f64, floor: f32| (0..3).map(|band| cube_root(cubes(band)) + floor).sum();
-        let energy = |band: usize| {
-            sums[ENERGY + band] as f64
-                * geometry.energy_unit()
-                * f64::from(self.weights[geometry.scale][band]).powf(3.0)
-        };
+        let energy = |band: usize| sums[ENERGY + band] as f64 * units.energy * units.cubed_weights[band];
         let masked = |kind: usize, band: usize| {
             let sum = sums[kind + self.variant * VARIANT_SUMS + band] as i64;
             // Coarse scales reach f32 in one rounding, scale 0 in two.
-            (if geometry.scale == 0 { sum as f64 } else { f64::from(sum as f32) }) * geometry.masked_unit(band)
+            (if scale == 0 { sum as f64 } else { f64::from(sum as f32) }) * units.masked[band]
         };
         Norms {
-            reference: norm(&energy, noise),
-            restored: norm(&|band| masked(RESTORED, band), noise),
-            added: if self.feature.flag(&SKIP_AIM) { 0.0 } else { norm(&|band| masked(ADDED, band), 0.0) },
+            reference: norm(&energy, units.noise_floor),
+            restored: norm(&|band| masked(RESTORED, band), units.noise_floor),
+            added: if skips_aim { 0.0 } else { norm(&|band| masked(ADDED, band), 0.0) },
         }
     }
 }
@@ -123,8 +137,8 @@ impl Instance {
 impl Metric for Adm {
     fn score(&self, sums: &Sums, values: &mut Values) {
         for instance in &self.instances {
-            let scales =
-                std::array::from_fn(|scale| instance.norms(&self.scales[scale], self.sums[scale].of(sums.pair)));
+            let skips_aim = instance.feature.flag(&SKIP_AIM);
+            let scales = std::array::from_fn(|scale| instance.norms(scale, self.sums[scale].of(sums.pair), skips_aim));
             let totals = Totals::new(scales, self.shape);
             let aim = totals.aim(|_| true);
             totals.put(&instance.feature, "integer_", aim, totals.blend(&instance.feature, aim), values);

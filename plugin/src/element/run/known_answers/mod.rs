@@ -86,5 +86,5 @@ fn score(device: &Arc<Device>, plan: &Arc<Plan>, layout: &FrameLayout) -> Result
     batch.pairs.push(pair);
     let mut engine = Engine::new(device, Settings::default().scaler.into(), false)?;
     engine.follow(plan, 1)?;
-    engine.submit(batch)?.finish(&mut Scoreboard::default())?.values.pop().context("the test pair was not scored")
+    engine.submit(batch)?.finish(&mut Scoreboard::default(), |_| {})
 }
