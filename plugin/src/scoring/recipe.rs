@@ -121,6 +121,11 @@ impl Scorer {
         Ok(Self { columns, recipe: recipe.clone(), order, inputs })
     }
 
+    /// How many values the engine yields for a pair.
+    pub fn value_count(&self) -> usize {
+        self.order.len()
+    }
+
     /// Fills `scores` with one for each column: the engine's `values`, and then the models'.
     pub fn score(&self, values: &[f64], scores: &mut Vec<f64>) {
         scores.clear();

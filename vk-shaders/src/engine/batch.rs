@@ -149,10 +149,11 @@ impl InFlight {
     }
 
     fn wait(&mut self) -> Result<Used> {
-        let used = self.used.take().context("the batch has finished already")?;
+        let mut used = self.used.take().context("the batch has finished already")?;
         match self.done.wait() {
             Ok(()) => Ok(*used),
             Err(error) => {
+                used.batch.ingests.iter_mut().for_each(|(source, _)| source.give_back());
                 // What a hung device may still use is safer leaked than freed.
                 std::mem::forget((used, self.done.clone()));
                 Err(error)

@@ -19,6 +19,7 @@ use super::submitter::{self, Dispatch, TICK};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::pairing::Gallery;
 use crate::report::{Log, Reason, messages};
+use crate::scoring::Scorer;
 
 /// How often the sources are asked for their latency.
 const UPSTREAM_INTERVAL: Duration = Duration::from_millis(500);
@@ -32,7 +33,9 @@ struct Reporter<'a> {
     gallery: Gallery,
     /// The latest pair's. Kept for its memory.
     scores: Vec<f64>,
-    rig: Option<Arc<Rig>>,
+    /// These two are the rig's. The rig itself would keep its device open after a loss.
+    scorer: Option<Arc<Scorer>>,
+    has_aggregates: bool,
     first_frame: Option<Instant>,
     /// The device was lost and nothing has been scored since, which explains every skipped pair.
     is_recovering: bool,
@@ -49,7 +52,8 @@ pub fn report(run: &Run, log: Option<Log>) {
         scoreboard: Scoreboard::default(),
         gallery: Gallery::default(),
         scores: Vec::new(),
-        rig: None,
+        scorer: None,
+        has_aggregates: false,
         first_frame: None,
         is_recovering: false,
     };
@@ -174,7 +178,7 @@ impl Reporter<'_> {
         self.monitor.catch_up(&mut self.publisher);
         self.advisor.look_for_shift(&self.monitor.references, false);
         self.monitor.forget_references(self.advisor.first_needed());
-        if self.rig.as_ref().is_some_and(|rig| rig.has_aggregates) {
+        if self.has_aggregates {
             run.tally.lock().aggregates = self.scoreboard.aggregates();
         }
         Ok(())
@@ -184,7 +188,7 @@ impl Reporter<'_> {
         self.monitor.set_columns(&rig.scorer.columns).blame(Cause::Settings)?;
         self.publisher.set_up(&rig.conditions, &rig.scorer.columns);
         rig.doubts.iter().for_each(|doubt| self.advisor.warn_once(doubt));
-        self.rig = Some(rig);
+        (self.scorer, self.has_aggregates) = (Some(rig.scorer.clone()), rig.has_aggregates);
         Ok(())
     }
 
@@ -196,11 +200,11 @@ impl Reporter<'_> {
             self.advisor.consider(&outcome);
         }
         let mut scores = None;
-        if let (Some((pair, _, fate @ (Fate::Scored | Fate::Totalled))), Some(rig)) = (&outcome.pair, &self.rig)
-            && let Some(values) = values.split_off(..rig.plan.keys.len())
+        if let (Some((pair, _, fate @ (Fate::Scored | Fate::Totalled))), Some(scorer)) = (&outcome.pair, &self.scorer)
+            && let Some(values) = values.split_off(..scorer.value_count())
             && *fate == Fate::Scored
         {
-            rig.scorer.score(values, &mut self.scores);
+            scorer.score(values, &mut self.scores);
             self.publisher.add(pair, &self.scores, outcome.claim.take());
             scores = Some(self.scores.as_slice());
         }
@@ -252,7 +256,7 @@ impl Reporter<'_> {
                 _ => self.advisor.warn_of_lengths(census),
             }
         }
-        if run.setup.settings.profile && self.rig.is_some() {
+        if run.setup.settings.profile && self.scorer.is_some() {
             self.publisher.post(messages::profile(&self.scoreboard.profile, frames));
         }
         let seconds = self.first_frame.map_or(0.0, |first| first.elapsed().as_secs_f64());
