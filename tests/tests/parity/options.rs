@@ -1,10 +1,11 @@
 //! Every option of every extractor.
 
+use std::collections::BTreeSet;
+
 use gst_video::VideoFormat::{Gray8, I420, I42010le};
-use vmafcompare_tests::content;
-use vmafcompare_tests::oracle;
 use vmafcompare_tests::parity::{check, check_options};
 use vmafcompare_tests::picture::{Clip, Geometry};
+use vmafcompare_tests::{content, environment, oracle};
 
 fn clip(frames: usize) -> Clip {
     content::moving(Geometry::new(90, 58, I420), frames, 20)
@@ -12,8 +13,7 @@ fn clip(frames: usize) -> Clip {
 
 #[test]
 fn vif() {
-    let sets =
-        ["debug=true", "vif_enhn_gain_limit=1", "vif_enhn_gain_limit=1.2345678", "vif_skip_scale0=true:debug=true"];
+    let sets = ["debug=true", "vif_enhn_gain_limit=1", "vif_skip_scale0=true:debug=true"];
     check_options(&clip(4), "vif", sets);
 }
 
@@ -22,7 +22,6 @@ fn adm() {
     let sets = [
         "debug=true",
         "adm_enhn_gain_limit=1",
-        "adm_enhn_gain_limit=1.2",
         "adm_dlm_weight=0.7",
         "adm_noise_weight=0.02",
         "adm_min_val=0.99",
@@ -96,9 +95,28 @@ fn apsnr() {
     }
 }
 
+/// Each limit must match, and give a score of its own.
+fn check_gain_limits(limits: &[&str]) {
+    let request = |name| limits.iter().map(move |limit| format!("{name}={name}_enhn_gain_limit={limit}"));
+    let features = Vec::from_iter(["vif", "adm"].into_iter().flat_map(request)).join("|");
+    let scores = check(&content::everything(Geometry::new(70, 50, Gray8), 22), "none", &features).scores();
+    for prefix in ["integer_vif_scale0_egl_", "integer_adm2_egl_"] {
+        let keys = scores[0].keys().filter(|key| key.starts_with(prefix));
+        let series = keys.map(|key| Vec::from_iter(scores.iter().map(|frame| frame[key].to_bits())));
+        assert_eq!(BTreeSet::from_iter(series).len(), limits.len(), "{prefix}");
+    }
+}
+
 #[test]
-fn many_gain_limits_at_once() {
-    let limits =
-        ["vif", "adm"].map(|name| ["1", "1.1", "2"].map(|limit| format!("{name}={name}_enhn_gain_limit={limit}")));
-    check(&content::everything(Geometry::new(70, 50, Gray8), 22), "none", &limits.concat().join("|"));
+fn whole_and_fractional_gain_limits_at_once() {
+    check_gain_limits(&["1", "1.2345678", "2"]);
+}
+
+/// The same code, specialised once more.
+#[test]
+fn a_fractional_gain_limit_alone() {
+    if !environment::wants_full_size() {
+        return environment::skip("its kernels are slow to compile without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
+    }
+    check_gain_limits(&["1.2"]);
 }
