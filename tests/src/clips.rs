@@ -13,7 +13,8 @@ use crate::pipeline::{Feed, Pipeline, pass_through, source};
 
 /// A file of the clips' folder. Without the folder, the test is reported as not run.
 pub fn path(name: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("VMAFCOMPARE_CLIPS").map(|folder| Path::new(&folder).join(name));
+    // Cargo runs each package's tests in that package's folder, where a relative path would lead nowhere.
+    let path = std::env::var_os("VMAFCOMPARE_CLIPS").map(|folder| environment::root().join(folder).join(name));
     path.or_else(|| {
         environment::skip("VMAFCOMPARE_CLIPS does not name a folder with Netflix's test clips");
         None

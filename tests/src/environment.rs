@@ -21,6 +21,11 @@ pub fn plugin_path() -> PathBuf {
     candidates.into_iter().find(|path| path.is_file()).unwrap_or_else(|| panic!("no {PLUGIN_FILE} beside {program:?}"))
 }
 
+/// The top of the checkout.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
 /// Loads the plugin's shared library.
 pub fn init() {
     static LOADED: OnceLock<gst::Plugin> = OnceLock::new();

@@ -2,7 +2,7 @@
 
 use crate::oracle::{self, Scores};
 use crate::picture::{Clip, Geometry};
-use crate::pipeline::{Feed, Outcome, compare};
+use crate::pipeline::{Feed, Outcome, Pipeline, compare};
 use crate::{content, environment};
 
 pub const DEFAULT_MODEL: &str = "version=vmaf_v0.6.1";
@@ -99,4 +99,21 @@ pub fn run(clip: &Clip, features: &str) -> Outcome {
 #[track_caller]
 pub fn assert_refused(geometry: Geometry, features: &str, causes: &[&str]) {
     assert!(run(&content::moving(geometry, 1, 1), features).failed(causes).frames.is_empty());
+}
+
+/// From the error for an unknown one, so that a new one cannot be missed.
+pub fn feature_names() -> Vec<String> {
+    offered("unknown", "the features are ")
+}
+
+/// Likewise.
+pub fn option_names(feature: &str) -> Vec<String> {
+    offered(&format!("{feature}=unknown=1"), "its options are ")
+}
+
+/// The list that follows `lead` in the error for these features.
+fn offered(features: &str, lead: &str) -> Vec<String> {
+    let error = Pipeline::comparing(&format!("model=none features={features}")).finish().error.unwrap();
+    let list = error.split_once(lead).map_or("", |(_, rest)| rest.split(" (").next().unwrap());
+    list.split_terminator(", ").map(String::from).collect()
 }

@@ -1,9 +1,9 @@
 //! What returns from the device.
 
 use gst_video::VideoFormat::I420;
-use vmafcompare_tests::content;
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{Feed, compare};
+use vmafcompare_tests::{content, parity};
 
 /// A few KiB for each of a pair's frames, whatever their size.
 const MOST_BYTES: u64 = 2 * 4096;
@@ -13,19 +13,11 @@ fn bytes_per_pair(feeds: &[Feed; 2], properties: &str) -> u64 {
     profile.get::<u64>("result-bytes").unwrap() / profile.get::<u64>("frames").unwrap()
 }
 
-/// The error for an unknown name lists them, so a new extractor cannot be missed.
-fn extractors(feeds: &[Feed; 2]) -> Vec<String> {
-    let error = compare(feeds.each_ref(), "model=none features=unknown").error.unwrap();
-    let (_, list) = error.split_once("the features are ").unwrap();
-    let names = list.split(", ").map(|name| name.chars().take_while(|&c| c == '_' || c.is_alphanumeric()).collect());
-    names.collect()
-}
-
 #[test]
 fn only_sums_are_read_back() {
     let feeds = [(216, 176), (252, 210)]
         .map(|(width, height)| content::moving(Geometry::new(width, height, I420), 1, 34).sides().map(Feed::plain));
-    let names = extractors(&feeds[0]);
+    let names = parity::feature_names();
     assert!(names.len() >= 19, "{names:?}");
     let models = ["vmaf_v0.6.1", "vmaf_float_v0.6.1", "vmaf_v1.0.16_3d0h"].map(|model| format!("model={model}"));
     for properties in names.iter().map(|name| format!("model=none features={name}")).chain(models) {

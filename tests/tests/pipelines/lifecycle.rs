@@ -16,7 +16,7 @@ fn test_sources(frames: u64, properties: &str) -> Pipeline {
         "{source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c model=none features=psnr|motion {properties} ! fakesink sync=false"
     ));
     pipeline.inner.set_state(gst::State::Paused).unwrap();
-    assert!(pipeline.inner.state(gst::ClockTime::NONE).0.is_ok());
+    pipeline.wait_for_preroll();
     seek(&pipeline, 0..frames);
     pipeline
 }
@@ -178,7 +178,7 @@ fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_firs
     for sound_first in [false, true] {
         let mut pipeline = demuxed_files(folder.path());
         pipeline.inner.set_state(gst::State::Paused).unwrap();
-        assert!(pipeline.inner.state(gst::ClockTime::NONE).0.is_ok());
+        pipeline.wait_for_preroll();
         let (flags, set) = (gst::SeekFlags::FLUSH | gst::SeekFlags::KEY_UNIT, gst::SeekType::Set);
         let seek = gst::event::Seek::new(1.0, flags, set, FRAME * 60, gst::SeekType::None, gst::ClockTime::NONE);
         let mut order = ["c", "sound"];

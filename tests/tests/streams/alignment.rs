@@ -51,9 +51,8 @@ impl Record {
             self.longest_gap = self.longest_gap.max(gap);
         }
         self.scored += pairs.len();
-        let wrong: Vec<_> =
-            pairs.iter().filter(|&&(distorted, reference)| sources[distorted as usize] != reference as usize).collect();
-        self.wrong += wrong.len();
+        self.wrong +=
+            pairs.iter().filter(|&&(distorted, reference)| sources[distorted as usize] != reference as usize).count();
     }
 }
 

@@ -74,8 +74,8 @@ fn a_dead_input_stalls_nothing_and_scoring_resumes() {
         show.run_until(&[SIDES[1 - dead]], is_raised);
         let stats = show.pipeline.element("c").property::<gst::Structure>("stats");
         assert!(stats.get::<u64>(format!("{}-unmatched", SIDES[1 - dead])).unwrap() > 0, "{stats}");
-        // Every distorted frame has left by now, or this would wait for ever.
-        (0..show.sent).for_each(|_| drop(show.pipeline.element("out").emit_by_name::<gst::Sample>("pull-sample", &[])));
+        // Every distorted frame has left by now.
+        (0..show.sent).for_each(|_| assert!(show.pipeline.pull("out").is_some()));
         show.score_some();
         show.run_until(&SIDES, |outcome| !is_raised(outcome));
 
@@ -166,7 +166,7 @@ fn only_attach_meta_adds_latency_and_no_buffer_waits_longer() {
         assert!(pipeline.element("c").static_pad("src").unwrap().query(&mut query));
         assert_eq!((query.result().0, query.result().1), (true, ClockTime::from_mseconds(milliseconds)));
         pipeline.send("dist", &Feed::plain(&programme(1)));
-        assert_eq!(scores_of(&pipeline.element("out").emit_by_name("pull-sample", &[])), None);
+        assert_eq!(scores_of(&pipeline.pull("out").unwrap()), None);
     }
 }
 

@@ -49,9 +49,9 @@ fn a_seek_and_a_stop_free_the_held_buffers() {
     ));
     pipeline.play();
     for seconds in [0, 7, 2, 30].map(gst::ClockTime::from_seconds) {
-        assert!(pipeline.inner.state(gst::ClockTime::NONE).0.is_ok());
+        pipeline.wait_for_preroll();
         pipeline.inner.seek_simple(gst::SeekFlags::FLUSH, seconds).unwrap();
-        let sample = pipeline.element("out").emit_by_name::<gst::Sample>("pull-sample", &[]);
+        let sample = pipeline.pull("out").unwrap();
         assert_eq!(scores_of(&sample).unwrap().get::<u64>("ref-pts").unwrap(), seconds.nseconds());
     }
     assert_eq!(pipeline.stop().error, None);

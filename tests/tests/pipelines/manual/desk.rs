@@ -11,8 +11,6 @@ use vmafcompare_tests::pipeline::{Feed, Pipeline, source};
 use vmafcompare_tests::process::{self, Running, printed};
 use vmafcompare_tests::{clips, environment};
 
-use super::pages;
-
 /// Just wide enough for CAMBI.
 const PICTURES: Geometry = Geometry::new(224, 64, I420);
 const GOOD_QUANTISER: u32 = 10;
@@ -35,7 +33,7 @@ pub struct Desk(tempfile::TempDir);
 impl Desk {
     pub fn empty() -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
-        std::os::unix::fs::symlink(pages::root().join("examples"), desk.path("examples")).unwrap();
+        std::os::unix::fs::symlink(environment::root().join("examples"), desk.path("examples")).unwrap();
         MODELS.iter().for_each(|name| std::fs::write(desk.path(&format!("{name}.json")), stand_in_model()).unwrap());
         desk
     }

@@ -1,10 +1,6 @@
 //! Reading the manual.
 
-use std::path::{Path, PathBuf};
-
-pub fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().into()
-}
+use vmafcompare_tests::environment::root;
 
 /// The path of every page, from the root.
 pub fn names() -> Vec<String> {

@@ -6,7 +6,8 @@ use gst::glib;
 use gst::prelude::*;
 use vmafcompare_tests::environment;
 use vmafcompare_tests::footage::{Shot, film};
-use vmafcompare_tests::pipeline::{Feed, Pipeline, compare};
+use vmafcompare_tests::parity::{feature_names, option_names};
+use vmafcompare_tests::pipeline::{Feed, compare};
 
 use super::pages::{self, quoted, rows, section};
 use crate::SMALL;
@@ -94,21 +95,13 @@ fn every_field_of_every_message_is_described() {
     }
 }
 
-/// What the error for a mistake in `features` offers after `lead`.
-fn offered(features: &str, lead: &str) -> Vec<String> {
-    let error = Pipeline::comparing(&format!("model=none features={features}")).finish().error.unwrap();
-    let list = error.split_once(lead).map_or("", |(_, rest)| rest.split(" (").next().unwrap());
-    list.split_terminator(", ").map(String::from).collect()
-}
-
 #[test]
 fn every_feature_and_option_is_described() {
-    let (page, features) = (pages::read("docs/metrics.md"), offered("nothing", "the features are "));
+    let (page, features) = (pages::read("docs/metrics.md"), feature_names());
     let headings = page.lines().filter(|line| line.starts_with("## ")).flat_map(quoted);
     assert_eq!(BTreeSet::from_iter(headings), features.iter().map(String::as_str).collect());
 
-    let options: BTreeSet<_> =
-        features.iter().flat_map(|feature| offered(&format!("{feature}=nothing=1"), "its options are ")).collect();
+    let options: BTreeSet<_> = features.iter().flat_map(|feature| option_names(feature)).collect();
     let tables = page.split("\n\n").filter(|paragraph| paragraph.starts_with("| Option |"));
     let mut listed = BTreeSet::new();
     for row in tables.flat_map(rows) {
@@ -132,7 +125,7 @@ fn anchor(heading: &str) -> String {
 #[test]
 fn every_link_leads_somewhere() {
     for name in pages::names() {
-        let (own, prose) = (pages::root().join(&name), pages::prose(&pages::read(&name)));
+        let (own, prose) = (environment::root().join(&name), pages::prose(&pages::read(&name)));
         for link in prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
             let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { own.clone() } else { own.parent().unwrap().join(file) };
