@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use gstvmafcompare::internal::{Column, Ending, FrameTimes, PairInfo, RunRecord, messages};
 
-use super::reader::{Frame, read};
+use super::reader::{Frame, Numbers, read};
 use crate::results::CommandRecord;
 use crate::terminal;
 
@@ -23,7 +23,7 @@ pub struct Chunk {
     /// The least that `frameNum` rises by, if there are two frames.
     pub step: Option<u64>,
     pub fps: f64,
-    pub aggregates: Vec<(String, f64)>,
+    pub aggregates: Numbers,
     pub run: RunRecord,
     /// Absent if the element wrote the log.
     pub command: Option<CommandRecord>,
@@ -36,11 +36,10 @@ impl Chunk {
         let (mut keys, mut frames, mut span, mut step) = (Vec::new(), 0, [0; 2], None);
         let rest = read(path, &mut |Frame { frame_num, metrics, .. }| {
             ensure!(frame_num < u64::MAX, "there can be no frame {frame_num}");
-            let names = metrics.0.into_iter().map(|(key, _)| key);
             if frames == 0 {
-                (keys, span[0]) = (names.collect(), frame_num);
+                (keys, span[0]) = (metrics.names().cloned().collect(), frame_num);
             } else {
-                ensure!(names.eq(keys.iter().map(String::as_str)), "frame {frame_num} has other keys than the first");
+                ensure!(metrics.values(keys.iter()).is_some(), "frame {frame_num} has other keys than the first");
                 ensure!(frame_num > span[1], "frame {frame_num} is out of order");
                 step = Some(step.unwrap_or(u64::MAX).min(frame_num - span[1]));
             }
@@ -66,14 +65,14 @@ impl Chunk {
         ensure!(run.complete || run.format == 0, "it is incomplete: a live run left frames out of it");
         ensure!(frames > 0, "it has no frames");
         let (name, path, fps) = (terminal::name_of(path), path.to_owned(), rest.fps.unwrap_or(0.0));
-        let aggregates = rest.aggregates.0;
+        let aggregates = rest.aggregates;
         let chunk = Self { name, metadata, path, keys, frames, span, step, fps, aggregates, run, command };
         chunk.check_names().map(|()| chunk)
     }
 
     /// They become the fields of a message, and XML's attributes.
     fn check_names(&self) -> Result<()> {
-        let (aggregates, sums) = (self.aggregates.iter().map(|(key, _)| key), self.run.sums.keys());
+        let (aggregates, sums) = (self.aggregates.names(), self.run.sums.keys());
         let mut seen = HashSet::new();
         for name in self.keys.iter().chain(aggregates.clone()).chain(sums.clone()) {
             ensure!(!name.is_empty() && !name.contains('\0'), "no score can be called {name:?}");
@@ -92,7 +91,8 @@ impl Chunk {
         self.keys.iter().map(|key| Column { key: key.clone(), requested: is_requested(key) }).collect()
     }
 
-    pub fn for_each_pair(&self, mut take: impl FnMut(&PairInfo, &[f64]) -> Result<()>) -> Result<()> {
+    /// The scores come in the order of `keys`.
+    pub fn for_each_pair(&self, keys: &[String], mut take: impl FnMut(&PairInfo, &[f64]) -> Result<()>) -> Result<()> {
         let mut each = |frame: Frame| {
             let pair = PairInfo {
                 index: frame.frame_num,
@@ -101,8 +101,8 @@ impl Chunk {
                 times: FrameTimes { pts: frame.pts, running_time: frame.running_time, ..FrameTimes::default() },
                 ..PairInfo::default()
             };
-            ensure!(frame.metrics.0.len() == self.keys.len(), "{} changed while it was read", self.name);
-            take(&pair, &frame.metrics.0.iter().map(|&(_, score)| score).collect::<Vec<_>>())
+            let scores = frame.metrics.values(keys.iter());
+            take(&pair, &scores.with_context(|| format!("{} changed while it was read", self.name))?)
         };
         read(&self.path, &mut each).map(drop)
     }

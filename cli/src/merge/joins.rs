@@ -1,5 +1,6 @@
 //! Whether chunks make one run: they are scored alike, and each begins where the last one ended.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -53,8 +54,9 @@ fn compare<'a, T: Copy>(
 
 fn check_runs(one: &Chunk, other: &Chunk) -> Result<()> {
     ensure!(one.run.format.min(other.run.format) > 0, "logs of the first format do not say how they were scored");
-    let aggregates = |chunk: &Chunk| Vec::from_iter(chunk.aggregates.iter().map(|(key, _)| key.clone()));
-    ensure!(one.keys == other.keys && aggregates(one) == aggregates(other), "they have different scores");
+    let names =
+        [one, other].map(|chunk| (BTreeSet::from_iter(&chunk.keys), BTreeSet::from_iter(chunk.aggregates.names())));
+    ensure!(names[0] == names[1], "they have different scores");
     let shape = |run: &RunRecord| (run.width, run.height, run.depth);
     ensure!(shape(&one.run) == shape(&other.run), "they were scored at different sizes or depths");
     ensure!(one.run.model == other.run.model, "their models differ");

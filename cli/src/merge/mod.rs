@@ -31,7 +31,7 @@ pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Resu
     let mut results = Results::new(outputs, destinations)?;
     results.set_columns(columns, chunks[0].run.model.as_deref().unwrap_or_default());
     for chunk in &chunks {
-        chunk.for_each_pair(|pair, scores| results.add(pair, scores, true))?;
+        chunk.for_each_pair(&chunks[0].keys, |pair, scores| results.add(pair, scores, true))?;
     }
     results.finish(facts, |_| bail!("logs do not hold any"))
 }
@@ -72,10 +72,10 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
 /// APSNR, from the totals of the chunks' sums.
 fn aggregates(chunks: &[Chunk]) -> Result<Vec<(String, f64)>> {
     if let [only] = chunks {
-        return Ok(only.aggregates.iter().cloned().chain(only.run.sums.clone()).collect());
+        return Ok(only.aggregates.0.iter().cloned().chain(only.run.sums.clone()).collect());
     }
     let mut merged = Vec::new();
-    for (key, _) in &chunks[0].aggregates {
+    for key in chunks[0].aggregates.names() {
         let [signal, noise] = Ending::SUM_SUFFIXES.map(|suffix| {
             let name = format!("{key}{suffix}");
             let part = |chunk: &Chunk| {

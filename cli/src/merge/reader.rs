@@ -25,6 +25,20 @@ pub struct Frame {
 #[derive(Default)]
 pub struct Numbers(pub Vec<(String, f64)>);
 
+impl Numbers {
+    pub fn names(&self) -> impl Iterator<Item = &String> + Clone {
+        self.0.iter().map(|(name, _)| name)
+    }
+
+    /// None unless it has just these members. Their order is free, since tools that save JSON may sort them.
+    pub fn values<'a>(&self, names: impl Iterator<Item = &'a String>) -> Option<Vec<f64>> {
+        let value = |(position, name): (usize, &String)| {
+            self.0.get(position).into_iter().chain(&self.0).find(|member| member.0 == *name).map(|member| member.1)
+        };
+        names.enumerate().map(value).collect::<Option<Vec<_>>>().filter(|values| values.len() == self.0.len())
+    }
+}
+
 /// All of a log but its frames.
 #[derive(Default)]
 pub struct Rest {
@@ -45,6 +59,7 @@ pub fn read(path: &Path, each: &mut dyn FnMut(Frame) -> Result<()>) -> Result<Re
     match (rest, reader.refusal) {
         (_, Some(refusal)) => Err(refusal),
         (Err(error), _) if error.is_eof() => bail!("it is truncated; score that chunk again"),
+        (Err(error), _) if error.is_data() => bail!("it is JSON, but not as a log has it: {error}"),
         (rest, _) => rest.context("it is not a JSON log, and only those can be merged"),
     }
 }

@@ -131,6 +131,15 @@ fn a_first_chunk_that_states_little_does_not_hide_how_the_others_differ() {
 }
 
 #[test]
+fn the_order_of_keys_is_free() {
+    let folder = tempfile::tempdir().unwrap();
+    let logs = joined(&[element_log(0, 1), element_log(2, 1)]);
+    let reordered = logs.replace(r#""psnr_y":null,"vmaf":88.5"#, r#""vmaf":88.5,"psnr_y":null"#);
+    assert_ne!(reordered, logs);
+    assert_eq!(merge_as_json(folder.path(), &reordered).unwrap(), merge_as_json(folder.path(), &logs).unwrap());
+}
+
+#[test]
 fn the_elements_subsampled_logs_merge_in_stages() {
     let folder = tempfile::tempdir().unwrap();
     let merge = |logs: &[Value]| merge_as_json(folder.path(), &joined(logs)).unwrap();
