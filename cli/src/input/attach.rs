@@ -22,7 +22,8 @@ pub struct Route {
 /// An input that is linked, and waits for the pipeline to play.
 pub struct Attached {
     decoding: Option<Decoding>,
-    feed: Cell<Option<(Feeder, Work)>>,
+    /// The feeder outlives its work: dropping it unlinks the sink, which the element takes for an error.
+    feed: Option<(Feeder, Cell<Option<Work>>)>,
 }
 
 type Work = Box<dyn FnOnce(&Feeder) -> Result<()> + Send>;
@@ -30,8 +31,10 @@ type Work = Box<dyn FnOnce(&Feeder) -> Result<()> + Send>;
 impl Attached {
     /// `failed` hears why the input ended early, unless that goes on the bus.
     pub fn start(&self, failed: impl FnOnce(String) + Send + 'static) {
-        if let Some((feeder, work)) = self.feed.take() {
-            feeder.spawn(work, failed);
+        if let Some((feeder, work)) = &self.feed
+            && let Some(work) = work.take()
+        {
+            feeder.clone().spawn(work, failed);
         }
     }
 
@@ -52,7 +55,7 @@ impl Attached {
 
 impl Input {
     pub fn attach(&mut self, pipeline: &gst::Pipeline, route: Route) -> Result<Attached> {
-        let feed = |sink: &gst::Pad, work: Work| Feeder::link(sink).map(|feeder| Cell::new(Some((feeder, work))));
+        let feed = |sink: &gst::Pad, work: Work| Feeder::link(sink).map(|feeder| Some((feeder, Cell::new(Some(work)))));
         let decode = || {
             let decoding = Decoding::new(route.allow_hardware.then(|| route.sink.pad_template_caps()))?;
             pipeline.add(&decoding.bin)?;
@@ -81,7 +84,7 @@ impl Input {
             Content::EncodedFile(_) => {
                 let decoding = decode()?;
                 self.link_file(&decoding)?;
-                Attached { decoding: Some(decoding), feed: Cell::new(None) }
+                Attached { decoding: Some(decoding), feed: None }
             }
         })
     }

@@ -16,6 +16,7 @@ use super::planar::{Packer, Planar};
 /// One thread copies about 5 GB a second out of the page cache, which is less than a GPU scores.
 const MOST_READERS: usize = 4;
 
+#[derive(Clone)]
 pub struct Feeder {
     pad: gst::Pad,
 }
