@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use vmafcompare_tests::content;
+use vmafcompare_tests::process::PATIENCE;
 
 use crate::{Desk, LOSSLESS, PSNR, Ran, SMALL, frames, metrics, raw};
 
@@ -108,7 +109,7 @@ fn a_bad_input_is_named_without_waiting_for_the_others_pipe() {
     desk.write("empty.y4m", "");
     desk.shell("mkfifo silent").ok();
     for pair in ["empty.y4m silent", "silent empty.y4m", "silent - < empty.y4m"] {
-        desk.shell(&format!("timeout 60 $VMAFCOMPARE {pair}")).fails(1, &["it is empty"]);
+        desk.shell(&format!("$VMAFCOMPARE {pair}")).fails(1, &["it is empty"]);
     }
 }
 
@@ -159,13 +160,14 @@ fn a_bad_setting_is_named_and_leaves_the_last_log_alone() {
 fn a_signal_leaves_a_summary_and_a_valid_log() {
     let desk = Desk::small(6);
     for (signal, code, log) in [("INT", 130, "log.json"), ("TERM", 143, "log.xml")] {
-        let mut command = desk.command(&format!("ref.y4m - {PSNR} -o {log}"));
+        let mut command = desk.program(env!("CARGO_BIN_EXE_vmafcompare"));
+        command.args(format!("ref.y4m - {PSNR} -o {log}").split(' '));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (mut pipe, bytes) = (child.stdin.take().unwrap(), desk.bytes("dis.y4m"));
         pipe.write_all(&bytes[..bytes.len() * 3 / 4]).unwrap();
         let started = Instant::now();
         while std::fs::read_to_string(desk.path(log)).unwrap_or_default().matches("frameNum").count() < 4 {
-            assert!(started.elapsed() < Duration::from_secs(120), "the log is not written as the scores come");
+            assert!(started.elapsed() < PATIENCE, "the log is not written as the scores come");
             std::thread::sleep(Duration::from_millis(20));
         }
         desk.shell(&format!("kill -{signal} {}", child.id())).ok();

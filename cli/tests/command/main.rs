@@ -18,6 +18,7 @@ use serde_json::Value;
 use vmafcompare_tests::clips::raw;
 use vmafcompare_tests::content;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
+use vmafcompare_tests::process::PATIENCE;
 
 const SMALL: Geometry = Geometry::new(64, 48, VideoFormat::I420);
 /// The quickest thing to measure, for tests of what surrounds the scoring.
@@ -79,9 +80,16 @@ impl Desk {
         command
     }
 
+    /// If the program hangs, it is killed with all that it started. Its output stays a pipe, as in a script.
+    fn bounded(&self, program: &str) -> Command {
+        let mut command = self.program("timeout");
+        command.args(["--signal=KILL", &PATIENCE.as_secs().to_string(), program]);
+        command
+    }
+
     /// No argument in `line` may hold a space.
     fn command(&self, line: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_vmafcompare"));
+        let mut command = self.bounded(env!("CARGO_BIN_EXE_vmafcompare"));
         command.args(line.split_whitespace());
         command
     }
@@ -92,7 +100,7 @@ impl Desk {
 
     /// `$VMAFCOMPARE` is the command.
     fn shell(&self, script: &str) -> Ran {
-        self.program("bash").args(["-c", script]).output().unwrap().into()
+        self.bounded("bash").args(["-c", script]).output().unwrap().into()
     }
 
     /// The JSON log of a run that must succeed.
@@ -107,7 +115,7 @@ impl Desk {
     }
 
     fn launch(&self, line: &str) {
-        Ran::from(self.program("gst-launch-1.0").arg("-q").args(line.split_whitespace()).output().unwrap()).ok();
+        Ran::from(self.bounded("gst-launch-1.0").arg("-q").args(line.split_whitespace()).output().unwrap()).ok();
     }
 }
 
