@@ -5,20 +5,20 @@ use gst_video::VideoFormat::{Y44412le, Y44416le};
 use vmafcompare_tests::content::{self, Damage, Pattern};
 use vmafcompare_tests::environment;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, check, run};
-use vmafcompare_tests::picture::{Clip, Geometry};
+use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, compare};
 
-pub const LARGEST: Geometry = Geometry::new(7680, 4320, Y44416le);
+const LARGEST: Geometry = Geometry::new(7680, 4320, Y44416le);
 const FLOAT_TOLERANCE: f64 = 5e-5;
 
-pub fn is_wanted() -> bool {
+fn is_wanted() -> bool {
     if !environment::wants_full_size() {
         environment::skip("4320p is slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
     }
     environment::wants_full_size()
 }
 
-pub fn white_against_black(geometry: Geometry) -> Clip {
+fn white_against_black(geometry: Geometry) -> Clip {
     content::flat_pairs(geometry, [[[geometry.peak(); 3], [0; 3]]])
 }
 
@@ -89,4 +89,25 @@ fn flat_pictures_score_as_small_ones_do() {
             assert!(is_alike, "{key} is {large} at 4320p, and {small} at 64x64");
         }
     }
+}
+
+/// Its blurs feel the picture's edges, so each tile has a margin that is right at all six scales.
+#[test]
+fn ssimulacra2_scores_twelve_tiles_as_one() {
+    const TILE: Geometry = Geometry { width: 1920, height: 1440, ..LARGEST };
+    const MARGIN: usize = 192;
+    if !is_wanted() {
+        return;
+    }
+    let is_inside = |position: usize, side: usize| (MARGIN..side - MARGIN).contains(&(position % side));
+    let [large, small] = [LARGEST, TILE].map(|geometry| {
+        let tiles = |inside: u16| {
+            Picture::from_fn(
+                geometry,
+                |_, x, y| if is_inside(x, TILE.width) && is_inside(y, TILE.height) { inside } else { 0 },
+            )
+        };
+        run(&Clip::from_iter([(tiles(u16::MAX), tiles(0))]), "ssimulacra2").ok().scores()[0]["ssimulacra2"]
+    });
+    assert!(small < 0.0 && (large - small).abs() <= 5e-3, "{large} at 4320p, and {small} for one tile");
 }

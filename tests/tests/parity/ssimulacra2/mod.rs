@@ -10,7 +10,6 @@ use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, compare};
 use vmafcompare_tests::{clips, content, environment};
 
-use crate::largest;
 use plain::{Doubles, Floats, Image};
 
 const KEY: &str = "ssimulacra2";
@@ -262,15 +261,4 @@ fn full_size_pictures() {
             }
         });
     });
-}
-
-#[test]
-fn no_sum_overflows_at_4320p_and_16_bits() {
-    if !largest::is_wanted() {
-        return;
-    }
-    let clip = largest::white_against_black(largest::LARGEST);
-    let ours = compare(clip.sides().map(|side| feed(side, BT709.text)).each_ref(), PROPERTIES).ok().scores()[0][KEY];
-    let doubles = Doubles::score(&clip.sides().map(|side| to_light(&side[0], BT709)));
-    assert!((ours - doubles).abs() <= DOUBLES_TOLERANCE, "{ours} is not {doubles}");
 }
