@@ -105,7 +105,8 @@ fn a_seek_moves_both_sides_and_starts_a_new_run_and_log() {
 fn alarms_that_were_refused_do_not_fail_the_run_after_a_seek() {
     let mut pipeline = test_sources(100_000, "pairing=index");
     pipeline.play();
-    pipeline.wait_until(|outcome| !outcome.frames.is_empty());
+    // The first may be the preroll's, from the run before this one.
+    pipeline.wait_until(|outcome| outcome.frames.len() >= 2);
     pipeline.element("c").set_property("alarms", "nothing<1");
     pipeline.wait_until(|_| false);
     assert!(pipeline.outcome.error.take().unwrap().contains("nothing"));
