@@ -11,6 +11,8 @@ use crate::environment::plugin_path;
 
 /// Only a test that fails waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+/// Of what a live run prints in that time.
+const BYTES_SHOWN: usize = 32 << 10;
 const POLL: Duration = Duration::from_millis(5);
 
 /// It holds nothing but the plugin, since GStreamer loads every library in a folder of plugins.
@@ -97,8 +99,8 @@ impl Running {
                 return found;
             }
             if status.is_some() || start.elapsed() > PATIENCE {
-                let printed = [read(&self.stdout), read(&self.stderr)].concat();
-                panic!("waited in vain for {what} (exit: {status:?}) after:\n{}", String::from_utf8_lossy(&printed));
+                let [stdout, stderr] = [&self.stdout, &self.stderr].map(|file| end_of(&read(file)));
+                panic!("waited in vain for {what} (exit: {status:?}) after:\n{stdout}\n{stderr}");
             }
             std::thread::sleep(POLL);
         }
@@ -114,4 +116,8 @@ impl Drop for Running {
 
 fn read(file: &NamedTempFile) -> Vec<u8> {
     std::fs::read(file).unwrap()
+}
+
+fn end_of(printed: &[u8]) -> String {
+    String::from_utf8_lossy(&printed[printed.len().saturating_sub(BYTES_SHOWN)..]).into_owned()
 }

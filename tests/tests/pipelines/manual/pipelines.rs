@@ -3,6 +3,7 @@
 use std::net::UdpSocket;
 
 use serde_json::Value;
+use vmafcompare_tests::environment;
 use vmafcompare_tests::process::{Running, printed};
 
 use super::desk::Desk;
@@ -19,9 +20,13 @@ pub const RECIPES: &[Recipe] = &[
     Recipe { page: "docs/live.md", marks: &["attach-meta"], check: attached_meta },
 ];
 
-/// Side by side, since the live ones mostly wait.
 #[test]
 fn they_do_what_the_pages_say() {
+    // With Netflix's models, several live runs at once would overload a software device.
+    if environment::wants_full_size() {
+        return RECIPES.iter().for_each(Recipe::follow);
+    }
+    // Otherwise they mostly wait.
     std::thread::scope(|scope| RECIPES.iter().for_each(|recipe| _ = scope.spawn(|| recipe.follow())));
 }
 
