@@ -66,6 +66,8 @@ fn each_refusal_lands_on_readback_with_its_reason() {
             "",
             "vaExportSurfaceHandle: an unsupported",
         ),
+        (Nv12, Behaviour { export: Export::Overstated, ..with_modifier(0) }, "", "a plane spans bytes"),
+        (Nv12, Behaviour { export: Export::Overstated, ..with_modifier(TILED) }, "", "does not fit its DMA-BUF"),
         (P01010le, with_modifier(UNKNOWN_MODIFIER), "", "cannot import modifier 0x0100000000000002"),
         (Nv12, with_modifier(UNSTATED_MODIFIER), "", "does not say how the surface is tiled"),
         (Nv12, with_modifier(COMPRESSED), "device=llvmpipe", "0x0100000000000006 with its auxiliary planes"),

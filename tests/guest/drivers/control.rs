@@ -18,6 +18,8 @@ pub enum Export {
     AnyLayers,
     ComposedOnly,
     Refuse,
+    /// States a pitch that takes the first plane past the end of its DMA-BUF.
+    Overstated,
 }
 
 /// When a picture reaches its surface.

@@ -236,6 +236,9 @@ extern "C" fn export(_: &Context, id: Id, memory: u32, flags: u32, descriptor: &
         Export::ComposedOnly if !composed => return OPERATION_FAILED,
         _ => *descriptor = surface.export(composed),
     }
+    if surface.behaviour.export == Export::Overstated {
+        descriptor.layers[0].pitches[0] *= 64;
+    }
     driver.census.exports += usize::from(flags & EXPORT_WRITABLE == 0);
     SUCCESS
 }
