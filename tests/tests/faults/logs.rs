@@ -1,15 +1,13 @@
 //! A log that cannot be written, or not fast enough, and a process that is killed.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 use gst::prelude::*;
 use rustix::fs::{CWD, FileType, Mode, OFlags};
 use serde_json::Value;
-use vmafcompare_tests::environment;
+use vmafcompare_tests::process::{self, Running};
 
 use crate::driver::Driver;
 use crate::{Broadcast, CHEAP, SMALL, feeds, of_files};
@@ -28,13 +26,12 @@ fn lines_of(text: &str) -> Vec<Value> {
 }
 
 /// An endless live run in a process of its own.
-fn launch(log: &Path) -> Child {
+fn launch(log: &Path) -> Running {
     let source = "videotestsrc is-live=true pattern=black ! video/x-raw,format=I420,width=64,height=48,framerate=100/1";
     let line = format!("{source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c {CHEAP} ! fakesink");
     let line = line.replace("name=c", &format!("name=c log-location={}", log.display()));
-    let mut command = Command::new("gst-launch-1.0");
-    command.arg(format!("--gst-plugin-load={}", environment::plugin_path().display())).args(line.split_whitespace());
-    command.env_remove("XDG_CACHE_HOME").stdout(Stdio::piped()).spawn().unwrap()
+    let mut command = process::command("gst-launch-1.0");
+    Running::start(command.arg("-m").args(line.split_whitespace()).env_remove("XDG_CACHE_HOME"))
 }
 
 #[test]
@@ -103,19 +100,12 @@ fn a_log_that_never_moves_does_not_keep_the_end_back() {
 #[test]
 fn a_closed_pipe_is_reported_and_kills_nobody() {
     let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
-    let (path, mut reader) = pipe_in(folder.path());
+    let (path, reader) = pipe_in(folder.path());
     let mut child = launch(&path);
-    while reader.read(&mut [0]).unwrap() == 0 {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    child.wait_for("vmafcompare-frame");
     drop(reader);
-    let mut said = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let was_reported = said.any(|line| line.contains("Broken pipe") && line.contains("scoring goes on"));
-    let ended = child.try_wait().unwrap();
-    child.kill().unwrap();
-    let status = child.wait().unwrap();
-    assert!(was_reported && ended.is_none(), "{status}");
+    assert!(child.wait_for("scoring goes on").contains("Broken pipe"));
+    child.wait_for("vmafcompare-frame");
 }
 
 #[test]
@@ -123,12 +113,11 @@ fn the_lines_of_a_killed_process_are_whole() {
     let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
     let path = folder.path().join("log.jsonl");
     let (mut child, read) = (launch(&path), || std::fs::read_to_string(&path).unwrap_or_default());
-    while read().lines().count() < 20 {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(Duration::from_millis(10));
+    const MOST_FRAMES: usize = 5000;
+    for _ in (0..MOST_FRAMES).take_while(|_| read().lines().count() < 20) {
+        child.wait_for("vmafcompare-frame");
     }
-    child.kill().unwrap();
-    child.wait().unwrap();
+    drop(child);
     let text = read();
     let lines = lines_of(&text[..=text.rfind('\n').unwrap()]);
     assert!(lines.len() >= 19 && lines[0]["message"] == "vmafcompare-setup");
