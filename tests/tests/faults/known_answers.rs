@@ -1,10 +1,12 @@
 //! A driver that computes wrongly.
 
+#[path = "../../../plugin/src/element/run/known_answers/pictures.rs"]
+mod pictures;
 #[path = "../../../plugin/src/element/run/known_answers/sheet.rs"]
 mod sheet;
 
 use ash::vk;
-use gst_video::VideoFormat::{I420, I42010le};
+use gst_video::VideoFormat::{I42010le, Y444, Y44410le};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::{oracle, parity};
 
@@ -14,15 +16,21 @@ use crate::{CHEAP, SMALL, feeds, keeper, of_files};
 #[test]
 fn the_known_answers_are_libvmafs() {
     let (_turn, mut wrong) = (Driver::take(), Vec::new());
-    for (column, format) in [I420, I42010le].into_iter().enumerate() {
-        let geometry = Geometry::new(sheet::WIDTH, sheet::HEIGHT, format);
-        assert_eq!(geometry.depth(), sheet::DEPTHS[column]);
+    // Theirs are what the kernels give that the parity tests hold to plain references.
+    let not_in_libvmaf = [sheet::SCALER, "ssim", "ssimulacra2"];
+    let questions = sheet::QUESTIONS.iter().filter(|(name, ..)| !not_in_libvmaf.contains(name));
+    let features = Vec::from_iter(questions.clone().map(|(name, ..)| *name)).join("|");
+    for (column, format) in [Y444, Y44410le].into_iter().enumerate() {
+        let (geometry, depth) = (Geometry::new(pictures::WIDTH, pictures::HEIGHT, format), pictures::DEPTHS[column]);
+        assert_eq!(geometry.depth(), depth);
         let picture = |is_distorted, frame| {
-            Picture::from_fn(geometry, |_, x, y| sheet::sample(is_distorted, frame, x, y, geometry.depth()))
+            Picture::from_fn(geometry, |component, x, y| {
+                pictures::sample(is_distorted, frame, component, (x, y), depth)
+            })
         };
-        let clip: Clip = (0..sheet::FRAMES).map(|frame| (picture(false, frame), picture(true, frame))).collect();
-        let theirs = &oracle::score(&clip, parity::DEFAULT_MODEL, "psnr").frames[sheet::PAIR];
-        for &(key, known) in sheet::ANSWERS.iter().flat_map(|(_, answers)| *answers) {
+        let clip: Clip = (0..pictures::FRAMES).map(|frame| (picture(false, frame), picture(true, frame))).collect();
+        let theirs = &oracle::score(&clip, "none", &features).frames[pictures::PAIR];
+        for &(key, known) in questions.clone().flat_map(|(.., answers)| *answers) {
             if (known[column] - theirs[key]).abs() > parity::tolerance(key) {
                 wrong.push(format!("{key} at {} bits is {:.10}", geometry.depth(), theirs[key]));
             }
@@ -50,7 +58,8 @@ fn a_wrong_driver_is_refused_and_a_right_one_is_checked_once() {
     let _keeper = keeper(CHEAP);
     let deep = crate::feeds(Geometry { format: I42010le, ..SMALL }, 1);
     assert!(of_files(CHEAP).run(deep.each_ref()).failed(&["computes wrongly"]).frames.is_empty());
-    for extractor in ["motion", "vif", "adm"] {
+    assert!(run(&format!("{CHEAP} size=80x60"), true).failed(&["computes wrongly in scaler"]).frames.is_empty());
+    for extractor in ["motion", "vif", "adm", "float_psnr"] {
         let outcome = run(&format!("model=none features={extractor}"), true);
         assert!(outcome.failed(&["computes wrongly", extractor]).frames.is_empty());
     }

@@ -23,12 +23,16 @@ pub struct Feature {
 }
 
 impl Feature {
+    /// Of all extractors.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        EXTRACTORS.iter().map(|extractor| extractor.name)
+    }
+
     /// The extractor called `name`, at its defaults.
     pub fn new(name: &str) -> Result<Self> {
         let name = own_name(name);
         let extractor = EXTRACTORS.iter().find(|extractor| extractor.name == name).with_context(|| {
-            let names: Vec<_> = EXTRACTORS.iter().map(|extractor| extractor.name).collect();
-            format!("there is no feature {name:?}; the features are {}", names.join(", "))
+            format!("there is no feature {name:?}; the features are {}", Vec::from_iter(Self::names()).join(", "))
         })?;
         let unset = vec![None; extractor.options.len()];
         Ok(Self { extractor, given: unset.clone(), implied: unset })

@@ -98,7 +98,7 @@ impl Run {
         let mut engine = new_engine(setup)?;
         let move_rig = |last: Arc<Rig>| {
             let shape = last.plan.shape;
-            known_answers::check(&device, &setup.recipe.features, shape.depth)?;
+            known_answers::check(&device, &setup.recipe.features, last.conditions.sources, shape)?;
             let plan = Plan::new(&device, shape, &setup.recipe.features_for(last.conditions.sources[1], shape))?;
             engine.follow(&plan, batch_size)?;
             anyhow::Ok(Arc::new(Rig {

@@ -102,7 +102,12 @@ impl Submitter<'_> {
         if last.is_none_or(|last| !Arc::ptr_eq(&last.plan, &rig.plan)) {
             let batch_size = state.limits.fit_batches(&rig.plan, rig.conditions.sources);
             MutexGuard::unlocked(state, || {
-                known_answers::check(&run.setup.device.get(), &run.setup.recipe.features, rig.plan.shape.depth)?;
+                known_answers::check(
+                    &run.setup.device.get(),
+                    &run.setup.recipe.features,
+                    rig.conditions.sources,
+                    rig.plan.shape,
+                )?;
                 self.engine()?.follow(&rig.plan, batch_size)
             })
             .blame(Cause::Device)?;

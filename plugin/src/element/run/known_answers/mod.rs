@@ -1,90 +1,122 @@
 //! Refuses a driver that computes wrongly, by scoring pictures whose scores are known.
 
+mod pictures;
 mod sheet;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use vk_shaders::engine::{Batch, Engine, Pair, Plan, Scoreboard, Side, Store};
-use vk_shaders::frame::{Chroma, Component, Crop, FrameLayout, Packing, PixelFormat, Uploader};
+use vk_shaders::frame::{
+    Chroma, Colorimetry, Component, Crop, Filter, FrameLayout, Packing, PixelFormat, Primaries, Shape, Transfer,
+    Uploader,
+};
 use vk_shaders::gpu::Device;
 use vk_shaders::metrics::Feature;
 
-use crate::element::settings::Settings;
-use sheet::{ANSWERS, Answer, DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
+use pictures::{DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
+use sheet::{QUESTIONS, Question, SCALER};
 
-/// The device's sums are exact, but the host's closing arithmetic may meet another libm.
-const TOLERANCE: f64 = 1e-6;
 /// Checked whatever is asked for, since it covers the upload, ingest and the sums that all metrics use.
 const ALWAYS: &str = "psnr";
+const BT709: Colorimetry = Colorimetry {
+    luma_weights: (0.2126, 0.0722),
+    full_range: false,
+    transfer: Transfer::Power(2.4),
+    primaries: Primaries::BT709,
+};
 
-/// Checks the extractors in `features` that have known answers, with the kernels for samples as wide as `depth`'s.
-pub fn check(device: &Arc<Device>, features: &[Feature], depth: u32) -> Result<()> {
-    let column = usize::from(depth > DEPTHS[0]);
-    for (name, answers) in ANSWERS {
-        if name == ALWAYS || features.iter().any(|feature| feature.name() == name) {
-            device.check_once(name, DEPTHS[column], || compare(device, name, answers, column))?;
-        }
-    }
-    Ok(())
+/// Checks the kernels that score `sources` at `shape`, as they are for 8-bit samples or else for 10.
+pub fn check(device: &Arc<Device>, features: &[Feature], sources: [Shape; 2], shape: Shape) -> Result<()> {
+    let column = usize::from(shape.depth > DEPTHS[0]);
+    let is_needed = |&&(name, ..): &&Question| match name {
+        ALWAYS => true,
+        SCALER => sources != [shape; 2],
+        _ => features.iter().any(|feature| feature.name() == name),
+    };
+    let check = |question: &Question| device.check_once(question.0, DEPTHS[column], || ask(device, question, column));
+    QUESTIONS.iter().filter(is_needed).try_for_each(check)
 }
 
-fn compare(device: &Arc<Device>, extractor: &str, answers: &[Answer], column: usize) -> Result<()> {
-    let layout = layout(DEPTHS[column]);
-    let mut feature = Feature::new(extractor)?;
-    if feature.needs_chroma() {
-        feature.set("enable_chroma", "false")?;
-    }
-    let plan = Plan::new(device, layout.shape(), &[feature])?;
-    let values = score(device, &plan, &layout)?;
+fn ask(device: &Arc<Device>, &(name, tolerance, answers): &Question, column: usize) -> Result<()> {
+    let (extractor, shrinking) = if name == SCALER { (ALWAYS, 2) } else { (name, 1) };
+    let feature = Feature::new(extractor)?;
+    let chroma = if feature.needs_chroma() { Chroma::Yuv444 } else { Chroma::None };
+    let layouts = [1, shrinking].map(|shrinking| layout(DEPTHS[column], chroma, shrinking));
+    let plan = Plan::new(device, layouts[0].shape(), &[feature])?;
+    let values = score(device, &plan, &layouts)?;
     for (key, known) in answers {
         let position = plan.keys.iter().position(|found| found.name == *key).context("a known answer has no key")?;
-        let (found, known, name) = (values[position], known[column], &device.adapter.name);
+        let (found, known, driver) = (values[position], known[column], &device.adapter.name);
         ensure!(
-            (found - known).abs() <= TOLERANCE,
-            "{name} computes wrongly: {key} of a test picture is {found}, not {known}; update its driver or set another device"
+            (found - known).abs() <= tolerance,
+            "{driver} computes wrongly in {name}: {key} of a test picture is {found}, not {known}; update its driver or set another device"
         );
     }
     Ok(())
 }
 
-fn layout(depth: u32) -> FrameLayout {
-    let (width, height) = (WIDTH as u32, HEIGHT as u32);
-    let components = [Component { plane: 0, first: 0, step: 1 }; 3];
+fn layout(depth: u32, chroma: Chroma, shrinking: usize) -> FrameLayout {
+    let (width, height) = ((WIDTH / shrinking) as u32, (HEIGHT / shrinking) as u32);
+    let components = [0, 1, 2].map(|plane| Component { plane, first: 0, step: 1 });
     FrameLayout {
-        format: PixelFormat { depth, chroma: Chroma::None, packing: Packing::Plain { low_padding: 0 }, components },
+        format: PixelFormat { depth, chroma, packing: Packing::Plain { low_padding: 0 }, components },
         width,
         height,
         crop: Crop { x: 0, y: 0, width, height },
-        strides: [(width * depth.div_ceil(8)) as i32, 0, 0],
+        strides: [(width * depth.div_ceil(8)) as i32; 3],
     }
 }
 
-fn picture(side: Side, frame: usize, depth: u32) -> Vec<u8> {
-    let sample = |index| sheet::sample(side == Side::Distorted, frame, index % WIDTH, index / WIDTH, depth);
+/// A smaller picture leaves samples out.
+fn plane(side: Side, frame: usize, component: usize, layout: &FrameLayout) -> Vec<u8> {
+    let (step, depth) = (WIDTH / layout.width as usize, layout.format.depth);
+    let positions = (0..HEIGHT).step_by(step).flat_map(|y| (0..WIDTH).step_by(step).map(move |x| (x, y)));
+    let sample = |position| pictures::sample(side == Side::Distorted, frame, component, position, depth);
     let bytes = |sample: u16| sample.to_le_bytes().into_iter().take(depth.div_ceil(8) as usize);
-    (0..WIDTH * HEIGHT).map(sample).flat_map(bytes).collect()
+    positions.map(sample).flat_map(bytes).collect()
 }
 
 /// The values of [`PAIR`].
-fn score(device: &Arc<Device>, plan: &Arc<Plan>, layout: &FrameLayout) -> Result<Vec<f64>> {
+fn score(device: &Arc<Device>, plan: &Arc<Plan>, layouts: &[FrameLayout; 2]) -> Result<Vec<f64>> {
     let (store, mut uploader, mut batch) = (Store::new(device, u64::MAX), Uploader::new(device)?, Batch::default());
-    let mut ingest = |side, index: u64| {
-        let frame = store.acquire(side, plan.shape, Default::default())?;
-        let source = uploader.upload(layout, &[&picture(side, index as usize, plan.shape.depth)])?;
-        batch.ingests.push((source, frame.clone()));
+    let mut ingest = |side, index: usize| {
+        let layout = &layouts[side as usize];
+        let frame = store.acquire(side, layout.shape(), BT709.colour(plan.shape.depth))?;
+        let planes: Vec<_> =
+            (0..layout.windows()?.len()).map(|component| plane(side, index, component, layout)).collect();
+        batch
+            .ingests
+            .push((uploader.upload(layout, &Vec::from_iter(planes.iter().map(Vec::as_slice)))?, frame.clone()));
         anyhow::Ok(frame)
     };
-    let needed = plan.references_needed(PAIR as u64).filter(|&index| index < FRAMES as u64);
+    let needed = plan.references_needed(PAIR as u64).map(|index| index as usize).filter(|&index| index < FRAMES);
     let pair = Pair {
         reference_index: PAIR as u64,
         references: needed.map(|index| ingest(Side::Reference, index)).collect::<Result<_>>()?,
-        distorted: ingest(Side::Distorted, PAIR as u64)?,
-        last_pair: None,
+        distorted: ingest(Side::Distorted, PAIR)?,
+        last_pair: match plan.needs_last_pair() {
+            true => Some([ingest(Side::Reference, PAIR - 1)?, ingest(Side::Distorted, PAIR - 1)?]),
+            false => None,
+        },
         sitings: Default::default(),
     };
     batch.pairs.push(pair);
-    let mut engine = Engine::new(device, Settings::default().scaler.into(), false)?;
+    let mut engine = Engine::new(device, Filter::Bicubic, false)?;
     engine.follow(plan, 1)?;
     engine.submit(batch)?.finish(&mut Scoreboard::default(), |_| {})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_extractor_has_answers_that_idle_kernels_would_not_give() {
+        for extractor in Feature::names() {
+            let (_, tolerance, answers) = QUESTIONS.iter().find(|question| question.0 == extractor).expect(extractor);
+            let mut values = answers.iter().flat_map(|(_, values)| values);
+            assert!(values.all(|value| value.abs() > 100.0 * tolerance && *value != 1.0), "{extractor}");
+        }
+    }
 }

@@ -1,46 +1,100 @@
-//! A few small pictures, and libvmaf's scores for them. The tests read this file too, and hold it to libvmaf.
+//! What the pictures score. The tests read this file too, and hold it to libvmaf wherever libvmaf has the extractor.
 
-pub const WIDTH: usize = 96;
-pub const HEIGHT: usize = 72;
-pub const FRAMES: usize = 3;
-/// The answers are this pair's. It has a frame on either side, as motion needs.
-pub const PAIR: usize = 1;
-pub const DEPTHS: [u32; 2] = [8, 10];
+/// The device's sums are exact, but the host's closing arithmetic may meet another libm.
+const EXACT: f64 = 1e-6;
+/// These two are the limits of docs/accuracy.md.
+const FLOAT: f64 = 5e-5;
+const LOOSE: f64 = 5e-3;
+/// Devices may round a sample that lies next to a half either way.
+const RESAMPLED: f64 = 1e-3;
 
-/// A key, and its value at each of [`DEPTHS`].
+/// No extractor: `psnr`, with a distorted picture of half the size that is scaled up bicubically.
+pub const SCALER: &str = "scaler";
+
+/// A key, and its value at 8 and at 10 bits.
 pub type Answer = (&'static str, [f64; 2]);
 
-/// By extractor.
-pub const ANSWERS: [(&str, &[Answer]); 4] = [
-    ("psnr", &[("psnr_y", [23.9790164929, 24.0069660434])]),
-    ("motion", &[("integer_motion2", [26.8565261276, 26.8614914506])]),
+/// An extractor's name, how far its values may be off, and the values.
+pub type Question = (&'static str, f64, &'static [Answer]);
+
+pub const QUESTIONS: &[Question] = &[
+    (
+        "psnr",
+        EXACT,
+        &[
+            ("psnr_y", [25.5833699725, 25.6114722604]),
+            ("psnr_cb", [24.6395893983, 24.6675835642]),
+            ("psnr_cr", [24.6013796635, 24.6281169841]),
+        ],
+    ),
+    (SCALER, RESAMPLED, &[("psnr_y", [21.6461709317, 21.6708885896])]),
+    ("motion", EXACT, &[("integer_motion2", [20.9354449908, 20.9370990594])]),
     (
         "vif",
+        EXACT,
         &[
-            ("integer_vif_scale0", [0.3944189548, 0.3947022855]),
-            ("integer_vif_scale1", [0.8206865191, 0.8208419681]),
-            ("integer_vif_scale2", [0.8498877883, 0.8497869372]),
-            ("integer_vif_scale3", [0.8492382169, 0.8507874012]),
+            ("integer_vif_scale0", [0.3729067445, 0.3731270432]),
+            ("integer_vif_scale1", [0.8028386831, 0.8030480146]),
+            ("integer_vif_scale2", [0.8361445665, 0.8362705112]),
+            ("integer_vif_scale3", [0.849072814, 0.8491441607]),
         ],
     ),
     (
         "adm",
+        EXACT,
         &[
-            ("integer_adm2", [0.7662129144, 0.7664592955]),
-            ("integer_adm_scale0", [0.8339774349, 0.8341611592]),
-            ("integer_adm_scale1", [0.7737222744, 0.774389609]),
-            ("integer_adm_scale2", [0.7637313513, 0.7636954038]),
-            ("integer_adm_scale3", [0.7469284323, 0.747284629]),
+            ("integer_adm2", [0.7952552087, 0.7954834231]),
+            ("integer_aim", [0.0129789182, 0.0129816036]),
+            ("integer_adm_scale0", [0.8479029511, 0.8481641289]),
+            ("integer_adm_scale1", [0.7991928636, 0.7995659279]),
+            ("integer_adm_scale2", [0.7707585498, 0.7708785379]),
+            ("integer_adm_scale3", [0.8002878303, 0.8005396501]),
         ],
     ),
+    ("cambi", EXACT, &[("cambi", [3.0705842439, 3.0772517745])]),
+    (
+        "speed_chroma",
+        FLOAT,
+        &[("speed_chroma_u", [24.3990383148, 24.3649196625]), ("speed_chroma_v", [23.9249095917, 24.1967601776])],
+    ),
+    ("speed_temporal", FLOAT, &[("speed_temporal", [23.8614215851, 23.8709583282])]),
+    ("float_motion", FLOAT, &[("motion2", [20.9354724884, 20.937122345])]),
+    (
+        "float_vif",
+        FLOAT,
+        &[
+            ("vif_scale0", [0.3729057495, 0.3731266726]),
+            ("vif_scale1", [0.802833577, 0.8030206138]),
+            ("vif_scale2", [0.8360056681, 0.836114448]),
+            ("vif_scale3", [0.849115013, 0.849115204]),
+        ],
+    ),
+    (
+        "float_adm",
+        FLOAT,
+        &[
+            ("adm2", [0.795261992, 0.79548679]),
+            ("aim", [0.0129785093, 0.0129818869]),
+            ("adm_scale0", [0.8478975661, 0.8481097626]),
+            ("adm_scale1", [0.7992020793, 0.7995753155]),
+            ("adm_scale2", [0.7707677861, 0.7708921674]),
+            ("adm_scale3", [0.8002945998, 0.8005472315]),
+        ],
+    ),
+    ("float_psnr", FLOAT, &[("float_psnr", [25.5833699725, 25.6114722604])]),
+    (
+        "float_moment",
+        FLOAT,
+        &[
+            ("float_moment_ref1st", [109.9783732096, 110.2913513184]),
+            ("float_moment_dis2nd", [13721.5681152344, 13798.0681966146]),
+        ],
+    ),
+    ("float_ansnr", FLOAT, &[("float_ansnr", [13.72399253, 13.7204541389])]),
+    ("float_ssim", FLOAT, &[("float_ssim", [0.8844265342, 0.884545505])]),
+    ("float_ms_ssim", FLOAT, &[("float_ms_ssim", [0.9559439187, 0.9559557224])]),
+    ("ciede", FLOAT, &[("ciede2000", [26.2013884237, 26.1992272458])]),
+    ("ssim", FLOAT, &[("ssim", [0.8828377129, 0.8830372419])]),
+    ("psnr_hvs", LOOSE, &[("psnr_hvs", [23.5366360089, 23.5560695048])]),
+    ("ssimulacra2", LOOSE, &[("ssimulacra2", [11.2959447696, 11.5097109595])]),
 ];
-
-/// Luma: drifting ramps and blocks under grain. The distorted picture has less contrast, and other grain.
-pub fn sample(is_distorted: bool, frame: usize, x: usize, y: usize, depth: u32) -> u16 {
-    const FULL_DEPTH: u32 = 10;
-    let (u, v) = (x + 3 * frame, y + frame * frame);
-    let scene = (5 * u + 3 * v) % 400 + (u / 11 + v / 7) % 2 * 350;
-    let grain = (x * x * 7 + y * y * 13 + x * y * (3 + usize::from(is_distorted)) + frame * 29) % 97;
-    let value = if is_distorted { 150 + scene * 3 / 4 } else { 60 + scene } + grain;
-    (value >> (FULL_DEPTH - depth)) as u16
-}
