@@ -1,6 +1,6 @@
 //! Where the log, the report and the summary go, and that none of them lands on an input.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
@@ -18,6 +18,13 @@ pub struct Destinations {
     is_stdout_taken: bool,
 }
 
+const STDOUT: &str = "/dev/stdout";
+
+/// Opening it by its name would empty a file that it appends to, and fail on a socket.
+fn stdout() -> io::Result<File> {
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
 fn is_same(one: &Metadata, other: &Metadata) -> bool {
     (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
@@ -25,9 +32,9 @@ fn is_same(one: &Metadata, other: &Metadata) -> bool {
 impl Destinations {
     /// Writes nothing yet. `inputs` are the files that are read, which links may give other names.
     pub fn new(outputs: &Outputs, default_format: LogFormat, inputs: &[Metadata]) -> Result<Self> {
-        let resolve = |path: &PathBuf| if path == "-" { "/dev/stdout".into() } else { path.clone() };
+        let resolve = |path: &PathBuf| if path == "-" { STDOUT.into() } else { path.clone() };
         let [log, report] = [&outputs.output, &outputs.report].map(|path| path.as_ref().map(resolve));
-        let stdout = io::stdout().as_fd().try_clone_to_owned().and_then(|stdout| File::from(stdout).metadata()).ok();
+        let stdout = stdout().and_then(|stdout| stdout.metadata()).ok();
         let mut is_stdout_taken = false;
         for (what, path) in [("log", &log), ("report", &report)] {
             let Some((path, Ok(found))) = path.as_ref().map(|path| (path, path.metadata())) else { continue };
@@ -43,16 +50,22 @@ impl Destinations {
     /// Also makes sure, before the work starts, that the report can be written.
     pub(super) fn open_log(&self) -> Result<Option<Log>> {
         if let Some(path) = &self.report {
-            let report =
-                File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?.metadata()?;
+            let report = if path == STDOUT { stdout() } else { File::options().append(true).create(true).open(path) };
+            let report = report.with_context(|| cannot_write(path))?.metadata()?;
             let is_shared = self.log.iter().flat_map(|log| log.path.metadata()).any(|log| is_same(&log, &report));
             ensure!(!is_shared, "{}: the log and the report cannot be the same file", path.display());
         }
-        self.log.as_ref().map(|log| log.open(false)).transpose()
+        let open = |log: &LogFile| match log.path == Path::new(STDOUT) {
+            true => Log::new(stdout()?, &log.path, log.format),
+            false => log.open(false),
+        };
+        self.log.as_ref().map(open).transpose()
     }
 
     pub(super) fn write_report(&self, page: &str) -> Result<()> {
-        self.report.iter().try_for_each(|path| fs::write(path, page).with_context(|| cannot_write(path)))
+        let Some(path) = &self.report else { return Ok(()) };
+        let file = if path == STDOUT { stdout() } else { File::create(path) };
+        file.and_then(|mut file| file.write_all(page.as_bytes())).with_context(|| cannot_write(path))
     }
 
     /// The log matters more than whether anybody still reads this.

@@ -1,5 +1,8 @@
 //! What scripts rely on: exit codes, flags, and names in logs.
 
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+
 use gst::glib::ParamFlags;
 use gst::prelude::*;
 use serde_json::Value;
@@ -53,6 +56,22 @@ fn messages_reach_a_jsonl_log() {
     let count = |kind: &str| lines.iter().filter(|line| line["message"] == format!("vmafcompare-{kind}")).count();
     assert_eq!(["setup", "frame", "window", "summary"].map(count), [1, 0, 2, 1]);
     assert_eq!(lines.last().unwrap()["fields"]["frames"], 10);
+}
+
+#[test]
+fn standard_output_may_be_a_socket_or_hold_something_already() {
+    let desk = Desk::small(2);
+    desk.run(&format!("ref.y4m dis.y4m {PSNR} -o log.json")).ok();
+    let merge = "$VMAFCOMPARE merge log.json --xml -o -";
+    desk.shell(&format!("echo kept > appended; {merge} >> appended && (echo kept; {merge}) > shared")).ok();
+    for name in ["appended", "shared"] {
+        let text = desk.text(name);
+        let xml = roxmltree::Document::parse(text.strip_prefix("kept\n").unwrap()).unwrap();
+        assert!(xml.descendants().any(|node| node.attribute("qualityWidth") == Some("64")), "{name}");
+    }
+    let (ours, theirs) = UnixStream::pair().unwrap();
+    Ran::from(desk.command("merge log.json -o -").stdout(OwnedFd::from(theirs)).output().unwrap()).ok();
+    assert_eq!(frames(&serde_json::from_reader(ours).unwrap()).len(), 2);
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl LogFormat {
 
 pub struct LogFile {
     pub path: PathBuf,
-    format: LogFormat,
+    pub format: LogFormat,
 }
 
 impl LogFile {

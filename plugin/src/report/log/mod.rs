@@ -50,7 +50,8 @@ pub struct Log {
 }
 
 impl Log {
-    fn new(file: File, path: &Path, format: LogFormat) -> Result<Self> {
+    /// `path` names the file in errors.
+    pub fn new(file: File, path: &Path, format: LogFormat) -> Result<Self> {
         let layout: Box<dyn Layout> = match format {
             LogFormat::Auto | LogFormat::Json => Box::<json::Json>::default(),
             LogFormat::Xml => Box::<xml::Xml>::default(),

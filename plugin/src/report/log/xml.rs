@@ -1,7 +1,9 @@
 //! libvmaf's XML layout.
 
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::os::unix::fs::FileExt;
+
+use rustix::fs::{OFlags, fcntl_getfl};
 
 use super::text::{Decimal, identifier, xml_value};
 use super::{Ending, LIBVMAF_VERSION, Layout, Out};
@@ -22,8 +24,9 @@ impl Layout for Xml {
     fn begin(&mut self, out: &mut Out) -> io::Result<()> {
         let root = format!("<VMAF version=\"{LIBVMAF_VERSION}\">\n");
         out.write_all(root.as_bytes())?;
-        if out.get_ref().metadata()?.is_file() {
-            self.head_at = Some(root.len() as u64);
+        // A file that is appended to cannot be written anywhere else.
+        if out.get_ref().metadata()?.is_file() && !fcntl_getfl(out.get_ref())?.contains(OFlags::APPEND) {
+            self.head_at = Some(out.stream_position()?);
             writeln!(out, "{:HEAD_BYTES$}", "")?;
         }
         writeln!(out, "  <frames>")
