@@ -151,19 +151,17 @@ impl Submitter<'_> {
             run.work.wait_for(state, TICK);
             return;
         }
+        run.work.wait_for(state, LINK_PATIENCE);
         let is_overdue = |side: &Side| {
             state.ends[*side as usize].is_none()
                 && state.ends[side.other() as usize].is_some_and(|end| end.elapsed() > LINK_PATIENCE)
         };
-        let overdue = Side::BOTH.into_iter().find(is_overdue);
-        run.work.wait_for(state, LINK_PATIENCE);
-        if let Some(side) = overdue {
-            MutexGuard::unlocked(state, || {
-                if !run.setup.element.imp().sinks[side as usize].is_linked() {
-                    let text = format!("no frames were paired: {} is not linked", pad_name(side));
-                    run.fail(Fault::new(Cause::Pairing, text));
-                }
-            });
+        let Some(side) = Side::BOTH.into_iter().find(is_overdue) else { return };
+        let is_linked = MutexGuard::unlocked(state, || run.setup.element.imp().sinks[side as usize].is_linked());
+        // An application may unlink a branch as soon as it has ended.
+        if !is_linked && state.ends[side as usize].is_none() {
+            let text = format!("no frames were paired: {} is not linked", pad_name(side));
+            MutexGuard::unlocked(state, || run.fail(Fault::new(Cause::Pairing, text)));
         }
     }
 }
