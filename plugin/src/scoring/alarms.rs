@@ -54,6 +54,8 @@ struct Alarm {
     raised: bool,
     /// Since when the readings have contradicted `raised`.
     turning_since: Option<u64>,
+    /// Of its last change.
+    changed_at: u64,
     /// The trouble so far, as a raising would report it.
     trouble: Option<AlarmChange>,
     latest: u64,
@@ -126,10 +128,12 @@ impl Alarms {
         for rule in rules {
             self.0.push(match old.iter().position(|alarm| alarm.rule.trigger == rule.trigger) {
                 Some(position) => Alarm { rule, ..old.remove(position) },
-                None => Alarm { rule, raised: false, turning_since: None, trouble: None, latest: 0 },
+                None => Alarm { rule, raised: false, turning_since: None, changed_at: 0, trouble: None, latest: 0 },
             });
         }
-        let clearing = |alarm: Alarm| Some(AlarmChange { raised: false, time: alarm.latest, ..alarm.trouble? });
+        let clearing = |alarm: Alarm| {
+            Some(AlarmChange { raised: false, time: alarm.latest.max(alarm.changed_at), ..alarm.trouble? })
+        };
         old.into_iter().filter(|alarm| alarm.raised).filter_map(clearing).collect()
     }
 
@@ -161,8 +165,9 @@ impl Alarm {
         }
         (self.raised, self.turning_since) = (reading.bad, None);
         let trouble = if self.raised { self.trouble.clone() } else { self.trouble.take() }?;
-        let time = if reading.score.is_some() { reading.start } else { reading.end };
-        Some(AlarmChange { raised: self.raised, time, ..trouble })
+        // A loss before the first frame is timed by the clock, which a late stream's own times lag behind.
+        self.changed_at = self.changed_at.max(if reading.score.is_some() { reading.start } else { reading.end });
+        Some(AlarmChange { raised: self.raised, time: self.changed_at, ..trouble })
     }
 
     fn worsen(&mut self, Reading { start, end, score, cause, .. }: Reading) {
@@ -223,6 +228,15 @@ mod tests {
         assert_eq!(changes(&mut alarms, &[10.0, 90.0]), []);
         let cleared = alarms.replace(Vec::new());
         assert_eq!((cleared.len(), cleared[0].name.as_str(), cleared[0].raised), (1, "vmaf<70", false));
+    }
+
+    #[test]
+    fn an_alarm_never_clears_before_it_was_raised() {
+        let mut alarms = alarms("loss:hold=0:clear=0");
+        let times = [(1460, true), (840, false)].map(|(end, bad)| {
+            alarms.observe(|_| Some(Reading { start: 0, end, bad, score: None, cause: None }))[0].time
+        });
+        assert_eq!(times, [1460; 2]);
     }
 
     #[test]
