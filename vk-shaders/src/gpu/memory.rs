@@ -144,11 +144,14 @@ impl Memory {
         // SAFETY: the resource is new and unbound, and this memory was made for it.
         unsafe {
             match resource {
-                Resource::Buffer(buffer) => self.device.raw.bind_buffer_memory(buffer, self.raw, 0),
-                Resource::Image(image) => self.device.raw.bind_image_memory(image, self.raw, 0),
+                Resource::Buffer(buffer) => {
+                    self.device.raw.bind_buffer_memory(buffer, self.raw, 0).context("vkBindBufferMemory")
+                }
+                Resource::Image(image) => {
+                    self.device.raw.bind_image_memory(image, self.raw, 0).context("vkBindImageMemory")
+                }
             }
-        }
-        .context("binding Vulkan memory")?;
+        }?;
         Ok(self)
     }
 
