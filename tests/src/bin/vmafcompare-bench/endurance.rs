@@ -95,9 +95,8 @@ pub fn print_long_run(feeds: &[Feed; 2], frames: usize, properties: &str) -> Res
         thread::scope(|scope| {
             // Not on the thread that reads the bus, where messages would pile up meanwhile.
             let printer = scope.spawn(|| {
-                checkpoints
-                    .into_iter()
-                    .try_for_each(|count| anyhow::Ok(println!("    {count:>9} pairs: {}", Footprint::now()?)))
+                let print = |count| Footprint::now().map(|footprint| println!("    {count:>9} pairs: {footprint}"));
+                checkpoints.into_iter().try_for_each(print)
             });
             instance.run(frames, move |count| {
                 if count % (frames / CHECKPOINTS).max(1) == 0 {
