@@ -22,6 +22,8 @@ const BATCHES_HELD_SEARCHING: usize = 2 * BATCHES_HELD;
 /// Device memory that batching may cost, so that a 1080p stream stays within 256 MiB in all.
 const BATCH_BUDGET: u64 = 224 << 20;
 const SMALLEST_EFFICIENT_BATCH: usize = 4;
+/// One is copied while the other is read.
+const FEWEST_LANDINGS: usize = 2;
 const GROWTH_FRAMES: usize = 8;
 const SHORTEST_SILENCE: Duration = Duration::from_millis(100);
 const LONGEST_SILENCE: Duration = Duration::from_secs(2);
@@ -65,13 +67,15 @@ pub struct Limits {
     frame_bytes: u64,
     capacity: usize,
     pub batch_size: usize,
+    /// How many frames of a side may be in landing buffers.
+    pub landings: usize,
     batches_held: usize,
 }
 
 impl Limits {
     pub fn new(by_content: bool) -> Self {
         let batches_held = if by_content { BATCHES_HELD_SEARCHING } else { BATCHES_HELD };
-        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1, batches_held }
+        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1, landings: FEWEST_LANDINGS, batches_held }
     }
 
     /// Returns whether the limits had to change.
@@ -87,18 +91,22 @@ impl Limits {
         );
         *self = Self { frame_bytes, capacity, ..*self };
         self.batch_size = self.batch_size.min(self.fitting());
+        self.landings = self.landings.min(self.batch_size).max(FEWEST_LANDINGS);
         Ok(true)
     }
 
     /// Chooses the batch size for pairs of `sources` that `plan` scores.
     pub fn fit_batches(&mut self, plan: &Plan, sources: [Shape; 2]) -> usize {
-        // Each side also has a batch of landing buffers, and may have two of scaled copies.
+        // A side may also have two batches of scaled copies.
         let side_bytes = |source: Shape| {
-            (BATCHES_HELD as u64 + 1) * source.bytes() + if source == plan.shape { 0 } else { 2 * plan.shape.bytes() }
+            BATCHES_HELD as u64 * source.bytes() + if source == plan.shape { 0 } else { 2 * plan.shape.bytes() }
         };
         let bytes_per_pair = sources.into_iter().map(side_bytes).sum::<u64>() + plan.scratch_bytes();
-        let affordable = ((BATCH_BUDGET / bytes_per_pair) as usize).max(SMALLEST_EFFICIENT_BATCH);
-        self.batch_size = plan.best_batch_size().min(affordable).min(self.fitting());
+        let affordable = |bytes: u64| ((BATCH_BUDGET / bytes) as usize).max(SMALLEST_EFFICIENT_BATCH);
+        self.batch_size = plan.best_batch_size().min(affordable(bytes_per_pair)).min(self.fitting());
+        // Frames that are copied first cost their landings too, and come in batches no larger than these.
+        let landed_bytes = bytes_per_pair + sources.into_iter().map(Shape::bytes).sum::<u64>();
+        self.landings = self.batch_size.min(affordable(landed_bytes)).max(FEWEST_LANDINGS);
         self.batch_size
     }
 
@@ -181,7 +189,8 @@ mod tests {
 
     use super::*;
 
-    const LIMITS: Limits = Limits { frame_bytes: 1, capacity: 39, batch_size: 2, batches_held: BATCHES_HELD };
+    const LIMITS: Limits =
+        Limits { frame_bytes: 1, capacity: 39, batch_size: 2, landings: 2, batches_held: BATCHES_HELD };
     const AHEAD: [usize; 2] = [9, 0];
 
     #[test]
