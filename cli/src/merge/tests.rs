@@ -61,8 +61,11 @@ fn any_logs_are_refused_or_keep_their_scores_in_a_log_that_merges_again() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     let command = |first| command_log(first, json!({"subsample": "1"}), Some(99));
+    // With more frames, a change to a key gets no further than the check that all have the same.
+    let mut one_frame = command(0);
+    one_frame["frames"].as_array_mut().unwrap().pop();
     let samples =
-        [joined(&[command(0)]), joined(&[command(2), command(0)]), joined(&[element_log(0, 3), element_log(6, 3)])];
+        [joined(&[one_frame]), joined(&[command(2), command(0)]), joined(&[element_log(0, 3), element_log(6, 3)])];
     trials::mutants(1000, &samples.each_ref().map(String::as_str), |logs| {
         let Ok(mut merged) = merge_as_json(folder, logs) else { return false };
         let frames = merged["frames"].as_array().unwrap();
