@@ -48,7 +48,7 @@ enum Case {
     Software,
     /// A hundred times the frames, and a tenth of that: time, memory, open files and bits
     LongRun,
-    /// Eight unlike instances at once, each started twenty times: memory, open files and bits
+    /// Eight unlike instances at once, each started again and again: memory, open files and bits
     Restarts,
 }
 
@@ -80,6 +80,9 @@ struct Arguments {
     /// How long live channels are measured
     #[arg(long, default_value_t = 10)]
     seconds: usize,
+    /// How often the restarts case starts each instance
+    #[arg(long, default_value_t = 20)]
+    restarts: usize,
     /// Only time the start at this height. The startup case runs this program so
     #[arg(long, hide = true)]
     first_score: Option<usize>,
@@ -92,7 +95,6 @@ const PROFILE_SHARE: usize = 4;
 
 /// The long run is this many times longer than the others: over two million pairs at 1080p.
 const LONG_RUN_FACTOR: usize = 105;
-const RESTARTS: usize = 20;
 
 fn print_ratio(what: &str, ratio: f64) {
     println!("  {what:<44}{ratio:>8.2} x");
@@ -105,8 +107,8 @@ impl Arguments {
         runs.sort_by(|one, other| one.fps.total_cmp(&other.fps));
         let (median, slowest, fastest) = (runs[runs.len() / 2], runs[0].fps, runs[runs.len() - 1].fps);
         let score = median.mean_score.map_or(String::new(), |score| format!(", mean VMAF {score:.6}"));
-        let (fps, cpu) = (median.fps, median.cpu_per_pair.as_micros());
-        println!("  {what:<44}{fps:>8.0} fps ({slowest:.0} to {fastest:.0}), {cpu} us of CPU a pair{score}");
+        let (fps, cpu) = (median.fps, median.cpu_per_pair.as_secs_f64() * 1e6);
+        println!("  {what:<44}{fps:>8.0} fps ({slowest:.0} to {fastest:.0}), {cpu:.1} us of CPU a pair{score}");
         Ok(median)
     }
 
@@ -188,7 +190,7 @@ impl Arguments {
             (&material.feeds, "json", ""),
         ];
         let instances = kinds.map(|(feeds, log, own)| Instance::new(feeds, log, &format!("{own} {}", self.properties)));
-        endurance::print_restarts(&mut instances.into_iter().collect::<Result<Vec<_>>>()?, RESTARTS, frames)
+        endurance::print_restarts(&mut instances.into_iter().collect::<Result<Vec<_>>>()?, self.restarts, frames)
     }
 
     fn system(&self, feeds: &[Feed; 2], frames: usize) -> Result<()> {
