@@ -32,6 +32,10 @@ const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
 
 static OPEN_DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
 
+/// Never destroyed, so that the drivers stay loaded. They are unloaded with the last instance, and after some dozens of
+/// loads in one process NVIDIA's cannot be loaded again.
+static FIRST_INSTANCE: OnceLock<Arc<Instance>> = OnceLock::new();
+
 /// Changes with the code of any kernel.
 static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
@@ -79,6 +83,7 @@ impl Device {
             Some(device) => device.instance.clone(),
             None => Arc::new(Instance::new(Instance::validation_requested())?),
         };
+        FIRST_INSTANCE.get_or_init(|| instance.clone());
         let adapter = Adapter::choose(&instance, choice)?;
         if let Some(device) = devices.into_iter().find(|device| device.adapter.index == adapter.index) {
             return Ok(device);
