@@ -65,8 +65,13 @@ fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) 
             if start == Start::Cold {
                 driver.empty_cache();
             }
-            // A block of memory that is refused is asked for again, smaller.
-            let failures = if matches!(function, "vkAllocateMemory" | "vkMapMemory") { 2 } else { 1 };
+            let failures = match function {
+                // A block of memory that is refused is asked for again, smaller.
+                "vkAllocateMemory" => 2,
+                // On a GPU the first to map is the pool that the element offers, and a run can do without that.
+                "vkMapMemory" => u32::MAX,
+                _ => 1,
+            };
             driver.inject(function, spared, failures, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
             let outcome = play(&mut pipeline, parts);
             let has_failed = driver.heal();
