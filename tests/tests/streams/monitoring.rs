@@ -111,7 +111,8 @@ fn the_jsonl_log_has_every_message_as_soon_as_it_is_posted() {
         let kind = |line| {
             serde_json::from_str::<Value>(line).unwrap()["message"].as_str().unwrap().replace("vmafcompare-", "")
         };
-        lines.lines().map(kind).collect::<Vec<_>>()
+        // The last line may be in the middle of being written.
+        lines.split_inclusive('\n').filter(|line| line.ends_with('\n')).map(kind).collect::<Vec<_>>()
     };
     let settings = format!(
         "{CHEAP} pairing=content window=400000000 alarms=\"psnr_y<40\" frame-messages=false log-location={path:?}"

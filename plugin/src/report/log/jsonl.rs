@@ -26,7 +26,7 @@ impl Layout for JsonLines {
     fn note(&mut self, out: &mut Out, message: &gst::StructureRef) -> io::Result<()> {
         let now = glib::DateTime::now_utc().and_then(|now| now.format("%Y-%m-%dT%H:%M:%S.%fZ"));
         let (now, name) = (now.map_err(io::Error::other)?, Value::from(message.name().as_str()));
-        // One write for the whole line, so that a reader never meets half of one.
+        // One write for the whole line. Even so, a reader can catch it halfway.
         let line = format!("{{\"message\":{name},\"time\":\"{now}\",\"fields\":{}}}\n", fields(message));
         out.write_all(line.as_bytes())?;
         out.flush()
