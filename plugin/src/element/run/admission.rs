@@ -67,15 +67,15 @@ pub struct Limits {
     frame_bytes: u64,
     capacity: usize,
     pub batch_size: usize,
-    /// How many frames of a side may be in landing buffers.
-    pub landings: usize,
+    /// How many landing buffers of a side the budget allows.
+    affordable_landings: usize,
     batches_held: usize,
 }
 
 impl Limits {
     pub fn new(by_content: bool) -> Self {
         let batches_held = if by_content { BATCHES_HELD_SEARCHING } else { BATCHES_HELD };
-        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1, landings: FEWEST_LANDINGS, batches_held }
+        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1, affordable_landings: 0, batches_held }
     }
 
     /// Returns whether the limits had to change.
@@ -91,7 +91,6 @@ impl Limits {
         );
         *self = Self { frame_bytes, capacity, ..*self };
         self.batch_size = self.batch_size.min(self.fitting());
-        self.landings = self.landings.min(self.batch_size).max(FEWEST_LANDINGS);
         Ok(true)
     }
 
@@ -106,8 +105,13 @@ impl Limits {
         self.batch_size = plan.best_batch_size().min(affordable(bytes_per_pair)).min(self.fitting());
         // Frames that are copied first cost their landings too, and come in batches no larger than these.
         let landed_bytes = bytes_per_pair + sources.into_iter().map(Shape::bytes).sum::<u64>();
-        self.landings = self.batch_size.min(affordable(landed_bytes)).max(FEWEST_LANDINGS);
+        self.affordable_landings = affordable(landed_bytes);
         self.batch_size
+    }
+
+    /// How many frames of a side may be in landing buffers.
+    pub fn landings(self) -> usize {
+        self.batch_size.min(self.affordable_landings).max(FEWEST_LANDINGS)
     }
 
     fn fitting(self) -> usize {
@@ -190,7 +194,7 @@ mod tests {
     use super::*;
 
     const LIMITS: Limits =
-        Limits { frame_bytes: 1, capacity: 39, batch_size: 2, landings: 2, batches_held: BATCHES_HELD };
+        Limits { frame_bytes: 1, capacity: 39, batch_size: 2, affordable_landings: 2, batches_held: BATCHES_HELD };
     const AHEAD: [usize; 2] = [9, 0];
 
     #[test]

@@ -131,7 +131,7 @@ impl Run {
 
     /// Returns true if there is room now, and false after a wait that may have made some.
     fn wait_for_room(&self, state: &mut MutexGuard<State>, site: &Site, side: Side) -> Result<bool, Fault> {
-        if Arc::strong_count(&site.landings[side as usize]) > state.limits.landings {
+        if Arc::strong_count(&site.landings[side as usize]) > state.limits.landings() {
             self.room.wait(state);
             return Ok(false);
         }
