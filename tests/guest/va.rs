@@ -6,7 +6,7 @@ use gst_video::VideoFormat::{Nv12, P01010le};
 use vmafcompare_tests::content;
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
+use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, SIDES, compare, source};
 
 use crate::control::{Behaviour, Export, Finish};
 use crate::feeds::{self, Style, one_fd};
@@ -118,8 +118,6 @@ fn memory_may_differ_between_the_sinks_and_change_in_mid_stream() {
     );
     assert_scores(&outcome, &clip, "changing memory");
 }
-
-const SIDES: [&str; 2] = ["ref", "dist"];
 
 /// A clip as two H.264 files.
 struct Files {

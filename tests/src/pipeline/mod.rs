@@ -13,6 +13,8 @@ use crate::environment;
 
 /// Only ever reached by a hang.
 const PATIENCE: ClockTime = ClockTime::from_seconds(600);
+/// The names of the two sources, and the start of the names of their sinks.
+pub const SIDES: [&str; 2] = ["ref", "dist"];
 
 pub struct Pipeline {
     pub inner: gst::Pipeline,
@@ -38,7 +40,7 @@ impl Pipeline {
 
     /// Likewise, with `filter` before each sink and `tail` after the element.
     pub fn converting(filter: &str, properties: &str, tail: &str) -> Self {
-        let [reference, distorted] = ["ref", "dist"].map(|side| format!("{} ! {filter} ! c.{side}_sink", source(side)));
+        let [reference, distorted] = SIDES.map(|side| format!("{} ! {filter} ! c.{side}_sink", source(side)));
         Self::new(&format!("{reference} {distorted} vmafcompare name=c {properties} {tail}"))
     }
 
@@ -102,7 +104,7 @@ impl Pipeline {
 
     /// Likewise for `ref` and `dist`.
     pub fn feed(&self, feeds: [&Feed; 2]) {
-        ["ref", "dist"].into_iter().zip(feeds).for_each(|(source, feed)| self.send_all(source, feed));
+        SIDES.into_iter().zip(feeds).for_each(|(source, feed)| self.send_all(source, feed));
     }
 
     pub fn run(self, feeds: [&Feed; 2]) -> Outcome {

@@ -1,9 +1,8 @@
 //! Pipelines that leave the device to the test.
 
 use gst::prelude::*;
+pub use vmafcompare_tests::pipeline::SIDES;
 use vmafcompare_tests::pipeline::{Outcome, Pipeline, source};
-
-pub const SIDES: [&str; 2] = ["ref", "dist"];
 
 /// Unlike [`Pipeline::new`], this keeps no device open.
 pub fn pipeline(live: [bool; 2], settings: &str) -> Pipeline {

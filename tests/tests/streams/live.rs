@@ -5,12 +5,10 @@ use std::time::Duration;
 use gst::ClockTime;
 use gst::prelude::*;
 use vmafcompare_tests::content;
-use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline, compare, source};
+use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline, SIDES, compare, source};
 
 use crate::meta::scores_of;
 use crate::{CEILING, CHEAP, SMALL, programme};
-
-const SIDES: [&str; 2] = ["ref", "dist"];
 
 /// A live pipeline that is fed a frame at a time, at 25 a second or slower.
 struct Broadcast {

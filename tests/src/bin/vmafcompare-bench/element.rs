@@ -7,27 +7,25 @@ use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 use tempfile::NamedTempFile;
 use vmafcompare_tests::cuda::CUDA_CAPS;
-use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
+use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, SIDES, compare, source};
+use vmafcompare_tests::process::PATIENCE;
 
 use crate::measurement::{Measurement, Span};
-
-/// Only ever reached by a hang.
-const PATIENCE: gst::ClockTime = gst::ClockTime::from_seconds(120);
 
 /// Queues the frames while the sources are held back, so that filling the queues is not timed.
 /// The buffers are returned to be kept, as their producer's pool would keep them.
 fn start_replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> (Pipeline, [Feed; 2]) {
-    let [reference, distorted] = ["ref", "dist"].map(|side| format!("{} ! c.{side}_sink", source(side)));
+    let [reference, distorted] = SIDES.map(|side| format!("{} ! c.{side}_sink", source(side)));
     let pipeline =
         Pipeline::new(&format!("{reference} {distorted} vmafcompare name=c {properties} ! fakesink sync=false"));
-    let pads = ["ref", "dist"].map(|side| pipeline.element(side).static_pad("src").unwrap());
+    let pads = SIDES.map(|side| pipeline.element(side).static_pad("src").unwrap());
     let blocks = pads
         .each_ref()
         .map(|pad| pad.add_probe(gst::PadProbeType::BLOCK | gst::PadProbeType::BUFFER, |_, _| gst::PadProbeReturn::Ok));
     pipeline.play();
     let feeds =
         feeds.each_ref().map(|feed| Feed::new(feed.caps.clone(), feed.buffers.iter().cycle().take(frames).cloned()));
-    for (side, feed) in ["ref", "dist"].into_iter().zip(&feeds) {
+    for (side, feed) in SIDES.into_iter().zip(&feeds) {
         pipeline.send(side, feed);
         pipeline.end(side);
     }
@@ -44,8 +42,9 @@ fn checked(outcome: Outcome, frames: usize) -> Result<Outcome> {
 /// Reads the bus to the end or an error, as an application does: frames are looked at, and nothing piles up.
 pub fn read_frames(pipeline: &mut Pipeline, mut look: impl FnMut(&gst::StructureRef)) {
     let (bus, outcome) = (pipeline.inner.bus().unwrap(), &mut pipeline.outcome);
+    let patience = gst::ClockTime::try_from(PATIENCE).unwrap();
     while !outcome.ended && outcome.error.is_none() {
-        let message = bus.timed_pop(PATIENCE).expect("the pipeline hangs");
+        let message = bus.timed_pop(patience).expect("the pipeline hangs");
         match message.structure().filter(|fields| fields.name() == "vmafcompare-frame") {
             Some(frame) => look(frame),
             None => outcome.record(&message),

@@ -8,12 +8,11 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use gst::prelude::*;
-use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, source};
+use vmafcompare_tests::pipeline::{FRAME, Feed, Pipeline, SIDES, source};
 
 use crate::element::read_frames;
 use crate::footprint::Footprint;
 
-const SIDES: [&str; 2] = ["ref", "dist"];
 /// The footprint is taken this often in a long run, the last time at its end.
 const CHECKPOINTS: usize = 10;
 /// Whatever keeps something from frame to frame is switched on.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
-use vmafcompare_tests::pipeline::{Feed, Pipeline, source};
+use vmafcompare_tests::pipeline::{Feed, Pipeline, SIDES, source};
 
 use crate::measurement::cpu_time;
 
@@ -15,7 +15,6 @@ const PERIOD: Duration = Duration::from_nanos(1_000_000_000 / RATE as u64);
 const FRAMES_BETWEEN_STARTS: usize = 2;
 /// Delays are measured from this long after the last start. Losses are counted throughout.
 const SETTLING_FRAMES: usize = RATE as usize;
-const SIDES: [&str; 2] = ["ref", "dist"];
 
 struct Channel {
     pipeline: Pipeline,

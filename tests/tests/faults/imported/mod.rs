@@ -11,13 +11,12 @@ use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline};
+use vmafcompare_tests::process::PATIENCE;
 
 pub use loss::Show;
 pub use metas::{BAD_CROPS, BAD_PLANES, CROPPINGS, REARRANGEMENTS};
 
 pub const GEOMETRY: Geometry = Geometry::new(70, 46, VideoFormat::Nv12);
-/// Only ever reached by a hang.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A kind of memory.
 pub struct Kind {
