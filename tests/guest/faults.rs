@@ -58,7 +58,10 @@ fn in_a_process_of_their_own() {
         "faults::a_live_run_imports_the_same_surfaces"
     };
     let arguments = ["--ignored", filter, "--test-threads", "1", "--color", "never"];
-    assert!(Command::new(std::env::current_exe().unwrap()).args(arguments).status().unwrap().success());
+    let output = Command::new(std::env::current_exe().unwrap()).args(arguments).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{report}{}", String::from_utf8_lossy(&output.stderr));
+    assert!(!report.contains("ok. 0 passed"), "no test matches {filter}");
 }
 
 #[test]
