@@ -9,7 +9,10 @@ fn main() -> io::Result<()> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let mut kernels = Vec::new();
     compile_folder(Path::new("src"), &out_dir, &mut kernels)?;
-    let names = kernels.iter().flat_map(|source| source.strip_prefix("src")).map(|source| source.with_extension(""));
+    let names = kernels
+        .iter()
+        .flat_map(|source| source.strip_prefix("src"))
+        .map(|source| source.with_extension(""));
     let list: String = names.map(|name| format!("spirv!({name:?}),")).collect();
     fs::write(out_dir.join("kernels.rs"), format!("[{list}]"))
 }

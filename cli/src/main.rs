@@ -29,7 +29,10 @@ pub enum Exit {
 fn main() {
     let exit = run(Arguments::read()).unwrap_or_else(|error| {
         // Whoever reads our output may stop when it has seen enough.
-        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+        {
             terminal::complain(&format!("{error:#}"));
         }
         Exit::Failure
@@ -47,11 +50,20 @@ fn main() {
 fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.command {
         None => return score::run(&arguments.score),
-        Some(Command::Merge { logs, outputs }) => return merge::run(&logs, &outputs, terminal::warn),
+        Some(Command::Merge { logs, outputs }) => {
+            return merge::run(&logs, &outputs, terminal::warn);
+        }
         Some(Command::Devices) => devices::list()?,
-        Some(Command::Models { action: None | Some(Models::List) }) => models::list()?,
-        Some(Command::Models { action: Some(Models::Install { from, to }) }) => {
-            terminal::say(&format!("The models are in {}", models::install(from, to)?.display()));
+        Some(Command::Models {
+            action: None | Some(Models::List),
+        }) => models::list()?,
+        Some(Command::Models {
+            action: Some(Models::Install { from, to }),
+        }) => {
+            terminal::say(&format!(
+                "The models are in {}",
+                models::install(from, to)?.display()
+            ));
         }
         Some(Command::Completions { shell }) => manual::completions(shell)?,
         Some(Command::Man) => manual::page()?,

@@ -10,7 +10,12 @@ use crate::args::Arguments;
 
 pub fn completions(shell: Shell) -> io::Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_BIN_NAME"), &mut script);
+    clap_complete::generate(
+        shell,
+        &mut Arguments::command(),
+        env!("CARGO_BIN_NAME"),
+        &mut script,
+    );
     io::stdout().write_all(&script)
 }
 
@@ -20,23 +25,53 @@ pub fn page() -> io::Result<()> {
     let man = Man::new(command.clone());
     man.render_title(out)?;
     man.render_name_section(out)?;
-    writeln!(out, ".SH SYNOPSIS\n.B vmafcompare\n[\\fIOPTIONS\\fR] \\fIREFERENCE DISTORTED\\fR")?;
+    writeln!(
+        out,
+        ".SH SYNOPSIS\n.B vmafcompare\n[\\fIOPTIONS\\fR] \\fIREFERENCE DISTORTED\\fR"
+    )?;
     writeln!(out, ".br\n.B vmafcompare\n\\fICOMMAND\\fR")?;
     man.render_options_section(out)?;
     writeln!(out, ".SH COMMANDS")?;
     describe_subcommands(out, &command, "vmafcompare")?;
-    writeln!(out, ".SH NOTES\n.nf\n{}\n.fi", roff(&command.get_after_help().cloned().unwrap_or_default().to_string()))
+    writeln!(
+        out,
+        ".SH NOTES\n.nf\n{}\n.fi",
+        roff(
+            &command
+                .get_after_help()
+                .cloned()
+                .unwrap_or_default()
+                .to_string()
+        )
+    )
 }
 
-fn describe_subcommands(out: &mut impl Write, parent: &clap::Command, prefix: &str) -> io::Result<()> {
+fn describe_subcommands(
+    out: &mut impl Write,
+    parent: &clap::Command,
+    prefix: &str,
+) -> io::Result<()> {
     for command in parent.get_subcommands() {
         let name = format!("{prefix} {}", command.get_name());
-        let words = command.get_arguments().filter(|argument| argument.get_help_heading().is_none()).map(|argument| {
-            let value = argument.get_value_names().map_or_else(|| argument.get_id().as_str(), |names| &names[0]);
-            argument.get_long().map_or_else(|| format!(" {value}"), |long| format!(" [--{long} {value}]"))
-        });
+        let words = command
+            .get_arguments()
+            .filter(|argument| argument.get_help_heading().is_none())
+            .map(|argument| {
+                let value = argument
+                    .get_value_names()
+                    .map_or_else(|| argument.get_id().as_str(), |names| &names[0]);
+                argument.get_long().map_or_else(
+                    || format!(" {value}"),
+                    |long| format!(" [--{long} {value}]"),
+                )
+            });
         let about = command.get_about().cloned().unwrap_or_default().to_string();
-        writeln!(out, ".TP\n\\fB{name}\\fR{}\n{}", roff(&words.collect::<String>()), roff(&about))?;
+        writeln!(
+            out,
+            ".TP\n\\fB{name}\\fR{}\n{}",
+            roff(&words.collect::<String>()),
+            roff(&about)
+        )?;
         describe_subcommands(out, command, &name)?;
     }
     Ok(())

@@ -13,7 +13,8 @@ use sha2::{Digest, Sha256};
 use crate::terminal;
 
 const MANIFEST: &str = include_str!("../../models/manifest.txt");
-const NETFLIX: &str = "https://raw.githubusercontent.com/Netflix/vmaf/f85a853692a8c730d0270cd733c8bb30b5b93b7c";
+const NETFLIX: &str =
+    "https://raw.githubusercontent.com/Netflix/vmaf/f85a853692a8c730d0270cd733c8bb30b5b93b7c";
 /// A folder or a mirror to take the place of Netflix's repository.
 const SOURCE_VARIABLE: &str = "VMAFCOMPARE_MODEL_SOURCE";
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
@@ -29,7 +30,9 @@ struct Entry {
 impl Entry {
     fn all() -> impl Iterator<Item = Self> {
         let lines = MANIFEST.lines().filter(|line| !line.starts_with('#'));
-        lines.filter_map(|line| line.split_once("  ")).map(|(sha256, path)| Self { sha256, path })
+        lines
+            .filter_map(|line| line.split_once("  "))
+            .map(|(sha256, path)| Self { sha256, path })
     }
 
     fn file_name(&self) -> &'static str {
@@ -53,13 +56,19 @@ enum Source {
 
 impl Source {
     fn new(from: PathBuf) -> Self {
-        let Some(url) = from.to_str().filter(|text| text.starts_with("https://") || text.starts_with("http://")) else {
+        let Some(url) = from
+            .to_str()
+            .filter(|text| text.starts_with("https://") || text.starts_with("http://"))
+        else {
             return Self::Folder(from);
         };
         let settings = ureq::Agent::config_builder()
             .timeout_connect(Some(CONNECT_PATIENCE))
             .timeout_global(Some(DOWNLOAD_PATIENCE));
-        Self::Url(url.trim_end_matches('/').to_owned(), settings.build().into())
+        Self::Url(
+            url.trim_end_matches('/').to_owned(),
+            settings.build().into(),
+        )
     }
 
     /// The file's contents, and where they came from.
@@ -67,7 +76,10 @@ impl Source {
         match self {
             Self::Url(base, agent) => {
                 let url = format!("{base}/{}", entry.path);
-                let contents = agent.get(&url).call().and_then(|mut response| response.body_mut().read_to_vec());
+                let contents = agent
+                    .get(&url)
+                    .call()
+                    .and_then(|mut response| response.body_mut().read_to_vec());
                 Ok((
                     contents.with_context(|| {
                         format!("cannot download {url} (`vmafcompare models install --from DIR` takes a folder)")
@@ -77,11 +89,18 @@ impl Source {
             }
             Self::Folder(folder) => {
                 // The folder may be the repository, an installation, or the repository's `model`.
-                let candidates =
-                    [folder.join(entry.path), folder.join(entry.file_name()), folder.join("..").join(entry.path)];
+                let candidates = [
+                    folder.join(entry.path),
+                    folder.join(entry.file_name()),
+                    folder.join("..").join(entry.path),
+                ];
                 let path = candidates.iter().find(|path| path.is_file());
-                let path = path.with_context(|| format!("{} has no {}", folder.display(), entry.path))?;
-                Ok((fs::read(path).with_context(|| path.display().to_string())?, path.display().to_string()))
+                let path =
+                    path.with_context(|| format!("{} has no {}", folder.display(), entry.path))?;
+                Ok((
+                    fs::read(path).with_context(|| path.display().to_string())?,
+                    path.display().to_string(),
+                ))
             }
         }
     }
@@ -91,7 +110,9 @@ pub fn list() -> Result<()> {
     let mut is_complete = true;
     for (name, entry) in Entry::all().filter_map(|entry| Some((entry.model_name()?, entry))) {
         let state = match locate(name) {
-            Ok(path) if fs::read(&path).is_ok_and(|contents| entry.matches(&contents)) => terminal::name_of(&path),
+            Ok(path) if fs::read(&path).is_ok_and(|contents| entry.matches(&contents)) => {
+                terminal::name_of(&path)
+            }
             Ok(path) => format!("{} (differs from Netflix's file)", path.display()),
             Err(_) => {
                 is_complete = false;
@@ -101,27 +122,41 @@ pub fn list() -> Result<()> {
         writeln!(io::stdout(), "{name:28} {}", terminal::printable(&state))?;
     }
     if !is_complete {
-        terminal::say("`vmafcompare models install` installs them; so does the first run that needs one.");
+        terminal::say(
+            "`vmafcompare models install` installs them; so does the first run that needs one.",
+        );
     }
     Ok(())
 }
 
 /// Installs Netflix's models if one of them is wanted and missing.
 pub fn install_if_needed(wanted: &[Origin]) -> Result<()> {
-    let is_missing = |&name: &&str| wanted.contains(&Origin::Version(name.into())) && locate(name).is_err();
-    if let Some(name) = Entry::all().filter_map(|entry| entry.model_name()).find(is_missing) {
-        let folder = install(None, None).with_context(|| format!("the model {name} is not installed"))?;
-        terminal::say(&format!("Installed Netflix's models in {}", folder.display()));
+    let is_missing =
+        |&name: &&str| wanted.contains(&Origin::Version(name.into())) && locate(name).is_err();
+    if let Some(name) = Entry::all()
+        .filter_map(|entry| entry.model_name())
+        .find(is_missing)
+    {
+        let folder =
+            install(None, None).with_context(|| format!("the model {name} is not installed"))?;
+        terminal::say(&format!(
+            "Installed Netflix's models in {}",
+            folder.display()
+        ));
     }
     Ok(())
 }
 
 /// Returns the folder. Files that are already right are left alone, so no network is needed then.
 pub fn install(from: Option<PathBuf>, to: Option<PathBuf>) -> Result<PathBuf> {
-    let folder =
-        to.or_else(|| Some(dirs::data_dir()?.join("vmaf/model"))).context("there is no home folder; give --to")?;
-    let from =
-        from.or_else(|| std::env::var_os(SOURCE_VARIABLE).filter(|source| !source.is_empty()).map(PathBuf::from));
+    let folder = to
+        .or_else(|| Some(dirs::data_dir()?.join("vmaf/model")))
+        .context("there is no home folder; give --to")?;
+    let from = from.or_else(|| {
+        std::env::var_os(SOURCE_VARIABLE)
+            .filter(|source| !source.is_empty())
+            .map(PathBuf::from)
+    });
     let source = Source::new(from.unwrap_or_else(|| NETFLIX.into()));
     for entry in Entry::all() {
         let target = folder.join(entry.file_name());
@@ -129,8 +164,13 @@ pub fn install(from: Option<PathBuf>, to: Option<PathBuf>) -> Result<PathBuf> {
             continue;
         }
         let (contents, place) = source.read(&entry)?;
-        ensure!(entry.matches(&contents), "{place} is not Netflix's file: its SHA-256 should be {}", entry.sha256);
-        replace(&folder, &target, &contents).with_context(|| format!("cannot write {}", target.display()))?;
+        ensure!(
+            entry.matches(&contents),
+            "{place} is not Netflix's file: its SHA-256 should be {}",
+            entry.sha256
+        );
+        replace(&folder, &target, &contents)
+            .with_context(|| format!("cannot write {}", target.display()))?;
     }
     Ok(folder)
 }
@@ -140,7 +180,8 @@ fn replace(folder: &Path, target: &Path, contents: &[u8]) -> Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(contents)?;
-    file.as_file().set_permissions(Permissions::from_mode(READABLE_BY_ALL))?;
+    file.as_file()
+        .set_permissions(Permissions::from_mode(READABLE_BY_ALL))?;
     file.persist(target)?;
     Ok(())
 }

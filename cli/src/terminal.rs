@@ -6,7 +6,13 @@ use std::path::Path;
 /// A name may hold anything, and must neither break the line nor drive the terminal.
 pub fn printable(text: &str) -> String {
     text.chars()
-        .map(|letter| if letter.is_control() { letter.escape_default().collect() } else { letter.to_string() })
+        .map(|letter| {
+            if letter.is_control() {
+                letter.escape_default().collect()
+            } else {
+                letter.to_string()
+            }
+        })
         .collect()
 }
 
@@ -29,7 +35,10 @@ pub fn warn(warning: &str) {
 /// `1:02:03.456`, or `2:03.456` under an hour.
 pub fn clock(nanoseconds: u64) -> String {
     let milliseconds = nanoseconds.saturating_add(500_000) / 1_000_000;
-    let (minutes, seconds) = (milliseconds / 60_000, (milliseconds % 60_000) as f64 / 1000.0);
+    let (minutes, seconds) = (
+        milliseconds / 60_000,
+        (milliseconds % 60_000) as f64 / 1000.0,
+    );
     match minutes / 60 {
         0 => format!("{minutes}:{seconds:06.3}"),
         hours => format!("{hours}:{:02}:{seconds:06.3}", minutes % 60),

@@ -10,11 +10,16 @@ const MANIFEST: &str = include_str!("../../models/manifest.txt");
 
 /// An earlier installation.
 fn originals() -> PathBuf {
-    std::env::var_os("VMAF_MODEL_PATH").expect("VMAF_MODEL_PATH names the models' folder; scripts/test sets it").into()
+    std::env::var_os("VMAF_MODEL_PATH")
+        .expect("VMAF_MODEL_PATH names the models' folder; scripts/test sets it")
+        .into()
 }
 
 fn repository_paths() -> impl Iterator<Item = &'static Path> {
-    MANIFEST.lines().filter(|line| !line.starts_with('#')).map(|line| Path::new(line.split_once("  ").unwrap().1))
+    MANIFEST
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| Path::new(line.split_once("  ").unwrap().1))
 }
 
 fn original(path: &Path) -> Vec<u8> {
@@ -31,14 +36,24 @@ fn install(from: &Path, data_home: &Path) -> Result<(), String> {
         .env("XDG_DATA_HOME", data_home)
         .output()
         .unwrap();
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8(output.stderr).unwrap()) }
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8(output.stderr).unwrap())
+    }
 }
 
 fn assert_complete(data_home: &Path) {
     let folder = data_home.join("vmaf/model");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), repository_paths().count());
+    assert_eq!(
+        fs::read_dir(&folder).unwrap().count(),
+        repository_paths().count()
+    );
     for path in repository_paths() {
-        assert!(fs::read(folder.join(path.file_name().unwrap())).unwrap() == original(path), "{path:?}");
+        assert!(
+            fs::read(folder.join(path.file_name().unwrap())).unwrap() == original(path),
+            "{path:?}"
+        );
     }
 }
 
@@ -54,7 +69,11 @@ fn repository() -> tempfile::TempDir {
 #[test]
 fn every_kind_of_folder_installs_the_same_files() {
     let repository = repository();
-    for from in [repository.path(), &repository.path().join("model"), &originals()] {
+    for from in [
+        repository.path(),
+        &repository.path().join("model"),
+        &originals(),
+    ] {
         let home = tempfile::tempdir().unwrap();
         install(from, home.path()).unwrap();
         assert_complete(home.path());
@@ -67,8 +86,15 @@ fn a_changed_file_is_refused_and_a_damaged_installation_is_mended() {
     let installed = home.path().join("vmaf/model/vmaf_v0.6.1.json");
     fs::write(repository.path().join("model/vmaf_v0.6.1.json"), "{}").unwrap();
     let error = install(repository.path(), home.path()).unwrap_err();
-    assert!(error.contains("vmaf_v0.6.1.json") && error.contains("SHA-256") && !installed.exists(), "{error}");
-    assert!(install(Path::new("/nowhere"), home.path()).unwrap_err().contains("/nowhere has no model/"));
+    assert!(
+        error.contains("vmaf_v0.6.1.json") && error.contains("SHA-256") && !installed.exists(),
+        "{error}"
+    );
+    assert!(
+        install(Path::new("/nowhere"), home.path())
+            .unwrap_err()
+            .contains("/nowhere has no model/")
+    );
 
     fs::write(&installed, "{}").unwrap();
     install(&originals(), home.path()).unwrap();
@@ -77,17 +103,27 @@ fn a_changed_file_is_refused_and_a_damaged_installation_is_mended() {
 
 #[test]
 fn a_mirror_is_downloaded_from() {
-    let (listener, home) = (TcpListener::bind("127.0.0.1:0").unwrap(), tempfile::tempdir().unwrap());
+    let (listener, home) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
     let url = format!("http://{}/vmaf", listener.local_addr().unwrap());
     let server = std::thread::spawn(move || {
         for (path, connection) in repository_paths().zip(listener.incoming()) {
             let mut connection = connection.unwrap();
-            let request: Vec<_> =
-                BufReader::new(&connection).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let request: Vec<_> = BufReader::new(&connection)
+                .lines()
+                .map(Result::unwrap)
+                .take_while(|line| !line.is_empty())
+                .collect();
             assert_eq!(request[0], format!("GET /vmaf/{} HTTP/1.1", path.display()));
             let body = original(path);
-            write!(connection, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len())
-                .unwrap();
+            write!(
+                connection,
+                "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+                body.len()
+            )
+            .unwrap();
             connection.write_all(&body).unwrap();
         }
     });
@@ -95,5 +131,8 @@ fn a_mirror_is_downloaded_from() {
     server.join().unwrap();
     assert_complete(home.path());
     let error = install(Path::new(&url), &home.path().join("again")).unwrap_err();
-    assert!(error.contains("cannot download") && error.contains("--from DIR"), "{error}");
+    assert!(
+        error.contains("cannot download") && error.contains("--from DIR"),
+        "{error}"
+    );
 }

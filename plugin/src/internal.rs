@@ -4,5 +4,7 @@ pub use vk_shaders::metrics::apsnr;
 
 pub use crate::memory::{DeviceSurvey, survey};
 pub use crate::report::log::{Ending, RunRecord};
-pub use crate::report::{Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, Tally, messages};
+pub use crate::report::{
+    Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, Tally, messages,
+};
 pub use crate::scoring::{Column, Origin, Recipe, locate, parse_models};

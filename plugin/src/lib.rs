@@ -18,7 +18,11 @@ use std::sync::LazyLock;
 use element::register;
 
 static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
-    gst::DebugCategory::new("vmafcompare", gst::DebugColorFlags::empty(), Some("Video quality on the GPU"))
+    gst::DebugCategory::new(
+        "vmafcompare",
+        gst::DebugColorFlags::empty(),
+        Some("Video quality on the GPU"),
+    )
 });
 
 gst::plugin_define!(

@@ -21,15 +21,20 @@ struct Producer {
 
 impl Producer {
     fn start(clip: &Clip, caps: &gst::Caps, properties: &str) -> Self {
-        let pipeline =
-            Pipeline::new(&format!("{} ! c.ref_sink vmafcompare name=c {QUICK} {properties}", source("ref")));
+        let pipeline = Pipeline::new(&format!(
+            "{} ! c.ref_sink vmafcompare name=c {QUICK} {properties}",
+            source("ref")
+        ));
         let pad = gst::Pad::builder(gst::PadDirection::Src).build();
-        pad.link(&pipeline.element("c").static_pad("dist_sink").unwrap()).unwrap();
+        pad.link(&pipeline.element("c").static_pad("dist_sink").unwrap())
+            .unwrap();
         pad.set_active(true).unwrap();
         pipeline.play();
         pad.push_event(gst::event::StreamStart::new("dist"));
         pad.push_event(gst::event::Caps::new(caps));
-        pad.push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::ClockTime>::new()));
+        pad.push_event(gst::event::Segment::new(&gst::FormattedSegment::<
+            gst::ClockTime,
+        >::new()));
         pipeline.send_all("ref", &Feed::plain(&clip.reference));
         Self { pipeline, pad }
     }
@@ -54,7 +59,11 @@ impl Producer {
         self.pad.push_event(gst::event::Eos::new());
         let outcome = self.pipeline.finish().ok();
         assert_scores(&outcome, clip, what);
-        assert_eq!(outcome.count("host-copies"), clip.reference.len() as u64, "only the reference is copied");
+        assert_eq!(
+            outcome.count("host-copies"),
+            clip.reference.len() as u64,
+            "only the reference is copied"
+        );
     }
 }
 
@@ -62,16 +71,27 @@ impl Producer {
 fn no_more_buffers_are_held_than_were_asked_for_and_all_come_back_on_demand() {
     const BURST: usize = 6;
     let clip = content::moving(GEOMETRY, 4 * BURST, 21);
-    let Feed { caps, buffers } = feed(&clip.distorted, &Layout::plain(GEOMETRY), Style::Old, one_fd);
+    let Feed { caps, buffers } = feed(
+        &clip.distorted,
+        &Layout::plain(GEOMETRY),
+        Style::Old,
+        one_fd,
+    );
     let producer = Producer::start(&clip, &caps, "");
-    let (asked, held) =
-        (producer.ask_for_allocation(), || buffers.iter().filter(|buffer| !buffer.is_writable()).count());
+    let (asked, held) = (producer.ask_for_allocation(), || {
+        buffers
+            .iter()
+            .filter(|buffer| !buffer.is_writable())
+            .count()
+    });
     let mut other_caps = caps.clone();
     other_caps.make_mut().set("interlace-mode", "mixed");
     let demands: [(&str, &dyn Fn()); 4] = [
         ("a drain query", &|| producer.drain()),
         ("an allocation query", &|| _ = producer.ask_for_allocation()),
-        ("new caps", &|| assert!(producer.pad.push_event(gst::event::Caps::new(&other_caps)))),
+        ("new caps", &|| {
+            assert!(producer.pad.push_event(gst::event::Caps::new(&other_caps)))
+        }),
         ("a flush", &|| {
             producer.pad.push_event(gst::event::FlushStart::new());
             producer.pad.push_event(gst::event::FlushStop::new(true));
@@ -86,7 +106,10 @@ fn no_more_buffers_are_held_than_were_asked_for_and_all_come_back_on_demand() {
         demand();
         assert_eq!(held(), 0, "after {what}");
     }
-    assert!((1..=asked).contains(&most), "held {most}, asked for {asked}");
+    assert!(
+        (1..=asked).contains(&most),
+        "held {most}, asked for {asked}"
+    );
 }
 
 #[test]
@@ -96,7 +119,10 @@ fn a_pool_of_one_surface_never_starves() {
     surfaces::behave(Behaviour::default());
     let pool = Pool::new(GEOMETRY, 1);
     let producer = Producer::start(&clip, &pool.caps(), "");
-    clip.distorted.iter().enumerate().for_each(|(index, picture)| producer.push(pool.fill(picture), index));
+    clip.distorted
+        .iter()
+        .enumerate()
+        .for_each(|(index, picture)| producer.push(pool.fill(picture), index));
     producer.finish(&clip, "one surface");
     assert_eq!(surfaces::census().exports, 1);
 }
@@ -135,9 +161,20 @@ fn nothing_accumulates_while_a_producer_recreates_its_pool() {
     // Scores and messages take some of this. A leaked landing buffer or picture would take more.
     const MOST_BYTES_PER_POOL: usize = 4 << 10;
     let clip = content::moving(GEOMETRY, 2 * POOLS, 23);
-    let dma_buf =
-        |index| feed(&clip.distorted[index..=index], &Layout::plain(GEOMETRY), Style::Old, one_fd).buffers.remove(0);
-    surfaces::behave(Behaviour { modifier: crate::modifiers::TILED, ..Behaviour::default() });
+    let dma_buf = |index| {
+        feed(
+            &clip.distorted[index..=index],
+            &Layout::plain(GEOMETRY),
+            Style::Old,
+            one_fd,
+        )
+        .buffers
+        .remove(0)
+    };
+    surfaces::behave(Behaviour {
+        modifier: crate::modifiers::TILED,
+        ..Behaviour::default()
+    });
     let producer = Producer::start(&clip, &Pool::new(GEOMETRY, 1).caps(), "device=stand-in");
     let mut history = Vec::new();
     for round in 0..POOLS {
@@ -152,8 +189,16 @@ fn nothing_accumulates_while_a_producer_recreates_its_pool() {
         history.push((holdings, heap_bytes()));
     }
     let ((first, heap_before), (_, heap_after)) = (&history[WARM_UP], &history[POOLS - 1]);
-    assert!(history[WARM_UP..].iter().all(|(holdings, _)| holdings == first), "{history:?}");
-    assert!(*heap_after < heap_before + (POOLS - WARM_UP) * MOST_BYTES_PER_POOL, "{history:?}");
+    assert!(
+        history[WARM_UP..]
+            .iter()
+            .all(|(holdings, _)| holdings == first),
+        "{history:?}"
+    );
+    assert!(
+        *heap_after < heap_before + (POOLS - WARM_UP) * MOST_BYTES_PER_POOL,
+        "{history:?}"
+    );
     producer.finish(&clip, "recreated pools");
 }
 
@@ -169,18 +214,30 @@ fn a_busy_device_does_not_empty_a_live_streams_pool() {
     claim_liveness(&producer.pad, true);
     let gate = Arc::new(Mutex::new(()));
     let (closed, barrier) = (gate.lock().unwrap(), gate.clone());
-    producer.pipeline.inner.bus().unwrap().set_sync_handler(move |_, message| {
-        if message.has_name("vmafcompare-setup") {
-            drop(barrier.lock());
-        }
-        gst::BusSyncReply::Pass
-    });
+    producer
+        .pipeline
+        .inner
+        .bus()
+        .unwrap()
+        .set_sync_handler(move |_, message| {
+            if message.has_name("vmafcompare-setup") {
+                drop(barrier.lock());
+            }
+            gst::BusSyncReply::Pass
+        });
     // Filling would block for ever if the element kept every surface.
-    clip.distorted.iter().enumerate().for_each(|(index, picture)| producer.push(pool.fill(picture), index));
+    clip.distorted
+        .iter()
+        .enumerate()
+        .for_each(|(index, picture)| producer.push(pool.fill(picture), index));
     drop(closed);
     producer.pad.push_event(gst::event::Eos::new());
     let outcome = producer.pipeline.finish().ok();
     let [scored, skipped, unmatched] =
         ["frames", "skipped", "dist-unmatched"].map(|field| outcome.count(field) as usize);
-    assert!(scored < FRAMES && scored + skipped + unmatched == FRAMES, "{}", outcome.summary());
+    assert!(
+        scored < FRAMES && scored + skipped + unmatched == FRAMES,
+        "{}",
+        outcome.summary()
+    );
 }

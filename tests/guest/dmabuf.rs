@@ -31,7 +31,10 @@ impl Writable {
     pub fn new(contents: &[u8]) -> Self {
         let (fd, pages) = udmabuf(contents.len());
         pages.write_all_at(contents, 0).unwrap();
-        Self { memory: wrap(fd, contents.len()), pages }
+        Self {
+            memory: wrap(fd, contents.len()),
+            pages,
+        }
     }
 
     pub fn write(&self, contents: &[u8]) {
@@ -40,7 +43,11 @@ impl Writable {
 
     /// Marks the buffer as being written, as a decoder's unfinished job does.
     pub fn fence(&self) -> Fence {
-        let fd = self.memory.downcast_memory_ref::<gst_allocators::DmaBufMemory>().unwrap().fd();
+        let fd = self
+            .memory
+            .downcast_memory_ref::<gst_allocators::DmaBufMemory>()
+            .unwrap()
+            .fd();
         let vgem = open("/dev/dri/renderD128");
         let (_, [handle, ..]) = ioctl(&vgem, DRM_PRIME_FD_TO_HANDLE, [0, 0, fd as u32]);
         let (_, [_, _, id, _]) = ioctl(&vgem, VGEM_FENCE_ATTACH, [handle, VGEM_FENCE_WRITE, 0, 0]);
@@ -68,15 +75,24 @@ pub fn overstated(size: usize) -> gst::Memory {
 pub fn read_only(contents: &[u8]) -> gst::Memory {
     use rustix::mm::{MapFlags, ProtFlags};
     let (vgem, length) = (open("/dev/dri/card0"), contents.len());
-    let (_, [_, _, _, _, handle, ..]) =
-        ioctl(&vgem, DRM_CREATE_DUMB, [length.div_ceil(PAGE) as u32, PAGE as u32, 8, 0, 0, 0, 0, 0]);
+    let (_, [_, _, _, _, handle, ..]) = ioctl(
+        &vgem,
+        DRM_CREATE_DUMB,
+        [length.div_ceil(PAGE) as u32, PAGE as u32, 8, 0, 0, 0, 0, 0],
+    );
     let (_, [_, _, low, high]) = ioctl(&vgem, DRM_MAP_DUMB, [handle, 0, 0, 0]);
     // SAFETY: the mapping is new, `length` bytes long, and used only here.
     unsafe {
         let offset = u64::from(high) << 32 | u64::from(low);
-        let mapping =
-            rustix::mm::mmap(std::ptr::null_mut(), length, ProtFlags::WRITE, MapFlags::SHARED, vgem.as_fd(), offset)
-                .unwrap();
+        let mapping = rustix::mm::mmap(
+            std::ptr::null_mut(),
+            length,
+            ProtFlags::WRITE,
+            MapFlags::SHARED,
+            vgem.as_fd(),
+            offset,
+        )
+        .unwrap();
         mapping.cast::<u8>().copy_from(contents.as_ptr(), length);
         rustix::mm::munmap(mapping, length).unwrap();
     }

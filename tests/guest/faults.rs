@@ -30,12 +30,23 @@ const BUFFERS: Kind = Kind {
     settings: "device=stand-in",
     make: |pictures| dma_bufs(pictures, Style::Old),
 };
-const IMAGES: Kind =
-    Kind { name: "DMA-BUFs as images", make: |pictures| dma_bufs(pictures, Style::Drm("NV12")), ..BUFFERS };
+const IMAGES: Kind = Kind {
+    name: "DMA-BUFs as images",
+    make: |pictures| dma_bufs(pictures, Style::Drm("NV12")),
+    ..BUFFERS
+};
 const SURFACES: Kind = Kind {
     name: "tiled VA surfaces",
     route: "va",
-    make: |pictures| surfaces::fill(pictures, Behaviour { modifier: TILED, ..Behaviour::default() }),
+    make: |pictures| {
+        surfaces::fill(
+            pictures,
+            Behaviour {
+                modifier: TILED,
+                ..Behaviour::default()
+            },
+        )
+    },
     ..BUFFERS
 };
 
@@ -44,7 +55,8 @@ fn dma_bufs(pictures: &[Picture], style: Style) -> Feed {
     const STRIDE: usize = 256;
     let mut layout = Layout::plain(pictures[0].geometry);
     let luma = STRIDE * layout.frame.height;
-    (layout.offsets, layout.strides, layout.size) = (vec![0, luma], vec![STRIDE as i32; 2], luma * 3 / 2);
+    (layout.offsets, layout.strides, layout.size) =
+        (vec![0, luma], vec![STRIDE as i32; 2], luma * 3 / 2);
     feed(pictures, &layout, style, one_fd)
 }
 
@@ -57,17 +69,36 @@ fn in_a_process_of_their_own() {
         environment::skip("all but one take minutes under emulation; set VMAFCOMPARE_FULL_SIZE=1");
         "faults::a_live_run_imports_the_same_surfaces"
     };
-    let arguments = ["--ignored", filter, "--test-threads", "1", "--color", "never"];
-    let output = Command::new(std::env::current_exe().unwrap()).args(arguments).output().unwrap();
+    let arguments = [
+        "--ignored",
+        filter,
+        "--test-threads",
+        "1",
+        "--color",
+        "never",
+    ];
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(arguments)
+        .output()
+        .unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success(), "{report}{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{report}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     assert!(!report.contains("ok. 0 passed"), "no test matches {filter}");
 }
 
 #[test]
 #[ignore = "runs in a process of its own"]
 fn each_call_of_an_import_may_fail() {
-    let either = ["vkGetMemoryFdPropertiesKHR", "vkCreateBuffer", "vkAllocateMemory", "vkBindBufferMemory"];
+    let either = [
+        "vkGetMemoryFdPropertiesKHR",
+        "vkCreateBuffer",
+        "vkAllocateMemory",
+        "vkBindBufferMemory",
+    ];
     BUFFERS.outlasts_failures_of(&either);
     SURFACES.outlasts_failures_of(&[&either[..], &["vkCreateImage", "vkBindImageMemory"]].concat());
 }
@@ -77,7 +108,9 @@ fn each_call_of_an_import_may_fail() {
 fn a_run_of_files_ends_when_the_device_is_lost() {
     for kind in [BUFFERS, SURFACES] {
         kind.warm_up();
-        [IN_A_SUBMISSION, IN_A_WAIT].into_iter().for_each(|death| kind.ends_a_run_of_files_at(death));
+        [IN_A_SUBMISSION, IN_A_WAIT]
+            .into_iter()
+            .for_each(|death| kind.ends_a_run_of_files_at(death));
     }
 }
 
@@ -111,6 +144,9 @@ fn metas_that_do_not_fit_are_refused_and_others_are_followed() {
         kind.follows(&[CROPPINGS, REARRANGEMENTS].concat());
     }
     SURFACES.refuses(&BAD_CROPS);
-    SURFACES.refuses(&[(|layout, _| (layout.frame.height, layout.origin) = (16000, (0, 15000)), "leaves the")]);
+    SURFACES.refuses(&[(
+        |layout, _| (layout.frame.height, layout.origin) = (16000, (0, 15000)),
+        "leaves the",
+    )]);
     SURFACES.follows(&CROPPINGS);
 }

@@ -16,9 +16,12 @@ pub enum Style<'a> {
 }
 
 fn caps(geometry: Geometry, style: Style) -> gst::Caps {
-    let mut caps = vmafcompare_tests::packing::video_info(geometry).to_caps().unwrap();
+    let mut caps = vmafcompare_tests::packing::video_info(geometry)
+        .to_caps()
+        .unwrap();
     if !matches!(style, Style::Plain) {
-        caps.make_mut().set_features_simple(Some(gst::CapsFeatures::new(["memory:DMABuf"])));
+        caps.make_mut()
+            .set_features_simple(Some(gst::CapsFeatures::new(["memory:DMABuf"])));
     }
     if let Style::Drm(name) = style {
         caps.make_mut().set("format", "DMA_DRM");
@@ -27,18 +30,31 @@ fn caps(geometry: Geometry, style: Style) -> gst::Caps {
     caps
 }
 
-fn buffer(memories: impl IntoIterator<Item = gst::Memory>, layout: &Layout, geometry: Geometry) -> gst::Buffer {
+fn buffer(
+    memories: impl IntoIterator<Item = gst::Memory>,
+    layout: &Layout,
+    geometry: Geometry,
+) -> gst::Buffer {
     let mut buffer = gst::Buffer::new();
-    memories.into_iter().for_each(|memory| buffer.make_mut().append_memory(memory));
+    memories
+        .into_iter()
+        .for_each(|memory| buffer.make_mut().append_memory(memory));
     layout.describe(buffer.make_mut(), geometry);
     buffer
 }
 
-pub fn feed(pictures: &[Picture], layout: &Layout, style: Style, memories: impl Fn(&[u8]) -> Vec<gst::Memory>) -> Feed {
+pub fn feed(
+    pictures: &[Picture],
+    layout: &Layout,
+    style: Style,
+    memories: impl Fn(&[u8]) -> Vec<gst::Memory>,
+) -> Feed {
     let geometry = pictures[0].geometry;
     Feed::new(
         caps(geometry, style),
-        pictures.iter().map(|picture| buffer(memories(&layout.bytes(picture)), layout, geometry)),
+        pictures
+            .iter()
+            .map(|picture| buffer(memories(&layout.bytes(picture)), layout, geometry)),
     )
 }
 

@@ -10,12 +10,15 @@ struct Bits(Vec<bool>);
 
 impl Bits {
     fn fixed(&mut self, length: u32, value: usize) -> &mut Self {
-        self.0.extend((0..length).rev().map(|bit| value >> bit & 1 == 1));
+        self.0
+            .extend((0..length).rev().map(|bit| value >> bit & 1 == 1));
         self
     }
 
     fn golomb(&mut self, values: &[usize]) -> &mut Self {
-        values.iter().fold(self, |bits, value| bits.fixed(2 * (value + 1).ilog2() + 1, value + 1))
+        values.iter().fold(self, |bits, value| {
+            bits.fixed(2 * (value + 1).ilog2() + 1, value + 1)
+        })
     }
 
     fn align(&mut self) -> &mut Self {
@@ -40,30 +43,62 @@ impl Bits {
 /// The pictures are 8-bit 4:2:0 of an even size. They are coded `margin` pixels from the top and left, and cropped again.
 pub fn encode(pictures: &[Picture], margin: usize) -> Vec<u8> {
     let geometry = pictures[0].geometry;
-    let [columns, rows] = [geometry.width, geometry.height].map(|side| (margin + side).div_ceil(SIDE));
-    let crop = [margin, columns * SIDE - margin - geometry.width, margin, rows * SIDE - margin - geometry.height];
+    let [columns, rows] =
+        [geometry.width, geometry.height].map(|side| (margin + side).div_ceil(SIDE));
+    let crop = [
+        margin,
+        columns * SIDE - margin - geometry.width,
+        margin,
+        rows * SIDE - margin - geometry.height,
+    ];
 
     let mut sequence = Bits::default();
     // Constrained baseline at level 3; set 0; 4-bit frame numbers; output in coding order; one reference.
-    sequence.fixed(24, 0x42_c0_1e).golomb(&[0, 0, 2, 1]).fixed(1, 0).golomb(&[columns - 1, rows - 1]);
+    sequence
+        .fixed(24, 0x42_c0_1e)
+        .golomb(&[0, 0, 2, 1])
+        .fixed(1, 0)
+        .golomb(&[columns - 1, rows - 1]);
     // Progressive and cropped, with no usability information.
-    sequence.fixed(3, 0b111).golomb(&crop.map(|pixels| pixels / 2)).fixed(1, 0);
+    sequence
+        .fixed(3, 0b111)
+        .golomb(&crop.map(|pixels| pixels / 2))
+        .fixed(1, 0);
     let mut parameters = Bits::default();
     // Every default, but slices may turn deblocking off.
-    parameters.golomb(&[0, 0]).fixed(2, 0).golomb(&[0, 0, 0]).fixed(3, 0).golomb(&[0, 0, 0]).fixed(3, 0b100);
+    parameters
+        .golomb(&[0, 0])
+        .fixed(2, 0)
+        .golomb(&[0, 0, 0])
+        .fixed(3, 0)
+        .golomb(&[0, 0, 0])
+        .fixed(3, 0b100);
 
     let mut stream = [sequence.unit(0x67), parameters.unit(0x68)].concat();
     for (index, picture) in pictures.iter().enumerate() {
         let mut slice = Bits::default();
         // An intra slice of an IDR picture, without deblocking.
-        slice.golomb(&[0, 7, 0]).fixed(4, 0).golomb(&[index % 2]).fixed(2, 0).golomb(&[0, 1]);
+        slice
+            .golomb(&[0, 7, 0])
+            .fixed(4, 0)
+            .golomb(&[index % 2])
+            .fixed(2, 0)
+            .golomb(&[0, 1]);
         for block in 0..rows * columns {
             slice.golomb(&[I_PCM]).align();
             for (plane, shift) in picture.planes.iter().zip([0, 1, 1]) {
                 let (side, margin) = (SIDE >> shift, margin >> shift);
                 for sample in 0..side * side {
-                    let (x, y) = (block % columns * side + sample % side, block / columns * side + sample / side);
-                    slice.fixed(8, plane.at(x.saturating_sub(margin), y.saturating_sub(margin)).into());
+                    let (x, y) = (
+                        block % columns * side + sample % side,
+                        block / columns * side + sample / side,
+                    );
+                    slice.fixed(
+                        8,
+                        plane
+                            .at(x.saturating_sub(margin), y.saturating_sub(margin))
+                            .into(),
+                    );
                 }
             }
         }

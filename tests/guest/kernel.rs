@@ -17,11 +17,19 @@ pub fn open(device: &str) -> File {
 }
 
 /// Every argument here is a structure of 32-bit words. Returns the call's result and the words after it.
-pub fn ioctl<const WORDS: usize>(device: &File, request: u64, mut words: [u32; WORDS]) -> (i32, [u32; WORDS]) {
+pub fn ioctl<const WORDS: usize>(
+    device: &File,
+    request: u64,
+    mut words: [u32; WORDS],
+) -> (i32, [u32; WORDS]) {
     assert_eq!(size_of_val(&words) as u64, request >> 16 & 0x3fff);
     // SAFETY: the request encodes the size of its argument, which was just checked.
     let result = unsafe { libc::ioctl(device.as_raw_fd(), request, words.as_mut_ptr()) };
-    assert!(result >= 0, "ioctl {request:#x}: {}", std::io::Error::last_os_error());
+    assert!(
+        result >= 0,
+        "ioctl {request:#x}: {}",
+        std::io::Error::last_os_error()
+    );
     (result, words)
 }
 
@@ -32,7 +40,11 @@ pub fn udmabuf(length: usize) -> (OwnedFd, File) {
     let size = length.next_multiple_of(PAGE) + PAGE;
     pages.set_len(size as u64).unwrap();
     rustix::fs::fcntl_add_seals(&pages, SealFlags::SHRINK).unwrap();
-    let (fd, _) = ioctl(&open("/dev/udmabuf"), UDMABUF_CREATE, [pages.as_raw_fd() as u32, 0, 0, 0, size as u32, 0]);
+    let (fd, _) = ioctl(
+        &open("/dev/udmabuf"),
+        UDMABUF_CREATE,
+        [pages.as_raw_fd() as u32, 0, 0, 0, size as u32, 0],
+    );
     // SAFETY: the kernel has just made this fd for us.
     (unsafe { OwnedFd::from_raw_fd(fd) }, pages)
 }

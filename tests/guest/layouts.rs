@@ -29,17 +29,31 @@ fn linear_buffers_are_imported_under_every_style_of_caps() {
     ];
     for (format, style, alignment, as_images) in cases {
         let geometry = Geometry::new(71, 45, format);
-        let (clip, mut layout) = (content::moving(geometry, 3, 2), Layout::random(geometry, alignment, &mut rng));
+        let (clip, mut layout) = (
+            content::moving(geometry, 3, 2),
+            Layout::random(geometry, alignment, &mut rng),
+        );
         while alignment == 1 && layout.strides[0] % 2 == 0 {
             layout = Layout::random(geometry, alignment, &mut rng);
         }
-        let feeds = clip.sides().map(|pictures| feed(pictures, &layout, style, one_fd));
-        let outcome = compare(feeds.each_ref(), &format!("{QUICK} import=zero-copy profile=true")).ok();
+        let feeds = clip
+            .sides()
+            .map(|pictures| feed(pictures, &layout, style, one_fd));
+        let outcome = compare(
+            feeds.each_ref(),
+            &format!("{QUICK} import=zero-copy profile=true"),
+        )
+        .ok();
         let what = format!("{format:?} {style:?}");
         assert_zero_copy(&outcome);
         assert_scores(&outcome, &clip, &what);
         assert_eq!(
-            outcome.profile.unwrap().get::<gst::Structure>("passes").unwrap().has_field("detile"),
+            outcome
+                .profile
+                .unwrap()
+                .get::<gst::Structure>("passes")
+                .unwrap()
+                .has_field("detile"),
             as_images,
             "{what}"
         );
@@ -49,10 +63,19 @@ fn linear_buffers_are_imported_under_every_style_of_caps() {
 #[test]
 fn planes_may_have_a_dma_buf_each_at_any_offset_in_it() {
     const LEAD: usize = 512;
-    let (clip, layout) = (content::moving(GEOMETRY, 2, 3), Layout::random(GEOMETRY, 256, &mut Rng::with_seed(3)));
+    let (clip, layout) = (
+        content::moving(GEOMETRY, 2, 3),
+        Layout::random(GEOMETRY, 256, &mut Rng::with_seed(3)),
+    );
     let fd_each = |bytes: &[u8]| {
         let planes: [_; 2] = bytes.split_at(layout.offsets[1]).into();
-        planes.map(|plane| Writable::new(&[&[0; LEAD], plane].concat()).memory.share(LEAD..)).to_vec()
+        planes
+            .map(|plane| {
+                Writable::new(&[&[0; LEAD], plane].concat())
+                    .memory
+                    .share(LEAD..)
+            })
+            .to_vec()
     };
     let feeds = [
         feed(&clip.reference, &layout, Style::Old, fd_each),
@@ -67,7 +90,11 @@ fn planes_may_have_a_dma_buf_each_at_any_offset_in_it() {
 #[test]
 fn a_plane_that_runs_on_into_another_dma_buf_is_read_back() {
     let (clip, layout) = (content::moving(GEOMETRY, 1, 9), Layout::plain(GEOMETRY));
-    let halves = |bytes: &[u8]| <[_; 2]>::from(bytes.split_at(layout.offsets[1] / 2)).map(one_fd).concat();
+    let halves = |bytes: &[u8]| {
+        <[_; 2]>::from(bytes.split_at(layout.offsets[1] / 2))
+            .map(one_fd)
+            .concat()
+    };
     let split = feed(&clip.distorted, &layout, Style::Old, halves);
     let outcome = compare([&Feed::plain(&clip.reference), &split], QUICK).ok();
     assert_scores(&outcome, &clip, "a split plane");
@@ -78,18 +105,28 @@ fn a_plane_that_runs_on_into_another_dma_buf_is_read_back() {
 fn a_dma_buf_smaller_than_its_memory_claims_is_refused() {
     let geometry = Geometry::new(256, 64, Nv12);
     let (clip, layout) = (content::moving(geometry, 1, 10), Layout::plain(geometry));
-    let short = feed(&clip.distorted, &layout, Style::Drm("NV12"), |bytes| vec![dmabuf::overstated(bytes.len())]);
-    let causes = ["dist_sink", "a plane spans bytes 0 to 16384", "claims 24576 bytes, but its DMA-BUF has 8192"];
+    let short = feed(&clip.distorted, &layout, Style::Drm("NV12"), |bytes| {
+        vec![dmabuf::overstated(bytes.len())]
+    });
+    let causes = [
+        "dist_sink",
+        "a plane spans bytes 0 to 16384",
+        "claims 24576 bytes, but its DMA-BUF has 8192",
+    ];
     compare([&Feed::plain(&clip.reference), &short], QUICK).failed(&causes);
 }
 
 #[test]
 fn the_default_model_scores_dma_bufs() {
     if !environment::wants_full_size() {
-        return environment::skip("its kernels take minutes to compile under emulation; set VMAFCOMPARE_FULL_SIZE=1");
+        return environment::skip(
+            "its kernels take minutes to compile under emulation; set VMAFCOMPARE_FULL_SIZE=1",
+        );
     }
     let clip = content::moving(GEOMETRY, 3, 4);
-    let feeds = clip.sides().map(|pictures| feed(pictures, &Layout::plain(GEOMETRY), Style::Old, one_fd));
+    let feeds = clip
+        .sides()
+        .map(|pictures| feed(pictures, &Layout::plain(GEOMETRY), Style::Old, one_fd));
     assert_zero_copy(&check_feeds(&clip, feeds.each_ref(), DEFAULT_MODEL, ""));
 }
 
@@ -98,18 +135,33 @@ fn a_refused_import_falls_back_under_auto_and_fails_under_zero_copy() {
     let (clip, layout) = (content::moving(GEOMETRY, 3, 6), Layout::plain(GEOMETRY));
     let feeds = [
         feed(&clip.reference, &layout, Style::Old, one_fd),
-        feed(&clip.distorted, &layout, Style::Old, |bytes| vec![dmabuf::read_only(bytes)]),
+        feed(&clip.distorted, &layout, Style::Old, |bytes| {
+            vec![dmabuf::read_only(bytes)]
+        }),
     ];
     let outcome = compare(feeds.each_ref(), QUICK).ok();
-    assert_eq!((outcome.routes(), outcome.count("host-copies")), (["dmabuf", "readback"], 3));
+    assert_eq!(
+        (outcome.routes(), outcome.count("host-copies")),
+        (["dmabuf", "readback"], 3)
+    );
     assert!(
-        outcome.setups[0].get::<&str>("reason").unwrap().starts_with("dist_sink: dmabuf memory was not imported: vk")
+        outcome.setups[0]
+            .get::<&str>("reason")
+            .unwrap()
+            .starts_with("dist_sink: dmabuf memory was not imported: vk")
     );
     assert_scores(&outcome, &clip, "a refused import");
-    compare(feeds.each_ref(), &format!("{QUICK} import=zero-copy")).failed(&["dist_sink", "zero-copy", "not imported"]);
+    compare(feeds.each_ref(), &format!("{QUICK} import=zero-copy")).failed(&[
+        "dist_sink",
+        "zero-copy",
+        "not imported",
+    ]);
 
     let forced = compare(feeds.each_ref(), &format!("{QUICK} import=readback")).ok();
-    assert_eq!((forced.routes(), forced.count("host-copies")), (["readback"; 2], 6));
+    assert_eq!(
+        (forced.routes(), forced.count("host-copies")),
+        (["readback"; 2], 6)
+    );
     assert_eq!(forced.scores(), outcome.scores());
 }
 
@@ -118,7 +170,12 @@ fn a_tiled_buffer_is_never_read_as_linear() {
     const INTEL_Y_TILED: u64 = 0x0100_0000_0000_0002;
     let (clip, layout) = (content::moving(GEOMETRY, 1, 7), Layout::plain(GEOMETRY));
     let reference = Feed::plain(&clip.reference);
-    let stated = feed(&clip.distorted, &layout, Style::Drm("NV12:0x0100000000000002"), one_fd);
+    let stated = feed(
+        &clip.distorted,
+        &layout,
+        Style::Drm("NV12:0x0100000000000002"),
+        one_fd,
+    );
     compare([&reference, &stated], QUICK).failed(&["not-negotiated"]);
 
     // GStreamer 1.22's va plugin notes the modifier on the memory and not in the caps.
@@ -126,8 +183,10 @@ fn a_tiled_buffer_is_never_read_as_linear() {
     // SAFETY: the value is static, and the memory is alive.
     unsafe {
         use gst::glib::translate::IntoGlib;
-        let (memory, quark) =
-            (noted.buffers[0].peek_memory(0).as_mut_ptr().cast(), gst::glib::Quark::from_str("DRMModifier"));
+        let (memory, quark) = (
+            noted.buffers[0].peek_memory(0).as_mut_ptr().cast(),
+            gst::glib::Quark::from_str("DRMModifier"),
+        );
         gst::ffi::gst_mini_object_set_qdata(
             memory,
             quark.into_glib(),
@@ -136,6 +195,7 @@ fn a_tiled_buffer_is_never_read_as_linear() {
         );
     }
     for import in ["auto", "readback"] {
-        compare([&reference, &noted], &format!("{QUICK} import={import}")).failed(&["tiled", "0x0100000000000002"]);
+        compare([&reference, &noted], &format!("{QUICK} import={import}"))
+            .failed(&["tiled", "0x0100000000000002"]);
     }
 }

@@ -31,23 +31,39 @@ const GEOMETRY: Geometry = Geometry::new(70, 46, Nv12);
 
 /// Answers the latency queries that reach a source pad.
 fn claim_liveness(pad: &gst::Pad, live: bool) {
-    pad.add_probe(gst::PadProbeType::QUERY_UPSTREAM, move |_, probed| match probed.query_mut().unwrap().view_mut() {
-        gst::QueryViewMut::Latency(query) => {
-            query.set(live, gst::ClockTime::ZERO, None);
-            gst::PadProbeReturn::Handled
-        }
-        _ => gst::PadProbeReturn::Ok,
-    });
+    pad.add_probe(
+        gst::PadProbeType::QUERY_UPSTREAM,
+        move |_, probed| match probed.query_mut().unwrap().view_mut() {
+            gst::QueryViewMut::Latency(query) => {
+                query.set(live, gst::ClockTime::ZERO, None);
+                gst::PadProbeReturn::Handled
+            }
+            _ => gst::PadProbeReturn::Ok,
+        },
+    );
 }
 
 /// The scores must be libvmaf's, and bit for bit those from system memory.
 #[track_caller]
 fn assert_scores(outcome: &Outcome, clip: &Clip, what: &str) {
-    assert_matches(&outcome.scores(), &oracle::score(clip, "none", FEATURES).frames, what);
-    assert_eq!(outcome.scores(), compare(clip.sides().map(Feed::plain).each_ref(), QUICK).ok().scores(), "{what}");
+    assert_matches(
+        &outcome.scores(),
+        &oracle::score(clip, "none", FEATURES).frames,
+        what,
+    );
+    assert_eq!(
+        outcome.scores(),
+        compare(clip.sides().map(Feed::plain).each_ref(), QUICK)
+            .ok()
+            .scores(),
+        "{what}"
+    );
 }
 
 #[track_caller]
 fn assert_zero_copy(outcome: &Outcome) {
-    assert_eq!((outcome.routes(), outcome.count("host-copies")), (["dmabuf"; 2], 0));
+    assert_eq!(
+        (outcome.routes(), outcome.count("host-copies")),
+        (["dmabuf"; 2], 0)
+    );
 }

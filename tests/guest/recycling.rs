@@ -24,17 +24,28 @@ struct Recycling {
 
 impl Recycling {
     fn start(frames: usize, style: Style, properties: &str) -> Self {
-        let (clip, layout) =
-            (content::moving(GEOMETRY, frames, 5), Layout::random(GEOMETRY, 256, &mut Rng::with_seed(5)));
+        let (clip, layout) = (
+            content::moving(GEOMETRY, frames, 5),
+            Layout::random(GEOMETRY, 256, &mut Rng::with_seed(5)),
+        );
         let surface = Writable::new(&vec![0; layout.size]);
-        let feed = feed(&clip.distorted, &layout, style, |_| vec![surface.memory.clone()]);
+        let feed = feed(&clip.distorted, &layout, style, |_| {
+            vec![surface.memory.clone()]
+        });
         let pipeline = Pipeline::comparing(&format!("{QUICK} {properties}"));
         pipeline.send_all("ref", &Feed::plain(&clip.reference));
-        Self { pipeline, clip, layout, surface, feed }
+        Self {
+            pipeline,
+            clip,
+            layout,
+            surface,
+            feed,
+        }
     }
 
     fn draw(&self, frame: usize) {
-        self.surface.write(&self.layout.bytes(&self.clip.distorted[frame]));
+        self.surface
+            .write(&self.layout.bytes(&self.clip.distorted[frame]));
     }
 
     fn send(&self, frame: usize) {
@@ -42,7 +53,8 @@ impl Recycling {
     }
 
     fn wait_for(&mut self, frame: usize) {
-        self.pipeline.wait_until(|outcome| outcome.frames.len() > frame);
+        self.pipeline
+            .wait_until(|outcome| outcome.frames.len() > frame);
     }
 
     fn score(&mut self, frame: usize) {
@@ -65,7 +77,11 @@ fn an_import_is_made_once_and_shows_the_memorys_new_contents() {
     gst::log::remove_default_log_function();
     gst::log::set_threshold_for_name("vmafcompare", gst::DebugLevel::Debug);
     let listener = gst::log::add_log_function(move |_, _, _, _, _, _, message| {
-        *counter.lock().unwrap() += u32::from(message.get().is_some_and(|text| text.starts_with("imported")));
+        *counter.lock().unwrap() += u32::from(
+            message
+                .get()
+                .is_some_and(|text| text.starts_with("imported")),
+        );
     });
     (0..5).for_each(|frame| run.score(frame));
     gst::log::remove_log_function(listener);
@@ -75,7 +91,11 @@ fn an_import_is_made_once_and_shows_the_memorys_new_contents() {
 
 #[test]
 fn a_late_fence_is_waited_for() {
-    for (style, properties) in [(Style::Old, ""), (Style::Drm("NV12"), ""), (Style::Old, "import=readback")] {
+    for (style, properties) in [
+        (Style::Old, ""),
+        (Style::Drm("NV12"), ""),
+        (Style::Old, "import=readback"),
+    ] {
         let mut run = Recycling::start(2, style, properties);
         // With everything compiled and imported, a read that did not wait would be over at once.
         run.score(0);
@@ -95,5 +115,11 @@ fn a_fence_that_never_signals_is_an_error() {
     run.score(0);
     let _fence = run.surface.fence();
     run.send(1);
-    assert_eq!(run.pipeline.finish().failed(&["dist_sink", "fence did not signal"]).count("frames"), 1);
+    assert_eq!(
+        run.pipeline
+            .finish()
+            .failed(&["dist_sink", "fence did not signal"])
+            .count("frames"),
+        1
+    );
 }

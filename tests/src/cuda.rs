@@ -35,6 +35,8 @@ pub fn in_private_memory(feed: &Feed) -> Feed {
 /// Mapping waits for the upload, so the frames are at rest.
 fn settled(samples: &[gst::Sample]) -> Feed {
     let feed = Feed::from(samples);
-    feed.buffers.iter().for_each(|buffer| drop(buffer.map_readable().unwrap()));
+    feed.buffers
+        .iter()
+        .for_each(|buffer| drop(buffer.map_readable().unwrap()));
     feed
 }

@@ -26,7 +26,9 @@ impl Landscape {
         let mut heights = vec![128.0; SIDE * SIDE];
         for (cell, strength) in [(128, 70.0), (32, 60.0), (8, 45.0), (4, 30.0)] {
             let count = SIDE / cell;
-            let corners: Vec<_> = (0..count * count).map(|_| strength * (rng.f32() - 0.5)).collect();
+            let corners: Vec<_> = (0..count * count)
+                .map(|_| strength * (rng.f32() - 0.5))
+                .collect();
             for (index, height) in heights.iter_mut().enumerate() {
                 *height += interpolate(
                     &corners,
@@ -43,10 +45,16 @@ impl Landscape {
 /// In a square that wraps around, whose side is a power of two.
 fn interpolate(values: &[f32], side: usize, x: f32, y: f32) -> f32 {
     let (left, top) = (x as usize, y as usize);
-    let at = |right: usize, down: usize| values[((top + down) & (side - 1)) * side + ((left + right) & (side - 1))];
+    let at = |right: usize, down: usize| {
+        values[((top + down) & (side - 1)) * side + ((left + right) & (side - 1))]
+    };
     let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
     let (across, down) = (x - left as f32, y - top as f32);
-    mix(mix(at(0, 0), at(1, 0), across), mix(at(0, 1), at(1, 1), across), down)
+    mix(
+        mix(at(0, 0), at(1, 0), across),
+        mix(at(0, 1), at(1, 1), across),
+        down,
+    )
 }
 
 /// A point that keeps its speed and slowly turns.
@@ -58,13 +66,17 @@ struct Wanderer {
 
 impl Wanderer {
     fn new(rng: &mut Rng) -> Self {
-        Self { position: [rng.f32(), rng.f32()], heading: rng.f32() * std::f32::consts::TAU }
+        Self {
+            position: [rng.f32(), rng.f32()],
+            heading: rng.f32() * std::f32::consts::TAU,
+        }
     }
 
     fn advance(&mut self, speed: f32, wrap: f32, rng: &mut Rng) {
         self.heading += 0.3 * (rng.f32() - 0.5);
         let step = [self.heading.cos(), self.heading.sin()];
-        self.position = [0, 1].map(|axis| (self.position[axis] + speed * step[axis]).rem_euclid(wrap));
+        self.position =
+            [0, 1].map(|axis| (self.position[axis] + speed * step[axis]).rem_euclid(wrap));
     }
 }
 
@@ -83,7 +95,9 @@ pub fn film(geometry: Geometry, shots: &[(Shot, usize)], seed: u64) -> Vec<Pictu
         for _ in 0..frames {
             if let Shot::Moving(speed) = shot {
                 actors[0].advance(speed, WIDTHS, rng);
-                actors[1..].iter_mut().for_each(|thing| thing.advance(2.0 * speed, 1.0, rng));
+                actors[1..]
+                    .iter_mut()
+                    .for_each(|thing| thing.advance(2.0 * speed, 1.0, rng));
             }
             pictures.push(Picture::from_fn(geometry, |component, x, y| {
                 if component > 0 || shot == Shot::Black {
@@ -91,14 +105,17 @@ pub fn film(geometry: Geometry, shots: &[(Shot, usize)], seed: u64) -> Vec<Pictu
                 }
                 let (x, y, [camera, things @ ..]) = (x as f32 * pixel, y as f32 * pixel, &actors);
                 let covers = |thing: &&Wanderer| {
-                    (x - thing.position[0]).abs() < 0.06 && (y - 0.56 * thing.position[1]).abs() < 0.05
+                    (x - thing.position[0]).abs() < 0.06
+                        && (y - 0.56 * thing.position[1]).abs() < 0.05
                 };
-                let [left, top] =
-                    things.iter().find(covers).map_or(camera.position, |thing| thing.position.map(|at| 1.0 - at));
+                let [left, top] = things
+                    .iter()
+                    .find(covers)
+                    .map_or(camera.position, |thing| thing.position.map(|at| 1.0 - at));
                 let scale = SIDE as f32 / WIDTHS;
                 let grain = 3.0 * (rng.f32() - 0.5);
-                (interpolate(&landscape.0, SIDE, (x + left) * scale, (y + top) * scale) + grain).clamp(BLACK, 235.0)
-                    as u16
+                (interpolate(&landscape.0, SIDE, (x + left) * scale, (y + top) * scale) + grain)
+                    .clamp(BLACK, 235.0) as u16
             }));
         }
     }

@@ -1,7 +1,10 @@
 //! Pictures into buffers and back, in any of the element's formats.
 
 use fastrand::Rng;
-use gst_video::{VideoCropMeta, VideoFormat, VideoFormatInfo, VideoFrameFlags, VideoFrameRef, VideoInfo, VideoMeta};
+use gst_video::{
+    VideoCropMeta, VideoFormat, VideoFormatInfo, VideoFrameFlags, VideoFrameRef, VideoInfo,
+    VideoMeta,
+};
 
 use crate::picture::{Geometry, Picture};
 
@@ -20,7 +23,14 @@ pub struct Layout {
 
 pub fn video_info(geometry: Geometry) -> VideoInfo {
     crate::environment::init();
-    VideoInfo::builder(geometry.format, geometry.width as u32, geometry.height as u32).fps((25, 1)).build().unwrap()
+    VideoInfo::builder(
+        geometry.format,
+        geometry.width as u32,
+        geometry.height as u32,
+    )
+    .fps((25, 1))
+    .build()
+    .unwrap()
 }
 
 impl Layout {
@@ -39,13 +49,29 @@ impl Layout {
 
     /// A crop of a larger frame, with gaps between planes and after rows. Offsets and strides are multiples of `alignment`.
     pub fn random(geometry: Geometry, alignment: usize, rng: &mut Rng) -> Self {
-        let alignment = if geometry.format == VideoFormat::V210 { alignment.max(4) } else { alignment };
+        let alignment = if geometry.format == VideoFormat::V210 {
+            alignment.max(4)
+        } else {
+            alignment
+        };
         let origin = (2 * rng.usize(0..8), 2 * rng.usize(0..4));
-        let (width, height) =
-            (geometry.width + origin.0 + rng.usize(0..9), geometry.height + origin.1 + rng.usize(0..5));
-        let mut layout = Self { origin, size: 0, noisy: true, ..Self::plain(Geometry { width, height, ..geometry }) };
+        let (width, height) = (
+            geometry.width + origin.0 + rng.usize(0..9),
+            geometry.height + origin.1 + rng.usize(0..5),
+        );
+        let mut layout = Self {
+            origin,
+            size: 0,
+            noisy: true,
+            ..Self::plain(Geometry {
+                width,
+                height,
+                ..geometry
+            })
+        };
         for plane in 0..layout.strides.len() {
-            let stride = (layout.strides[plane] as usize + rng.usize(0..40)).next_multiple_of(alignment);
+            let stride =
+                (layout.strides[plane] as usize + rng.usize(0..40)).next_multiple_of(alignment);
             layout.offsets[plane] = (layout.size + rng.usize(0..100)).next_multiple_of(alignment);
             layout.strides[plane] = stride as i32;
             layout.size = layout.offsets[plane] + stride * layout.rows(plane);
@@ -63,7 +89,13 @@ impl Layout {
     }
 
     fn rows(&self, plane: usize) -> usize {
-        let component = self.frame.info().plane().iter().position(|&found| found as usize == plane).unwrap();
+        let component = self
+            .frame
+            .info()
+            .plane()
+            .iter()
+            .position(|&found| found as usize == plane)
+            .unwrap();
         self.frame.component_sizes()[component].1
     }
 
@@ -75,10 +107,13 @@ impl Layout {
         let info = self.frame.info();
         for (component, source) in picture.planes.iter().enumerate() {
             let (plane, depth) = (info.plane()[component] as usize, info.depth()[component]);
-            let (left, top) = (self.origin.0 >> info.w_sub()[component], self.origin.1 >> info.h_sub()[component]);
+            let (left, top) = (
+                self.origin.0 >> info.w_sub()[component],
+                self.origin.1 >> info.h_sub()[component],
+            );
             for (y, row) in source.samples.chunks(source.width).enumerate() {
-                let row_start =
-                    self.offsets[plane].strict_add_signed(self.strides[plane] as isize * (top + y) as isize);
+                let row_start = self.offsets[plane]
+                    .strict_add_signed(self.strides[plane] as isize * (top + y) as isize);
                 for (x, &sample) in (left..).zip(row) {
                     let (byte, bit) = if self.frame.format == VideoFormat::V210 {
                         let position = [2 * x + 1, 4 * x, 4 * x + 2][component];
@@ -95,7 +130,11 @@ impl Layout {
 
     /// Adds the metas that say all this.
     pub fn describe(&self, buffer: &mut gst::BufferRef, picture: Geometry) {
-        let Geometry { width, height, format } = self.frame;
+        let Geometry {
+            width,
+            height,
+            format,
+        } = self.frame;
         // The bindings would refuse layouts that producers written in C do send.
         let (mut offsets, mut strides) = ([0; 4], [0; 4]);
         offsets[..self.offsets.len()].copy_from_slice(&self.offsets);
@@ -120,7 +159,12 @@ impl Layout {
         if self.frame != picture {
             VideoCropMeta::add(
                 buffer,
-                (self.origin.0 as u32, self.origin.1 as u32, picture.width as u32, picture.height as u32),
+                (
+                    self.origin.0 as u32,
+                    self.origin.1 as u32,
+                    picture.width as u32,
+                    picture.height as u32,
+                ),
             );
         }
     }
@@ -139,8 +183,14 @@ fn byte_in_row(info: &VideoFormatInfo, component: usize, x: usize) -> usize {
 }
 
 fn write_bits(bytes: &mut [u8], first_bit: u32, count: u32, value: u16) {
-    let (mask, value) = (((1u32 << count) - 1) << first_bit, u32::from(value) << first_bit);
-    for (index, byte) in bytes[..(first_bit + count).div_ceil(8) as usize].iter_mut().enumerate() {
+    let (mask, value) = (
+        ((1u32 << count) - 1) << first_bit,
+        u32::from(value) << first_bit,
+    );
+    for (index, byte) in bytes[..(first_bit + count).div_ceil(8) as usize]
+        .iter_mut()
+        .enumerate()
+    {
         *byte = *byte & !mask.to_le_bytes()[index] | value.to_le_bytes()[index];
     }
 }
@@ -154,8 +204,13 @@ pub fn unpack(buffer: &gst::BufferRef, info: &VideoInfo) -> Picture {
     let planes = frame.planes_data();
     Picture::from_fn(geometry, |component, x, y| {
         let plane = format.plane()[component] as usize;
-        let bytes = &planes[plane][y * frame.plane_stride()[plane] as usize + byte_in_row(&format, component, x)..];
-        let word = if wide { u16::from_le_bytes([bytes[0], bytes[1]]) } else { bytes[0].into() };
+        let bytes = &planes[plane]
+            [y * frame.plane_stride()[plane] as usize + byte_in_row(&format, component, x)..];
+        let word = if wide {
+            u16::from_le_bytes([bytes[0], bytes[1]])
+        } else {
+            bytes[0].into()
+        };
         word >> format.shift()[component] & peak
     })
 }

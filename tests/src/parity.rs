@@ -13,9 +13,16 @@ pub fn tolerance(key: &str) -> f64 {
         // Its running sum in fp32 drifts.
         (&["psnr_hvs"], 5e-3),
         (&["vmaf_float"], 5e-4),
-        (&["float_", "speed_", "vmaf_v1", "ciede", "adm", "aim", "motion", "vif"], 5e-5),
+        (
+            &[
+                "float_", "speed_", "vmaf_v1", "ciede", "adm", "aim", "motion", "vif",
+            ],
+            5e-5,
+        ),
     ];
-    let row = BY_PREFIX.iter().find(|(prefixes, _)| prefixes.iter().any(|prefix| key.starts_with(prefix)));
+    let row = BY_PREFIX
+        .iter()
+        .find(|(prefixes, _)| prefixes.iter().any(|prefix| key.starts_with(prefix)));
     // Elsewhere the integer sums are identical, so only the closing arithmetic could differ.
     row.map_or(1e-9, |&(_, tolerance)| tolerance)
 }
@@ -27,10 +34,18 @@ pub fn assert_matches(ours: &[Scores], theirs: &[Scores], what: &str) {
     assert_eq!(ours.len(), theirs.len(), "{what}: frames");
     let mut largest = Scores::new();
     for (index, (ours, theirs)) in ours.iter().zip(theirs).enumerate() {
-        assert_eq!(Vec::from_iter(ours.keys()), Vec::from_iter(theirs.keys()), "{what}: keys");
+        assert_eq!(
+            Vec::from_iter(ours.keys()),
+            Vec::from_iter(theirs.keys()),
+            "{what}: keys"
+        );
         let mut wrong = Vec::new();
         for ((key, &ours), &theirs) in ours.iter().zip(theirs.values()) {
-            match if ours == theirs || ours.is_nan() && theirs.is_nan() { 0.0 } else { (ours - theirs).abs() } {
+            match if ours == theirs || ours.is_nan() && theirs.is_nan() {
+                0.0
+            } else {
+                (ours - theirs).abs()
+            } {
                 difference if difference <= tolerance(key) => {
                     let largest = largest.entry(key.clone()).or_default();
                     *largest = largest.max(difference);
@@ -38,12 +53,21 @@ pub fn assert_matches(ours: &[Scores], theirs: &[Scores], what: &str) {
                 _ => wrong.push(format!("{key} is {ours}, but libvmaf gives {theirs}")),
             }
         }
-        assert!(wrong.is_empty(), "{what}: frame {index}:\n{}", wrong.join("\n"));
+        assert!(
+            wrong.is_empty(),
+            "{what}: frame {index}:\n{}",
+            wrong.join("\n")
+        );
     }
     largest.retain(|_, difference| *difference > 0.0);
-    largest.iter().for_each(|(key, &difference)| report(difference, &format!("in {key}: {what}")));
+    largest
+        .iter()
+        .for_each(|(key, &difference)| report(difference, &format!("in {key}: {what}")));
     if largest.is_empty() {
-        report(0.0, &format!("in all {} values: {what}", ours.len() * ours[0].len()));
+        report(
+            0.0,
+            &format!("in all {} values: {what}", ours.len() * ours[0].len()),
+        );
     }
 }
 
@@ -59,13 +83,22 @@ pub fn report(difference: f64, what: &str) {
 pub fn check_feeds(clip: &Clip, feeds: [&Feed; 2], model: &str, features: &str) -> Outcome {
     let outcome = compare(feeds, &format!("model=\"{model}\" features=\"{features}\"")).ok();
     let what = format!("{:?} {model} {features}", clip.reference[0].geometry);
-    assert_matches(&outcome.scores(), &oracle::score(clip, model, features).frames, &what);
+    assert_matches(
+        &outcome.scores(),
+        &oracle::score(clip, model, features).frames,
+        &what,
+    );
     outcome
 }
 
 #[track_caller]
 pub fn check(clip: &Clip, model: &str, features: &str) -> Outcome {
-    check_feeds(clip, clip.sides().map(Feed::plain).each_ref(), model, features)
+    check_feeds(
+        clip,
+        clip.sides().map(Feed::plain).each_ref(),
+        model,
+        features,
+    )
 }
 
 /// An extractor must match libvmaf as it is and with each set of options, and no two of these may score the same.
@@ -76,29 +109,47 @@ pub fn check_options(
     sets: impl IntoIterator<Item = impl AsRef<str>>,
 ) -> Vec<Vec<Scores>> {
     let separator = if extractor.contains('=') { ':' } else { '=' };
-    let requests = sets.into_iter().map(|options| format!("{extractor}{separator}{}", options.as_ref()));
+    let requests = sets
+        .into_iter()
+        .map(|options| format!("{extractor}{separator}{}", options.as_ref()));
     let mut seen = Vec::new();
     let check_next = |features: String| {
         let scores = check(clip, "none", &features).scores();
         // Sorted, since suffixes change the order of the keys.
-        let mut values: Vec<_> = scores.iter().flat_map(Scores::values).map(|value| value.to_bits()).collect();
+        let mut values: Vec<_> = scores
+            .iter()
+            .flat_map(Scores::values)
+            .map(|value| value.to_bits())
+            .collect();
         values.sort_unstable();
         assert!(!seen.contains(&values), "{features} has no effect");
         seen.push(values);
         scores
     };
-    [extractor.to_owned()].into_iter().chain(requests).map(check_next).collect()
+    [extractor.to_owned()]
+        .into_iter()
+        .chain(requests)
+        .map(check_next)
+        .collect()
 }
 
 /// Scores the clip without a model, and without libvmaf.
 pub fn run(clip: &Clip, features: &str) -> Outcome {
-    compare(clip.sides().map(Feed::plain).each_ref(), &format!("model=none features=\"{features}\""))
+    compare(
+        clip.sides().map(Feed::plain).each_ref(),
+        &format!("model=none features=\"{features}\""),
+    )
 }
 
 /// Nothing may be scored, and the error must hold all of `causes`.
 #[track_caller]
 pub fn assert_refused(geometry: Geometry, features: &str, causes: &[&str]) {
-    assert!(run(&content::moving(geometry, 1, 1), features).failed(causes).frames.is_empty());
+    assert!(
+        run(&content::moving(geometry, 1, 1), features)
+            .failed(causes)
+            .frames
+            .is_empty()
+    );
 }
 
 /// From the error for an unknown one, so that a new one cannot be missed.
@@ -113,7 +164,12 @@ pub fn option_names(feature: &str) -> Vec<String> {
 
 /// The list that follows `lead` in the error for these features.
 fn offered(features: &str, lead: &str) -> Vec<String> {
-    let error = Pipeline::comparing(&format!("model=none features={features}")).finish().error.unwrap();
-    let list = error.split_once(lead).map_or("", |(_, rest)| rest.split(" (").next().unwrap());
+    let error = Pipeline::comparing(&format!("model=none features={features}"))
+        .finish()
+        .error
+        .unwrap();
+    let list = error
+        .split_once(lead)
+        .map_or("", |(_, rest)| rest.split(" (").next().unwrap());
     list.split_terminator(", ").map(String::from).collect()
 }

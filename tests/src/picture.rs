@@ -12,7 +12,11 @@ pub struct Geometry {
 
 impl Geometry {
     pub const fn new(width: usize, height: usize, format: VideoFormat) -> Self {
-        Self { width, height, format }
+        Self {
+            width,
+            height,
+            format,
+        }
     }
 
     pub fn info(self) -> VideoFormatInfo {
@@ -31,7 +35,12 @@ impl Geometry {
     /// Each component's width and height, rounded up as GStreamer rounds them.
     pub fn component_sizes(self) -> Vec<(usize, usize)> {
         let info = self.info();
-        let size = |(right, down): (&u32, &u32)| (self.width.div_ceil(1 << right), self.height.div_ceil(1 << down));
+        let size = |(right, down): (&u32, &u32)| {
+            (
+                self.width.div_ceil(1 << right),
+                self.height.div_ceil(1 << down),
+            )
+        };
         info.w_sub().iter().zip(info.h_sub()).map(size).collect()
     }
 }
@@ -62,18 +71,27 @@ pub struct Picture {
 impl Picture {
     /// `sample` gets the component, x and y.
     pub fn from_fn(geometry: Geometry, mut sample: impl FnMut(usize, usize, usize) -> u16) -> Self {
-        let planes = geometry.component_sizes().into_iter().enumerate().map(|(component, (width, height))| Plane {
-            width,
-            samples: (0..width * height).map(|index| sample(component, index % width, index / width)).collect(),
-        });
-        Self { geometry, planes: planes.collect() }
+        let planes = geometry.component_sizes().into_iter().enumerate().map(
+            |(component, (width, height))| Plane {
+                width,
+                samples: (0..width * height)
+                    .map(|index| sample(component, index % width, index / width))
+                    .collect(),
+            },
+        );
+        Self {
+            geometry,
+            planes: planes.collect(),
+        }
     }
 
     /// Each sample from its plane and position, rounded and held within the depth's range.
     pub fn map(&self, mut sample: impl FnMut(&Plane, usize, usize) -> f64) -> Self {
         let peak = f64::from(self.geometry.peak());
         Self::from_fn(self.geometry, |component, x, y| {
-            sample(&self.planes[component], x, y).round().clamp(0.0, peak) as u16
+            sample(&self.planes[component], x, y)
+                .round()
+                .clamp(0.0, peak) as u16
         })
     }
 }
@@ -94,6 +112,9 @@ impl Clip {
 impl FromIterator<(Picture, Picture)> for Clip {
     fn from_iter<I: IntoIterator<Item = (Picture, Picture)>>(pairs: I) -> Self {
         let (reference, distorted) = pairs.into_iter().unzip();
-        Self { reference, distorted }
+        Self {
+            reference,
+            distorted,
+        }
     }
 }

@@ -18,9 +18,14 @@ const POLL: Duration = Duration::from_millis(5);
 /// It holds nothing but the plugin, since GStreamer loads every library in a folder of plugins.
 static PLUGIN_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     let plugin = plugin_path();
-    let (folder, name) = (plugin.with_file_name("plugins"), plugin.file_name().unwrap());
+    let (folder, name) = (
+        plugin.with_file_name("plugins"),
+        plugin.file_name().unwrap(),
+    );
     std::fs::create_dir_all(&folder).unwrap();
-    if let Err(error) = std::os::unix::fs::symlink(PathBuf::from("..").join(name), folder.join(name)) {
+    if let Err(error) =
+        std::os::unix::fs::symlink(PathBuf::from("..").join(name), folder.join(name))
+    {
         assert_eq!(error.kind(), std::io::ErrorKind::AlreadyExists);
     }
     folder
@@ -29,7 +34,9 @@ static PLUGIN_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
 /// The program finds the plugin as if that were installed.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
-    command.env("GST_PLUGIN_PATH", &*PLUGIN_FOLDER).env("LC_ALL", "C.UTF-8");
+    command
+        .env("GST_PLUGIN_PATH", &*PLUGIN_FOLDER)
+        .env("LC_ALL", "C.UTF-8");
     command
 }
 
@@ -66,32 +73,55 @@ pub struct Running {
 impl Running {
     pub fn start(command: &mut Command) -> Self {
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
-        let child = command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn();
+        let child = command
+            .stdout(stdout.reopen().unwrap())
+            .stderr(stderr.reopen().unwrap())
+            .spawn();
         let child = child.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
-        Self { child, stdout, stderr, lines_read: 0 }
+        Self {
+            child,
+            stdout,
+            stderr,
+            lines_read: 0,
+        }
     }
 
     /// Reads standard output on to the next line that holds `text`.
     pub fn wait_for(&mut self, text: &str) -> String {
         self.wait_until(&format!("{text:?}"), |this, _| {
             let printed = String::from_utf8_lossy(&read(&this.stdout)).into_owned();
-            let whole_lines = printed.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
-            let mut unread = whole_lines.skip(this.lines_read).inspect(|_| this.lines_read += 1);
+            let whole_lines = printed
+                .split_inclusive('\n')
+                .filter_map(|line| line.strip_suffix('\n'));
+            let mut unread = whole_lines
+                .skip(this.lines_read)
+                .inspect(|_| this.lines_read += 1);
             unread.find(|line| line.contains(text)).map(String::from)
         })
     }
 
     /// As Ctrl-C does.
     pub fn interrupt(&self) {
-        run(Command::new("sh").arg("-c").arg(format!("kill -INT {}", self.child.id()))).unwrap();
+        run(Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill -INT {}", self.child.id())))
+        .unwrap();
     }
 
     pub fn finish(mut self) -> Output {
         let status = self.wait_until("its end", |_, status| status);
-        Output { status, stdout: read(&self.stdout), stderr: read(&self.stderr) }
+        Output {
+            status,
+            stdout: read(&self.stdout),
+            stderr: read(&self.stderr),
+        }
     }
 
-    fn wait_until<T>(&mut self, what: &str, found: impl Fn(&mut Self, Option<ExitStatus>) -> Option<T>) -> T {
+    fn wait_until<T>(
+        &mut self,
+        what: &str,
+        found: impl Fn(&mut Self, Option<ExitStatus>) -> Option<T>,
+    ) -> T {
         let start = Instant::now();
         loop {
             let status = self.child.try_wait().unwrap();

@@ -23,9 +23,16 @@ struct Codec {
     format: VideoFormat,
 }
 
-const H264: Codec =
-    Codec { name: "h264", encoder: "x264enc speed-preset=veryfast pass=quant quantizer=", format: I420 };
-const H265_10_BIT: Codec = Codec { name: "h265", encoder: "x265enc speed-preset=ultrafast qp=", format: I42010le };
+const H264: Codec = Codec {
+    name: "h264",
+    encoder: "x264enc speed-preset=veryfast pass=quant quantizer=",
+    format: I420,
+};
+const H265_10_BIT: Codec = Codec {
+    name: "h265",
+    encoder: "x265enc speed-preset=ultrafast qp=",
+    format: I42010le,
+};
 
 /// Two files of real pictures at 1080p, and libvmaf's scores for what a software decoder makes of them.
 struct Files {
@@ -37,41 +44,78 @@ struct Files {
 }
 
 impl Files {
-    fn new(Codec { name, encoder, format }: Codec) -> Option<Self> {
+    fn new(
+        Codec {
+            name,
+            encoder,
+            format,
+        }: Codec,
+    ) -> Option<Self> {
         let (software, folder) = (format!("avdec_{name}"), tempfile::tempdir().unwrap());
         if !cuda::is_available() {
             return None;
         }
-        if ![&software, encoder.split(' ').next().unwrap()].into_iter().all(environment::has_element) {
+        if ![&software, encoder.split(' ').next().unwrap()]
+            .into_iter()
+            .all(environment::has_element)
+        {
             environment::skip(&format!("it needs {software} and a software encoder"));
             return None;
         }
         let original = clips::decode(&clips::path("seeking_720x480.mp4")?, Nv12);
         let mosaic = Feed::plain(&clips::mosaic(&original, 1920, 1080, 40));
         let paths = [("ref", 20), ("dis", 34)].map(|(side, quantiser)| {
-            let path = folder.path().join(format!("{side}.mp4")).display().to_string();
-            let encode = format!("videoconvert ! video/x-raw,format={format} ! {encoder}{quantiser} ! {name}parse");
-            let pipeline = Pipeline::new(&format!("{} ! {encode} ! mp4mux ! filesink location={path}", source("in")));
+            let path = folder
+                .path()
+                .join(format!("{side}.mp4"))
+                .display()
+                .to_string();
+            let encode = format!(
+                "videoconvert ! video/x-raw,format={format} ! {encoder}{quantiser} ! {name}parse"
+            );
+            let pipeline = Pipeline::new(&format!(
+                "{} ! {encode} ! mp4mux ! filesink location={path}",
+                source("in")
+            ));
             pipeline.send_all("in", &mosaic);
             assert_eq!(pipeline.finish().error, None);
             path
         });
         let parse = format!("filesrc location=FILE ! qtdemux ! {name}parse");
         let [reference, distorted] = paths.each_ref().map(|path| {
-            let pipeline =
-                Pipeline::new(&format!("{} ! {software} ! appsink name=out sync=false", parse.replace("FILE", path)));
+            let pipeline = Pipeline::new(&format!(
+                "{} ! {software} ! appsink name=out sync=false",
+                parse.replace("FILE", path)
+            ));
             pipeline.play();
             clips::pictures(&pipeline.drain("out"))
         });
         assert_eq!(reference[0].geometry.format, format);
-        let expected = oracle::score(&Clip { reference, distorted }, DEFAULT_MODEL, "psnr").frames;
-        Some(Self { decoder: format!("{parse} ! nv{name}dec"), paths, expected, folder })
+        let expected = oracle::score(
+            &Clip {
+                reference,
+                distorted,
+            },
+            DEFAULT_MODEL,
+            "psnr",
+        )
+        .frames;
+        Some(Self {
+            decoder: format!("{parse} ! nv{name}dec"),
+            paths,
+            expected,
+            folder,
+        })
     }
 
     /// `SIDE` in `producer` stands for `ref` or `dist`.
     fn line(&self, producer: &str, properties: &str, tail: &str) -> String {
-        let [reference, distorted] = [(&self.paths[0], "ref"), (&self.paths[1], "dist")]
-            .map(|(path, side)| format!("{producer} ! c.SIDE_sink").replace("SIDE", side).replace("FILE", path));
+        let [reference, distorted] =
+            [(&self.paths[0], "ref"), (&self.paths[1], "dist")].map(|(path, side)| {
+                format!("{producer} ! c.SIDE_sink")
+                    .replace("SIDE", side)
+                    .replace("FILE", path)
+            });
         format!("{reference} {distorted} vmafcompare name=c features=psnr {properties} ! {tail}")
     }
 
@@ -80,10 +124,22 @@ impl Files {
         let mut pipeline = Pipeline::new(&self.line(producer, properties, tail));
         pipeline.play();
         pipeline.wait_until(|_| false);
-        let caps = pipeline.element("c").static_pad("src").unwrap().current_caps();
+        let caps = pipeline
+            .element("c")
+            .static_pad("src")
+            .unwrap()
+            .current_caps();
         let outcome = pipeline.finish().ok();
-        assert_matches(&outcome.scores(), &self.expected, &format!("{producer} {properties}"));
-        (outcome, caps.unwrap().can_intersect(&CUDA_CAPS.parse::<gst::Caps>().unwrap()))
+        assert_matches(
+            &outcome.scores(),
+            &self.expected,
+            &format!("{producer} {properties}"),
+        );
+        (
+            outcome,
+            caps.unwrap()
+                .can_intersect(&CUDA_CAPS.parse::<gst::Caps>().unwrap()),
+        )
     }
 
     fn check_every_link(&self) {
@@ -91,10 +147,16 @@ impl Files {
         let links = [
             (decoder.clone(), "fakesink"),
             // A tee loses our pool, and the decoder's own surfaces cannot be exported.
-            (format!("{decoder} ! tee name=SIDE SIDE. ! queue ! fakesink SIDE. ! queue"), "fakesink"),
+            (
+                format!("{decoder} ! tee name=SIDE SIDE. ! queue ! fakesink SIDE. ! queue"),
+                "fakesink",
+            ),
             (format!("{decoder} num-output-surfaces=8"), "fakesink"),
             ("filesrc location=FILE ! decodebin3".to_owned(), "fakesink"),
-            ("uridecodebin3 uri=file://FILE ! queue".to_owned(), "fakesink"),
+            (
+                "uridecodebin3 uri=file://FILE ! queue".to_owned(),
+                "fakesink",
+            ),
             // As before an encoder that takes CUDA memory, which not every GPU has.
             (
                 "filesrc location=FILE ! decodebin3".to_owned(),
@@ -110,28 +172,48 @@ impl Files {
             );
         }
         let (outcome, _) = self.score(decoder, "import=readback", "fakesink");
-        assert_eq!((outcome.routes(), outcome.count("host-copies")), (["readback"; 2], 2 * self.expected.len() as u64));
+        assert_eq!(
+            (outcome.routes(), outcome.count("host-copies")),
+            (["readback"; 2], 2 * self.expected.len() as u64)
+        );
         let (outcome, _) = self.score(&format!("{decoder} ! video/x-raw"), "", "fakesink");
-        assert_eq!((outcome.routes(), outcome.count("host-copies")), (["upload"; 2], 0));
+        assert_eq!(
+            (outcome.routes(), outcome.count("host-copies")),
+            (["upload"; 2], 0)
+        );
     }
 }
 
 #[test]
 fn nvh264dec_is_scored_exactly_by_every_route() {
-    let Some(files) = Files::new(H264) else { return };
+    let Some(files) = Files::new(H264) else {
+        return;
+    };
     files.check_every_link();
 
     let log = files.folder.path().join("log.json");
     let properties = format!("import=zero-copy log-location={}", log.display());
-    let output = environment::gst_launch(&format!("-m {}", files.line(&files.decoder, &properties, "fakesink")), &[]);
-    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("host-copies=(guint64)0"));
+    let output = environment::gst_launch(
+        &format!("-m {}", files.line(&files.decoder, &properties, "fakesink")),
+        &[],
+    );
+    assert!(
+        output.status.success()
+            && String::from_utf8_lossy(&output.stdout).contains("host-copies=(guint64)0")
+    );
     let log: Value = serde_json::from_slice(&std::fs::read(log).unwrap()).unwrap();
-    assert_matches(&oracle::logged_scores(&log), &files.expected, "gst-launch-1.0");
+    assert_matches(
+        &oracle::logged_scores(&log),
+        &files.expected,
+        "gst-launch-1.0",
+    );
 }
 
 #[test]
 fn nvh265dec_is_scored_exactly_by_every_route_at_10_bits() {
-    Files::new(H265_10_BIT).iter().for_each(Files::check_every_link);
+    Files::new(H265_10_BIT)
+        .iter()
+        .for_each(Files::check_every_link);
 }
 
 #[test]
@@ -142,11 +224,17 @@ fn readback_copies_run_while_the_compute_queue_works() {
             let Feed { caps, buffers } = cuda::in_private_memory(&Feed::plain(pictures));
             Feed::new(caps, buffers.into_iter().cycle().take(200))
         });
-        let outcome = compare(feeds.each_ref(), "import=readback profile=true features=float_ms_ssim|cambi").ok();
+        let outcome = compare(
+            feeds.each_ref(),
+            "import=readback profile=true features=float_ms_ssim|cambi",
+        )
+        .ok();
         assert_eq!(outcome.routes(), ["readback"; 2]);
-        let [copying, hidden] =
-            ["copy-time", "copy-overlap"].map(|field| outcome.profile.as_ref().unwrap().get::<u64>(field).unwrap());
-        environment::note(&format!("copies took {copying} ns, of which {hidden} ns overlapped compute"));
+        let [copying, hidden] = ["copy-time", "copy-overlap"]
+            .map(|field| outcome.profile.as_ref().unwrap().get::<u64>(field).unwrap());
+        environment::note(&format!(
+            "copies took {copying} ns, of which {hidden} ns overlapped compute"
+        ));
         assert!(hidden > 0 && hidden <= copying);
     }
 }
@@ -156,7 +244,9 @@ fn refused_dma_buf(bytes: &[u8], folder: &Path) -> gst::Buffer {
     let (mut file, mut buffer) = (tempfile::tempfile_in(folder).unwrap(), gst::Buffer::new());
     file.write_all(bytes).unwrap();
     // SAFETY: the file is this long, and can be mapped as a DMA-BUF can.
-    let memory = unsafe { gst_allocators::DmaBufAllocator::new().alloc_dmabuf(OwnedFd::from(file), bytes.len()) };
+    let memory = unsafe {
+        gst_allocators::DmaBufAllocator::new().alloc_dmabuf(OwnedFd::from(file), bytes.len())
+    };
     buffer.make_mut().append_memory(memory.unwrap());
     buffer
 }
@@ -164,10 +254,18 @@ fn refused_dma_buf(bytes: &[u8], folder: &Path) -> gst::Buffer {
 #[test]
 fn cuda_memory_may_meet_any_other_and_change_in_mid_stream() {
     if cuda::is_available() {
-        let (clip, folder) = (content::moving(Geometry::new(320, 180, Nv12), 4, 5), tempfile::tempdir().unwrap());
-        let ([reference, distorted], layout) =
-            (clip.sides().map(Feed::plain), Layout::plain(clip.reference[0].geometry));
-        let dma_bufs = clip.distorted.iter().map(|picture| refused_dma_buf(&layout.bytes(picture), folder.path()));
+        let (clip, folder) = (
+            content::moving(Geometry::new(320, 180, Nv12), 4, 5),
+            tempfile::tempdir().unwrap(),
+        );
+        let ([reference, distorted], layout) = (
+            clip.sides().map(Feed::plain),
+            Layout::plain(clip.reference[0].geometry),
+        );
+        let dma_bufs = clip
+            .distorted
+            .iter()
+            .map(|picture| refused_dma_buf(&layout.bytes(picture), folder.path()));
         let kinds = [
             ("cuda", cuda::in_exportable_memory(&distorted)),
             ("upload", distorted.clone()),
@@ -182,24 +280,44 @@ fn cuda_memory_may_meet_any_other_and_change_in_mid_stream() {
         }
         pipeline.end("dist");
         let outcome = pipeline.finish().ok();
-        let routes = outcome
-            .setups
-            .iter()
-            .map(|setup| ["ref-import", "dist-import"].map(|field| setup.get::<&str>(field).unwrap()));
-        assert_eq!(Vec::from_iter(routes), kinds.map(|(route, _)| ["cuda", route]));
-        assert_matches(&outcome.scores(), &oracle::score(&clip, DEFAULT_MODEL, "psnr").frames, "changing memory");
+        let routes = outcome.setups.iter().map(|setup| {
+            ["ref-import", "dist-import"].map(|field| setup.get::<&str>(field).unwrap())
+        });
+        assert_eq!(
+            Vec::from_iter(routes),
+            kinds.map(|(route, _)| ["cuda", route])
+        );
+        assert_matches(
+            &outcome.scores(),
+            &oracle::score(&clip, DEFAULT_MODEL, "psnr").frames,
+            "changing memory",
+        );
     }
 }
 
 #[test]
 fn cuda_memory_of_any_format_is_read_in_place_or_copied_on_the_device() {
-    for format in [Nv12, I420, P01010le, Y444].into_iter().filter(|_| cuda::is_available()) {
+    for format in [Nv12, I420, P01010le, Y444]
+        .into_iter()
+        .filter(|_| cuda::is_available())
+    {
         let clip = content::moving(Geometry::new(322, 182, format), 30, 1);
         let [reference, distorted] = clip.sides().map(Feed::plain);
-        let feeds = [cuda::in_exportable_memory(&reference), cuda::in_private_memory(&distorted)];
+        let feeds = [
+            cuda::in_exportable_memory(&reference),
+            cuda::in_private_memory(&distorted),
+        ];
         let outcome = check_feeds(&clip, feeds.each_ref(), DEFAULT_MODEL, "psnr");
-        assert_eq!((outcome.routes(), outcome.count("host-copies")), (["cuda"; 2], 0));
-        assert_eq!(compare([&feeds[0], &distorted], "features=psnr").ok().scores(), outcome.scores());
+        assert_eq!(
+            (outcome.routes(), outcome.count("host-copies")),
+            (["cuda"; 2], 0)
+        );
+        assert_eq!(
+            compare([&feeds[0], &distorted], "features=psnr")
+                .ok()
+                .scores(),
+            outcome.scores()
+        );
     }
 }
 
@@ -207,7 +325,9 @@ fn cuda_memory_of_any_format_is_read_in_place_or_copied_on_the_device() {
 #[test]
 fn cuda_work_in_progress_is_waited_for() {
     if cuda::is_available() {
-        let feeds = content::moving(Geometry::new(1920, 1080, Nv12), 24, 2).sides().map(Feed::plain);
+        let feeds = content::moving(Geometry::new(1920, 1080, Nv12), 24, 2)
+            .sides()
+            .map(Feed::plain);
         let expected = compare(feeds.each_ref(), "features=psnr").ok().scores();
         for link in ["identity", "tee"] {
             let pipeline = Pipeline::converting(
@@ -227,11 +347,19 @@ fn cuda_memory_is_read_back_for_another_device() {
             .sides()
             .map(|pictures| cuda::in_private_memory(&Feed::plain(pictures)));
         let outcome = compare(feeds.each_ref(), "device=cpu");
-        if outcome.error.as_ref().is_some_and(|error| error.contains("none matches")) {
+        if outcome
+            .error
+            .as_ref()
+            .is_some_and(|error| error.contains("none matches"))
+        {
             return environment::skip("it needs a software Vulkan device beside the GPU");
         }
         assert_eq!(outcome.routes(), ["readback"; 2]);
-        assert_eq!(outcome.ok().scores(), compare(feeds.each_ref(), "").ok().scores());
-        compare(feeds.each_ref(), "device=cpu import=zero-copy").failed(&["zero-copy", "another device"]);
+        assert_eq!(
+            outcome.ok().scores(),
+            compare(feeds.each_ref(), "").ok().scores()
+        );
+        compare(feeds.each_ref(), "device=cpu import=zero-copy")
+            .failed(&["zero-copy", "another device"]);
     }
 }

@@ -9,21 +9,39 @@ use fastrand::Rng;
 
 /// What the parsers give a meaning to, and what tends to break them.
 const LETTERS: &str = "|:=.<> \n\0\",[]{}-0é\u{feff}";
-const WORDS: [&str; 8] = ["1e999", "1e308", "1e-320", "nan", "0x", "true", "null", "18446744073709551616"];
+const WORDS: [&str; 8] = [
+    "1e999",
+    "1e308",
+    "1e-320",
+    "nan",
+    "0x",
+    "true",
+    "null",
+    "18446744073709551616",
+];
 
 /// Runs `trial` with `count` seeds, and names the one that fails.
 pub fn repeat(count: u64, mut trial: impl FnMut(&mut Rng)) {
-    let budget = std::env::var("VMAFCOMPARE_FUZZ_SECONDS").ok().map(|text| Duration::from_secs(text.parse().unwrap()));
+    let budget = std::env::var("VMAFCOMPARE_FUZZ_SECONDS")
+        .ok()
+        .map(|text| Duration::from_secs(text.parse().unwrap()));
     let start = Instant::now();
-    for seed in (0..).take_while(|&seed| seed < count || budget.is_some_and(|budget| start.elapsed() < budget)) {
-        assert!(catch_unwind(AssertUnwindSafe(|| trial(&mut Rng::with_seed(seed)))).is_ok(), "seed {seed} fails");
+    for seed in (0..)
+        .take_while(|&seed| seed < count || budget.is_some_and(|budget| start.elapsed() < budget))
+    {
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| trial(&mut Rng::with_seed(seed)))).is_ok(),
+            "seed {seed} fails"
+        );
     }
 }
 
 /// Gives `parse` the `samples` and `count` damaged copies, or under `scripts/fuzz` whatever libFuzzer makes of them.
 /// It says whether it accepted one, and must do both now and then.
 pub fn mutants(count: u64, samples: &[&str], mut parse: impl FnMut(&str) -> bool) {
-    samples.iter().for_each(|sample| assert!(parse(sample), "the sample {sample:?} is refused"));
+    samples
+        .iter()
+        .for_each(|sample| assert!(parse(sample), "the sample {sample:?} is refused"));
     if libfuzzer::IS_LINKED {
         return libfuzzer::run(samples, parse);
     }
@@ -37,13 +55,24 @@ pub fn mutants(count: u64, samples: &[&str], mut parse: impl FnMut(&str) -> bool
             let splice: Vec<_> = match rng.u8(..5) {
                 0 => Vec::new(),
                 1 => vec![rng.digit(10)],
-                2 => donor.clone().skip(rng.usize(..donor.count())).take(rng.usize(..40)).collect(),
-                3 => LETTERS.chars().skip(rng.usize(..LETTERS.chars().count())).take(1).collect(),
+                2 => donor
+                    .clone()
+                    .skip(rng.usize(..donor.count()))
+                    .take(rng.usize(..40))
+                    .collect(),
+                3 => LETTERS
+                    .chars()
+                    .skip(rng.usize(..LETTERS.chars().count()))
+                    .take(1)
+                    .collect(),
                 _ => WORDS[rng.usize(..WORDS.len())].chars().collect(),
             };
             text.splice(start..end, splice);
         }
         outcomes[usize::from(parse(&String::from_iter(text)))] = true;
     });
-    assert_eq!(outcomes, [true; 2], "the mutants must be refused and accepted, or they test little");
+    assert_eq!(
+        outcomes, [true; 2],
+        "the mutants must be refused and accepted, or they test little"
+    );
 }

@@ -18,16 +18,25 @@ pub(crate) struct Lease<T> {
 
 impl<T> Default for Recycler<T> {
     fn default() -> Self {
-        Self { idle: Arc::default() }
+        Self {
+            idle: Arc::default(),
+        }
     }
 }
 
 impl<T> Recycler<T> {
     /// Lends the most recently returned item. One that does not fit is discarded for a new one.
-    pub fn lease(&self, fits: impl Fn(&T) -> bool, create: impl FnOnce() -> Result<T>) -> Result<Lease<T>> {
+    pub fn lease(
+        &self,
+        fits: impl Fn(&T) -> bool,
+        create: impl FnOnce() -> Result<T>,
+    ) -> Result<Lease<T>> {
         let recycled = self.idle.lock().pop();
         let item = recycled.filter(fits).map_or_else(create, Ok)?;
-        Ok(Lease { item: Some(item), idle: self.idle.clone() })
+        Ok(Lease {
+            item: Some(item),
+            idle: self.idle.clone(),
+        })
     }
 }
 

@@ -24,7 +24,12 @@ Exit status: 0 scored, 1 error or incomplete, 2 bad command line, 3 threshold mi
 #[command(override_usage = "vmafcompare [OPTIONS] REFERENCE DISTORTED\n       vmafcompare COMMAND")]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 // As in libvmaf: -h is the height, -v the version, a flag may be shortened, and its last use counts.
-#[command(disable_help_flag = true, disable_version_flag = true, infer_long_args = true, args_override_self = true)]
+#[command(
+    disable_help_flag = true,
+    disable_version_flag = true,
+    infer_long_args = true,
+    args_override_self = true
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -90,6 +95,8 @@ impl Arguments {
 
     /// Exits as for any other mistake on the command line.
     pub fn refuse(mistake: &str) -> ! {
-        Self::command().error(clap::error::ErrorKind::ArgumentConflict, mistake).exit()
+        Self::command()
+            .error(clap::error::ErrorKind::ArgumentConflict, mistake)
+            .exit()
     }
 }

@@ -48,8 +48,16 @@ pub struct Outputs {
 impl Outputs {
     /// The layout that was asked for, if any.
     pub fn format(&self) -> Option<LogFormat> {
-        let flags = [(self.json, "json"), (self.xml, "xml"), (self.csv, "csv"), (self.sub, "sub")];
-        let name = flags.into_iter().find_map(|(given, name)| given.then_some(name)).or(self.log_format.as_deref())?;
+        let flags = [
+            (self.json, "json"),
+            (self.xml, "xml"),
+            (self.csv, "csv"),
+            (self.sub, "sub"),
+        ];
+        let name = flags
+            .into_iter()
+            .find_map(|(given, name)| given.then_some(name))
+            .or(self.log_format.as_deref())?;
         Some(LogFormat::named(name).unwrap_or_default())
     }
 }

@@ -99,19 +99,39 @@ pub struct Settings {
     #[arg(long, value_name = "TIME", value_parser = units::time, help_heading = "Which frames")]
     max_delay: Option<u64>,
     /// Ignore the reference's first N frames
-    #[arg(long, visible_alias = "frame_skip_ref", value_name = "N", help_heading = "Which frames")]
+    #[arg(
+        long,
+        visible_alias = "frame_skip_ref",
+        value_name = "N",
+        help_heading = "Which frames"
+    )]
     #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
     ref_skip: Option<u64>,
     /// Ignore the distorted video's first N frames
-    #[arg(long, visible_alias = "frame_skip_dist", value_name = "N", help_heading = "Which frames")]
+    #[arg(
+        long,
+        visible_alias = "frame_skip_dist",
+        value_name = "N",
+        help_heading = "Which frames"
+    )]
     #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
     dist_skip: Option<u64>,
     /// Score a chunk that starts at this pair, counted from 0
-    #[arg(long, alias = "start-frame", value_name = "N", help_heading = "Which frames")]
+    #[arg(
+        long,
+        alias = "start-frame",
+        value_name = "N",
+        help_heading = "Which frames"
+    )]
     #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
     pub start: Option<u64>,
     /// Score a chunk of N pairs. Its scores are those of a whole run
-    #[arg(long, alias = "num-frames", value_name = "N", help_heading = "Which frames")]
+    #[arg(
+        long,
+        alias = "num-frames",
+        value_name = "N",
+        help_heading = "Which frames"
+    )]
     #[arg(value_parser = value_parser!(u64).range(1..=MOST_FRAMES))]
     pub frames: Option<u64>,
     /// Act as if both videos ended after N frames, as libvmaf does
@@ -165,8 +185,11 @@ impl Score {
     /// The reference and the distorted video. Exits unless there is one of each.
     pub fn paths(&self) -> [&Path; 2] {
         let mut unnamed = self.files.iter();
-        match ([&self.reference, &self.distorted].map(|named| named.as_ref().or_else(|| unnamed.next())), unnamed.len())
-        {
+        match (
+            [&self.reference, &self.distorted]
+                .map(|named| named.as_ref().or_else(|| unnamed.next())),
+            unnamed.len(),
+        ) {
             ([Some(reference), Some(distorted)], 0) => [reference, distorted],
             _ => Arguments::refuse("give two videos: the reference, then the distorted one"),
         }
@@ -186,12 +209,21 @@ impl Settings {
     /// Empty if none was named.
     pub fn models(&self) -> Vec<&str> {
         let given = self.model.iter().map(String::as_str);
-        self.presets().flat_map(|preset| preset.models).copied().chain(given).collect()
+        self.presets()
+            .flat_map(|preset| preset.models)
+            .copied()
+            .chain(given)
+            .collect()
     }
 
     pub fn features(&self) -> String {
         let given = self.feature.iter().map(String::as_str);
-        self.presets().flat_map(|preset| &preset.features).copied().chain(given).collect::<Vec<_>>().join("|")
+        self.presets()
+            .flat_map(|preset| &preset.features)
+            .copied()
+            .chain(given)
+            .collect::<Vec<_>>()
+            .join("|")
     }
 
     pub fn skips(&self) -> [u64; 2] {
@@ -211,13 +243,19 @@ impl Settings {
     /// The given properties that can change a pair's scores, but for those that the command works out.
     pub fn scoring_properties(&self) -> BTreeMap<String, String> {
         given([
-            ("features", Some(self.features()).filter(|features| !features.is_empty())),
+            (
+                "features",
+                Some(self.features()).filter(|features| !features.is_empty()),
+            ),
             ("size", self.size.clone()),
             ("scaler", self.scaler.clone()),
             ("offset", text(self.offset)),
             ("max-delay", text(self.max_delay)),
             ("ref-skip", text(self.ref_skip.filter(|&frames| frames > 0))),
-            ("dist-skip", text(self.dist_skip.filter(|&frames| frames > 0))),
+            (
+                "dist-skip",
+                text(self.dist_skip.filter(|&frames| frames > 0)),
+            ),
             ("subsample", text(self.subsample.filter(|&step| step > 1))),
         ])
     }
@@ -241,5 +279,8 @@ fn text(value: Option<impl ToString>) -> Option<String> {
 }
 
 fn given<const N: usize>(properties: [(&str, Option<String>); N]) -> BTreeMap<String, String> {
-    properties.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    properties
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+        .collect()
 }

@@ -40,7 +40,9 @@ impl Attached {
 
     /// Whether `object`, the source of a message, is a part of this input.
     pub fn owns(&self, object: &gst::Object) -> bool {
-        self.decoding.as_ref().is_some_and(|decoding| object.has_as_ancestor(&decoding.bin))
+        self.decoding
+            .as_ref()
+            .is_some_and(|decoding| object.has_as_ancestor(&decoding.bin))
     }
 
     /// What an error of this input's really means, if that is known.
@@ -55,47 +57,81 @@ impl Attached {
 
 impl Input {
     pub fn attach(&mut self, pipeline: &gst::Pipeline, route: Route) -> Result<Attached> {
-        let feed = |sink: &gst::Pad, work: Work| Feeder::link(sink).map(|feeder| Some((feeder, Cell::new(Some(work)))));
+        let feed = |sink: &gst::Pad, work: Work| {
+            Feeder::link(sink).map(|feeder| Some((feeder, Cell::new(Some(work)))))
+        };
         let decode = || {
-            let decoding = Decoding::new(route.allow_hardware.then(|| route.sink.pad_template_caps()))?;
+            let decoding =
+                Decoding::new(route.allow_hardware.then(|| route.sink.pad_template_caps()))?;
             pipeline.add(&decoding.bin)?;
-            decoding.src.link_full(&route.sink, gst::PadLinkCheck::empty())?;
+            decoding
+                .src
+                .link_full(&route.sink, gst::PadLinkCheck::empty())?;
             anyhow::Ok(decoding)
         };
         const TAKEN: &str = "a pipe cannot be read twice";
         Ok(match &mut self.content {
             Content::PlanarFile(planar, file) => {
-                let (packer, planar, file) = (planar.packer(route.with_chroma)?, planar.clone(), file.clone());
-                let work = move |feeder: &Feeder| feeder.push_file(&file, route.first_frame, &planar, &packer);
-                Attached { decoding: None, feed: feed(&route.sink, Box::new(work))? }
+                let (packer, planar, file) = (
+                    planar.packer(route.with_chroma)?,
+                    planar.clone(),
+                    file.clone(),
+                );
+                let work = move |feeder: &Feeder| {
+                    feeder.push_file(&file, route.first_frame, &planar, &packer)
+                };
+                Attached {
+                    decoding: None,
+                    feed: feed(&route.sink, Box::new(work))?,
+                }
             }
             Content::PlanarPipe(planar, stream) => {
-                let (packer, planar, stream) =
-                    (planar.packer(route.with_chroma)?, planar.clone(), stream.take().context(TAKEN)?);
+                let (packer, planar, stream) = (
+                    planar.packer(route.with_chroma)?,
+                    planar.clone(),
+                    stream.take().context(TAKEN)?,
+                );
                 let work = move |feeder: &Feeder| feeder.push_stream(stream, &planar, &packer);
-                Attached { decoding: None, feed: feed(&route.sink, Box::new(work))? }
+                Attached {
+                    decoding: None,
+                    feed: feed(&route.sink, Box::new(work))?,
+                }
             }
             Content::EncodedPipe(reader) => {
                 let (decoding, reader) = (decode()?, reader.take().context(TAKEN)?);
-                let sink = decoding.parser.static_pad("sink").context("parsebin has no sink")?;
+                let sink = decoding
+                    .parser
+                    .static_pad("sink")
+                    .context("parsebin has no sink")?;
                 let feed = feed(&sink, Box::new(move |feeder| feeder.push_bytes(reader)))?;
-                Attached { decoding: Some(decoding), feed }
+                Attached {
+                    decoding: Some(decoding),
+                    feed,
+                }
             }
             Content::EncodedFile(_) => {
                 let decoding = decode()?;
                 self.link_file(&decoding)?;
-                Attached { decoding: Some(decoding), feed: None }
+                Attached {
+                    decoding: Some(decoding),
+                    feed: None,
+                }
             }
         })
     }
 
     /// The source goes in the decoder's bin, so that its errors are known to be this input's.
     pub(super) fn link_file(&self, decoding: &Decoding) -> Result<()> {
-        let Content::EncodedFile(file) = &self.content else { bail!("it is not an encoded file") };
+        let Content::EncodedFile(file) = &self.content else {
+            bail!("it is not an encoded file")
+        };
         // A property holds only UTF-8.
         let usable = self.path.to_str().filter(|&path| path != "-");
         let source = decoder::make("filesrc")?;
-        source.set_property("location", usable.map_or_else(|| format!("/dev/fd/{}", file.as_raw_fd()), str::to_owned));
+        source.set_property(
+            "location",
+            usable.map_or_else(|| format!("/dev/fd/{}", file.as_raw_fd()), str::to_owned),
+        );
         decoding.bin.add(&source)?;
         Ok(source.link(&decoding.parser)?)
     }

@@ -26,13 +26,20 @@ pub fn missing_bytes(file: &File) -> Option<u64> {
     };
     let head = head_at(0)?;
     let (mut position, step): (u64, Step) = match head {
-        [_, _, _, _, a, b, c, d, ..] if [b"ftyp", b"moov", b"styp"].contains(&&[a, b, c, d]) => (0, mp4_box),
+        [_, _, _, _, a, b, c, d, ..] if [b"ftyp", b"moov", b"styp"].contains(&&[a, b, c, d]) => {
+            (0, mp4_box)
+        }
         _ if head.starts_with(MATROSKA) => (0, matroska_element),
         _ if head.starts_with(b"RIFF") => (0, riff_chunk),
         _ if head.starts_with(b"OggS") => (0, ogg_page),
         _ if head.starts_with(b"DKIF") => (little_endian(&head[6..8]), ivf_frame),
-        _ if head.iter().step_by(TRANSPORT_PACKET as usize).all(|&byte| byte == TRANSPORT_SYNC) => {
-            return Some(length.next_multiple_of(TRANSPORT_PACKET) - length).filter(|&missing| missing > 0);
+        _ if head
+            .iter()
+            .step_by(TRANSPORT_PACKET as usize)
+            .all(|&byte| byte == TRANSPORT_SYNC) =>
+        {
+            return Some(length.next_multiple_of(TRANSPORT_PACKET) - length)
+                .filter(|&missing| missing > 0);
         }
         _ => return None,
     };
@@ -43,17 +50,23 @@ pub fn missing_bytes(file: &File) -> Option<u64> {
 }
 
 fn big_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+    bytes
+        .iter()
+        .fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
+    bytes
+        .iter()
+        .rfold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 /// Only boxes that matter count: cameras append bytes of their own.
 fn mp4_box(head: &[u8; HEAD_BYTES]) -> Option<u64> {
     const KNOWN: &str = "ftyp styp moov mdat moof mfra sidx free skip wide uuid meta emsg prft";
-    KNOWN.split(' ').find(|name| name.as_bytes() == &head[4..8])?;
+    KNOWN
+        .split(' ')
+        .find(|name| name.as_bytes() == &head[4..8])?;
     Some(match big_endian(&head[..4]) {
         1 => big_endian(&head[8..16]),
         size => size,
@@ -62,7 +75,9 @@ fn mp4_box(head: &[u8; HEAD_BYTES]) -> Option<u64> {
 
 /// Steps over an element, or into it if it was written without knowing its size.
 fn matroska_element(head: &[u8; HEAD_BYTES]) -> Option<u64> {
-    let width_at = |position: usize| Some(head[position].leading_zeros() as usize + 1).filter(|&width| width <= 8);
+    let width_at = |position: usize| {
+        Some(head[position].leading_zeros() as usize + 1).filter(|&width| width <= 8)
+    };
     let (id, width) = width_at(0).and_then(|id| Some((id, width_at(id)?)))?;
     // Taggers append bytes of their own.
     if id < 4 && !MATROSKA_SHORT_IDS.contains(&head[0]) {
@@ -82,7 +97,8 @@ fn riff_chunk(head: &[u8; HEAD_BYTES]) -> Option<u64> {
 fn ogg_page(head: &[u8; HEAD_BYTES]) -> Option<u64> {
     let segments = &head[OGG_PAGE_HEADER..][..usize::from(head[OGG_PAGE_HEADER - 1])];
     let body: usize = segments.iter().map(|&size| usize::from(size)).sum();
-    head.starts_with(b"OggS").then_some((OGG_PAGE_HEADER + segments.len() + body) as u64)
+    head.starts_with(b"OggS")
+        .then_some((OGG_PAGE_HEADER + segments.len() + body) as u64)
 }
 
 fn ivf_frame(head: &[u8; HEAD_BYTES]) -> Option<u64> {

@@ -12,8 +12,14 @@ use gst::{ElementFactory, ElementFactoryType};
 use gst_video::VideoInfo;
 
 /// Standards that fix every decoded sample. Decoders of MPEG-2 or JPEG may differ, and then so would the scores.
-const EXACT_CODECS: [&str; 6] =
-    ["video/x-h264", "video/x-h265", "video/x-h266", "video/x-vp8", "video/x-vp9", "video/x-av1"];
+const EXACT_CODECS: [&str; 6] = [
+    "video/x-h264",
+    "video/x-h265",
+    "video/x-h266",
+    "video/x-vp8",
+    "video/x-vp9",
+    "video/x-av1",
+];
 
 const NO_VIDEO: &str = "it has no video track";
 
@@ -34,7 +40,10 @@ struct Found {
 }
 
 pub fn make(name: &str) -> Result<gst::Element> {
-    ElementFactory::make(name).build().ok().with_context(|| format!("GStreamer's {name} element is not installed"))
+    ElementFactory::make(name)
+        .build()
+        .ok()
+        .with_context(|| format!("GStreamer's {name} element is not installed"))
 }
 
 impl Decoding {
@@ -42,24 +51,46 @@ impl Decoding {
     pub fn new(wanted: Option<gst::Caps>) -> Result<Self> {
         let (bin, parser) = (gst::Bin::new(), make("parsebin")?);
         bin.add(&parser)?;
-        let src = gst::GhostPad::builder(gst::PadDirection::Src).name("src").build();
+        let src = gst::GhostPad::builder(gst::PadDirection::Src)
+            .name("src")
+            .build();
         bin.add_pad(&src)?;
 
-        let this = Self { bin, parser, src: src.clone().upcast(), found: Arc::default() };
+        let this = Self {
+            bin,
+            parser,
+            src: src.clone().upcast(),
+            found: Arc::default(),
+        };
         let found = this.found.clone();
         this.parser.connect_pad_added(move |parser, pad| {
             found.track.store(true, Ordering::Relaxed);
-            let is_video = |kind: &gst::StructureRef| ["video/", "image/"].iter().any(|p| kind.name().starts_with(p));
+            let is_video = |kind: &gst::StructureRef| {
+                ["video/", "image/"]
+                    .iter()
+                    .any(|p| kind.name().starts_with(p))
+            };
             let kinds = pad.current_caps().unwrap_or_else(|| pad.query_caps(None));
-            if !kinds.structure(0).is_some_and(is_video) || found.video.swap(true, Ordering::Relaxed) {
+            if !kinds.structure(0).is_some_and(is_video)
+                || found.video.swap(true, Ordering::Relaxed)
+            {
                 return;
             }
-            let (found, wanted, src, parser) = (found.clone(), wanted.clone(), src.clone(), parser.downgrade());
+            let (found, wanted, src, parser) = (
+                found.clone(),
+                wanted.clone(),
+                src.clone(),
+                parser.downgrade(),
+            );
             once_with_caps(pad, move |pad, caps| {
-                let Some(parser) = parser.upgrade() else { return };
+                let Some(parser) = parser.upgrade() else {
+                    return;
+                };
                 match plug(&parser, pad, caps, wanted.as_ref(), &src) {
                     Ok(is_hardware) => found.hardware.store(is_hardware, Ordering::Relaxed),
-                    Err(error) => gst::element_error!(parser, gst::CoreError::Failed, ("{error:#}")),
+                    Err(error) => {
+                        gst::element_error!(parser, gst::CoreError::Failed, ("{error:#}"))
+                    }
                 }
             });
         });
@@ -79,7 +110,8 @@ impl Decoding {
 
     /// A file without video may also fail for want of a link.
     pub fn diagnosis(&self) -> Option<&'static str> {
-        (self.found.track.load(Ordering::Relaxed) && !self.found.video.load(Ordering::Relaxed)).then_some(NO_VIDEO)
+        (self.found.track.load(Ordering::Relaxed) && !self.found.video.load(Ordering::Relaxed))
+            .then_some(NO_VIDEO)
     }
 
     pub fn uses_hardware(&self) -> bool {
@@ -89,7 +121,9 @@ impl Decoding {
 
 /// Some parsers have not looked at the stream when their pad appears, and a decoder is chosen by what they find.
 fn once_with_caps(pad: &gst::Pad, act: impl Fn(&gst::Pad, &gst::CapsRef) + Send + Sync + 'static) {
-    let inner = pad.downcast_ref::<gst::GhostPad>().and_then(GhostPadExt::target);
+    let inner = pad
+        .downcast_ref::<gst::GhostPad>()
+        .and_then(GhostPadExt::target);
     if let Some(caps) = pad.current_caps().or_else(|| inner?.current_caps()) {
         return act(pad, &caps);
     }
@@ -110,26 +144,53 @@ fn plug(
     wanted: Option<&gst::Caps>,
     output: &gst::GhostPad,
 ) -> Result<bool> {
-    let bin = parser.parent().and_downcast::<gst::Bin>().context("the pipeline has gone")?;
+    let bin = parser
+        .parent()
+        .and_downcast::<gst::Bin>()
+        .context("the pipeline has gone")?;
     let stream = caps.structure(0).context("the track has no caps")?;
     let decoder = match stream.name().as_str() {
         "video/x-raw" => None,
-        codec => {
-            Some(choose(stream, wanted).with_context(|| format!("no GStreamer decoder for {codec} is installed"))?)
-        }
+        codec => Some(
+            choose(stream, wanted)
+                .with_context(|| format!("no GStreamer decoder for {codec} is installed"))?,
+        ),
     };
-    let is_hardware = decoder.iter().filter_map(|decoder| decoder.factory()).any(|factory| is_hardware(&factory));
+    let is_hardware = decoder
+        .iter()
+        .filter_map(|decoder| decoder.factory())
+        .any(|factory| is_hardware(&factory));
     // With it, gst-libav crashes on a format that GStreamer lacks. Its copy goes into the element's pool, and saves ours.
-    for decoder in decoder.iter().filter(|decoder| decoder.has_property("direct-rendering")) {
+    for decoder in decoder
+        .iter()
+        .filter(|decoder| decoder.has_property("direct-rendering"))
+    {
         decoder.set_property("direct-rendering", false);
     }
-    let converter = if is_hardware { None } else { Some(converter()?) };
+    let converter = if is_hardware {
+        None
+    } else {
+        Some(converter()?)
+    };
     let chain: Vec<_> = decoder.into_iter().chain(converter).collect();
     bin.add_many(&chain)?;
     gst::Element::link_many(&chain)?;
-    output.set_target(chain.last().and_then(|last| last.static_pad("src")).as_ref())?;
-    chain.iter().rev().try_for_each(|element| element.sync_state_with_parent())?;
-    pad.link_full(&chain[0].static_pad("sink").context("the decoder has no sink")?, gst::PadLinkCheck::empty())?;
+    output.set_target(
+        chain
+            .last()
+            .and_then(|last| last.static_pad("src"))
+            .as_ref(),
+    )?;
+    chain
+        .iter()
+        .rev()
+        .try_for_each(|element| element.sync_state_with_parent())?;
+    pad.link_full(
+        &chain[0]
+            .static_pad("sink")
+            .context("the decoder has no sink")?,
+        gst::PadLinkCheck::empty(),
+    )?;
     // The parser chose its packaging before there was a decoder to ask.
     pad.send_event(gst::event::Reconfigure::new());
     Ok(is_hardware)
@@ -141,9 +202,15 @@ fn is_hardware(factory: &ElementFactory) -> bool {
 
 /// The names of those that GStreamer has found for the codecs that hardware is used for.
 pub fn hardware_decoders() -> Vec<String> {
-    let codecs: gst::Caps = EXACT_CODECS.into_iter().map(gst::Structure::new_empty).collect();
-    let decoders = ElementFactory::factories_with_type(ElementFactoryType::DECODER, gst::Rank::NONE);
-    let useful = decoders.iter().filter(|factory| is_hardware(factory) && factory.can_sink_any_caps(&codecs));
+    let codecs: gst::Caps = EXACT_CODECS
+        .into_iter()
+        .map(gst::Structure::new_empty)
+        .collect();
+    let decoders =
+        ElementFactory::factories_with_type(ElementFactoryType::DECODER, gst::Rank::NONE);
+    let useful = decoders
+        .iter()
+        .filter(|factory| is_hardware(factory) && factory.can_sink_any_caps(&codecs));
     useful.map(|factory| factory.name().into()).collect()
 }
 
@@ -158,10 +225,22 @@ fn choose(stream: &gst::StructureRef, wanted: Option<&gst::Caps>) -> Option<gst:
                 && factory.can_src_any_caps(&gst::Caps::new_empty_simple("video/x-raw"))
         }
     };
-    let decoders = ElementFactory::factories_with_type(ElementFactoryType::DECODER, gst::Rank::NONE);
-    let mut decoders: Vec<_> = decoders.into_iter().filter(|found| takes(found, stream) && usable(found)).collect();
-    decoders.sort_by_key(|factory| (!is_hardware(factory), std::cmp::Reverse(factory.rank()), factory.name()));
-    let mut made = decoders.iter().filter_map(|factory| factory.create().build().ok());
+    let decoders =
+        ElementFactory::factories_with_type(ElementFactoryType::DECODER, gst::Rank::NONE);
+    let mut decoders: Vec<_> = decoders
+        .into_iter()
+        .filter(|found| takes(found, stream) && usable(found))
+        .collect();
+    decoders.sort_by_key(|factory| {
+        (
+            !is_hardware(factory),
+            std::cmp::Reverse(factory.rank()),
+            factory.name(),
+        )
+    });
+    let mut made = decoders
+        .iter()
+        .filter_map(|factory| factory.create().build().ok());
     made.find(|decoder| decoder.set_state(gst::State::Ready).is_ok())
 }
 
@@ -173,7 +252,10 @@ fn takes(factory: &ElementFactory, stream: &gst::StructureRef) -> bool {
         stream.is_subset(&wanted)
     };
     let templates = factory.static_pad_templates();
-    templates.iter().filter(|pad| pad.direction() == gst::PadDirection::Sink).any(|pad| pad.caps().iter().any(is_met))
+    templates
+        .iter()
+        .filter(|pad| pad.direction() == gst::PadDirection::Sink)
+        .any(|pad| pad.caps().iter().any(is_met))
 }
 
 /// Beyond 10-bit 4:2:0, hardware decoders pad samples to 16 bits, and those would score differently.
@@ -187,14 +269,26 @@ fn suits_hardware(stream: &gst::StructureRef) -> bool {
 fn converter() -> Result<gst::Element> {
     let converter = make("videoconvert")?;
     converter.set_property_from_str("dither", "none");
-    converter.static_pad("sink").context("videoconvert has no sink")?.connect_caps_notify(|sink| {
-        let Some(converter) = sink.parent_element() else { return };
-        let format = |pad: Option<gst::Pad>| Some(VideoInfo::from_caps(&*pad?.current_caps()?).ok()?.format());
-        if let [Some(from), Some(to)] = ["sink", "src"].map(|name| format(converter.static_pad(name)))
-            && from != to
-        {
-            gst::element_warning!(converter, gst::StreamError::Format, ("its {from} frames are scored as {to}"));
-        }
-    });
+    converter
+        .static_pad("sink")
+        .context("videoconvert has no sink")?
+        .connect_caps_notify(|sink| {
+            let Some(converter) = sink.parent_element() else {
+                return;
+            };
+            let format = |pad: Option<gst::Pad>| {
+                Some(VideoInfo::from_caps(&*pad?.current_caps()?).ok()?.format())
+            };
+            if let [Some(from), Some(to)] =
+                ["sink", "src"].map(|name| format(converter.static_pad(name)))
+                && from != to
+            {
+                gst::element_warning!(
+                    converter,
+                    gst::StreamError::Format,
+                    ("its {from} frames are scored as {to}")
+                );
+            }
+        });
     Ok(converter)
 }

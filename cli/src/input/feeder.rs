@@ -23,7 +23,9 @@ pub struct Feeder {
 
 impl Feeder {
     pub fn link(sink: &gst::Pad) -> Result<Self> {
-        let pad = gst::Pad::builder(gst::PadDirection::Src).name("src").build();
+        let pad = gst::Pad::builder(gst::PadDirection::Src)
+            .name("src")
+            .build();
         pad.set_active(true)?;
         pad.link_full(sink, gst::PadLinkCheck::empty())?;
         Ok(Self { pad })
@@ -36,7 +38,11 @@ impl Feeder {
         failed: impl FnOnce(String) + Send + 'static,
     ) {
         thread::spawn(move || {
-            self.pad.push_event(gst::event::StreamStart::builder("input").group_id(gst::GroupId::next()).build());
+            self.pad.push_event(
+                gst::event::StreamStart::builder("input")
+                    .group_id(gst::GroupId::next())
+                    .build(),
+            );
             if let Err(error) = work(&self) {
                 failed(format!("{error:#}"));
             }
@@ -45,7 +51,10 @@ impl Feeder {
     }
 
     pub fn push_bytes(&self, mut reader: impl BufRead) -> Result<()> {
-        self.pad.push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::format::Bytes>::new()));
+        self.pad
+            .push_event(gst::event::Segment::new(&gst::FormattedSegment::<
+                gst::format::Bytes,
+            >::new()));
         let mut offset = 0;
         loop {
             let mut buffer = gst::Buffer::from_slice(reader.fill_buf()?.to_vec());
@@ -59,7 +68,12 @@ impl Feeder {
         }
     }
 
-    pub fn push_stream(&self, mut stream: FrameStream, planar: &Planar, packer: &Packer) -> Result<()> {
+    pub fn push_stream(
+        &self,
+        mut stream: FrameStream,
+        planar: &Planar,
+        packer: &Packer,
+    ) -> Result<()> {
         let pool = self.negotiate(packer)?;
         for index in 0.. {
             let mut buffer = pool.acquire_buffer(None)?;
@@ -75,9 +89,17 @@ impl Feeder {
     }
 
     /// Readers take the frames in turn, from `first` on.
-    pub fn push_file(&self, file: &FrameFile, first: u64, planar: &Planar, packer: &Packer) -> Result<()> {
+    pub fn push_file(
+        &self,
+        file: &FrameFile,
+        first: u64,
+        planar: &Planar,
+        packer: &Packer,
+    ) -> Result<()> {
         let pool = &self.negotiate(packer)?;
-        let readers = thread::available_parallelism().map_or(1, |cores| cores.get() / 2).clamp(1, MOST_READERS);
+        let readers = thread::available_parallelism()
+            .map_or(1, |cores| cores.get() / 2)
+            .clamp(1, MOST_READERS);
         thread::scope(|scope| {
             let start_reader = |turn: usize| {
                 let (sender, receiver) = mpsc::sync_channel(0);
@@ -104,12 +126,27 @@ impl Feeder {
     fn negotiate(&self, packer: &Packer) -> Result<gst::BufferPool> {
         // If the element refuses them, it says why.
         self.pad.push_event(gst::event::Caps::new(&packer.caps));
-        self.pad.push_event(gst::event::Segment::new(&gst::FormattedSegment::<gst::ClockTime>::new()));
+        self.pad
+            .push_event(gst::event::Segment::new(&gst::FormattedSegment::<
+                gst::ClockTime,
+            >::new()));
         let mut query = gst::query::Allocation::new(Some(&packer.caps), true);
         self.pad.peer_query(&mut query);
-        let pool = query.allocation_pools().find_map(|(pool, ..)| pool).unwrap_or_default();
+        let pool = query
+            .allocation_pools()
+            .find_map(|(pool, ..)| pool)
+            .unwrap_or_default();
         let mut config = pool.config();
-        config.set_params(Some(&packer.caps), packer.info.size().try_into().context("its frames are too large")?, 0, 0);
+        config.set_params(
+            Some(&packer.caps),
+            packer
+                .info
+                .size()
+                .try_into()
+                .context("its frames are too large")?,
+            0,
+            0,
+        );
         pool.set_config(config)?;
         pool.set_active(true)?;
         Ok(pool)
@@ -119,7 +156,9 @@ impl Feeder {
     fn push_frame(&self, mut buffer: gst::Buffer, index: u64, planar: &Planar) -> bool {
         let (start, end) = (planar.time_of(index), planar.time_of(index + 1));
         buffer.make_mut().set_pts(start);
-        buffer.make_mut().set_duration(end.opt_checked_sub(start).ok().flatten());
+        buffer
+            .make_mut()
+            .set_duration(end.opt_checked_sub(start).ok().flatten());
         self.pad.push(buffer).is_ok()
     }
 }

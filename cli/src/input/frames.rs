@@ -21,13 +21,25 @@ pub struct FrameFile {
 
 enum Places {
     /// Each frame begins with `line`.
-    Regular { first: u64, step: u64, line: &'static [u8] },
+    Regular {
+        first: u64,
+        step: u64,
+        line: &'static [u8],
+    },
     /// Where each frame's samples begin.
     Listed(Vec<u64>),
 }
 
 pub fn raw_misfit(planar: &Planar, length: u64) -> String {
-    let (Planar { width, height, depth, .. }, frame) = (planar, planar.frame_bytes());
+    let (
+        Planar {
+            width,
+            height,
+            depth,
+            ..
+        },
+        frame,
+    ) = (planar, planar.frame_bytes());
     let (whole, rest) = (length / frame, length % frame);
     format!(
         "its length does not fit {width}x{height} at {depth} bits: it has {whole} frames of {frame} bytes, \
@@ -39,17 +51,39 @@ impl FrameFile {
     pub fn raw(file: File, planar: &Planar) -> Result<Self> {
         let (length, step) = (file.metadata()?.len(), planar.frame_bytes());
         let flaw = (length % step != 0).then(|| raw_misfit(planar, length));
-        Ok(Self { file, count: length / step, places: Places::Regular { first: 0, step, line: b"" }, flaw })
+        Ok(Self {
+            file,
+            count: length / step,
+            places: Places::Regular {
+                first: 0,
+                step,
+                line: b"",
+            },
+            flaw,
+        })
     }
 
     /// The frames begin at `first`.
     pub fn y4m(file: File, planar: &Planar, first: u64) -> Result<Self> {
         let (length, line) = (file.metadata()?.len(), y4m::PLAIN_FRAME_LINE);
-        let (rest, step) = (length.saturating_sub(first), line.len() as u64 + planar.frame_bytes());
+        let (rest, step) = (
+            length.saturating_sub(first),
+            line.len() as u64 + planar.frame_bytes(),
+        );
         // Frames with parameters can add up to such a length too, but then the last one is not where it would be.
         let found = &mut [0; y4m::PLAIN_FRAME_LINE.len()];
-        if rest % step == 0 && file.read_exact_at(found, length.saturating_sub(step)).is_ok() && found == line {
-            return Ok(Self { file, count: rest / step, places: Places::Regular { first, step, line }, flaw: None });
+        if rest % step == 0
+            && file
+                .read_exact_at(found, length.saturating_sub(step))
+                .is_ok()
+            && found == line
+        {
+            return Ok(Self {
+                file,
+                count: rest / step,
+                places: Places::Regular { first, step, line },
+                flaw: None,
+            });
         }
         // It is truncated or damaged, or its frames have parameters.
         let (mut starts, mut position, mut head) = (Vec::new(), first, [0; y4m::LONGEST_LINE]);
@@ -66,7 +100,12 @@ impl FrameFile {
             Ok(())
         };
         let flaw = walk().err().map(|flaw| flaw.to_string());
-        Ok(Self { file, count: starts.len() as u64, places: Places::Listed(starts), flaw })
+        Ok(Self {
+            file,
+            count: starts.len() as u64,
+            places: Places::Listed(starts),
+            flaw,
+        })
     }
 
     /// `index` is under `count`.
@@ -75,14 +114,18 @@ impl FrameFile {
             Places::Listed(ref starts) => starts[index as usize],
             Places::Regular { first, step, line } => {
                 let found = &mut [0; y4m::PLAIN_FRAME_LINE.len()][..line.len()];
-                self.file.read_exact_at(found, first + index * step).map_err(|error| explain(error, index))?;
+                self.file
+                    .read_exact_at(found, first + index * step)
+                    .map_err(|error| explain(error, index))?;
                 if found != line {
                     y4m::check_frame_line(found, index)?;
                 }
                 first + index * step + line.len() as u64
             }
         };
-        packer.fill(buffer, |frame| self.file.read_exact_at(frame, start)).map_err(|error| explain(error, index))
+        packer
+            .fill(buffer, |frame| self.file.read_exact_at(frame, start))
+            .map_err(|error| explain(error, index))
     }
 }
 
@@ -94,7 +137,13 @@ pub struct FrameStream {
 
 impl FrameStream {
     /// Reads the next frame, which is number `index`. Returns false if the stream has ended cleanly.
-    pub fn read(&mut self, index: u64, planar: &Planar, packer: &Packer, buffer: &mut gst::BufferRef) -> Result<bool> {
+    pub fn read(
+        &mut self,
+        index: u64,
+        planar: &Planar,
+        packer: &Packer,
+        buffer: &mut gst::BufferRef,
+    ) -> Result<bool> {
         if self.reader.fill_buf()?.is_empty() {
             return Ok(false);
         }
@@ -102,13 +151,19 @@ impl FrameStream {
             y4m::check_frame_line(&y4m::read_line(&mut self.reader)?, index)?;
         }
         let mut frame = self.reader.by_ref().take(planar.frame_bytes());
-        let read =
-            packer.fill(buffer, |wanted| frame.read_exact(wanted)).and_then(|()| io::copy(&mut frame, &mut io::sink()));
+        let read = packer
+            .fill(buffer, |wanted| frame.read_exact(wanted))
+            .and_then(|()| io::copy(&mut frame, &mut io::sink()));
         match (read, frame.limit()) {
             (Ok(_), 0) => Ok(true),
-            (Err(error), _) if error.kind() != io::ErrorKind::UnexpectedEof => Err(explain(error, index)),
+            (Err(error), _) if error.kind() != io::ErrorKind::UnexpectedEof => {
+                Err(explain(error, index))
+            }
             _ if self.is_y4m => Err(anyhow!(y4m::truncated(index))),
-            (_, missing) => Err(anyhow!(raw_misfit(planar, (index + 1) * planar.frame_bytes() - missing))),
+            (_, missing) => Err(anyhow!(raw_misfit(
+                planar,
+                (index + 1) * planar.frame_bytes() - missing
+            ))),
         }
     }
 }

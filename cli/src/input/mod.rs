@@ -54,15 +54,31 @@ enum Content {
 impl Input {
     /// Opens both at once, since whoever writes two pipes may open them in either order.
     pub fn open_both(paths: [&Path; 2], raw: &Raw) -> Result<[Self; 2]> {
-        ensure!(paths != [Path::new("-"); 2], "only one video can come from standard input");
+        ensure!(
+            paths != [Path::new("-"); 2],
+            "only one video can come from standard input"
+        );
         let (sender, opened) = mpsc::channel();
         for (side, path) in paths.into_iter().enumerate() {
-            let name = if path == "-" { "standard input".into() } else { terminal::name_of(path) };
+            let name = if path == "-" {
+                "standard input".into()
+            } else {
+                terminal::name_of(path)
+            };
             let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
             let (sender, path, raw) = (sender.clone(), path.to_owned(), raw.clone());
-            let open =
-                move || _ = sender.send(Self::open(&path, name.clone(), &raw).map(|it| (side, it)).context(name));
-            if may_block { drop(thread::spawn(open)) } else { open() }
+            let open = move || {
+                _ = sender.send(
+                    Self::open(&path, name.clone(), &raw)
+                        .map(|it| (side, it))
+                        .context(name),
+                )
+            };
+            if may_block {
+                drop(thread::spawn(open))
+            } else {
+                open()
+            }
         }
         // The first error does not wait for a pipe, whose writer may never come.
         let mut inputs = [opened.recv()??, opened.recv()??];
@@ -71,7 +87,11 @@ impl Input {
     }
 
     fn open(path: &Path, name: String, raw: &Raw) -> Result<Self> {
-        let file = if path == "-" { std::io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+        let file = if path == "-" {
+            std::io::stdin().as_fd().try_clone_to_owned()?.into()
+        } else {
+            File::open(path)?
+        };
         let metadata = file.metadata()?;
         ensure!(!metadata.is_dir(), "it is a folder");
         let mut head = Vec::new();
@@ -84,21 +104,43 @@ impl Input {
             true => Some(y4m::parse_header(&y4m::read_line(&mut head)?)?),
             false => raw_geometry(path, head.get_ref(), raw)?,
         };
-        let planar = planar.map(|planar| Planar { rate: planar.rate.or(raw.fps), ..planar });
+        let planar = planar.map(|planar| Planar {
+            rate: planar.rate.or(raw.fps),
+            ..planar
+        });
         let first_frame = head.position();
-        let stream = |file| Box::new(BufReader::with_capacity(PIPE_BUFFER_BYTES, head.chain(file)));
+        let stream = |file| {
+            Box::new(BufReader::with_capacity(
+                PIPE_BUFFER_BYTES,
+                head.chain(file),
+            ))
+        };
         let (mut flaw, content);
         match (planar, is_file) {
             (Some(planar), true) => {
-                let frames =
-                    if is_y4m { FrameFile::y4m(file, &planar, first_frame)? } else { FrameFile::raw(file, &planar)? };
+                let frames = if is_y4m {
+                    FrameFile::y4m(file, &planar, first_frame)?
+                } else {
+                    FrameFile::raw(file, &planar)?
+                };
                 flaw = frames.flaw.clone();
-                ensure!(frames.count > 0, flaw.take().unwrap_or_else(|| "it has no frames".into()));
+                ensure!(
+                    frames.count > 0,
+                    flaw.take().unwrap_or_else(|| "it has no frames".into())
+                );
                 content = Content::PlanarFile(planar, frames.into());
             }
             (Some(planar), false) => {
-                (flaw, content) =
-                    (None, Content::PlanarPipe(planar, Some(FrameStream { reader: stream(file), is_y4m })))
+                (flaw, content) = (
+                    None,
+                    Content::PlanarPipe(
+                        planar,
+                        Some(FrameStream {
+                            reader: stream(file),
+                            is_y4m,
+                        }),
+                    ),
+                )
             }
             (None, true) => {
                 flaw = container::missing_bytes(&file)
@@ -107,7 +149,14 @@ impl Input {
             }
             (None, false) => (flaw, content) = (None, Content::EncodedPipe(Some(stream(file)))),
         }
-        Ok(Self { name, metadata, flaw, is_file, path: path.to_owned(), content })
+        Ok(Self {
+            name,
+            metadata,
+            flaw,
+            is_file,
+            path: path.to_owned(),
+            content,
+        })
     }
 
     fn planar(&self) -> Option<&Planar> {
@@ -143,13 +192,18 @@ impl Input {
 /// None unless the input is raw YUV. One side may be raw while the other is encoded.
 fn raw_geometry(path: &Path, head: &[u8], raw: &Raw) -> Result<Option<Planar>> {
     let extension = path.extension().unwrap_or_default();
-    let named_raw = RAW_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
-    let described = raw.width.or(raw.height).or(raw.bitdepth).is_some() || raw.pixel_format.is_some();
+    let named_raw = RAW_EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known));
+    let described =
+        raw.width.or(raw.height).or(raw.bitdepth).is_some() || raw.pixel_format.is_some();
     if !named_raw && (!described || is_encoded(head)) {
         return Ok(None);
     }
     let chroma = raw.pixel_format.as_deref().and_then(Chroma::named);
-    let (Some(width), Some(height), Some(chroma), Some(depth)) = (raw.width, raw.height, chroma, raw.bitdepth) else {
+    let (Some(width), Some(height), Some(chroma), Some(depth)) =
+        (raw.width, raw.height, chroma, raw.bitdepth)
+    else {
         bail!("raw YUV needs all of -w WIDTH, -h HEIGHT, -p 420|422|444 and -b 8|10|12|16");
     };
     Planar::new(width, height, depth, chroma).map(Some)
@@ -158,6 +212,10 @@ fn raw_geometry(path: &Path, head: &[u8], raw: &Raw) -> Result<Option<Planar>> {
 /// Only a video format counts, since samples can look like many a short signature.
 fn is_encoded(head: &[u8]) -> bool {
     let (probability, caps) = gst::SliceTypeFind::type_find(head);
-    let name = caps.as_ref().and_then(|caps| caps.structure(0)).map_or("", |kind| kind.name());
-    probability >= gst::TypeFindProbability::Likely && (name.starts_with("video/") || name == "application/mxf")
+    let name = caps
+        .as_ref()
+        .and_then(|caps| caps.structure(0))
+        .map_or("", |kind| kind.name());
+    probability >= gst::TypeFindProbability::Likely
+        && (name.starts_with("video/") || name == "application/mxf")
 }

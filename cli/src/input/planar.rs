@@ -46,9 +46,23 @@ impl Chroma {
 impl Planar {
     pub fn new(width: u32, height: u32, depth: u32, chroma: Chroma) -> Result<Self> {
         let fits = |side| (1..=LARGEST_SIDE).contains(&side);
-        ensure!(fits(width) && fits(height), "its size is {width}x{height}, but each side must be 1 to {LARGEST_SIDE}");
-        ensure!([8, 10, 12, 16].contains(&depth), "it has {depth} bits a sample, and not 8, 10, 12 or 16");
-        Ok(Self { width, height, depth, chroma, rate: None, pixel_aspect: None, tags: Vec::new() })
+        ensure!(
+            fits(width) && fits(height),
+            "its size is {width}x{height}, but each side must be 1 to {LARGEST_SIDE}"
+        );
+        ensure!(
+            [8, 10, 12, 16].contains(&depth),
+            "it has {depth} bits a sample, and not 8, 10, 12 or 16"
+        );
+        Ok(Self {
+            width,
+            height,
+            depth,
+            chroma,
+            rate: None,
+            pixel_aspect: None,
+            tags: Vec::new(),
+        })
     }
 
     fn row_bytes(&self, width: u32) -> usize {
@@ -67,7 +81,10 @@ impl Planar {
             Chroma::Yuv422 => (self.width.div_ceil(2), self.height),
             Chroma::Yuv444 | Chroma::Yuva444 => (self.width, self.height),
         };
-        (self.row_bytes(width), self.row_bytes(width) * height as usize)
+        (
+            self.row_bytes(width),
+            self.row_bytes(width) * height as usize,
+        )
     }
 
     /// In the file.
@@ -79,7 +96,8 @@ impl Planar {
     /// When frame `index` starts.
     pub fn time_of(&self, index: u64) -> Option<gst::ClockTime> {
         let (frames, seconds) = self.rate?;
-        let nanoseconds = u128::from(index) * u128::from(gst::ClockTime::SECOND.nseconds()) * seconds as u128;
+        let nanoseconds =
+            u128::from(index) * u128::from(gst::ClockTime::SECOND.nseconds()) * seconds as u128;
         gst::ClockTime::try_from(u64::try_from(nanoseconds / frames as u128).ok()?).ok()
     }
 
@@ -102,9 +120,19 @@ impl Planar {
     pub fn packer(&self, with_chroma: bool) -> Result<Packer> {
         let format = match self.format() {
             Some(format) => format,
-            None if !with_chroma => return Self { chroma: Chroma::Yuv444, ..self.clone() }.packer(false),
-            None if self.chroma == Chroma::Mono => bail!("it has no chroma, which one of the metrics needs"),
-            None => bail!("only the luma of 16-bit 4:2:2 can be scored, and one of the metrics needs chroma"),
+            None if !with_chroma => {
+                return Self {
+                    chroma: Chroma::Yuv444,
+                    ..self.clone()
+                }
+                .packer(false);
+            }
+            None if self.chroma == Chroma::Mono => {
+                bail!("it has no chroma, which one of the metrics needs")
+            }
+            None => bail!(
+                "only the luma of 16-bit 4:2:2 can be scored, and one of the metrics needs chroma"
+            ),
         };
         let fraction = |(above, below)| gst::Fraction::new(above, below);
         let mut caps = gst::Caps::builder("video/x-raw")
@@ -118,12 +146,17 @@ impl Planar {
         }
         let caps = caps.build();
         let (luma, (chroma_row, chroma)) = (self.luma_bytes(), self.chroma_bytes());
-        let chroma_stride = if format == VideoFormat::P016Le { 2 * chroma_row } else { chroma_row };
+        let chroma_stride = if format == VideoFormat::P016Le {
+            2 * chroma_row
+        } else {
+            chroma_row
+        };
         Ok(Packer {
             info: VideoInfo::from_caps(&caps)?,
             caps,
             offsets: [0, luma, luma + chroma],
-            strides: [self.row_bytes(self.width), chroma_stride, chroma_stride].map(|stride| stride as i32),
+            strides: [self.row_bytes(self.width), chroma_stride, chroma_stride]
+                .map(|stride| stride as i32),
             read_bytes: if with_chroma { luma + 2 * chroma } else { luma },
         })
     }
@@ -141,8 +174,17 @@ pub struct Packer {
 
 impl Packer {
     /// `read` fills its slice from the start of the frame. The buffer has the caps' usual size.
-    pub fn fill(&self, buffer: &mut gst::BufferRef, read: impl FnOnce(&mut [u8]) -> io::Result<()>) -> io::Result<()> {
-        let Self { info, offsets, strides, .. } = self;
+    pub fn fill(
+        &self,
+        buffer: &mut gst::BufferRef,
+        read: impl FnOnce(&mut [u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let Self {
+            info,
+            offsets,
+            strides,
+            ..
+        } = self;
         let mut map = buffer.map_writable().map_err(io::Error::other)?;
         let frame = &mut map[..self.read_bytes];
         read(frame)?;
@@ -170,7 +212,10 @@ impl Packer {
 fn interleave(chroma: &mut [u8]) {
     let planes = chroma.to_vec();
     let (blue, red) = planes.split_at(planes.len() / 2);
-    for (pair, (blue, red)) in chroma.chunks_exact_mut(4).zip(blue.chunks_exact(2).zip(red.chunks_exact(2))) {
+    for (pair, (blue, red)) in chroma
+        .chunks_exact_mut(4)
+        .zip(blue.chunks_exact(2).zip(red.chunks_exact(2)))
+    {
         pair.copy_from_slice(&[blue[0], blue[1], red[0], red[1]]);
     }
 }

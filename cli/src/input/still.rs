@@ -30,21 +30,30 @@ struct Tap {
 
 impl Tap {
     fn new(before_sink: &str) -> Result<Self> {
-        let line = format!("{before_sink} ! appsink name=out sync=false max-buffers=1 enable-last-sample=false");
+        let line = format!(
+            "{before_sink} ! appsink name=out sync=false max-buffers=1 enable-last-sample=false"
+        );
         let pipeline = gst::parse::launch_full(&line, None, gst::ParseFlags::FATAL_ERRORS)?
             .downcast::<gst::Pipeline>()
             .ok()
             .context("it is no pipeline")?;
-        Ok(Self { sink: pipeline.by_name("out").context("there is no sink")?, pipeline })
+        Ok(Self {
+            sink: pipeline.by_name("out").context("there is no sink")?,
+            pipeline,
+        })
     }
 
     fn decoding(input: &Input, with_hardware: bool) -> Result<Self> {
         let mappable = gst::Caps::new_empty_simple("video/x-raw");
-        let (tap, decoding) =
-            (Self::new("capsfilter name=in caps=video/x-raw")?, Decoding::new(with_hardware.then_some(mappable))?);
+        let (tap, decoding) = (
+            Self::new("capsfilter name=in caps=video/x-raw")?,
+            Decoding::new(with_hardware.then_some(mappable))?,
+        );
         tap.pipeline.add(&decoding.bin)?;
         input.link_file(&decoding)?;
-        decoding.bin.link(&tap.pipeline.by_name("in").context("there is no input")?)?;
+        decoding
+            .bin
+            .link(&tap.pipeline.by_name("in").context("there is no input")?)?;
         tap.pipeline.set_state(gst::State::Playing)?;
         Ok(tap)
     }
@@ -52,8 +61,15 @@ impl Tap {
     fn pull(&self) -> Option<gst::Sample> {
         let bus = self.pipeline.bus()?;
         for _ in 0..PATIENCE / POLL_INTERVAL {
-            let sample = self.sink.emit_by_name::<Option<gst::Sample>>("try-pull-sample", &[&POLL_INTERVAL.nseconds()]);
-            if sample.is_some() || bus.pop_filtered(&[gst::MessageType::Error, gst::MessageType::Eos]).is_some() {
+            let sample = self.sink.emit_by_name::<Option<gst::Sample>>(
+                "try-pull-sample",
+                &[&POLL_INTERVAL.nseconds()],
+            );
+            if sample.is_some()
+                || bus
+                    .pop_filtered(&[gst::MessageType::Error, gst::MessageType::Eos])
+                    .is_some()
+            {
                 return sample;
             }
         }
@@ -64,11 +80,16 @@ impl Tap {
     fn seek(&self, segment: &gst::Segment, pts: u64) -> Option<gst::Sample> {
         let pts = ClockTime::from_nseconds(pts);
         let position = segment.downcast_ref::<ClockTime>()?.to_stream_time(pts)?;
-        self.pipeline.seek_simple(gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE, position).ok()?;
+        self.pipeline
+            .seek_simple(gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE, position)
+            .ok()?;
         let pts_of = |sample: &gst::Sample| sample.buffer().and_then(gst::BufferRef::pts);
         // What is left of the frame before is clipped to the same time, and so is shorter.
         let is_sliver = |sample: &gst::Sample| {
-            sample.buffer().and_then(gst::BufferRef::duration).is_some_and(|length| length <= ClockTime::MSECOND)
+            sample
+                .buffer()
+                .and_then(gst::BufferRef::duration)
+                .is_some_and(|length| length <= ClockTime::MSECOND)
         };
         std::iter::from_fn(|| self.pull())
             .find(|sample| pts_of(sample) >= Some(pts) && !is_sliver(sample))
@@ -85,18 +106,37 @@ impl Drop for Tap {
 impl Input {
     /// A picture for each place.
     pub fn stills(&self, places: &[Place], with_hardware: bool) -> Result<Vec<Vec<u8>>> {
-        ensure!(self.is_file, "{} is a pipe, which cannot be read twice", self.name);
+        ensure!(
+            self.is_file,
+            "{} is a pipe, which cannot be read twice",
+            self.name
+        );
         let Content::PlanarFile(planar, file) = &self.content else {
             return self.decoded_stills(places, with_hardware);
         };
-        let packer = if planar.has_chroma() { planar.packer(true)? } else { planar.packer(false)? };
+        let packer = if planar.has_chroma() {
+            planar.packer(true)?
+        } else {
+            planar.packer(false)?
+        };
         let still = |place: &Place| {
-            ensure!(place.index < file.count, "{} has no frame {}", self.name, place.index);
+            ensure!(
+                place.index < file.count,
+                "{} has no frame {}",
+                self.name,
+                place.index
+            );
             // Chroma that is not read stays neutral.
             let neutral = (1u16 << (planar.depth - 1)).to_le_bytes();
-            let mut buffer = gst::Buffer::from_mut_slice(neutral.repeat(packer.info.size().div_ceil(2)));
+            let mut buffer =
+                gst::Buffer::from_mut_slice(neutral.repeat(packer.info.size().div_ceil(2)));
             file.read(place.index, &packer, buffer.make_mut())?;
-            to_jpeg(&gst::Sample::builder().buffer(&buffer).caps(&packer.caps).build())
+            to_jpeg(
+                &gst::Sample::builder()
+                    .buffer(&buffer)
+                    .caps(&packer.caps)
+                    .build(),
+            )
         };
         places.iter().map(still).collect()
     }
@@ -109,11 +149,19 @@ impl Input {
         if let Some(stills) = places.iter().map(seek).collect::<Option<Vec<_>>>() {
             return stills.into_iter().collect();
         }
-        let (tap, mut stills) = (Tap::decoding(self, with_hardware)?, vec![Vec::new(); places.len()]);
+        let (tap, mut stills) = (
+            Tap::decoding(self, with_hardware)?,
+            vec![Vec::new(); places.len()],
+        );
         for index in 0..=places.iter().map(|place| place.index).max().unwrap_or(0) {
-            let sample =
-                tap.pull().with_context(|| format!("frame {index} of {} could not be decoded again", self.name))?;
-            for (_, still) in places.iter().zip(&mut stills).filter(|(place, _)| place.index == index) {
+            let sample = tap.pull().with_context(|| {
+                format!("frame {index} of {} could not be decoded again", self.name)
+            })?;
+            for (_, still) in places
+                .iter()
+                .zip(&mut stills)
+                .filter(|(place, _)| place.index == index)
+            {
                 *still = to_jpeg(&sample)?;
             }
         }
@@ -122,11 +170,16 @@ impl Input {
 }
 
 fn to_jpeg(frame: &gst::Sample) -> Result<Vec<u8>> {
-    let (caps, buffer) = frame.caps_owned().zip(frame.buffer_owned()).context("the frame is empty")?;
+    let (caps, buffer) = frame
+        .caps_owned()
+        .zip(frame.buffer_owned())
+        .context("the frame is empty")?;
     let info = gst_video::VideoInfo::from_caps(&caps)?;
-    let shown_width = f64::from(info.width()) * f64::from(info.par().numer()) / f64::from(info.par().denom());
+    let shown_width =
+        f64::from(info.width()) * f64::from(info.par().numer()) / f64::from(info.par().denom());
     let scale = (f64::from(WIDEST) / shown_width).min(1.0);
-    let [width, height] = [shown_width, info.height().into()].map(|side| ((side * scale).round() as u32).max(1));
+    let [width, height] =
+        [shown_width, info.height().into()].map(|side| ((side * scale).round() as u32).max(1));
     // RGB, because JPEG has a range and a matrix of its own.
     let tap = Tap::new(&format!(
         "appsrc name=in format=time ! videoconvert ! videoscale add-borders=false method=lanczos ! \
@@ -135,8 +188,12 @@ fn to_jpeg(frame: &gst::Sample) -> Result<Vec<u8>> {
     let source = tap.pipeline.by_name("in").context("there is no source")?;
     source.set_property("caps", caps);
     tap.pipeline.set_state(gst::State::Playing)?;
-    source.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer]).into_result()?;
-    let jpeg =
-        tap.pull().and_then(|sample| sample.buffer_owned()).context("a frame could not be made a JPEG picture")?;
+    source
+        .emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer])
+        .into_result()?;
+    let jpeg = tap
+        .pull()
+        .and_then(|sample| sample.buffer_owned())
+        .context("a frame could not be made a JPEG picture")?;
     Ok(jpeg.map_readable()?.to_vec())
 }

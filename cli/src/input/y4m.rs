@@ -14,13 +14,21 @@ pub const LONGEST_LINE: usize = 4096;
 /// Up to and including the newline, if there is one in reach.
 pub fn read_line(reader: &mut impl BufRead) -> std::io::Result<Vec<u8>> {
     let mut line = Vec::new();
-    reader.take(LONGEST_LINE as u64).read_until(b'\n', &mut line)?;
+    reader
+        .take(LONGEST_LINE as u64)
+        .read_until(b'\n', &mut line)?;
     Ok(line)
 }
 
 pub fn check_frame_line(line: &[u8], index: u64) -> Result<()> {
-    let begins_well = line.iter().zip(b"FRAME").all(|(found, expected)| found == expected);
-    ensure!(begins_well, "it is damaged, or its header is wrong: frame {index} does not begin with FRAME");
+    let begins_well = line
+        .iter()
+        .zip(b"FRAME")
+        .all(|(found, expected)| found == expected);
+    ensure!(
+        begins_well,
+        "it is damaged, or its header is wrong: frame {index} does not begin with FRAME"
+    );
     ensure!(line.ends_with(b"\n"), truncated(index));
     Ok(())
 }
@@ -30,14 +38,28 @@ pub fn truncated(index: u64) -> String {
 }
 
 pub fn parse_header(line: &[u8]) -> Result<Planar> {
-    ensure!(line.ends_with(b"\n"), "it is truncated: it ends inside its y4m header");
+    ensure!(
+        line.ends_with(b"\n"),
+        "it is truncated: it ends inside its y4m header"
+    );
     let line = String::from_utf8_lossy(&line[MAGIC.len()..]);
-    let field = |tag: &str| line.split_ascii_whitespace().find_map(|word| word.strip_prefix(tag));
-    let side = |tag| field(tag).and_then(|text| text.parse().ok()).context("its y4m header gives no size");
+    let field = |tag: &str| {
+        line.split_ascii_whitespace()
+            .find_map(|word| word.strip_prefix(tag))
+    };
+    let side = |tag| {
+        field(tag)
+            .and_then(|text| text.parse().ok())
+            .context("its y4m header gives no size")
+    };
     // 0:0 means unknown.
     let ratio = |tag| {
         let (above, below) = field(tag)?.split_once(':')?;
-        above.parse().ok().zip(below.parse().ok()).filter(|&(above, below)| above > 0 && below > 0)
+        above
+            .parse()
+            .ok()
+            .zip(below.parse().ok())
+            .filter(|&(above, below)| above > 0 && below > 0)
     };
 
     let (chroma, depth, site) = parse_colour_space(field("C").unwrap_or("420"))?;
@@ -45,25 +67,48 @@ pub fn parse_header(line: &[u8]) -> Result<Planar> {
     (planar.rate, planar.pixel_aspect) = (ratio("F"), ratio("A"));
     let tags = [
         ("chroma-site", site),
-        ("interlace-mode", matches!(field("I"), Some("t" | "b")).then_some("interleaved")),
+        (
+            "interlace-mode",
+            matches!(field("I"), Some("t" | "b")).then_some("interleaved"),
+        ),
         // Range, matrix, transfer and primaries, of which y4m knows the first.
-        ("colorimetry", (field("XCOLORRANGE=") == Some("FULL")).then_some("1:0:0:0")),
+        (
+            "colorimetry",
+            (field("XCOLORRANGE=") == Some("FULL")).then_some("1:0:0:0"),
+        ),
     ];
-    planar.tags = tags.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
+    planar.tags = tags
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect();
     Ok(planar)
 }
 
 /// The subsampling, the depth, and GStreamer's name for where chroma is sited.
 fn parse_colour_space(name: &str) -> Result<(Chroma, u32, Option<&'static str>)> {
-    let sitings = [("420jpeg", "jpeg"), ("420mpeg2", "mpeg2"), ("420paldv", "dv")];
+    let sitings = [
+        ("420jpeg", "jpeg"),
+        ("420mpeg2", "mpeg2"),
+        ("420paldv", "dv"),
+    ];
     if let Some((_, site)) = sitings.into_iter().find(|&(known, _)| known == name) {
         return Ok((Chroma::Yuv420, 8, Some(site)));
     }
     let (chroma, depth) = match name.strip_prefix("mono") {
         Some(depth) => ("mono", depth),
-        None => name.split_once('p').filter(|_| name != "444alpha").unwrap_or((name, "")),
+        None => name
+            .split_once('p')
+            .filter(|_| name != "444alpha")
+            .unwrap_or((name, "")),
     };
-    match (Chroma::named(chroma), if depth.is_empty() { Ok(8) } else { depth.parse() }) {
+    match (
+        Chroma::named(chroma),
+        if depth.is_empty() {
+            Ok(8)
+        } else {
+            depth.parse()
+        },
+    ) {
         (Some(chroma), Ok(depth)) => Ok((chroma, depth, None)),
         _ => bail!("its colour space is {name:?}; only 420, 422, 444 and mono can be scored"),
     }
@@ -76,16 +121,33 @@ mod tests {
     #[test]
     fn any_y4m_header_is_refused_or_describes_frames_that_fit_their_buffers() {
         gst::init().unwrap();
-        let samples = ["W175 H99 F30000:1001 It A1:1 C422p10 XCOLORRANGE=FULL", "H5 W3 C420p16", "W4 H4 Cmono12 F0:0"];
+        let samples = [
+            "W175 H99 F30000:1001 It A1:1 C422p10 XCOLORRANGE=FULL",
+            "H5 W3 C420p16",
+            "W4 H4 Cmono12 F0:0",
+        ];
         trials::mutants(1000, &samples, |fields| {
             let line = read_line(&mut format!("YUV4MPEG2 {fields}\n").as_bytes()).unwrap();
-            let Ok(planar) = parse_header(&line) else { return false };
-            assert!(planar.time_of(u32::MAX.into()).is_none_or(|late| Some(late) > planar.time_of(0)));
+            let Ok(planar) = parse_header(&line) else {
+                return false;
+            };
+            assert!(
+                planar
+                    .time_of(u32::MAX.into())
+                    .is_none_or(|late| Some(late) > planar.time_of(0))
+            );
             let packer = planar.packer(planar.has_chroma()).unwrap();
-            assert!(packer.read_bytes <= packer.info.size() && packer.read_bytes as u64 <= planar.frame_bytes());
+            assert!(
+                packer.read_bytes <= packer.info.size()
+                    && packer.read_bytes as u64 <= planar.frame_bytes()
+            );
             if packer.info.size() < 1 << 16 {
                 let mut buffer = gst::Buffer::with_size(packer.info.size()).unwrap();
-                packer.fill(buffer.make_mut(), |frame| std::io::repeat(1).read_exact(frame)).unwrap();
+                packer
+                    .fill(buffer.make_mut(), |frame| {
+                        std::io::repeat(1).read_exact(frame)
+                    })
+                    .unwrap();
             }
             true
         });
@@ -94,15 +156,42 @@ mod tests {
     #[test]
     fn headers_are_read() {
         let parse = |fields: &str| parse_header(format!("YUV4MPEG2 {fields}\n").as_bytes());
-        let full = parse("W175 H99 F30000:1001 It A0:0 C422p10 XYSCSS=422P10 XCOLORRANGE=FULL").unwrap();
-        assert_eq!((full.frame_bytes(), full.rate, full.pixel_aspect), (2 * 351 * 99, Some((30000, 1001)), None));
-        assert_eq!(full.tags, [("interlace-mode", "interleaved"), ("colorimetry", "1:0:0:0")]);
-        for (space, bytes) in [("", 24), ("C420paldv", 24), ("Cmono", 16), ("Cmono12", 32), ("C444alpha", 64)] {
-            assert_eq!(parse(&format!("W4 H4 {space}")).unwrap().frame_bytes(), bytes, "{space}");
+        let full =
+            parse("W175 H99 F30000:1001 It A0:0 C422p10 XYSCSS=422P10 XCOLORRANGE=FULL").unwrap();
+        assert_eq!(
+            (full.frame_bytes(), full.rate, full.pixel_aspect),
+            (2 * 351 * 99, Some((30000, 1001)), None)
+        );
+        assert_eq!(
+            full.tags,
+            [
+                ("interlace-mode", "interleaved"),
+                ("colorimetry", "1:0:0:0")
+            ]
+        );
+        for (space, bytes) in [
+            ("", 24),
+            ("C420paldv", 24),
+            ("Cmono", 16),
+            ("Cmono12", 32),
+            ("C444alpha", 64),
+        ] {
+            assert_eq!(
+                parse(&format!("W4 H4 {space}")).unwrap().frame_bytes(),
+                bytes,
+                "{space}"
+            );
         }
-        for (fields, cause) in [("W4", "no size"), ("W0 H4", "0x4"), ("W4 H4 C411", "411"), ("W4 H4 C420p9", "9 bits")]
-        {
-            assert!(parse(fields).unwrap_err().to_string().contains(cause), "{fields}");
+        for (fields, cause) in [
+            ("W4", "no size"),
+            ("W0 H4", "0x4"),
+            ("W4 H4 C411", "411"),
+            ("W4 H4 C420p9", "9 bits"),
+        ] {
+            assert!(
+                parse(fields).unwrap_err().to_string().contains(cause),
+                "{fields}"
+            );
         }
     }
 }

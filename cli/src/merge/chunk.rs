@@ -34,12 +34,17 @@ impl Chunk {
         let metadata = path.metadata()?;
         ensure!(metadata.is_file(), "it is not a file");
         let (mut keys, mut frames, mut span, mut step) = (Vec::new(), 0, [0; 2], None);
-        let rest = read(path, &mut |Frame { frame_num, metrics, .. }| {
+        let rest = read(path, &mut |Frame {
+                                        frame_num, metrics, ..
+                                    }| {
             ensure!(frame_num < u64::MAX, "there can be no frame {frame_num}");
             if frames == 0 {
                 (keys, span[0]) = (metrics.names().cloned().collect(), frame_num);
             } else {
-                ensure!(metrics.values(keys.iter()).is_some(), "frame {frame_num} has other keys than the first");
+                ensure!(
+                    metrics.values(keys.iter()).is_some(),
+                    "frame {frame_num} has other keys than the first"
+                );
                 ensure!(frame_num > span[1], "frame {frame_num} is out of order");
                 step = Some(step.unwrap_or(u64::MAX).min(frame_num - span[1]));
             }
@@ -47,26 +52,53 @@ impl Chunk {
             Ok(())
         })?;
 
-        let mut run =
-            rest.run.context("vmafcompare did not write it, so it lacks the precision and context to be merged")?;
+        let mut run = rest.run.context(
+            "vmafcompare did not write it, so it lacks the precision and context to be merged",
+        )?;
         ensure!(
             run.format <= RunRecord::FORMAT,
             "a later vmafcompare ({}) wrote it, in format {}",
             run.version,
             run.format
         );
-        let command = run.command.take().map(serde_json::from_value::<CommandRecord>).transpose()?;
+        let command = run
+            .command
+            .take()
+            .map(serde_json::from_value::<CommandRecord>)
+            .transpose()?;
         // Merging the element's logs leaves an empty record.
         let command = command.filter(|command| !command.settings.is_empty());
         if run.reason.as_deref() != Some("eos") {
-            let problem = command.and_then(|command| command.problem).or(run.reason).unwrap_or_default();
+            let problem = command
+                .and_then(|command| command.problem)
+                .or(run.reason)
+                .unwrap_or_default();
             bail!("its run is incomplete ({problem}); score that chunk again");
         }
-        ensure!(run.complete || run.format == 0, "it is incomplete: a live run left frames out of it");
+        ensure!(
+            run.complete || run.format == 0,
+            "it is incomplete: a live run left frames out of it"
+        );
         ensure!(frames > 0, "it has no frames");
-        let (name, path, fps) = (terminal::name_of(path), path.to_owned(), rest.fps.unwrap_or(0.0));
+        let (name, path, fps) = (
+            terminal::name_of(path),
+            path.to_owned(),
+            rest.fps.unwrap_or(0.0),
+        );
         let aggregates = rest.aggregates;
-        let chunk = Self { name, metadata, path, keys, frames, span, step, fps, aggregates, run, command };
+        let chunk = Self {
+            name,
+            metadata,
+            path,
+            keys,
+            frames,
+            span,
+            step,
+            fps,
+            aggregates,
+            run,
+            command,
+        };
         chunk.check_names().map(|()| chunk)
     }
 
@@ -74,12 +106,28 @@ impl Chunk {
     fn check_names(&self) -> Result<()> {
         let (aggregates, sums) = (self.aggregates.names(), self.run.sums.keys());
         let mut seen = HashSet::new();
-        for name in self.keys.iter().chain(aggregates.clone()).chain(sums.clone()) {
-            ensure!(!name.is_empty() && !name.contains('\0'), "no score can be called {name:?}");
+        for name in self
+            .keys
+            .iter()
+            .chain(aggregates.clone())
+            .chain(sums.clone())
+        {
+            ensure!(
+                !name.is_empty() && !name.contains('\0'),
+                "no score can be called {name:?}"
+            );
             ensure!(seen.insert(name), "two scores are called {name:?}");
         }
-        let is_sum = |name: &&String| Ending::SUM_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
-        if let Some(name) = aggregates.filter(is_sum).chain(sums.filter(|name| !is_sum(name))).next() {
+        let is_sum = |name: &&String| {
+            Ending::SUM_SUFFIXES
+                .iter()
+                .any(|suffix| name.ends_with(suffix))
+        };
+        if let Some(name) = aggregates
+            .filter(is_sum)
+            .chain(sums.filter(|name| !is_sum(name)))
+            .next()
+        {
             bail!("{name:?} is in the wrong place");
         }
         messages::check_keys(&self.columns(), false)
@@ -88,21 +136,38 @@ impl Chunk {
     pub fn columns(&self) -> Vec<Column> {
         // The first logs did not say which keys were asked for.
         let is_requested = |key| self.run.requested.is_empty() || self.run.requested.contains(key);
-        self.keys.iter().map(|key| Column { key: key.clone(), requested: is_requested(key) }).collect()
+        self.keys
+            .iter()
+            .map(|key| Column {
+                key: key.clone(),
+                requested: is_requested(key),
+            })
+            .collect()
     }
 
     /// The scores come in the order of `keys`.
-    pub fn for_each_pair(&self, keys: &[String], mut take: impl FnMut(&PairInfo, &[f64]) -> Result<()>) -> Result<()> {
+    pub fn for_each_pair(
+        &self,
+        keys: &[String],
+        mut take: impl FnMut(&PairInfo, &[f64]) -> Result<()>,
+    ) -> Result<()> {
         let mut each = |frame: Frame| {
             let pair = PairInfo {
                 index: frame.frame_num,
                 ref_index: frame.ref_index.unwrap_or(frame.frame_num),
                 dist_index: frame.dist_index.unwrap_or(frame.frame_num),
-                times: FrameTimes { pts: frame.pts, running_time: frame.running_time, ..FrameTimes::default() },
+                times: FrameTimes {
+                    pts: frame.pts,
+                    running_time: frame.running_time,
+                    ..FrameTimes::default()
+                },
                 ..PairInfo::default()
             };
             let scores = frame.metrics.values(keys.iter());
-            take(&pair, &scores.with_context(|| format!("{} changed while it was read", self.name))?)
+            take(
+                &pair,
+                &scores.with_context(|| format!("{} changed while it was read", self.name))?,
+            )
         };
         read(&self.path, &mut each).map(drop)
     }

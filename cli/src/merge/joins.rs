@@ -13,16 +13,28 @@ use crate::results::{CommandRecord, InputRecord};
 pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
     compare(chunks, Some, check_runs)?;
     compare(chunks, |chunk| chunk.command.as_ref(), check_settings)?;
-    let sides: [fn(&CommandRecord) -> &InputRecord; 2] = [|command| &command.reference, |command| &command.distorted];
+    let sides: [fn(&CommandRecord) -> &InputRecord; 2] =
+        [|command| &command.reference, |command| &command.distorted];
     for side in sides {
         compare(
             chunks,
-            |chunk| Some((&chunk.name, side(chunk.command.as_ref()?))).filter(|(_, input)| input.bytes.is_some()),
+            |chunk| {
+                Some((&chunk.name, side(chunk.command.as_ref()?)))
+                    .filter(|(_, input)| input.bytes.is_some())
+            },
             |(one, ours), (other, theirs)| {
-                ensure!(ours.bytes == theirs.bytes, "{} and {} are different videos", ours.name, theirs.name);
+                ensure!(
+                    ours.bytes == theirs.bytes,
+                    "{} and {} are different videos",
+                    ours.name,
+                    theirs.name
+                );
                 // Uncompressed videos of one length have one size. But each machine may have its own name for a file.
                 if Path::new(&ours.name).file_name() != Path::new(&theirs.name).file_name() {
-                    warn(&format!("{one} scored {}, but {other} scored {}", ours.name, theirs.name));
+                    warn(&format!(
+                        "{one} scored {}, but {other} scored {}",
+                        ours.name, theirs.name
+                    ));
                 }
                 Ok(())
             },
@@ -33,8 +45,15 @@ pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
     if first.span[0] > 0 {
         warn(&format!("no log has the frames before {}", first.span[0]));
     }
-    if last.command.as_ref().is_some_and(|command| command.continues) {
-        warn(&format!("no log has the frames after {}, but the reference goes on", last.span[1]));
+    if last
+        .command
+        .as_ref()
+        .is_some_and(|command| command.continues)
+    {
+        warn(&format!(
+            "no log has the frames after {}, but the reference goes on",
+            last.span[1]
+        ));
     }
     Ok(())
 }
@@ -45,20 +64,35 @@ fn compare<'a, T: Copy>(
     fact: impl Fn(&'a Chunk) -> Option<T>,
     mut check: impl FnMut(T, T) -> Result<()>,
 ) -> Result<()> {
-    let mut stated = chunks.iter().filter_map(|chunk| Some((&chunk.name, fact(chunk)?)));
-    let Some((first, ours)) = stated.next() else { return Ok(()) };
+    let mut stated = chunks
+        .iter()
+        .filter_map(|chunk| Some((&chunk.name, fact(chunk)?)));
+    let Some((first, ours)) = stated.next() else {
+        return Ok(());
+    };
     stated.try_for_each(|(other, theirs)| {
-        check(ours, theirs).with_context(|| format!("{first} and {other} are not chunks of one run"))
+        check(ours, theirs)
+            .with_context(|| format!("{first} and {other} are not chunks of one run"))
     })
 }
 
 fn check_runs(one: &Chunk, other: &Chunk) -> Result<()> {
-    ensure!(one.run.format.min(other.run.format) > 0, "logs of the first format do not say how they were scored");
-    let names =
-        [one, other].map(|chunk| (BTreeSet::from_iter(&chunk.keys), BTreeSet::from_iter(chunk.aggregates.names())));
+    ensure!(
+        one.run.format.min(other.run.format) > 0,
+        "logs of the first format do not say how they were scored"
+    );
+    let names = [one, other].map(|chunk| {
+        (
+            BTreeSet::from_iter(&chunk.keys),
+            BTreeSet::from_iter(chunk.aggregates.names()),
+        )
+    });
     ensure!(names[0] == names[1], "they have different scores");
     let shape = |run: &RunRecord| (run.width, run.height, run.depth);
-    ensure!(shape(&one.run) == shape(&other.run), "they were scored at different sizes or depths");
+    ensure!(
+        shape(&one.run) == shape(&other.run),
+        "they were scored at different sizes or depths"
+    );
     ensure!(one.run.model == other.run.model, "their models differ");
     Ok(())
 }
@@ -72,15 +106,34 @@ fn check_settings(ours: &CommandRecord, theirs: &CommandRecord) -> Result<()> {
 }
 
 fn check_numbers(chunks: &[Chunk]) -> Result<()> {
-    let stated = |command: &CommandRecord| command.settings.get("subsample").and_then(|step| step.parse().ok());
+    let stated = |command: &CommandRecord| {
+        command
+            .settings
+            .get("subsample")
+            .and_then(|step| step.parse().ok())
+    };
     let step = match chunks.iter().find_map(|chunk| chunk.command.as_ref()) {
         Some(command) => stated(command),
         None => chunks.iter().filter_map(|chunk| chunk.step).min(),
     };
     for (earlier, later) in chunks.iter().zip(&chunks[1..]) {
-        let (due, start) = (earlier.span[1].saturating_add(step.unwrap_or(1).max(1)), later.span[0]);
-        ensure!(start >= due, "{} and {} overlap from frame {start}", earlier.name, later.name);
-        ensure!(start == due, "frames {due} to {} are missing, between {} and {}", start - 1, earlier.name, later.name);
+        let (due, start) = (
+            earlier.span[1].saturating_add(step.unwrap_or(1).max(1)),
+            later.span[0],
+        );
+        ensure!(
+            start >= due,
+            "{} and {} overlap from frame {start}",
+            earlier.name,
+            later.name
+        );
+        ensure!(
+            start == due,
+            "frames {due} to {} are missing, between {} and {}",
+            start - 1,
+            earlier.name,
+            later.name
+        );
     }
     Ok(())
 }

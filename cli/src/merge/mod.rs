@@ -31,29 +31,44 @@ pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Resu
     let mut results = Results::new(outputs, destinations)?;
     results.set_columns(columns, chunks[0].run.model.as_deref().unwrap_or_default());
     for chunk in &chunks {
-        chunk.for_each_pair(&chunks[0].keys, |pair, scores| results.add(pair, scores, true))?;
+        chunk.for_each_pair(&chunks[0].keys, |pair, scores| {
+            results.add(pair, scores, true)
+        })?;
     }
     results.finish(facts, |_| bail!("logs do not hold any"))
 }
 
 fn facts(chunks: &[Chunk]) -> Result<Facts> {
     let (first, last) = (&chunks[0], &chunks[chunks.len() - 1]);
-    let total =
-        |count: fn(&RunRecord) -> u64| chunks.iter().map(|chunk| count(&chunk.run)).fold(0, u64::saturating_add);
+    let total = |count: fn(&RunRecord) -> u64| {
+        chunks
+            .iter()
+            .map(|chunk| count(&chunk.run))
+            .fold(0, u64::saturating_add)
+    };
     let mut counts = Counts::default();
-    (counts.ref_unmatched, counts.dist_unmatched) = (total(|run| run.ref_unmatched), total(|run| run.dist_unmatched));
+    (counts.ref_unmatched, counts.dist_unmatched) = (
+        total(|run| run.ref_unmatched),
+        total(|run| run.dist_unmatched),
+    );
     (counts.skipped, counts.host_copies) = (total(|run| run.skipped), total(|run| run.host_copies));
     // Machines may differ, and their scores do not.
     let distinct = |text: fn(&RunRecord) -> &Option<String>| {
-        let all: std::collections::BTreeSet<_> =
-            chunks.iter().filter_map(|chunk| text(&chunk.run).as_deref()).collect();
+        let all: std::collections::BTreeSet<_> = chunks
+            .iter()
+            .filter_map(|chunk| text(&chunk.run).as_deref())
+            .collect();
         (!all.is_empty()).then(|| Vec::from_iter(all).join(", "))
     };
     Ok(Facts {
         reason: Reason::Eos,
         counts,
         aggregates: aggregates(chunks)?,
-        seconds: chunks.iter().filter(|chunk| chunk.fps > 0.0).map(|chunk| chunk.frames as f64 / chunk.fps).sum(),
+        seconds: chunks
+            .iter()
+            .filter(|chunk| chunk.fps > 0.0)
+            .map(|chunk| chunk.frames as f64 / chunk.fps)
+            .sum(),
         setup: RunRecord {
             device: distinct(|run| &run.device),
             ref_import: distinct(|run| &run.ref_import),
@@ -63,8 +78,14 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
         command: CommandRecord {
             // Only an incomplete run has one.
             problem: None,
-            continues: last.command.as_ref().is_some_and(|command| command.continues),
-            ..chunks.iter().find_map(|chunk| chunk.command.clone()).unwrap_or_default()
+            continues: last
+                .command
+                .as_ref()
+                .is_some_and(|command| command.continues),
+            ..chunks
+                .iter()
+                .find_map(|chunk| chunk.command.clone())
+                .unwrap_or_default()
         },
     })
 }
@@ -72,19 +93,37 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
 /// APSNR, from the totals of the chunks' sums.
 fn aggregates(chunks: &[Chunk]) -> Result<Vec<(String, f64)>> {
     if let [only] = chunks {
-        return Ok(only.aggregates.0.iter().cloned().chain(only.run.sums.clone()).collect());
+        return Ok(only
+            .aggregates
+            .0
+            .iter()
+            .cloned()
+            .chain(only.run.sums.clone())
+            .collect());
     }
     let mut merged = Vec::new();
     for key in chunks[0].aggregates.names() {
         let [signal, noise] = Ending::SUM_SUFFIXES.map(|suffix| {
             let name = format!("{key}{suffix}");
             let part = |chunk: &Chunk| {
-                chunk.run.sums.get(&name).copied().with_context(|| format!("{} lacks the sums of {key}", chunk.name))
+                chunk
+                    .run
+                    .sums
+                    .get(&name)
+                    .copied()
+                    .with_context(|| format!("{} lacks the sums of {key}", chunk.name))
             };
-            chunks.iter().map(part).sum::<Result<f64>>().map(|total| (name.clone(), total))
+            chunks
+                .iter()
+                .map(part)
+                .sum::<Result<f64>>()
+                .map(|total| (name.clone(), total))
         });
         let (signal, noise) = (signal?, noise?);
-        ensure!(signal.1.is_finite() && noise.1.is_finite(), "the sums of {key} are too large to add up");
+        ensure!(
+            signal.1.is_finite() && noise.1.is_finite(),
+            "the sums of {key} are too large to add up"
+        );
         merged.extend([(key.clone(), apsnr(signal.1, noise.1)), signal, noise]);
     }
     Ok(merged)

@@ -33,9 +33,18 @@ impl Numbers {
     /// None unless it has just these members. Their order is free, since tools that save JSON may sort them.
     pub fn values<'a>(&self, names: impl Iterator<Item = &'a String>) -> Option<Vec<f64>> {
         let value = |(position, name): (usize, &String)| {
-            self.0.get(position).into_iter().chain(&self.0).find(|member| member.0 == *name).map(|member| member.1)
+            self.0
+                .get(position)
+                .into_iter()
+                .chain(&self.0)
+                .find(|member| member.0 == *name)
+                .map(|member| member.1)
         };
-        names.enumerate().map(value).collect::<Option<Vec<_>>>().filter(|values| values.len() == self.0.len())
+        names
+            .enumerate()
+            .map(value)
+            .collect::<Option<Vec<_>>>()
+            .filter(|values| values.len() == self.0.len())
     }
 }
 
@@ -54,8 +63,16 @@ pub fn read(path: &Path, each: &mut dyn FnMut(Frame) -> Result<()>) -> Result<Re
     if file.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
         file.consume(BYTE_ORDER_MARK.len());
     }
-    let (mut json, mut reader) = (serde_json::Deserializer::from_reader(file), Reader { each, refusal: None });
-    let rest = json.deserialize_map(&mut reader).and_then(|rest| json.end().map(|()| rest));
+    let (mut json, mut reader) = (
+        serde_json::Deserializer::from_reader(file),
+        Reader {
+            each,
+            refusal: None,
+        },
+    );
+    let rest = json
+        .deserialize_map(&mut reader)
+        .and_then(|rest| json.end().map(|()| rest));
     match (rest, reader.refusal) {
         (_, Some(refusal)) => Err(refusal),
         (Err(error), _) if error.is_eof() => bail!("it is truncated; score that chunk again"),

@@ -31,7 +31,8 @@ fn element_log(first: u64, step: u64) -> Value {
 fn command_log(first: u64, settings: Value, bytes: Option<u64>) -> Value {
     let mut log = element_log(first, 1);
     let input = json!({"name": "a.y4m", "bytes": bytes, "size": [64, 48]});
-    log["vmafcompare"]["command"] = json!({"reference": input, "settings": settings, "continues": true});
+    log["vmafcompare"]["command"] =
+        json!({"reference": input, "settings": settings, "continues": true});
     log
 }
 
@@ -42,12 +43,22 @@ fn joined(logs: &[Value]) -> String {
 /// Each of `outputs` is a flag and the name of a file in `folder`. Returns the last one's text.
 fn merge(folder: &Path, logs: &str, outputs: &[(&str, &str)]) -> Result<String> {
     let mut line = Vec::from(["vmafcompare", "merge", "--quiet"].map(OsString::from));
-    for (number, log) in logs.splitn(4, FORM_FEED).take_while(|log| !log.is_empty()).enumerate() {
+    for (number, log) in logs
+        .splitn(4, FORM_FEED)
+        .take_while(|log| !log.is_empty())
+        .enumerate()
+    {
         line.push(folder.join(format!("{number}.json")).into());
         fs::write(&line[line.len() - 1], log).unwrap();
     }
-    line.extend(outputs.iter().flat_map(|(flag, name)| [flag.into(), folder.join(name).into()]));
-    let Some(Command::Merge { logs, outputs }) = Arguments::try_parse_from(&line)?.command else { unreachable!() };
+    line.extend(
+        outputs
+            .iter()
+            .flat_map(|(flag, name)| [flag.into(), folder.join(name).into()]),
+    );
+    let Some(Command::Merge { logs, outputs }) = Arguments::try_parse_from(&line)?.command else {
+        unreachable!()
+    };
     assert!(super::run(&logs, &outputs, |_| {})? == Exit::Success);
     Ok(fs::read_to_string(&line[line.len() - 1]).unwrap())
 }
@@ -64,24 +75,47 @@ fn any_logs_are_refused_or_keep_their_scores_in_a_log_that_merges_again() {
     // With more frames, a change to a key gets no further than the check that all have the same.
     let mut one_frame = command(0);
     one_frame["frames"].as_array_mut().unwrap().pop();
-    let samples =
-        [joined(&[one_frame]), joined(&[command(2), command(0)]), joined(&[element_log(0, 3), element_log(6, 3)])];
+    let samples = [
+        joined(&[one_frame]),
+        joined(&[command(2), command(0)]),
+        joined(&[element_log(0, 3), element_log(6, 3)]),
+    ];
     trials::mutants(1000, &samples.each_ref().map(String::as_str), |logs| {
-        let Ok(mut merged) = merge_as_json(folder, logs) else { return false };
+        let Ok(mut merged) = merge_as_json(folder, logs) else {
+            return false;
+        };
         let frames = merged["frames"].as_array().unwrap();
-        assert!(frames.is_sorted_by(|one, next| one["frameNum"].as_u64() < next["frameNum"].as_u64()));
-        let scores = |frame: &Value| Some(Vec::from_iter(frame["metrics"].as_object()?.values().map(Value::as_f64)));
+        assert!(
+            frames.is_sorted_by(|one, next| one["frameNum"].as_u64() < next["frameNum"].as_u64())
+        );
+        let scores = |frame: &Value| {
+            Some(Vec::from_iter(
+                frame["metrics"].as_object()?.values().map(Value::as_f64),
+            ))
+        };
         let inputs = logs.split(FORM_FEED).take_while(|log| !log.is_empty());
         for log in inputs.flat_map(serde_json::from_str::<Value>) {
-            for frame in log["frames"].as_array().unwrap().iter().filter(|frame| frame.is_object()) {
+            for frame in log["frames"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|frame| frame.is_object())
+            {
                 assert_eq!(
-                    frames.iter().find(|kept| kept["frameNum"] == frame["frameNum"]).and_then(scores),
+                    frames
+                        .iter()
+                        .find(|kept| kept["frameNum"] == frame["frameNum"])
+                        .and_then(scores),
                     scores(frame)
                 );
             }
         }
 
-        let mut again = merge_as_json(folder, &fs::read_to_string(folder.join("merged.json")).unwrap()).unwrap();
+        let mut again = merge_as_json(
+            folder,
+            &fs::read_to_string(folder.join("merged.json")).unwrap(),
+        )
+        .unwrap();
         for log in [&mut merged, &mut again] {
             // The speed is rounded, and a log that asks for none of its keys is read as asking for all.
             (log["fps"], log["vmafcompare"]["requested"]) = (Value::Null, Value::Null);
@@ -91,7 +125,10 @@ fn any_logs_are_refused_or_keep_their_scores_in_a_log_that_merges_again() {
         roxmltree::Document::parse(&merge(folder, logs, &[("-o", "merged.xml")]).unwrap()).unwrap();
         let layout = ["merged.csv", "merged.sub", "merged.jsonl"][logs.len() % 3];
         let page = merge(folder, logs, &[("-o", layout), ("--report", "report.html")]).unwrap();
-        assert_eq!(["<script", "<table", "<h1"].map(|tag| page.matches(tag).count()), [2, 1, 1]);
+        assert_eq!(
+            ["<script", "<table", "<h1"].map(|tag| page.matches(tag).count()),
+            [2, 1, 1]
+        );
         true
     });
 }
@@ -108,9 +145,16 @@ fn what_no_whole_run_writes_is_refused() {
         ("adm2", "frames", "\"frames\" clashes"),
         ("apsnr_y-noise", "noise", "wrong place"),
         ("400000000.0", "1e308", "too large"),
-        ("\"frameNum\":3", "\"frameNum\":18446744073709551615", "no frame"),
+        (
+            "\"frameNum\":3",
+            "\"frameNum\":18446744073709551615",
+            "no frame",
+        ),
     ] {
-        let refusal = format!("{:#}", merge_as_json(folder.path(), &logs.replace(good, bad)).unwrap_err());
+        let refusal = format!(
+            "{:#}",
+            merge_as_json(folder.path(), &logs.replace(good, bad)).unwrap_err()
+        );
         assert!(refusal.contains(cause), "{refusal}");
     }
 }
@@ -123,12 +167,29 @@ fn a_first_chunk_that_states_little_does_not_hide_how_the_others_differ() {
     let mut without_apsnr = element_log(0, 1);
     without_apsnr["aggregate_metrics"] = json!({});
     for (logs, cause) in [
-        (&[element_log(0, 1), chunk(2, "bicubic", None), chunk(4, "lanczos", None)][..], "--scaler"),
-        (&[chunk(0, "", None), chunk(2, "", Some(1)), chunk(4, "", Some(2))], "different videos"),
+        (
+            &[
+                element_log(0, 1),
+                chunk(2, "bicubic", None),
+                chunk(4, "lanczos", None),
+            ][..],
+            "--scaler",
+        ),
+        (
+            &[
+                chunk(0, "", None),
+                chunk(2, "", Some(1)),
+                chunk(4, "", Some(2)),
+            ],
+            "different videos",
+        ),
         (&[without_apsnr, element_log(2, 1)], "different scores"),
         (&[unsampled(0), unsampled(1)], "overlap"),
     ] {
-        let refusal = format!("{:#}", merge_as_json(folder.path(), &joined(logs)).unwrap_err());
+        let refusal = format!(
+            "{:#}",
+            merge_as_json(folder.path(), &joined(logs)).unwrap_err()
+        );
         assert!(refusal.contains(cause), "{refusal}");
     }
 }
@@ -137,9 +198,15 @@ fn a_first_chunk_that_states_little_does_not_hide_how_the_others_differ() {
 fn the_order_of_keys_is_free() {
     let folder = tempfile::tempdir().unwrap();
     let logs = joined(&[element_log(0, 1), element_log(2, 1)]);
-    let reordered = logs.replace(r#""psnr_y":null,"vmaf":88.5"#, r#""vmaf":88.5,"psnr_y":null"#);
+    let reordered = logs.replace(
+        r#""psnr_y":null,"vmaf":88.5"#,
+        r#""vmaf":88.5,"psnr_y":null"#,
+    );
     assert_ne!(reordered, logs);
-    assert_eq!(merge_as_json(folder.path(), &reordered).unwrap(), merge_as_json(folder.path(), &logs).unwrap());
+    assert_eq!(
+        merge_as_json(folder.path(), &reordered).unwrap(),
+        merge_as_json(folder.path(), &logs).unwrap()
+    );
 }
 
 #[test]
@@ -147,5 +214,8 @@ fn the_elements_subsampled_logs_merge_in_stages() {
     let folder = tempfile::tempdir().unwrap();
     let merge = |logs: &[Value]| merge_as_json(folder.path(), &joined(logs)).unwrap();
     let [first, second, third] = [0, 6, 12].map(|first| element_log(first, 3));
-    assert_eq!(merge(&[merge(&[first.clone(), second.clone()]), third.clone()]), merge(&[first, second, third]));
+    assert_eq!(
+        merge(&[merge(&[first.clone(), second.clone()]), third.clone()]),
+        merge(&[first, second, third])
+    );
 }

@@ -32,28 +32,58 @@ fn is_same(one: &Metadata, other: &Metadata) -> bool {
 impl Destinations {
     /// Writes nothing yet. `inputs` are the files that are read, which links may give other names.
     pub fn new(outputs: &Outputs, default_format: LogFormat, inputs: &[Metadata]) -> Result<Self> {
-        let resolve = |path: &PathBuf| if path == "-" { STDOUT.into() } else { path.clone() };
-        let [log, report] = [&outputs.output, &outputs.report].map(|path| path.as_ref().map(resolve));
+        let resolve = |path: &PathBuf| {
+            if path == "-" {
+                STDOUT.into()
+            } else {
+                path.clone()
+            }
+        };
+        let [log, report] =
+            [&outputs.output, &outputs.report].map(|path| path.as_ref().map(resolve));
         let stdout = stdout().and_then(|stdout| stdout.metadata()).ok();
         let mut is_stdout_taken = false;
         for (what, path) in [("log", &log), ("report", &report)] {
-            let Some((path, Ok(found))) = path.as_ref().map(|path| (path, path.metadata())) else { continue };
+            let Some((path, Ok(found))) = path.as_ref().map(|path| (path, path.metadata())) else {
+                continue;
+            };
             if inputs.iter().any(|input| is_same(input, &found)) {
-                bail!("{}: it is one of the inputs, and the {what} would overwrite it", path.display());
+                bail!(
+                    "{}: it is one of the inputs, and the {what} would overwrite it",
+                    path.display()
+                );
             }
-            is_stdout_taken |= stdout.as_ref().is_some_and(|stdout| is_same(stdout, &found));
+            is_stdout_taken |= stdout
+                .as_ref()
+                .is_some_and(|stdout| is_same(stdout, &found));
         }
         let format = outputs.format().unwrap_or(default_format);
-        Ok(Self { log: log.map(|path| LogFile::new(&path, format)).transpose()?, report, is_stdout_taken })
+        Ok(Self {
+            log: log.map(|path| LogFile::new(&path, format)).transpose()?,
+            report,
+            is_stdout_taken,
+        })
     }
 
     /// Also makes sure, before the work starts, that the report can be written.
     pub(super) fn open_log(&self) -> Result<Option<Log>> {
         if let Some(path) = &self.report {
-            let report = if path == STDOUT { stdout() } else { File::options().append(true).create(true).open(path) };
+            let report = if path == STDOUT {
+                stdout()
+            } else {
+                File::options().append(true).create(true).open(path)
+            };
             let report = report.with_context(|| cannot_write(path))?.metadata()?;
-            let is_shared = self.log.iter().flat_map(|log| log.path.metadata()).any(|log| is_same(&log, &report));
-            ensure!(!is_shared, "{}: the log and the report cannot be the same file", path.display());
+            let is_shared = self
+                .log
+                .iter()
+                .flat_map(|log| log.path.metadata())
+                .any(|log| is_same(&log, &report));
+            ensure!(
+                !is_shared,
+                "{}: the log and the report cannot be the same file",
+                path.display()
+            );
         }
         let open = |log: &LogFile| match log.path == Path::new(STDOUT) {
             true => Log::new(stdout()?, &log.path, log.format),
@@ -63,9 +93,16 @@ impl Destinations {
     }
 
     pub(super) fn write_report(&self, page: &str) -> Result<()> {
-        let Some(path) = &self.report else { return Ok(()) };
-        let file = if path == STDOUT { stdout() } else { File::create(path) };
-        file.and_then(|mut file| file.write_all(page.as_bytes())).with_context(|| cannot_write(path))
+        let Some(path) = &self.report else {
+            return Ok(());
+        };
+        let file = if path == STDOUT {
+            stdout()
+        } else {
+            File::create(path)
+        };
+        file.and_then(|mut file| file.write_all(page.as_bytes()))
+            .with_context(|| cannot_write(path))
     }
 
     /// The log matters more than whether anybody still reads this.

@@ -9,7 +9,9 @@ mod worst;
 
 use anyhow::Result;
 pub use destinations::Destinations;
-use gstvmafcompare::internal::{Column, Counts, Ending, Log, PairInfo, Reason, RunRecord, Tally, messages};
+use gstvmafcompare::internal::{
+    Column, Counts, Ending, Log, PairInfo, Reason, RunRecord, Tally, messages,
+};
 pub use record::{CommandRecord, InputRecord};
 use report::Series;
 pub use report::Stills;
@@ -78,13 +80,28 @@ impl<'a> Results<'a> {
     /// Comes before the first pair. `model` is the setting, whose first model gives the main score.
     pub fn set_columns(&mut self, columns: Vec<Column>, model: &str) {
         let mut fields = model.split('|').next().unwrap_or_default().rsplit(':');
-        let main = fields.find_map(|field| field.trim().strip_prefix("name=")).map_or("vmaf", str::trim);
-        self.shown = (0..columns.len()).filter(|&position| columns[position].requested).collect();
+        let main = fields
+            .find_map(|field| field.trim().strip_prefix("name="))
+            .map_or("vmaf", str::trim);
+        self.shown = (0..columns.len())
+            .filter(|&position| columns[position].requested)
+            .collect();
         // Models come last among the columns, and first for people.
-        let first = self.shown.iter().position(|&position| columns[position].key == main);
+        let first = self
+            .shown
+            .iter()
+            .position(|&position| columns[position].key == main);
         self.shown.rotate_left(first.unwrap_or(0));
-        self.worst = self.shown.first().map(|&main| Worst::new(&columns[main].key)).unwrap_or_default();
-        self.series = self.outputs.report.is_some().then(|| Series::new(self.shown.len()));
+        self.worst = self
+            .shown
+            .first()
+            .map(|&main| Worst::new(&columns[main].key))
+            .unwrap_or_default();
+        self.series = self
+            .outputs
+            .report
+            .is_some()
+            .then(|| Series::new(self.shown.len()));
         self.tally.set_columns(&columns);
         self.columns = columns;
     }
@@ -98,13 +115,22 @@ impl<'a> Results<'a> {
     pub fn add(&mut self, pair: &PairInfo, scores: &[f64], is_logged: bool) -> Result<()> {
         self.tally.add(scores, pair.times.running_time);
         if let Some(&main) = self.shown.first() {
-            self.worst.add(Moment { pair: *pair, score: scores[main] });
+            self.worst.add(Moment {
+                pair: *pair,
+                score: scores[main],
+            });
         }
         if let Some(series) = &mut self.series {
             series.add(pair, self.shown.iter().map(|&position| scores[position]));
         }
         let columns = &self.columns;
-        write(&mut self.log, |log| if is_logged { log.add(pair, columns, scores) } else { Ok(()) })
+        write(&mut self.log, |log| {
+            if is_logged {
+                log.add(pair, columns, scores)
+            } else {
+                Ok(())
+            }
+        })
     }
 
     pub fn note(&mut self, message: &gst::StructureRef) -> Result<()> {
@@ -116,12 +142,40 @@ impl<'a> Results<'a> {
     }
 
     /// Closes the log, tells the user, and writes the report. `fetch_stills` is asked only for a report.
-    pub fn finish(mut self, facts: Facts, fetch_stills: impl FnOnce(&[Moment]) -> Result<Stills>) -> Result<Exit> {
-        let Facts { reason, counts, aggregates, seconds, setup, command } = facts;
-        (self.tally.reason, self.tally.counts, self.tally.aggregates) = (Some(reason), counts, aggregates);
+    pub fn finish(
+        mut self,
+        facts: Facts,
+        fetch_stills: impl FnOnce(&[Moment]) -> Result<Stills>,
+    ) -> Result<Exit> {
+        let Facts {
+            reason,
+            counts,
+            aggregates,
+            seconds,
+            setup,
+            command,
+        } = facts;
+        (self.tally.reason, self.tally.counts, self.tally.aggregates) =
+            (Some(reason), counts, aggregates);
         let (frames, statistics) = (self.tally.frames, messages::summary(&self.tally));
-        let mut ending = Ending::new(&self.tally, if seconds > 0.0 { frames as f64 / seconds } else { 0.0 });
-        let RunRecord { model, device, ref_import, dist_import, width, height, depth, .. } = setup;
+        let mut ending = Ending::new(
+            &self.tally,
+            if seconds > 0.0 {
+                frames as f64 / seconds
+            } else {
+                0.0
+            },
+        );
+        let RunRecord {
+            model,
+            device,
+            ref_import,
+            dist_import,
+            width,
+            height,
+            depth,
+            ..
+        } = setup;
         let described = Some(serde_json::to_value(&command)?);
         ending.run = RunRecord {
             model,
@@ -134,12 +188,20 @@ impl<'a> Results<'a> {
             command: described,
             ..ending.run
         };
-        let closed = self.note(&statistics).and_then(|()| self.log.take().map_or(Ok(()), |log| log.finish(&ending)));
+        let closed = self
+            .note(&statistics)
+            .and_then(|()| self.log.take().map_or(Ok(()), |log| log.finish(&ending)));
 
-        self.tally.aggregates.retain(|(key, _)| !ending.run.sums.contains_key(key));
+        self.tally
+            .aggregates
+            .retain(|(key, _)| !ending.run.sums.contains_key(key));
         let outcome = Outcome {
             statistics,
-            keys: self.shown.iter().map(|&position| self.columns[position].key.clone()).collect(),
+            keys: self
+                .shown
+                .iter()
+                .map(|&position| self.columns[position].key.clone())
+                .collect(),
             aggregates: self.tally.aggregates,
             worst: self.worst.finish(),
             frames,
@@ -150,9 +212,17 @@ impl<'a> Results<'a> {
         if frames > 0 && !(self.outputs.quiet && self.outputs.output.is_some()) {
             self.destinations.print(&summary::text(&outcome));
         }
-        outcome.command.problem.iter().for_each(|problem| terminal::complain(problem));
+        outcome
+            .command
+            .problem
+            .iter()
+            .for_each(|problem| terminal::complain(problem));
         if self.outputs.report.is_some() {
-            let page = report::page(&outcome, &self.series.unwrap_or_default(), fetch_stills(&outcome.worst));
+            let page = report::page(
+                &outcome,
+                &self.series.unwrap_or_default(),
+                fetch_stills(&outcome.worst),
+            );
             self.destinations.write_report(&page)?;
         }
         closed?;
@@ -161,11 +231,17 @@ impl<'a> Results<'a> {
         }
         let misses = threshold::misses(self.outputs, &outcome.statistics)?;
         misses.iter().for_each(|miss| terminal::complain(miss));
-        Ok(if misses.is_empty() { Exit::Success } else { Exit::ThresholdMissed })
+        Ok(if misses.is_empty() {
+            Exit::Success
+        } else {
+            Exit::ThresholdMissed
+        })
     }
 }
 
 /// A log that has failed once is left alone.
 fn write(log: &mut Option<Log>, write: impl FnOnce(&mut Log) -> Result<()>) -> Result<()> {
-    log.as_mut().map_or(Ok(()), write).inspect_err(|_| *log = None)
+    log.as_mut()
+        .map_or(Ok(()), write)
+        .inspect_err(|_| *log = None)
 }

@@ -21,15 +21,25 @@ impl FromStr for Threshold {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
             let (field, limit) = text.rsplit_once('=')?;
-            let limit = limit.trim().parse().ok().filter(|limit: &f64| limit.is_finite())?;
-            Some(Self { field: field.trim().into(), limit })
+            let limit = limit
+                .trim()
+                .parse()
+                .ok()
+                .filter(|limit: &f64| limit.is_finite())?;
+            Some(Self {
+                field: field.trim().into(),
+                limit,
+            })
         };
         parse().ok_or("write KEY=NUMBER, such as vmaf=93 or vmaf-p1=80")
     }
 }
 
 fn number(statistics: &gst::StructureRef, field: &str) -> Option<f64> {
-    statistics.get::<f64>(field).ok().or_else(|| statistics.get::<u64>(field).ok().map(|count| count as f64))
+    statistics
+        .get::<f64>(field)
+        .ok()
+        .or_else(|| statistics.get::<u64>(field).ok().map(|count| count as f64))
 }
 
 pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
@@ -39,7 +49,11 @@ pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
     let example = messages::summary(&example);
     for Threshold { field, .. } in outputs.fail_below.iter().chain(&outputs.fail_above) {
         if number(&example, field).is_none() && !field.starts_with(AGGREGATE_PREFIX) {
-            let keys: Vec<_> = columns.iter().filter(|column| column.requested).map(|column| &*column.key).collect();
+            let keys: Vec<_> = columns
+                .iter()
+                .filter(|column| column.requested)
+                .map(|column| &*column.key)
+                .collect();
             bail!(
                 "there is no {field:?} to hold to a threshold; take one of {}, alone for its mean or followed by \
                  -harmonic-mean, -min, -max, -stddev, -median, -p1, -p5, -p10, -p90, -p95 or -p99",

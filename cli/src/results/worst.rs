@@ -28,11 +28,18 @@ pub struct Worst {
 
 impl Worst {
     pub fn new(key: &str) -> Self {
-        Self { higher_is_worse: HIGHER_IS_WORSE.iter().any(|start| key.starts_with(start)), ..Self::default() }
+        Self {
+            higher_is_worse: HIGHER_IS_WORSE.iter().any(|start| key.starts_with(start)),
+            ..Self::default()
+        }
     }
 
     fn is_worse(&self, one: &Moment, other: &Moment) -> bool {
-        if self.higher_is_worse { one.score > other.score } else { one.score < other.score }
+        if self.higher_is_worse {
+            one.score > other.score
+        } else {
+            one.score < other.score
+        }
     }
 
     pub fn add(&mut self, moment: Moment) {
@@ -44,7 +51,11 @@ impl Worst {
             self.settle();
         }
         self.recent.retain(is_near);
-        if self.recent.iter().all(|earlier| self.is_worse(&moment, earlier)) {
+        if self
+            .recent
+            .iter()
+            .all(|earlier| self.is_worse(&moment, earlier))
+        {
             self.latest = Some(moment);
         }
         self.recent.push_back(moment);
@@ -52,7 +63,9 @@ impl Worst {
 
     fn settle(&mut self) {
         if let Some(latest) = self.latest.take() {
-            let rank = self.settled.partition_point(|settled| !self.is_worse(&latest, settled));
+            let rank = self
+                .settled
+                .partition_point(|settled| !self.is_worse(&latest, settled));
             self.settled.insert(rank, latest);
             self.settled.truncate(MOMENTS);
         }
@@ -73,15 +86,26 @@ mod tests {
         let worst_of = |key, sign: f64| {
             let mut worst = Worst::new(key);
             for index in 0..1000u64 {
-                let dip = |centre: u64, depth: f64| (depth - index.abs_diff(centre) as f64).max(0.0);
+                let dip =
+                    |centre: u64, depth: f64| (depth - index.abs_diff(centre) as f64).max(0.0);
                 let score = if index == 5 {
                     f64::NEG_INFINITY
                 } else {
                     90.0 - dip(100, 10.0) - dip(500, 40.0) - dip(999, 15.0)
                 };
-                worst.add(Moment { pair: PairInfo { index, ..PairInfo::default() }, score: sign * score });
+                worst.add(Moment {
+                    pair: PairInfo {
+                        index,
+                        ..PairInfo::default()
+                    },
+                    score: sign * score,
+                });
             }
-            worst.finish().iter().map(|moment| moment.pair.index).collect::<Vec<_>>()
+            worst
+                .finish()
+                .iter()
+                .map(|moment| moment.pair.index)
+                .collect::<Vec<_>>()
         };
         assert_eq!(worst_of("vmaf", 1.0), [500, 999, 100, 0]);
         assert_eq!(worst_of("cambi", -1.0), worst_of("vmaf", 1.0));

@@ -72,14 +72,25 @@ impl<'a, 'r> Listener<'a, 'r> {
             bytes: input.is_file.then_some(input.metadata.len()),
             size: None,
         });
-        let problem = inputs.iter().find_map(|input| Some(format!("{}: {}", input.name, input.flaw.as_ref()?)));
+        let problem = inputs
+            .iter()
+            .find_map(|input| Some(format!("{}: {}", input.name, input.flaw.as_ref()?)));
         let facts = Facts {
             reason: Reason::Error,
             counts: Counts::default(),
             aggregates: Vec::new(),
             seconds: 0.0,
-            setup: RunRecord { model: Some(plan.model().into()), ..RunRecord::default() },
-            command: CommandRecord { reference, distorted, settings: plan.scoring.clone(), continues: false, problem },
+            setup: RunRecord {
+                model: Some(plan.model().into()),
+                ..RunRecord::default()
+            },
+            command: CommandRecord {
+                reference,
+                distorted,
+                settings: plan.scoring.clone(),
+                continues: false,
+                problem,
+            },
         };
         Self {
             arguments,
@@ -89,7 +100,11 @@ impl<'a, 'r> Listener<'a, 'r> {
             results,
             progress: Progress::new(arguments.outputs.quiet),
             started: Instant::now(),
-            heard: Heard { facts, signal: None, hardware_failed: false },
+            heard: Heard {
+                facts,
+                signal: None,
+                hardware_failed: false,
+            },
             keys: Vec::new(),
             last_pair: None,
             held_warnings: Vec::new(),
@@ -106,7 +121,9 @@ impl<'a, 'r> Listener<'a, 'r> {
             self.abandon("the pipeline did not start".into());
         }
         // The element posts an error after its summary.
-        while !self.has_summary || self.heard.facts.reason == Reason::Error && self.problem().is_none() {
+        while !self.has_summary
+            || self.heard.facts.reason == Reason::Error && self.problem().is_none()
+        {
             let event = events.try_recv().or_else(|_| {
                 let flushed = self.results.flush();
                 self.abandon_on(flushed);
@@ -121,13 +138,23 @@ impl<'a, 'r> Listener<'a, 'r> {
     }
 
     fn check_silence(&mut self) {
-        if self.failing.is_some_and(|since| since.elapsed() > SILENCE_AFTER_FAILURE) {
+        if self
+            .failing
+            .is_some_and(|since| since.elapsed() > SILENCE_AFTER_FAILURE)
+        {
             self.stop();
         }
-        let is_stuck =
-            |&side: &usize| self.inputs[side].is_encoded_file() && self.pipeline.sides[side].delivered() == 0;
-        if let Some(side) = (0..2).find(is_stuck).filter(|_| self.started.elapsed() > DEMUXER_PATIENCE) {
-            self.blame(side, &format!("it cannot be decoded: no frame came out of it in {DEMUXER_PATIENCE:?}"));
+        let is_stuck = |&side: &usize| {
+            self.inputs[side].is_encoded_file() && self.pipeline.sides[side].delivered() == 0
+        };
+        if let Some(side) = (0..2)
+            .find(is_stuck)
+            .filter(|_| self.started.elapsed() > DEMUXER_PATIENCE)
+        {
+            self.blame(
+                side,
+                &format!("it cannot be decoded: no frame came out of it in {DEMUXER_PATIENCE:?}"),
+            );
         }
     }
 
@@ -149,8 +176,12 @@ impl<'a, 'r> Listener<'a, 'r> {
 
     /// A decoder's length is not known, but motion's look-ahead has drawn the reference's next frame.
     fn goes_on_after_last_pair(&self) -> bool {
-        let (Some(last), settings) = (self.last_pair, &self.arguments.settings) else { return false };
-        let reference = self.inputs[0].frame_count().unwrap_or(self.pipeline.sides[0].delivered());
+        let (Some(last), settings) = (self.last_pair, &self.arguments.settings) else {
+            return false;
+        };
+        let reference = self.inputs[0]
+            .frame_count()
+            .unwrap_or(self.pipeline.sides[0].delivered());
         let lengths = [reference, self.inputs[1].frame_count().unwrap_or(u64::MAX)];
         let next = [last.ref_index, last.dist_index].map(|index| index + settings.subsample());
         (0..2).all(|side| lengths[side] > settings.skips()[side] + next[side])
@@ -181,7 +212,11 @@ impl<'a, 'r> Listener<'a, 'r> {
     /// The frames before the damage are still scored.
     fn blame(&mut self, side: usize, problem: &str) {
         let is_hardware = self.pipeline.sides[side].attached.uses_hardware();
-        let advice = if is_hardware { "; --decoder software may do better" } else { "" };
+        let advice = if is_hardware {
+            "; --decoder software may do better"
+        } else {
+            ""
+        };
         let problem = format!("{}: {problem}{advice}", self.inputs[side].name);
         self.heard.hardware_failed |= self.problem().is_none() && is_hardware;
         self.problem().get_or_insert(problem);
@@ -200,23 +235,36 @@ impl<'a, 'r> Listener<'a, 'r> {
             }
         };
         self.failing = self.failing.map(|_| Instant::now());
-        let side =
-            message.src().and_then(|source| self.pipeline.sides.iter().position(|side| side.attached.owns(source)));
+        let side = message.src().and_then(|source| {
+            self.pipeline
+                .sides
+                .iter()
+                .position(|side| side.attached.owns(source))
+        });
         let text = || wording::text_of(&message, self.inputs).unwrap_or_default();
         match (message.view(), side) {
-            (MessageView::Error(_), Some(_)) if self.is_stopping && self.heard.signal.is_some() => {}
+            (MessageView::Error(_), Some(_)) if self.is_stopping && self.heard.signal.is_some() => {
+            }
             (MessageView::Error(error), Some(side)) => {
                 self.failing = Some(Instant::now());
                 let known = self.pipeline.sides[side].attached.diagnosis();
-                self.blame(side, &known.map_or_else(|| wording::input_error(&error.error()), str::to_owned));
+                self.blame(
+                    side,
+                    &known.map_or_else(|| wording::input_error(&error.error()), str::to_owned),
+                );
             }
             (MessageView::Error(_), None) => self.abandon(text()),
             // Another track's missing plugin is no concern of ours.
-            (MessageView::Warning(warning), Some(_)) if warning.error().matches(gst::StreamError::CodecNotFound) => {}
-            (MessageView::Warning(_), Some(side)) => self.warn(format!("{}: {}", self.inputs[side].name, text())),
+            (MessageView::Warning(warning), Some(_))
+                if warning.error().matches(gst::StreamError::CodecNotFound) => {}
+            (MessageView::Warning(_), Some(side)) => {
+                self.warn(format!("{}: {}", self.inputs[side].name, text()))
+            }
             (MessageView::Warning(_), None) => self.warn(text()),
             (MessageView::Element(_), None) => {
-                let read = message.structure().map_or(Ok(()), |fields| self.read(fields));
+                let read = message
+                    .structure()
+                    .map_or(Ok(()), |fields| self.read(fields));
                 self.abandon_on(read);
             }
             _ => {}
@@ -241,10 +289,15 @@ impl<'a, 'r> Listener<'a, 'r> {
             }
             "vmafcompare-setup" => {
                 let keys = messages::read_setup(message, &mut self.heard.facts)?;
-                ensure!(self.last_pair.is_none() || keys == self.keys, "the scores' keys changed in mid-stream");
+                ensure!(
+                    self.last_pair.is_none() || keys == self.keys,
+                    "the scores' keys changed in mid-stream"
+                );
                 self.keys = keys;
             }
-            _ => wording::news(message).iter().for_each(|line| self.progress.above(|| terminal::say(line))),
+            _ => wording::news(message)
+                .iter()
+                .for_each(|line| self.progress.above(|| terminal::say(line))),
         }
         self.results.note(message)
     }
@@ -254,34 +307,56 @@ impl<'a, 'r> Listener<'a, 'r> {
         if self.last_pair.replace(pair).is_none() {
             self.begin();
         }
-        let scores = self.keys.iter().map(|key| message.get::<f64>(key).with_context(|| format!("a pair lacks {key}")));
+        let scores = self.keys.iter().map(|key| {
+            message
+                .get::<f64>(key)
+                .with_context(|| format!("a pair lacks {key}"))
+        });
         let scores = scores.collect::<Result<Vec<_>>>()?;
-        self.progress.reach((pair.index + 1).saturating_sub(self.arguments.settings.start.unwrap_or(0)));
-        self.results.add(&pair, &scores, self.arguments.settings.frame_messages.unwrap_or(true))
+        self.progress
+            .reach((pair.index + 1).saturating_sub(self.arguments.settings.start.unwrap_or(0)));
+        self.results.add(
+            &pair,
+            &scores,
+            self.arguments.settings.frame_messages.unwrap_or(true),
+        )
     }
 
     /// At the first pair.
     fn begin(&mut self) {
         // The summary has a count like this for each key that was asked for.
         let statistics: gst::Structure = self.pipeline.element.property("stats");
-        let column =
-            |key: &String| Column { key: key.clone(), requested: statistics.has_field(format!("{key}-non-finite")) };
+        let column = |key: &String| Column {
+            key: key.clone(),
+            requested: statistics.has_field(format!("{key}-non-finite")),
+        };
         let mut columns: Vec<_> = self.keys.iter().map(column).collect();
         if !columns.iter().any(|column| column.requested) {
-            columns.iter_mut().for_each(|column| column.requested = true);
+            columns
+                .iter_mut()
+                .for_each(|column| column.requested = true);
         }
         self.results.set_columns(columns, self.plan.model());
         let checked = self.results.check_thresholds();
         self.abandon_on(checked);
-        std::mem::take(&mut self.held_warnings).into_iter().for_each(|warning| self.warn(warning));
+        std::mem::take(&mut self.held_warnings)
+            .into_iter()
+            .for_each(|warning| self.warn(warning));
 
         let settings = &self.arguments.settings;
         let lengths = [0, 1].map(|side| {
-            let length = self.inputs[side].frame_count().or_else(|| estimate_frames(&self.pipeline.sides[side].sink));
+            let length = self.inputs[side]
+                .frame_count()
+                .or_else(|| estimate_frames(&self.pipeline.sides[side].sink));
             length.map(|length| length.saturating_sub(settings.skips()[side]))
         });
-        let end = lengths.into_iter().chain([settings.frame_count()]).flatten().min();
+        let end = lengths
+            .into_iter()
+            .chain([settings.frame_count()])
+            .flatten()
+            .min();
         let rest = end.map(|end| end.saturating_sub(settings.start.unwrap_or(0)));
-        self.progress.begin(rest.into_iter().chain(settings.frames).min());
+        self.progress
+            .begin(rest.into_iter().chain(settings.frames).min());
     }
 }

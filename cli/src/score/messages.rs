@@ -13,15 +13,26 @@ pub fn time(message: &StructureRef, field: &str) -> Option<u64> {
 }
 
 /// Returns the keys of the scores to keep.
-pub fn read_setup(message: &StructureRef, Facts { setup, command, .. }: &mut Facts) -> Result<Vec<String>> {
+pub fn read_setup(
+    message: &StructureRef,
+    Facts { setup, command, .. }: &mut Facts,
+) -> Result<Vec<String>> {
     [setup.device, setup.ref_import, setup.dist_import] =
         ["device", "ref-import", "dist-import"].map(|name| message.get(name).ok());
     let number = |name: &str| message.get::<u64>(name).ok().map(|number| number as u32);
     [setup.width, setup.height, setup.depth] = ["width", "height", "depth"].map(number);
-    [command.reference.size, command.distorted.size] =
-        ["ref", "dist"].map(|side| Some([number(&format!("{side}-width"))?, number(&format!("{side}-height"))?]));
+    [command.reference.size, command.distorted.size] = ["ref", "dist"].map(|side| {
+        Some([
+            number(&format!("{side}-width"))?,
+            number(&format!("{side}-height"))?,
+        ])
+    });
     let keys = message.get::<gst::ArrayRef>("keys")?;
-    Ok(keys.iter().filter_map(|key| key.get::<String>().ok()).filter(|key| !key.starts_with(UNWANTED_KEY)).collect())
+    Ok(keys
+        .iter()
+        .filter_map(|key| key.get::<String>().ok())
+        .filter(|key| !key.starts_with(UNWANTED_KEY))
+        .collect())
 }
 
 /// The element has not counted the pairs that were `passed_over`.
@@ -50,11 +61,22 @@ pub fn read_summary(message: &StructureRef, keys: &[String], facts: &mut Facts) 
         _ => Reason::Error,
     };
     let counts = &mut facts.counts;
-    [counts.ref_unmatched, counts.dist_unmatched, counts.skipped, counts.host_copies] =
-        ["ref-unmatched", "dist-unmatched", "skipped", "host-copies"].map(|name| message.get(name).unwrap_or(0));
+    [
+        counts.ref_unmatched,
+        counts.dist_unmatched,
+        counts.skipped,
+        counts.host_copies,
+    ] = ["ref-unmatched", "dist-unmatched", "skipped", "host-copies"]
+        .map(|name| message.get(name).unwrap_or(0));
     let is_statistic = |name: &str| {
-        keys.iter().filter_map(|key| name.strip_prefix(key)).any(|rest| rest.is_empty() || rest.starts_with('-'))
+        keys.iter()
+            .filter_map(|key| name.strip_prefix(key))
+            .any(|rest| rest.is_empty() || rest.starts_with('-'))
     };
-    let aggregates = message.iter().filter(|(name, _)| name.starts_with(AGGREGATE_PREFIX) && !is_statistic(name));
-    facts.aggregates = aggregates.filter_map(|(name, value)| Some((name.to_string(), value.get().ok()?))).collect();
+    let aggregates = message
+        .iter()
+        .filter(|(name, _)| name.starts_with(AGGREGATE_PREFIX) && !is_statistic(name));
+    facts.aggregates = aggregates
+        .filter_map(|(name, value)| Some((name.to_string(), value.get().ok()?)))
+        .collect();
 }

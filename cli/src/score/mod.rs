@@ -41,14 +41,25 @@ pub fn run(arguments: &Score) -> Result<Exit> {
     start_gstreamer()?;
     let mut inputs = Input::open_both(paths, &arguments.raw)?;
     let plan = Plan::new(arguments, &inputs)?;
-    let read: Vec<_> = inputs.iter().map(|input| &input.metadata).chain(&plan.model_files).cloned().collect();
+    let read: Vec<_> = inputs
+        .iter()
+        .map(|input| &input.metadata)
+        .chain(&plan.model_files)
+        .cloned()
+        .collect();
     let destinations = Destinations::new(&arguments.outputs, default_log_format(arguments), &read)?;
 
     let (events, received) = mpsc::sync_channel(MOST_WAITING_EVENTS);
-    let mut pipeline = Pipeline::new(&plan, &mut inputs, arguments.decoder == Decoders::Auto, &events)?;
+    let mut pipeline = Pipeline::new(
+        &plan,
+        &mut inputs,
+        arguments.decoder == Decoders::Auto,
+        &events,
+    )?;
     forward_signals(events.clone())?;
     let mut results = Results::new(&arguments.outputs, destinations)?;
-    let mut heard = Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
+    let mut heard =
+        Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
 
     // A hardware decoder learns only from the stream that it cannot decode it.
     if heard.hardware_failed && inputs.iter().all(|input| input.is_file) {
@@ -75,9 +86,17 @@ fn default_log_format(arguments: &Score) -> LogFormat {
     if !arguments.is_libvmaf_style() {
         return LogFormat::Auto;
     }
-    let implied = arguments.outputs.output.as_deref().and_then(LogFormat::implied_by);
-    if arguments.outputs.format().is_none() && implied.is_some_and(|implied| implied != LogFormat::Xml) {
-        terminal::warn("with -r and -d the log is XML, as libvmaf's is; add --json, --csv or --sub to change that");
+    let implied = arguments
+        .outputs
+        .output
+        .as_deref()
+        .and_then(LogFormat::implied_by);
+    if arguments.outputs.format().is_none()
+        && implied.is_some_and(|implied| implied != LogFormat::Xml)
+    {
+        terminal::warn(
+            "with -r and -d the log is XML, as libvmaf's is; add --json, --csv or --sub to change that",
+        );
     }
     LogFormat::Xml
 }
@@ -99,13 +118,27 @@ fn forward_signals(events: mpsc::SyncSender<Event>) -> Result<()> {
     Ok(())
 }
 
-fn stills(inputs: &[Input; 2], pipeline: &Pipeline, moments: &[Moment], skips: [u64; 2]) -> Result<Stills> {
+fn stills(
+    inputs: &[Input; 2],
+    pipeline: &Pipeline,
+    moments: &[Moment],
+    skips: [u64; 2],
+) -> Result<Stills> {
     let fetch = |side: usize| {
         let place = |Moment { pair, .. }: &Moment| {
-            let (index, pts) = [(pair.ref_index, pair.ref_pts), (pair.dist_index, pair.times.pts)][side];
-            Place { index: index + skips[side], pts }
+            let (index, pts) = [
+                (pair.ref_index, pair.ref_pts),
+                (pair.dist_index, pair.times.pts),
+            ][side];
+            Place {
+                index: index + skips[side],
+                pts,
+            }
         };
-        inputs[side].stills(&Vec::from_iter(moments.iter().map(place)), pipeline.sides[side].attached.uses_hardware())
+        inputs[side].stills(
+            &Vec::from_iter(moments.iter().map(place)),
+            pipeline.sides[side].attached.uses_hardware(),
+        )
     };
     Ok([fetch(0)?, fetch(1)?])
 }

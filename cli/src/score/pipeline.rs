@@ -38,34 +38,68 @@ impl Side {
 
 impl Pipeline {
     /// Returns once the element has accepted its settings and opened its device.
-    pub fn new(plan: &Plan, inputs: &mut [Input; 2], allow_hardware: bool, events: &SyncSender<Event>) -> Result<Self> {
-        let (pipeline, element) = (gst::Pipeline::new(), gst::ElementFactory::make("vmafcompare").build()?);
-        plan.properties.iter().try_for_each(|(name, value)| set_property(&element, name, value))?;
+    pub fn new(
+        plan: &Plan,
+        inputs: &mut [Input; 2],
+        allow_hardware: bool,
+        events: &SyncSender<Event>,
+    ) -> Result<Self> {
+        let (pipeline, element) = (
+            gst::Pipeline::new(),
+            gst::ElementFactory::make("vmafcompare").build()?,
+        );
+        plan.properties
+            .iter()
+            .try_for_each(|(name, value)| set_property(&element, name, value))?;
         // With `src` unlinked, the element is the sink, and ends the run after a chunk's last pair.
         pipeline.add(&element)?;
         let mut sides = Vec::new();
         for (side, input) in inputs.iter_mut().enumerate() {
-            let sink = element.static_pad(SINKS[side]).context("the element lacks a sink")?;
+            let sink = element
+                .static_pad(SINKS[side])
+                .context("the element lacks a sink")?;
             let route = Route {
                 sink: sink.clone(),
                 first_frame: plan.first_frames[side],
                 with_chroma: plan.with_chroma,
                 allow_hardware,
             };
-            let attached = input.attach(&pipeline, route).with_context(|| input.name.clone())?;
-            let delivered = count_frames(&sink.peer().context("an input is not linked")?, plan.frame_limits[side]);
-            sides.push(Side { sink, attached, delivered });
+            let attached = input
+                .attach(&pipeline, route)
+                .with_context(|| input.name.clone())?;
+            let delivered = count_frames(
+                &sink.peer().context("an input is not linked")?,
+                plan.frame_limits[side],
+            );
+            sides.push(Side {
+                sink,
+                attached,
+                delivered,
+            });
         }
 
         let bus = pipeline.bus().context("the pipeline has no bus")?;
-        let built = Self { pipeline, bus: bus.clone(), element, sides, events: events.clone() };
+        let built = Self {
+            pipeline,
+            bus: bus.clone(),
+            element,
+            sides,
+            events: events.clone(),
+        };
         if built.element.set_state(gst::State::Paused).is_err() {
-            let error = bus.pop_filtered(&[MessageType::Error]).and_then(|message| wording::text_of(&message, inputs));
-            return Err(anyhow!(error.unwrap_or_else(|| "the element did not start".into())));
+            let error = bus
+                .pop_filtered(&[MessageType::Error])
+                .and_then(|message| wording::text_of(&message, inputs));
+            return Err(anyhow!(
+                error.unwrap_or_else(|| "the element did not start".into())
+            ));
         }
         let sender = events.clone();
         let forward = move |message: &gst::Message| {
-            if matches!(message.type_(), MessageType::Element | MessageType::Warning | MessageType::Error) {
+            if matches!(
+                message.type_(),
+                MessageType::Element | MessageType::Warning | MessageType::Error
+            ) {
                 let _ = sender.send(Event::Message(message.clone()));
             }
         };
@@ -112,13 +146,25 @@ impl Drop for Pipeline {
 
 /// GObject would abort the program over a value that is out of range.
 fn set_property(element: &gst::Element, name: &str, text: &str) -> Result<()> {
-    let spec = element.find_property(name).with_context(|| format!("the element has no property {name}"))?;
-    let bounds =
-        (spec.downcast_ref::<glib::ParamSpecUInt64>().map(|spec| spec.minimum().into()..=spec.maximum().into()))
-            .or(spec.downcast_ref::<glib::ParamSpecInt64>().map(|spec| spec.minimum().into()..=spec.maximum().into()))
-            .or(spec.downcast_ref::<glib::ParamSpecUInt>().map(|spec| spec.minimum().into()..=spec.maximum().into()));
+    let spec = element
+        .find_property(name)
+        .with_context(|| format!("the element has no property {name}"))?;
+    let bounds = (spec
+        .downcast_ref::<glib::ParamSpecUInt64>()
+        .map(|spec| spec.minimum().into()..=spec.maximum().into()))
+    .or(spec
+        .downcast_ref::<glib::ParamSpecInt64>()
+        .map(|spec| spec.minimum().into()..=spec.maximum().into()))
+    .or(spec
+        .downcast_ref::<glib::ParamSpecUInt>()
+        .map(|spec| spec.minimum().into()..=spec.maximum().into()));
     if let Some((bounds, value)) = bounds.zip(text.parse::<i128>().ok()) {
-        ensure!(bounds.contains(&value), "--{name} is {value}, and must be {} to {}", bounds.start(), bounds.end());
+        ensure!(
+            bounds.contains(&value),
+            "--{name} is {value}, and must be {} to {}",
+            bounds.start(),
+            bounds.end()
+        );
     }
     let value = match spec.value_type() {
         glib::Type::STRING => text.to_value(),

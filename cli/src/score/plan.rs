@@ -35,9 +35,15 @@ impl Plan {
     pub fn new(arguments: &Score, inputs: &[Input; 2]) -> Result<Self> {
         let settings = &arguments.settings;
         let (model, pairing) = (model(arguments), pairing(arguments, inputs)?);
-        let origins: Vec<_> = parse_models(&model)?.into_iter().map(|request| request.origin).collect();
+        let origins: Vec<_> = parse_models(&model)?
+            .into_iter()
+            .map(|request| request.origin)
+            .collect();
         models::install_if_needed(&origins)?;
-        let model_files = origins.iter().filter_map(|origin| origin.path().ok()?.metadata().ok()).collect();
+        let model_files = origins
+            .iter()
+            .filter_map(|origin| origin.path().ok()?.metadata().ok())
+            .collect();
         let with_chroma = Recipe::new(&model, &settings.features())?.needs_chroma();
         let mut scoring = settings.scoring_properties();
         scoring.extend([("model".into(), model), ("pairing".into(), pairing.into())]);
@@ -49,17 +55,34 @@ impl Plan {
             true => start.saturating_sub(CONTEXT_FRAMES) / step * step,
             false => 0,
         };
-        let first_frames = inputs.each_ref().map(|input| input.frame_count().map_or(0, |_| passed_over));
+        let first_frames = inputs
+            .each_ref()
+            .map(|input| input.frame_count().map_or(0, |_| passed_over));
         let skips = [0, 1].map(|side| settings.skips()[side] + passed_over - first_frames[side]);
-        let frame_limits =
-            skips.map(|skip| settings.frame_count().map(|count| skip + count.saturating_sub(passed_over)));
+        let frame_limits = skips.map(|skip| {
+            settings
+                .frame_count()
+                .map(|count| skip + count.saturating_sub(passed_over))
+        });
 
         let mut properties = scoring.clone();
         properties.extend(settings.other_properties());
-        let positions = [("start-frame", start - passed_over), ("ref-skip", skips[0]), ("dist-skip", skips[1])];
+        let positions = [
+            ("start-frame", start - passed_over),
+            ("ref-skip", skips[0]),
+            ("dist-skip", skips[1]),
+        ];
         let positions = positions.into_iter().filter(|&(_, frames)| frames > 0);
         properties.extend(positions.map(|(name, frames)| (name.into(), frames.to_string())));
-        Ok(Self { scoring, properties, model_files, with_chroma, passed_over, first_frames, frame_limits })
+        Ok(Self {
+            scoring,
+            properties,
+            model_files,
+            with_chroma,
+            passed_over,
+            first_frames,
+            frame_limits,
+        })
     }
 
     pub fn model(&self) -> &str {
@@ -74,9 +97,14 @@ fn model(arguments: &Score) -> String {
         (false, false) => models.join("|"),
         (true, true) => "none".into(),
         (true, false) => {
-            let entries = models.iter().flat_map(|models| models.split('|')).map(str::trim);
+            let entries = models
+                .iter()
+                .flat_map(|models| models.split('|'))
+                .map(str::trim);
             let entries = entries.filter(|entry| !["", "none"].contains(entry));
-            let renamed = entries.enumerate().map(|(number, entry)| format!("{entry}:name={UNWANTED_KEY}{number}"));
+            let renamed = entries
+                .enumerate()
+                .map(|(number, entry)| format!("{entry}:name={UNWANTED_KEY}{number}"));
             renamed.collect::<Vec<_>>().join("|")
         }
     }
@@ -84,14 +112,22 @@ fn model(arguments: &Score) -> String {
 
 fn pairing<'a>(arguments: &'a Score, inputs: &[Input; 2]) -> Result<&'a str> {
     let settings = &arguments.settings;
-    let asked = settings.pairing.as_deref().or(settings.offset.map(|_| "elapsed"));
-    Ok(match (asked, inputs.iter().find(|input| input.lacks_times())) {
-        (None | Some("index"), Some(_)) => "index",
-        (Some(_), Some(timeless)) => {
-            bail!("{}: it has no frame rate, so it can only pair by index; give --fps", timeless.name)
-        }
-        (Some(asked), None) => asked,
-        (None, None) if arguments.is_libvmaf_style() => "index",
-        (None, None) => "elapsed",
-    })
+    let asked = settings
+        .pairing
+        .as_deref()
+        .or(settings.offset.map(|_| "elapsed"));
+    Ok(
+        match (asked, inputs.iter().find(|input| input.lacks_times())) {
+            (None | Some("index"), Some(_)) => "index",
+            (Some(_), Some(timeless)) => {
+                bail!(
+                    "{}: it has no frame rate, so it can only pair by index; give --fps",
+                    timeless.name
+                )
+            }
+            (Some(asked), None) => asked,
+            (None, None) if arguments.is_libvmaf_style() => "index",
+            (None, None) => "elapsed",
+        },
+    )
 }

@@ -5,21 +5,29 @@ use std::time::Duration;
 use gst::prelude::*;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
-const WITH_TOTAL: &str = "{wide_bar:.cyan/dim} {percent:>3}%  {human_pos} frames  {fps} fps  {eta} left";
+const WITH_TOTAL: &str =
+    "{wide_bar:.cyan/dim} {percent:>3}%  {human_pos} frames  {fps} fps  {eta} left";
 const WITHOUT_TOTAL: &str = "{spinner} {human_pos} frames  {fps} fps  {elapsed}";
 const TICK: Duration = Duration::from_millis(200);
 
 pub struct Progress(ProgressBar);
 
 fn style(template: &str) -> ProgressStyle {
-    let fps = |state: &ProgressState, out: &mut dyn std::fmt::Write| _ = write!(out, "{:.0}", state.per_sec());
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let fps = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        _ = write!(out, "{:.0}", state.per_sec())
+    };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     style.with_key("fps", fps).progress_chars("━╸─")
 }
 
 impl Progress {
     pub fn new(is_quiet: bool) -> Self {
-        let target = if is_quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let target = if is_quiet {
+            ProgressDrawTarget::hidden()
+        } else {
+            ProgressDrawTarget::stderr()
+        };
         let bar = ProgressBar::with_draw_target(None, target).with_style(style(WITHOUT_TOTAL));
         if !bar.is_hidden() {
             bar.enable_steady_tick(TICK);
@@ -55,7 +63,12 @@ impl Drop for Progress {
 
 /// By the duration and the frame rate, if the stream that feeds `sink` states both.
 pub fn estimate_frames(sink: &gst::Pad) -> Option<u64> {
-    let rate = sink.current_caps()?.structure(0)?.get::<gst::Fraction>("framerate").ok()?;
+    let rate = sink
+        .current_caps()?
+        .structure(0)?
+        .get::<gst::Fraction>("framerate")
+        .ok()?;
     let seconds = sink.peer_query_duration::<gst::ClockTime>()?.seconds_f64();
-    Some((seconds * f64::from(rate.numer()) / f64::from(rate.denom())).round() as u64).filter(|&frames| frames > 0)
+    Some((seconds * f64::from(rate.numer()) / f64::from(rate.denom())).round() as u64)
+        .filter(|&frames| frames > 0)
 }

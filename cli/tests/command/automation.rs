@@ -20,7 +20,10 @@ fn a_missed_threshold_has_its_own_exit_code() {
         .ok();
     run(format!("--fail-below vmaf={}", mean + 0.01)).fails(3, &["vmaf is", "below"]);
     run(format!("--fail-above vmaf={}", mean - 0.01)).fails(3, &["vmaf is", "above"]);
-    run(format!("--fail-below vmaf={min} --fail-below vmaf-p1={mean}")).fails(3, &["vmaf-p1 is"]);
+    run(format!(
+        "--fail-below vmaf={min} --fail-below vmaf-p1={mean}"
+    ))
+    .fails(3, &["vmaf-p1 is"]);
     assert_eq!(desk.json("log.json")["vmafcompare"]["complete"], true);
     run("--fail-below psnr_y=30".into()).fails(1, &["psnr_y", "take one of vmaf"]);
     assert_eq!(run("--fail-below vmaf".into()).code, Some(2));
@@ -29,55 +32,108 @@ fn a_missed_threshold_has_its_own_exit_code() {
 #[test]
 fn every_property_of_the_element_has_a_flag() {
     environment::init();
-    let (desk, element) = (Desk::new(), gst::ElementFactory::make("vmafcompare").build().unwrap());
+    let (desk, element) = (
+        Desk::new(),
+        gst::ElementFactory::make("vmafcompare").build().unwrap(),
+    );
     let properties = element.list_properties();
-    let settings = properties
-        .iter()
-        .filter(|spec| spec.owner_type() == element.type_() && spec.flags().contains(ParamFlags::WRITABLE));
+    let settings = properties.iter().filter(|spec| {
+        spec.owner_type() == element.type_() && spec.flags().contains(ParamFlags::WRITABLE)
+    });
     let mut count = 0;
     for spec in settings {
         let complaint = desk.run(&format!("--{}=?", spec.name())).stderr;
         assert!(!complaint.contains("unexpected argument"), "{complaint}");
-        for value in gst::glib::EnumClass::with_type(spec.value_type()).iter().flat_map(|class| class.values()) {
-            assert!(complaint.contains(value.nick()), "--{} lacks {}", spec.name(), value.nick());
+        for value in gst::glib::EnumClass::with_type(spec.value_type())
+            .iter()
+            .flat_map(|class| class.values())
+        {
+            assert!(
+                complaint.contains(value.nick()),
+                "--{} lacks {}",
+                spec.name(),
+                value.nick()
+            );
         }
         count += 1;
     }
-    assert!(count >= 20 && desk.run("--colour=?").stderr.contains("unexpected argument"));
+    assert!(
+        count >= 20
+            && desk
+                .run("--colour=?")
+                .stderr
+                .contains("unexpected argument")
+    );
 }
 
 #[test]
 fn messages_reach_a_jsonl_log() {
     let desk = Desk::small(10);
     let flags = "--window 200ms --alarms psnr_y<99 --frame-messages false --attach-meta --profile --max-memory 64M";
-    let ran = desk.run(&format!("ref.y4m dis.y4m {PSNR} {flags} -o log.jsonl")).ok();
-    assert!(ran.stderr.contains("raised at 0:00") && ran.stderr.contains("µs a pair: psnr-y"), "{}", ran.stderr);
-    let lines: Vec<Value> = desk.text("log.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let count = |kind: &str| lines.iter().filter(|line| line["message"] == format!("vmafcompare-{kind}")).count();
-    assert_eq!(["setup", "frame", "window", "summary"].map(count), [1, 0, 2, 1]);
+    let ran = desk
+        .run(&format!("ref.y4m dis.y4m {PSNR} {flags} -o log.jsonl"))
+        .ok();
+    assert!(
+        ran.stderr.contains("raised at 0:00") && ran.stderr.contains("µs a pair: psnr-y"),
+        "{}",
+        ran.stderr
+    );
+    let lines: Vec<Value> = desk
+        .text("log.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let count = |kind: &str| {
+        lines
+            .iter()
+            .filter(|line| line["message"] == format!("vmafcompare-{kind}"))
+            .count()
+    };
+    assert_eq!(
+        ["setup", "frame", "window", "summary"].map(count),
+        [1, 0, 2, 1]
+    );
     assert_eq!(lines.last().unwrap()["fields"]["frames"], 10);
 }
 
 #[test]
 fn standard_output_may_be_a_socket_or_hold_something_already() {
     let desk = Desk::small(2);
-    desk.run(&format!("ref.y4m dis.y4m {PSNR} -o log.json")).ok();
+    desk.run(&format!("ref.y4m dis.y4m {PSNR} -o log.json"))
+        .ok();
     let merge = "$VMAFCOMPARE merge log.json --xml -o -";
-    desk.shell(&format!("echo kept > appended; {merge} >> appended && (echo kept; {merge}) > shared")).ok();
+    desk.shell(&format!(
+        "echo kept > appended; {merge} >> appended && (echo kept; {merge}) > shared"
+    ))
+    .ok();
     for name in ["appended", "shared"] {
         let text = desk.text(name);
         let xml = roxmltree::Document::parse(text.strip_prefix("kept\n").unwrap()).unwrap();
-        assert!(xml.descendants().any(|node| node.attribute("qualityWidth") == Some("64")), "{name}");
+        assert!(
+            xml.descendants()
+                .any(|node| node.attribute("qualityWidth") == Some("64")),
+            "{name}"
+        );
     }
     let (ours, theirs) = UnixStream::pair().unwrap();
-    Ran::from(desk.command("merge log.json -o -").stdout(OwnedFd::from(theirs)).output().unwrap()).ok();
+    Ran::from(
+        desk.command("merge log.json -o -")
+            .stdout(OwnedFd::from(theirs))
+            .output()
+            .unwrap(),
+    )
+    .ok();
     assert_eq!(frames(&serde_json::from_reader(ours).unwrap()).len(), 2);
 }
 
 #[test]
 fn an_offset_has_a_unit() {
     let log = Desk::small(6).log(&format!("ref.y4m dis.y4m {PSNR} --offset -80ms"));
-    assert!(frames(&log).len() == 4 && frames(&log)[0]["refIndex"] == 2 && frames(&log)[0]["distIndex"] == 0);
+    assert!(
+        frames(&log).len() == 4
+            && frames(&log)[0]["refIndex"] == 2
+            && frames(&log)[0]["distIndex"] == 0
+    );
 }
 
 #[test]
@@ -85,34 +141,61 @@ fn a_models_name_stays_text() {
     let (desk, name) = (Desk::small(2), "=SUM(1,2) \"<b>&é\u{1b}[31m");
     let run = |flags: &str| {
         let mut command = desk.command(&format!("ref.y4m dis.y4m {flags}"));
-        Ran::from(command.arg(format!("--model=vmaf_v0.6.1:name={name}")).output().unwrap()).ok()
+        Ran::from(
+            command
+                .arg(format!("--model=vmaf_v0.6.1:name={name}"))
+                .output()
+                .unwrap(),
+        )
+        .ok()
     };
     let summary = run("-o log.json --report report.html").stdout;
     assert!(metrics(&desk.json("log.json"))[0][name].is_f64());
     assert!(summary.contains("<b>&é\\u{1b}[31m") && !summary.contains('\u{1b}'));
-    assert!(desk.text("report.html").contains("&lt;b&gt;&amp;é") && !desk.text("report.html").contains("<b>&é"));
+    assert!(
+        desk.text("report.html").contains("&lt;b&gt;&amp;é")
+            && !desk.text("report.html").contains("<b>&é")
+    );
     assert!(run("-o - --csv").stdout.contains(",\"'=SUM(1,2) \"\"<b>&é"));
     // A pipe cannot take the head afterwards, so this is also XML's other shape.
     let xml = run("-o - --xml").stdout;
     let xml = roxmltree::Document::parse(&xml).unwrap();
-    assert!(xml.descendants().any(|node| node.attribute("name") == Some(&name.replace('\u{1b}', "\u{fffd}"))));
-    assert!(xml.descendants().any(|node| node.attribute("qualityWidth") == Some("64")));
+    assert!(
+        xml.descendants()
+            .any(|node| node.attribute("name") == Some(&name.replace('\u{1b}', "\u{fffd}")))
+    );
+    assert!(
+        xml.descendants()
+            .any(|node| node.attribute("qualityWidth") == Some("64"))
+    );
 }
 
 #[test]
 fn a_models_name_does_not_hide_an_aggregate() {
-    let log = Desk::small(2).log("ref.y4m dis.y4m -m vmaf_v0.6.1:name=a --feature psnr=enable_apsnr=true");
-    assert!(log["aggregate_metrics"]["apsnr_y"].is_f64() && log["pooled_metrics"]["a"]["mean"].is_f64());
+    let log = Desk::small(2)
+        .log("ref.y4m dis.y4m -m vmaf_v0.6.1:name=a --feature psnr=enable_apsnr=true");
+    assert!(
+        log["aggregate_metrics"]["apsnr_y"].is_f64() && log["pooled_metrics"]["a"]["mean"].is_f64()
+    );
 }
 
 #[test]
 fn a_model_saved_on_windows_reads_the_same() {
-    let (desk, clean) = (Desk::small(2), std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap());
+    let (desk, clean) = (
+        Desk::small(2),
+        std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap(),
+    );
     desk.write(
         "windows.json",
-        format!("\u{feff}\r\n {}\r\n\r\n", clean.replace('\n', " \r\n\t").replace("\\n", "\\r\\n")),
+        format!(
+            "\u{feff}\r\n {}\r\n\r\n",
+            clean.replace('\n', " \r\n\t").replace("\\n", "\\r\\n")
+        ),
     );
-    assert_eq!(metrics(&desk.log("ref.y4m dis.y4m -m windows.json")), metrics(&desk.log("ref.y4m dis.y4m")));
+    assert_eq!(
+        metrics(&desk.log("ref.y4m dis.y4m -m windows.json")),
+        metrics(&desk.log("ref.y4m dis.y4m"))
+    );
 }
 
 #[test]
@@ -129,11 +212,32 @@ fn the_models_are_installed_on_first_use() {
         let _ = std::os::unix::fs::symlink("/usr/share/vulkan", desk.path("none/vulkan"));
         Ran::from(command.output().unwrap())
     };
-    assert_eq!(run("models", &source).ok().stdout.matches("not installed").count(), 17);
-    run("ref.y4m dis.y4m", "/nowhere".as_ref()).fails(1, &["vmaf_v0.6.1 is not installed", "/nowhere"]);
-    assert!(run("ref.y4m dis.y4m", &source).fails(0, &["Installed", "data/vmaf/model"]).stdout.contains("vmaf"));
-    assert!(run("ref.y4m dis.y4m", "/nowhere".as_ref()).ok().complaints().is_empty());
+    assert_eq!(
+        run("models", &source)
+            .ok()
+            .stdout
+            .matches("not installed")
+            .count(),
+        17
+    );
+    run("ref.y4m dis.y4m", "/nowhere".as_ref())
+        .fails(1, &["vmaf_v0.6.1 is not installed", "/nowhere"]);
+    assert!(
+        run("ref.y4m dis.y4m", &source)
+            .fails(0, &["Installed", "data/vmaf/model"])
+            .stdout
+            .contains("vmaf")
+    );
+    assert!(
+        run("ref.y4m dis.y4m", "/nowhere".as_ref())
+            .ok()
+            .complaints()
+            .is_empty()
+    );
     desk.write("data/vmaf/model/vmaf_4k_v0.6.1.json", "{}");
     let list = run("models list", &source).ok().stdout;
-    assert_eq!(["data/vmaf/model", "differs"].map(|text| list.matches(text).count()), [17, 1]);
+    assert_eq!(
+        ["data/vmaf/model", "differs"].map(|text| list.matches(text).count()),
+        [17, 1]
+    );
 }

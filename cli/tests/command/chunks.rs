@@ -10,14 +10,23 @@ use crate::{Desk, LOSSY, PSNR, SMALL, frames, y4m};
 /// Scores three chunks that meet at `cuts`, as a.json to c.json.
 fn score_chunks(desk: &Desk, line: &str, [first, second]: [u64; 2]) {
     desk.run(&format!("{line} --frames {first} -o a.json")).ok();
-    desk.run(&format!("{line} --start {first} --frames {} -o b.json", second - first)).ok();
+    desk.run(&format!(
+        "{line} --start {first} --frames {} -o b.json",
+        second - first
+    ))
+    .ok();
     desk.run(&format!("{line} --start {second} -o c.json")).ok();
 }
 
 #[track_caller]
 fn assert_merges_to_one_run(desk: &Desk, line: &str, cuts: [u64; 2]) -> Value {
     score_chunks(desk, line, cuts);
-    assert!(desk.run("merge c.json a.json b.json -o merged.json").ok().stderr.is_empty());
+    assert!(
+        desk.run("merge c.json a.json b.json -o merged.json")
+            .ok()
+            .stderr
+            .is_empty()
+    );
     let [whole, merged] = [desk.log(line), desk.json("merged.json")].map(|mut log| {
         // These two say how much work was done.
         (log["fps"], log["vmafcompare"]["host_copies"]) = (Value::Null, Value::Null);
@@ -34,7 +43,9 @@ fn three_chunks_of_a_v0_model_are_one_run() {
     clip.distorted[..11].clone_from_slice(&clip.reference[..11]);
     let desk = Desk::with(&clip);
     let line = "ref.y4m dis.y4m --feature psnr=enable_apsnr=true";
-    assert!(assert_merges_to_one_run(&desk, line, [11, 22])["aggregate_metrics"]["apsnr_y"].is_f64());
+    assert!(
+        assert_merges_to_one_run(&desk, line, [11, 22])["aggregate_metrics"]["apsnr_y"].is_f64()
+    );
     desk.run("merge a.json b.json c.json -o merged.csv").ok();
     desk.run(&format!("{line} -o whole.csv")).ok();
     assert_eq!(desk.text("merged.csv"), desk.text("whole.csv"));
@@ -42,7 +53,11 @@ fn three_chunks_of_a_v0_model_are_one_run() {
 
 #[test]
 fn three_chunks_of_a_high_frame_rate_v1_model_are_one_run() {
-    let desk = Desk::with(&content::moving(Geometry::new(320, 180, VideoFormat::I42010le), 16, 2));
+    let desk = Desk::with(&content::moving(
+        Geometry::new(320, 180, VideoFormat::I42010le),
+        16,
+        2,
+    ));
     assert_merges_to_one_run(&desk, "ref.y4m dis.y4m -m vmaf_v1.0.16_hfr_3d0h", [1, 12]);
 }
 
@@ -51,24 +66,33 @@ fn chunks_keep_skips_subsampling_and_unmatched_frames() {
     let clip = content::moving(SMALL, 40, 3);
     let desk = Desk::with(&clip);
     desk.encode("dis.y4m", &format!("{LOSSY} ! mp4mux"), "dis.mp4");
-    let line =
-        "ref.y4m dis.mp4 -n --feature motion --feature psnr --pairing index --ref-skip 2 --dist-skip 1 --subsample 3";
-    assert_eq!(frames(&assert_merges_to_one_run(&desk, line, [13, 26])).len(), 13);
+    let line = "ref.y4m dis.mp4 -n --feature motion --feature psnr --pairing index --ref-skip 2 --dist-skip 1 --subsample 3";
+    assert_eq!(
+        frames(&assert_merges_to_one_run(&desk, line, [13, 26])).len(),
+        13
+    );
 
     let halved: Vec<_> = clip.distorted.iter().step_by(2).cloned().collect();
     let mut slow = y4m(&halved);
     let rate = slow.windows(5).position(|bytes| bytes == b"F25:1").unwrap();
     slow[rate + 4] = b'2';
     desk.write("half.y4m", slow);
-    let merged = assert_merges_to_one_run(&desk, "ref.y4m half.y4m -n --feature motion --feature psnr", [7, 14]);
-    assert!(frames(&merged).len() == 20 && merged["vmafcompare"]["ref_unmatched"].as_u64() >= Some(19));
+    let merged = assert_merges_to_one_run(
+        &desk,
+        "ref.y4m half.y4m -n --feature motion --feature psnr",
+        [7, 14],
+    );
+    assert!(
+        frames(&merged).len() == 20 && merged["vmafcompare"]["ref_unmatched"].as_u64() >= Some(19)
+    );
 }
 
 #[test]
 fn logs_that_do_not_make_one_run_are_refused() {
     let (desk, line) = (Desk::small(9), format!("ref.y4m dis.y4m {PSNR}"));
     score_chunks(&desk, &line, [3, 6]);
-    desk.run(&format!("{line} --start 3 --ref-skip 1 -o skipped.json")).ok();
+    desk.run(&format!("{line} --start 3 --ref-skip 1 -o skipped.json"))
+        .ok();
     desk.run(&format!("{line} --start 3 -o b.csv")).ok();
     desk.write("cut.json", &desk.bytes("b.json")[..300]);
     let edited = |name: &str, edit: &dyn Fn(&mut Value)| {
@@ -76,12 +100,24 @@ fn logs_that_do_not_make_one_run_are_refused() {
         edit(&mut log);
         desk.write(name, log.to_string());
     };
-    edited("future.json", &|log| log["vmafcompare"]["format"] = json!(99));
-    edited("stopped.json", &|log| log["vmafcompare"]["reason"] = json!("stop"));
-    edited("libvmaf.json", &|log| _ = log.as_object_mut().unwrap().remove("vmafcompare"));
-    desk.write("other.json", desk.text("b.json").replace("\"bytes\":", "\"bytes\":1"));
+    edited("future.json", &|log| {
+        log["vmafcompare"]["format"] = json!(99)
+    });
+    edited("stopped.json", &|log| {
+        log["vmafcompare"]["reason"] = json!("stop")
+    });
+    edited("libvmaf.json", &|log| {
+        _ = log.as_object_mut().unwrap().remove("vmafcompare")
+    });
+    desk.write(
+        "other.json",
+        desk.text("b.json").replace("\"bytes\":", "\"bytes\":1"),
+    );
     for (logs, causes) in [
-        ("a.json c.json", &["frames 3 to 5 are missing", "a.json", "c.json"][..]),
+        (
+            "a.json c.json",
+            &["frames 3 to 5 are missing", "a.json", "c.json"][..],
+        ),
         ("a.json b.json b.json", &["overlap"]),
         ("a.json skipped.json", &["skipped.json", "--ref-skip"]),
         ("a.json other.json", &["different videos"]),
@@ -91,13 +127,19 @@ fn logs_that_do_not_make_one_run_are_refused() {
         ("stopped.json", &["stopped.json", "incomplete"]),
         ("libvmaf.json", &["libvmaf.json", "did not write it"]),
         ("a.json gone.json", &["gone.json", "No such file"]),
-        ("a.json b.json c.json -o a.json", &["a.json", "one of the inputs"]),
+        (
+            "a.json b.json c.json -o a.json",
+            &["a.json", "one of the inputs"],
+        ),
     ] {
         desk.run(&format!("merge {logs}")).fails(1, causes);
     }
-    desk.run("merge b.json c.json").fails(0, &["warning", "before 3"]);
-    desk.run("merge a.json b.json").fails(0, &["warning", "after 5"]);
-    desk.run("merge a.json b.json c.json --fail-below psnr_y=99").fails(3, &["psnr_y"]);
+    desk.run("merge b.json c.json")
+        .fails(0, &["warning", "before 3"]);
+    desk.run("merge a.json b.json")
+        .fails(0, &["warning", "after 5"]);
+    desk.run("merge a.json b.json c.json --fail-below psnr_y=99")
+        .fails(3, &["psnr_y"]);
 }
 
 #[test]
@@ -105,7 +147,11 @@ fn random_cuts_merge_to_the_whole_run() {
     let (desk, mut rng) = (Desk::small(40), fastrand::Rng::with_seed(6));
     for _ in 0..3 {
         let features = "--feature psnr=enable_apsnr=true --feature motion=motion_five_frame_window=true:motion_moving_average=true";
-        let line = format!("ref.y4m dis.y4m -n {features} --subsample {} --ref-skip {}", rng.u64(1..4), rng.u64(..3));
+        let line = format!(
+            "ref.y4m dis.y4m -n {features} --subsample {} --ref-skip {}",
+            rng.u64(1..4),
+            rng.u64(..3)
+        );
         let first = rng.u64(1..25);
         assert_merges_to_one_run(&desk, &line, [first, first + rng.u64(3..10)]);
     }
@@ -120,11 +166,15 @@ fn a_log_of_the_first_format_opens() {
     desk.write("old.json", format!("\u{feff}{log:#}").replace('\n', "\r\n"));
     let again = desk.log("merge old.json");
     assert_eq!(
-        (&again["pooled_metrics"]["vmaf"]["mean"], &again["aggregate_metrics"]),
+        (
+            &again["pooled_metrics"]["vmaf"]["mean"],
+            &again["aggregate_metrics"]
+        ),
         (&json!(90.5), &log["aggregate_metrics"])
     );
     assert_eq!(again["vmafcompare"]["ref_unmatched"], 1);
-    desk.run("merge old.json old.json").fails(1, &["first format"]);
+    desk.run("merge old.json old.json")
+        .fails(1, &["first format"]);
 }
 
 #[test]
@@ -138,8 +188,10 @@ fn the_elements_own_logs_merge() {
             plugin.display()
         ));
     }
-    let (merged, whole) =
-        (desk.log("merge a.json b.json"), desk.log("ref.y4m dis.y4m --feature psnr=enable_apsnr=true"));
+    let (merged, whole) = (
+        desk.log("merge a.json b.json"),
+        desk.log("ref.y4m dis.y4m --feature psnr=enable_apsnr=true"),
+    );
     for member in ["frames", "pooled_metrics", "aggregate_metrics"] {
         assert_eq!(merged[member], whole[member]);
     }

@@ -14,12 +14,17 @@ fn a_file_without_video_is_named() {
     let desk = Desk::small(4);
     desk.write("empty.mp4", "");
     desk.write("notes.mp4", "Not a video at all.\n".repeat(99));
-    desk.write("noise.mkv", raw(&content::everything(SMALL, 1).reference[3..4]));
+    desk.write(
+        "noise.mkv",
+        raw(&content::everything(SMALL, 1).reference[3..4]),
+    );
     desk.write("header.y4m", "YUV4MPEG2 W64 H48 F25:1\n");
     desk.write("huge.y4m", "YUV4MPEG2 W99999 H48\nFRAME\n");
     desk.write("bare.yuv", [16; 4608]);
     desk.launch("audiotestsrc num-buffers=9 ! wavenc ! filesink location=audio.wav");
-    desk.launch("audiotestsrc num-buffers=9 ! vorbisenc ! matroskamux ! filesink location=audio.mkv");
+    desk.launch(
+        "audiotestsrc num-buffers=9 ! vorbisenc ! matroskamux ! filesink location=audio.mkv",
+    );
     desk.encode("dis.y4m", &format!("{LOSSLESS} ! mp4mux"), "whole.mp4");
     let whole = desk.bytes("whole.mp4");
     // Its index is at its end.
@@ -46,7 +51,12 @@ fn a_file_without_video_is_named() {
         ("alien.mp4", "no GStreamer decoder"),
     ] {
         for pair in [format!("ref.y4m {name}"), format!("{name} whole.mp4")] {
-            assert!(desk.run(&format!("{pair} {PSNR}")).fails(1, &[name, cause]).stdout.is_empty());
+            assert!(
+                desk.run(&format!("{pair} {PSNR}"))
+                    .fails(1, &[name, cause])
+                    .stdout
+                    .is_empty()
+            );
         }
     }
 }
@@ -67,28 +77,54 @@ fn what_comes_before_a_cut_is_scored_and_marked_incomplete() {
     desk.encode("dis.y4m", "avimux", "dis.avi");
     let cases = ["y4m", "yuv", "mp4", "mkv", "open.mkv", "avi"].map(|extension| (extension, false));
     for (extension, is_piped) in cases.into_iter().chain([("y4m", true), ("yuv", true)]) {
-        let (bytes, name) = (desk.bytes(&format!("dis.{extension}")), format!("cut.{extension}"));
+        let (bytes, name) = (
+            desk.bytes(&format!("dis.{extension}")),
+            format!("cut.{extension}"),
+        );
         desk.write(&name, &bytes[..bytes.len() * 2 / 3]);
         let flags = format!("{PSNR} -w 64 -h 48 -p 420 -b 8 -o log.json");
         let ran = match is_piped {
             true => desk
                 .shell(&format!("cat {name} | $VMAFCOMPARE ref.y4m - {flags}"))
                 .fails(1, &["standard input", "truncated"]),
-            false => desk.run(&format!("ref.y4m {name} {flags}")).fails(1, &[&name, "truncated"]),
+            false => desk
+                .run(&format!("ref.y4m {name} {flags}"))
+                .fails(1, &[&name, "truncated"]),
         };
         let log = desk.json("log.json");
         let count = frames(&log).len();
-        assert!(if extension.starts_with('y') { count == 13 } else { (8..16).contains(&count) }, "{name}: {count}");
+        assert!(
+            if extension.starts_with('y') {
+                count == 13
+            } else {
+                (8..16).contains(&count)
+            },
+            "{name}: {count}"
+        );
         // A demuxer may hand on the part of a frame that it has.
-        assert_eq!(metrics(&log)[..count - 1], metrics(&whole)[..count - 1], "{name}");
-        assert!(log["vmafcompare"]["complete"] == false && ran.stdout.contains("Incomplete"), "{name}");
-        assert!(log["vmafcompare"]["command"]["problem"].as_str().unwrap().contains("truncated"));
+        assert_eq!(
+            metrics(&log)[..count - 1],
+            metrics(&whole)[..count - 1],
+            "{name}"
+        );
+        assert!(
+            log["vmafcompare"]["complete"] == false && ran.stdout.contains("Incomplete"),
+            "{name}"
+        );
+        assert!(
+            log["vmafcompare"]["command"]["problem"]
+                .as_str()
+                .unwrap()
+                .contains("truncated")
+        );
     }
-    desk.run(&format!("dis.yuv dis.yuv {PSNR} -w 64 -h 46 -p 420 -b 8")).fails(1, &["dis.yuv", "does not fit 64x46"]);
+    desk.run(&format!("dis.yuv dis.yuv {PSNR} -w 64 -h 46 -p 420 -b 8"))
+        .fails(1, &["dis.yuv", "does not fit 64x46"]);
 
     desk.encode("dis.y4m", &format!("{LOSSLESS} ! mpegtsmux"), "dis.ts");
     desk.write("cut.ts", &desk.bytes("dis.ts")[..30_000]);
-    desk.run(&format!("ref.y4m cut.ts {PSNR} -o log.csv")).fails(1, &["cut.ts", "truncated"]);
+    desk.run(&format!("ref.y4m cut.ts {PSNR} -o log.csv"))
+        .fails(1, &["cut.ts", "truncated"]);
     assert!(desk.text("log.csv").ends_with(",incomplete\n"));
 }
 
@@ -96,10 +132,14 @@ fn what_comes_before_a_cut_is_scored_and_marked_incomplete() {
 fn a_y4m_file_that_loses_its_framing_is_named() {
     let desk = Desk::small(6);
     let mut bytes = desk.bytes("dis.y4m");
-    let last = bytes.windows(6).rposition(|bytes| bytes == b"FRAME\n").unwrap();
+    let last = bytes
+        .windows(6)
+        .rposition(|bytes| bytes == b"FRAME\n")
+        .unwrap();
     bytes[last] = b'?';
     desk.write("bad.y4m", bytes);
-    desk.run(&format!("ref.y4m bad.y4m {PSNR} -o log.json")).fails(1, &["bad.y4m", "frame 5"]);
+    desk.run(&format!("ref.y4m bad.y4m {PSNR} -o log.json"))
+        .fails(1, &["bad.y4m", "frame 5"]);
     assert_eq!(frames(&desk.json("log.json")).len(), 5);
 }
 
@@ -108,27 +148,44 @@ fn a_bad_input_is_named_without_waiting_for_the_others_pipe() {
     let desk = Desk::new();
     desk.write("empty.y4m", "");
     desk.shell("mkfifo silent").ok();
-    for pair in ["empty.y4m silent", "silent empty.y4m", "silent - < empty.y4m"] {
-        desk.shell(&format!("$VMAFCOMPARE {pair}")).fails(1, &["it is empty"]);
+    for pair in [
+        "empty.y4m silent",
+        "silent empty.y4m",
+        "silent - < empty.y4m",
+    ] {
+        desk.shell(&format!("$VMAFCOMPARE {pair}"))
+            .fails(1, &["it is empty"]);
     }
 }
 
 #[test]
 fn no_output_lands_on_an_input() {
     let desk = Desk::small(2);
-    desk.write("model.json", std::fs::read(vmafcompare_tests::environment::model_path("vmaf_v0.6.1")).unwrap());
+    desk.write(
+        "model.json",
+        std::fs::read(vmafcompare_tests::environment::model_path("vmaf_v0.6.1")).unwrap(),
+    );
     std::os::unix::fs::symlink("ref.y4m", desk.path("soft.json")).unwrap();
     std::fs::hard_link(desk.path("dis.y4m"), desk.path("hard.json")).unwrap();
     let contents = || ["ref.y4m", "dis.y4m", "model.json"].map(|name| desk.bytes(name));
     let before = contents();
-    for output in ["-o ./dis.y4m", "-o soft.json", "-o hard.json", "--report ref.y4m", "-o model.json"] {
+    for output in [
+        "-o ./dis.y4m",
+        "-o soft.json",
+        "-o hard.json",
+        "--report ref.y4m",
+        "-o model.json",
+    ] {
         let name = output.split(' ').next_back().unwrap();
-        desk.run(&format!("ref.y4m dis.y4m -m path=model.json {output}")).fails(1, &[name, "one of the inputs"]);
+        desk.run(&format!("ref.y4m dis.y4m -m path=model.json {output}"))
+            .fails(1, &[name, "one of the inputs"]);
     }
     desk.shell("VMAF_MODEL_PATH=. $VMAFCOMPARE ref.y4m dis.y4m -m model -o model.json")
         .fails(1, &["one of the inputs"]);
-    desk.shell("$VMAFCOMPARE ref.y4m - -o dis.y4m < dis.y4m").fails(1, &["one of the inputs"]);
-    desk.run("ref.y4m dis.y4m -o same --report ./same").fails(1, &["same file"]);
+    desk.shell("$VMAFCOMPARE ref.y4m - -o dis.y4m < dis.y4m")
+        .fails(1, &["one of the inputs"]);
+    desk.run("ref.y4m dis.y4m -o same --report ./same")
+        .fails(1, &["same file"]);
     assert!(contents() == before);
 }
 
@@ -143,14 +200,22 @@ fn a_bad_setting_is_named_and_leaves_the_last_log_alone() {
         ("--size big", "big"),
         ("--report /nowhere/a.html", "/nowhere/a.html"),
     ] {
-        desk.run(&format!("ref.y4m dis.y4m -o log.json {flags}")).fails(1, &[cause]);
+        desk.run(&format!("ref.y4m dis.y4m -o log.json {flags}"))
+            .fails(1, &[cause]);
     }
     assert_eq!(desk.text("log.json"), "kept");
-    desk.run("ref.y4m dis.y4m -o /dev/full").fails(1, &["/dev/full", "No space"]);
-    desk.run("ref.y4m dis.y4m --feature float_ms_ssim").fails(1, &["float_ms_ssim"]);
-    desk.run(&format!("ref.y4m dis.y4m {PSNR} --start 50")).fails(1, &["no frames"]);
-    for line in ["ref.y4m", "ref.y4m dis.y4m -r ref.y4m", "ref.y4m dis.y4m --offset 5", "ref.y4m dis.y4m --aom_ctc v9"]
-    {
+    desk.run("ref.y4m dis.y4m -o /dev/full")
+        .fails(1, &["/dev/full", "No space"]);
+    desk.run("ref.y4m dis.y4m --feature float_ms_ssim")
+        .fails(1, &["float_ms_ssim"]);
+    desk.run(&format!("ref.y4m dis.y4m {PSNR} --start 50"))
+        .fails(1, &["no frames"]);
+    for line in [
+        "ref.y4m",
+        "ref.y4m dis.y4m -r ref.y4m",
+        "ref.y4m dis.y4m --offset 5",
+        "ref.y4m dis.y4m --aom_ctc v9",
+    ] {
         assert_eq!(desk.run(line).code, Some(2), "{line}");
     }
 }
@@ -162,22 +227,46 @@ fn a_signal_leaves_a_summary_and_a_valid_log() {
     for (signal, code, log) in [("INT", 130, "log.json"), ("TERM", 143, "log.xml")] {
         let mut command = desk.program(env!("CARGO_BIN_EXE_vmafcompare"));
         command.args(format!("ref.y4m - {PSNR} -o {log}").split(' '));
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let (mut pipe, bytes) = (child.stdin.take().unwrap(), desk.bytes("dis.y4m"));
         pipe.write_all(&bytes[..bytes.len() * 3 / 4]).unwrap();
         let started = Instant::now();
-        while std::fs::read_to_string(desk.path(log)).unwrap_or_default().matches("frameNum").count() < 4 {
-            assert!(started.elapsed() < PATIENCE, "the log is not written as the scores come");
+        while std::fs::read_to_string(desk.path(log))
+            .unwrap_or_default()
+            .matches("frameNum")
+            .count()
+            < 4
+        {
+            assert!(
+                started.elapsed() < PATIENCE,
+                "the log is not written as the scores come"
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
         desk.shell(&format!("kill -{signal} {}", child.id())).ok();
         let ran = Ran::from(child.wait_with_output().unwrap()).fails(code, &["interrupted"]);
-        assert!(ran.stdout.starts_with("4 frames") && ran.stdout.contains("Incomplete"), "{}", ran.stdout);
+        assert!(
+            ran.stdout.starts_with("4 frames") && ran.stdout.contains("Incomplete"),
+            "{}",
+            ran.stdout
+        );
     }
     let log = desk.json("log.json");
     assert!(
-        frames(&log).len() == 4 && log["vmafcompare"]["reason"] == "stop" && log["vmafcompare"]["complete"] == false
+        frames(&log).len() == 4
+            && log["vmafcompare"]["reason"] == "stop"
+            && log["vmafcompare"]["complete"] == false
     );
     let xml = desk.text("log.xml");
-    assert!(roxmltree::Document::parse(&xml).unwrap().descendants().any(|node| node.has_tag_name("incomplete")));
+    assert!(
+        roxmltree::Document::parse(&xml)
+            .unwrap()
+            .descendants()
+            .any(|node| node.has_tag_name("incomplete"))
+    );
 }

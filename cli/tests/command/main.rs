@@ -73,10 +73,14 @@ impl Desk {
     /// Whatever it starts downloads no model.
     fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env("VMAFCOMPARE_MODEL_SOURCE", "/nowhere");
+        command
+            .current_dir(self.0.path())
+            .env("VMAFCOMPARE_MODEL_SOURCE", "/nowhere");
         // The element's own tests validate its Vulkan calls. Here that would add half a second to every process.
         command.env_remove("VMAFCOMPARE_VALIDATE");
-        command.env("XDG_DATA_HOME", self.path("data")).env("VMAFCOMPARE", env!("CARGO_BIN_EXE_vmafcompare"));
+        command
+            .env("XDG_DATA_HOME", self.path("data"))
+            .env("VMAFCOMPARE", env!("CARGO_BIN_EXE_vmafcompare"));
         command
     }
 
@@ -100,7 +104,11 @@ impl Desk {
 
     /// `$VMAFCOMPARE` is the command.
     fn shell(&self, script: &str) -> Ran {
-        self.bounded("bash").args(["-c", script]).output().unwrap().into()
+        self.bounded("bash")
+            .args(["-c", script])
+            .output()
+            .unwrap()
+            .into()
     }
 
     /// The JSON log of a run that must succeed.
@@ -111,18 +119,31 @@ impl Desk {
 
     /// Sends the y4m file `source` through `chain`, which ends in a muxer or an encoder.
     fn encode(&self, source: &str, chain: &str, name: &str) {
-        self.launch(&format!("filesrc location={source} ! y4mdec ! {chain} ! filesink location={name}"));
+        self.launch(&format!(
+            "filesrc location={source} ! y4mdec ! {chain} ! filesink location={name}"
+        ));
     }
 
     fn launch(&self, line: &str) {
-        Ran::from(self.bounded("gst-launch-1.0").arg("-q").args(line.split_whitespace()).output().unwrap()).ok();
+        Ran::from(
+            self.bounded("gst-launch-1.0")
+                .arg("-q")
+                .args(line.split_whitespace())
+                .output()
+                .unwrap(),
+        )
+        .ok();
     }
 }
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -135,14 +156,21 @@ impl Ran {
 
     /// What it said on standard error, but for the warning that this machine has no GPU.
     fn complaints(&self) -> Vec<&str> {
-        self.stderr.lines().filter(|line| !line.contains("no GPU was found")).collect()
+        self.stderr
+            .lines()
+            .filter(|line| !line.contains("no GPU was found"))
+            .collect()
     }
 
     /// It must have said one line, with all of `causes` in it.
     #[track_caller]
     fn fails(self, code: i32, causes: &[&str]) -> Self {
         let names_causes = |line: &str| causes.iter().all(|cause| line.contains(cause));
-        assert!(matches!(self.complaints()[..], [line] if names_causes(line)), "{causes:?}: {}", self.stderr);
+        assert!(
+            matches!(self.complaints()[..], [line] if names_causes(line)),
+            "{causes:?}: {}",
+            self.stderr
+        );
         assert_eq!(self.code, Some(code), "{}", self.stderr);
         self
     }
@@ -150,7 +178,10 @@ impl Ran {
 
 /// As `-p` takes it.
 fn chroma(geometry: Geometry) -> &'static str {
-    match (geometry.info().w_sub().get(1), geometry.info().h_sub().get(1)) {
+    match (
+        geometry.info().w_sub().get(1),
+        geometry.info().h_sub().get(1),
+    ) {
         (None, _) => "mono",
         (Some(0), _) => "444",
         (_, Some(0)) => "422",
@@ -160,10 +191,23 @@ fn chroma(geometry: Geometry) -> &'static str {
 
 fn y4m(pictures: &[Picture]) -> Vec<u8> {
     let geometry @ Geometry { width, height, .. } = pictures[0].geometry;
-    let depth = if geometry.depth() > 8 { format!("p{}", geometry.depth()) } else { String::new() };
-    let header = format!("YUV4MPEG2 W{width} H{height} F25:1 Ip A1:1 C{}{depth}\n", chroma(geometry));
-    let frames = pictures.chunks(1).flat_map(|picture| [b"FRAME\n".to_vec(), raw(picture)]);
-    [header.into_bytes()].into_iter().chain(frames).flatten().collect()
+    let depth = if geometry.depth() > 8 {
+        format!("p{}", geometry.depth())
+    } else {
+        String::new()
+    };
+    let header = format!(
+        "YUV4MPEG2 W{width} H{height} F25:1 Ip A1:1 C{}{depth}\n",
+        chroma(geometry)
+    );
+    let frames = pictures
+        .chunks(1)
+        .flat_map(|picture| [b"FRAME\n".to_vec(), raw(picture)]);
+    [header.into_bytes()]
+        .into_iter()
+        .chain(frames)
+        .flatten()
+        .collect()
 }
 
 fn frames(log: &Value) -> &[Value] {
@@ -176,6 +220,7 @@ fn metrics(log: &Value) -> Vec<&Value> {
 }
 
 /// H.264 that decodes to the very samples that went in.
-const LOSSLESS: &str = "x264enc pass=quant quantizer=0 key-int-max=5 ! video/x-h264,profile=high-4:4:4 ! h264parse";
+const LOSSLESS: &str =
+    "x264enc pass=quant quantizer=0 key-int-max=5 ! video/x-h264,profile=high-4:4:4 ! h264parse";
 /// H.264 with frames out of order.
 const LOSSY: &str = "x264enc pass=quant quantizer=30 bframes=2 key-int-max=8 ! h264parse";

@@ -34,17 +34,31 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let input = args.input.canonicalize().with_context(|| format!("cannot read {}", args.input.display()))?;
-    ensure!(args.output.canonicalize().ok() != Some(input), "the output would overwrite the input");
+    let input = args
+        .input
+        .canonicalize()
+        .with_context(|| format!("cannot read {}", args.input.display()))?;
+    ensure!(
+        args.output.canonicalize().ok() != Some(input),
+        "the output would overwrite the input"
+    );
 
     gst::init()?;
     let pipeline = gst::parse::launch_full(PIPELINE, None, gst::ParseFlags::FATAL_ERRORS)?;
-    let bin = pipeline.downcast_ref::<gst::Bin>().context("not a pipeline")?;
-    let element = |name| bin.by_name(name).with_context(|| format!("no element is called {name}"));
+    let bin = pipeline
+        .downcast_ref::<gst::Bin>()
+        .context("not a pipeline")?;
+    let element = |name| {
+        bin.by_name(name)
+            .with_context(|| format!("no element is called {name}"))
+    };
     element("input")?.set_property("location", &args.input);
     element("output")?.set_property("location", &args.output);
     element("encoder")?.set_property("bitrate", args.bitrate);
-    element("compare")?.set_property("window", ClockTime::from_seconds(args.segment.into()).nseconds());
+    element("compare")?.set_property(
+        "window",
+        ClockTime::from_seconds(args.segment.into()).nseconds(),
+    );
 
     // If this fails, the bus says why.
     let _ = pipeline.set_state(gst::State::Playing);
@@ -54,7 +68,10 @@ fn main() -> Result<()> {
 }
 
 fn print_scores(bus: &gst::Bus) -> Result<()> {
-    println!("{:<20} {:>7} {:>8} {:>8}", "seconds", "frames", "vmaf", "lowest");
+    println!(
+        "{:<20} {:>7} {:>8} {:>8}",
+        "seconds", "frames", "vmaf", "lowest"
+    );
     for message in bus.iter_timed(ClockTime::NONE) {
         match (message.view(), message.structure()) {
             (MessageView::Eos(_), _) => break,
@@ -62,9 +79,15 @@ fn print_scores(bus: &gst::Bus) -> Result<()> {
             (MessageView::Warning(warning), _) => eprintln!("Warning: {}", warning.error()),
             (_, Some(window)) if window.has_name("vmafcompare-window") => {
                 let seconds = |field| window.get::<ClockTime>(field).map(ClockTime::seconds_f64);
-                print_row(&format!("{:.2}-{:.2}", seconds("start")?, seconds("end")?), window)?;
+                print_row(
+                    &format!("{:.2}-{:.2}", seconds("start")?, seconds("end")?),
+                    window,
+                )?;
             }
-            (_, Some(summary)) if summary.has_name("vmafcompare-summary") && summary.get("reason") == Ok("eos") => {
+            (_, Some(summary))
+                if summary.has_name("vmafcompare-summary")
+                    && summary.get("reason") == Ok("eos") =>
+            {
                 print_row("all", summary)?;
             }
             _ => {}
@@ -75,7 +98,16 @@ fn print_scores(bus: &gst::Bus) -> Result<()> {
 
 fn print_row(label: &str, fields: &gst::StructureRef) -> Result<()> {
     // A window without frames has no scores.
-    let score = |key| fields.get::<f64>(key).map_or("-".into(), |score| format!("{score:.3}"));
-    println!("{label:<20} {:>7} {:>8} {:>8}", fields.get::<u64>("frames")?, score("vmaf"), score("vmaf-min"));
+    let score = |key| {
+        fields
+            .get::<f64>(key)
+            .map_or("-".into(), |score| format!("{score:.3}"))
+    };
+    println!(
+        "{label:<20} {:>7} {:>8} {:>8}",
+        fields.get::<u64>("frames")?,
+        score("vmaf"),
+        score("vmaf-min")
+    );
     Ok(())
 }

@@ -33,7 +33,12 @@ struct Monitor {
 impl Monitor {
     fn start(command: &mut Command) -> Self {
         let mut program = Running::start(command);
-        let address = program.wait_for("Serving").split('/').nth(2).unwrap().into();
+        let address = program
+            .wait_for("Serving")
+            .split('/')
+            .nth(2)
+            .unwrap()
+            .into();
         Self { program, address }
     }
 
@@ -43,7 +48,8 @@ impl Monitor {
     }
 
     fn get(&self, path: &str) -> String {
-        let (mut stream, mut response) = (TcpStream::connect(&self.address).unwrap(), String::new());
+        let (mut stream, mut response) =
+            (TcpStream::connect(&self.address).unwrap(), String::new());
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
         stream.read_to_string(&mut response).unwrap();
@@ -53,12 +59,22 @@ impl Monitor {
     fn scrape(&self) -> Samples {
         let response = self.get("/metrics");
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
-        assert!(head.contains("200 OK") && head.contains("text/plain; version=0.0.4"), "{head}");
+        assert!(
+            head.contains("200 OK") && head.contains("text/plain; version=0.0.4"),
+            "{head}"
+        );
         let sample = |line: &str| {
-            let (series, value) = line.strip_prefix("vmafcompare_").expect(line).rsplit_once(' ').unwrap();
+            let (series, value) = line
+                .strip_prefix("vmafcompare_")
+                .expect(line)
+                .rsplit_once(' ')
+                .unwrap();
             (series.to_owned(), value.parse().unwrap())
         };
-        body.lines().filter(|line| !line.starts_with('#')).map(sample).collect()
+        body.lines()
+            .filter(|line| !line.starts_with('#'))
+            .map(sample)
+            .collect()
     }
 
     /// Scrapes until `series` has a value that is `wanted`.
@@ -69,7 +85,10 @@ impl Monitor {
             if samples.get(series).is_some_and(|&value| wanted(value)) {
                 return samples;
             }
-            assert!(start.elapsed() < PATIENCE, "waited in vain for {series}: {samples:#?}");
+            assert!(
+                start.elapsed() < PATIENCE,
+                "waited in vain for {series}: {samples:#?}"
+            );
             std::thread::sleep(Duration::from_millis(50));
         }
     }
@@ -87,7 +106,10 @@ fn the_demo_raises_and_clears_every_alarm() {
         monitor.scrape_until(&format!("alarm{labels}"), |raised| raised == 1.0);
         monitor.scrape_until(&format!("alarm{labels}"), |raised| raised == 0.0);
     }
-    let samples = monitor.scrape_until(r#"score{channel="Demo",key="vmaf",statistic="mean"}"#, |score| score > 90.0);
+    let samples = monitor.scrape_until(
+        r#"score{channel="Demo",key="vmaf",statistic="mean"}"#,
+        |score| score > 90.0,
+    );
     assert_eq!(samples[r#"up{channel="Demo"}"#], 1.0);
     monitor.scrape_until(r#"locked{channel="Demo"}"#, |locked| locked == 1.0);
 
@@ -102,8 +124,11 @@ fn the_demo_raises_and_clears_every_alarm() {
 /// Black against white.
 fn flat_channel(name: &str, reference_options: &str) -> String {
     let source = |options: &str, luma: u8| {
-        let picture = format!("pattern=solid-color foreground-color=0xff{luma:02x}{luma:02x}{luma:02x}");
-        format!("videotestsrc is-live=true {options} {picture} ! video/x-raw,format=I420,width=64,height=48")
+        let picture =
+            format!("pattern=solid-color foreground-color=0xff{luma:02x}{luma:02x}{luma:02x}");
+        format!(
+            "videotestsrc is-live=true {options} {picture} ! video/x-raw,format=I420,width=64,height=48"
+        )
     };
     format!(
         "[[channel]]\nname = {name}\nreference = '{}'\ndistorted = '{}'\n\
@@ -132,22 +157,49 @@ fn channels_that_fail_or_end_restart_alone() {
     // The file is missing at first.
     let restart = monitor.program.wait_for(r#""file": restarting"#);
     assert!(restart.contains("not found"), "{restart}");
-    let pictures = film(Geometry::new(160, 96, I420), &[(Shot::Moving(0.01), FRAMES)], 1);
+    let pictures = film(
+        Geometry::new(160, 96, I420),
+        &[(Shot::Moving(0.01), FRAMES)],
+        1,
+    );
     clips::write_mp4(&Feed::plain(&pictures), 20, &clip.with_extension("part"));
     fs::rename(clip.with_extension("part"), clip).unwrap();
-    monitor.scrape_until(r#"frames_total{channel="file",outcome="scored"}"#, |count| count >= 2.0 * FRAMES as f64);
+    monitor.scrape_until(
+        r#"frames_total{channel="file",outcome="scored"}"#,
+        |count| count >= 2.0 * FRAMES as f64,
+    );
     monitor.program.wait_for("it has ended");
     let first_log = fs::read_to_string(folder.path().join("log.1.jsonl")).unwrap();
     let summary: Value = serde_json::from_str(first_log.lines().last().unwrap()).unwrap();
-    assert_eq!((&summary["fields"]["reason"], &summary["fields"]["frames"]), (&"eos".into(), &FRAMES.into()));
+    assert_eq!(
+        (&summary["fields"]["reason"], &summary["fields"]["frames"]),
+        (&"eos".into(), &FRAMES.into())
+    );
 
-    monitor.scrape_until(r#"restarts_total{channel="short reference"}"#, |count| count >= 1.0);
+    monitor.scrape_until(r#"restarts_total{channel="short reference"}"#, |count| {
+        count >= 1.0
+    });
     let samples = monitor.scrape_until(r#"up{channel="short reference"}"#, |up| up == 0.0);
-    assert!(!samples.keys().any(|series| series.starts_with(r#"score{channel="short reference""#)), "{samples:#?}");
+    assert!(
+        !samples
+            .keys()
+            .any(|series| series.starts_with(r#"score{channel="short reference""#)),
+        "{samples:#?}"
+    );
 
     let steady = r#"channel="a \"b\" \\ é\n} 1""#;
     let psnr = format!(r#"score{{{steady},key="psnr_y",statistic="mean"}}"#);
     let samples = monitor.scrape_until(&psnr, |_| true);
-    assert!((samples[&psnr] - 20.0 * (255.0_f64 / (235.0 - 16.0)).log10()).abs() < 1e-9, "{}", samples[&psnr]);
-    assert_eq!([samples[&format!("up{{{steady}}}")], samples[&format!("restarts_total{{{steady}}}")]], [1.0, 0.0]);
+    assert!(
+        (samples[&psnr] - 20.0 * (255.0_f64 / (235.0 - 16.0)).log10()).abs() < 1e-9,
+        "{}",
+        samples[&psnr]
+    );
+    assert_eq!(
+        [
+            samples[&format!("up{{{steady}}}")],
+            samples[&format!("restarts_total{{{steady}}}")]
+        ],
+        [1.0, 0.0]
+    );
 }

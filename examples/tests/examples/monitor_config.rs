@@ -16,7 +16,10 @@ fn check(contents: impl AsRef<[u8]>) -> Result<String, String> {
 #[test]
 fn the_way_a_file_was_saved_changes_nothing() {
     let clean = check(SAMPLE).unwrap();
-    assert!(clean.contains("\"Télé Sport\"\n") && clean.contains("max-delay: 4000000000\n"), "{clean}");
+    assert!(
+        clean.contains("\"Télé Sport\"\n") && clean.contains("max-delay: 4000000000\n"),
+        "{clean}"
+    );
     let marked = format!("\u{feff}{SAMPLE}");
     let forms: [Vec<u8>; 6] = [
         marked.replace('\n', "\r\n").into(),
@@ -29,17 +32,29 @@ fn the_way_a_file_was_saved_changes_nothing() {
     for (number, form) in forms.iter().enumerate() {
         assert_eq!(check(form).as_ref(), Ok(&clean), "form {number}");
     }
-    assert!(check(SAMPLE.replace("News HD", "News\u{a0}HD")).unwrap().contains(r"News\u{a0}HD"));
+    assert!(
+        check(SAMPLE.replace("News HD", "News\u{a0}HD"))
+            .unwrap()
+            .contains(r"News\u{a0}HD")
+    );
 }
 
 #[test]
 fn mistakes_are_named() {
     let cases = [
-        ("[channel.settings]", "[settings]", "unknown key \"settings\""),
+        (
+            "[channel.settings]",
+            "[settings]",
+            "unknown key \"settings\"",
+        ),
         ("distorted =", "distored =", "unknown key \"distored\""),
         ("max-delay", "max_delay", "\"max_delay\""),
         ("name = \"News HD\"", "", "it needs name"),
-        ("Télé Sport", "News HD", "two channels are called \"News HD\""),
+        (
+            "Télé Sport",
+            "News HD",
+            "two channels are called \"News HD\"",
+        ),
         ("4_000_000_000", "-1", "max-delay"),
         ("4_000_000_000", "4.5", "max-delay"),
         ("subsample = 2", "subsample = 0", "subsample"),

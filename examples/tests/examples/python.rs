@@ -17,13 +17,17 @@ fn watch(source_options: &str, settings: &str) -> Option<Command> {
     // A job in the background inherits an ignored SIGINT, and Python would leave it so.
     let mut command = command("env");
     command.args(["--default-signal=INT", python]);
-    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/watch.py")).args(pipeline.split_whitespace());
+    command
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/watch.py"))
+        .args(pipeline.split_whitespace());
     Some(command)
 }
 
 #[test]
 fn it_prints_windows_alarms_and_the_summary() {
-    let Some(mut watch) = watch("num-buffers=15", "window=1000000000 alarms=psnr_y<30") else { return };
+    let Some(mut watch) = watch("num-buffers=15", "window=1000000000 alarms=psnr_y<30") else {
+        return;
+    };
     let output = run(&mut watch).unwrap();
     let lines: Vec<_> = output.lines().collect();
     assert!(lines[0].starts_with("scoring at 64x48 on "), "{output}");
@@ -38,7 +42,9 @@ fn it_prints_windows_alarms_and_the_summary() {
 
 #[test]
 fn it_prints_the_summary_after_ctrl_c() {
-    let Some(mut watch) = watch("is-live=true", "pairing=elapsed window=200000000") else { return };
+    let Some(mut watch) = watch("is-live=true", "pairing=elapsed window=200000000") else {
+        return;
+    };
     let mut watch = Running::start(&mut watch);
     watch.wait_for("psnr_y");
     watch.interrupt();
@@ -47,6 +53,12 @@ fn it_prints_the_summary_after_ctrl_c() {
 
 #[test]
 fn it_fails_with_the_elements_error() {
-    let Some(mut watch) = watch("num-buffers=5", "alarms=vmaf<70") else { return };
-    assert!(run(&mut watch).unwrap_err().contains("no score is called \"vmaf\""));
+    let Some(mut watch) = watch("num-buffers=5", "alarms=vmaf<70") else {
+        return;
+    };
+    assert!(
+        run(&mut watch)
+            .unwrap_err()
+            .contains("no score is called \"vmaf\"")
+    );
 }

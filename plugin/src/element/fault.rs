@@ -30,7 +30,14 @@ pub trait Blame<T> {
 
 impl<T> Blame<T> for anyhow::Result<T> {
     fn blame(self, cause: Cause) -> Result<T, Fault> {
-        self.map_err(|error| Fault { cause: if Device::has_caused(&error) { Cause::Device } else { cause }, error })
+        self.map_err(|error| Fault {
+            cause: if Device::has_caused(&error) {
+                Cause::Device
+            } else {
+                cause
+            },
+            error,
+        })
     }
 }
 
@@ -42,19 +49,28 @@ impl fmt::Display for Fault {
 
 impl Fault {
     pub fn new(cause: Cause, text: impl Into<String>) -> Self {
-        Self { cause, error: anyhow::Error::msg(text.into()) }
+        Self {
+            cause,
+            error: anyhow::Error::msg(text.into()),
+        }
     }
 
     /// For a fault that a live run outlasts. `consequence` says how.
     pub fn warn(&self, element: &impl IsA<gst::Element>, consequence: &str) {
-        let code = if let Cause::Log = self.cause { gst::ResourceError::Write } else { gst::ResourceError::Failed };
+        let code = if let Cause::Log = self.cause {
+            gst::ResourceError::Write
+        } else {
+            gst::ResourceError::Failed
+        };
         gst::element_warning!(element, code, ("{self}; {consequence}"));
     }
 
     pub fn post(&self, element: &impl IsA<gst::Element>) {
         let text = self.to_string();
         match self.cause {
-            Cause::Settings => gst::element_error!(element, gst::LibraryError::Settings, ("{text}")),
+            Cause::Settings => {
+                gst::element_error!(element, gst::LibraryError::Settings, ("{text}"))
+            }
             Cause::Device => gst::element_error!(element, gst::ResourceError::Failed, ("{text}")),
             Cause::Log => gst::element_error!(element, gst::ResourceError::Write, ("{text}")),
             Cause::Format => gst::element_error!(element, gst::StreamError::Format, ("{text}")),

@@ -40,9 +40,15 @@ fn act_as_sink(element: &gst::Element, is_sink: bool) {
     } else {
         element.unset_element_flags(SINK)
     }
-    if let Some(bin) = element.parent().and_downcast::<gst::Bin>().filter(|bin| !bin.suppressed_flags().contains(SINK))
+    if let Some(bin) = element
+        .parent()
+        .and_downcast::<gst::Bin>()
+        .filter(|bin| !bin.suppressed_flags().contains(SINK))
     {
-        act_as_sink(bin.upcast_ref(), bin.iterate_sinks().into_iter().next().is_some());
+        act_as_sink(
+            bin.upcast_ref(),
+            bin.iterate_sinks().into_iter().next().is_some(),
+        );
     }
 }
 
@@ -52,11 +58,15 @@ impl VmafCompare {
     }
 
     fn chain(&self, side: Side, buffer: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
-        self.session().ok_or(gst::FlowError::Flushing)?.chain(side, buffer)
+        self.session()
+            .ok_or(gst::FlowError::Flushing)?
+            .chain(side, buffer)
     }
 
     fn sink_event(&self, side: Side, event: gst::Event) -> bool {
-        let Some(session) = self.session() else { return false };
+        let Some(session) = self.session() else {
+            return false;
+        };
         match event.view() {
             EventView::Caps(caps) if !session.set_caps(side, caps.caps()) => return false,
             EventView::Segment(segment) => session.set_segment(side, segment.segment()),
@@ -73,7 +83,10 @@ impl VmafCompare {
         if side == Side::Reference {
             return true;
         }
-        if matches!(event.type_(), gst::EventType::FlushStop | gst::EventType::StreamStart) {
+        if matches!(
+            event.type_(),
+            gst::EventType::FlushStop | gst::EventType::StreamStart
+        ) {
             self.ended_as_sink.store(false, Ordering::Relaxed);
         }
         let event = match (&session.outlet, event.type_()) {
@@ -92,8 +105,14 @@ impl VmafCompare {
     }
 
     pub(super) fn push_eos(&self, event: gst::Event) {
-        self.session().iter().filter_map(|session| session.outlet.as_ref()).for_each(Outlet::drain);
-        let message = gst::message::Eos::builder().src(&*self.obj()).seqnum(event.seqnum()).build();
+        self.session()
+            .iter()
+            .filter_map(|session| session.outlet.as_ref())
+            .for_each(Outlet::drain);
+        let message = gst::message::Eos::builder()
+            .src(&*self.obj())
+            .seqnum(event.seqnum())
+            .build();
         self.src.push_event(event);
         if self.obj().element_flags().contains(gst::ElementFlags::SINK) {
             self.ended_as_sink.store(true, Ordering::Relaxed);
@@ -103,7 +122,9 @@ impl VmafCompare {
 
     fn src_event(&self, event: gst::Event) -> bool {
         match event.view() {
-            EventView::Seek(seek) => seeking::seek_both(&self.obj(), self.session().as_deref(), seek),
+            EventView::Seek(seek) => {
+                seeking::seek_both(&self.obj(), self.session().as_deref(), seek)
+            }
             // A decoder would answer by dropping frames, on one side only.
             EventView::Qos(_) => true,
             _ => self.sinks[Side::Distorted as usize].push_event(event),
@@ -117,19 +138,37 @@ impl VmafCompare {
             negotiation::answer_caps(query, &ours, beyond);
             return true;
         }
-        let side = Side::BOTH.into_iter().find(|&side| self.sinks[side as usize] == *pad);
+        let side = Side::BOTH
+            .into_iter()
+            .find(|&side| self.sinks[side as usize] == *pad);
         if side == Some(Side::Distorted) && query.is_serialized() {
-            session.iter().filter_map(|session| session.outlet.as_ref()).for_each(Outlet::settle);
+            session
+                .iter()
+                .filter_map(|session| session.outlet.as_ref())
+                .for_each(Outlet::settle);
         }
-        if let (gst::QueryType::Drain, Some(side), Some(session)) = (query.type_(), side, &session) {
+        if let (gst::QueryType::Drain, Some(side), Some(session)) = (query.type_(), side, &session)
+        {
             session.sink(side).drain();
             beyond.inspect(|src| _ = src.peer_query(query));
             return true;
         }
-        if let (gst::QueryType::Allocation, Some(side), Some(session)) = (query.type_(), side, &session) {
-            let downstream = beyond.filter(|src| src.is_linked()).inspect(|src| _ = src.peer_query(query)).is_some();
-            let QueryViewMut::Allocation(query) = query.view_mut() else { return false };
-            let answered = negotiation::answer_allocation(query, pad, &session.sink(side).importer, downstream);
+        if let (gst::QueryType::Allocation, Some(side), Some(session)) =
+            (query.type_(), side, &session)
+        {
+            let downstream = beyond
+                .filter(|src| src.is_linked())
+                .inspect(|src| _ = src.peer_query(query))
+                .is_some();
+            let QueryViewMut::Allocation(query) = query.view_mut() else {
+                return false;
+            };
+            let answered = negotiation::answer_allocation(
+                query,
+                pad,
+                &session.sink(side).importer,
+                downstream,
+            );
             if side == Side::Distorted
                 && let Some(caps) = query.get_owned().0.filter(|_| answered)
             {
@@ -139,10 +178,15 @@ impl VmafCompare {
         }
         let answered = gst::Pad::query_default(pad, Some(&*self.obj()), query);
         if let (true, None, QueryViewMut::Latency(query)) = (answered, side, query.view_mut())
-            && let Some(added) = session.and_then(|session| gst::ClockTime::try_from(session.added_latency()?).ok())
+            && let Some(added) =
+                session.and_then(|session| gst::ClockTime::try_from(session.added_latency()?).ok())
         {
             let (live, least, most) = query.result();
-            query.set(live, least.saturating_add(added), most.map(|most| most.saturating_add(added)));
+            query.set(
+                live,
+                least.saturating_add(added),
+                most.map(|most| most.saturating_add(added)),
+            );
         }
         answered
     }
@@ -180,16 +224,20 @@ impl VmafCompare {
     }
 
     fn build_pad(class: &<Self as ObjectSubclass>::Class, name: &str) -> gst::PadBuilder<gst::Pad> {
-        gst::Pad::builder_from_template(&class.pad_template(name).expect("the class has this template"))
-            .query_function(|pad, parent, query| {
-                Self::catch_panic_pad_function(parent, || false, |this| this.query(pad, query))
-            })
-            .iterate_internal_links_function(|pad, parent| {
-                let links = Self::catch_panic_pad_function(parent, Vec::new, |this| {
-                    Vec::from_iter(this.opposite(pad).cloned())
-                });
-                gst::Iterator::from_vec(links)
-            })
+        gst::Pad::builder_from_template(
+            &class
+                .pad_template(name)
+                .expect("the class has this template"),
+        )
+        .query_function(|pad, parent, query| {
+            Self::catch_panic_pad_function(parent, || false, |this| this.query(pad, query))
+        })
+        .iterate_internal_links_function(|pad, parent| {
+            let links = Self::catch_panic_pad_function(parent, Vec::new, |this| {
+                Vec::from_iter(this.opposite(pad).cloned())
+            });
+            gst::Iterator::from_vec(links)
+        })
     }
 }
 
@@ -210,7 +258,11 @@ impl ObjectSubclass for VmafCompare {
                     )
                 })
                 .event_function(move |_, parent, event| {
-                    Self::catch_panic_pad_function(parent, || false, |this| this.sink_event(side, event))
+                    Self::catch_panic_pad_function(
+                        parent,
+                        || false,
+                        |this| this.sink_event(side, event),
+                    )
                 })
                 .build()
         });
@@ -219,7 +271,11 @@ impl ObjectSubclass for VmafCompare {
                 Self::catch_panic_pad_function(parent, || false, |this| this.src_event(event))
             })
             .build();
-        src.connect_linked(|src, _| src.parent_element().iter().for_each(|element| act_as_sink(element, false)));
+        src.connect_linked(|src, _| {
+            src.parent_element()
+                .iter()
+                .for_each(|element| act_as_sink(element, false))
+        });
         Self {
             sinks,
             src,
@@ -250,8 +306,10 @@ impl ObjectImpl for VmafCompare {
         if spec.name() != "stats" {
             return self.settings.lock().get(spec.name());
         }
-        let tally =
-            self.session().map_or_else(|| self.last_tally.lock().clone(), |session| session.latest_run().tally.clone());
+        let tally = self.session().map_or_else(
+            || self.last_tally.lock().clone(),
+            |session| session.latest_run().tally.clone(),
+        );
         messages::summary(&tally.lock()).to_value()
     }
 
@@ -282,30 +340,53 @@ impl ElementImpl for VmafCompare {
         static TEMPLATES: LazyLock<Vec<gst::PadTemplate>> = LazyLock::new(|| {
             let sinks = Side::BOTH.map(|side| (pad_name(side), gst::PadDirection::Sink));
             let template = |(name, direction)| {
-                gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &memory::caps::template())
-                    .expect("the names are valid")
+                gst::PadTemplate::new(
+                    name,
+                    direction,
+                    gst::PadPresence::Always,
+                    &memory::caps::template(),
+                )
+                .expect("the names are valid")
             };
-            sinks.into_iter().chain([("src", gst::PadDirection::Src)]).map(template).collect()
+            sinks
+                .into_iter()
+                .chain([("src", gst::PadDirection::Src)])
+                .map(template)
+                .collect()
         });
         &TEMPLATES
     }
 
     fn send_event(&self, event: gst::Event) -> bool {
-        if event.type_() == gst::EventType::Seek { self.src_event(event) } else { self.parent_send_event(event) }
+        if event.type_() == gst::EventType::Seek {
+            self.src_event(event)
+        } else {
+            self.parent_send_event(event)
+        }
     }
 
-    fn change_state(&self, transition: gst::StateChange) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+    fn change_state(
+        &self,
+        transition: gst::StateChange,
+    ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
         match transition {
             gst::StateChange::ReadyToPaused => self.start()?,
             // Deactivating the pads waits for their threads, so those must be woken first.
-            gst::StateChange::PausedToReady => self.session().iter().for_each(|session| session.interrupt()),
+            gst::StateChange::PausedToReady => self
+                .session()
+                .iter()
+                .for_each(|session| session.interrupt()),
             // A bin forgets its sinks' EOS when it starts to play.
             gst::StateChange::PausedToPlaying if self.ended_as_sink.load(Ordering::Relaxed) => {
-                let _ = self.obj().post_message(gst::message::Eos::builder().src(&*self.obj()).build());
+                let _ = self
+                    .obj()
+                    .post_message(gst::message::Eos::builder().src(&*self.obj()).build());
             }
             _ => {}
         }
-        self.session().iter().for_each(|session| session.set_playing(transition.next() == gst::State::Playing));
+        self.session()
+            .iter()
+            .for_each(|session| session.set_playing(transition.next() == gst::State::Playing));
         let result = self.parent_change_state(transition);
         if transition == gst::StateChange::PausedToReady
             || (transition == gst::StateChange::ReadyToPaused && result.is_err())

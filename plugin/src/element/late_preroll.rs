@@ -23,33 +23,57 @@ struct Subscription {
 
 impl PrerollWatch {
     pub fn new(element: &gst::Element) -> Option<Self> {
-        let bus =
-            std::iter::successors(element.parent(), |bin| bin.parent()).last().and_downcast::<gst::Bin>()?.bus()?;
+        let bus = std::iter::successors(element.parent(), |bin| bin.parent())
+            .last()
+            .and_downcast::<gst::Bin>()?
+            .bus()?;
         let subscription = Arc::new(Mutex::new(None));
         let theirs = Arc::downgrade(&subscription);
         // The same thread posts ASYNC_DONE next, so by then it has done its harm.
         let handler = bus.connect_sync_message(Some("async-done"), move |_, message| {
-            message.src().and_then(|pipeline| pipeline.downcast_ref()).into_iter().for_each(restate_playing);
-            theirs.upgrade().iter().for_each(|subscription| *subscription.lock() = None);
+            message
+                .src()
+                .and_then(|pipeline| pipeline.downcast_ref())
+                .into_iter()
+                .for_each(restate_playing);
+            theirs
+                .upgrade()
+                .iter()
+                .for_each(|subscription| *subscription.lock() = None);
         });
         bus.enable_sync_message_emission();
-        *subscription.lock() = Some(Subscription { bus, handler: Some(handler) });
-        Some(Self { _subscription: subscription })
+        *subscription.lock() = Some(Subscription {
+            bus,
+            handler: Some(handler),
+        });
+        Some(Self {
+            _subscription: subscription,
+        })
     }
 }
 
 impl Drop for Subscription {
     fn drop(&mut self) {
         self.bus.disable_sync_message_emission();
-        self.handler.take().into_iter().for_each(|handler| self.bus.disconnect(handler));
+        self.handler
+            .take()
+            .into_iter()
+            .for_each(|handler| self.bus.disconnect(handler));
     }
 }
 
 /// A pipeline that is not playing yet will post so itself. One that is also posts the EOS that it has held back.
 fn restate_playing(pipeline: &gst::Element) {
-    if let (_, State::Playing, State::VoidPending | State::Playing) = pipeline.state(gst::ClockTime::ZERO) {
-        gst::info!(crate::CAT, obj = pipeline, "it played before its preroll was posted, so PLAYING is posted again");
-        let playing = gst::message::StateChanged::builder(State::Playing, State::Playing, State::VoidPending);
+    if let (_, State::Playing, State::VoidPending | State::Playing) =
+        pipeline.state(gst::ClockTime::ZERO)
+    {
+        gst::info!(
+            crate::CAT,
+            obj = pipeline,
+            "it played before its preroll was posted, so PLAYING is posted again"
+        );
+        let playing =
+            gst::message::StateChanged::builder(State::Playing, State::Playing, State::VoidPending);
         let _ = pipeline.post_message(playing.src(pipeline).build());
     }
 }

@@ -27,7 +27,12 @@ glib::wrapper! {
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     crate::report::meta::register();
-    gst::Element::register(Some(plugin), "vmafcompare", gst::Rank::NONE, VmafCompare::static_type())
+    gst::Element::register(
+        Some(plugin),
+        "vmafcompare",
+        gst::Rank::NONE,
+        VmafCompare::static_type(),
+    )
 }
 
 fn pad_name(side: Side) -> &'static str {

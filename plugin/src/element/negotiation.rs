@@ -8,11 +8,14 @@ use crate::memory::{BUFFERS_HELD, Description, Importer};
 
 /// `beyond` is the pad whose peer gets, or gives, the same buffers.
 pub fn answer_caps(query: &mut gst::query::Caps, ours: &gst::Caps, beyond: Option<&gst::Pad>) {
-    let mut caps = query
-        .filter()
-        .map_or_else(|| ours.clone(), |filter| filter.intersect_with_mode(ours, gst::CapsIntersectMode::First));
+    let mut caps = query.filter().map_or_else(
+        || ours.clone(),
+        |filter| filter.intersect_with_mode(ours, gst::CapsIntersectMode::First),
+    );
     if let Some(pad) = beyond {
-        caps = pad.peer_query_caps(Some(&caps)).intersect_with_mode(&caps, gst::CapsIntersectMode::First);
+        caps = pad
+            .peer_query_caps(Some(&caps))
+            .intersect_with_mode(&caps, gst::CapsIntersectMode::First);
     }
     query.set_result(&caps);
 }
@@ -26,12 +29,18 @@ pub fn answer_allocation(
 ) -> bool {
     // A producer asks when it is about to replace its pool, and a capture device needs its buffers back for that.
     importer.drain();
-    let (Some(caps), wants_pool) = query.get_owned() else { return false };
-    let Ok(description) = Description::new(&caps) else { return false };
+    let (Some(caps), wants_pool) = query.get_owned() else {
+        return false;
+    };
+    let Ok(description) = Description::new(&caps) else {
+        return false;
+    };
 
     // Promising a meta that downstream ignores would garble its pictures. Device memory has no
     // layout without the video meta, so whoever takes that understands it.
-    if (!downstream || Family::of(&caps) != Family::System) && query.find_allocation_meta::<VideoMeta>().is_none() {
+    if (!downstream || Family::of(&caps) != Family::System)
+        && query.find_allocation_meta::<VideoMeta>().is_none()
+    {
         query.add_allocation_meta::<VideoMeta>(None);
     }
     if !downstream {
@@ -40,8 +49,12 @@ pub fn answer_allocation(
 
     let mut pools: Vec<_> = query.allocation_pools().collect();
     let has_own_memory = pools.iter().any(|(pool, ..)| pool.is_some())
-        || query.allocation_params().any(|(allocator, _)| allocator.is_some());
-    let proposal = (wants_pool && !has_own_memory).then(|| importer.propose_pool(pad, &caps, &description)).flatten();
+        || query
+            .allocation_params()
+            .any(|(allocator, _)| allocator.is_some());
+    let proposal = (wants_pool && !has_own_memory)
+        .then(|| importer.propose_pool(pad, &caps, &description))
+        .flatten();
     if pools.is_empty() {
         // Without an entry, even one with no pool, a capture device may copy when it runs short.
         query.add_allocation_pool(gst::BufferPool::NONE, 0, 0, 0);
@@ -50,7 +63,11 @@ pub fn answer_allocation(
     for (index, (pool, size, min, max)) in (0..).zip(pools) {
         let pool = pool.or_else(|| proposal.as_ref().map(|proposal| proposal.pool.clone()));
         // A tee forwards no entry whose size is zero.
-        let size = if size == 0 { description.frame_bytes() } else { size };
+        let size = if size == 0 {
+            description.frame_bytes()
+        } else {
+            size
+        };
         query.set_nth_allocation_pool(index, pool.as_ref(), size, min, max);
     }
     ask_for_buffers(query, BUFFERS_HELD);
@@ -67,6 +84,12 @@ pub fn answer_allocation(
 pub fn ask_for_buffers(query: &mut gst::query::Allocation, count: u32) {
     for (index, (pool, size, min, max)) in (0..).zip(Vec::from_iter(query.allocation_pools())) {
         let min = min.saturating_add(count);
-        query.set_nth_allocation_pool(index, pool.as_ref(), size, if max == 0 { min } else { min.min(max) }, max);
+        query.set_nth_allocation_pool(
+            index,
+            pool.as_ref(),
+            size,
+            if max == 0 { min } else { min.min(max) },
+            max,
+        );
     }
 }

@@ -71,28 +71,55 @@ impl Drop for Claim {
 
 impl Item {
     fn deadline(&self) -> Option<Instant> {
-        if let Self::Buffer { deadline, .. } = self { *deadline } else { None }
+        if let Self::Buffer { deadline, .. } = self {
+            *deadline
+        } else {
+            None
+        }
     }
 
     fn is_ready(&self) -> bool {
         let is_waiting = matches!(self, Self::Buffer { receipt, .. } if receipt.0.get().is_none());
-        !is_waiting || self.deadline().is_some_and(|deadline| deadline <= Instant::now())
+        !is_waiting
+            || self
+                .deadline()
+                .is_some_and(|deadline| deadline <= Instant::now())
     }
 }
 
 impl Outlet {
     pub fn new(src: gst::Pad) -> Result<Self> {
         let last_flow = Ok(gst::FlowSuccess::Ok);
-        let queue = Queue { items: VecDeque::new(), pushing: false, flushing: false, closed: false, last_flow };
-        let shared = Arc::new(Shared { queue: Mutex::new(queue), changed: Condvar::new() });
+        let queue = Queue {
+            items: VecDeque::new(),
+            pushing: false,
+            flushing: false,
+            closed: false,
+            last_flow,
+        };
+        let shared = Arc::new(Shared {
+            queue: Mutex::new(queue),
+            changed: Condvar::new(),
+        });
         let theirs = shared.clone();
-        let pusher = thread::Builder::new().name("vmaf-outlet".into()).spawn(move || theirs.push_all(&src));
-        Ok(Self { shared, pusher: Mutex::new(Some(pusher.context("cannot start a thread")?)) })
+        let pusher = thread::Builder::new()
+            .name("vmaf-outlet".into())
+            .spawn(move || theirs.push_all(&src));
+        Ok(Self {
+            shared,
+            pusher: Mutex::new(Some(pusher.context("cannot start a thread")?)),
+        })
     }
 
     pub fn claim(&self) -> (Claim, Receipt) {
         let answer = Arc::new(Answer::new());
-        (Claim { answer: answer.clone(), shared: self.shared.clone() }, Receipt(answer))
+        (
+            Claim {
+                answer: answer.clone(),
+                shared: self.shared.clone(),
+            },
+            Receipt(answer),
+        )
     }
 
     /// Blocks only while downstream is what holds buffers up. `longest` bounds a live buffer's wait.
@@ -103,17 +130,24 @@ impl Outlet {
         longest: Option<Duration>,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
         let is_backed_up = |queue: &Queue| {
-            queue.items.front().is_some_and(|oldest| match oldest.deadline() {
-                Some(deadline) => deadline.elapsed() > OVERDUE,
-                None => longest.is_none() && oldest.is_ready(),
-            })
+            queue
+                .items
+                .front()
+                .is_some_and(|oldest| match oldest.deadline() {
+                    Some(deadline) => deadline.elapsed() > OVERDUE,
+                    None => longest.is_none() && oldest.is_ready(),
+                })
         };
         let mut queue = self.wait_while(is_backed_up);
         if queue.flushing {
             return Err(gst::FlowError::Flushing);
         }
         let deadline = longest.and_then(|longest| Instant::now().checked_add(longest));
-        queue.items.push_back(Item::Buffer { buffer, receipt, deadline });
+        queue.items.push_back(Item::Buffer {
+            buffer,
+            receipt,
+            deadline,
+        });
         self.shared.changed.notify_all();
         queue.last_flow
     }
@@ -131,7 +165,11 @@ impl Outlet {
 
     /// Waits until all has left that needs no further input to be scored.
     pub fn settle(&self) {
-        drop(self.wait_while(|queue| queue.pushing || queue.items.front().is_some_and(Item::is_ready)));
+        drop(
+            self.wait_while(|queue| {
+                queue.pushing || queue.items.front().is_some_and(Item::is_ready)
+            }),
+        );
     }
 
     pub fn drain(&self) {
@@ -140,7 +178,9 @@ impl Outlet {
 
     fn wait_while(&self, condition: impl Fn(&Queue) -> bool) -> MutexGuard<'_, Queue> {
         let mut queue = self.shared.queue.lock();
-        self.shared.changed.wait_while(&mut queue, |queue| !queue.flushing && condition(queue));
+        self.shared
+            .changed
+            .wait_while(&mut queue, |queue| !queue.flushing && condition(queue));
         queue
     }
 
@@ -154,7 +194,9 @@ impl Outlet {
     pub fn flush_stop(&self) {
         let mut queue = self.shared.queue.lock();
         queue.items.clear();
-        self.shared.changed.wait_while(&mut queue, |queue| queue.pushing);
+        self.shared
+            .changed
+            .wait_while(&mut queue, |queue| queue.pushing);
         (queue.flushing, queue.last_flow) = (queue.closed, Ok(gst::FlowSuccess::Ok));
     }
 
@@ -196,7 +238,11 @@ impl Shared {
 
 fn push(src: &gst::Pad, item: Item) -> Option<Result<gst::FlowSuccess, gst::FlowError>> {
     match item {
-        Item::Buffer { mut buffer, receipt, .. } if src.is_linked() => {
+        Item::Buffer {
+            mut buffer,
+            receipt,
+            ..
+        } if src.is_linked() => {
             if let Some(Some(scores)) = receipt.0.get() {
                 meta::attach(buffer.make_mut(), scores);
             }

@@ -62,8 +62,13 @@ impl Session {
     pub fn start(element: &super::VmafCompare, settings: Settings) -> Result<Self, Fault> {
         settings.check().blame(Cause::Settings)?;
         let size = settings.size.parse().blame(Cause::Settings)?;
-        let alarms = Mutex::new(parse_alarms(&settings.alarms).blame(Cause::Settings)?.into());
-        let recipe = Arc::new(Recipe::new(&settings.model, &settings.features).blame(Cause::Settings)?);
+        let alarms = Mutex::new(
+            parse_alarms(&settings.alarms)
+                .blame(Cause::Settings)?
+                .into(),
+        );
+        let recipe =
+            Arc::new(Recipe::new(&settings.model, &settings.features).blame(Cause::Settings)?);
         let log = settings
             .log_path()
             .map(|path| LogFile::new(&path, settings.log_format))
@@ -84,13 +89,22 @@ impl Session {
         }
         let sink = |side| {
             Importer::new(&device, settings.import)
-                .map(|importer| Mutex::new(Sink::new(side, importer.timing_copies(settings.profile), &device)))
+                .map(|importer| {
+                    Mutex::new(Sink::new(
+                        side,
+                        importer.timing_copies(settings.profile),
+                        &device,
+                    ))
+                })
                 .blame(Cause::Device)
         };
         let sinks = [sink(Side::Reference)?, sink(Side::Distorted)?];
 
-        let outlet =
-            settings.attach_meta.then(|| Outlet::new(element.imp().src.clone())).transpose().blame(Cause::Device)?;
+        let outlet = settings
+            .attach_meta
+            .then(|| Outlet::new(element.imp().src.clone()))
+            .transpose()
+            .blame(Cause::Device)?;
         let setup = Arc::new(Setup {
             element: element.clone(),
             settings,
@@ -101,8 +115,21 @@ impl Session {
             alarms,
         });
         let current = start_run(&setup, log.as_ref(), false)?;
-        let runs = Runs { current, superseded: false, retired: Vec::new(), flows: Default::default(), stopped: false };
-        Ok(Self { outlet, setup, log, sinks, runs: Mutex::new(runs), flow_changed: Condvar::new() })
+        let runs = Runs {
+            current,
+            superseded: false,
+            retired: Vec::new(),
+            flows: Default::default(),
+            stopped: false,
+        };
+        Ok(Self {
+            outlet,
+            setup,
+            log,
+            sinks,
+            runs: Mutex::new(runs),
+            flow_changed: Condvar::new(),
+        })
     }
 
     /// What the sinks accept on the device.
@@ -143,13 +170,19 @@ impl Session {
         const WITHOUT_DELAY: u32 = 3;
         let settings = &self.setup.settings;
         let search = (settings.pairing == Pairing::Content).then(|| settings.longest_wait());
-        let duration = Description::new(caps).ok().and_then(|description| description.frame_duration());
+        let duration = Description::new(caps)
+            .ok()
+            .and_then(|description| description.frame_duration());
         let delayed = self
             .added_latency()
             .or(search)
             .zip(duration)
             .map(|(wait, duration)| wait.as_secs_f64() * 1e9 / duration.max(1) as f64);
-        if settings.attach_meta { WITHOUT_DELAY.saturating_add(delayed.unwrap_or(0.0).ceil() as u32) } else { 0 }
+        if settings.attach_meta {
+            WITHOUT_DELAY.saturating_add(delayed.unwrap_or(0.0).ceil() as u32)
+        } else {
+            0
+        }
     }
 
     /// Waits until it is clear which run `side` feeds.
@@ -197,7 +230,11 @@ impl Session {
     }
 
     /// Has the buffer scored, and passes a distorted one on.
-    pub fn chain(&self, side: Side, buffer: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
+    pub fn chain(
+        &self,
+        side: Side,
+        buffer: gst::Buffer,
+    ) -> Result<gst::FlowSuccess, gst::FlowError> {
         self.setup.device.settle(&buffer);
         loop {
             let run = self.run_for(side)?;
@@ -235,9 +272,14 @@ impl Session {
     /// Returns false, with an error on the bus, if pictures like these cannot be scored.
     pub fn set_caps(&self, side: Side, caps: &gst::CapsRef) -> bool {
         self.sink(side).drain();
-        match Description::new(caps).context(super::pad_name(side)).blame(Cause::Format) {
+        match Description::new(caps)
+            .context(super::pad_name(side))
+            .blame(Cause::Format)
+        {
             Ok(description) => {
-                self.sink(side).caps = caps.structure(0).map(|fields| (description, Appearance::new(fields)))
+                self.sink(side).caps = caps
+                    .structure(0)
+                    .map(|fields| (description, Appearance::new(fields)))
             }
             Err(fault) => {
                 if let Ok(run) = self.run_for(side) {
@@ -271,19 +313,28 @@ impl Session {
     }
 
     pub fn expect_flush(&self, side: Side, expected: bool) {
-        self.runs.lock().flows[side as usize].flush_due = expected.then(|| Instant::now() + SEEK_PATIENCE);
+        self.runs.lock().flows[side as usize].flush_due =
+            expected.then(|| Instant::now() + SEEK_PATIENCE);
         self.flow_changed.notify_all();
     }
 
     /// Whether the seek with this number has reached either side already.
     pub fn has_flushed_for(&self, seek: gst::Seqnum) -> bool {
-        self.runs.lock().flows.iter().any(|flow| flow.last_flush == Some(seek))
+        self.runs
+            .lock()
+            .flows
+            .iter()
+            .any(|flow| flow.last_flush == Some(seek))
     }
 
     /// Ends the run, unless it has nothing from before the flush: a seek flushes both sides, one after the other.
     pub fn flush_start(&self, side: Side, seek: Option<gst::Seqnum>) {
         let mut runs = self.runs.lock();
-        let flushed = Flow { flushing: true, last_flush: seek, ..Flow::default() };
+        let flushed = Flow {
+            flushing: true,
+            last_flush: seek,
+            ..Flow::default()
+        };
         let ours = std::mem::replace(&mut runs.flows[side as usize], flushed);
         if side == Side::Distorted {
             runs.current.discard_eos();
@@ -328,11 +379,21 @@ impl Session {
         let current = (runs.superseded || runs.stopped).then(|| runs.current.clone());
         let retired = std::mem::take(&mut runs.retired);
         drop(runs);
-        retired.into_iter().chain(current).for_each(|run| run.join());
+        retired
+            .into_iter()
+            .chain(current)
+            .for_each(|run| run.join());
     }
 }
 
-fn start_run(setup: &Arc<Setup>, log: Option<&LogFile>, keep_earlier_log: bool) -> Result<Arc<Run>, Fault> {
-    let log = log.map(|log| log.open(keep_earlier_log)).transpose().blame(Cause::Log)?;
+fn start_run(
+    setup: &Arc<Setup>,
+    log: Option<&LogFile>,
+    keep_earlier_log: bool,
+) -> Result<Arc<Run>, Fault> {
+    let log = log
+        .map(|log| log.open(keep_earlier_log))
+        .transpose()
+        .blame(Cause::Log)?;
     Run::start(setup, log)
 }

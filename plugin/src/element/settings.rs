@@ -63,7 +63,12 @@ trait Setting: Sized {
 macro_rules! setting {
     ($type:ty, |$name:ident, $default:ident| $builder:expr) => {
         impl Setting for $type {
-            fn spec($name: &str, blurb: &str, $default: Self, flags: glib::ParamFlags) -> ParamSpec {
+            fn spec(
+                $name: &str,
+                blurb: &str,
+                $default: Self,
+                flags: glib::ParamFlags,
+            ) -> ParamSpec {
                 $builder.nick($name).blurb(blurb).flags(flags).build()
             }
 
@@ -74,16 +79,32 @@ macro_rules! setting {
     };
 }
 
-setting!(String, |name, default| glib::ParamSpecString::builder(name).default_value(default.as_str()));
-setting!(Option<String>, |name, default| glib::ParamSpecString::builder(name).default_value(default.as_deref()));
-setting!(bool, |name, default| glib::ParamSpecBoolean::builder(name).default_value(default));
-setting!(u64, |name, default| glib::ParamSpecUInt64::builder(name).default_value(default));
-setting!(u32, |name, default| glib::ParamSpecUInt::builder(name).minimum(1).default_value(default));
-setting!(i64, |name, default| glib::ParamSpecInt64::builder(name).default_value(default));
-setting!(ImportPolicy, |name, default| glib::ParamSpecEnum::builder_with_default(name, default));
-setting!(Pairing, |name, default| glib::ParamSpecEnum::builder_with_default(name, default));
-setting!(Scaler, |name, default| glib::ParamSpecEnum::builder_with_default(name, default));
-setting!(LogFormat, |name, default| glib::ParamSpecEnum::builder_with_default(name, default));
+setting!(String, |name, default| glib::ParamSpecString::builder(name)
+    .default_value(default.as_str()));
+setting!(Option<String>, |name, default| {
+    glib::ParamSpecString::builder(name).default_value(default.as_deref())
+});
+setting!(bool, |name, default| glib::ParamSpecBoolean::builder(name)
+    .default_value(default));
+setting!(u64, |name, default| glib::ParamSpecUInt64::builder(name)
+    .default_value(default));
+setting!(u32, |name, default| glib::ParamSpecUInt::builder(name)
+    .minimum(1)
+    .default_value(default));
+setting!(i64, |name, default| glib::ParamSpecInt64::builder(name)
+    .default_value(default));
+setting!(ImportPolicy, |name, default| {
+    glib::ParamSpecEnum::builder_with_default(name, default)
+});
+setting!(Pairing, |name, default| {
+    glib::ParamSpecEnum::builder_with_default(name, default)
+});
+setting!(Scaler, |name, default| {
+    glib::ParamSpecEnum::builder_with_default(name, default)
+});
+setting!(LogFormat, |name, default| {
+    glib::ParamSpecEnum::builder_with_default(name, default)
+});
 
 /// Declares each property once: its field, name, default and description.
 macro_rules! settings {
@@ -152,7 +173,11 @@ settings! {
 }
 
 fn flags_of(name: &str) -> glib::ParamFlags {
-    let mutable = if name == "alarms" { gst::PARAM_FLAG_MUTABLE_PLAYING } else { gst::PARAM_FLAG_MUTABLE_READY };
+    let mutable = if name == "alarms" {
+        gst::PARAM_FLAG_MUTABLE_PLAYING
+    } else {
+        gst::PARAM_FLAG_MUTABLE_READY
+    };
     glib::ParamFlags::READWRITE | mutable
 }
 
@@ -162,12 +187,18 @@ impl Settings {
             .nick("stats")
             .blurb("The summary so far, or the last run's")
             .read_only();
-        Self::writable_specs().into_iter().chain([stats.build()]).collect()
+        Self::writable_specs()
+            .into_iter()
+            .chain([stats.build()])
+            .collect()
     }
 
     pub fn check(&self) -> Result<()> {
         let longest = self.offset.unsigned_abs().max(self.max_delay);
-        ensure!(longest <= A_YEAR as u64, "offset and max-delay are in nanoseconds, and may not exceed a year");
+        ensure!(
+            longest <= A_YEAR as u64,
+            "offset and max-delay are in nanoseconds, and may not exceed a year"
+        );
         ensure!(
             self.offset == 0 || self.pairing != Pairing::Index,
             "offset has no effect with pairing=index; use ref-skip or dist-skip"
@@ -185,23 +216,36 @@ impl Settings {
         match self.pairing {
             Pairing::Timestamp | Pairing::Elapsed => Rule::Time,
             Pairing::Index => Rule::Index,
-            Pairing::Content => Rule::Content { max_delay: self.max_delay },
+            Pairing::Content => Rule::Content {
+                max_delay: self.max_delay,
+            },
         }
     }
 
     /// How long a frame may have to wait for its partner: `max-delay`, and the stretch that a search by content needs.
     pub fn longest_wait(&self) -> Duration {
-        let search = if self.pairing == Pairing::Content { SEARCH_MARGIN } else { Duration::ZERO };
+        let search = if self.pairing == Pairing::Content {
+            SEARCH_MARGIN
+        } else {
+            Duration::ZERO
+        };
         Duration::from_nanos(self.max_delay) + search
     }
 
     /// The pairs to score, before subsampling.
     pub fn range(&self) -> Range<u64> {
-        let count = if self.num_frames == 0 { u64::MAX } else { self.num_frames };
+        let count = if self.num_frames == 0 {
+            u64::MAX
+        } else {
+            self.num_frames
+        };
         self.start_frame..self.start_frame.saturating_add(count)
     }
 
     pub fn log_path(&self) -> Option<PathBuf> {
-        self.log_location.as_deref().filter(|location| !location.is_empty()).map(PathBuf::from)
+        self.log_location
+            .as_deref()
+            .filter(|location| !location.is_empty())
+            .map(PathBuf::from)
     }
 }

@@ -31,7 +31,14 @@ pub struct Sink {
 
 impl Sink {
     pub fn new(side: Side, importer: Importer, device: &Arc<Device>) -> Self {
-        Self { side, importer, device: device.clone(), caps: None, segment: None, format: None }
+        Self {
+            side,
+            importer,
+            device: device.clone(),
+            caps: None,
+            segment: None,
+            format: None,
+        }
     }
 
     /// Returns when the producer has all its buffers back, as far as it ever will.
@@ -42,44 +49,111 @@ impl Sink {
     }
 
     /// Queues the buffer for scoring, once there is room. Returns false if the run ended first.
-    pub fn offer(&mut self, run: &Run, buffer: &gst::Buffer, claim: Option<Claim>) -> Result<bool, Fault> {
+    pub fn offer(
+        &mut self,
+        run: &Run,
+        buffer: &gst::Buffer,
+        claim: Option<Claim>,
+    ) -> Result<bool, Fault> {
         let (side, pad, recipe) = (self.side, pad_name(self.side), &run.setup.recipe);
-        let (description, appearance) =
-            self.caps.as_ref().with_context(|| format!("{pad} got a buffer before its caps")).blame(Cause::Format)?;
-        let picture = description.picture(buffer, recipe.needs_chroma()).context(pad).blame(Cause::Format)?;
+        let (description, appearance) = self
+            .caps
+            .as_ref()
+            .with_context(|| format!("{pad} got a buffer before its caps"))
+            .blame(Cause::Format)?;
+        let picture = description
+            .picture(buffer, recipe.needs_chroma())
+            .context(pad)
+            .blame(Cause::Format)?;
         let (shape, (times, timing)) = (picture.layout.shape(), self.times(buffer, description));
         let needs_colour = recipe.features.iter().any(Feature::needs_colour);
-        let colour = needs_colour.then(|| description.colour()).transpose().context(pad).blame(Cause::Format)?;
+        let colour = needs_colour
+            .then(|| description.colour())
+            .transpose()
+            .context(pad)
+            .blame(Cause::Format)?;
         self.importer.live = run.is_live(side);
         // What a device that has hung holds never comes back.
-        let importer_is_full = !self.device.is_lost() && self.importer.is_full_for(buffer, times.duration);
-        let place = match run.admit(side, shape, colour.unwrap_or_default(), times.duration, importer_is_full)? {
+        let importer_is_full =
+            !self.device.is_lost() && self.importer.is_full_for(buffer, times.duration);
+        let place = match run.admit(
+            side,
+            shape,
+            colour.unwrap_or_default(),
+            times.duration,
+            importer_is_full,
+        )? {
             Admitted::Frame(frame, site) => Some((frame, site)),
             Admitted::Unread => None,
             Admitted::Ignored => return Ok(true),
             Admitted::Ended => return Ok(false),
         };
         if timing.is_none() && run.setup.settings.rule() != Rule::Index {
-            return Err(Fault::new(Cause::Pairing, format!("a buffer on {pad} has no timestamp; set pairing=index")));
+            return Err(Fault::new(
+                Cause::Pairing,
+                format!("a buffer on {pad} has no timestamp; set pairing=index"),
+            ));
         }
-        let mut arrival = Arrival { pixels: None, times, timing: timing.unwrap_or_default(), claim };
-        let Some((frame, site)) = place else { return run.deliver(side, arrival, None) };
-        let imported = self.importer.move_to(&site.device).blame(Cause::Device).and_then(|()| {
-            if !Arc::ptr_eq(&self.device, &site.device) {
-                self.device = site.device.clone();
-            }
-            self.importer.import(&picture).context(pad).blame(Cause::Format)
-        });
-        let Some(Imported { source, delivery, host_copy }) = run.unless_lost(&site, imported)? else {
+        let mut arrival = Arrival {
+            pixels: None,
+            times,
+            timing: timing.unwrap_or_default(),
+            claim,
+        };
+        let Some((frame, site)) = place else {
             return run.deliver(side, arrival, None);
         };
-        let format = Format { shape, appearance: *appearance, delivery };
-        let format = self.format.take().filter(|last| **last == format).unwrap_or_else(|| Arc::new(format));
-        arrival.pixels = Some(Pixels { frame, format: self.format.insert(format).clone() });
-        run.deliver(side, arrival, Some(Read { source, host_copy, site }))
+        let imported = self
+            .importer
+            .move_to(&site.device)
+            .blame(Cause::Device)
+            .and_then(|()| {
+                if !Arc::ptr_eq(&self.device, &site.device) {
+                    self.device = site.device.clone();
+                }
+                self.importer
+                    .import(&picture)
+                    .context(pad)
+                    .blame(Cause::Format)
+            });
+        let Some(Imported {
+            source,
+            delivery,
+            host_copy,
+        }) = run.unless_lost(&site, imported)?
+        else {
+            return run.deliver(side, arrival, None);
+        };
+        let format = Format {
+            shape,
+            appearance: *appearance,
+            delivery,
+        };
+        let format = self
+            .format
+            .take()
+            .filter(|last| **last == format)
+            .unwrap_or_else(|| Arc::new(format));
+        arrival.pixels = Some(Pixels {
+            frame,
+            format: self.format.insert(format).clone(),
+        });
+        run.deliver(
+            side,
+            arrival,
+            Some(Read {
+                source,
+                host_copy,
+                site,
+            }),
+        )
     }
 
-    fn times(&self, buffer: &gst::Buffer, description: &Description) -> (FrameTimes, Option<Timing>) {
+    fn times(
+        &self,
+        buffer: &gst::Buffer,
+        description: &Description,
+    ) -> (FrameTimes, Option<Timing>) {
         let (pts, segment) = (buffer.pts(), self.segment.as_ref());
         let duration = buffer
             .duration()
@@ -87,18 +161,27 @@ impl Sink {
             .filter(|&length| length > 0)
             .or_else(|| description.frame_duration());
         // Signed, so that a frame before its segment still finds its partner.
-        let running_time = segment.map_or(pts.map(gst::Signed::Positive), |segment| segment.to_running_time_full(pts));
+        let running_time = segment.map_or(pts.map(gst::Signed::Positive), |segment| {
+            segment.to_running_time_full(pts)
+        });
         let times = FrameTimes {
             pts: pts.map(ClockTime::nseconds),
-            running_time: running_time.and_then(|time| time.positive()).map(ClockTime::nseconds),
-            stream_time: segment.map_or(pts, |segment| segment.to_stream_time(pts)).map(ClockTime::nseconds),
+            running_time: running_time
+                .and_then(|time| time.positive())
+                .map(ClockTime::nseconds),
+            stream_time: segment
+                .map_or(pts, |segment| segment.to_stream_time(pts))
+                .map(ClockTime::nseconds),
             duration,
             discont: buffer.flags().contains(gst::BufferFlags::DISCONT),
         };
         let speed = segment.map_or(1.0, |segment| segment.rate().abs());
         let timing = running_time
             .and_then(|time| i64::try_from(time).ok())
-            .map(|time| Timing { time, duration: duration.map(|length| (length as f64 / speed) as u64) });
+            .map(|time| Timing {
+                time,
+                duration: duration.map(|length| (length as f64 / speed) as u64),
+            });
         (times, timing)
     }
 }

@@ -19,11 +19,15 @@ fn root(memory: &gst::MemoryRef) -> *mut gst::ffi::GstMiniObject {
     memory.parent().unwrap_or(memory).as_mut_ptr().cast()
 }
 
-static QUARK: LazyLock<glib::ffi::GQuark> =
-    LazyLock::new(|| glib::Quark::from_static_str(glib::gstr!("vmafcompare-attachments")).into_glib());
+static QUARK: LazyLock<glib::ffi::GQuark> = LazyLock::new(|| {
+    glib::Quark::from_static_str(glib::gstr!("vmafcompare-attachments")).into_glib()
+});
 
 /// The memory's value of type `T`, made by `create` if it has none.
-pub fn attached<T: Send + Sync + 'static>(memory: &gst::MemoryRef, create: impl FnOnce() -> T) -> Arc<T> {
+pub fn attached<T: Send + Sync + 'static>(
+    memory: &gst::MemoryRef,
+    create: impl FnOnce() -> T,
+) -> Arc<T> {
     unsafe extern "C" fn destroy(attachments: *mut c_void) {
         // SAFETY: this is the box made below, and GStreamer calls once.
         drop(unsafe { Box::from_raw(attachments.cast::<Attachments>()) });
@@ -39,16 +43,25 @@ pub fn attached<T: Send + Sync + 'static>(memory: &gst::MemoryRef, create: impl 
         }
         &mut *found.cast::<Attachments>()
     };
-    attachments.iter().find_map(|value| value.downcast_ref::<Arc<T>>()).cloned().unwrap_or_else(|| {
-        let value = Arc::new(create());
-        attachments.push(Box::new(value.clone()));
-        value
-    })
+    attachments
+        .iter()
+        .find_map(|value| value.downcast_ref::<Arc<T>>())
+        .cloned()
+        .unwrap_or_else(|| {
+            let value = Arc::new(create());
+            attachments.push(Box::new(value.clone()));
+            value
+        })
 }
 
 /// The modifier that GStreamer 1.22's `va` plugin notes on its DMA-BUFs but not in its caps.
 pub fn va_modifier(memory: &gst::MemoryRef) -> Option<u64> {
     let quark = glib::Quark::from_static_str(glib::gstr!("DRMModifier"));
     // SAFETY: the plugin stores a `guint64` under this quark, for the life of the memory.
-    unsafe { gst::ffi::gst_mini_object_get_qdata(root(memory), quark.into_glib()).cast::<u64>().as_ref().copied() }
+    unsafe {
+        gst::ffi::gst_mini_object_get_qdata(root(memory), quark.into_glib())
+            .cast::<u64>()
+            .as_ref()
+            .copied()
+    }
 }

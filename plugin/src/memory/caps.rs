@@ -30,19 +30,35 @@ impl Family {
     }
 
     pub fn with(features: &gst::CapsFeaturesRef) -> Self {
-        let families = [(CUDA_FEATURE, Self::Cuda), (VA_FEATURE, Self::Va), (DMA_BUF_FEATURE, Self::DmaBuf)];
-        families.into_iter().find(|(name, _)| features.contains(*name)).map_or(Self::System, |(_, family)| family)
+        let families = [
+            (CUDA_FEATURE, Self::Cuda),
+            (VA_FEATURE, Self::Va),
+            (DMA_BUF_FEATURE, Self::DmaBuf),
+        ];
+        families
+            .into_iter()
+            .find(|(name, _)| features.contains(*name))
+            .map_or(Self::System, |(_, family)| family)
     }
 }
 
 /// Any size is accepted here, so that one that cannot be scored gets an error that says why.
 fn raw_video(feature: Option<&str>) -> gst::Caps {
-    gst_video::VideoCapsBuilder::new().features(feature).format_list(FORMATS.map(|(format, _)| format)).build()
+    gst_video::VideoCapsBuilder::new()
+        .features(feature)
+        .format_list(FORMATS.map(|(format, _)| format))
+        .build()
 }
 
 fn va_surfaces() -> gst::Caps {
-    let formats = FORMATS.into_iter().map(|(format, _)| format).filter(|&format| va_fourcc(format).is_some());
-    gst_video::VideoCapsBuilder::new().features([VA_FEATURE]).format_list(formats).build()
+    let formats = FORMATS
+        .into_iter()
+        .map(|(format, _)| format)
+        .filter(|&format| va_fourcc(format).is_some());
+    gst_video::VideoCapsBuilder::new()
+        .features([VA_FEATURE])
+        .format_list(formats)
+        .build()
 }
 
 fn dma_bufs(drm_formats: Option<Vec<String>>) -> gst::Caps {
@@ -51,26 +67,48 @@ fn dma_bufs(drm_formats: Option<Vec<String>>) -> gst::Caps {
         .field("format", DMA_DRM)
         .field_if_some("drm-format", drm_formats.map(gst::List::new))
         .build();
-    [stated, raw_video(Some(DMA_BUF_FEATURE))].into_iter().collect()
+    [stated, raw_video(Some(DMA_BUF_FEATURE))]
+        .into_iter()
+        .collect()
 }
 
 pub fn template() -> gst::Caps {
-    [raw_video(Some(CUDA_FEATURE)), va_surfaces(), dma_bufs(None), raw_video(None)].into_iter().collect()
+    [
+        raw_video(Some(CUDA_FEATURE)),
+        va_surfaces(),
+        dma_bufs(None),
+        raw_video(None),
+    ]
+    .into_iter()
+    .collect()
 }
 
 /// What `device` can take. VA surfaces and linear DMA-BUFs are always on offer, because they can be read back.
 pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
     let mut drm_formats = Vec::new();
-    for (format, fourcc) in FORMATS.into_iter().filter_map(|(format, fourcc)| Some((format, fourcc?))) {
+    for (format, fourcc) in FORMATS
+        .into_iter()
+        .filter_map(|(format, fourcc)| Some((format, fourcc?)))
+    {
         let mut modifiers = if policy == ImportPolicy::Readback {
             Vec::new()
         } else {
             importable_modifiers(device, &pixel_format(format))
         };
         modifiers.retain(|&modifier| modifier != LINEAR);
-        drm_formats.extend(modifiers.into_iter().chain([LINEAR]).map(|modifier| print_drm_format(fourcc, modifier)));
+        drm_formats.extend(
+            modifiers
+                .into_iter()
+                .chain([LINEAR])
+                .map(|modifier| print_drm_format(fourcc, modifier)),
+        );
     }
-    let mut families = [raw_video(Some(CUDA_FEATURE)), va_surfaces(), dma_bufs(Some(drm_formats)), raw_video(None)];
+    let mut families = [
+        raw_video(Some(CUDA_FEATURE)),
+        va_surfaces(),
+        dma_bufs(Some(drm_formats)),
+        raw_video(None),
+    ];
     if policy == ImportPolicy::Auto && !device.imports_dma_bufs() {
         families.swap(2, 3);
     }
@@ -83,13 +121,20 @@ fn fourcc_text(fourcc: DrmFourcc) -> String {
 
 /// Caps compare as strings, so this is GStreamer's exact spelling.
 fn print_drm_format(fourcc: DrmFourcc, modifier: u64) -> String {
-    if modifier == LINEAR { fourcc_text(fourcc) } else { format!("{}:{modifier:#018x}", fourcc_text(fourcc)) }
+    if modifier == LINEAR {
+        fourcc_text(fourcc)
+    } else {
+        format!("{}:{modifier:#018x}", fourcc_text(fourcc))
+    }
 }
 
 pub(super) fn parse_drm_format(text: &str) -> Result<(VideoFormat, u64)> {
     let (name, modifier) = text.split_once(":0x").unwrap_or((text, "0"));
     let named = |fourcc: DrmFourcc| fourcc_text(fourcc).trim_end() == name.trim_end();
-    let format = FORMATS.iter().find(|(_, fourcc)| fourcc.is_some_and(named)).map(|(format, _)| *format);
+    let format = FORMATS
+        .iter()
+        .find(|(_, fourcc)| fourcc.is_some_and(named))
+        .map(|(format, _)| *format);
     format
         .zip(u64::from_str_radix(modifier, 16).ok())
         .with_context(|| format!("drm-format {text:?} is not one that can be scored"))
@@ -101,19 +146,43 @@ mod tests {
 
     #[test]
     fn any_drm_format_is_refused_or_reads_back() {
-        trials::mutants(3000, &["NV12:0x0100000000000002", "P010", "R8  :0x00ffffffffffffff"], |text| {
-            let Ok((format, modifier)) = parse_drm_format(text) else { return false };
-            let fourcc = FORMATS.iter().find(|(known, _)| *known == format).unwrap().1.unwrap();
-            assert_eq!(parse_drm_format(&print_drm_format(fourcc, modifier)).unwrap(), (format, modifier));
-            true
-        });
+        trials::mutants(
+            3000,
+            &["NV12:0x0100000000000002", "P010", "R8  :0x00ffffffffffffff"],
+            |text| {
+                let Ok((format, modifier)) = parse_drm_format(text) else {
+                    return false;
+                };
+                let fourcc = FORMATS
+                    .iter()
+                    .find(|(known, _)| *known == format)
+                    .unwrap()
+                    .1
+                    .unwrap();
+                assert_eq!(
+                    parse_drm_format(&print_drm_format(fourcc, modifier)).unwrap(),
+                    (format, modifier)
+                );
+                true
+            },
+        );
     }
 
     #[test]
     fn drm_formats_are_spelt_as_gstreamer_spells_them() {
         let cases = [
-            ("NV12:0x0100000000000002", DrmFourcc::Nv12, VideoFormat::Nv12, 0x0100_0000_0000_0002),
-            ("P010:0x020000001040b901", DrmFourcc::P010, VideoFormat::P01010le, 0x0200_0000_1040_b901),
+            (
+                "NV12:0x0100000000000002",
+                DrmFourcc::Nv12,
+                VideoFormat::Nv12,
+                0x0100_0000_0000_0002,
+            ),
+            (
+                "P010:0x020000001040b901",
+                DrmFourcc::P010,
+                VideoFormat::P01010le,
+                0x0200_0000_1040_b901,
+            ),
             ("YUYV", DrmFourcc::Yuyv, VideoFormat::Yuy2, LINEAR),
             ("R8  ", DrmFourcc::R8, VideoFormat::Gray8, LINEAR),
         ];
@@ -121,7 +190,14 @@ mod tests {
             assert_eq!(print_drm_format(fourcc, modifier), text);
             assert_eq!(parse_drm_format(text).unwrap(), (format, modifier));
         }
-        for text in ["", "AR24", "NV12:", "NV12:0x", "NV12:12", "NV12:0xfffffffffffffffff"] {
+        for text in [
+            "",
+            "AR24",
+            "NV12:",
+            "NV12:0x",
+            "NV12:12",
+            "NV12:0xfffffffffffffffff",
+        ] {
             assert!(parse_drm_format(text).is_err(), "{text}");
         }
     }

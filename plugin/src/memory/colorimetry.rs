@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail};
 use gst_video::{
-    VideoColorMatrix, VideoColorPrimaries, VideoColorRange, VideoColorimetry, VideoInfo, VideoTransferFunction,
+    VideoColorMatrix, VideoColorPrimaries, VideoColorRange, VideoColorimetry, VideoInfo,
+    VideoTransferFunction,
 };
 use vk_shaders::frame::{Colorimetry, Primaries, Transfer};
 
@@ -19,8 +20,12 @@ pub(super) fn resolve(stated: Option<VideoColorimetry>, info: &VideoInfo) -> Res
     };
     // Grey is the same under every matrix and all primaries.
     let coloured = stated.filter(|_| !info.is_gray());
-    let stated_matrix = coloured.map(|tag| tag.matrix()).filter(|&found| found != VideoColorMatrix::Unknown);
-    let stated_gamut = coloured.map(|tag| tag.primaries()).filter(|&found| found != VideoColorPrimaries::Unknown);
+    let stated_matrix = coloured
+        .map(|tag| tag.matrix())
+        .filter(|&found| found != VideoColorMatrix::Unknown);
+    let stated_gamut = coloured
+        .map(|tag| tag.primaries())
+        .filter(|&found| found != VideoColorPrimaries::Unknown);
     Ok(Colorimetry {
         luma_weights: luma_weights(stated_matrix.unwrap_or(matrix))?,
         full_range: match stated.map(|tag| tag.range()) {
@@ -56,7 +61,9 @@ fn transfer(function: VideoTransferFunction) -> Result<Transfer> {
         Gamma22 => Transfer::Power(2.2),
         Gamma28 => Transfer::Power(2.8),
         Smpte2084 | AribStdB67 => {
-            bail!("ssimulacra2 is not defined for HDR, and the colorimetry's transfer is {function:?}; tone-map first")
+            bail!(
+                "ssimulacra2 is not defined for HDR, and the colorimetry's transfer is {function:?}; tone-map first"
+            )
         }
         _ => bail!("ssimulacra2 cannot score the colorimetry's transfer, {function:?}"),
     })

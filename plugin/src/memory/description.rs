@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use gst_video::{VideoColorimetry, VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
-use vk_shaders::frame::{Chroma, Colour, Crop, FrameLayout, PerPlane, PixelFormat, PlaneWindow, Shape};
+use vk_shaders::frame::{
+    Chroma, Colour, Crop, FrameLayout, PerPlane, PixelFormat, PlaneWindow, Shape,
+};
 
 use super::caps::{DMA_DRM, LINEAR, parse_drm_format};
 use super::colorimetry;
@@ -35,21 +37,35 @@ impl Description {
     pub fn new(caps: &gst::CapsRef) -> Result<Self> {
         let fields = caps.structure(0).context("the caps are empty")?;
         let (format, modifier) = match fields.get::<&str>("format")? {
-            DMA_DRM => {
-                parse_drm_format(fields.get("drm-format")?).map(|(format, modifier)| (format, Some(modifier)))?
-            }
+            DMA_DRM => parse_drm_format(fields.get("drm-format")?)
+                .map(|(format, modifier)| (format, Some(modifier)))?,
             name => (VideoFormat::from_string(name), None),
         };
-        ensure!(FORMATS.iter().any(|(known, _)| *known == format), "{format:?} cannot be scored");
-        let (width, height, largest) = (fields.get::<i32>("width")?, fields.get::<i32>("height")?, Shape::LARGEST_SIDE);
+        ensure!(
+            FORMATS.iter().any(|(known, _)| *known == format),
+            "{format:?} cannot be scored"
+        );
+        let (width, height, largest) = (
+            fields.get::<i32>("width")?,
+            fields.get::<i32>("height")?,
+            Shape::LARGEST_SIDE,
+        );
         ensure!(
             width.max(height) as u32 <= largest,
             "a {width}x{height} picture is too large: neither side may exceed {largest}"
         );
         let mut plain = caps.to_owned();
         plain.make_mut().set("format", format.to_str());
-        let colorimetry = fields.get::<&str>("colorimetry").ok().and_then(|text| text.parse().ok());
-        Ok(Self { info: VideoInfo::from_caps(&plain)?, format: pixel_format(format), modifier, colorimetry })
+        let colorimetry = fields
+            .get::<&str>("colorimetry")
+            .ok()
+            .and_then(|text| text.parse().ok());
+        Ok(Self {
+            info: VideoInfo::from_caps(&plain)?,
+            format: pixel_format(format),
+            modifier,
+            colorimetry,
+        })
     }
 
     /// How samples become light. Ask only if a feature needs it, since not all caps can be served.
@@ -75,18 +91,45 @@ impl Description {
             Some(meta) => (meta.width(), meta.height(), meta.offset(), meta.stride()),
             None => (info.width(), info.height(), info.offset(), info.stride()),
         };
-        ensure!(offsets.len() >= info.n_planes() as usize, "the video meta has too few planes for {:?}", info.format());
-        let (x, y, crop_width, crop_height) =
-            buffer.meta::<VideoCropMeta>().map_or((0, 0, info.width(), info.height()), |crop| crop.rect());
+        ensure!(
+            offsets.len() >= info.n_planes() as usize,
+            "the video meta has too few planes for {:?}",
+            info.format()
+        );
+        let (x, y, crop_width, crop_height) = buffer
+            .meta::<VideoCropMeta>()
+            .map_or((0, 0, info.width(), info.height()), |crop| crop.rect());
         let layout = FrameLayout {
-            format: PixelFormat { chroma: if with_chroma { self.format.chroma } else { Chroma::None }, ..self.format },
+            format: PixelFormat {
+                chroma: if with_chroma {
+                    self.format.chroma
+                } else {
+                    Chroma::None
+                },
+                ..self.format
+            },
             width,
             height,
-            crop: Crop { x, y, width: crop_width, height: crop_height },
+            crop: Crop {
+                x,
+                y,
+                width: crop_width,
+                height: crop_height,
+            },
             strides: std::array::from_fn(|plane| strides.get(plane).copied().unwrap_or(0)),
         };
-        let planes = layout.windows()?.into_iter().zip(offsets.iter().copied()).collect();
-        Ok(Picture { layout, buffer, format: info.format(), modifier: self.modifier, planes })
+        let planes = layout
+            .windows()?
+            .into_iter()
+            .zip(offsets.iter().copied())
+            .collect();
+        Ok(Picture {
+            layout,
+            buffer,
+            format: info.format(),
+            modifier: self.modifier,
+            planes,
+        })
     }
 }
 
@@ -94,8 +137,13 @@ impl Picture<'_> {
     /// For each plane, the bytes of the buffer to read, if it is linear.
     pub(super) fn byte_ranges(&self) -> Result<PerPlane<Range<usize>>> {
         let size = self.buffer.size() as u64;
-        let ranges = self.planes.iter().map(|(window, offset)| window.bytes(*offset as u64, size));
-        ranges.map(|bytes| bytes.map(|bytes| bytes.start as usize..bytes.end as usize)).collect()
+        let ranges = self
+            .planes
+            .iter()
+            .map(|(window, offset)| window.bytes(*offset as u64, size));
+        ranges
+            .map(|bytes| bytes.map(|bytes| bytes.start as usize..bytes.end as usize))
+            .collect()
     }
 
     pub(super) fn check_linear(&self) -> Result<()> {
@@ -104,6 +152,9 @@ impl Picture<'_> {
 }
 
 pub(super) fn check_linear(modifier: u64) -> Result<()> {
-    ensure!(modifier == LINEAR, "the buffer is tiled (modifier {modifier:#018x}), and the CPU cannot read that");
+    ensure!(
+        modifier == LINEAR,
+        "the buffer is tiled (modifier {modifier:#018x}), and the CPU cannot read that"
+    );
     Ok(())
 }

@@ -34,9 +34,15 @@ struct State {
 }
 
 impl DeviceSlot {
-    pub fn open(choice: &DeviceChoice, sinks: &[gst::Pad; 2], policy: ImportPolicy) -> Result<Self> {
+    pub fn open(
+        choice: &DeviceChoice,
+        sinks: &[gst::Pad; 2],
+        policy: ImportPolicy,
+    ) -> Result<Self> {
         let automatic = *choice == DeviceChoice::Best;
-        let producers = automatic.then(|| open_first(upstream_devices(sinks))).flatten();
+        let producers = automatic
+            .then(|| open_first(upstream_devices(sinks)))
+            .flatten();
         let settled = !automatic || producers.is_some();
         let device = producers.map_or_else(|| Device::open(choice), Ok)?;
         let state = State {
@@ -45,7 +51,11 @@ impl DeviceSlot {
             settled: settled || !device.adapter.has_rivals,
             device,
         };
-        Ok(Self { sinks: sinks.clone(), policy, state: Mutex::new(state) })
+        Ok(Self {
+            sinks: sinks.clone(),
+            policy,
+            state: Mutex::new(state),
+        })
     }
 
     /// After [`Self::settle`], only [`Self::reopen`] changes it.
@@ -62,7 +72,10 @@ impl DeviceSlot {
             // A second driver for the GPU has the same UUID, but may not import the modifiers that were negotiated.
             if device.adapter.name != *name {
                 let namesake = Device::open(&DeviceChoice::NameFragment(name.clone()));
-                device = namesake.ok().filter(|found| found.adapter.uuid == uuid).unwrap_or(device);
+                device = namesake
+                    .ok()
+                    .filter(|found| found.adapter.uuid == uuid)
+                    .unwrap_or(device);
             }
             self.state.lock().device = device;
         }
@@ -80,12 +93,23 @@ impl DeviceSlot {
         if self.follow(std::iter::once(buffer).filter_map(device_of)) {
             return;
         }
-        let patience = if self.sinks.iter().any(is_live) { LIVE_PATIENCE } else { FILE_PATIENCE };
+        let patience = if self.sinks.iter().any(is_live) {
+            LIVE_PATIENCE
+        } else {
+            FILE_PATIENCE
+        };
         let deadline = Instant::now() + patience;
         let is_second = std::mem::replace(&mut self.state.lock().has_frame, true);
         while !self.follow(upstream_devices(&self.sinks)) {
-            let flushing = self.sinks.iter().any(|sink| sink.pad_flags().contains(gst::PadFlags::FLUSHING));
-            if is_second || flushing || Instant::now() > deadline || !self.sinks.iter().any(may_name_a_device) {
+            let flushing = self
+                .sinks
+                .iter()
+                .any(|sink| sink.pad_flags().contains(gst::PadFlags::FLUSHING));
+            if is_second
+                || flushing
+                || Instant::now() > deadline
+                || !self.sinks.iter().any(may_name_a_device)
+            {
                 self.state.lock().settled = true;
                 return;
             }
@@ -98,7 +122,9 @@ impl DeviceSlot {
         if self.state.lock().settled {
             return true;
         }
-        let Some(device) = open_first(candidates) else { return false };
+        let Some(device) = open_first(candidates) else {
+            return false;
+        };
         let mut state = self.state.lock();
         if !state.settled {
             state.caps = caps::for_device(&device, self.policy);
@@ -117,34 +143,61 @@ fn is_live(sink: &gst::Pad) -> bool {
 /// negotiation, which crashes `v4l2src`.
 fn may_name_a_device(sink: &gst::Pad) -> bool {
     let on_a_device = |caps: gst::Caps| {
-        caps.iter_with_features().any(|(_, features)| matches!(Family::with(features), Family::Va | Family::Cuda))
+        caps.iter_with_features()
+            .any(|(_, features)| matches!(Family::with(features), Family::Va | Family::Cuda))
     };
     // Such as a queue's, or an unlinked `decodebin3`'s.
-    let passes_anything =
-        |caps: &gst::Caps| caps.is_any() || caps.iter_with_features().any(|(_, features)| features.is_any());
-    let earlier = |src: &gst::Pad| src.iterate_internal_links().into_iter().next()?.ok()?.peer();
+    let passes_anything = |caps: &gst::Caps| {
+        caps.is_any()
+            || caps
+                .iter_with_features()
+                .any(|(_, features)| features.is_any())
+    };
+    let earlier = |src: &gst::Pad| {
+        src.iterate_internal_links()
+            .into_iter()
+            .next()?
+            .ok()?
+            .peer()
+    };
     let templates = std::iter::successors(sink.peer(), earlier).map(|src| src.pad_template_caps());
-    let caps = sink.current_caps().or_else(|| templates.take(LONGEST_CHAIN).find(|caps| !passes_anything(caps)));
+    let caps = sink.current_caps().or_else(|| {
+        templates
+            .take(LONGEST_CHAIN)
+            .find(|caps| !passes_anything(caps))
+    });
     !sink.pad_flags().contains(gst::PadFlags::EOS) && caps.is_none_or(on_a_device)
 }
 
 fn upstream_devices(sinks: &[gst::Pad]) -> impl Iterator<Item = DeviceChoice> {
     sinks.iter().flat_map(|sink| {
-        [cuda::uuid_upstream_of(sink).map(DeviceChoice::Uuid), va::node_upstream_of(sink).map(DeviceChoice::DrmNode)]
-            .into_iter()
-            .flatten()
+        [
+            cuda::uuid_upstream_of(sink).map(DeviceChoice::Uuid),
+            va::node_upstream_of(sink).map(DeviceChoice::DrmNode),
+        ]
+        .into_iter()
+        .flatten()
     })
 }
 
 fn device_of(buffer: &gst::BufferRef) -> Option<DeviceChoice> {
-    let node = || va::Surface::of(buffer).ok()??.node().map(DeviceChoice::DrmNode);
+    let node = || {
+        va::Surface::of(buffer)
+            .ok()??
+            .node()
+            .map(DeviceChoice::DrmNode)
+    };
     cuda::uuid_of(buffer).map(DeviceChoice::Uuid).or_else(node)
 }
 
 fn open_first(mut candidates: impl Iterator<Item = DeviceChoice>) -> Option<Arc<Device>> {
     candidates.find_map(|choice| {
         let opened = Device::open(&choice);
-        gst::info!(crate::CAT, "a producer is on {choice:?}: {:?}", opened.as_ref().map(|device| &device.adapter.name));
+        gst::info!(
+            crate::CAT,
+            "a producer is on {choice:?}: {:?}",
+            opened.as_ref().map(|device| &device.adapter.name)
+        );
         opened.ok()
     })
 }

@@ -17,7 +17,9 @@ use super::import_cache::{View, cached};
 
 fn fd_of(memory: &gst::MemoryRef) -> Option<BorrowedFd<'_>> {
     // SAFETY: a DMA-BUF memory keeps its fd open while it lives.
-    memory.downcast_memory_ref::<DmaBufMemory>().map(|memory| unsafe { BorrowedFd::borrow_raw(memory.fd()) })
+    memory
+        .downcast_memory_ref::<DmaBufMemory>()
+        .map(|memory| unsafe { BorrowedFd::borrow_raw(memory.fd()) })
 }
 
 /// Waits for the implicit fences of those who write the buffer's DMA-BUFs, if it has any. It is done on the host
@@ -27,7 +29,10 @@ pub fn wait_for_producer(buffer: &gst::BufferRef, patience: Duration) -> Result<
     for fd in buffer.iter_memories().filter_map(fd_of) {
         loop {
             let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))?;
-            match rustix::event::poll(&mut [PollFd::from_borrowed_fd(fd, PollFlags::IN)], Some(&remaining)) {
+            match rustix::event::poll(
+                &mut [PollFd::from_borrowed_fd(fd, PollFlags::IN)],
+                Some(&remaining),
+            ) {
                 Ok(0) => bail!("the producer's fence did not signal in {patience:?}"),
                 Ok(_) => break,
                 Err(rustix::io::Errno::INTR) => {}
@@ -60,28 +65,57 @@ pub struct Planes<'a> {
 impl<'a> Planes<'a> {
     pub fn of(picture: &'a Picture) -> Result<Option<Self>> {
         let buffer = picture.buffer;
-        if !buffer.iter_memories().any(|memory| memory.is_memory_type::<DmaBufMemory>()) {
+        if !buffer
+            .iter_memories()
+            .any(|memory| memory.is_memory_type::<DmaBufMemory>())
+        {
             return Ok(None);
         }
-        let modifier = picture.modifier.or_else(|| va_modifier(buffer.peek_memory(0)));
+        let modifier = picture
+            .modifier
+            .or_else(|| va_modifier(buffer.peek_memory(0)));
         let mut planes = Vec::new();
         // Offsets count through all of the buffer's memories, one after another.
         for (&(_, offset), stride) in picture.planes.iter().zip(picture.layout.strides) {
             let found = buffer.find_memory(offset..offset.saturating_add(1));
-            let (indices, within) =
-                found.with_context(|| format!("a plane starts at byte {offset}, outside its buffer"))?;
+            let (indices, within) = found
+                .with_context(|| format!("a plane starts at byte {offset}, outside its buffer"))?;
             let owner = buffer.peek_memory(indices.start);
-            let Some(fd) = fd_of(owner) else { return Ok(None) };
-            let pixels = MemoryPlane { offset: (owner.offset() + within) as u64, stride: stride.unsigned_abs().into() };
-            let tiling = Tiling { modifier: modifier.unwrap_or(LINEAR), pixels, auxiliary: Vec::new() };
-            planes.push(Plane { owner, part: 0, fd, tiling });
+            let Some(fd) = fd_of(owner) else {
+                return Ok(None);
+            };
+            let pixels = MemoryPlane {
+                offset: (owner.offset() + within) as u64,
+                stride: stride.unsigned_abs().into(),
+            };
+            let tiling = Tiling {
+                modifier: modifier.unwrap_or(LINEAR),
+                pixels,
+                auxiliary: Vec::new(),
+            };
+            planes.push(Plane {
+                owner,
+                part: 0,
+                fd,
+                tiling,
+            });
         }
-        let mappable = planes.iter().all(|plane| !plane.owner.flags().contains(gst::MemoryFlags::NOT_MAPPABLE));
-        Ok(Some(Self { picture, planes, modifier, mappable }))
+        let mappable = planes
+            .iter()
+            .all(|plane| !plane.owner.flags().contains(gst::MemoryFlags::NOT_MAPPABLE));
+        Ok(Some(Self {
+            picture,
+            planes,
+            modifier,
+            mappable,
+        }))
     }
 
     fn modifier(&self) -> Result<u64> {
-        ensure!(self.mappable || self.modifier.is_some(), "the buffer may be tiled, and nothing states its modifier");
+        ensure!(
+            self.mappable || self.modifier.is_some(),
+            "the buffer may be tiled, and nothing states its modifier"
+        );
         Ok(self.modifier.unwrap_or(LINEAR))
     }
 
@@ -90,7 +124,10 @@ impl<'a> Planes<'a> {
             let claimed = (owner.offset() + owner.size()) as u64;
             // One that cannot be measured may still be mapped.
             let size = rustix::fs::seek(fd, rustix::fs::SeekFrom::End(0)).unwrap_or(claimed);
-            ensure!(claimed <= size, "a memory claims {claimed} bytes, but its DMA-BUF has {size}");
+            ensure!(
+                claimed <= size,
+                "a memory claims {claimed} bytes, but its DMA-BUF has {size}"
+            );
         }
         check_linear(self.modifier()?)
     }
@@ -99,11 +136,20 @@ impl<'a> Planes<'a> {
     pub fn import(&self, importer: &DmaBufImporter) -> Result<Source> {
         if self.modifier()? == LINEAR {
             // A plane that runs on into the buffer's next memory does not run on in its DMA-BUF.
-            for ((window, _), Plane { owner, tiling, .. }) in self.picture.planes.iter().zip(&self.planes) {
-                window.bytes(tiling.pixels.offset - owner.offset() as u64, owner.size() as u64)?;
+            for ((window, _), Plane { owner, tiling, .. }) in
+                self.picture.planes.iter().zip(&self.planes)
+            {
+                window.bytes(
+                    tiling.pixels.offset - owner.offset() as u64,
+                    owner.size() as u64,
+                )?;
             }
         }
-        let reading = if self.modifier.is_some() { Reading::AsImages } else { Reading::InPlace };
+        let reading = if self.modifier.is_some() {
+            Reading::AsImages
+        } else {
+            Reading::InPlace
+        };
         importer.import(&self.picture.layout, &self.planes, reading)
     }
 }
@@ -122,11 +168,17 @@ pub struct DmaBufImporter {
 
 impl DmaBufImporter {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), detiler: Detiler::new(device) }
+        Self {
+            device: device.clone(),
+            detiler: Detiler::new(device),
+        }
     }
 
     pub fn import(&self, layout: &FrameLayout, planes: &[Plane], first: Reading) -> Result<Source> {
-        let (as_images, as_buffers) = (|| self.as_images(layout, planes), || self.as_buffers(layout, planes));
+        let (as_images, as_buffers) = (
+            || self.as_images(layout, planes),
+            || self.as_buffers(layout, planes),
+        );
         match first {
             _ if planes.iter().any(|plane| plane.tiling.modifier != LINEAR) => as_images(),
             Reading::AsImages => as_images().or_else(|_| as_buffers()),
@@ -138,7 +190,12 @@ impl DmaBufImporter {
         let imports = planes.iter().map(|plane| {
             let import = || Import::linear_dma_buf(&self.device, plane.fd);
             Ok((
-                cached(plane.owner, &self.device, View::Whole { part: plane.part }, import)?,
+                cached(
+                    plane.owner,
+                    &self.device,
+                    View::Whole { part: plane.part },
+                    import,
+                )?,
                 plane.tiling.pixels.offset,
             ))
         });
@@ -146,11 +203,20 @@ impl DmaBufImporter {
     }
 
     fn as_images(&self, layout: &FrameLayout, planes: &[Plane]) -> Result<Source> {
-        ensure!(layout.strides.iter().all(|&stride| stride >= 0), "an image cannot have a negative stride");
+        ensure!(
+            layout.strides.iter().all(|&stride| stride >= 0),
+            "an image cannot have a negative stride"
+        );
         let imports = planes.iter().enumerate().map(|(index, plane)| {
             let (format, size) = (layout.format, (layout.width, layout.height));
-            let view = View::Image { format, size, plane: index, tiling: plane.tiling.clone() };
-            let import = || Import::dma_buf_image(&self.device, plane.fd, layout, index, &plane.tiling);
+            let view = View::Image {
+                format,
+                size,
+                plane: index,
+                tiling: plane.tiling.clone(),
+            };
+            let import =
+                || Import::dma_buf_image(&self.device, plane.fd, layout, index, &plane.tiling);
             cached(plane.owner, &self.device, view, import)
         });
         self.detiler.source(layout, imports.collect::<Result<_>>()?)

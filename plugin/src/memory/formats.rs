@@ -57,13 +57,21 @@ pub fn va_fourcc(format: VideoFormat) -> Option<u32> {
 pub fn pixel_format(format: VideoFormat) -> PixelFormat {
     if format == VideoFormat::V210 {
         // Its samples come in UYVY's order.
-        return PixelFormat { depth: 10, packing: Packing::V210, ..pixel_format(VideoFormat::Uyvy) };
+        return PixelFormat {
+            depth: 10,
+            packing: Packing::V210,
+            ..pixel_format(VideoFormat::Uyvy)
+        };
     }
     let info = VideoFormatInfo::from_format(format);
     let depth = info.depth()[0];
     let sample_bytes = depth.div_ceil(8);
     let mut components = [Component::default(); 3];
-    for (index, component) in components.iter_mut().enumerate().take(info.n_components() as usize) {
+    for (index, component) in components
+        .iter_mut()
+        .enumerate()
+        .take(info.n_components() as usize)
+    {
         *component = Component {
             plane: info.plane()[index] as usize,
             // GStreamer gives this in bytes, except for P010 and its kin, where it counts samples.
@@ -77,5 +85,12 @@ pub fn pixel_format(format: VideoFormat) -> PixelFormat {
         (_, Some(0)) => Chroma::Yuv422,
         _ => Chroma::Yuv420,
     };
-    PixelFormat { depth, chroma, packing: Packing::Plain { low_padding: info.shift()[0] }, components }
+    PixelFormat {
+        depth,
+        chroma,
+        packing: Packing::Plain {
+            low_padding: info.shift()[0],
+        },
+        components,
+    }
 }

@@ -27,17 +27,27 @@ pub fn new(device: &Arc<Device>, caps: &gst::Caps, description: &Description) ->
     config.set_params(Some(caps), description.frame_bytes(), 0, 0);
     config.set_allocator(Some(&allocator), None);
     pool.set_config(config)?;
-    Ok(Proposal { pool: pool.upcast(), allocator: Some(allocator.upcast()) })
+    Ok(Proposal {
+        pool: pool.upcast(),
+        allocator: Some(allocator.upcast()),
+    })
 }
 
 /// Wraps Vulkan's mapping as ordinary system memory.
-fn allocate(device: &Arc<Device>, size: usize, params: &gst::AllocationParams) -> Result<gst::Memory> {
+fn allocate(
+    device: &Arc<Device>,
+    size: usize,
+    params: &gst::AllocationParams,
+) -> Result<gst::Memory> {
     unsafe extern "C" fn release(buffer: glib::ffi::gpointer) {
         // SAFETY: this is the reference leaked below, and GStreamer calls once.
         drop(unsafe { Arc::from_raw(buffer.cast::<HostBuffer>()) });
     }
     // GStreamer gives alignment as a mask.
-    let (whole, mask) = (params.prefix() + size + params.padding(), params.align() | gst::Memory::default_alignment());
+    let (whole, mask) = (
+        params.prefix() + size + params.padding(),
+        params.align() | gst::Memory::default_alignment(),
+    );
     let buffer = Arc::new(HostBuffer::new(device, (whole + mask) as u64)?);
     // SAFETY: the mapping has room for `whole` bytes after any alignment, and the memory owns a
     // reference to it. Zeroing honours the flags that ask for a zeroed prefix or padding.
@@ -83,10 +93,19 @@ impl GstObjectImpl for Allocator {}
 
 // SAFETY: every memory returned is GStreamer's own system memory, which frees itself.
 unsafe impl AllocatorImpl for Allocator {
-    unsafe fn alloc(&self, size: usize, params: &gst::AllocationParams) -> *mut gst::ffi::GstMemory {
+    unsafe fn alloc(
+        &self,
+        size: usize,
+        params: &gst::AllocationParams,
+    ) -> *mut gst::ffi::GstMemory {
         // Pinned memory is scarce. Ordinary memory only costs the copy that this would have saved.
-        let pinned = self.device.get().and_then(|device| allocate(device, size, params).ok());
-        pinned.unwrap_or_else(|| gst::Memory::with_size_and_params(size, params)).into_glib_ptr()
+        let pinned = self
+            .device
+            .get()
+            .and_then(|device| allocate(device, size, params).ok());
+        pinned
+            .unwrap_or_else(|| gst::Memory::with_size_and_params(size, params))
+            .into_glib_ptr()
     }
 }
 
@@ -101,14 +120,24 @@ mod tests {
     fn only_pool_buffers_skip_the_host_copy() -> Result<()> {
         gst::init()?;
         let device = Device::open(&DeviceChoice::Best)?;
-        let caps = gst_video::VideoInfo::builder(gst_video::VideoFormat::I420, 66, 34).build()?.to_caps()?;
+        let caps = gst_video::VideoInfo::builder(gst_video::VideoFormat::I420, 66, 34)
+            .build()?
+            .to_caps()?;
         let description = Description::new(&caps)?;
         let pool = new(&device, &caps, &description)?.pool;
         pool.set_active(true)?;
         let pooled = pool.acquire_buffer(None)?;
         let mut importer = Importer::new(&device, ImportPolicy::Auto)?;
-        assert!(!importer.import(&description.picture(&pooled, true)?)?.host_copy);
-        assert!(importer.import(&description.picture(&pooled.copy_deep()?, true)?)?.host_copy);
+        assert!(
+            !importer
+                .import(&description.picture(&pooled, true)?)?
+                .host_copy
+        );
+        assert!(
+            importer
+                .import(&description.picture(&pooled.copy_deep()?, true)?)?
+                .host_copy
+        );
         Ok(pool.set_active(false)?)
     }
 }

@@ -15,8 +15,15 @@ const MOST_VIEWS: usize = 8;
 /// How a memory is looked at.
 #[derive(PartialEq)]
 pub enum View {
-    Whole { part: usize },
-    Image { format: PixelFormat, size: (u32, u32), plane: usize, tiling: Tiling },
+    Whole {
+        part: usize,
+    },
+    Image {
+        format: PixelFormat,
+        size: (u32, u32),
+        plane: usize,
+        tiling: Tiling,
+    },
 }
 
 struct Entry {
@@ -35,15 +42,32 @@ pub fn cached(
     let mut entries = entries.lock();
     // An import keeps its device open.
     entries.retain(|entry| !entry.device.is_lost());
-    if let Some(known) = entries.iter().find(|entry| Arc::ptr_eq(&entry.device, device) && entry.view == view) {
+    if let Some(known) = entries
+        .iter()
+        .find(|entry| Arc::ptr_eq(&entry.device, device) && entry.view == view)
+    {
         return known.outcome.clone().map_err(|refusal| anyhow!(refusal));
     }
     let outcome = import().map(Arc::new);
-    gst::debug!(crate::CAT, "imported {memory:?}: {:?}", outcome.as_ref().map(drop));
+    gst::debug!(
+        crate::CAT,
+        "imported {memory:?}: {:?}",
+        outcome.as_ref().map(drop)
+    );
     if !outcome.as_ref().is_err_and(Import::may_succeed_after) {
-        let outcome = outcome.as_ref().cloned().map_err(|refusal| format!("{refusal:#}"));
+        let outcome = outcome
+            .as_ref()
+            .cloned()
+            .map_err(|refusal| format!("{refusal:#}"));
         entries.truncate(MOST_VIEWS - 1);
-        entries.insert(0, Entry { device: device.clone(), view, outcome });
+        entries.insert(
+            0,
+            Entry {
+                device: device.clone(),
+                view,
+                outcome,
+            },
+        );
     }
     outcome
 }
@@ -58,7 +82,10 @@ mod tests {
     #[test]
     fn a_refusal_is_remembered_but_a_shortage_is_not() -> Result<()> {
         gst::init()?;
-        let (device, memory) = (Device::open(&DeviceChoice::Best)?, gst::Memory::with_size(1));
+        let (device, memory) = (
+            Device::open(&DeviceChoice::Best)?,
+            gst::Memory::with_size(1),
+        );
         let mut asked = Vec::new();
         for errno in [Errno::MFILE, Errno::MFILE, Errno::BADF, Errno::INVAL] {
             let import = || {

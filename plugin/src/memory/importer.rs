@@ -9,7 +9,9 @@ use vk_shaders::frame::{Source, Uploader};
 use vk_shaders::gpu::Device;
 
 use super::loans::{Loans, pool_capacity};
-use super::{Delivery, Description, ImportPolicy, Imported, PRODUCER_PATIENCE, Picture, Proposal, Route};
+use super::{
+    Delivery, Description, ImportPolicy, Imported, PRODUCER_PATIENCE, Picture, Proposal, Route,
+};
 use super::{caps, cuda, dmabuf, host_pool, system, va};
 
 /// What allocation queries are told: two batches in flight, of two frames each. It is kept to for DMA-BUFs and
@@ -53,7 +55,10 @@ impl Importer {
     /// Starts afresh if `device` is another one.
     pub fn move_to(&mut self, device: &Arc<Device>) -> Result<()> {
         if !Arc::ptr_eq(device, &self.device) {
-            *self = Self { live: self.live, ..Self::new(device, self.policy)?.timing_copies(self.uploader.timed) };
+            *self = Self {
+                live: self.live,
+                ..Self::new(device, self.policy)?.timing_copies(self.uploader.timed)
+            };
         }
         Ok(())
     }
@@ -66,16 +71,23 @@ impl Importer {
     /// Whether a live stream must do without this frame, because importing it would wait for an earlier buffer
     /// to go back. It waits half a frame first, so that a burst from a decoder is not taken for overload.
     pub fn is_full_for(&self, buffer: &gst::BufferRef, frame_duration: Option<u64>) -> bool {
-        let patience =
-            frame_duration.map_or(BURST_PATIENCE, |length| Duration::from_nanos(length / 2).min(BURST_PATIENCE));
+        let patience = frame_duration.map_or(BURST_PATIENCE, |length| {
+            Duration::from_nanos(length / 2).min(BURST_PATIENCE)
+        });
         self.live
-            && buffer.iter_memories().any(|memory| memory.is_memory_type::<DmaBufMemory>() || va::is_va(memory))
-            && !self.loans.is_at_most_within(self.most_held(buffer) - 1, patience)
+            && buffer
+                .iter_memories()
+                .any(|memory| memory.is_memory_type::<DmaBufMemory>() || va::is_va(memory))
+            && !self
+                .loans
+                .is_at_most_within(self.most_held(buffer) - 1, patience)
     }
 
     fn most_held(&self, buffer: &gst::BufferRef) -> u32 {
         let capacity = self.live.then(|| pool_capacity(buffer)).flatten();
-        capacity.map_or(BUFFERS_HELD, |capacity| (capacity / 2).clamp(BUFFERS_HELD, MOST_LIVE_BUFFERS_HELD))
+        capacity.map_or(BUFFERS_HELD, |capacity| {
+            (capacity / 2).clamp(BUFFERS_HELD, MOST_LIVE_BUFFERS_HELD)
+        })
     }
 
     /// Goes by the memory itself: producers send DMA-BUFs and VA surfaces under plain caps too.
@@ -86,7 +98,11 @@ impl Importer {
             surface.sync(PRODUCER_PATIENCE)?;
             return self.import_or_read_back(
                 picture,
-                if surface.memory.is_memory_type::<DmaBufMemory>() { Route::DmaBuf } else { Route::Va },
+                if surface.memory.is_memory_type::<DmaBufMemory>() {
+                    Route::DmaBuf
+                } else {
+                    Route::Va
+                },
                 |importer| surface.import(&importer.dma_bufs, picture),
                 |importer| Ok((surface.read_back(&mut importer.uploader, picture)?, true)),
             );
@@ -96,7 +112,11 @@ impl Importer {
                 picture,
                 Route::DmaBuf,
                 |importer| planes.import(&importer.dma_bufs),
-                |importer| planes.check_mappable().and_then(|()| importer.upload(picture)),
+                |importer| {
+                    planes
+                        .check_mappable()
+                        .and_then(|()| importer.upload(picture))
+                },
             );
         }
         picture.check_linear()?;
@@ -112,7 +132,14 @@ impl Importer {
             bail!("import=zero-copy forbids a host copy, but the frames are in system memory");
         }
         let (source, host_copy) = self.upload(picture)?;
-        Ok(Imported { source, delivery: Delivery { route: Route::Upload, reason: None }, host_copy })
+        Ok(Imported {
+            source,
+            delivery: Delivery {
+                route: Route::Upload,
+                reason: None,
+            },
+            host_copy,
+        })
     }
 
     fn import_or_read_back(
@@ -133,16 +160,32 @@ impl Importer {
         if self.policy == ImportPolicy::ZeroCopy {
             bail!("import=zero-copy forbids a host copy, but {reason}");
         }
-        let (source, host_copy) = read_back(self).with_context(|| format!("{reason}; reading it back failed too"))?;
-        Ok(Imported { source, delivery: Delivery { route: Route::Readback, reason: Some(reason) }, host_copy })
+        let (source, host_copy) =
+            read_back(self).with_context(|| format!("{reason}; reading it back failed too"))?;
+        Ok(Imported {
+            source,
+            delivery: Delivery {
+                route: Route::Readback,
+                reason: Some(reason),
+            },
+            host_copy,
+        })
     }
 
     fn borrow(&self, picture: &Picture, route: Route, mut source: Source) -> Imported {
         if route != Route::Cuda {
-            self.loans.wait_until_at_most(self.most_held(picture.buffer) - 1);
+            self.loans
+                .wait_until_at_most(self.most_held(picture.buffer) - 1);
         }
         source.borrow(self.loans.borrow(picture.buffer));
-        Imported { source, delivery: Delivery { route, reason: None }, host_copy: false }
+        Imported {
+            source,
+            delivery: Delivery {
+                route,
+                reason: None,
+            },
+            host_copy: false,
+        }
     }
 
     fn upload(&mut self, picture: &Picture) -> Result<(Source, bool)> {
@@ -150,7 +193,12 @@ impl Importer {
     }
 
     /// A pool whose buffers reach the device faster than the producer's own would, with its allocator.
-    pub fn propose_pool(&self, pad: &gst::Pad, caps: &gst::Caps, description: &Description) -> Option<Proposal> {
+    pub fn propose_pool(
+        &self,
+        pad: &gst::Pad,
+        caps: &gst::Caps,
+        description: &Description,
+    ) -> Option<Proposal> {
         let proposal = match (caps::Family::of(caps), self.policy) {
             (caps::Family::Cuda, ImportPolicy::Auto | ImportPolicy::ZeroCopy) => {
                 cuda::exportable_pool(pad, caps, description)
@@ -161,6 +209,8 @@ impl Importer {
             }
             _ => return None,
         };
-        proposal.inspect_err(|error| gst::info!(crate::CAT, obj = pad, "offering no pool: {error:#}")).ok()
+        proposal
+            .inspect_err(|error| gst::info!(crate::CAT, obj = pad, "offering no pool: {error:#}"))
+            .ok()
     }
 }

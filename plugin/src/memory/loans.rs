@@ -27,7 +27,10 @@ struct Receipt(Arc<Loans>);
 impl Loans {
     pub fn borrow(self: &Arc<Self>, buffer: &gst::Buffer) -> Loan {
         *self.count.lock() += 1;
-        Loan { _buffer: buffer.clone(), _receipt: Receipt(self.clone()) }
+        Loan {
+            _buffer: buffer.clone(),
+            _receipt: Receipt(self.clone()),
+        }
     }
 
     pub fn wait_until_at_most(&self, most: u32) {
@@ -36,7 +39,8 @@ impl Loans {
 
     pub fn is_at_most_within(&self, most: u32, patience: Duration) -> bool {
         let mut count = self.count.lock();
-        self.returned.wait_while_for(&mut count, |count| *count > most, patience);
+        self.returned
+            .wait_while_for(&mut count, |count| *count > most, patience);
         *count <= most
     }
 }
@@ -51,7 +55,8 @@ impl Drop for Receipt {
 /// How many buffers the pool that this one came from may grow to. None if it has no pool.
 pub fn pool_capacity(buffer: &gst::BufferRef) -> Option<u32> {
     // SAFETY: a buffer holds its pool, if it has one, until it goes back to it.
-    let pool: Option<gst::BufferPool> = unsafe { gst::glib::translate::from_glib_none((*buffer.as_ptr()).pool) };
+    let pool: Option<gst::BufferPool> =
+        unsafe { gst::glib::translate::from_glib_none((*buffer.as_ptr()).pool) };
     let (.., most) = pool?.config().params()?;
     Some(if most == 0 { u32::MAX } else { most })
 }

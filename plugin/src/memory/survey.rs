@@ -21,35 +21,68 @@ pub struct DeviceSurvey {
 
 /// GStreamer must have been initialised.
 pub fn survey() -> Result<Vec<DeviceSurvey>> {
-    let describe = |Listing { index, name, driver, software }| {
+    let describe = |Listing {
+                        index,
+                        name,
+                        driver,
+                        software,
+                    }| {
         let routes = Device::open(&DeviceChoice::Index(index)).map(|device| routes(&device));
-        DeviceSurvey { index, name, driver, software, routes }
+        DeviceSurvey {
+            index,
+            name,
+            driver,
+            software,
+            routes,
+        }
     };
     Ok(Listing::all()?.into_iter().map(describe).collect())
 }
 
 fn routes(device: &Device) -> Vec<(&'static str, Result<String>)> {
-    let queue = if device.has_transfer_queue() { "on the transfer queue" } else { "on the compute queue" };
+    let queue = if device.has_transfer_queue() {
+        "on the transfer queue"
+    } else {
+        "on the compute queue"
+    };
     vec![
         (Route::DmaBuf.name(), dma_bufs(device)),
         (Route::Va.name(), va_surfaces(device)),
-        (Route::Cuda.name(), cuda::ordinal_of(device).map(|ordinal| format!("from CUDA device {ordinal}"))),
+        (
+            Route::Cuda.name(),
+            cuda::ordinal_of(device).map(|ordinal| format!("from CUDA device {ordinal}")),
+        ),
         (Route::Upload.name(), Ok(queue.to_owned())),
     ]
 }
 
 fn dma_bufs(device: &Device) -> Result<String> {
-    anyhow::ensure!(device.imports_dma_bufs(), "the driver lacks VK_EXT_external_memory_dma_buf");
-    let tiled =
-        importable_modifiers(device, &pixel_format(VideoFormat::Nv12)).into_iter().filter(|&found| found != LINEAR);
+    anyhow::ensure!(
+        device.imports_dma_bufs(),
+        "the driver lacks VK_EXT_external_memory_dma_buf"
+    );
+    let tiled = importable_modifiers(device, &pixel_format(VideoFormat::Nv12))
+        .into_iter()
+        .filter(|&found| found != LINEAR);
     let tiled: Vec<_> = tiled.map(|modifier| format!("{modifier:#018x}")).collect();
-    Ok(if tiled.is_empty() { "linear only".to_owned() } else { format!("linear, and NV12 as {}", tiled.join(", ")) })
+    Ok(if tiled.is_empty() {
+        "linear only".to_owned()
+    } else {
+        format!("linear, and NV12 as {}", tiled.join(", "))
+    })
 }
 
 fn va_surfaces(device: &Device) -> Result<String> {
     dma_bufs(device)?;
     va::check_libraries()?;
-    let nodes = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten().map(|entry| entry.path());
-    let node = nodes.filter(|node| device.adapter.owns(node)).max().context("it has no DRM node")?;
+    let nodes = std::fs::read_dir("/dev/dri")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let node = nodes
+        .filter(|node| device.adapter.owns(node))
+        .max()
+        .context("it has no DRM node")?;
     Ok(format!("from {}", node.display()))
 }

@@ -30,7 +30,12 @@ pub struct Likeness {
 fn mean_of(one: &[f32; CELLS], other: &[f32; CELLS], term: impl Fn(f32, f32) -> f32) -> f32 {
     const LANES: usize = 16;
     let mut sums = [0.0; LANES];
-    for (one, other) in one.as_chunks::<LANES>().0.iter().zip(other.as_chunks::<LANES>().0) {
+    for (one, other) in one
+        .as_chunks::<LANES>()
+        .0
+        .iter()
+        .zip(other.as_chunks::<LANES>().0)
+    {
         for lane in 0..LANES {
             sums[lane] += term(one[lane], other[lane]);
         }
@@ -40,7 +45,12 @@ fn mean_of(one: &[f32; CELLS], other: &[f32; CELLS], term: impl Fn(f32, f32) -> 
 
 impl From<&Fingerprint> for Likeness {
     fn from(fingerprint: &Fingerprint) -> Self {
-        let mut likeness = Self { cells: [0.0; CELLS], mean: 0.0, variance: 0.0, identity: 0 };
+        let mut likeness = Self {
+            cells: [0.0; CELLS],
+            mean: 0.0,
+            variance: 0.0,
+            identity: 0,
+        };
         likeness.redraw(fingerprint);
         likeness
     }
@@ -49,8 +59,12 @@ impl From<&Fingerprint> for Likeness {
 impl Likeness {
     /// Makes this the likeness of another picture.
     pub(super) fn redraw(&mut self, Fingerprint(cells): &Fingerprint) {
-        let mean = cells.iter().map(|&cell| u32::from(cell)).sum::<u32>() as f32 / (CELLS as f32 * LEVEL);
-        self.cells.iter_mut().zip(cells).for_each(|(ours, &cell)| *ours = f32::from(cell) / LEVEL - mean);
+        let mean =
+            cells.iter().map(|&cell| u32::from(cell)).sum::<u32>() as f32 / (CELLS as f32 * LEVEL);
+        self.cells
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(ours, &cell)| *ours = f32::from(cell) / LEVEL - mean);
         self.variance = mean_of(&self.cells, &self.cells, |cell, _| cell * cell);
         (self.mean, self.identity) = (mean, FxBuildHasher.hash_one(cells));
     }
@@ -69,20 +83,28 @@ impl Likeness {
 
     /// Between two pictures of one stream.
     pub fn change(&self, other: &Self) -> f32 {
-        mean_of(&self.cells, &other.cells, |one, other| (one - other).powi(2)) + (self.mean - other.mean).powi(2)
+        mean_of(&self.cells, &other.cells, |one, other| {
+            (one - other).powi(2)
+        }) + (self.mean - other.mean).powi(2)
     }
 
     /// How much the change between two distorted pictures differs from that between their references.
     /// Whatever stays the same, be it a logo or a still background, cancels out.
     pub fn drift(distorted: [&Self; 2], reference: [&Self; 2]) -> f32 {
-        let cells = |[from, to]: [&Self; 2]| std::array::from_fn(|cell| to.cells[cell] - from.cells[cell]);
+        let cells =
+            |[from, to]: [&Self; 2]| std::array::from_fn(|cell| to.cells[cell] - from.cells[cell]);
         let mean = |[from, to]: [&Self; 2]| to.mean - from.mean;
-        mean_of(&cells(distorted), &cells(reference), |one, other| (one - other).powi(2))
-            + (mean(distorted) - mean(reference)).powi(2)
+        mean_of(&cells(distorted), &cells(reference), |one, other| {
+            (one - other).powi(2)
+        }) + (mean(distorted) - mean(reference)).powi(2)
     }
 
     /// The share of the picture that is brighter than `level`.
     pub fn share_above(&self, level: f32) -> f32 {
-        self.cells.iter().filter(|&&cell| cell + self.mean > level).count() as f32 / CELLS as f32
+        self.cells
+            .iter()
+            .filter(|&&cell| cell + self.mean > level)
+            .count() as f32
+            / CELLS as f32
     }
 }

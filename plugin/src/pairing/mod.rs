@@ -52,8 +52,14 @@ pub struct Stamp {
 /// Every distorted frame gets one of the first two, in order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ruling {
-    Pair { index: u64, reference: u64, distorted: u64 },
-    Unmatched { distorted: u64 },
+    Pair {
+        index: u64,
+        reference: u64,
+        distorted: u64,
+    },
+    Unmatched {
+        distorted: u64,
+    },
     Aligned(Alignment),
 }
 
@@ -96,13 +102,28 @@ pub struct Pairer {
 
 impl Pairer {
     pub fn new(rule: Rule, counted: Range<u64>) -> Self {
-        let aligner = if let Rule::Content { max_delay } = rule { Some(Aligner::new(max_delay)) } else { None };
-        Self { rule, streams: Default::default(), aligner, pair_count: 0, counted, rulings: VecDeque::new() }
+        let aligner = if let Rule::Content { max_delay } = rule {
+            Some(Aligner::new(max_delay))
+        } else {
+            None
+        };
+        Self {
+            rule,
+            streams: Default::default(),
+            aligner,
+            pair_count: 0,
+            counted,
+            rulings: VecDeque::new(),
+        }
     }
 
     pub fn push(&mut self, side: Side, timing: Timing, likeness: Option<Arc<Likeness>>) {
         let stream = &mut self.streams[side as usize];
-        stream.waiting.push_back(Stamp { index: stream.census.received, timing, likeness });
+        stream.waiting.push_back(Stamp {
+            index: stream.census.received,
+            timing,
+            likeness,
+        });
         stream.latest = Some(timing);
         stream.census.first_time.get_or_insert(timing.time);
         stream.census.received += 1;
@@ -154,7 +175,9 @@ impl Pairer {
 
     /// How many frames of `side` wait because of the delay, or the search for it, and not because the side is ahead.
     pub fn parked(&self, side: Side) -> usize {
-        self.streams[side as usize].unshown.saturating_sub(self.first_unsettled(side)) as usize
+        self.streams[side as usize]
+            .unshown
+            .saturating_sub(self.first_unsettled(side)) as usize
     }
 
     pub fn has_ended(&self, side: Side) -> bool {
@@ -170,7 +193,10 @@ impl Pairer {
     pub fn motion_extent(&self) -> (u64, bool) {
         let [references, distorted] = Side::BOTH.map(|side| self.census(side).received);
         match self.rule {
-            Rule::Index => (references.min(distorted), self.is_exhausted(Reference) || self.is_exhausted(Distorted)),
+            Rule::Index => (
+                references.min(distorted),
+                self.is_exhausted(Reference) || self.is_exhausted(Distorted),
+            ),
             Rule::Time | Rule::Content { .. } => (references, self.has_ended(Reference)),
         }
     }
@@ -185,7 +211,9 @@ impl Pairer {
         while let Some(decision) = self.decide() {
             match decision {
                 Decision::Pair => self.pair_heads(),
-                Decision::Discard(side) => self.discard_before(side, self.first_unsettled(side) + 1),
+                Decision::Discard(side) => {
+                    self.discard_before(side, self.first_unsettled(side) + 1)
+                }
             }
         }
         for side in Side::BOTH {
@@ -198,28 +226,38 @@ impl Pairer {
     }
 
     fn decide(&self) -> Option<Decision> {
-        let waiting = |side: Side, position: usize| self.streams[side as usize].waiting.get(position);
+        let waiting =
+            |side: Side, position: usize| self.streams[side as usize].waiting.get(position);
         match self.rule {
             Rule::Time => nearest::decide(
                 |side, position| waiting(side, position).map(|stamp| stamp.timing),
                 Side::BOTH.map(|side| self.has_ended(side)),
             ),
             // The indices differ only after live frames have expired.
-            Rule::Index => Some(match waiting(Reference, 0)?.index.cmp(&waiting(Distorted, 0)?.index) {
-                std::cmp::Ordering::Less => Decision::Discard(Reference),
-                std::cmp::Ordering::Equal => Decision::Pair,
-                std::cmp::Ordering::Greater => Decision::Discard(Distorted),
-            }),
+            Rule::Index => Some(
+                match waiting(Reference, 0)?
+                    .index
+                    .cmp(&waiting(Distorted, 0)?.index)
+                {
+                    std::cmp::Ordering::Less => Decision::Discard(Reference),
+                    std::cmp::Ordering::Equal => Decision::Pair,
+                    std::cmp::Ordering::Greater => Decision::Discard(Distorted),
+                },
+            ),
             Rule::Content { .. } => None,
         }
     }
 
     /// Shows frames to the aligner in the order of their times, so that files give the same pairs however they race.
     fn align(&mut self) {
-        while self.aligner.is_some() && !Side::BOTH.into_iter().any(|side| self.is_exhausted(side)) {
+        while self.aligner.is_some() && !Side::BOTH.into_iter().any(|side| self.is_exhausted(side))
+        {
             let next = self.next_to_show();
-            let all_shown = Side::BOTH.map(|side| self.has_ended(side) && self.unshown(side).is_none());
-            let Some(aligner) = &mut self.aligner else { return };
+            let all_shown =
+                Side::BOTH.map(|side| self.has_ended(side) && self.unshown(side).is_none());
+            let Some(aligner) = &mut self.aligner else {
+                return;
+            };
             aligner.set_ended(all_shown);
             let more = next.is_some();
             if let Some((side, stamp)) = next {
@@ -243,22 +281,34 @@ impl Pairer {
     fn next_to_show(&self) -> Option<(Side, Stamp)> {
         let is_due = |&(side, stamp): &(Side, &Stamp)| {
             let other = &self.streams[side.other() as usize];
-            let overtaken = other.latest.is_some_and(|latest| latest.time >= stamp.timing.time);
+            let overtaken = other
+                .latest
+                .is_some_and(|latest| latest.time >= stamp.timing.time);
             self.streams[side as usize].live
                 || other.ended
                 || self.unshown(side.other()).is_some()
                 || other.live && overtaken
         };
-        let heads = Side::BOTH.into_iter().filter_map(|side| Some((side, self.unshown(side)?)));
-        let (side, stamp) = heads.filter(is_due).min_by_key(|(_, stamp)| stamp.timing.time)?;
+        let heads = Side::BOTH
+            .into_iter()
+            .filter_map(|side| Some((side, self.unshown(side)?)));
+        let (side, stamp) = heads
+            .filter(is_due)
+            .min_by_key(|(_, stamp)| stamp.timing.time)?;
         Some((side, stamp.clone()))
     }
 
     fn apply_findings(&mut self) {
-        while let Some(finding) = self.aligner.as_mut().and_then(|aligner| aligner.findings.pop_front()) {
+        while let Some(finding) = self
+            .aligner
+            .as_mut()
+            .and_then(|aligner| aligner.findings.pop_front())
+        {
             match finding {
                 Finding::Pair(indices) => {
-                    Side::BOTH.into_iter().for_each(|side| self.discard_before(side, indices[side as usize]));
+                    Side::BOTH
+                        .into_iter()
+                        .for_each(|side| self.discard_before(side, indices[side as usize]));
                     self.pair_heads();
                 }
                 Finding::Past(side, end) => self.discard_before(side, end),
@@ -268,11 +318,20 @@ impl Pairer {
     }
 
     fn rule_that(&mut self, ruling: Ruling) {
-        self.rulings.push_back((ruling, self.streams.each_ref().map(|stream| stream.census.unmatched)));
+        self.rulings.push_back((
+            ruling,
+            self.streams
+                .each_ref()
+                .map(|stream| stream.census.unmatched),
+        ));
     }
 
     fn pair_heads(&mut self) {
-        if let [Some(reference), Some(distorted)] = self.streams.each_mut().map(|stream| stream.waiting.pop_front()) {
+        if let [Some(reference), Some(distorted)] = self
+            .streams
+            .each_mut()
+            .map(|stream| stream.waiting.pop_front())
+        {
             self.rule_that(Ruling::Pair {
                 index: self.pair_count,
                 reference: reference.index,
@@ -291,7 +350,8 @@ impl Pairer {
     }
 
     fn count_unmatched(&mut self, side: Side, index: u64) {
-        self.streams[side as usize].census.unmatched += u64::from(self.counted.contains(&self.pair_count));
+        self.streams[side as usize].census.unmatched +=
+            u64::from(self.counted.contains(&self.pair_count));
         if side == Distorted {
             self.rule_that(Ruling::Unmatched { distorted: index });
         }
@@ -300,12 +360,21 @@ impl Pairer {
     /// For a frame that came after the other side's last.
     fn count_surplus(&mut self, side: Side, Stamp { index, timing, .. }: &Stamp) {
         let delay = self.aligner.as_ref().map_or(0, Aligner::delay);
-        let on_other_side = timing.time.saturating_add(if side == Reference { delay } else { -delay });
+        let on_other_side =
+            timing
+                .time
+                .saturating_add(if side == Reference { delay } else { -delay });
         let middle = on_other_side.saturating_add_unsigned(timing.duration.unwrap_or(0) / 2);
-        let end_of = |last: Timing| last.time.saturating_add_unsigned(last.duration.unwrap_or(0));
+        let end_of = |last: Timing| {
+            last.time
+                .saturating_add_unsigned(last.duration.unwrap_or(0))
+        };
         let overlaps = self.rule != Rule::Index
-            && self.streams[side.other() as usize].latest.is_some_and(|last| middle < end_of(last));
-        self.streams[side as usize].census.longer |= !overlaps && self.pair_count < self.counted.end;
+            && self.streams[side.other() as usize]
+                .latest
+                .is_some_and(|last| middle < end_of(last));
+        self.streams[side as usize].census.longer |=
+            !overlaps && self.pair_count < self.counted.end;
         // How much of a longer reference has been read by now is chance, so it is not counted.
         if overlaps || side == Distorted {
             self.count_unmatched(side, *index);

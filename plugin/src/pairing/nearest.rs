@@ -9,7 +9,10 @@ pub const SAME_TIME: u64 = 1_000_000;
 
 /// What to do with the oldest frame of each side, or nothing if that depends on frames to come.
 /// `waiting` gives a side's frame at a position.
-pub(super) fn decide(waiting: impl Fn(Side, usize) -> Option<Timing>, ended: [bool; 2]) -> Option<Decision> {
+pub(super) fn decide(
+    waiting: impl Fn(Side, usize) -> Option<Timing>,
+    ended: [bool; 2],
+) -> Option<Decision> {
     let (reference, distorted) = (waiting(Reference, 0)?, waiting(Distorted, 0)?);
     let (side, early, late) = if reference.time <= distorted.time {
         (Reference, reference, distorted)
@@ -26,9 +29,16 @@ pub(super) fn decide(waiting: impl Fn(Side, usize) -> Option<Timing>, ended: [bo
     }
     // Durations may be missing or wrong, so only the next frame can show that this one is nearest.
     let is_nearest = match waiting(side, 1) {
-        Some(next) => gap <= next.time.abs_diff(late.time) && within_half(Some(next.time.abs_diff(early.time))),
+        Some(next) => {
+            gap <= next.time.abs_diff(late.time)
+                && within_half(Some(next.time.abs_diff(early.time)))
+        }
         None if ended[side as usize] => early.duration.or(late.duration).is_some(),
         None => return None,
     };
-    Some(if is_nearest { Decision::Pair } else { Decision::Discard(side) })
+    Some(if is_nearest {
+        Decision::Pair
+    } else {
+        Decision::Discard(side)
+    })
 }

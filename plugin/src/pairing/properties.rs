@@ -27,7 +27,10 @@ fn stream(pictures: &[Arc<Likeness>], rng: &mut Rng) -> Vec<Frame> {
             _ => {}
         }
         (time, moment) = (time.saturating_add(step.0), moment + step.1);
-        (Timing { time, duration }, is_read.then(|| pictures[moment % pictures.len()].clone()))
+        (
+            Timing { time, duration },
+            is_read.then(|| pictures[moment % pictures.len()].clone()),
+        )
     };
     (0..pictures.len()).map(frame).collect()
 }
@@ -35,7 +38,9 @@ fn stream(pictures: &[Arc<Likeness>], rng: &mut Rng) -> Vec<Frame> {
 /// The rulings, once both streams have been sent in a random order. Live frames expire at random.
 fn rule_on(rule: Rule, streams: &[Vec<Frame>; 2], live: bool, rng: &mut Rng) -> Vec<Ruling> {
     let (mut pairer, bias) = (Pairer::new(rule, 0..u64::MAX), rng.f32());
-    Side::BOTH.into_iter().for_each(|side| pairer.set_live(side, live && rng.bool()));
+    Side::BOTH
+        .into_iter()
+        .for_each(|side| pairer.set_live(side, live && rng.bool()));
     let mut rest = streams.each_ref().map(|stream| stream.iter());
     while !Side::BOTH.into_iter().all(|side| pairer.has_ended(side)) {
         let side = Side::BOTH[usize::from(rng.f32() < 0.1 + 0.8 * bias)];
@@ -48,7 +53,10 @@ fn rule_on(rule: Rule, streams: &[Vec<Frame>; 2], live: bool, rng: &mut Rng) -> 
         }
     }
     assert!(pairer.is_complete());
-    assert_eq!(pairer.pair_count() + pairer.census(Distorted).unmatched, streams[1].len() as u64);
+    assert_eq!(
+        pairer.pair_count() + pairer.census(Distorted).unmatched,
+        streams[1].len() as u64
+    );
     pairer.rulings.iter().map(|&(ruling, _)| ruling).collect()
 }
 
@@ -56,18 +64,35 @@ fn rule_on(rule: Rule, streams: &[Vec<Frame>; 2], live: bool, rng: &mut Rng) -> 
 fn every_frame_is_settled_once_in_order_and_files_do_not_race() {
     let mut pair_count = 0;
     repeat(600, |rng| {
-        let picture = |rng: &mut Rng| Arc::new(Likeness::from(&Fingerprint(std::array::from_fn(|_| rng.u16(..)))));
+        let picture = |rng: &mut Rng| {
+            Arc::new(Likeness::from(&Fingerprint(std::array::from_fn(|_| {
+                rng.u16(..)
+            }))))
+        };
         let pictures: Vec<_> = (0..rng.usize(1..80)).map(|_| picture(rng)).collect();
         let streams = [(); 2].map(|_| stream(&pictures, rng));
-        let rule = [Rule::Time, Rule::Index, Rule::Content { max_delay: rng.u64(..2_000_000_000) }][rng.usize(..3)];
+        let rule = [
+            Rule::Time,
+            Rule::Index,
+            Rule::Content {
+                max_delay: rng.u64(..2_000_000_000),
+            },
+        ][rng.usize(..3)];
         let live = rng.bool();
         let rulings = rule_on(rule, &streams, live, rng);
 
         let (mut next, mut may_pair) = ([0; 2], !matches!(rule, Rule::Content { .. }));
         for &ruling in &rulings {
             match ruling {
-                Ruling::Pair { reference, distorted, .. } => {
-                    assert!(may_pair && reference >= next[0] && distorted == next[1], "{rulings:?}");
+                Ruling::Pair {
+                    reference,
+                    distorted,
+                    ..
+                } => {
+                    assert!(
+                        may_pair && reference >= next[0] && distorted == next[1],
+                        "{rulings:?}"
+                    );
                     (next, pair_count) = ([reference + 1, distorted + 1], pair_count + 1);
                 }
                 Ruling::Unmatched { distorted } => {

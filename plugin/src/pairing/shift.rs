@@ -44,44 +44,81 @@ impl ShiftWatch {
 
     /// The first reference frame that may still be asked for, if pairs are waiting.
     pub fn first_needed(&self, next_reference: u64) -> u64 {
-        self.pairs.front().map_or(next_reference, |&(_, reference)| reference).saturating_sub(REACH)
+        self.pairs
+            .front()
+            .map_or(next_reference, |&(_, reference)| reference)
+            .saturating_sub(REACH)
     }
 
     /// Gives a shift at most once. `references` are in order, and `complete` says that no more will come.
     pub fn examine(&mut self, references: &VecDeque<Stamp>, complete: bool) -> Option<Shift> {
         let newest = references.back().map_or(0, |stamp| stamp.index);
-        while self.pairs.front().is_some_and(|(_, reference)| complete || reference + REACH <= newest) {
+        while self
+            .pairs
+            .front()
+            .is_some_and(|(_, reference)| complete || reference + REACH <= newest)
+        {
             let (distorted, partner) = self.pairs.pop_front()?;
             if self.suspicion.is_some() || distorted.index % SAMPLING == 0 {
                 self.weigh(&distorted, partner, references);
             }
             if let Some((shift, _)) = self.suspicion.filter(|&(_, count)| count >= CONVINCING) {
-                *self = Self { done: true, ..Self::default() };
+                *self = Self {
+                    done: true,
+                    ..Self::default()
+                };
                 return Some(shift);
             }
         }
         None
     }
 
-    fn weigh(&mut self, distorted: &Stamp, partner: u64, references: &VecDeque<Stamp>) -> Option<()> {
+    fn weigh(
+        &mut self,
+        distorted: &Stamp,
+        partner: u64,
+        references: &VecDeque<Stamp>,
+    ) -> Option<()> {
         let likeness = distorted.likeness.as_deref()?;
         let first = references.partition_point(|stamp| stamp.index + REACH < partner);
-        let nearby = references.range(first..).take_while(|stamp| stamp.index <= partner + REACH);
+        let nearby = references
+            .range(first..)
+            .take_while(|stamp| stamp.index <= partner + REACH);
         let mut distances = Vec::with_capacity(2 * REACH as usize + 1);
-        distances.extend(nearby.filter_map(|stamp| Some((stamp, likeness.distance(stamp.likeness.as_deref()?)))));
-        let own = distances.iter().find(|(stamp, _)| stamp.index == partner)?.1;
-        let &(best, least) = distances.iter().min_by(|one, other| one.1.total_cmp(&other.1))?;
+        distances.extend(
+            nearby.filter_map(|stamp| Some((stamp, likeness.distance(stamp.likeness.as_deref()?)))),
+        );
+        let own = distances
+            .iter()
+            .find(|(stamp, _)| stamp.index == partner)?
+            .1;
+        let &(best, least) = distances
+            .iter()
+            .min_by(|one, other| one.1.total_cmp(&other.1))?;
         if least * FAR_BETTER < own && least <= likeness.tolerance() {
             let frames = best.index as i64 - partner as i64;
             let delay = distorted.timing.time.saturating_sub(best.timing.time);
             // A picture from before the reference's start is nearest to its first frame, but not near.
-            let began_midway = self.best_right.is_some_and(|right| right < least * FAR_BETTER);
-            let fresh = Shift { distorted: distorted.index, frames, delay, began_midway };
-            let (shift, count) = self.suspicion.filter(|(shift, _)| shift.frames == frames).unwrap_or((fresh, 0));
+            let began_midway = self
+                .best_right
+                .is_some_and(|right| right < least * FAR_BETTER);
+            let fresh = Shift {
+                distorted: distorted.index,
+                frames,
+                delay,
+                began_midway,
+            };
+            let (shift, count) = self
+                .suspicion
+                .filter(|(shift, _)| shift.frames == frames)
+                .unwrap_or((fresh, 0));
             self.suspicion = Some((shift, count + 1));
         } else if best.index == partner {
             self.suspicion = None;
-            if distances.iter().any(|&(_, distance)| own * FAR_BETTER < distance) {
+            if distances
+                .iter()
+                .any(|&(_, distance)| own * FAR_BETTER < distance)
+            {
                 self.best_right = Some(self.best_right.map_or(own, |right| right.min(own)));
             }
         }

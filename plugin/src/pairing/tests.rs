@@ -7,7 +7,10 @@ const MS: i64 = 1_000_000;
 fn stream(times: impl IntoIterator<Item = i64>, duration: Option<i64>) -> Vec<Timing> {
     times
         .into_iter()
-        .map(|time| Timing { time: time * MS, duration: duration.map(|length| (length * MS) as u64) })
+        .map(|time| Timing {
+            time: time * MS,
+            duration: duration.map(|length| (length * MS) as u64),
+        })
         .collect()
 }
 
@@ -19,7 +22,11 @@ fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
         let mut pairer = Pairer::new(rule, ALL);
         let mut remaining = streams.map(|stream| stream.iter());
         for turn in 0..streams[0].len() + streams[1].len() + 2 {
-            let side = if pairer.has_ended(pick(turn)) { pick(turn).other() } else { pick(turn) };
+            let side = if pairer.has_ended(pick(turn)) {
+                pick(turn).other()
+            } else {
+                pick(turn)
+            };
             match remaining[side as usize].next() {
                 Some(&timing) => pairer.push(side, timing, None),
                 None => pairer.end(side),
@@ -27,11 +34,18 @@ fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
         }
         assert!(pairer.is_complete());
         let pair = |(ruling, _): &(Ruling, _)| match *ruling {
-            Ruling::Pair { reference, distorted, .. } => Some((reference, distorted)),
+            Ruling::Pair {
+                reference,
+                distorted,
+                ..
+            } => Some((reference, distorted)),
             _ => None,
         };
         let pairs = pairer.rulings.iter().filter_map(pair).collect();
-        (pairs, Side::BOTH.map(|side| (pairer.census(side).unmatched, pairer.census(side).longer)))
+        (
+            pairs,
+            Side::BOTH.map(|side| (pairer.census(side).unmatched, pairer.census(side).longer)),
+        )
     };
     let outcome = run(|turn| Side::BOTH[turn % 2]);
     assert_eq!(run(|_| Reference), outcome);
@@ -41,38 +55,72 @@ fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
 
 #[test]
 fn a_lost_frame_leaves_one_unmatched() {
-    let (whole, holed) = (stream([0, 40, 80, 120], Some(40)), stream([0, 40, 120], Some(40)));
-    assert_eq!(pair_up(Rule::Time, [&whole, &holed]), (vec![(0, 0), (1, 1), (3, 2)], [(1, false), (0, false)]));
-    assert_eq!(pair_up(Rule::Time, [&holed, &whole]), (vec![(0, 0), (1, 1), (2, 3)], [(0, false), (1, false)]));
+    let (whole, holed) = (
+        stream([0, 40, 80, 120], Some(40)),
+        stream([0, 40, 120], Some(40)),
+    );
+    assert_eq!(
+        pair_up(Rule::Time, [&whole, &holed]),
+        (vec![(0, 0), (1, 1), (3, 2)], [(1, false), (0, false)])
+    );
+    assert_eq!(
+        pair_up(Rule::Time, [&holed, &whole]),
+        (vec![(0, 0), (1, 1), (2, 3)], [(0, false), (1, false)])
+    );
 }
 
 #[test]
 fn a_faster_side_is_not_longer_and_nothing_repeats() {
     let (fast, slow) = (stream([0, 20, 40, 60], Some(20)), stream([0, 40], Some(40)));
-    assert_eq!(pair_up(Rule::Time, [&fast, &slow]), (vec![(0, 0), (2, 1)], [(2, false), (0, false)]));
-    assert_eq!(pair_up(Rule::Time, [&slow, &fast]), (vec![(0, 0), (1, 2)], [(0, false), (2, false)]));
+    assert_eq!(
+        pair_up(Rule::Time, [&fast, &slow]),
+        (vec![(0, 0), (2, 1)], [(2, false), (0, false)])
+    );
+    assert_eq!(
+        pair_up(Rule::Time, [&slow, &fast]),
+        (vec![(0, 0), (1, 2)], [(0, false), (2, false)])
+    );
 }
 
 #[test]
 fn the_nearest_frame_wins_when_durations_are_missing_or_wrong() {
     for duration in [None, Some(1000)] {
-        let (reference, distorted) = (stream([0, 40, 80, 120], duration), stream([37, 83], duration));
-        assert_eq!(pair_up(Rule::Time, [&reference, &distorted]).0, [(1, 0), (2, 1)]);
+        let (reference, distorted) = (
+            stream([0, 40, 80, 120], duration),
+            stream([37, 83], duration),
+        );
+        assert_eq!(
+            pair_up(Rule::Time, [&reference, &distorted]).0,
+            [(1, 0), (2, 1)]
+        );
     }
 }
 
 #[test]
 fn streams_that_do_not_overlap_give_no_pair() {
     for duration in [None, Some(40)] {
-        assert_eq!(pair_up(Rule::Time, [&stream([0, 40], duration), &stream([500, 540], duration)]).0, []);
+        assert_eq!(
+            pair_up(
+                Rule::Time,
+                [&stream([0, 40], duration), &stream([500, 540], duration)]
+            )
+            .0,
+            []
+        );
     }
 }
 
 #[test]
 fn index_pairing_ignores_time_and_the_surplus() {
     let (long, short) = (stream([0, 40, 80], Some(40)), stream([900, 10], None));
-    assert_eq!(pair_up(Rule::Index, [&long, &short]), (vec![(0, 0), (1, 1)], [(0, true), (0, false)]));
-    assert_eq!(pair_up(Rule::Index, [&short, &long]), (vec![(0, 0), (1, 1)], [(0, false), (1, true)]));
+    assert_eq!(
+        pair_up(Rule::Index, [&long, &short]),
+        (vec![(0, 0), (1, 1)], [(0, true), (0, false)])
+    );
+    assert_eq!(
+        pair_up(Rule::Index, [&short, &long]),
+        (vec![(0, 0), (1, 1)], [(0, false), (1, true)])
+    );
 }
 
 #[test]
@@ -81,5 +129,15 @@ fn expired_frames_keep_their_index() {
     (0..3).for_each(|_| pairer.push(Reference, Timing::default(), None));
     pairer.expire(Reference, 2);
     (0..3).for_each(|_| pairer.push(Distorted, Timing::default(), None));
-    assert_eq!(pairer.rulings.back(), Some(&(Ruling::Pair { index: 0, reference: 2, distorted: 2 }, [2, 2])));
+    assert_eq!(
+        pairer.rulings.back(),
+        Some(&(
+            Ruling::Pair {
+                index: 0,
+                reference: 2,
+                distorted: 2
+            },
+            [2, 2]
+        ))
+    );
 }

@@ -13,8 +13,15 @@ use super::{Conditions, PairInfo, Reason, Tally};
 use crate::pairing::{Alignment, Lock};
 use crate::scoring::{AlarmChange, Column, Statistics};
 
-const PERCENTILES: [(&str, f64); 7] =
-    [("median", 50.0), ("p1", 1.0), ("p5", 5.0), ("p10", 10.0), ("p90", 90.0), ("p95", 95.0), ("p99", 99.0)];
+const PERCENTILES: [(&str, f64); 7] = [
+    ("median", 50.0),
+    ("p1", 1.0),
+    ("p5", 5.0),
+    ("p10", 10.0),
+    ("p90", 90.0),
+    ("p95", 95.0),
+    ("p99", 99.0),
+];
 
 /// GStreamer's own value for an unknown time.
 fn time_or_none(time: Option<u64>) -> u64 {
@@ -22,10 +29,18 @@ fn time_or_none(time: Option<u64>) -> u64 {
 }
 
 pub fn setup(conditions: &Conditions, columns: &[Column]) -> Structure {
-    let Conditions { device, deliveries: [reference, distorted], shape, sources, .. } = conditions;
+    let Conditions {
+        device,
+        deliveries: [reference, distorted],
+        shape,
+        sources,
+        ..
+    } = conditions;
     let reasons = [("ref_sink", reference), ("dist_sink", distorted)];
-    let reasons: Vec<_> =
-        reasons.iter().filter_map(|(pad, delivery)| Some(format!("{pad}: {}", delivery.reason.as_ref()?))).collect();
+    let reasons: Vec<_> = reasons
+        .iter()
+        .filter_map(|(pad, delivery)| Some(format!("{pad}: {}", delivery.reason.as_ref()?)))
+        .collect();
     Structure::builder("vmafcompare-setup")
         .field("device", device)
         .field("ref-import", reference.route.name())
@@ -39,7 +54,10 @@ pub fn setup(conditions: &Conditions, columns: &[Column]) -> Structure {
         .field("dist-width", u64::from(sources[1].width))
         .field("dist-height", u64::from(sources[1].height))
         .field("dist-depth", u64::from(sources[1].depth))
-        .field("keys", gst::Array::new(columns.iter().map(|column| column.key.as_str())))
+        .field(
+            "keys",
+            gst::Array::new(columns.iter().map(|column| column.key.as_str())),
+        )
         .field_if("reason", reasons.join("; "), !reasons.is_empty())
         .build()
 }
@@ -53,9 +71,15 @@ const PAIR_FIELDS: [(&str, ReadField); 9] = [
     ("dist-index", |pair| pair.dist_index.to_send_value()),
     ("pts", |pair| time_or_none(pair.times.pts).to_send_value()),
     ("ref-pts", |pair| time_or_none(pair.ref_pts).to_send_value()),
-    ("running-time", |pair| time_or_none(pair.times.running_time).to_send_value()),
-    ("stream-time", |pair| time_or_none(pair.times.stream_time).to_send_value()),
-    ("duration", |pair| time_or_none(pair.times.duration).to_send_value()),
+    ("running-time", |pair| {
+        time_or_none(pair.times.running_time).to_send_value()
+    }),
+    ("stream-time", |pair| {
+        time_or_none(pair.times.stream_time).to_send_value()
+    }),
+    ("duration", |pair| {
+        time_or_none(pair.times.duration).to_send_value()
+    }),
     ("discont", |pair| pair.times.discont.to_send_value()),
 ];
 
@@ -65,12 +89,22 @@ pub struct FrameFields(Vec<Quark>);
 impl FrameFields {
     pub fn new(columns: &[Column]) -> Self {
         let keys = columns.iter().map(|column| column.key.as_str());
-        Self(PAIR_FIELDS.iter().map(|(name, _)| *name).chain(keys).map(Quark::from_str).collect())
+        Self(
+            PAIR_FIELDS
+                .iter()
+                .map(|(name, _)| *name)
+                .chain(keys)
+                .map(Quark::from_str)
+                .collect(),
+        )
     }
 
     pub fn message(&self, pair: &PairInfo, scores: &[f64]) -> Structure {
         let mut message = Structure::new_empty(gst::glib::gstr!("vmafcompare-frame"));
-        let values = PAIR_FIELDS.iter().map(|(_, read)| read(pair)).chain(scores.iter().map(f64::to_send_value));
+        let values = PAIR_FIELDS
+            .iter()
+            .map(|(_, read)| read(pair))
+            .chain(scores.iter().map(f64::to_send_value));
         for (&name, value) in self.0.iter().zip(values) {
             #[expect(
                 deprecated,
@@ -92,7 +126,14 @@ pub fn summary(tally: &Tally) -> Structure {
         .field("host-copies", tally.counts.host_copies)
         .build();
     for (Column { key, .. }, pool) in tally.pools.iter().filter(|(column, _)| column.requested) {
-        if let Some(Statistics { mean, harmonic_mean, standard_deviation, min, max }) = pool.statistics() {
+        if let Some(Statistics {
+            mean,
+            harmonic_mean,
+            standard_deviation,
+            min,
+            max,
+        }) = pool.statistics()
+        {
             message.set(key.as_str(), mean);
             let moments = [
                 ("min", min.value),
@@ -100,7 +141,9 @@ pub fn summary(tally: &Tally) -> Structure {
                 ("harmonic-mean", harmonic_mean),
                 ("stddev", standard_deviation),
             ];
-            let percentiles = PERCENTILES.iter().filter_map(|&(name, percent)| Some((name, pool.percentile(percent)?)));
+            let percentiles = PERCENTILES
+                .iter()
+                .filter_map(|&(name, percent)| Some((name, pool.percentile(percent)?)));
             for (name, value) in moments.into_iter().chain(percentiles) {
                 message.set(format!("{key}-{name}"), value);
             }
@@ -117,8 +160,15 @@ pub fn summary(tally: &Tally) -> Structure {
 
 /// An empty window has counts only.
 pub fn window(span: Range<u64>, tally: &Tally) -> Structure {
-    let counts_only = Tally { counts: tally.counts, ..Tally::default() };
-    let mut message = summary(if tally.frames == 0 { &counts_only } else { tally });
+    let counts_only = Tally {
+        counts: tally.counts,
+        ..Tally::default()
+    };
+    let mut message = summary(if tally.frames == 0 {
+        &counts_only
+    } else {
+        tally
+    });
     message.set_name("vmafcompare-window");
     message.set("start", span.start);
     message.set("end", span.end);
@@ -136,7 +186,14 @@ pub fn alarm(change: &AlarmChange) -> Structure {
         .build()
 }
 
-pub fn alignment(Alignment { lock, delay, dropped, repeated }: Alignment) -> Structure {
+pub fn alignment(
+    Alignment {
+        lock,
+        delay,
+        dropped,
+        repeated,
+    }: Alignment,
+) -> Structure {
     let state = match lock {
         Lock::Searching => "searching",
         Lock::Locked => "locked",
@@ -169,19 +226,31 @@ pub fn profile(profile: &Profile, frames: u64) -> Structure {
 /// Fails if a model's name would overwrite another field of a message.
 pub fn check_keys(columns: &[Column], with_windows: bool) -> Result<()> {
     let fields_of = |columns: &[Column]| {
-        let mut tally = Tally { reason: Some(Reason::Eos), ..Tally::default() };
+        let mut tally = Tally {
+            reason: Some(Reason::Eos),
+            ..Tally::default()
+        };
         tally.set_columns(columns);
         tally.add(&vec![0.0; columns.len()], None);
-        if with_windows { window(0..0, &tally) } else { summary(&tally) }
-            .fields()
-            .map(|name| name.to_string())
-            .collect::<HashSet<_>>()
+        if with_windows {
+            window(0..0, &tally)
+        } else {
+            summary(&tally)
+        }
+        .fields()
+        .map(|name| name.to_string())
+        .collect::<HashSet<_>>()
     };
-    let (fixed, frame) = (fields_of(&[]), FrameFields::new(&[]).message(&PairInfo::default(), &[]));
+    let (fixed, frame) = (
+        fields_of(&[]),
+        FrameFields::new(&[]).message(&PairInfo::default(), &[]),
+    );
     let mut taken = fixed.clone();
     for column in columns {
         let own = &fields_of(std::slice::from_ref(column)) - &fixed;
-        let free = !frame.has_field(column.key.as_str()) && !fixed.contains(&column.key) && taken.is_disjoint(&own);
+        let free = !frame.has_field(column.key.as_str())
+            && !fixed.contains(&column.key)
+            && taken.is_disjoint(&own);
         ensure!(
             free,
             "the name {:?} clashes with another field of the messages; choose another with name=",

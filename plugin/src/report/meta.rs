@@ -19,6 +19,8 @@ pub fn attach(buffer: &mut gst::BufferRef, scores: &gst::StructureRef) {
     if let Ok(mut meta) = CustomMeta::from_mut_buffer(buffer, NAME) {
         let fields = meta.mut_structure();
         fields.remove_all_fields();
-        scores.iter().for_each(|(name, value)| fields.set_value(name, value.clone()));
+        scores
+            .iter()
+            .for_each(|(name, value)| fields.set_value(name, value.clone()));
     }
 }

@@ -82,7 +82,10 @@ pub struct Tally {
 
 impl Tally {
     pub fn set_columns(&mut self, columns: &[Column]) {
-        self.pools = columns.iter().map(|column| (column.clone(), Pool::new(column.requested))).collect();
+        self.pools = columns
+            .iter()
+            .map(|column| (column.clone(), Pool::new(column.requested)))
+            .collect();
     }
 
     /// `scores` has a value for each column.

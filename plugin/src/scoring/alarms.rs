@@ -11,7 +11,11 @@ const FAULT_HOLD: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Trigger {
-    Threshold { key: String, limit: f64, below: bool },
+    Threshold {
+        key: String,
+        limit: f64,
+        below: bool,
+    },
     Freeze,
     Black,
     Loss,
@@ -68,7 +72,11 @@ pub fn parse_alarms(text: &str) -> Result<Vec<AlarmRule>> {
     let mut rules: Vec<AlarmRule> = Vec::new();
     for entry in entries(text, "alarms")? {
         let rule = parse_alarm(entry).with_context(|| format!("alarm {entry:?}"))?;
-        ensure!(rules.iter().all(|known| known.trigger != rule.trigger), "the alarm {:?} is given twice", rule.name);
+        ensure!(
+            rules.iter().all(|known| known.trigger != rule.trigger),
+            "the alarm {:?} is given twice",
+            rule.name
+        );
         rules.push(rule);
     }
     Ok(rules)
@@ -82,15 +90,33 @@ fn parse_alarm(entry: &str) -> Result<AlarmRule> {
         "black" => Trigger::Black,
         "loss" => Trigger::Loss,
         _ => {
-            let (key, limit) =
-                name.rsplit_once(['<', '>']).context("write KEY<LIMIT, KEY>LIMIT, freeze, black or loss")?;
-            let number = limit.trim().parse().ok().filter(|limit: &f64| limit.is_finite());
+            let (key, limit) = name
+                .rsplit_once(['<', '>'])
+                .context("write KEY<LIMIT, KEY>LIMIT, freeze, black or loss")?;
+            let number = limit
+                .trim()
+                .parse()
+                .ok()
+                .filter(|limit: &f64| limit.is_finite());
             let limit = number.with_context(|| format!("the limit {limit:?} is not a number"))?;
-            Trigger::Threshold { key: key.trim().into(), limit, below: name[key.len()..].starts_with('<') }
+            Trigger::Threshold {
+                key: key.trim().into(),
+                limit,
+                below: name[key.len()..].starts_with('<'),
+            }
         }
     };
-    let hold = if matches!(trigger, Trigger::Threshold { .. }) { Duration::ZERO } else { FAULT_HOLD };
-    let mut rule = AlarmRule { name: name.into(), trigger, hold, clear: Duration::ZERO };
+    let hold = if matches!(trigger, Trigger::Threshold { .. }) {
+        Duration::ZERO
+    } else {
+        FAULT_HOLD
+    };
+    let mut rule = AlarmRule {
+        name: name.into(),
+        trigger,
+        hold,
+        clear: Duration::ZERO,
+    };
     for option in fields {
         match assignment(option) {
             Some(("hold", time)) => rule.hold = parse_time(time)?,
@@ -108,14 +134,21 @@ fn parse_time(text: &str) -> Result<Duration> {
         _ if seconds == 0.0 => None,
         number => Duration::try_from_secs_f64(number.parse::<f64>().ok()? * seconds).ok(),
     };
-    UNITS.iter().find_map(read).with_context(|| format!("{text:?} is not a time such as 500ms, 2s or 1min"))
+    UNITS
+        .iter()
+        .find_map(read)
+        .with_context(|| format!("{text:?} is not a time such as 500ms, 2s or 1min"))
 }
 
 /// Fails if a threshold names none of `keys`.
 pub fn check_alarm_keys(rules: &[AlarmRule], keys: &[String]) -> Result<()> {
     for AlarmRule { name, trigger, .. } in rules {
         if let Trigger::Threshold { key, .. } = trigger {
-            ensure!(keys.contains(key), "alarm {name:?}: no score is called {key:?}; the keys are {}", keys.join(", "));
+            ensure!(
+                keys.contains(key),
+                "alarm {name:?}: no score is called {key:?}; the keys are {}",
+                keys.join(", ")
+            );
         }
     }
     Ok(())
@@ -126,15 +159,37 @@ impl Alarms {
     pub fn replace(&mut self, rules: Vec<AlarmRule>) -> Vec<AlarmChange> {
         let mut old = std::mem::take(&mut self.0);
         for rule in rules {
-            self.0.push(match old.iter().position(|alarm| alarm.rule.trigger == rule.trigger) {
-                Some(position) => Alarm { rule, ..old.remove(position) },
-                None => Alarm { rule, raised: false, turning_since: None, changed_at: 0, trouble: None, latest: 0 },
-            });
+            self.0.push(
+                match old
+                    .iter()
+                    .position(|alarm| alarm.rule.trigger == rule.trigger)
+                {
+                    Some(position) => Alarm {
+                        rule,
+                        ..old.remove(position)
+                    },
+                    None => Alarm {
+                        rule,
+                        raised: false,
+                        turning_since: None,
+                        changed_at: 0,
+                        trouble: None,
+                        latest: 0,
+                    },
+                },
+            );
         }
         let clearing = |alarm: Alarm| {
-            Some(AlarmChange { raised: false, time: alarm.latest.max(alarm.changed_at), ..alarm.trouble? })
+            Some(AlarmChange {
+                raised: false,
+                time: alarm.latest.max(alarm.changed_at),
+                ..alarm.trouble?
+            })
         };
-        old.into_iter().filter(|alarm| alarm.raised).filter_map(clearing).collect()
+        old.into_iter()
+            .filter(|alarm| alarm.raised)
+            .filter_map(clearing)
+            .collect()
     }
 
     pub fn has(&self, trigger: &Trigger) -> bool {
@@ -143,7 +198,10 @@ impl Alarms {
 
     /// Gives each alarm the reading, if any, that `read` has for its trigger.
     pub fn observe(&mut self, read: impl Fn(&Trigger) -> Option<Reading>) -> Vec<AlarmChange> {
-        self.0.iter_mut().filter_map(|alarm| alarm.observe(read(&alarm.rule.trigger)?)).collect()
+        self.0
+            .iter_mut()
+            .filter_map(|alarm| alarm.observe(read(&alarm.rule.trigger)?))
+            .collect()
     }
 }
 
@@ -159,18 +217,47 @@ impl Alarm {
             self.turning_since = None;
             return None;
         }
-        let lasted = reading.end.saturating_sub(*self.turning_since.get_or_insert(reading.start));
-        if Duration::from_nanos(lasted) < if self.raised { self.rule.clear } else { self.rule.hold } {
+        let lasted = reading
+            .end
+            .saturating_sub(*self.turning_since.get_or_insert(reading.start));
+        if Duration::from_nanos(lasted)
+            < if self.raised {
+                self.rule.clear
+            } else {
+                self.rule.hold
+            }
+        {
             return None;
         }
         (self.raised, self.turning_since) = (reading.bad, None);
-        let trouble = if self.raised { self.trouble.clone() } else { self.trouble.take() }?;
+        let trouble = if self.raised {
+            self.trouble.clone()
+        } else {
+            self.trouble.take()
+        }?;
         // A loss before the first frame is timed by the clock, which a late stream's own times lag behind.
-        self.changed_at = self.changed_at.max(if reading.score.is_some() { reading.start } else { reading.end });
-        Some(AlarmChange { raised: self.raised, time: self.changed_at, ..trouble })
+        self.changed_at = self.changed_at.max(if reading.score.is_some() {
+            reading.start
+        } else {
+            reading.end
+        });
+        Some(AlarmChange {
+            raised: self.raised,
+            time: self.changed_at,
+            ..trouble
+        })
     }
 
-    fn worsen(&mut self, Reading { start, end, score, cause, .. }: Reading) {
+    fn worsen(
+        &mut self,
+        Reading {
+            start,
+            end,
+            score,
+            cause,
+            ..
+        }: Reading,
+    ) {
         let trouble = self.trouble.get_or_insert_with(|| AlarmChange {
             name: self.rule.name.clone(),
             raised: true,
@@ -181,11 +268,18 @@ impl Alarm {
         });
         match (&self.rule.trigger, score) {
             (Trigger::Threshold { below, .. }, Some(score)) => {
-                if if *below { score < trouble.worst } else { score > trouble.worst } {
+                if if *below {
+                    score < trouble.worst
+                } else {
+                    score > trouble.worst
+                } {
                     (trouble.worst, trouble.worst_time) = (score, start);
                 }
             }
-            _ => trouble.worst = Duration::from_nanos(end.saturating_sub(trouble.worst_time)).as_secs_f64(),
+            _ => {
+                trouble.worst =
+                    Duration::from_nanos(end.saturating_sub(trouble.worst_time)).as_secs_f64()
+            }
         }
     }
 }
@@ -200,10 +294,27 @@ mod tests {
     fn changes(alarms: &mut Alarms, scores: &[f64]) -> Vec<(u64, bool, f64, u64)> {
         let observe = |(second, &score): (u64, &f64)| {
             let (start, end) = (second * SECOND, (second + 1) * SECOND);
-            alarms.observe(|_| Some(Reading { start, end, bad: score < 70.0, score: Some(score), cause: None }))
+            alarms.observe(|_| {
+                Some(Reading {
+                    start,
+                    end,
+                    bad: score < 70.0,
+                    score: Some(score),
+                    cause: None,
+                })
+            })
         };
         let changes = (0..).zip(scores).flat_map(observe);
-        changes.map(|change| (change.time / SECOND, change.raised, change.worst, change.worst_time / SECOND)).collect()
+        changes
+            .map(|change| {
+                (
+                    change.time / SECOND,
+                    change.raised,
+                    change.worst,
+                    change.worst_time / SECOND,
+                )
+            })
+            .collect()
     }
 
     fn alarms(text: &str) -> Alarms {
@@ -214,7 +325,9 @@ mod tests {
 
     #[test]
     fn short_dips_and_short_recoveries_change_nothing() {
-        let scores = [90.0, 10.0, 90.0, 60.0, 50.0, 90.0, 90.0, 40.0, 90.0, 90.0, 90.0, 90.0];
+        let scores = [
+            90.0, 10.0, 90.0, 60.0, 50.0, 90.0, 90.0, 40.0, 90.0, 90.0, 90.0, 90.0,
+        ];
         let found = changes(&mut alarms("vmaf<70:hold=2s:clear=3s"), &scores);
         assert_eq!(found, [(4, true, 50.0, 4), (10, false, 40.0, 7)]);
         assert_eq!(changes(&mut alarms("vmaf<70"), &scores).len(), 6);
@@ -224,24 +337,40 @@ mod tests {
     fn a_new_setting_keeps_what_stays_and_clears_what_goes() {
         let mut alarms = alarms("vmaf<70");
         assert_eq!(changes(&mut alarms, &[10.0]).len(), 1);
-        assert_eq!(alarms.replace(parse_alarms("vmaf < 70 : clear=1min").unwrap()), []);
+        assert_eq!(
+            alarms.replace(parse_alarms("vmaf < 70 : clear=1min").unwrap()),
+            []
+        );
         assert_eq!(changes(&mut alarms, &[10.0, 90.0]), []);
         let cleared = alarms.replace(Vec::new());
-        assert_eq!((cleared.len(), cleared[0].name.as_str(), cleared[0].raised), (1, "vmaf<70", false));
+        assert_eq!(
+            (cleared.len(), cleared[0].name.as_str(), cleared[0].raised),
+            (1, "vmaf<70", false)
+        );
     }
 
     #[test]
     fn an_alarm_never_clears_before_it_was_raised() {
         let mut alarms = alarms("loss:hold=0:clear=0");
         let times = [(1460, true), (840, false)].map(|(end, bad)| {
-            alarms.observe(|_| Some(Reading { start: 0, end, bad, score: None, cause: None }))[0].time
+            alarms.observe(|_| {
+                Some(Reading {
+                    start: 0,
+                    end,
+                    bad,
+                    score: None,
+                    cause: None,
+                })
+            })[0]
+                .time
         });
         assert_eq!(times, [1460; 2]);
     }
 
     #[test]
     fn times_need_a_unit() {
-        let times = ["500ms", "1.5 s", "2min", "0"].map(|text| parse_time(text).unwrap().as_millis());
+        let times =
+            ["500ms", "1.5 s", "2min", "0"].map(|text| parse_time(text).unwrap().as_millis());
         assert_eq!(times, [500, 1500, 120_000, 0]);
         for text in ["", "2", "20", "-1s", "s", "1h", "nans", "1e400s"] {
             assert!(parse_time(text).is_err(), "{text}");
@@ -258,7 +387,10 @@ mod tests {
             ("loss|loss:hold=2s", "twice"),
         ];
         for (text, cause) in cases {
-            assert!(format!("{:#}", parse_alarms(text).unwrap_err()).contains(cause), "{text}");
+            assert!(
+                format!("{:#}", parse_alarms(text).unwrap_err()).contains(cause),
+                "{text}"
+            );
         }
     }
 }

@@ -15,13 +15,23 @@ fn netflix_models() -> impl Iterator<Item = &'static str> {
 
 fn search_path() -> Vec<PathBuf> {
     let setting = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let paths = |list: Option<std::ffi::OsString>| list.iter().flat_map(std::env::split_paths).collect::<Vec<_>>();
-    let user = setting("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".local/share")));
-    let system = paths(setting("XDG_DATA_DIRS").or_else(|| Some("/usr/local/share:/usr/share".into())));
+    let paths = |list: Option<std::ffi::OsString>| {
+        list.iter()
+            .flat_map(std::env::split_paths)
+            .collect::<Vec<_>>()
+    };
+    let user = setting("XDG_DATA_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+    let system =
+        paths(setting("XDG_DATA_DIRS").or_else(|| Some("/usr/local/share:/usr/share".into())));
     // Meson passes the data folder of its install prefix.
     let prefix = option_env!("VMAFCOMPARE_DATADIR").map(PathBuf::from);
     let data_folders = user.into_iter().chain(system).chain(prefix);
-    paths(setting("VMAF_MODEL_PATH")).into_iter().chain(data_folders.map(|folder| folder.join("vmaf/model"))).collect()
+    paths(setting("VMAF_MODEL_PATH"))
+        .into_iter()
+        .chain(data_folders.map(|folder| folder.join("vmaf/model")))
+        .collect()
 }
 
 pub fn locate(name: &str) -> Result<PathBuf> {
@@ -29,10 +39,19 @@ pub fn locate(name: &str) -> Result<PathBuf> {
 }
 
 fn locate_in(folders: &[PathBuf], name: &str) -> Result<PathBuf> {
-    if let Some(path) = folders.iter().map(|folder| folder.join(format!("{name}.json"))).find(|path| path.is_file()) {
+    if let Some(path) = folders
+        .iter()
+        .map(|folder| folder.join(format!("{name}.json")))
+        .find(|path| path.is_file())
+    {
         return Ok(path);
     }
-    let searched = folders.iter().map(PathBuf::as_path).map(Path::to_string_lossy).collect::<Vec<_>>().join(", ");
+    let searched = folders
+        .iter()
+        .map(PathBuf::as_path)
+        .map(Path::to_string_lossy)
+        .collect::<Vec<_>>()
+        .join(", ");
     if netflix_models().any(|known| known == name) {
         bail!("it is not installed; run `vmafcompare models install` (looked in {searched})");
     }
@@ -57,6 +76,9 @@ mod tests {
         for folder in &paths[1..] {
             std::fs::write(folder.join("vmaf_v0.6.1.json"), "").unwrap();
         }
-        assert_eq!(locate_in(&paths, "vmaf_v0.6.1").unwrap(), paths[1].join("vmaf_v0.6.1.json"));
+        assert_eq!(
+            locate_in(&paths, "vmaf_v0.6.1").unwrap(),
+            paths[1].join("vmaf_v0.6.1.json")
+        );
     }
 }

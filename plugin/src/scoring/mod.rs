@@ -14,7 +14,9 @@ mod svm;
 mod transform;
 mod windows;
 
-pub use alarms::{AlarmChange, AlarmRule, Alarms, Reading, Trigger, check_alarm_keys, parse_alarms};
+pub use alarms::{
+    AlarmChange, AlarmRule, Alarms, Reading, Trigger, check_alarm_keys, parse_alarms,
+};
 pub use locate::locate;
 pub use picture_faults::PictureWatch;
 pub use pool::{Pool, Statistics};

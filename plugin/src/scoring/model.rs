@@ -30,32 +30,60 @@ pub struct Model {
 impl Model {
     pub fn load(request: &ModelRequest) -> Result<Self> {
         let path = request.origin.path()?;
-        let title = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { title, predictors: read(&path, request).with_context(|| format!("model {path:?}"))? })
+        let title = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Ok(Self {
+            title,
+            predictors: read(&path, request).with_context(|| format!("model {path:?}"))?,
+        })
     }
 
     /// The key of each score, and whether it belongs in a summary.
     pub fn keys(&self, key: &str) -> Vec<(String, bool)> {
-        let resamples = (1..self.predictors.len()).map(|number| (format!("{key}_{number:04}"), false));
+        let resamples =
+            (1..self.predictors.len()).map(|number| (format!("{key}_{number:04}"), false));
         let interval = INTERVAL_SUFFIXES
             .iter()
             .filter(|_| self.predictors.len() > 1)
             .map(|suffix| (format!("{key}_{suffix}"), true));
-        [(key.to_owned(), true)].into_iter().chain(resamples).chain(interval).collect()
+        [(key.to_owned(), true)]
+            .into_iter()
+            .chain(resamples)
+            .chain(interval)
+            .collect()
     }
 
     /// Appends a score for each key. `raw` is each predictor's result before its transform and clip.
     pub fn append_scores(&self, mut raw: Vec<f64>, scores: &mut Vec<f64>) {
-        scores.extend(self.predictors.iter().zip(&raw).map(|(predictor, &raw)| predictor.present(raw)));
-        let (Some(first), resamples) = (self.predictors.get(1), &mut raw[1..]) else { return };
+        scores.extend(
+            self.predictors
+                .iter()
+                .zip(&raw)
+                .map(|(predictor, &raw)| predictor.present(raw)),
+        );
+        let (Some(first), resamples) = (self.predictors.get(1), &mut raw[1..]) else {
+            return;
+        };
         let count = resamples.len() as f64;
         let mean = resamples.iter().sum::<f64>() / count;
-        let deviation = (resamples.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / count).sqrt();
-        let slope = (first.present(mean + SLOPE_STEP) - first.present(mean - SLOPE_STEP)) / (2.0 * SLOPE_STEP);
+        let deviation = (resamples
+            .iter()
+            .map(|score| (score - mean).powi(2))
+            .sum::<f64>()
+            / count)
+            .sqrt();
+        let slope = (first.present(mean + SLOPE_STEP) - first.present(mean - SLOPE_STEP))
+            / (2.0 * SLOPE_STEP);
         resamples.sort_by(f64::total_cmp);
         let [low, high] = [2.5, 97.5].map(|percent| {
             let rank = percent * (count - 1.0) / 100.0;
-            let (below, above) = (resamples[rank.floor() as usize], resamples[rank.ceil() as usize]);
+            let (below, above) = (
+                resamples[rank.floor() as usize],
+                resamples[rank.ceil() as usize],
+            );
             first.present(below * (1.0 - rank.fract()) + above * rank.fract())
         });
         scores.extend([first.present(mean), deviation * slope, low, high]);
@@ -64,8 +92,13 @@ impl Model {
 
 fn read(path: &Path, request: &ModelRequest) -> Result<Vec<Predictor>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= LARGEST_FILE, "it is larger than {LARGEST_FILE} bytes");
+    File::open(path)?
+        .take(LARGEST_FILE + 1)
+        .read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= LARGEST_FILE,
+        "it is larger than {LARGEST_FILE} bytes"
+    );
     parse(&bytes, request)
 }
 
@@ -74,9 +107,19 @@ pub(super) fn parse(bytes: &[u8], request: &ModelRequest) -> Result<Vec<Predicto
     let file: HashMap<String, Value> =
         serde_json::from_slice(json).context("it is not a libvmaf JSON model in UTF-8")?;
     // A bootstrap model's members are numbered from "0".
-    let members = (0u32..).map_while(|number| file.get(&number.to_string())).map(|member| &member["model_dict"]);
-    let definitions: Vec<_> = file.get("model_dict").map_or_else(|| members.collect(), |single| vec![single]);
+    let members = (0u32..)
+        .map_while(|number| file.get(&number.to_string()))
+        .map(|member| &member["model_dict"]);
+    let definitions: Vec<_> = file
+        .get("model_dict")
+        .map_or_else(|| members.collect(), |single| vec![single]);
     ensure!(!definitions.is_empty(), "it has no model_dict");
-    ensure!(definitions.len() <= MOST_MEMBERS, "it has more than {MOST_MEMBERS} members");
-    definitions.into_iter().map(|definition| Predictor::new(definition, request)).collect()
+    ensure!(
+        definitions.len() <= MOST_MEMBERS,
+        "it has more than {MOST_MEMBERS} members"
+    );
+    definitions
+        .into_iter()
+        .map(|definition| Predictor::new(definition, request))
+        .collect()
 }

@@ -31,14 +31,26 @@ pub struct PictureWatch {
 
 impl PictureWatch {
     /// For each distorted picture in turn, with the reference that it should show.
-    pub fn examine(&mut self, reference: &Arc<Likeness>, distorted: &Arc<Likeness>) -> PictureFaults {
+    pub fn examine(
+        &mut self,
+        reference: &Arc<Likeness>,
+        distorted: &Arc<Likeness>,
+    ) -> PictureFaults {
         let is_dark = distorted.share_above(BLACK_LEVEL) <= LOGO_SHARE;
-        let changes = self.last_move.as_ref().map(|then| (reference.change(&then[0]), distorted.change(&then[1])));
+        let changes = self
+            .last_move
+            .as_ref()
+            .map(|then| (reference.change(&then[0]), distorted.change(&then[1])));
         match changes {
-            Some((due, seen)) if seen < (MOVED_SHARE * due).clamp(MOVED_BOUNDS.0, MOVED_BOUNDS.1) => {
+            Some((due, seen))
+                if seen < (MOVED_SHARE * due).clamp(MOVED_BOUNDS.0, MOVED_BOUNDS.1) =>
+            {
                 self.frozen |= due > CLEAR_MOTION;
             }
-            _ => (self.last_move, self.frozen) = (Some([reference.clone(), distorted.clone()]), false),
+            _ => {
+                (self.last_move, self.frozen) =
+                    (Some([reference.clone(), distorted.clone()]), false)
+            }
         }
         PictureFaults {
             frozen: self.frozen && !is_dark,

@@ -38,7 +38,10 @@ pub struct Pool {
 impl Pool {
     pub fn new(with_percentiles: bool) -> Self {
         Self {
-            histogram: with_percentiles.then(|| Histogram { width: FINEST_BUCKET, buckets: BTreeMap::new() }),
+            histogram: with_percentiles.then(|| Histogram {
+                width: FINEST_BUCKET,
+                buckets: BTreeMap::new(),
+            }),
             ..Self::default()
         }
     }
@@ -56,7 +59,10 @@ impl Pool {
         self.squared_deviations += (value - mean_before) * (value - self.mean());
         let here = Extreme { value, time };
         let (min, max) = self.extremes.unwrap_or((here, here));
-        self.extremes = Some((if value < min.value { here } else { min }, if value > max.value { here } else { max }));
+        self.extremes = Some((
+            if value < min.value { here } else { min },
+            if value > max.value { here } else { max },
+        ));
         if let Some(histogram) = &mut self.histogram {
             histogram.add(value);
         }
@@ -82,7 +88,10 @@ impl Pool {
     pub fn percentile(&self, percent: f64) -> Option<f64> {
         let histogram = self.histogram.as_ref()?;
         let rank = percent / 100.0 * self.count.checked_sub(1)? as f64;
-        let (below, above) = (histogram.at_rank(rank.floor() as u64)?, histogram.at_rank(rank.ceil() as u64)?);
+        let (below, above) = (
+            histogram.at_rank(rank.floor() as u64)?,
+            histogram.at_rank(rank.ceil() as u64)?,
+        );
         Some(below + (above - below) * rank.fract())
     }
 }
@@ -108,7 +117,13 @@ impl Bucket {
 
 impl Histogram {
     fn add(&mut self, value: f64) {
-        self.buckets.entry((value / self.width).floor() as i64).or_default().absorb(Bucket { count: 1, mean: value });
+        self.buckets
+            .entry((value / self.width).floor() as i64)
+            .or_default()
+            .absorb(Bucket {
+                count: 1,
+                mean: value,
+            });
         while self.buckets.len() > MOST_BUCKETS {
             self.width *= 2.0;
             for (index, bucket) in std::mem::take(&mut self.buckets) {
@@ -123,7 +138,10 @@ impl Histogram {
             seen += bucket.count;
             seen > rank
         };
-        self.buckets.values().find(holds_rank).map(|bucket| bucket.mean)
+        self.buckets
+            .values()
+            .find(holds_rank)
+            .map(|bucket| bucket.mean)
     }
 }
 
@@ -140,25 +158,43 @@ mod tests {
         }
         let statistics = pool.statistics().unwrap();
         assert_eq!((pool.non_finite, statistics.mean), (2, 3.0));
-        assert_eq!(statistics.harmonic_mean, 4.0 / (0.25 + 0.5 + 0.125 + 0.5) - 1.0);
+        assert_eq!(
+            statistics.harmonic_mean,
+            4.0 / (0.25 + 0.5 + 0.125 + 0.5) - 1.0
+        );
         assert!((statistics.standard_deviation - 6f64.sqrt()).abs() < 1e-12);
         assert_eq!(
             (statistics.min, statistics.max),
-            (Extreme { value: 1.0, time: Some(2) }, Extreme { value: 7.0, time: Some(3) })
+            (
+                Extreme {
+                    value: 1.0,
+                    time: Some(2)
+                },
+                Extreme {
+                    value: 7.0,
+                    time: Some(3)
+                }
+            )
         );
-        assert_eq!([0.0, 50.0, 75.0, 100.0].map(|percent| pool.percentile(percent).unwrap()), [1.0, 2.0, 4.0, 7.0]);
+        assert_eq!(
+            [0.0, 50.0, 75.0, 100.0].map(|percent| pool.percentile(percent).unwrap()),
+            [1.0, 2.0, 4.0, 7.0]
+        );
     }
 
     #[test]
     fn a_long_run_keeps_percentiles_within_a_hundredth() {
-        let mut values: Vec<_> =
-            (0..300_001).map(|index| (f64::from(index) * 0.618_033_988_7).fract().sqrt() * 100.0).collect();
+        let mut values: Vec<_> = (0..300_001)
+            .map(|index| (f64::from(index) * 0.618_033_988_7).fract().sqrt() * 100.0)
+            .collect();
         let mut pool = Pool::new(true);
         values.iter().for_each(|&value| pool.add(value, None));
         values.sort_by(f64::total_cmp);
         assert!(pool.histogram.as_ref().unwrap().buckets.len() <= MOST_BUCKETS);
         for percent in [1, 5, 50, 99] {
-            assert!((pool.percentile(percent as f64).unwrap() - values[3000 * percent]).abs() < 0.01);
+            assert!(
+                (pool.percentile(percent as f64).unwrap() - values[3000 * percent]).abs() < 0.01
+            );
         }
     }
 }

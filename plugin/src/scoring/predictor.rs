@@ -10,7 +10,11 @@ use super::svm::Regression;
 use super::transform::Transform;
 
 const MOST_INPUTS: usize = 64;
-const MODEL_TYPES: [&str; 3] = ["LIBSVMNUSVR", "BOOTSTRAP_LIBSVMNUSVR", "RESIDUEBOOTSTRAP_LIBSVMNUSVR"];
+const MODEL_TYPES: [&str; 3] = [
+    "LIBSVMNUSVR",
+    "BOOTSTRAP_LIBSVMNUSVR",
+    "RESIDUEBOOTSTRAP_LIBSVMNUSVR",
+];
 
 #[derive(Deserialize)]
 struct Definition {
@@ -85,33 +89,63 @@ impl Predictor {
             definition.model_type
         );
         let count = definition.feature_names.len();
-        ensure!((1..=MOST_INPUTS).contains(&count), "it has {count} features, and must have 1 to {MOST_INPUTS}");
+        ensure!(
+            (1..=MOST_INPUTS).contains(&count),
+            "it has {count} features, and must have 1 to {MOST_INPUTS}"
+        );
         let rescales = definition.rescales()?;
-        let inputs = (0..count).map(|index| definition.input(index, rescales[index + 1], &request.overrides));
+        let inputs = (0..count)
+            .map(|index| definition.input(index, rescales[index + 1], &request.overrides));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
         for Override { extractor, .. } in &request.overrides {
             ensure!(
-                inputs.iter().any(|input| input.feature.is_called(extractor)),
+                inputs
+                    .iter()
+                    .any(|input| input.feature.is_called(extractor)),
                 "it uses no feature {extractor:?} to set options of"
             );
         }
         let chroma_correction = definition.chroma_correction()?;
-        let transform = definition.score_transform.filter(|transform| transform.enabled || request.enable_transform);
+        let transform = definition
+            .score_transform
+            .filter(|transform| transform.enabled || request.enable_transform);
         transform.iter().try_for_each(Transform::check)?;
         let clip = definition.score_clip.filter(|_| !request.disable_clip);
-        ensure!(clip.is_none_or(|(low, high)| low <= high), "score_clip runs backwards");
-        let regression = Regression::parse(&definition.model, count).context("its support vectors are broken")?;
-        Ok(Self { inputs, regression, rescale: rescales[0], transform, clip, chroma_correction })
+        ensure!(
+            clip.is_none_or(|(low, high)| low <= high),
+            "score_clip runs backwards"
+        );
+        let regression = Regression::parse(&definition.model, count)
+            .context("its support vectors are broken")?;
+        Ok(Self {
+            inputs,
+            regression,
+            rescale: rescales[0],
+            transform,
+            clip,
+            chroma_correction,
+        })
     }
 
     /// The score before [`Self::present`]. `values` follows the order of `inputs`.
     pub fn predict(&self, values: impl Iterator<Item = f64>) -> f64 {
-        let mut normalised: Vec<_> =
-            self.inputs.iter().zip(values).map(|(input, value)| input.rescale.apply(value)).collect();
-        if let Some(ChromaCorrection { strength, luma, chroma }) = self.chroma_correction {
+        let mut normalised: Vec<_> = self
+            .inputs
+            .iter()
+            .zip(values)
+            .map(|(input, value)| input.rescale.apply(value))
+            .collect();
+        if let Some(ChromaCorrection {
+            strength,
+            luma,
+            chroma,
+        }) = self.chroma_correction
+        {
             let original = |input: usize| self.inputs[input].rescale.undo(normalised[input]);
             if original(chroma) == 0.0 {
-                normalised[chroma] = self.inputs[chroma].rescale.apply(strength - strength * original(luma));
+                normalised[chroma] = self.inputs[chroma]
+                    .rescale
+                    .apply(strength - strength * original(luma));
             }
         }
         self.rescale.undo(self.regression.predict(&normalised))
@@ -119,21 +153,33 @@ impl Predictor {
 
     /// Transforms and clips a score.
     pub fn present(&self, score: f64) -> f64 {
-        let score = self.transform.as_ref().map_or(score, |transform| transform.apply(score));
-        self.clip.map_or(score, |(low, high)| score.clamp(low, high))
+        let score = self
+            .transform
+            .as_ref()
+            .map_or(score, |transform| transform.apply(score));
+        self.clip
+            .map_or(score, |(low, high)| score.clamp(low, high))
     }
 }
 
 impl Definition {
     fn chroma_correction(&self) -> Result<Option<ChromaCorrection>> {
         let only = |part: &str| {
-            let matching: Vec<_> =
-                (0..self.feature_names.len()).filter(|&index| self.feature_names[index].contains(part)).collect();
-            let [index] = matching[..] else { bail!("its chroma correction needs exactly one {part} feature") };
+            let matching: Vec<_> = (0..self.feature_names.len())
+                .filter(|&index| self.feature_names[index].contains(part))
+                .collect();
+            let [index] = matching[..] else {
+                bail!("its chroma correction needs exactly one {part} feature")
+            };
             Ok(index)
         };
-        let correction =
-            |strength| Ok(ChromaCorrection { strength, luma: only("adm3")?, chroma: only("speed_chroma")? });
+        let correction = |strength| {
+            Ok(ChromaCorrection {
+                strength,
+                luma: only("adm3")?,
+                chroma: only("speed_chroma")?,
+            })
+        };
         self.chroma_correction_parameter.map(correction).transpose()
     }
 
@@ -141,26 +187,46 @@ impl Definition {
     fn rescales(&self) -> Result<Vec<Rescale>> {
         let count = self.feature_names.len() + 1;
         if let Normalisation::None = self.norm_type {
-            return Ok(vec![Rescale { slope: 1.0, intercept: 0.0 }; count]);
+            return Ok(vec![
+                Rescale {
+                    slope: 1.0,
+                    intercept: 0.0
+                };
+                count
+            ]);
         }
         ensure!(
             self.slopes.len() == count && self.intercepts.len() == count,
             "it needs {count} slopes and {count} intercepts"
         );
         ensure!(self.slopes[0] != 0.0, "its first slope is zero");
-        Ok(self.slopes.iter().zip(&self.intercepts).map(|(&slope, &intercept)| Rescale { slope, intercept }).collect())
+        Ok(self
+            .slopes
+            .iter()
+            .zip(&self.intercepts)
+            .map(|(&slope, &intercept)| Rescale { slope, intercept })
+            .collect())
     }
 
     fn input(&self, index: usize, rescale: Rescale, overrides: &[Override]) -> Result<Input> {
         let (mut feature, value) = Feature::for_model_input(&self.feature_names[index])?;
         for (option, setting) in self.feature_opts_dicts.get(index).into_iter().flatten() {
-            feature.set(option, &setting.as_str().map_or_else(|| setting.to_string(), str::to_owned))?;
+            feature.set(
+                option,
+                &setting
+                    .as_str()
+                    .map_or_else(|| setting.to_string(), str::to_owned),
+            )?;
         }
         for change in overrides {
             if feature.is_called(&change.extractor) {
                 feature.set(&change.option, &change.value)?;
             }
         }
-        Ok(Input { key: feature.key(value), feature, rescale })
+        Ok(Input {
+            key: feature.key(value),
+            feature,
+            rescale,
+        })
     }
 }

@@ -16,7 +16,8 @@ use super::request::{ModelRequest, Origin, Override, parse_features, parse_model
 use super::svm::Regression;
 use super::{Alarms, Pool, Reading, Recipe, Scorer, parse_alarms};
 
-const VECTORS: &str = "svm_type nu_svr\nkernel_type rbf\ngamma 0.5\ntotal_sv 2\nrho -1\nSV\n2 1:1 2:3\n-4 2:1\n";
+const VECTORS: &str =
+    "svm_type nu_svr\nkernel_type rbf\ngamma 0.5\ntotal_sv 2\nrho -1\nSV\n2 1:1 2:3\n-4 2:1\n";
 
 const FEATURES: [&str; 10] = [
     "psnr=enable_mse=true:min_sse=0.5|float_psnr|float_moment",
@@ -43,8 +44,14 @@ fn definition() -> Value {
 
 /// Of a model whose inputs all have the value `input`.
 fn scores(json: &str, request: &ModelRequest, input: f64) -> Option<Vec<f64>> {
-    let model = Model { title: String::new(), predictors: model::parse(json.as_bytes(), request).ok()? };
-    let raw = model.predictors.iter().map(|predictor| predictor.predict(std::iter::repeat(input)));
+    let model = Model {
+        title: String::new(),
+        predictors: model::parse(json.as_bytes(), request).ok()?,
+    };
+    let raw = model
+        .predictors
+        .iter()
+        .map(|predictor| predictor.predict(std::iter::repeat(input)));
     let mut scores = Vec::new();
     model.append_scores(raw.collect(), &mut scores);
     assert_eq!(scores.len(), model.keys("vmaf").len());
@@ -52,24 +59,46 @@ fn scores(json: &str, request: &ModelRequest, input: f64) -> Option<Vec<f64>> {
 }
 
 fn is_plain(key: &str) -> bool {
-    key.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-+".contains(letter))
+    key.chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || "_.-+".contains(letter))
 }
 
-fn long_form(ModelRequest { origin, name, enable_transform, disable_clip, overrides }: &ModelRequest) -> String {
+fn long_form(
+    ModelRequest {
+        origin,
+        name,
+        enable_transform,
+        disable_clip,
+        overrides,
+    }: &ModelRequest,
+) -> String {
     let origin = match origin {
         Origin::Version(version) => format!("version={version}"),
         Origin::Path(path) => format!("path={}", path.display()),
     };
     let flags = format!("enable_transform={enable_transform}:disable_clip={disable_clip}");
     let name = name.iter().map(|name| format!("name={name}"));
-    let overrides =
-        overrides.iter().map(|Override { extractor, option, value }| format!("{extractor}.{option}={value}"));
-    [origin, flags].into_iter().chain(name).chain(overrides).collect::<Vec<_>>().join(":")
+    let overrides = overrides.iter().map(
+        |Override {
+             extractor,
+             option,
+             value,
+         }| format!("{extractor}.{option}={value}"),
+    );
+    [origin, flags]
+        .into_iter()
+        .chain(name)
+        .chain(overrides)
+        .collect::<Vec<_>>()
+        .join(":")
 }
 
 #[test]
 fn any_model_setting_is_refused_or_reads_back_from_its_long_form() {
-    let samples = ["version=a:name=x:enable_transform|path=b.json:adm.adm_csf_mode=1", "none|c/d:disable_clip=false"];
+    let samples = [
+        "version=a:name=x:enable_transform|path=b.json:adm.adm_csf_mode=1",
+        "none|c/d:disable_clip=false",
+    ];
     let json = definition().to_string();
     mutants(3000, &samples, |text| {
         // The parser asks whether a file exists, and must not be led out of the current folder.
@@ -77,8 +106,13 @@ fn any_model_setting_is_refused_or_reads_back_from_its_long_form() {
         if text.contains("..") || text.match_indices('/').any(is_rooted) {
             return false;
         }
-        let Ok(models) = parse_models(text) else { return false };
-        assert_eq!(parse_models(&Vec::from_iter(models.iter().map(long_form)).join("|")).unwrap(), models);
+        let Ok(models) = parse_models(text) else {
+            return false;
+        };
+        assert_eq!(
+            parse_models(&Vec::from_iter(models.iter().map(long_form)).join("|")).unwrap(),
+            models
+        );
         for request in &models {
             assert_ne!(request.name.as_deref(), Some(""));
             match scores(&json, request, 0.5) {
@@ -94,42 +128,84 @@ fn any_model_setting_is_refused_or_reads_back_from_its_long_form() {
 fn any_model_file_is_refused_or_scores_within_its_clip() {
     let (single, request) = (definition(), parse_models("a").unwrap().remove(0));
     let bootstrap = json!({"0": single, "1": single, "2": single});
-    mutants(3000, &[&single.to_string(), &bootstrap.to_string()], |text| {
-        let Some(found) = scores(text, &request, 0.5) else { return false };
-        let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap();
-        let clip = &file.get("model_dict").unwrap_or(&file["0"]["model_dict"])["score_clip"];
-        assert!(!clip[0].as_f64().zip(clip[1].as_f64()).is_some_and(|(low, high)| found[0] < low || found[0] > high));
-        let bits = |scores: Vec<f64>| Vec::from_iter(scores.into_iter().map(f64::to_bits));
-        assert_eq!(scores(&format!("{file:#}"), &request, 0.5).map(bits), Some(bits(found)));
-        [0.0, f64::NAN].into_iter().all(|input| scores(text, &request, input).is_some())
-    });
+    mutants(
+        3000,
+        &[&single.to_string(), &bootstrap.to_string()],
+        |text| {
+            let Some(found) = scores(text, &request, 0.5) else {
+                return false;
+            };
+            let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap();
+            let clip = &file.get("model_dict").unwrap_or(&file["0"]["model_dict"])["score_clip"];
+            assert!(
+                !clip[0]
+                    .as_f64()
+                    .zip(clip[1].as_f64())
+                    .is_some_and(|(low, high)| found[0] < low || found[0] > high)
+            );
+            let bits = |scores: Vec<f64>| Vec::from_iter(scores.into_iter().map(f64::to_bits));
+            assert_eq!(
+                scores(&format!("{file:#}"), &request, 0.5).map(bits),
+                Some(bits(found))
+            );
+            [0.0, f64::NAN]
+                .into_iter()
+                .all(|input| scores(text, &request, input).is_some())
+        },
+    );
 }
 
 #[test]
 fn any_support_vectors_are_refused_or_give_a_bounded_score_with_any_whitespace() {
     mutants(3000, &[VECTORS], |text| {
-        let predict = |text: &str| Regression::parse(text, 2).map(|regression| regression.predict(&[0.5, 1.0])).ok();
+        let predict = |text: &str| {
+            Regression::parse(text, 2)
+                .map(|regression| regression.predict(&[0.5, 1.0]))
+                .ok()
+        };
         let score = predict(text);
         let spaced = predict(&text.replace(' ', " \t").replace('\n', " \r\n\n"));
         assert_eq!(score.map(f64::to_bits), spaced.map(f64::to_bits));
         // The kernel lies between 0 and 1, so the coefficients and rho bound the score.
         let numbers = text.split_whitespace().filter_map(|word| word.parse().ok());
-        let bound: f64 = numbers.map(|number: f64| number.abs().max(0.0)).sum::<f64>() * 2.0;
-        score.inspect(|score| assert!(score.abs() <= bound || bound.is_infinite(), "{score}")).is_some()
+        let bound: f64 = numbers
+            .map(|number: f64| number.abs().max(0.0))
+            .sum::<f64>()
+            * 2.0;
+        score
+            .inspect(|score| assert!(score.abs() <= bound || bound.is_infinite(), "{score}"))
+            .is_some()
     });
 }
 
 #[test]
 fn any_feature_setting_is_refused_or_has_plain_keys_and_joins_itself() {
     mutants(3000, &FEATURES, |text| {
-        let Ok(features) = parse_features(text) else { return false };
-        assert!(features.iter().all(|feature| is_plain(&feature.key(feature.name()))));
+        let Ok(features) = parse_features(text) else {
+            return false;
+        };
+        assert!(
+            features
+                .iter()
+                .all(|feature| is_plain(&feature.key(feature.name())))
+        );
         assert_eq!(
-            parse_features(&text.replace(':', " : ").replace('=', " = ").replace('|', "| |")).unwrap(),
+            parse_features(
+                &text
+                    .replace(':', " : ")
+                    .replace('=', " = ")
+                    .replace('|', "| |")
+            )
+            .unwrap(),
             features
         );
         let mut joined = Vec::new();
-        let mut join = || features.iter().map(|feature| feature.clone().join(&mut joined).ok()).collect::<Vec<_>>();
+        let mut join = || {
+            features
+                .iter()
+                .map(|feature| feature.clone().join(&mut joined).ok())
+                .collect::<Vec<_>>()
+        };
         let positions = join();
         assert!(positions.contains(&None) || join() == positions);
         true
@@ -138,10 +214,20 @@ fn any_feature_setting_is_refused_or_has_plain_keys_and_joins_itself() {
 
 /// From `WIDTH HEIGHT KIND`, where the kind stands for a depth and a subsampling.
 fn shape(text: &str) -> Option<Shape> {
-    let numbers: Vec<u32> = text.split(' ').map(|word| word.parse().ok()).collect::<Option<_>>()?;
-    let [width @ (1..), height @ (1..), kind] = numbers[..] else { return None };
+    let numbers: Vec<u32> = text
+        .split(' ')
+        .map(|word| word.parse().ok())
+        .collect::<Option<_>>()?;
+    let [width @ (1..), height @ (1..), kind] = numbers[..] else {
+        return None;
+    };
     let chroma = [Chroma::Yuv420, Chroma::Yuv422, Chroma::Yuv444][kind as usize / 4 % 3];
-    Some(Shape { width, height, depth: [8, 10, 12, 16][kind as usize % 4], chroma })
+    Some(Shape {
+        width,
+        height,
+        depth: [8, 10, 12, 16][kind as usize % 4],
+        chroma,
+    })
 }
 
 #[test]
@@ -157,52 +243,119 @@ fn any_plan_is_refused_or_gives_each_feature_keys_of_its_own() {
             }
             Some((Plan::new(&device, shape, &recipe.features).ok()?, recipe))
         };
-        let Some((plan, recipe)) = plan() else { return false };
+        let Some((plan, recipe)) = plan() else {
+            return false;
+        };
         let columns = Scorer::new(&recipe, &plan.keys).unwrap().columns;
-        let distinct: HashSet<_> = columns.iter().map(|column| &column.key).filter(|key| is_plain(key)).collect();
+        let distinct: HashSet<_> = columns
+            .iter()
+            .map(|column| &column.key)
+            .filter(|key| is_plain(key))
+            .collect();
         assert_eq!(distinct.len(), columns.len(), "{:?}", plan.keys);
-        assert!((0..recipe.features.len()).all(|feature| plan.keys.iter().any(|key| key.feature == feature)));
+        assert!(
+            (0..recipe.features.len())
+                .all(|feature| plan.keys.iter().any(|key| key.feature == feature))
+        );
         true
     });
 }
 
 #[test]
 fn any_alarm_setting_is_refused_or_raises_and_clears_in_turn() {
-    mutants(3000, &["vmaf<70:hold=2s:clear=500ms|freeze", "psnr_y>1e2|black:hold=1min|loss:clear=0"], |text| {
-        let Ok(rules) = parse_alarms(text) else { return false };
-        assert!(rules.iter().all(|rule| parse_alarms(&rule.name).unwrap()[0].trigger == rule.trigger));
-        let (mut alarms, mut raised) = (Alarms::default(), HashSet::new());
-        for step in 0..20 {
-            assert_eq!(alarms.replace(rules.clone()), []);
-            let (start, end) = ((1 << (3 * step)) - 1, (8 << (3 * step)) - 1);
-            let reading = Reading { start, end, bad: step % 4 > 1, score: Some(1.0), cause: None };
-            for change in alarms.observe(|_| Some(reading)) {
-                assert_eq!(change.raised, reading.bad);
-                assert!(if change.raised { raised.insert(change.name) } else { raised.remove(&change.name) });
+    mutants(
+        3000,
+        &[
+            "vmaf<70:hold=2s:clear=500ms|freeze",
+            "psnr_y>1e2|black:hold=1min|loss:clear=0",
+        ],
+        |text| {
+            let Ok(rules) = parse_alarms(text) else {
+                return false;
+            };
+            assert!(
+                rules
+                    .iter()
+                    .all(|rule| parse_alarms(&rule.name).unwrap()[0].trigger == rule.trigger)
+            );
+            let (mut alarms, mut raised) = (Alarms::default(), HashSet::new());
+            for step in 0..20 {
+                assert_eq!(alarms.replace(rules.clone()), []);
+                let (start, end) = ((1 << (3 * step)) - 1, (8 << (3 * step)) - 1);
+                let reading = Reading {
+                    start,
+                    end,
+                    bad: step % 4 > 1,
+                    score: Some(1.0),
+                    cause: None,
+                };
+                for change in alarms.observe(|_| Some(reading)) {
+                    assert_eq!(change.raised, reading.bad);
+                    assert!(if change.raised {
+                        raised.insert(change.name)
+                    } else {
+                        raised.remove(&change.name)
+                    });
+                }
             }
-        }
-        assert_eq!(HashSet::from_iter(alarms.replace(Vec::new()).into_iter().map(|change| change.name)), raised);
-        true
-    });
+            assert_eq!(
+                HashSet::from_iter(
+                    alarms
+                        .replace(Vec::new())
+                        .into_iter()
+                        .map(|change| change.name)
+                ),
+                raised
+            );
+            true
+        },
+    );
 }
 
 #[test]
 fn pooling_agrees_with_sorting() {
     repeat(200, |rng| {
         let (spread, steps) = (10f64.powi(rng.i32(-3..=2)), f64::from(rng.u32(1..100_000)));
-        let count = if rng.u8(..50) == 0 { 70_000 } else { rng.usize(1..300) };
-        let mut values: Vec<_> = (0..count).map(|_| (rng.f64().powi(2) * steps).round() / steps * spread).collect();
+        let count = if rng.u8(..50) == 0 {
+            70_000
+        } else {
+            rng.usize(1..300)
+        };
+        let mut values: Vec<_> = (0..count)
+            .map(|_| (rng.f64().powi(2) * steps).round() / steps * spread)
+            .collect();
         let mut pool = Pool::new(true);
-        values.iter().chain(&[f64::NAN, f64::INFINITY]).for_each(|&value| pool.add(value, None));
+        values
+            .iter()
+            .chain(&[f64::NAN, f64::INFINITY])
+            .for_each(|&value| pool.add(value, None));
         values.sort_by(f64::total_cmp);
-        let (statistics, mean) = (pool.statistics().unwrap(), values.iter().sum::<f64>() / count as f64);
-        let deviation = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count as f64).sqrt();
-        assert_eq!((statistics.min.value, statistics.max.value, pool.non_finite), (values[0], values[count - 1], 2));
-        assert!((statistics.mean - mean).abs() < 1e-9 && (statistics.standard_deviation - deviation).abs() < 1e-7);
+        let (statistics, mean) = (
+            pool.statistics().unwrap(),
+            values.iter().sum::<f64>() / count as f64,
+        );
+        let deviation = (values
+            .iter()
+            .map(|value| (value - mean).powi(2))
+            .sum::<f64>()
+            / count as f64)
+            .sqrt();
+        assert_eq!(
+            (statistics.min.value, statistics.max.value, pool.non_finite),
+            (values[0], values[count - 1], 2)
+        );
+        assert!(
+            (statistics.mean - mean).abs() < 1e-9
+                && (statistics.standard_deviation - deviation).abs() < 1e-7
+        );
         for percent in [1.0, 50.0, 99.0] {
             let rank = percent / 100.0 * (count - 1) as f64;
             let (below, above) = (values[rank as usize], values[rank.ceil() as usize]);
-            assert!((pool.percentile(percent).unwrap() - (below + (above - below) * rank.fract())).abs() <= 0.01);
+            assert!(
+                (pool.percentile(percent).unwrap() - (below + (above - below) * rank.fract()))
+                    .abs()
+                    <= 0.01
+            );
         }
     });
 }

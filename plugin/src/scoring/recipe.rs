@@ -46,16 +46,34 @@ impl Recipe {
         let mut default_key = Some("vmaf".to_owned());
         for request in parse_models(model_setting)? {
             let model = Model::load(&request)?;
-            for input in model.predictors.iter().flat_map(|predictor| &predictor.inputs) {
+            for input in model
+                .predictors
+                .iter()
+                .flat_map(|predictor| &predictor.inputs)
+            {
                 input.feature.clone().join(&mut features)?;
             }
-            let key = request.name.or_else(|| default_key.take()).unwrap_or_else(|| model.title.clone());
+            let key = request
+                .name
+                .or_else(|| default_key.take())
+                .unwrap_or_else(|| model.title.clone());
             models.push((key, model));
         }
         let model_inputs = features.len();
-        let requested = asked.into_iter().map(|feature| feature.join(&mut features)).collect::<Result<_>>()?;
-        ensure!(!features.is_empty(), "there is nothing to measure: set model or features");
-        Ok(Self { features, requested, model_inputs, models })
+        let requested = asked
+            .into_iter()
+            .map(|feature| feature.join(&mut features))
+            .collect::<Result<_>>()?;
+        ensure!(
+            !features.is_empty(),
+            "there is nothing to measure: set model or features"
+        );
+        Ok(Self {
+            features,
+            requested,
+            model_inputs,
+            models,
+        })
     }
 
     pub fn has_models(&self) -> bool {
@@ -68,16 +86,28 @@ impl Recipe {
         /// The smallest encode that CAMBI takes: its width, its height, and the longer of them.
         const SMALLEST: [u32; 3] = [180, 150, 216];
         let sides = [encode.width, encode.height, encode.width.max(encode.height)];
-        let growth =
-            SMALLEST.iter().zip(sides).map(|(&least, side)| f64::from(least) / f64::from(side)).fold(1.0, f64::max);
+        let growth = SMALLEST
+            .iter()
+            .zip(sides)
+            .map(|(&least, side)| f64::from(least) / f64::from(side))
+            .fold(1.0, f64::max);
         let mut features = self.features.clone();
-        for cambi in features[..self.model_inputs].iter_mut().filter(|feature| feature.name() == "cambi") {
+        for cambi in features[..self.model_inputs]
+            .iter_mut()
+            .filter(|feature| feature.name() == "cambi")
+        {
             if (encode.width, encode.height) != (scored.width, scored.height)
                 && !cambi.is_given("enc_width")
                 && !cambi.is_given("enc_height")
             {
-                cambi.imply("enc_width", (f64::from(encode.width) * growth).round() as u32);
-                cambi.imply("enc_height", (f64::from(encode.height) * growth).round() as u32);
+                cambi.imply(
+                    "enc_width",
+                    (f64::from(encode.width) * growth).round() as u32,
+                );
+                cambi.imply(
+                    "enc_height",
+                    (f64::from(encode.height) * growth).round() as u32,
+                );
             }
             if encode.depth != scored.depth {
                 cambi.imply("enc_bitdepth", encode.depth);
@@ -94,21 +124,36 @@ impl Recipe {
 impl Scorer {
     pub fn new(recipe: &Arc<Recipe>, keys: &[Key]) -> Result<Self> {
         // libvmaf's order, for those who read a CSV log by position: it writes motion's scores once the stream has ended.
-        let is_late = |key: &Key| ["integer_motion2", "integer_motion3"].iter().any(|late| key.name.starts_with(late));
+        let is_late = |key: &Key| {
+            ["integer_motion2", "integer_motion3"]
+                .iter()
+                .any(|late| key.name.starts_with(late))
+        };
         let mut order: Vec<_> = (0..keys.len()).collect();
         order.sort_by_key(|&position| (is_late(&keys[position]), keys[position].feature));
         let keys: Vec<_> = order.iter().map(|&position| &keys[position]).collect();
-        let column = |key: &&Key| Column { key: key.name.clone(), requested: recipe.requested.contains(&key.feature) };
+        let column = |key: &&Key| Column {
+            key: key.name.clone(),
+            requested: recipe.requested.contains(&key.feature),
+        };
         let mut columns: Vec<_> = keys.iter().map(column).collect();
         let mut inputs = Vec::new();
         for (key, model) in &recipe.models {
             let position = |input: &Input| {
                 let missing = || {
-                    format!("model {:?} needs {}, which these pictures and options do not give", model.title, input.key)
+                    format!(
+                        "model {:?} needs {}, which these pictures and options do not give",
+                        model.title, input.key
+                    )
                 };
-                keys.iter().position(|key| key.name == input.key).with_context(missing)
+                keys.iter()
+                    .position(|key| key.name == input.key)
+                    .with_context(missing)
             };
-            let positions = model.predictors.iter().map(|predictor| predictor.inputs.iter().map(position).collect());
+            let positions = model
+                .predictors
+                .iter()
+                .map(|predictor| predictor.inputs.iter().map(position).collect());
             inputs.push(positions.collect::<Result<_>>()?);
             for (key, requested) in model.keys(key) {
                 ensure!(
@@ -118,7 +163,12 @@ impl Scorer {
                 columns.push(Column { key, requested });
             }
         }
-        Ok(Self { columns, recipe: recipe.clone(), order, inputs })
+        Ok(Self {
+            columns,
+            recipe: recipe.clone(),
+            order,
+            inputs,
+        })
     }
 
     /// How many values the engine yields for a pair.
@@ -134,7 +184,10 @@ impl Scorer {
             let predict = |(predictor, columns): (&Predictor, &Vec<usize>)| {
                 predictor.predict(columns.iter().map(|&column| scores[column]))
             };
-            model.append_scores(model.predictors.iter().zip(inputs).map(predict).collect(), scores);
+            model.append_scores(
+                model.predictors.iter().zip(inputs).map(predict).collect(),
+                scores,
+            );
         }
     }
 }

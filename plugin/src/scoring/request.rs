@@ -43,17 +43,26 @@ pub struct ModelRequest {
 }
 
 pub(super) fn parts(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    text.split(separator).map(str::trim).filter(|part| !part.is_empty())
+    text.split(separator)
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
 }
 
 /// A setting's parts between `|`.
-pub(super) fn entries<'a>(text: &'a str, kind: &str) -> Result<impl Iterator<Item = &'a str> + use<'a>> {
-    ensure!(parts(text, '|').nth(MOST_ENTRIES).is_none(), "there are more than {MOST_ENTRIES} {kind}");
+pub(super) fn entries<'a>(
+    text: &'a str,
+    kind: &str,
+) -> Result<impl Iterator<Item = &'a str> + use<'a>> {
+    ensure!(
+        parts(text, '|').nth(MOST_ENTRIES).is_none(),
+        "there are more than {MOST_ENTRIES} {kind}"
+    );
     Ok(parts(text, '|'))
 }
 
 pub(super) fn assignment(text: &str) -> Option<(&str, &str)> {
-    text.split_once('=').map(|(key, value)| (key.trim(), value.trim()))
+    text.split_once('=')
+        .map(|(key, value)| (key.trim(), value.trim()))
 }
 
 pub fn parse_features(text: &str) -> Result<Vec<Feature>> {
@@ -61,7 +70,8 @@ pub fn parse_features(text: &str) -> Result<Vec<Feature>> {
         let (name, options) = assignment(entry).unwrap_or((entry, ""));
         let mut feature = Feature::new(name)?;
         for option in parts(options, ':') {
-            let (option, value) = assignment(option).with_context(|| format!("{name}: write {option}=VALUE"))?;
+            let (option, value) =
+                assignment(option).with_context(|| format!("{name}: write {option}=VALUE"))?;
             feature.set(option, value)?;
         }
         Ok(feature)
@@ -92,7 +102,8 @@ fn parse_model(entry: &str) -> Result<ModelRequest> {
     let mut origins = Vec::new();
     let mut request = request(Origin::Version(String::new()));
     for (position, field) in parts(entry, ':').enumerate() {
-        let (key, value) = assignment(field).map_or((field, None), |(key, value)| (key, Some(value)));
+        let (key, value) =
+            assignment(field).map_or((field, None), |(key, value)| (key, Some(value)));
         match (key, value) {
             ("enable_transform", _) => request.enable_transform = parse_flag(key, value)?,
             ("disable_clip", _) => request.disable_clip = parse_flag(key, value)?,
@@ -118,12 +129,21 @@ fn parse_model(entry: &str) -> Result<ModelRequest> {
         }
     }
     ensure!(request.name.as_deref() != Some(""), "its name is empty");
-    ensure!(origins.len() == 1, "give one version or one path, and join several models with |");
-    Ok(ModelRequest { origin: origins.remove(0), ..request })
+    ensure!(
+        origins.len() == 1,
+        "give one version or one path, and join several models with |"
+    );
+    Ok(ModelRequest {
+        origin: origins.remove(0),
+        ..request
+    })
 }
 
 fn parse_flag(key: &str, value: Option<&str>) -> Result<bool> {
-    value.map_or(Ok(true), str::parse).ok().with_context(|| format!("{key} is true or false"))
+    value
+        .map_or(Ok(true), str::parse)
+        .ok()
+        .with_context(|| format!("{key} is true or false"))
 }
 
 #[cfg(test)]
@@ -132,9 +152,14 @@ mod tests {
 
     #[test]
     fn short_and_long_forms_agree() {
-        let long =
-            parse_models("version=a:enable_transform=true | path=dir/b.json:name=x:vif.vif_enhn_gain_limit=1").unwrap();
-        assert_eq!(parse_models("a:enable_transform|dir/b.json:name=x:vif.vif_enhn_gain_limit=1").unwrap(), long);
+        let long = parse_models(
+            "version=a:enable_transform=true | path=dir/b.json:name=x:vif.vif_enhn_gain_limit=1",
+        )
+        .unwrap();
+        assert_eq!(
+            parse_models("a:enable_transform|dir/b.json:name=x:vif.vif_enhn_gain_limit=1").unwrap(),
+            long
+        );
         assert!(long[0].enable_transform && !long[1].enable_transform);
         assert_eq!(long[1].origin, Origin::Path("dir/b.json".into()));
         assert_eq!(long[1].overrides[0].option, "vif_enhn_gain_limit");
@@ -146,7 +171,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("12:30=a.json");
         std::fs::write(&path, "").unwrap();
-        assert_eq!(parse_models(path.to_str().unwrap()).unwrap()[0].origin, Origin::Path(path));
+        assert_eq!(
+            parse_models(path.to_str().unwrap()).unwrap()[0].origin,
+            Origin::Path(path)
+        );
     }
 
     #[test]
@@ -158,8 +186,16 @@ mod tests {
             ("a:disable_clip=1", "true or false"),
         ];
         for (text, cause) in cases {
-            assert!(format!("{:#}", parse_models(text).unwrap_err()).contains(cause), "{text}");
+            assert!(
+                format!("{:#}", parse_models(text).unwrap_err()).contains(cause),
+                "{text}"
+            );
         }
-        assert!(parse_features("psnr=enable_mse").unwrap_err().to_string().contains("enable_mse=VALUE"));
+        assert!(
+            parse_features("psnr=enable_mse")
+                .unwrap_err()
+                .to_string()
+                .contains("enable_mse=VALUE")
+        );
     }
 }

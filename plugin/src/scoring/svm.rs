@@ -20,14 +20,21 @@ pub struct Regression {
 }
 
 fn number(text: &str) -> Result<f64> {
-    f64::from_str(text).ok().filter(|value| value.is_finite()).with_context(|| format!("{text:?} is not a number"))
+    f64::from_str(text)
+        .ok()
+        .filter(|value| value.is_finite())
+        .with_context(|| format!("{text:?} is not a number"))
 }
 
 /// `vectors` lie one after another. The last group is filled up with zeros.
 fn in_lanes(vectors: &[f64], inputs: usize) -> Vec<[f64; LANES]> {
-    let row =
-        |group: &[f64], input| std::array::from_fn(|lane| group.get(lane * inputs + input).copied().unwrap_or(0.0));
-    vectors.chunks(LANES * inputs).flat_map(|group| (0..inputs).map(move |input| row(group, input))).collect()
+    let row = |group: &[f64], input| {
+        std::array::from_fn(|lane| group.get(lane * inputs + input).copied().unwrap_or(0.0))
+    };
+    vectors
+        .chunks(LANES * inputs)
+        .flat_map(|group| (0..inputs).map(move |input| row(group, input)))
+        .collect()
 }
 
 impl Regression {
@@ -38,9 +45,16 @@ impl Regression {
             .take_while(|&line| line != "SV")
             .filter_map(|line| line.split_once(char::is_whitespace))
             .collect();
-        let field =
-            |name: &str| header.get(name).map(|value| value.trim()).with_context(|| format!("{name} is missing"));
-        ensure!(matches!(field("svm_type")?, "nu_svr" | "epsilon_svr"), "svm_type is not a regression");
+        let field = |name: &str| {
+            header
+                .get(name)
+                .map(|value| value.trim())
+                .with_context(|| format!("{name} is missing"))
+        };
+        ensure!(
+            matches!(field("svm_type")?, "nu_svr" | "epsilon_svr"),
+            "svm_type is not a regression"
+        );
         ensure!(field("kernel_type")? == "rbf", "kernel_type is not rbf");
 
         let (mut coefficients, mut vectors) = (Vec::new(), Vec::new());
@@ -50,27 +64,48 @@ impl Regression {
             // Inputs that a line leaves out are zero.
             let (mut vector, mut last) = (vec![0.0; inputs], 0);
             for field in fields {
-                let (index, value) = field.split_once(':').with_context(|| format!("{field:?} is not INDEX:VALUE"))?;
-                let position = index.parse().ok().filter(|position| (1..=inputs).contains(position));
-                let position = position.with_context(|| format!("input {index} is not one of the model's {inputs}"))?;
+                let (index, value) = field
+                    .split_once(':')
+                    .with_context(|| format!("{field:?} is not INDEX:VALUE"))?;
+                let position = index
+                    .parse()
+                    .ok()
+                    .filter(|position| (1..=inputs).contains(position));
+                let position = position
+                    .with_context(|| format!("input {index} is not one of the model's {inputs}"))?;
                 // libsvm would compute something else from them.
                 ensure!(position > last, "input {position} comes after input {last}");
                 (vector[position - 1], last) = (number(value)?, position);
             }
             vectors.extend(vector);
-            ensure!(vectors.len() <= text.len().max(MOST_SPARSE_VALUES), "they are many, and nearly empty");
+            ensure!(
+                vectors.len() <= text.len().max(MOST_SPARSE_VALUES),
+                "they are many, and nearly empty"
+            );
         }
         let (promised, found) = (field("total_sv")?, coefficients.len());
-        ensure!(promised.parse() == Ok(found), "total_sv is {promised}, but there are {found} support vectors");
+        ensure!(
+            promised.parse() == Ok(found),
+            "total_sv is {promised}, but there are {found} support vectors"
+        );
         let gamma = number(field("gamma")?)?;
         ensure!(gamma > 0.0, "gamma is {gamma}, and must be positive");
-        Ok(Self { gamma, rho: number(field("rho")?)?, coefficients, vectors: in_lanes(&vectors, inputs) })
+        Ok(Self {
+            gamma,
+            rho: number(field("rho")?)?,
+            coefficients,
+            vectors: in_lanes(&vectors, inputs),
+        })
     }
 
     pub fn predict(&self, inputs: &[f64]) -> f64 {
         // Each sum is taken in libsvm's order.
         let mut sum = 0.0;
-        for (group, coefficients) in self.vectors.chunks_exact(inputs.len()).zip(self.coefficients.chunks(LANES)) {
+        for (group, coefficients) in self
+            .vectors
+            .chunks_exact(inputs.len())
+            .zip(self.coefficients.chunks(LANES))
+        {
             let mut distances = [0.0; LANES];
             for (input, supports) in inputs.iter().zip(group) {
                 for (distance, support) in distances.iter_mut().zip(supports) {
@@ -89,20 +124,27 @@ impl Regression {
 mod tests {
     use super::*;
 
-    const TEXT: &str =
-        "svm_type nu_svr\nkernel_type rbf\ngamma 0.5\nnr_class 2\ntotal_sv 2\nrho -1\nSV\n2 1:1 2:3 \n-4 2:1\n";
+    const TEXT: &str = "svm_type nu_svr\nkernel_type rbf\ngamma 0.5\nnr_class 2\ntotal_sv 2\nrho -1\nSV\n2 1:1 2:3 \n-4 2:1\n";
 
     #[test]
     fn omitted_inputs_are_zero() {
         let expected = 2.0 * (-0.5f64 * 5.0).exp() - 4.0 + 1.0;
-        assert_eq!(Regression::parse(TEXT, 2).unwrap().predict(&[0.0, 1.0]), expected);
+        assert_eq!(
+            Regression::parse(TEXT, 2).unwrap().predict(&[0.0, 1.0]),
+            expected
+        );
     }
 
     #[test]
     fn a_short_text_cannot_claim_much_memory() {
         let text = TEXT.replace("total_sv 2", "total_sv 2002") + &"1\n".repeat(2000);
         assert!(Regression::parse(&text, 2).is_ok());
-        assert!(Regression::parse(&text, 64).unwrap_err().to_string().contains("nearly empty"));
+        assert!(
+            Regression::parse(&text, 64)
+                .unwrap_err()
+                .to_string()
+                .contains("nearly empty")
+        );
     }
 
     #[test]
@@ -117,7 +159,13 @@ mod tests {
             ("rbf", "poly", "rbf"),
         ];
         for (good, bad, cause) in cases {
-            assert!(Regression::parse(&TEXT.replace(good, bad), 2).unwrap_err().to_string().contains(cause), "{cause}");
+            assert!(
+                Regression::parse(&TEXT.replace(good, bad), 2)
+                    .unwrap_err()
+                    .to_string()
+                    .contains(cause),
+                "{cause}"
+            );
         }
     }
 }

@@ -19,8 +19,13 @@ pub struct Transform {
 impl Transform {
     pub fn check(&self) -> Result<()> {
         if let Some(knots) = &self.knots {
-            let rising = knots.windows(2).all(|ends| ends[0].0 < ends[1].0 && ends[0].1 <= ends[1].1);
-            ensure!(knots.len() >= 2 && rising, "score_transform needs at least two knots, in rising order");
+            let rising = knots
+                .windows(2)
+                .all(|ends| ends[0].0 < ends[1].0 && ends[0].1 <= ends[1].1);
+            ensure!(
+                knots.len() >= 2 && rising,
+                "score_transform needs at least two knots, in rising order"
+            );
         }
         Ok(())
     }
@@ -35,7 +40,11 @@ impl Transform {
         };
         // The outer segments extend without end.
         let mut segments = self.knots.iter().flat_map(|knots| knots.windows(2));
-        if let Some(&[(x0, y0), (x1, y1)]) = segments.clone().rfind(|ends| ends[0].0 <= score).or(segments.next()) {
+        if let Some(&[(x0, y0), (x1, y1)]) = segments
+            .clone()
+            .rfind(|ends| ends[0].0 <= score)
+            .or(segments.next())
+        {
             let slope = (y1 - y0) / (x1 - x0);
             score = slope * score + (y0 - x0 * slope);
         }

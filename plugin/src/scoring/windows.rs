@@ -20,18 +20,25 @@ impl Windows {
     /// Closes the open window if `time` lies after it. Call this until it gives nothing.
     pub fn close_before(&mut self, time: u64) -> Option<Range<u64>> {
         let start = time - time % self.length;
-        let open = self.open.get_or_insert(start..start.saturating_add(self.length));
+        let open = self
+            .open
+            .get_or_insert(start..start.saturating_add(self.length));
         if time < open.end || open.end == u64::MAX {
             return None;
         }
         let is_leap = (start - open.end) / self.length > MOST_EMPTY_WINDOWS;
-        let next = open.end..if is_leap { start } else { open.end.saturating_add(self.length) };
+        let next = open.end..if is_leap {
+            start
+        } else {
+            open.end.saturating_add(self.length)
+        };
         Some(std::mem::replace(open, next))
     }
 
     /// The last window, cut off at `end`.
     pub fn finish(self, end: u64) -> Option<Range<u64>> {
-        self.open.map(|open| open.start..end.clamp(open.start, open.end))
+        self.open
+            .map(|open| open.start..end.clamp(open.start, open.end))
     }
 }
 
@@ -42,7 +49,8 @@ mod tests {
     #[test]
     fn windows_leave_no_gap_and_a_leap_makes_no_flood() {
         let mut windows = Windows::new(10).unwrap();
-        let mut closed = |time| std::iter::from_fn(|| windows.close_before(time)).collect::<Vec<_>>();
+        let mut closed =
+            |time| std::iter::from_fn(|| windows.close_before(time)).collect::<Vec<_>>();
         assert_eq!([closed(25), closed(29), closed(3)], [[], [], []]);
         assert_eq!(closed(51), [20..30, 30..40, 40..50]);
         assert_eq!(closed(1_000_005), [50..60, 60..1_000_000]);

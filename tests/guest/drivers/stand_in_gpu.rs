@@ -22,7 +22,8 @@ type Function = unsafe extern "system" fn();
 type Lookup = unsafe extern "system" fn(usize, *const c_char) -> Option<Function>;
 
 // SAFETY: loading a Vulkan driver is what the loader would do.
-static LAVAPIPE: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libvulkan_lvp.so") }.unwrap());
+static LAVAPIPE: LazyLock<Library> =
+    LazyLock::new(|| unsafe { Library::new("libvulkan_lvp.so") }.unwrap());
 /// lavapipe's versions of the functions that are replaced here.
 static ORIGINALS: Mutex<BTreeMap<CString, Function>> = Mutex::new(BTreeMap::new());
 
@@ -74,32 +75,66 @@ unsafe fn find<'a, T: TaggedStructure>(chain: *const std::ffi::c_void) -> Option
 extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: &mut u32) -> vk::Result {
     type Negotiate = unsafe extern "system" fn(&mut u32) -> vk::Result;
     // SAFETY: it has the same signature as this function.
-    unsafe { LAVAPIPE.get::<Negotiate>(b"vk_icdNegotiateLoaderICDInterfaceVersion").unwrap()(version) }
+    unsafe {
+        LAVAPIPE
+            .get::<Negotiate>(b"vk_icdNegotiateLoaderICDInterfaceVersion")
+            .unwrap()(version)
+    }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn vk_icdGetInstanceProcAddr(instance: usize, name: *const c_char) -> Option<Function> {
+unsafe extern "system" fn vk_icdGetInstanceProcAddr(
+    instance: usize,
+    name: *const c_char,
+) -> Option<Function> {
     // SAFETY: it has the same signature as this function.
-    unsafe { replace(LAVAPIPE.get::<Lookup>(b"vk_icdGetInstanceProcAddr").unwrap()(instance, name), name) }
+    unsafe {
+        replace(
+            LAVAPIPE
+                .get::<Lookup>(b"vk_icdGetInstanceProcAddr")
+                .unwrap()(instance, name),
+            name,
+        )
+    }
 }
 
 unsafe extern "system" fn device_function(device: usize, name: *const c_char) -> Option<Function> {
     // SAFETY: as above.
-    unsafe { replace(original::<Lookup>(c"vkGetDeviceProcAddr")(device, name), name) }
+    unsafe {
+        replace(
+            original::<Lookup>(c"vkGetDeviceProcAddr")(device, name),
+            name,
+        )
+    }
 }
 
-unsafe extern "system" fn properties(device: vk::PhysicalDevice, answer: &mut vk::PhysicalDeviceProperties) {
+unsafe extern "system" fn properties(
+    device: vk::PhysicalDevice,
+    answer: &mut vk::PhysicalDeviceProperties,
+) {
     // SAFETY: the arguments are passed on as they came.
-    unsafe { original::<vk::PFN_vkGetPhysicalDeviceProperties>(c"vkGetPhysicalDeviceProperties")(device, answer) };
+    unsafe {
+        original::<vk::PFN_vkGetPhysicalDeviceProperties>(c"vkGetPhysicalDeviceProperties")(
+            device, answer,
+        )
+    };
     *answer = answer.device_name(NAME).unwrap();
 }
 
-unsafe extern "system" fn more_properties(device: vk::PhysicalDevice, answer: &mut vk::PhysicalDeviceProperties2) {
+unsafe extern "system" fn more_properties(
+    device: vk::PhysicalDevice,
+    answer: &mut vk::PhysicalDeviceProperties2,
+) {
     // SAFETY: the arguments are passed on as they came, and the chain is ours to fill.
     unsafe {
-        original::<vk::PFN_vkGetPhysicalDeviceProperties2>(c"vkGetPhysicalDeviceProperties2")(device, answer);
+        original::<vk::PFN_vkGetPhysicalDeviceProperties2>(c"vkGetPhysicalDeviceProperties2")(
+            device, answer,
+        );
         if let Some(drm) = find::<vk::PhysicalDeviceDrmPropertiesEXT>(answer.p_next) {
-            *drm = drm.has_render(true).render_major(RENDER_NODE.0).render_minor(RENDER_NODE.1);
+            *drm = drm
+                .has_render(true)
+                .render_major(RENDER_NODE.0)
+                .render_minor(RENDER_NODE.1);
         }
     }
     answer.properties = answer.properties.device_name(NAME).unwrap();
@@ -117,8 +152,10 @@ unsafe extern "system" fn extensions(
             original(c"vkEnumerateDeviceExtensionProperties");
         let result = list_theirs(device, layer, count, list);
         if !list.is_null() {
-            let ours = vk::ExtensionProperties::default().extension_name(ash::ext::physical_device_drm::NAME);
-            list.add(*count as usize).write(ours.unwrap().spec_version(1));
+            let ours = vk::ExtensionProperties::default()
+                .extension_name(ash::ext::physical_device_drm::NAME);
+            list.add(*count as usize)
+                .write(ours.unwrap().spec_version(1));
         }
         *count += 1;
         result
@@ -132,16 +169,24 @@ unsafe extern "system" fn format_properties(
 ) {
     // SAFETY: as in `extensions`.
     unsafe {
-        original::<vk::PFN_vkGetPhysicalDeviceFormatProperties2>(c"vkGetPhysicalDeviceFormatProperties2")(
-            device, format, answer,
-        );
-        let Some(list) = find::<vk::DrmFormatModifierPropertiesListEXT>(answer.p_next) else { return };
+        original::<vk::PFN_vkGetPhysicalDeviceFormatProperties2>(
+            c"vkGetPhysicalDeviceFormatProperties2",
+        )(device, format, answer);
+        let Some(list) = find::<vk::DrmFormatModifierPropertiesListEXT>(answer.p_next) else {
+            return;
+        };
         list.drm_format_modifier_count = MODIFIERS.len() as u32;
-        if let Some(entries) = list.p_drm_format_modifier_properties.cast::<[_; MODIFIERS.len()]>().as_mut() {
+        if let Some(entries) = list
+            .p_drm_format_modifier_properties
+            .cast::<[_; MODIFIERS.len()]>()
+            .as_mut()
+        {
             *entries = MODIFIERS.map(|(modifier, planes)| vk::DrmFormatModifierPropertiesEXT {
                 drm_format_modifier: modifier,
                 drm_format_modifier_plane_count: planes,
-                drm_format_modifier_tiling_features: answer.format_properties.linear_tiling_features,
+                drm_format_modifier_tiling_features: answer
+                    .format_properties
+                    .linear_tiling_features,
             });
         }
     }
@@ -156,11 +201,15 @@ unsafe extern "system" fn image_format_properties(
     unsafe {
         let ask: vk::PFN_vkGetPhysicalDeviceImageFormatProperties2 =
             original(c"vkGetPhysicalDeviceImageFormatProperties2");
-        let Some(tiling) = find::<vk::PhysicalDeviceImageDrmFormatModifierInfoEXT>(query.p_next) else {
+        let Some(tiling) = find::<vk::PhysicalDeviceImageDrmFormatModifierInfoEXT>(query.p_next)
+        else {
             return ask(device, query, answer);
         };
         let (tiling, asked) = (ptr::from_mut(tiling), *tiling);
-        if MODIFIERS.iter().any(|&(modifier, _)| modifier == asked.drm_format_modifier) {
+        if MODIFIERS
+            .iter()
+            .any(|&(modifier, _)| modifier == asked.drm_format_modifier)
+        {
             tiling.write(asked.drm_format_modifier(0));
         }
         let result = ask(device, query, answer);
@@ -178,21 +227,30 @@ unsafe extern "system" fn create_image(
     // SAFETY: as in `image_format_properties`.
     unsafe {
         let create: vk::PFN_vkCreateImage = original(c"vkCreateImage");
-        let Some(tiling) = find::<vk::ImageDrmFormatModifierExplicitCreateInfoEXT>(info.p_next) else {
+        let Some(tiling) = find::<vk::ImageDrmFormatModifierExplicitCreateInfoEXT>(info.p_next)
+        else {
             return create(device, info, allocator, image);
         };
         let (tiling, asked) = (ptr::from_mut(tiling), *tiling);
-        let planes = slice::from_raw_parts(asked.p_plane_layouts, asked.drm_format_modifier_plane_count as usize);
+        let planes = slice::from_raw_parts(
+            asked.p_plane_layouts,
+            asked.drm_format_modifier_plane_count as usize,
+        );
         let linear = [match (asked.drm_format_modifier, planes) {
             (0, [pixels]) => *pixels,
             (TILED, [pixels]) => pixels.offset(pixels.offset + TILED_LEAD),
-            (COMPRESSED, [pixels, auxiliary]) if auxiliary.row_pitch * AUXILIARY_PITCH_RATIO == pixels.row_pitch => {
+            (COMPRESSED, [pixels, auxiliary])
+                if auxiliary.row_pitch * AUXILIARY_PITCH_RATIO == pixels.row_pitch =>
+            {
                 pixels.offset(auxiliary.offset)
             }
             _ => return vk::Result::ERROR_INVALID_DRM_FORMAT_MODIFIER_PLANE_LAYOUT_EXT,
         }];
         (*tiling).drm_format_modifier = 0;
-        ((*tiling).drm_format_modifier_plane_count, (*tiling).p_plane_layouts) = (1, linear.as_ptr());
+        (
+            (*tiling).drm_format_modifier_plane_count,
+            (*tiling).p_plane_layouts,
+        ) = (1, linear.as_ptr());
         let result = create(device, info, allocator, image);
         tiling.write(asked);
         result

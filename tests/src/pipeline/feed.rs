@@ -17,7 +17,11 @@ pub struct Feed {
 impl Feed {
     /// At 25 frames a second.
     pub fn new(caps: gst::Caps, buffers: impl IntoIterator<Item = gst::Buffer>) -> Self {
-        Self { caps, buffers: buffers.into_iter().collect() }.timed(|index| (Some(FRAME * index), Some(FRAME)))
+        Self {
+            caps,
+            buffers: buffers.into_iter().collect(),
+        }
+        .timed(|index| (Some(FRAME * index), Some(FRAME)))
     }
 
     pub fn plain(pictures: &[Picture]) -> Self {
@@ -32,7 +36,10 @@ impl Feed {
     }
 
     /// `times` gives each buffer's timestamp and duration.
-    pub fn timed(mut self, mut times: impl FnMut(u64) -> (Option<ClockTime>, Option<ClockTime>)) -> Self {
+    pub fn timed(
+        mut self,
+        mut times: impl FnMut(u64) -> (Option<ClockTime>, Option<ClockTime>),
+    ) -> Self {
         for (index, buffer) in (0..).zip(&mut self.buffers) {
             let ((pts, duration), buffer) = (times(index), buffer.make_mut());
             buffer.set_pts(pts);
@@ -43,7 +50,10 @@ impl Feed {
 
     /// Keeps these frames, with their times.
     pub fn only(mut self, indices: impl IntoIterator<Item = usize>) -> Self {
-        self.buffers = indices.into_iter().map(|index| self.buffers[index].clone()).collect();
+        self.buffers = indices
+            .into_iter()
+            .map(|index| self.buffers[index].clone())
+            .collect();
         self
     }
 
@@ -59,12 +69,16 @@ impl Feed {
     /// With these fields, in the syntax of caps, added to its caps.
     pub fn tagged(mut self, fields: &str) -> Self {
         let fields: Structure = format!("tags,{fields}").parse().unwrap();
-        fields.iter().for_each(|(name, value)| self.caps.make_mut().set_value(name, value.clone()));
+        fields
+            .iter()
+            .for_each(|(name, value)| self.caps.make_mut().set_value(name, value.clone()));
         self
     }
 
     pub fn with_rate(mut self, numerator: i32, denominator: i32) -> Self {
-        self.caps.make_mut().set("framerate", gst::Fraction::new(numerator, denominator));
+        self.caps
+            .make_mut()
+            .set("framerate", gst::Fraction::new(numerator, denominator));
         self
     }
 }
@@ -73,7 +87,10 @@ impl From<&[gst::Sample]> for Feed {
     fn from(samples: &[gst::Sample]) -> Self {
         Self {
             caps: samples[0].caps_owned().unwrap(),
-            buffers: samples.iter().map(|sample| sample.buffer_owned().unwrap()).collect(),
+            buffers: samples
+                .iter()
+                .map(|sample| sample.buffer_owned().unwrap())
+                .collect(),
         }
     }
 }

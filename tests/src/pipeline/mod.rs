@@ -30,7 +30,10 @@ impl Pipeline {
     pub fn new(description: &str) -> Self {
         environment::keep_device_open();
         let parsed = gst::parse::launch_full(description, None, gst::ParseFlags::FATAL_ERRORS);
-        Self { inner: parsed.unwrap().downcast().unwrap(), outcome: Outcome::default() }
+        Self {
+            inner: parsed.unwrap().downcast().unwrap(),
+            outcome: Outcome::default(),
+        }
     }
 
     /// The sources `ref` and `dist` into the element `c`, which has these properties.
@@ -40,8 +43,11 @@ impl Pipeline {
 
     /// Likewise, with `filter` before each sink and `tail` after the element.
     pub fn converting(filter: &str, properties: &str, tail: &str) -> Self {
-        let [reference, distorted] = SIDES.map(|side| format!("{} ! {filter} ! c.{side}_sink", source(side)));
-        Self::new(&format!("{reference} {distorted} vmafcompare name=c {properties} {tail}"))
+        let [reference, distorted] =
+            SIDES.map(|side| format!("{} ! {filter} ! c.{side}_sink", source(side)));
+        Self::new(&format!(
+            "{reference} {distorted} vmafcompare name=c {properties} {tail}"
+        ))
     }
 
     pub fn element(&self, name: &str) -> gst::Element {
@@ -56,26 +62,35 @@ impl Pipeline {
     pub fn send(&self, source: &str, feed: &Feed) {
         let source = self.element(source);
         source.set_property("caps", &feed.caps);
-        feed.buffers.iter().for_each(|buffer| _ = source.emit_by_name::<gst::FlowReturn>("push-buffer", &[buffer]));
+        feed.buffers.iter().for_each(|buffer| {
+            _ = source.emit_by_name::<gst::FlowReturn>("push-buffer", &[buffer])
+        });
     }
 
     pub fn end(&self, source: &str) {
-        let _ = self.element(source).emit_by_name::<gst::FlowReturn>("end-of-stream", &[]);
+        let _ = self
+            .element(source)
+            .emit_by_name::<gst::FlowReturn>("end-of-stream", &[]);
     }
 
     /// Reads the bus until `done`, an error or the end.
     pub fn wait_until(&mut self, mut done: impl FnMut(&Outcome) -> bool) {
         let bus = self.inner.bus().unwrap();
         while !(done(&self.outcome) || self.outcome.ended || self.outcome.error.is_some()) {
-            let message =
-                bus.timed_pop(PATIENCE).unwrap_or_else(|| panic!("the pipeline hangs after {:?}", self.outcome));
+            let message = bus
+                .timed_pop(PATIENCE)
+                .unwrap_or_else(|| panic!("the pipeline hangs after {:?}", self.outcome));
             self.outcome.record(&message);
         }
     }
 
     /// Reads what has been posted so far.
     pub fn read_bus(&mut self) {
-        self.inner.bus().unwrap().iter().for_each(|message| self.outcome.record(&message));
+        self.inner
+            .bus()
+            .unwrap()
+            .iter()
+            .for_each(|message| self.outcome.record(&message));
     }
 
     /// Stops at once, and returns everything that was posted.
@@ -88,7 +103,9 @@ impl Pipeline {
 
     /// Plays to the end, or to an error.
     pub fn finish(mut self) -> Outcome {
-        if self.inner.current_state() == gst::State::Null && self.inner.pending_state() == gst::State::VoidPending {
+        if self.inner.current_state() == gst::State::Null
+            && self.inner.pending_state() == gst::State::VoidPending
+        {
             self.play();
         }
         self.wait_until(|_| false);
@@ -104,7 +121,10 @@ impl Pipeline {
 
     /// Likewise for `ref` and `dist`.
     pub fn feed(&self, feeds: [&Feed; 2]) {
-        SIDES.into_iter().zip(feeds).for_each(|(source, feed)| self.send_all(source, feed));
+        SIDES
+            .into_iter()
+            .zip(feeds)
+            .for_each(|(source, feed)| self.send_all(source, feed));
     }
 
     pub fn run(self, feeds: [&Feed; 2]) -> Outcome {
@@ -115,12 +135,16 @@ impl Pipeline {
     /// Waits until a change of state or a seek is complete.
     #[track_caller]
     pub fn wait_for_preroll(&self) {
-        assert_eq!(self.inner.state(PATIENCE).0, Ok(gst::StateChangeSuccess::Success));
+        assert_eq!(
+            self.inner.state(PATIENCE).0,
+            Ok(gst::StateChangeSuccess::Success)
+        );
     }
 
     /// The next sample that reaches the `appsink` called `name`, unless its stream ends.
     pub fn pull(&self, name: &str) -> Option<gst::Sample> {
-        self.element(name).emit_by_name("try-pull-sample", &[&PATIENCE.nseconds()])
+        self.element(name)
+            .emit_by_name("try-pull-sample", &[&PATIENCE.nseconds()])
     }
 
     /// All of those, from now on.
@@ -142,7 +166,10 @@ pub fn compare(feeds: [&Feed; 2], properties: &str) -> Outcome {
 
 /// What comes out of `filter` when `feed` goes in.
 pub fn pass_through(feed: &Feed, filter: &str) -> Vec<gst::Sample> {
-    let pipeline = Pipeline::new(&format!("{} ! {filter} ! appsink name=out sync=false", source("in")));
+    let pipeline = Pipeline::new(&format!(
+        "{} ! {filter} ! appsink name=out sync=false",
+        source("in")
+    ));
     pipeline.send_all("in", feed);
     let samples = pipeline.drain("out");
     assert_eq!(pipeline.finish().error, None);

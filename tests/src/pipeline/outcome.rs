@@ -34,7 +34,10 @@ impl Outcome {
     #[track_caller]
     pub fn failed(self, causes: &[&str]) -> Self {
         let error = self.error.as_ref().expect("an error");
-        assert!(causes.iter().all(|cause| error.contains(cause)), "{error:?} does not name {causes:?}");
+        assert!(
+            causes.iter().all(|cause| error.contains(cause)),
+            "{error:?} does not name {causes:?}"
+        );
         self
     }
 
@@ -50,12 +53,18 @@ impl Outcome {
 
     /// An integer field of every frame message.
     pub fn each(&self, field: &str) -> Vec<u64> {
-        self.frames.iter().map(|frame| frame.get(field).unwrap()).collect()
+        self.frames
+            .iter()
+            .map(|frame| frame.get(field).unwrap())
+            .collect()
     }
 
     pub fn scores(&self) -> Vec<Scores> {
         let doubles = |frame: &Structure| {
-            frame.iter().filter_map(|(key, value)| Some((key.to_string(), value.get::<f64>().ok()?))).collect()
+            frame
+                .iter()
+                .filter_map(|(key, value)| Some((key.to_string(), value.get::<f64>().ok()?)))
+                .collect()
         };
         self.frames.iter().map(doubles).collect()
     }
@@ -69,12 +78,19 @@ impl Outcome {
 
     /// Each alarm message's name, and whether it was a raising.
     pub fn alarm_changes(&self) -> Vec<(&str, bool)> {
-        self.alarms.iter().map(|alarm| (alarm.get("alarm").unwrap(), alarm.get("raised").unwrap())).collect()
+        self.alarms
+            .iter()
+            .map(|alarm| (alarm.get("alarm").unwrap(), alarm.get("raised").unwrap()))
+            .collect()
     }
 
     /// The states that the alignment has gone through.
     pub fn lock_states(&self) -> Vec<&str> {
-        let mut states: Vec<&str> = self.alignments.iter().map(|(_, fields)| fields.get("state").unwrap()).collect();
+        let mut states: Vec<&str> = self
+            .alignments
+            .iter()
+            .map(|(_, fields)| fields.get("state").unwrap())
+            .collect();
         states.dedup();
         states
     }
@@ -87,7 +103,9 @@ impl Outcome {
         match (message.view(), message.structure()) {
             (MessageView::Eos(_), _) => self.ended = true,
             (MessageView::Error(error), _) => {
-                _ = self.error.get_or_insert(format!("{} ({:?})", error.error(), error.debug()))
+                _ = self
+                    .error
+                    .get_or_insert(format!("{} ({:?})", error.error(), error.debug()))
             }
             (MessageView::Warning(warning), _) => self.warnings.push(warning.error().to_string()),
             (MessageView::Element(_), Some(fields)) => match fields.name().as_str() {
@@ -96,7 +114,9 @@ impl Outcome {
                 "vmafcompare-summary" => self.summaries.push(fields.to_owned()),
                 "vmafcompare-window" => self.windows.push(fields.to_owned()),
                 "vmafcompare-alarm" => self.alarms.push(fields.to_owned()),
-                "vmafcompare-alignment" => self.alignments.push((self.frames.len(), fields.to_owned())),
+                "vmafcompare-alignment" => {
+                    self.alignments.push((self.frames.len(), fields.to_owned()))
+                }
                 "vmafcompare-profile" => self.profile = Some(fields.to_owned()),
                 _ => {}
             },

@@ -25,14 +25,19 @@ const OTHERS: [&str; 6] = [
 fn changing_size() -> [[Feed; 2]; 2] {
     let larger = feeds(Geometry::new(96, 72, VideoFormat::I420), 1);
     let [reference, distorted] = feeds(SMALL, 1);
-    [[reference, distorted.clone()], [larger[0].clone(), distorted].map(|feed| feed.delayed(FRAME))]
+    [
+        [reference, distorted.clone()],
+        [larger[0].clone(), distorted].map(|feed| feed.delayed(FRAME)),
+    ]
 }
 
 /// Plays to the end or to an error, and goes back to NULL.
 fn play(pipeline: &mut Pipeline, parts: &[[Feed; 2]]) -> Outcome {
     pipeline.play();
     for (side, name) in SIDES.into_iter().enumerate() {
-        parts.iter().for_each(|part| pipeline.send(name, &part[side]));
+        parts
+            .iter()
+            .for_each(|part| pipeline.send(name, &part[side]));
         pipeline.end(name);
     }
     pipeline.wait_until(|_| false);
@@ -57,7 +62,13 @@ fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) 
     let sound = play(&mut pipeline, parts).ok().scores();
     // A run that is cut short scores its last pair as a stream's last, with no look-ahead for motion.
     let cut_short = play(&mut pipeline, &parts[..1]).ok().scores();
-    let census = || if start == Start::Cold { driver.census() } else { driver.census_on_open_device() };
+    let census = || {
+        if start == Start::Cold {
+            driver.census()
+        } else {
+            driver.census_on_open_device()
+        }
+    };
     let (before, mut total) = (census(), 0);
     for &function in functions {
         let mut errors = 0;
@@ -72,12 +83,20 @@ fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) 
                 "vkMapMemory" => u32::MAX,
                 _ => 1,
             };
-            driver.inject(function, spared, failures, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+            driver.inject(
+                function,
+                spared,
+                failures,
+                vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            );
             let outcome = play(&mut pipeline, parts);
             let has_failed = driver.heal();
             assert_eq!(census(), before, "call {spared} of {function}");
             let scores = outcome.scores();
-            assert!(sound.starts_with(&scores) || scores == cut_short, "call {spared} of {function}: {scores:?}");
+            assert!(
+                sound.starts_with(&scores) || scores == cut_short,
+                "call {spared} of {function}: {scores:?}"
+            );
             if outcome.error.is_some() {
                 assert!(has_failed, "{outcome:?}");
                 outcome.failed(&[function, "memory allocation has failed"]);
@@ -99,7 +118,12 @@ fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) 
 }
 
 fn sweep_runs(settings: &str) {
-    sweep(Start::Warm, &[&MAKERS[PER_DEVICE..], &OTHERS].concat(), settings, &changing_size());
+    sweep(
+        Start::Warm,
+        &[&MAKERS[PER_DEVICE..], &OTHERS].concat(),
+        settings,
+        &changing_size(),
+    );
 }
 
 #[test]

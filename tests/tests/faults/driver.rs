@@ -13,9 +13,21 @@ const LAYER: &str = "VK_LAYER_VMAFCOMPARE_faults";
 
 /// A call, its result, and the message that is due.
 pub type Death = (&'static str, vk::Result, &'static str);
-pub const IN_A_SUBMISSION: Death = ("vkQueueSubmit", vk::Result::ERROR_DEVICE_LOST, "was lost in");
-pub const IN_A_WAIT: Death = ("vkWaitSemaphores", vk::Result::ERROR_DEVICE_LOST, "was lost in");
-pub const HANG: Death = ("vkWaitSemaphores", vk::Result::TIMEOUT, "did not finish its work");
+pub const IN_A_SUBMISSION: Death = (
+    "vkQueueSubmit",
+    vk::Result::ERROR_DEVICE_LOST,
+    "was lost in",
+);
+pub const IN_A_WAIT: Death = (
+    "vkWaitSemaphores",
+    vk::Result::ERROR_DEVICE_LOST,
+    "was lost in",
+);
+pub const HANG: Death = (
+    "vkWaitSemaphores",
+    vk::Result::TIMEOUT,
+    "did not finish its work",
+);
 
 /// The functions whose objects any run makes. The layer counts them, and images.
 pub const MAKERS: [&str; 11] = [
@@ -41,14 +53,24 @@ pub struct Driver {
 }
 
 static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
-    let library = std::env::current_exe().unwrap().parent().unwrap().join("../examples/libfaulty_driver.so");
-    assert!(library.is_file(), "no {library:?}; cargo builds it with --examples, or for the whole of the tests");
+    let library = std::env::current_exe()
+        .unwrap()
+        .parent()
+        .unwrap()
+        .join("../examples/libfaulty_driver.so");
+    assert!(
+        library.is_file(),
+        "no {library:?}; cargo builds it with --examples, or for the whole of the tests"
+    );
     let is_made_afresh = |folder: &PathBuf| {
         let _ = std::fs::remove_dir_all(folder);
         std::fs::create_dir(folder).is_ok()
     };
     // The guest cannot write beside the library.
-    let folders = [library.with_file_name("faulty-driver"), std::env::temp_dir().join("faulty-driver")];
+    let folders = [
+        library.with_file_name("faulty-driver"),
+        std::env::temp_dir().join("faulty-driver"),
+    ];
     let folder = folders.into_iter().find(is_made_afresh).unwrap();
     let manifest = serde_json::json!({
         "file_format_version": "1.0.0",
@@ -67,7 +89,10 @@ static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
         std::env::set_var("XDG_CACHE_HOME", &folder);
         Library::new(library).unwrap()
     };
-    Mutex::new(Driver { layer, cache: folder.join("vmafcompare") })
+    Mutex::new(Driver {
+        layer,
+        cache: folder.join("vmafcompare"),
+    })
 });
 
 impl Driver {
@@ -83,7 +108,9 @@ impl Driver {
         type Inject = unsafe extern "C" fn(*const c_char, u32, u32, vk::Result);
         let name = CString::new(function).unwrap();
         // SAFETY: that is its type in layer/rules.rs.
-        unsafe { self.layer.get::<Inject>(b"inject").unwrap()(name.as_ptr(), spared, failures, result) }
+        unsafe {
+            self.layer.get::<Inject>(b"inject").unwrap()(name.as_ptr(), spared, failures, result)
+        }
     }
 
     /// Returns whether any call has failed since the last time. Devices that are lost stay so.
@@ -102,15 +129,28 @@ impl Driver {
     pub fn alive(&self, function: &str) -> i64 {
         let name = CString::new(function).unwrap();
         // SAFETY: as above.
-        unsafe { self.layer.get::<unsafe extern "C" fn(*const c_char) -> i64>(b"alive").unwrap()(name.as_ptr()) }
+        unsafe {
+            self.layer
+                .get::<unsafe extern "C" fn(*const c_char) -> i64>(b"alive")
+                .unwrap()(name.as_ptr())
+        }
     }
 
     /// The objects that are alive, and the open files by their kind.
     pub fn census(&self) -> Census {
         let makers = MAKERS.into_iter().chain(["vkCreateImage"]);
-        let mut census = Census::from_iter(makers.map(|function| (function.to_owned(), self.alive(function))));
-        for file in std::fs::read_dir("/proc/self/fd").unwrap().filter_map(|fd| fd.ok()?.path().read_link().ok()) {
-            *census.entry(file.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "")).or_default() += 1;
+        let mut census =
+            Census::from_iter(makers.map(|function| (function.to_owned(), self.alive(function))));
+        for file in std::fs::read_dir("/proc/self/fd")
+            .unwrap()
+            .filter_map(|fd| fd.ok()?.path().read_link().ok())
+        {
+            *census
+                .entry(
+                    file.to_string_lossy()
+                        .replace(|c: char| c.is_ascii_digit(), ""),
+                )
+                .or_default() += 1;
         }
         census
     }

@@ -18,21 +18,32 @@ fn the_known_answers_are_libvmafs() {
     let (_turn, mut wrong) = (Driver::take(), Vec::new());
     // Theirs are what the kernels give that the parity tests hold to plain references.
     let not_in_libvmaf = [sheet::SCALER, "ssim", "ssimulacra2"];
-    let questions = sheet::QUESTIONS.iter().filter(|(name, ..)| !not_in_libvmaf.contains(name));
+    let questions = sheet::QUESTIONS
+        .iter()
+        .filter(|(name, ..)| !not_in_libvmaf.contains(name));
     let features = Vec::from_iter(questions.clone().map(|(name, ..)| *name)).join("|");
     for (column, format) in [Y444, Y44410le].into_iter().enumerate() {
-        let (geometry, depth) = (Geometry::new(pictures::WIDTH, pictures::HEIGHT, format), pictures::DEPTHS[column]);
+        let (geometry, depth) = (
+            Geometry::new(pictures::WIDTH, pictures::HEIGHT, format),
+            pictures::DEPTHS[column],
+        );
         assert_eq!(geometry.depth(), depth);
         let picture = |is_distorted, frame| {
             Picture::from_fn(geometry, |component, x, y| {
                 pictures::sample(is_distorted, frame, component, (x, y), depth)
             })
         };
-        let clip: Clip = (0..pictures::FRAMES).map(|frame| (picture(false, frame), picture(true, frame))).collect();
+        let clip: Clip = (0..pictures::FRAMES)
+            .map(|frame| (picture(false, frame), picture(true, frame)))
+            .collect();
         let theirs = &oracle::score(&clip, "none", &features).frames[pictures::PAIR];
         for &(key, known) in questions.clone().flat_map(|(.., answers)| *answers) {
             if (known[column] - theirs[key]).abs() > parity::tolerance(key) {
-                wrong.push(format!("{key} at {} bits is {:.10}", geometry.depth(), theirs[key]));
+                wrong.push(format!(
+                    "{key} at {} bits is {:.10}",
+                    geometry.depth(),
+                    theirs[key]
+                ));
             }
         }
     }
@@ -43,24 +54,56 @@ fn the_known_answers_are_libvmafs() {
 fn a_wrong_driver_is_refused_and_a_right_one_is_checked_once() {
     let (driver, feeds) = (Driver::take(), feeds(SMALL, 2));
     let run = |settings: &str, is_wrong: bool| {
-        driver.inject("vkCmdDispatch", 0, if is_wrong { u32::MAX } else { 0 }, vk::Result::ERROR_UNKNOWN);
+        driver.inject(
+            "vkCmdDispatch",
+            0,
+            if is_wrong { u32::MAX } else { 0 },
+            vk::Result::ERROR_UNKNOWN,
+        );
         of_files(settings).run(feeds.each_ref())
     };
     driver.empty_cache();
     // A refusal is not remembered as a pass.
     for _ in 0..2 {
-        assert!(run(CHEAP, true).failed(&["computes wrongly", "psnr_y"]).frames.is_empty());
+        assert!(
+            run(CHEAP, true)
+                .failed(&["computes wrongly", "psnr_y"])
+                .frames
+                .is_empty()
+        );
     }
     let sound = run(CHEAP, false).ok().scores();
     // On a new device, so only the file can have told it that the check has been passed.
     assert_ne!(run(CHEAP, true).ok().scores(), sound);
 
     let _keeper = keeper(CHEAP);
-    let deep = crate::feeds(Geometry { format: I42010le, ..SMALL }, 1);
-    assert!(of_files(CHEAP).run(deep.each_ref()).failed(&["computes wrongly"]).frames.is_empty());
-    assert!(run(&format!("{CHEAP} size=80x60"), true).failed(&["computes wrongly in scaler"]).frames.is_empty());
+    let deep = crate::feeds(
+        Geometry {
+            format: I42010le,
+            ..SMALL
+        },
+        1,
+    );
+    assert!(
+        of_files(CHEAP)
+            .run(deep.each_ref())
+            .failed(&["computes wrongly"])
+            .frames
+            .is_empty()
+    );
+    assert!(
+        run(&format!("{CHEAP} size=80x60"), true)
+            .failed(&["computes wrongly in scaler"])
+            .frames
+            .is_empty()
+    );
     for extractor in ["motion", "vif", "adm", "float_psnr"] {
         let outcome = run(&format!("model=none features={extractor}"), true);
-        assert!(outcome.failed(&["computes wrongly", extractor]).frames.is_empty());
+        assert!(
+            outcome
+                .failed(&["computes wrongly", extractor])
+                .frames
+                .is_empty()
+        );
     }
 }

@@ -16,33 +16,56 @@ use crate::{Broadcast, CHEAP, SMALL, feeds, of_files};
 fn pipe_in(folder: &Path) -> (PathBuf, File) {
     let path = folder.join("log.jsonl");
     rustix::fs::mknodat(CWD, &path, FileType::Fifo, Mode::RWXU, 0).unwrap();
-    let reader = rustix::fs::open(&path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).unwrap();
+    let reader = rustix::fs::open(
+        &path,
+        OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC,
+        Mode::empty(),
+    )
+    .unwrap();
     rustix::fs::fcntl_setfl(&reader, OFlags::empty()).unwrap();
     (path, reader.into())
 }
 
 fn lines_of(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// An endless live run in a process of its own.
 fn launch(log: &Path) -> Running {
     let source = "videotestsrc is-live=true pattern=black ! video/x-raw,format=I420,width=64,height=48,framerate=100/1";
-    let line = format!("{source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c {CHEAP} ! fakesink");
+    let line = format!(
+        "{source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c {CHEAP} ! fakesink"
+    );
     let line = line.replace("name=c", &format!("name=c log-location={}", log.display()));
     let mut command = process::command("gst-launch-1.0");
-    Running::start(command.arg("-m").args(line.split_whitespace()).env_remove("XDG_CACHE_HOME"))
+    Running::start(
+        command
+            .arg("-m")
+            .args(line.split_whitespace())
+            .env_remove("XDG_CACHE_HOME"),
+    )
 }
 
 #[test]
 fn a_full_disk_ends_a_run_of_files_but_not_a_live_one() {
     let _turn = Driver::take();
     let settings = format!("{CHEAP} log-location=/dev/full log-format=jsonl");
-    of_files(&settings).run(feeds(SMALL, 3).each_ref()).failed(&["/dev/full", "No space"]);
+    of_files(&settings)
+        .run(feeds(SMALL, 3).each_ref())
+        .failed(&["/dev/full", "No space"]);
     let mut show = Broadcast::new(&settings);
     show.run_until(|outcome| outcome.warned("No space"));
     show.score_some();
-    assert_eq!(show.finish().warnings.iter().filter(|warning| warning.contains("/dev/full")).count(), 1);
+    assert_eq!(
+        show.finish()
+            .warnings
+            .iter()
+            .filter(|warning| warning.contains("/dev/full"))
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -53,18 +76,37 @@ fn a_log_that_stalls_gets_gaps_and_scoring_goes_on() {
     let mut show = Broadcast::new(&format!("{CHEAP} log-location={path:?} window=1000000"));
     show.run_until(|outcome| outcome.warned("it will have gaps"));
     show.score_some();
-    assert!(show.pipeline.element("c").property::<gst::Structure>("stats").has_field("psnr_y"));
+    assert!(
+        show.pipeline
+            .element("c")
+            .property::<gst::Structure>("stats")
+            .has_field("psnr_y")
+    );
     let read = std::thread::spawn(move || {
         let mut text = String::new();
         reader.read_to_string(&mut text).map(|_| text).unwrap()
     });
     let outcome = show.finish();
     let lines = lines_of(&read.join().unwrap());
-    let (gaps, written): (Vec<_>, Vec<_>) = lines.iter().partition(|line| line["message"] == "vmafcompare-gap");
-    let dropped: u64 = gaps.iter().map(|gap| gap["fields"]["entries"].as_u64().unwrap()).sum();
-    let posted = [&outcome.setups, &outcome.frames, &outcome.windows, &outcome.summaries].map(Vec::len);
+    let (gaps, written): (Vec<_>, Vec<_>) = lines
+        .iter()
+        .partition(|line| line["message"] == "vmafcompare-gap");
+    let dropped: u64 = gaps
+        .iter()
+        .map(|gap| gap["fields"]["entries"].as_u64().unwrap())
+        .sum();
+    let posted = [
+        &outcome.setups,
+        &outcome.frames,
+        &outcome.windows,
+        &outcome.summaries,
+    ]
+    .map(Vec::len);
     assert!(dropped > 0);
-    assert_eq!(written.len() + dropped as usize, posted.iter().sum::<usize>());
+    assert_eq!(
+        written.len() + dropped as usize,
+        posted.iter().sum::<usize>()
+    );
     assert_eq!(lines.last().unwrap()["message"], "vmafcompare-summary");
 }
 
@@ -72,15 +114,23 @@ fn a_log_that_stalls_gets_gaps_and_scoring_goes_on() {
 fn a_json_log_with_gaps_is_valid_and_says_that_it_is_incomplete() {
     let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
     let (path, reader) = pipe_in(folder.path());
-    let mut show = Broadcast::new(&format!("{CHEAP} log-location={path:?} log-format=json window=1000000"));
+    let mut show = Broadcast::new(&format!(
+        "{CHEAP} log-location={path:?} log-format=json window=1000000"
+    ));
     // Before the first frame, spaces fill the pipe and do no harm.
-    let filler = rustix::fs::open(&path, OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).unwrap();
+    let filler = rustix::fs::open(
+        &path,
+        OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC,
+        Mode::empty(),
+    )
+    .unwrap();
     while rustix::io::write(&filler, b" ").is_ok() {}
     drop(filler);
     show.run_until(|outcome| outcome.warned("it will have gaps"));
     show.score_some();
-    let read =
-        std::thread::spawn(move || serde_json::from_reader::<_, Value>(std::io::BufReader::new(reader)).unwrap());
+    let read = std::thread::spawn(move || {
+        serde_json::from_reader::<_, Value>(std::io::BufReader::new(reader)).unwrap()
+    });
     let (outcome, log) = (show.finish(), read.join().unwrap());
     assert!(log["frames"].as_array().unwrap().len() < outcome.frames.len());
     assert_eq!(log["vmafcompare"]["complete"], false);
@@ -112,7 +162,9 @@ fn a_closed_pipe_is_reported_and_kills_nobody() {
 fn the_lines_of_a_killed_process_are_whole() {
     let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
     let path = folder.path().join("log.jsonl");
-    let (mut child, read) = (launch(&path), || std::fs::read_to_string(&path).unwrap_or_default());
+    let (mut child, read) = (launch(&path), || {
+        std::fs::read_to_string(&path).unwrap_or_default()
+    });
     const MOST_FRAMES: usize = 5000;
     for _ in (0..MOST_FRAMES).take_while(|_| read().lines().count() < 20) {
         child.wait_for("vmafcompare-frame");
@@ -121,5 +173,9 @@ fn the_lines_of_a_killed_process_are_whole() {
     let text = read();
     let lines = lines_of(&text[..=text.rfind('\n').unwrap()]);
     assert!(lines.len() >= 19 && lines[0]["message"] == "vmafcompare-setup");
-    assert!(lines[1..].iter().all(|line| line["fields"]["psnr_y"] == 60.0));
+    assert!(
+        lines[1..]
+            .iter()
+            .all(|line| line["fields"]["psnr_y"] == 60.0)
+    );
 }

@@ -24,7 +24,9 @@ const CHEAP: &str = "model=none features=psnr=enable_chroma=false";
 const WITH_MOTION: &str = "model=none features=psnr=enable_chroma=false|motion";
 
 fn feeds(geometry: Geometry, frames: usize) -> [Feed; 2] {
-    content::moving(geometry, frames, 1).sides().map(Feed::plain)
+    content::moving(geometry, frames, 1)
+        .sides()
+        .map(Feed::plain)
 }
 
 /// A live pipeline that is sent a short clip over and over.
@@ -40,13 +42,20 @@ impl Broadcast {
     fn new(settings: &str) -> Self {
         let pipeline = pipeline([true; 2], &format!("max-delay=60000000000 {settings}"));
         pipeline.play();
-        Self { pipeline, feeds: feeds(SMALL, Self::LOOP), sent: 0 }
+        Self {
+            pipeline,
+            feeds: feeds(SMALL, Self::LOOP),
+            sent: 0,
+        }
     }
 
     fn send(&mut self) {
         for (side, feed) in SIDES.into_iter().zip(&self.feeds) {
             let frame = feed.clone().only([self.sent as usize % feed.buffers.len()]);
-            self.pipeline.send(side, &frame.timed(|_| (Some(FRAME * self.sent), Some(FRAME))));
+            self.pipeline.send(
+                side,
+                &frame.timed(|_| (Some(FRAME * self.sent), Some(FRAME))),
+            );
         }
         self.sent += 1;
     }
@@ -57,7 +66,11 @@ impl Broadcast {
         const MOST_FRAMES: u64 = 6000;
         let start = self.sent;
         while !done(&self.pipeline.outcome) {
-            assert!(self.sent < start + MOST_FRAMES, "{:?}", self.pipeline.outcome.warnings);
+            assert!(
+                self.sent < start + MOST_FRAMES,
+                "{:?}",
+                self.pipeline.outcome.warnings
+            );
             self.send();
             for waited in 0.. {
                 std::thread::sleep(std::time::Duration::from_millis(10));
@@ -81,7 +94,14 @@ impl Broadcast {
     #[track_caller]
     fn score_some(&mut self) {
         let first = self.sent;
-        self.run_until(|outcome| outcome.each("index").iter().filter(|&&index| index >= first).count() >= 3);
+        self.run_until(|outcome| {
+            outcome
+                .each("index")
+                .iter()
+                .filter(|&&index| index >= first)
+                .count()
+                >= 3
+        });
     }
 
     /// Every pair must be accounted for.
@@ -90,7 +110,10 @@ impl Broadcast {
         SIDES.into_iter().for_each(|side| self.pipeline.end(side));
         let outcome = self.pipeline.finish().ok();
         assert_eq!(outcome.count("frames"), outcome.frames.len() as u64);
-        assert_eq!(outcome.count("frames") + outcome.count("skipped"), self.sent);
+        assert_eq!(
+            outcome.count("frames") + outcome.count("skipped"),
+            self.sent
+        );
         outcome
     }
 }
@@ -100,14 +123,23 @@ impl Broadcast {
 fn assert_right(outcome: &Outcome, sound: &[Scores]) {
     assert_eq!(
         outcome.scores(),
-        Vec::from_iter(outcome.each("index").iter().map(|&index| sound[index as usize].clone()))
+        Vec::from_iter(
+            outcome
+                .each("index")
+                .iter()
+                .map(|&index| sound[index as usize].clone())
+        )
     );
 }
 
 #[test]
 fn metas_that_do_not_fit_system_memory_are_refused_and_others_are_followed() {
-    const SYSTEM: imported::Kind =
-        imported::Kind { name: "system memory", route: "upload", settings: "", make: Feed::plain };
+    const SYSTEM: imported::Kind = imported::Kind {
+        name: "system memory",
+        route: "upload",
+        settings: "",
+        make: Feed::plain,
+    };
     SYSTEM.refuses(&imported::BAD_CROPS);
     SYSTEM.refuses(&imported::BAD_PLANES);
     SYSTEM.follows(&[imported::CROPPINGS, imported::REARRANGEMENTS].concat());

@@ -6,11 +6,20 @@ use vmafcompare_tests::pipeline::{Outcome, Pipeline, source};
 
 /// Unlike [`Pipeline::new`], this keeps no device open.
 pub fn pipeline(live: [bool; 2], settings: &str) -> Pipeline {
-    let [reference, distorted] = [0, 1]
-        .map(|side| format!("{} is-live={} min-latency=0 ! c.{}_sink", source(SIDES[side]), live[side], SIDES[side]));
+    let [reference, distorted] = [0, 1].map(|side| {
+        format!(
+            "{} is-live={} min-latency=0 ! c.{}_sink",
+            source(SIDES[side]),
+            live[side],
+            SIDES[side]
+        )
+    });
     let sink = "fakesink name=out sync=false async=false enable-last-sample=false";
     let line = format!("{reference} {distorted} vmafcompare name=c {settings} ! {sink}");
-    Pipeline { inner: gst::parse::launch(&line).unwrap().downcast().unwrap(), outcome: Outcome::default() }
+    Pipeline {
+        inner: gst::parse::launch(&line).unwrap().downcast().unwrap(),
+        outcome: Outcome::default(),
+    }
 }
 
 pub fn of_files(settings: &str) -> Pipeline {
@@ -26,7 +35,11 @@ pub fn keeper(settings: &str) -> Pipeline {
 
 /// Frames that have left through `src`.
 pub fn passed(pipeline: &Pipeline) -> u64 {
-    pipeline.element("out").property::<gst::Structure>("stats").get("rendered").unwrap()
+    pipeline
+        .element("out")
+        .property::<gst::Structure>("stats")
+        .get("rendered")
+        .unwrap()
 }
 
 pub fn read_log(path: &std::path::Path) -> serde_json::Value {

@@ -13,10 +13,15 @@ const V1: &str = "cambi=cambi_high_res_speedup=1080:cambi_vis_lum_threshold=0.06
 fn bands(geometry: Geometry, darkest: f64, span: f64, step: f64, rng: &mut Rng) -> Picture {
     let (peak, phase) = (f64::from(geometry.peak()), rng.f64() * 6.0);
     Picture::from_fn(geometry, |_, x, y| {
-        let (u, v) = (x as f64 / geometry.width as f64, y as f64 / geometry.height as f64);
+        let (u, v) = (
+            x as f64 / geometry.width as f64,
+            y as f64 / geometry.height as f64,
+        );
         let ramp = 0.6 * u * u + 0.3 * v + 0.05 * (1.0 + (7.0 * u + 5.0 * v + phase).sin());
         let grainy = (u - 0.4).hypot(v - 0.5) < 0.15 || rng.usize(..40) == 0;
-        let level = darkest + (ramp * span / step).floor() * step + if grainy { rng.f64() * 9.0 } else { 0.0 };
+        let level = darkest
+            + (ramp * span / step).floor() * step
+            + if grainy { rng.f64() * 9.0 } else { 0.0 };
         (level * (peak + 1.0) / 1024.0).min(peak) as u16
     })
 }
@@ -25,16 +30,28 @@ fn bands(geometry: Geometry, darkest: f64, span: f64, step: f64, rng: &mut Rng) 
 fn banded(geometry: Geometry) -> Clip {
     let mut rng = Rng::with_seed(30);
     let pair = |(darkest, span, steps): (f64, f64, [f64; 2])| -> (Picture, Picture) {
-        steps.map(|step| bands(geometry, darkest, span, step, &mut rng)).into()
+        steps
+            .map(|step| bands(geometry, darkest, span, step, &mut rng))
+            .into()
     };
-    [(60.0, 50.0, [12.0, 4.0]), (150.0, 200.0, [1.0, 3.0]), (0.0, 1100.0, [2.0, 4.0])].into_iter().map(pair).collect()
+    [
+        (60.0, 50.0, [12.0, 4.0]),
+        (150.0, 200.0, [1.0, 3.0]),
+        (0.0, 1100.0, [2.0, 4.0]),
+    ]
+    .into_iter()
+    .map(pair)
+    .collect()
 }
 
 /// Zeros would match however wrong the kernels were.
 #[track_caller]
 fn assert_banded(scores: &[Scores]) {
     for key in scores[0].keys() {
-        assert!(scores.iter().any(|frame| frame[key] > 0.0), "{key} is always zero");
+        assert!(
+            scores.iter().any(|frame| frame[key] > 0.0),
+            "{key} is always zero"
+        );
     }
 }
 
@@ -46,25 +63,46 @@ fn check_banded(clip: &Clip, features: &str) -> Vec<Scores> {
 }
 
 fn check_each(clip: &Clip, option_sets: &[&str]) {
-    check_options(clip, "cambi", option_sets).iter().for_each(|scores| assert_banded(scores));
+    check_options(clip, "cambi", option_sets)
+        .iter()
+        .for_each(|scores| assert_banded(scores));
 }
 
 #[test]
 fn every_depth() {
     for format in [I420, I42010le, I42012le, Y44416le] {
-        check_banded(&banded(Geometry::new(331, 131, format)), &format!("cambi=full_ref=true|{V1}"));
+        check_banded(
+            &banded(Geometry::new(331, 131, format)),
+            &format!("cambi=full_ref=true|{V1}"),
+        );
     }
 }
 
 #[test]
 fn every_pattern() {
-    let scores = check(&content::everything(Geometry::new(330, 50, I420), 31), "none", "cambi").scores();
-    assert!(scores.iter().any(|frame| frame["cambi"] > 0.0) && scores.iter().any(|frame| frame["cambi"] == 0.0));
+    let scores = check(
+        &content::everything(Geometry::new(330, 50, I420), 31),
+        "none",
+        "cambi",
+    )
+    .scores();
+    assert!(
+        scores.iter().any(|frame| frame["cambi"] > 0.0)
+            && scores.iter().any(|frame| frame["cambi"] == 0.0)
+    );
 }
 
 #[test]
 fn odd_and_extreme_sizes() {
-    for (width, height) in [(216, 2), (3, 216), (254, 33), (255, 32), (57, 241), (505, 97), (900, 65)] {
+    for (width, height) in [
+        (216, 2),
+        (3, 216),
+        (254, 33),
+        (255, 32),
+        (57, 241),
+        (505, 97),
+        (900, 65),
+    ] {
         check_banded(&banded(Geometry::new(width, height, Gray8)), "cambi");
     }
 }
@@ -102,7 +140,12 @@ fn visibility_options() {
 fn options_that_leave_nothing_to_see() {
     let features = "cambi=tvi_threshold=1|cambi=window_size=15";
     let scores = check(&banded(Geometry::new(220, 40, I420)), "none", features).scores();
-    assert!(scores.iter().flat_map(Scores::values).all(|&value| value == 0.0));
+    assert!(
+        scores
+            .iter()
+            .flat_map(Scores::values)
+            .all(|&value| value == 0.0)
+    );
 }
 
 #[test]
@@ -118,32 +161,55 @@ fn encode_and_source_options() {
     let clip = banded(Geometry::new(340, 204, I420));
     check_each(&clip, &sets);
     let scores = check_banded(&clip, "cambi|cambi=enc_width=640:enc_height=150");
-    assert!(scores.iter().all(|frame| frame["cambi"] == frame["cambi_ench_150_encw_640"]));
-    check_each(&banded(Geometry::new(250, 160, I42010le)), &["enc_bitdepth=8", "enc_width=217:enc_height=150"]);
+    assert!(
+        scores
+            .iter()
+            .all(|frame| frame["cambi"] == frame["cambi_ench_150_encw_640"])
+    );
+    check_each(
+        &banded(Geometry::new(250, 160, I42010le)),
+        &["enc_bitdepth=8", "enc_width=217:enc_height=150"],
+    );
 }
 
 fn first_frame(geometry: Geometry) -> Clip {
     let picture = bands(geometry, 70.0, 120.0, 4.0, &mut Rng::with_seed(32));
-    Clip { reference: vec![picture.clone()], distorted: vec![picture] }
+    Clip {
+        reference: vec![picture.clone()],
+        distorted: vec![picture],
+    }
 }
 
 #[test]
 fn the_speed_up_starts_at_1080p() {
     let clip = first_frame(Geometry::new(1921, 1081, Gray8));
     let scores = check_banded(&clip, "cambi=cambi_high_res_speedup=1080");
-    assert_ne!(scores[0]["cambi_hrs_1080"], oracle::score(&clip, "none", "cambi").frames[0]["cambi"]);
+    assert_ne!(
+        scores[0]["cambi_hrs_1080"],
+        oracle::score(&clip, "none", "cambi").frames[0]["cambi"]
+    );
 }
 
 #[test]
 fn the_largest_window() {
-    check_banded(&first_frame(Geometry::new(2540, 497, Gray8)), "cambi=window_size=127");
+    check_banded(
+        &first_frame(Geometry::new(2540, 497, Gray8)),
+        "cambi=window_size=127",
+    );
 }
 
 #[test]
 fn netflix_clips() {
     for (name, clip) in clips::larger_netflix(usize::MAX) {
         let scores = check(&clip, "none", &format!("cambi=full_ref=true|{V1}")).scores();
-        assert_eq!(scores.iter().flat_map(Scores::values).any(|&value| value > 0.0), name != "akiyo", "{name}");
+        assert_eq!(
+            scores
+                .iter()
+                .flat_map(Scores::values)
+                .any(|&value| value > 0.0),
+            name != "akiyo",
+            "{name}"
+        );
     }
 }
 
@@ -151,17 +217,45 @@ fn netflix_clips() {
 fn what_libvmaf_cannot_measure_is_refused() {
     let usual = Geometry::new(340, 204, I42010le);
     let cases: &[(Geometry, &str, &[&str])] = &[
-        (Geometry::new(215, 215, Gray8), "", &["215x215", "at least 216"]),
+        (
+            Geometry::new(215, 215, Gray8),
+            "",
+            &["215x215", "at least 216"],
+        ),
         (Geometry::new(900, 64, Gray8), "", &["900x64", "too narrow"]),
-        (Geometry::new(3200, 8, Gray8), "window_size=127", &["67 pixels", "window_size"]),
-        (usual, "enc_width=200:enc_height=150", &["200x150", "at least 216"]),
+        (
+            Geometry::new(3200, 8, Gray8),
+            "window_size=127",
+            &["67 pixels", "window_size"],
+        ),
+        (
+            usual,
+            "enc_width=200:enc_height=150",
+            &["200x150", "at least 216"],
+        ),
         (usual, "enc_width=300", &["enc_height"]),
         (usual, "src_width=320:src_height=200", &["full_ref"]),
-        (usual, "full_ref=true:src_width=320:src_height=300", &["320x300", "340x204"]),
-        (usual, "full_ref=true:src_width=640:src_height=360", &["src_width", "10-bit"]),
-        (usual, "full_ref=true|cambi=full_ref=true:topk=0.5", &["only one", "full_ref"]),
+        (
+            usual,
+            "full_ref=true:src_width=320:src_height=300",
+            &["320x300", "340x204"],
+        ),
+        (
+            usual,
+            "full_ref=true:src_width=640:src_height=360",
+            &["src_width", "10-bit"],
+        ),
+        (
+            usual,
+            "full_ref=true|cambi=full_ref=true:topk=0.5",
+            &["only one", "full_ref"],
+        ),
         (usual, "cambi_high_res_speedup=720", &["1080, 1440 or 2160"]),
-        (usual, "cambi_vis_lum_threshold=200", &["no band is visible", "cambi_vis_lum_threshold"]),
+        (
+            usual,
+            "cambi_vis_lum_threshold=200",
+            &["no band is visible", "cambi_vis_lum_threshold"],
+        ),
         (
             Geometry::new(340, 204, Gray8),
             "full_ref=true:src_width=7674:src_height=600:window_size=15",
@@ -183,7 +277,9 @@ fn full_size_pictures() {
         for format in [I420, I42010le] {
             check_banded(&banded(Geometry { format, ..geometry }), &features);
         }
-        if let Some(clip) = clips::encoded_mosaic(geometry, if geometry.height > 1080 { 3 } else { 20 }) {
+        if let Some(clip) =
+            clips::encoded_mosaic(geometry, if geometry.height > 1080 { 3 } else { 20 })
+        {
             check_banded(&clip, &features);
         }
     });

@@ -13,29 +13,58 @@ const WITH_NEG: &str = "version=vmaf_v0.6.1|version=vmaf_v0.6.1neg:name=neg";
 #[test]
 fn every_pattern_at_every_depth() {
     for format in [I420, I42010le, I42012le, Y44416le] {
-        check(&content::everything(Geometry::new(136, 74, format), 1), DEFAULT_MODEL, ALL_FEATURES);
+        check(
+            &content::everything(Geometry::new(136, 74, format), 1),
+            DEFAULT_MODEL,
+            ALL_FEATURES,
+        );
     }
 }
 
 #[test]
 fn every_pattern_under_the_gain_limit() {
-    check(&content::everything(Geometry::new(131, 69, I420), 2), WITH_NEG, ALL_FEATURES);
+    check(
+        &content::everything(Geometry::new(131, 69, I420), 2),
+        WITH_NEG,
+        ALL_FEATURES,
+    );
 }
 
 #[test]
 fn random_sizes() {
     let mut rng = Rng::with_seed(3);
     for case in 0..30 {
-        let geometry = Geometry::new(rng.usize(33..300), rng.usize(33..150), [I420, I42010le][case % 2]);
-        check(&content::moving(geometry, 3, rng.u64(..)), DEFAULT_MODEL, ALL_FEATURES);
+        let geometry = Geometry::new(
+            rng.usize(33..300),
+            rng.usize(33..150),
+            [I420, I42010le][case % 2],
+        );
+        check(
+            &content::moving(geometry, 3, rng.u64(..)),
+            DEFAULT_MODEL,
+            ALL_FEATURES,
+        );
     }
 }
 
 #[test]
 fn each_metric_at_its_smallest_sizes() {
-    for (feature, smallest) in [("adm=debug=true", 33), ("vif=debug=true", 16), ("motion", 3), ("psnr", 2)] {
+    for (feature, smallest) in [
+        ("adm=debug=true", 33),
+        ("vif=debug=true", 16),
+        ("motion", 3),
+        ("psnr", 2),
+    ] {
         for (wider, higher) in [(0, 0), (1, 0), (0, 1), (7, 8), (8, 7), (200, 0), (0, 200)] {
-            check(&content::moving(Geometry::new(smallest + wider, smallest + higher, I420), 3, 4), "none", feature);
+            check(
+                &content::moving(
+                    Geometry::new(smallest + wider, smallest + higher, I420),
+                    3,
+                    4,
+                ),
+                "none",
+                feature,
+            );
         }
     }
 }
@@ -43,7 +72,11 @@ fn each_metric_at_its_smallest_sizes() {
 #[test]
 fn the_largest_side_in_either_direction() {
     for (width, height) in [(16384, 33), (33, 16384)] {
-        check(&content::moving(Geometry::new(width, height, Gray8), 2, 5), DEFAULT_MODEL, ALL_FEATURES);
+        check(
+            &content::moving(Geometry::new(width, height, Gray8), 2, 5),
+            DEFAULT_MODEL,
+            ALL_FEATURES,
+        );
     }
 }
 
@@ -52,7 +85,10 @@ fn real_encodes() {
     let reference = content::moving(Geometry::new(256, 144, I420), 8, 6).reference;
     for quantiser in [12, 32, 48] {
         check(
-            &Clip { distorted: clips::encoded(&reference, quantiser), reference: reference.clone() },
+            &Clip {
+                distorted: clips::encoded(&reference, quantiser),
+                reference: reference.clone(),
+            },
             WITH_NEG,
             ALL_FEATURES,
         );
@@ -65,7 +101,10 @@ fn netflix_clips() {
     let means = [82.564227, 92.520903, 97.900628, 100.0];
     for ((name, clip), mean) in clips::netflix(usize::MAX).zip(means) {
         let outcome = check(&clip, WITH_NEG, ALL_FEATURES);
-        assert!((outcome.summary().get::<f64>("vmaf").unwrap() - mean).abs() < 1e-6, "{name}");
+        assert!(
+            (outcome.summary().get::<f64>("vmaf").unwrap() - mean).abs() < 1e-6,
+            "{name}"
+        );
     }
 }
 
@@ -73,10 +112,23 @@ fn netflix_clips() {
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {
-        if let Some(clip) = clips::encoded_mosaic(geometry, if geometry.height > 1080 { 5 } else { 20 }) {
+        if let Some(clip) =
+            clips::encoded_mosaic(geometry, if geometry.height > 1080 { 5 } else { 20 })
+        {
             check(&clip, WITH_NEG, ALL_FEATURES);
         }
-        check(&content::moving(Geometry { format: I42010le, ..geometry }, 4, 7), DEFAULT_MODEL, ALL_FEATURES);
+        check(
+            &content::moving(
+                Geometry {
+                    format: I42010le,
+                    ..geometry
+                },
+                4,
+                7,
+            ),
+            DEFAULT_MODEL,
+            ALL_FEATURES,
+        );
     });
 }
 
@@ -85,5 +137,9 @@ fn pictures_of_4320p() {
     if !environment::wants_full_size() {
         return environment::skip("4320p is slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
     }
-    check(&content::moving(Geometry::new(7680, 4320, Gray8), 2, 8), DEFAULT_MODEL, ALL_FEATURES);
+    check(
+        &content::moving(Geometry::new(7680, 4320, Gray8), 2, 8),
+        DEFAULT_MODEL,
+        ALL_FEATURES,
+    );
 }

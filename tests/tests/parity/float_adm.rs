@@ -11,15 +11,36 @@ const WITH_NEG: &str = "float_adm=debug=true|float_adm=adm_enhn_gain_limit=1";
 
 #[test]
 fn every_pattern_at_every_depth() {
-    for (width, height, format) in [(96, 54, I420), (81, 43, I42010le), (47, 50, I42012le), (50, 37, Y44416le)] {
-        check(&content::everything(Geometry::new(width, height, format), 40), "none", WITH_NEG);
+    for (width, height, format) in [
+        (96, 54, I420),
+        (81, 43, I42010le),
+        (47, 50, I42012le),
+        (50, 37, Y44416le),
+    ] {
+        check(
+            &content::everything(Geometry::new(width, height, format), 40),
+            "none",
+            WITH_NEG,
+        );
     }
 }
 
 #[test]
 fn smallest_and_longest_sides() {
-    for (width, height) in [(17, 17), (18, 33), (32, 19), (72, 24), (149, 31), (16384, 17), (17, 1500)] {
-        check(&content::moving(Geometry::new(width, height, Gray8), 2, 41), "none", "float_adm=debug=true");
+    for (width, height) in [
+        (17, 17),
+        (18, 33),
+        (32, 19),
+        (72, 24),
+        (149, 31),
+        (16384, 17),
+        (17, 1500),
+    ] {
+        check(
+            &content::moving(Geometry::new(width, height, Gray8), 2, 41),
+            "none",
+            "float_adm=debug=true",
+        );
     }
 }
 
@@ -48,7 +69,11 @@ fn every_option() {
     ];
     let weights = (0..8).map(|index| format!("adm_f{}s{}=0.1", 1 + index / 4, index % 4));
     let sets = sets.map(String::from).into_iter().chain(weights);
-    check_options(&content::moving(Geometry::new(90, 58, I420), 4, 42), "float_adm=debug=true", sets);
+    check_options(
+        &content::moving(Geometry::new(90, 58, I420), 4, 42),
+        "float_adm=debug=true",
+        sets,
+    );
 }
 
 /// High powers of faint detail are denormal, and `aim` has no floor to hide them.
@@ -60,27 +85,55 @@ fn every_pattern_under_other_options() {
         "adm_adm3_apply_hm=true:adm_csf_mode=2",
         "adm_skip_scale0=true",
     ];
-    check_options(&content::everything(Geometry::new(61, 45, I420), 43), "float_adm=debug=true", sets);
+    check_options(
+        &content::everything(Geometry::new(61, 45, I420), 43),
+        "float_adm=debug=true",
+        sets,
+    );
 }
 
 #[test]
 fn as_a_models_input() {
     let mut model: Value =
-        serde_json::from_slice(&std::fs::read(environment::model_path("vmaf_v0.6.1")).unwrap()).unwrap();
-    let inputs = ["adm2", "aim", "adm3", "adm_scale0", "adm_scale1", "adm_scale3"];
-    model["model_dict"]["feature_names"] = json!(inputs.map(|input| format!("VMAF_feature_{input}_score")));
+        serde_json::from_slice(&std::fs::read(environment::model_path("vmaf_v0.6.1")).unwrap())
+            .unwrap();
+    let inputs = [
+        "adm2",
+        "aim",
+        "adm3",
+        "adm_scale0",
+        "adm_scale1",
+        "adm_scale3",
+    ];
+    model["model_dict"]["feature_names"] =
+        json!(inputs.map(|input| format!("VMAF_feature_{input}_score")));
     let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
     std::fs::write(&file, model.to_string()).unwrap();
-    let model = format!("path={}:name=vmaf_float:disable_clip=true", file.path().display());
-    check(&content::moving(Geometry::new(90, 58, I420), 4, 44), &model, "");
+    let model = format!(
+        "path={}:name=vmaf_float:disable_clip=true",
+        file.path().display()
+    );
+    check(
+        &content::moving(Geometry::new(90, 58, I420), 4, 44),
+        &model,
+        "",
+    );
 }
 
 #[test]
 fn what_libvmaf_cannot_measure_is_refused() {
     let cases: [(_, _, &[&str]); 3] = [
         (16, "float_adm", &["float_adm", "at least 17x17"]),
-        (32, "float_adm=adm_csf_mode=3", &["adm_csf_mode", "between 0 and 2"]),
-        (32, "float_adm=debug=true|float_adm=debug=true:adm_p_norm=2", &["only one", "debug"]),
+        (
+            32,
+            "float_adm=adm_csf_mode=3",
+            &["adm_csf_mode", "between 0 and 2"],
+        ),
+        (
+            32,
+            "float_adm=debug=true|float_adm=debug=true:adm_p_norm=2",
+            &["only one", "debug"],
+        ),
     ];
     for (height, features, causes) in cases {
         assert_refused(Geometry::new(64, height, Gray8), features, causes);

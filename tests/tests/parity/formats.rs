@@ -27,12 +27,20 @@ const FAMILIES: [(VideoFormat, &[VideoFormat]); 12] = [
 #[test]
 fn every_format_with_any_stride_offset_and_crop() {
     let mut rng = Rng::with_seed(10);
-    for &format in FAMILIES.iter().flat_map(|(planar, others)| [planar].into_iter().chain(*others)) {
+    for &format in FAMILIES
+        .iter()
+        .flat_map(|(planar, others)| [planar].into_iter().chain(*others))
+    {
         for alignment in [1, 16] {
-            let geometry = Geometry::new(rng.usize(33..140) | 1 & alignment, rng.usize(33..70) | 1 & alignment, format);
+            let geometry = Geometry::new(
+                rng.usize(33..140) | 1 & alignment,
+                rng.usize(33..70) | 1 & alignment,
+                format,
+            );
             let clip = content::moving(geometry, 2, rng.u64(..));
-            let feeds =
-                clip.sides().map(|pictures| Feed::laid_out(pictures, &Layout::random(geometry, alignment, &mut rng)));
+            let feeds = clip.sides().map(|pictures| {
+                Feed::laid_out(pictures, &Layout::random(geometry, alignment, &mut rng))
+            });
             check_feeds(&clip, feeds.each_ref(), DEFAULT_MODEL, "psnr");
         }
     }
@@ -45,10 +53,20 @@ fn a_lossless_conversion_changes_no_score() {
         let clip = content::moving(Geometry::new(96, 40, planar), 2, 11);
         let expected = oracle::score(&clip, "none", "psnr|motion").frames;
         for format in others {
-            let convert = format!("videoconvert dither=none chroma-mode=none ! video/x-raw,format={}", format.to_str());
-            let pipeline = Pipeline::converting(&convert, "model=none features=psnr|motion", "! fakesink sync=false");
+            let convert = format!(
+                "videoconvert dither=none chroma-mode=none ! video/x-raw,format={}",
+                format.to_str()
+            );
+            let pipeline = Pipeline::converting(
+                &convert,
+                "model=none features=psnr|motion",
+                "! fakesink sync=false",
+            );
             assert_matches(
-                &pipeline.run(clip.sides().map(Feed::plain).each_ref()).ok().scores(),
+                &pipeline
+                    .run(clip.sides().map(Feed::plain).each_ref())
+                    .ok()
+                    .scores(),
                 &expected,
                 format.to_str(),
             );
@@ -58,8 +76,17 @@ fn a_lossless_conversion_changes_no_score() {
 
 #[test]
 fn the_sides_may_differ_in_format() {
-    let [planar, packed] = [I42210le, V210].map(|format| content::moving(Geometry::new(77, 45, format), 2, 12));
-    check_feeds(&planar, [&Feed::plain(&planar.reference), &Feed::plain(&packed.distorted)], DEFAULT_MODEL, "psnr");
+    let [planar, packed] =
+        [I42210le, V210].map(|format| content::moving(Geometry::new(77, 45, format), 2, 12));
+    check_feeds(
+        &planar,
+        [
+            &Feed::plain(&planar.reference),
+            &Feed::plain(&packed.distorted),
+        ],
+        DEFAULT_MODEL,
+        "psnr",
+    );
 }
 
 #[test]
@@ -69,7 +96,9 @@ fn rows_may_run_from_the_bottom_up() {
     let layout = Layout::random(geometry, 1, &mut Rng::with_seed(13)).upside_down();
     check_feeds(
         &clip,
-        clip.sides().map(|pictures| Feed::laid_out(pictures, &layout)).each_ref(),
+        clip.sides()
+            .map(|pictures| Feed::laid_out(pictures, &layout))
+            .each_ref(),
         DEFAULT_MODEL,
         "psnr",
     );
@@ -83,7 +112,9 @@ fn planes_may_have_a_memory_each() {
         let split = |picture| {
             let (bytes, mut buffer) = (layout.bytes(picture), gst::Buffer::new());
             for ends in [&layout.offsets[..], &[layout.size]].concat().windows(2) {
-                buffer.make_mut().append_memory(gst::Memory::from_slice(bytes[ends[0]..ends[1]].to_vec()));
+                buffer
+                    .make_mut()
+                    .append_memory(gst::Memory::from_slice(bytes[ends[0]..ends[1]].to_vec()));
             }
             buffer
         };
@@ -94,9 +125,11 @@ fn planes_may_have_a_memory_each() {
 
 #[test]
 fn batch_size_changes_no_bit() {
-    let feeds = content::moving(Geometry::new(64, 64, Gray8), 40, 15).sides().map(Feed::plain);
-    let [roomy, cramped] =
-        ["", "max-memory=40960"].map(|limit| compare(feeds.each_ref(), &format!("profile=true {limit}")).ok());
+    let feeds = content::moving(Geometry::new(64, 64, Gray8), 40, 15)
+        .sides()
+        .map(Feed::plain);
+    let [roomy, cramped] = ["", "max-memory=40960"]
+        .map(|limit| compare(feeds.each_ref(), &format!("profile=true {limit}")).ok());
     assert_eq!(roomy.scores(), cramped.scores());
     assert!(cramped.profile.unwrap().get::<u64>("batches").unwrap() >= 40);
 }

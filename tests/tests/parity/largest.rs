@@ -26,7 +26,8 @@ fn white_against_black(geometry: Geometry) -> Clip {
 fn worst_case(geometry: Geometry) -> Clip {
     let (mut clip, mut rng) = (white_against_black(geometry), Rng::with_seed(9));
     let extremes = content::draw(geometry, Pattern::Extremes, 0, &mut rng);
-    clip.distorted.push(content::damage(&extremes, Damage::Quantise, &mut rng));
+    clip.distorted
+        .push(content::damage(&extremes, Damage::Quantise, &mut rng));
     clip.reference.push(extremes);
     clip
 }
@@ -39,7 +40,9 @@ fn no_sum_of_a_pair_overflows() {
     let clip = &worst_case(LARGEST);
     std::thread::scope(|scope| {
         let models = [DEFAULT_MODEL, "version=vmaf_v1.0.16_3d0h_2160:name=vmaf_v1"];
-        models.into_iter().for_each(|model| _ = scope.spawn(move || check(clip, model, "")));
+        models
+            .into_iter()
+            .for_each(|model| _ = scope.spawn(move || check(clip, model, "")));
         let extractors = [
             crate::ALL_FEATURES,
             "float_psnr|float_moment|float_ansnr",
@@ -51,7 +54,9 @@ fn no_sum_of_a_pair_overflows() {
             "cambi=cambi_high_res_speedup=2160",
             "speed_temporal",
         ];
-        extractors.into_iter().for_each(|features| _ = scope.spawn(move || check(clip, "none", features)));
+        extractors
+            .into_iter()
+            .for_each(|features| _ = scope.spawn(move || check(clip, "none", features)));
     });
 }
 
@@ -63,12 +68,22 @@ fn no_total_of_a_run_overflows() {
         return;
     }
     let repeated = |feed: Feed| Feed::new(feed.caps, vec![feed.buffers[0].copy(); PAIRS]);
-    let feeds = white_against_black(LARGEST).sides().map(Feed::plain).map(repeated);
-    let outcome = compare(feeds.each_ref(), "model=none features=psnr=enable_apsnr=true").ok();
+    let feeds = white_against_black(LARGEST)
+        .sides()
+        .map(Feed::plain)
+        .map(repeated);
+    let outcome = compare(
+        feeds.each_ref(),
+        "model=none features=psnr=enable_apsnr=true",
+    )
+    .ok();
     assert_eq!(outcome.count("frames"), PAIRS as u64);
     for key in ["apsnr_y", "apsnr_cb", "apsnr_cr", "psnr_y-max"] {
         let decibels: f64 = outcome.summary().get(key).unwrap();
-        assert!(decibels.abs() < 1e-9, "{key} is {decibels}, though every sample is wrong by the whole range");
+        assert!(
+            decibels.abs() < 1e-9,
+            "{key} is {decibels}, though every sample is wrong by the whole range"
+        );
     }
 }
 
@@ -79,12 +94,25 @@ fn flat_pictures_score_as_small_ones_do() {
         return;
     }
     for (features, format) in [("ciede", Y44416le), ("psnr_hvs|ssim", Y44412le)] {
-        let [large, small] = [Geometry { format, ..LARGEST }, Geometry::new(64, 64, format)].map(|geometry| {
+        let [large, small] = [
+            Geometry { format, ..LARGEST },
+            Geometry::new(64, 64, format),
+        ]
+        .map(|geometry| {
             let (white, black) = ([geometry.peak(); 3], [0; 3]);
-            run(&content::flat_pairs(geometry, [[white, black], [white, white]]), features).ok().scores()
+            run(
+                &content::flat_pairs(geometry, [[white, black], [white, white]]),
+                features,
+            )
+            .ok()
+            .scores()
         });
         assert_eq!((large.len(), small.len()), (2, 2));
-        for ((key, large), small) in large.iter().flatten().zip(small.iter().flat_map(|frame| frame.values())) {
+        for ((key, large), small) in large
+            .iter()
+            .flatten()
+            .zip(small.iter().flat_map(|frame| frame.values()))
+        {
             let is_alike = large == small || (large - small).abs() <= FLOAT_TOLERANCE;
             assert!(is_alike, "{key} is {large} at 4320p, and {small} at 64x64");
         }
@@ -94,20 +122,36 @@ fn flat_pictures_score_as_small_ones_do() {
 /// Its blurs feel the picture's edges, so each tile has a margin that is right at all six scales.
 #[test]
 fn ssimulacra2_scores_twelve_tiles_as_one() {
-    const TILE: Geometry = Geometry { width: 1920, height: 1440, ..LARGEST };
+    const TILE: Geometry = Geometry {
+        width: 1920,
+        height: 1440,
+        ..LARGEST
+    };
     const MARGIN: usize = 192;
     if !is_wanted() {
         return;
     }
-    let is_inside = |position: usize, side: usize| (MARGIN..side - MARGIN).contains(&(position % side));
+    let is_inside =
+        |position: usize, side: usize| (MARGIN..side - MARGIN).contains(&(position % side));
     let [large, small] = [LARGEST, TILE].map(|geometry| {
         let tiles = |inside: u16| {
-            Picture::from_fn(
-                geometry,
-                |_, x, y| if is_inside(x, TILE.width) && is_inside(y, TILE.height) { inside } else { 0 },
-            )
+            Picture::from_fn(geometry, |_, x, y| {
+                if is_inside(x, TILE.width) && is_inside(y, TILE.height) {
+                    inside
+                } else {
+                    0
+                }
+            })
         };
-        run(&Clip::from_iter([(tiles(u16::MAX), tiles(0))]), "ssimulacra2").ok().scores()[0]["ssimulacra2"]
+        run(
+            &Clip::from_iter([(tiles(u16::MAX), tiles(0))]),
+            "ssimulacra2",
+        )
+        .ok()
+        .scores()[0]["ssimulacra2"]
     });
-    assert!(small < 0.0 && (large - small).abs() <= 5e-3, "{large} at 4320p, and {small} for one tile");
+    assert!(
+        small < 0.0 && (large - small).abs() <= 5e-3,
+        "{large} at 4320p, and {small} for one tile"
+    );
 }

@@ -13,7 +13,11 @@ fn clip(frames: usize) -> Clip {
 
 #[test]
 fn vif() {
-    let sets = ["debug=true", "vif_enhn_gain_limit=1", "vif_skip_scale0=true:debug=true"];
+    let sets = [
+        "debug=true",
+        "vif_enhn_gain_limit=1",
+        "vif_skip_scale0=true:debug=true",
+    ];
     check_options(&clip(4), "vif", sets);
 }
 
@@ -38,12 +42,21 @@ fn adm() {
 
 #[test]
 fn adm_blended_sensitivities() {
-    let views = [(720, 5.0), (1080, 3.0), (1080, 5.0), (2160, 1.5), (2160, 3.0), (2160, 5.0)];
+    let views = [
+        (720, 5.0),
+        (1080, 3.0),
+        (1080, 5.0),
+        (2160, 1.5),
+        (2160, 3.0),
+        (2160, 5.0),
+    ];
     for ((height, distance), mode) in views.into_iter().flat_map(|view| [(view, 2), (view, 3)]) {
         check(
             &clip(2),
             "none",
-            &format!("adm=adm_csf_mode={mode}:adm_ref_display_height={height}:adm_norm_view_dist={distance}"),
+            &format!(
+                "adm=adm_csf_mode={mode}:adm_ref_display_height={height}:adm_norm_view_dist={distance}"
+            ),
         );
     }
 }
@@ -67,7 +80,11 @@ fn motion() {
 #[test]
 fn motion_in_clips_shorter_than_its_window() {
     for frames in 1..=4 {
-        check(&clip(frames), "none", "motion|motion=motion_five_frame_window=true:motion_moving_average=true");
+        check(
+            &clip(frames),
+            "none",
+            "motion|motion=motion_five_frame_window=true:motion_moving_average=true",
+        );
     }
 }
 
@@ -75,16 +92,31 @@ fn motion_in_clips_shorter_than_its_window() {
 fn psnr() {
     let mut clip = content::moving(Geometry::new(50, 30, I42010le), 3, 21);
     clip.distorted[1] = clip.reference[1].clone();
-    check_options(&clip, "psnr", ["enable_chroma=false", "enable_mse=true", "reduced_hbd_peak=true", "min_sse=0.5"]);
+    check_options(
+        &clip,
+        "psnr",
+        [
+            "enable_chroma=false",
+            "enable_mse=true",
+            "reduced_hbd_peak=true",
+            "min_sse=0.5",
+        ],
+    );
 }
 
 #[test]
 fn apsnr() {
     let damaged = clip(3);
-    let identical = Clip { distorted: damaged.reference.clone(), ..damaged.clone() };
+    let identical = Clip {
+        distorted: damaged.reference.clone(),
+        ..damaged.clone()
+    };
     for clip in [damaged, identical] {
         let features = "psnr=enable_apsnr=true";
-        let (outcome, log) = (check(&clip, "none", features), oracle::score(&clip, "none", features).log);
+        let (outcome, log) = (
+            check(&clip, "none", features),
+            oracle::score(&clip, "none", features).log,
+        );
         for key in ["apsnr_y", "apsnr_cb", "apsnr_cr"] {
             // libvmaf gives aggregates only in its log, to six decimals.
             assert_eq!(
@@ -97,12 +129,22 @@ fn apsnr() {
 
 /// Each limit must match, and give a score of its own.
 fn check_gain_limits(limits: &[&str]) {
-    let request = |name| limits.iter().map(move |limit| format!("{name}={name}_enhn_gain_limit={limit}"));
+    let request = |name| {
+        limits
+            .iter()
+            .map(move |limit| format!("{name}={name}_enhn_gain_limit={limit}"))
+    };
     let features = Vec::from_iter(["vif", "adm"].into_iter().flat_map(request)).join("|");
-    let scores = check(&content::everything(Geometry::new(70, 50, Gray8), 22), "none", &features).scores();
+    let scores = check(
+        &content::everything(Geometry::new(70, 50, Gray8), 22),
+        "none",
+        &features,
+    )
+    .scores();
     for prefix in ["integer_vif_scale0_egl_", "integer_adm2_egl_"] {
         let keys = scores[0].keys().filter(|key| key.starts_with(prefix));
-        let series = keys.map(|key| Vec::from_iter(scores.iter().map(|frame| frame[key].to_bits())));
+        let series =
+            keys.map(|key| Vec::from_iter(scores.iter().map(|frame| frame[key].to_bits())));
         assert_eq!(BTreeSet::from_iter(series).len(), limits.len(), "{prefix}");
     }
 }
@@ -116,7 +158,9 @@ fn whole_and_fractional_gain_limits_at_once() {
 #[test]
 fn a_fractional_gain_limit_alone() {
     if !environment::wants_full_size() {
-        return environment::skip("its kernels are slow to compile without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
+        return environment::skip(
+            "its kernels are slow to compile without a GPU; set VMAFCOMPARE_FULL_SIZE=1",
+        );
     }
     check_gain_limits(&["1.2"]);
 }

@@ -22,7 +22,10 @@ type Block = [[i32; 8]; 8];
 fn dct(x: [i32; 8]) -> [i32; 8] {
     let rotate = |(mut p, mut q): (i32, i32), factors: [i32; 3]| {
         for factor in factors {
-            (p, q) = (q, p + factor.signum() * ((q * factor.abs() + (1 << 14)) >> 15));
+            (p, q) = (
+                q,
+                p + factor.signum() * ((q * factor.abs() + (1 << 14)) >> 15),
+            );
         }
         (q, p)
     };
@@ -53,11 +56,24 @@ fn analyse(block: Block, component: usize) -> (Block, f64) {
         let mean = samples.clone().sum::<f64>() / count;
         samples.map(|sample| (sample - mean).powi(2)).sum::<f64>() * count / (count - 1.0)
     };
-    let (within, overall) = (cells(2).map(|(y, x)| spread(4 * y, 4 * x, 4)).sum::<f64>(), spread(0, 0, 8));
+    let (within, overall) = (
+        cells(2).map(|(y, x)| spread(4 * y, 4 * x, 4)).sum::<f64>(),
+        spread(0, 0, 8),
+    );
     let columns = |block: Block| from_fn(|x| dct(block.map(|row| row[x])));
     let spectrum: Block = columns(columns(block));
-    let energy: f64 = cells(8).skip(1).map(|(y, x)| f64::from(spectrum[y][x]).powi(2) * masking(component, y, x)).sum();
-    (spectrum, if overall > 0.0 { (energy * within / overall).sqrt() / 32.0 } else { 0.0 })
+    let energy: f64 = cells(8)
+        .skip(1)
+        .map(|(y, x)| f64::from(spectrum[y][x]).powi(2) * masking(component, y, x))
+        .sum();
+    (
+        spectrum,
+        if overall > 0.0 {
+            (energy * within / overall).sqrt() / 32.0
+        } else {
+            0.0
+        },
+    )
 }
 
 /// The values of `HVS_KEYS`, in f64 throughout.
@@ -67,13 +83,23 @@ fn plain_psnr_hvs(pair: [&Picture; 2]) -> [f64; 4] {
         let width = geometry.width >> geometry.info().w_sub()[component];
         let height = geometry.height >> geometry.info().h_sub()[component];
         let (mut total, mut count) = (0.0, 0.0);
-        for (top, left) in (0..height - 7).step_by(7).flat_map(|y| (0..width - 7).step_by(7).map(move |x| (y, x))) {
+        for (top, left) in (0..height - 7)
+            .step_by(7)
+            .flat_map(|y| (0..width - 7).step_by(7).map(move |x| (y, x)))
+        {
             let [(one, one_mask), (other, other_mask)] = pair.map(|picture| {
                 let plane = &picture.planes[component];
-                analyse(from_fn(|y| from_fn(|x| plane.at(left + x, top + y).into())), component)
+                analyse(
+                    from_fn(|y| from_fn(|x| plane.at(left + x, top + y).into())),
+                    component,
+                )
             });
             for (y, x) in cells(8) {
-                let hidden = if y + x == 0 { 0.0 } else { one_mask.max(other_mask) / masking(component, y, x) };
+                let hidden = if y + x == 0 {
+                    0.0
+                } else {
+                    one_mask.max(other_mask) / masking(component, y, x)
+                };
                 let visible = (f64::from((one[y][x] - other[y][x]).abs()) - hidden).max(0.0);
                 total += (visible * sensitivity(component, y, x)).powi(2);
                 count += 1.0;
@@ -89,10 +115,20 @@ fn assert_free_of_drift(clip: &Clip, outcome: &Outcome) {
     let (frames, geometry, mut largest) = (outcome.scores(), clip.reference[0].geometry, 0f64);
     assert_eq!(frames.len(), clip.reference.len());
     for (index, frame) in frames.iter().enumerate() {
-        for (key, plain) in HVS_KEYS.into_iter().zip(plain_psnr_hvs(clip.sides().map(|side| &side[index]))) {
+        for (key, plain) in HVS_KEYS
+            .into_iter()
+            .zip(plain_psnr_hvs(clip.sides().map(|side| &side[index])))
+        {
             let ours = frame[key];
-            let difference = if ours == plain { 0.0 } else { (ours - plain).abs() };
-            assert!(difference <= TOLERANCE_WITHOUT_DRIFT, "{geometry:?}: frame {index}: {key} is {ours}, not {plain}");
+            let difference = if ours == plain {
+                0.0
+            } else {
+                (ours - plain).abs()
+            };
+            assert!(
+                difference <= TOLERANCE_WITHOUT_DRIFT,
+                "{geometry:?}: frame {index}: {key} is {ours}, not {plain}"
+            );
             largest = largest.max(difference);
         }
     }
@@ -106,17 +142,37 @@ fn check_hvs(clip: &Clip) {
 
 #[test]
 fn every_pattern_depth_and_chroma() {
-    let cases = [(64, 48, I420), (71, 45, I42010le), (45, 37, Y42b), (58, 29, I42210le), (43, 36, Y44412le)];
+    let cases = [
+        (64, 48, I420),
+        (71, 45, I42010le),
+        (45, 37, Y42b),
+        (58, 29, I42210le),
+        (43, 36, Y44412le),
+    ];
     for (width, height, format) in cases {
-        check_hvs(&content::everything(Geometry::new(width, height, format), 60));
+        check_hvs(&content::everything(
+            Geometry::new(width, height, format),
+            60,
+        ));
     }
 }
 
 #[test]
 fn around_the_edges_of_blocks() {
-    let cases = [(8, 8, Y444), (14, 15, Y444), (16, 17, I420), (225, 8, Y444), (232, 22, Y444), (16384, 8, Y444)];
+    let cases = [
+        (8, 8, Y444),
+        (14, 15, Y444),
+        (16, 17, I420),
+        (225, 8, Y444),
+        (232, 22, Y444),
+        (16384, 8, Y444),
+    ];
     for (width, height, format) in cases {
-        check_hvs(&content::moving(Geometry::new(width, height, format), 2, 61));
+        check_hvs(&content::moving(
+            Geometry::new(width, height, format),
+            2,
+            61,
+        ));
     }
 }
 
@@ -133,8 +189,15 @@ fn identical_pictures_score_infinity_and_the_reports_stay_valid() {
     clip.distorted[1] = clip.reference[1].clone();
     check(&clip, "none", "psnr_hvs|ciede");
     let folder = tempfile::tempdir().unwrap();
-    let (path, feeds) = (folder.path().join("scores.json"), clip.sides().map(Feed::plain));
-    let outcome = compare(feeds.each_ref(), &format!("model=none features=psnr_hvs|ciede log-location={path:?}")).ok();
+    let (path, feeds) = (
+        folder.path().join("scores.json"),
+        clip.sides().map(Feed::plain),
+    );
+    let outcome = compare(
+        feeds.each_ref(),
+        &format!("model=none features=psnr_hvs|ciede log-location={path:?}"),
+    )
+    .ok();
     let log: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     for key in HVS_KEYS.into_iter().chain(["ciede2000"]) {
         assert_eq!(outcome.scores()[1][key], f64::INFINITY);
@@ -154,7 +217,11 @@ fn what_libvmaf_cannot_score_is_refused() {
         (15, 32, I420, "chroma planes must be at least 8x8"),
     ];
     for (width, height, format, cause) in cases {
-        assert_refused(Geometry::new(width, height, format), "psnr_hvs", &["psnr_hvs", cause]);
+        assert_refused(
+            Geometry::new(width, height, format),
+            "psnr_hvs",
+            &["psnr_hvs", cause],
+        );
     }
 }
 

@@ -9,20 +9,39 @@ use vmafcompare_tests::{content, parity};
 const MOST_BYTES: u64 = 2 * 4096;
 
 fn bytes_per_pair(feeds: &[Feed; 2], properties: &str) -> u64 {
-    let profile = compare(feeds.each_ref(), &format!("profile=true {properties}")).ok().profile.unwrap();
+    let profile = compare(feeds.each_ref(), &format!("profile=true {properties}"))
+        .ok()
+        .profile
+        .unwrap();
     profile.get::<u64>("result-bytes").unwrap() / profile.get::<u64>("frames").unwrap()
 }
 
 #[test]
 fn only_sums_are_read_back() {
-    let feeds = [(216, 176), (252, 210)]
-        .map(|(width, height)| content::moving(Geometry::new(width, height, I420), 1, 34).sides().map(Feed::plain));
+    let feeds = [(216, 176), (252, 210)].map(|(width, height)| {
+        content::moving(Geometry::new(width, height, I420), 1, 34)
+            .sides()
+            .map(Feed::plain)
+    });
     let names = parity::feature_names();
     assert!(names.len() >= 19, "{names:?}");
-    let models = ["vmaf_v0.6.1", "vmaf_float_v0.6.1", "vmaf_v1.0.16_3d0h"].map(|model| format!("model={model}"));
-    for properties in names.iter().map(|name| format!("model=none features={name}")).chain(models) {
-        let [small, large] = feeds.each_ref().map(|feeds| bytes_per_pair(feeds, &properties));
-        assert_eq!(small, large, "{properties}: what is read back grows with the picture");
-        assert!((1..=MOST_BYTES).contains(&small), "{properties}: {small} bytes a pair");
+    let models = ["vmaf_v0.6.1", "vmaf_float_v0.6.1", "vmaf_v1.0.16_3d0h"]
+        .map(|model| format!("model={model}"));
+    for properties in names
+        .iter()
+        .map(|name| format!("model=none features={name}"))
+        .chain(models)
+    {
+        let [small, large] = feeds
+            .each_ref()
+            .map(|feeds| bytes_per_pair(feeds, &properties));
+        assert_eq!(
+            small, large,
+            "{properties}: what is read back grows with the picture"
+        );
+        assert!(
+            (1..=MOST_BYTES).contains(&small),
+            "{properties}: {small} bytes a pair"
+        );
     }
 }

@@ -2,7 +2,9 @@
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y42b, Y444, Y44416le};
 use serde_json::{Value, json};
-use vmafcompare_tests::parity::{assert_matches, assert_refused, check, check_options, report, run};
+use vmafcompare_tests::parity::{
+    assert_matches, assert_refused, check, check_options, report, run,
+};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::{clips, content, environment, oracle};
 
@@ -15,12 +17,14 @@ fn plain_ssim(reference: &Picture, distorted: &Picture) -> f64 {
     const DEVIATION: f64 = 1.5;
     const TAP_TOTAL: f64 = 256.0;
     let mut taps: [f64; RADIUS + 1] = std::array::from_fn(|distance| {
-        let density = (-0.5 * (distance as f64 / DEVIATION).powi(2)).exp() / (DEVIATION * std::f64::consts::TAU.sqrt());
+        let density = (-0.5 * (distance as f64 / DEVIATION).powi(2)).exp()
+            / (DEVIATION * std::f64::consts::TAU.sqrt());
         (TAP_TOTAL * density).round()
     });
     taps[0] = TAP_TOTAL - 2.0 * taps[1..].iter().sum::<f64>();
     let window = |centre: usize, size: usize| {
-        (centre.saturating_sub(RADIUS)..size.min(centre + RADIUS + 1)).map(move |at| (at, taps[at.abs_diff(centre)]))
+        (centre.saturating_sub(RADIUS)..size.min(centre + RADIUS + 1))
+            .map(move |at| (at, taps[at.abs_diff(centre)]))
     };
     let Geometry { width, height, .. } = reference.geometry;
     let [c1, c2] = [0.01, 0.03].map(|share| (share * f64::from(reference.geometry.peak())).powi(2));
@@ -29,7 +33,8 @@ fn plain_ssim(reference: &Picture, distorted: &Picture) -> f64 {
         let mut sums = [0.0; 6];
         for (y, down) in window(index / width, height) {
             for (x, across) in window(index % width, width) {
-                let [a, b] = [reference, distorted].map(|picture| f64::from(picture.planes[0].samples[y * width + x]));
+                let [a, b] = [reference, distorted]
+                    .map(|picture| f64::from(picture.planes[0].samples[y * width + x]));
                 for (sum, term) in sums.iter_mut().zip([1.0, a, b, a * a, b * b, a * b]) {
                     *sum += down * across * term;
                 }
@@ -48,8 +53,14 @@ fn check_ssim(clip: &Clip) {
     assert_eq!(scores.len(), clip.reference.len());
     let mut largest = 0f64;
     for (index, frame) in scores.iter().enumerate() {
-        let (ours, plain) = (frame["ssim"], plain_ssim(&clip.reference[index], &clip.distorted[index]));
-        assert!((ours - plain).abs() <= SSIM_TOLERANCE, "{geometry:?}: frame {index}: ssim is {ours}, not {plain}");
+        let (ours, plain) = (
+            frame["ssim"],
+            plain_ssim(&clip.reference[index], &clip.distorted[index]),
+        );
+        assert!(
+            (ours - plain).abs() <= SSIM_TOLERANCE,
+            "{geometry:?}: frame {index}: ssim is {ours}, not {plain}"
+        );
         assert!(clip.reference[index] != clip.distorted[index] || ours == 1.0);
         largest = largest.max((ours - plain).abs());
     }
@@ -64,15 +75,25 @@ fn check_all(clip: &Clip) {
 /// Flat pictures, in which every term of a sum rounds the same way, from one extreme to the other.
 fn fade(geometry: Geometry) -> Clip {
     let peak = geometry.peak();
-    content::flat_pairs(geometry, [[0, peak], [peak, peak - 1], [peak / 3, 0]].map(|pair| pair.map(|level| [level; 3])))
+    content::flat_pairs(
+        geometry,
+        [[0, peak], [peak, peak - 1], [peak / 3, 0]].map(|pair| pair.map(|level| [level; 3])),
+    )
 }
 
 #[test]
 fn every_pattern_at_every_depth() {
     for (width, height, format) in [(64, 32, I420), (131, 19, I42010le), (37, 41, I42012le)] {
-        check_all(&content::everything(Geometry::new(width, height, format), 50));
+        check_all(&content::everything(
+            Geometry::new(width, height, format),
+            50,
+        ));
     }
-    check(&content::everything(Geometry::new(45, 27, Y44416le), 50), "none", FLOATS);
+    check(
+        &content::everything(Geometry::new(45, 27, Y44416le), 50),
+        "none",
+        FLOATS,
+    );
 }
 
 #[test]
@@ -84,7 +105,17 @@ fn fades_round_as_in_libvmaf() {
 
 #[test]
 fn sizes_around_the_edges_of_tiles() {
-    for (width, height) in [(3, 3), (4, 5), (120, 8), (121, 9), (124, 7), (125, 17), (257, 4), (15360, 3), (3, 16384)] {
+    for (width, height) in [
+        (3, 3),
+        (4, 5),
+        (120, 8),
+        (121, 9),
+        (124, 7),
+        (125, 17),
+        (257, 4),
+        (15360, 3),
+        (3, 16384),
+    ] {
         let clip = content::moving(Geometry::new(width, height, Gray8), 2, 51);
         check_all(&clip);
         check(&clip, "none", "float_motion=motion_add_scale1=true");
@@ -122,32 +153,57 @@ fn every_motion_option_has_its_effect() {
 
 #[test]
 fn motion_in_chroma_and_at_half_size() {
-    for (width, height, format) in [(6, 6, I420), (51, 35, I420), (51, 35, Y42b), (262, 21, I42010le)] {
+    for (width, height, format) in [
+        (6, 6, I420),
+        (51, 35, I420),
+        (51, 35, Y42b),
+        (262, 21, I42010le),
+    ] {
         let clip = content::everything(Geometry::new(width, height, format), 53);
-        check(&clip, "none", "float_motion=motion_add_uv=true|float_motion=motion_add_scale1=true");
+        check(
+            &clip,
+            "none",
+            "float_motion=motion_add_uv=true|float_motion=motion_add_scale1=true",
+        );
     }
 }
 
 #[test]
 fn motion_in_the_shortest_clips() {
     for frames in 1..=3 {
-        check(&content::moving(Geometry::new(40, 30, I420), frames, 54), "none", "float_motion");
+        check(
+            &content::moving(Geometry::new(40, 30, I420), frames, 54),
+            "none",
+            "float_motion",
+        );
     }
 }
 
 #[test]
 fn a_model_takes_the_float_inputs() {
-    let mut model: Value =
-        serde_json::from_slice(&std::fs::read(environment::model_path("vmaf_float_v0.6.1")).unwrap()).unwrap();
+    let mut model: Value = serde_json::from_slice(
+        &std::fs::read(environment::model_path("vmaf_float_v0.6.1")).unwrap(),
+    )
+    .unwrap();
     let motion = |name| format!("VMAF_feature_{name}_score");
-    model["model_dict"]["feature_names"] =
-        json!([motion("motion"), motion("motion2"), motion("motion3"), "float_psnr", "psnr_y", "psnr_cb"]);
+    model["model_dict"]["feature_names"] = json!([
+        motion("motion"),
+        motion("motion2"),
+        motion("motion3"),
+        "float_psnr",
+        "psnr_y",
+        "psnr_cb"
+    ]);
     model["model_dict"]["slopes"] = json!([0.012, 0.05, 0.05, 0.05, 0.03, 0.03, 0.03]);
     model["model_dict"]["intercepts"] = json!([-0.3, 0, 0, 0, 0, 0, 0]);
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), model.to_string()).unwrap();
     let clip = content::moving(Geometry::new(40, 30, I420), 4, 55);
-    check(&clip, &format!("path={}:disable_clip=true", file.path().display()), "");
+    check(
+        &clip,
+        &format!("path={}:disable_clip=true", file.path().display()),
+        "",
+    );
 }
 
 #[test]
@@ -155,22 +211,50 @@ fn motion_v2_is_motion() {
     let clip = content::moving(Geometry::new(40, 30, I420), 4, 56);
     let cases = [
         ("motion_v2", "motion"),
-        ("motion_v2=motion_fps_weight=2", "motion=motion_fps_weight=2"),
+        (
+            "motion_v2=motion_fps_weight=2",
+            "motion=motion_fps_weight=2",
+        ),
         ("motion|motion_v2=debug=true", "motion=debug=true"),
     ];
     for (ours, theirs) in cases {
-        assert_matches(&run(&clip, ours).ok().scores(), &oracle::score(&clip, "none", theirs).frames, ours);
+        assert_matches(
+            &run(&clip, ours).ok().scores(),
+            &oracle::score(&clip, "none", theirs).frames,
+            ours,
+        );
     }
 }
 
 #[test]
 fn what_libvmaf_cannot_serve_is_refused() {
-    let (chroma, halved) = ("float_motion=motion_add_uv=true", "float_motion=motion_add_scale1=true");
+    let (chroma, halved) = (
+        "float_motion=motion_add_uv=true",
+        "float_motion=motion_add_scale1=true",
+    );
     let cases: [(_, _, _, _, &[&str]); 6] = [
-        (2, 8, Gray8, "float_motion", &["float_motion", "at least 3x3"]),
+        (
+            2,
+            8,
+            Gray8,
+            "float_motion",
+            &["float_motion", "at least 3x3"],
+        ),
         (8, 8, Gray8, chroma, &["motion_add_uv", "needs chroma"]),
-        (8, 5, I420, chroma, &["motion_add_uv", "chroma of at least 3x3"]),
-        (32, 32, Y42b, &format!("{chroma}:motion_add_scale1=true"), &["motion_add_scale1", "4:4:4"]),
+        (
+            8,
+            5,
+            I420,
+            chroma,
+            &["motion_add_uv", "chroma of at least 3x3"],
+        ),
+        (
+            32,
+            32,
+            Y42b,
+            &format!("{chroma}:motion_add_scale1=true"),
+            &["motion_add_scale1", "4:4:4"],
+        ),
         (15361, 3, Gray8, halved, &["motion_add_scale1", "15360"]),
         (8, 8, Y44416le, "ssim", &["ssim", "at most 12 bits"]),
     ];
@@ -189,7 +273,11 @@ fn full_size_pictures() {
     environment::at_full_size(|geometry| {
         let clip = content::moving(geometry, 2, 58);
         check_all(&clip);
-        check(&clip, "none", "float_motion=motion_add_uv=true|float_motion=motion_add_scale1=true");
+        check(
+            &clip,
+            "none",
+            "float_motion=motion_add_uv=true|float_motion=motion_add_scale1=true",
+        );
         check(&fade(geometry), "none", FLOATS);
     });
 }

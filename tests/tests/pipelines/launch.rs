@@ -11,20 +11,37 @@ use crate::{SMALL, clip, feeds, read_log};
 #[test]
 fn two_files_are_decoded_and_scored() {
     let folder = tempfile::tempdir().unwrap();
-    let [reference, distorted, log] = ["ref.mp4", "dis.mp4", "log.json"].map(|name| folder.path().join(name));
+    let [reference, distorted, log] =
+        ["ref.mp4", "dis.mp4", "log.json"].map(|name| folder.path().join(name));
     let [originals, _] = feeds(&clip(12));
     clips::write_mp4(&originals, 14, &reference);
     clips::write_mp4(&originals, 38, &distorted);
-    let decode = |path: &std::path::Path| format!("filesrc location={} ! decodebin", path.display());
-    let element = format!("vmafcompare name=c features=psnr log-location={}", log.display());
+    let decode =
+        |path: &std::path::Path| format!("filesrc location={} ! decodebin", path.display());
+    let element = format!(
+        "vmafcompare name=c features=psnr log-location={}",
+        log.display()
+    );
     let output = gst_launch(
-        &format!("-m {} ! c.ref_sink {} ! c.dist_sink {element} ! fakesink", decode(&reference), decode(&distorted)),
+        &format!(
+            "-m {} ! c.ref_sink {} ! c.dist_sink {element} ! fakesink",
+            decode(&reference),
+            decode(&distorted)
+        ),
         &[],
     );
 
     let text = printed(&output);
-    assert!(output.status.success() && !text.contains("Vulkan validation") && !text.contains("CRITICAL"), "{text}");
-    let position = |name| text.find(name).unwrap_or_else(|| panic!("no {name} in {text}"));
+    assert!(
+        output.status.success()
+            && !text.contains("Vulkan validation")
+            && !text.contains("CRITICAL"),
+        "{text}"
+    );
+    let position = |name| {
+        text.find(name)
+            .unwrap_or_else(|| panic!("no {name} in {text}"))
+    };
     assert!(
         [
             position("vmafcompare-setup"),
@@ -34,16 +51,36 @@ fn two_files_are_decoded_and_scored() {
         ]
         .is_sorted()
     );
-    let [reference, distorted] = [reference, distorted].map(|path| clips::decode(&path, SMALL.format));
-    let expected = oracle::score(&Clip { reference, distorted }, DEFAULT_MODEL, "psnr").frames;
-    assert_matches(&oracle::logged_scores(&read_log(&log)), &expected, "two files");
+    let [reference, distorted] =
+        [reference, distorted].map(|path| clips::decode(&path, SMALL.format));
+    let expected = oracle::score(
+        &Clip {
+            reference,
+            distorted,
+        },
+        DEFAULT_MODEL,
+        "psnr",
+    )
+    .frames;
+    assert_matches(
+        &oracle::logged_scores(&read_log(&log)),
+        &expected,
+        "two files",
+    );
 }
 
 #[test]
 fn every_failure_exits_non_zero_and_says_why() {
-    let no_driver =
-        [("VK_DRIVER_FILES", "/nowhere.json"), ("VK_ICD_FILENAMES", "/nowhere.json"), ("VMAFCOMPARE_VALIDATE", "0")];
-    let no_models = [("VMAF_MODEL_PATH", "/nowhere"), ("XDG_DATA_HOME", "/nowhere"), ("XDG_DATA_DIRS", "/nowhere")];
+    let no_driver = [
+        ("VK_DRIVER_FILES", "/nowhere.json"),
+        ("VK_ICD_FILENAMES", "/nowhere.json"),
+        ("VMAFCOMPARE_VALIDATE", "0"),
+    ];
+    let no_models = [
+        ("VMAF_MODEL_PATH", "/nowhere"),
+        ("XDG_DATA_HOME", "/nowhere"),
+        ("XDG_DATA_DIRS", "/nowhere"),
+    ];
     // The distorted source's properties, the pictures' height, ours, the environment, and the cause.
     type Case<'a> = (&'a str, u32, &'a str, &'a [(&'a str, &'a str)], &'a str);
     let cases: [Case; 6] = [
@@ -52,11 +89,20 @@ fn every_failure_exits_non_zero_and_says_why() {
         ("", 48, "features=psnr=x=1", &[], "no option \"x\""),
         ("", 16, "", &[], "too small for adm"),
         ("", 20000, "", &[], "too large"),
-        ("timestamp-offset=5000000000", 48, "model=none features=psnr", &[], "no frames were paired"),
+        (
+            "timestamp-offset=5000000000",
+            48,
+            "model=none features=psnr",
+            &[],
+            "no frames were paired",
+        ),
     ];
     for (distorted, height, properties, variables, cause) in cases {
-        let source =
-            |extra| format!("videotestsrc num-buffers=3 {extra} ! video/x-raw,format=I420,width=64,height={height}");
+        let source = |extra| {
+            format!(
+                "videotestsrc num-buffers=3 {extra} ! video/x-raw,format=I420,width=64,height={height}"
+            )
+        };
         let line = format!(
             "{} ! c.ref_sink {} ! c.dist_sink vmafcompare name=c {properties} ! fakesink",
             source(""),

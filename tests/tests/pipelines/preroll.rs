@@ -17,24 +17,37 @@ fn play_during_the_preroll(tail: &str) {
     ));
     let ((stalled, has_stalled), (resume, may_resume)) = (mpsc::channel(), mpsc::channel());
     let may_resume = Mutex::new(may_resume);
-    pipeline.inner.bus().unwrap().set_sync_handler(move |_, message| {
-        if let MessageView::StateChanged(change) = message.view()
-            && message.src().is_some_and(|source| source.is::<gst::Pipeline>())
-            && (change.old(), change.current()) == (State::Ready, State::Paused)
-        {
-            stalled.send(()).unwrap();
-            let _ = may_resume.lock().unwrap().recv();
-        }
-        gst::BusSyncReply::Pass
-    });
+    pipeline
+        .inner
+        .bus()
+        .unwrap()
+        .set_sync_handler(move |_, message| {
+            if let MessageView::StateChanged(change) = message.view()
+                && message
+                    .src()
+                    .is_some_and(|source| source.is::<gst::Pipeline>())
+                && (change.old(), change.current()) == (State::Ready, State::Paused)
+            {
+                stalled.send(()).unwrap();
+                let _ = may_resume.lock().unwrap().recv();
+            }
+            gst::BusSyncReply::Pass
+        });
 
     let [reference, distorted] = feeds(&clip(3));
     pipeline.inner.set_state(State::Paused).unwrap();
     pipeline.send("dist", &distorted);
-    pipeline.inner.by_name("out").iter().for_each(|sink| _ = sink.state(gst::ClockTime::try_from(PATIENCE).ok()));
+    pipeline
+        .inner
+        .by_name("out")
+        .iter()
+        .for_each(|sink| _ = sink.state(gst::ClockTime::try_from(PATIENCE).ok()));
     pipeline.send("ref", &reference);
     has_stalled.recv_timeout(PATIENCE).unwrap();
-    assert_eq!(pipeline.inner.set_state(State::Playing), Ok(gst::StateChangeSuccess::Success));
+    assert_eq!(
+        pipeline.inner.set_state(State::Playing),
+        Ok(gst::StateChangeSuccess::Success)
+    );
     resume.send(()).unwrap();
     pipeline.end("ref");
     pipeline.end("dist");

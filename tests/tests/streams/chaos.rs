@@ -19,12 +19,26 @@ const SETTINGS: [&str; 5] = [
 const LAST_FRAMES: u64 = 20;
 
 fn caps(width: i32, format: &str) -> gst::Caps {
-    format!("video/x-raw,format={format},width={width},height={},framerate=25/1", width * 3 / 4).parse().unwrap()
+    format!(
+        "video/x-raw,format={format},width={width},height={},framerate=25/1",
+        width * 3 / 4
+    )
+    .parse()
+    .unwrap()
 }
 
 fn seek(pipeline: &gst::Pipeline, first: u64, count: u64) -> bool {
     let (start, stop) = (FRAME * first, FRAME * (first + count) - FRAME / 2);
-    pipeline.seek(1.0, SeekFlags::FLUSH, SeekType::Set, start, SeekType::Set, stop).is_ok()
+    pipeline
+        .seek(
+            1.0,
+            SeekFlags::FLUSH,
+            SeekType::Set,
+            start,
+            SeekType::Set,
+            stop,
+        )
+        .is_ok()
 }
 
 /// What an application does. Its calls do not overlap each other.
@@ -43,18 +57,40 @@ fn disturb(pipeline: &gst::Pipeline, side: &str, rng: &mut Rng) {
     let send = |event| {
         // From the source's own thread, as these events are serialised.
         let event = std::sync::Mutex::new(Some(event));
-        element("caps").static_pad("src").unwrap().add_probe(gst::PadProbeType::BUFFER, move |pad, _| {
-            event.lock().unwrap().take().into_iter().for_each(|event: gst::Event| _ = pad.push_event(event));
-            gst::PadProbeReturn::Remove
-        });
+        element("caps").static_pad("src").unwrap().add_probe(
+            gst::PadProbeType::BUFFER,
+            move |pad, _| {
+                event
+                    .lock()
+                    .unwrap()
+                    .take()
+                    .into_iter()
+                    .for_each(|event: gst::Event| _ = pad.push_event(event));
+                gst::PadProbeReturn::Remove
+            },
+        );
     };
     match rng.u8(..10) {
         0 => send(gst::event::Eos::new()),
-        1 | 2 => send(gst::event::Gap::builder(FRAME * rng.u64(..100)).duration(FRAME).build()),
-        3 => drop(pipeline.by_name("c").unwrap().property::<gst::Structure>("stats")),
+        1 | 2 => send(
+            gst::event::Gap::builder(FRAME * rng.u64(..100))
+                .duration(FRAME)
+                .build(),
+        ),
+        3 => drop(
+            pipeline
+                .by_name("c")
+                .unwrap()
+                .property::<gst::Structure>("stats"),
+        ),
         4 => _ = element("source").seek_simple(SeekFlags::FLUSH, FRAME * rng.u64(..100)),
-        _ => element("caps")
-            .set_property("caps", caps([48, 64, 80][rng.usize(..3)], ["I420", "NV12", "I420_10LE"][rng.usize(..3)])),
+        _ => element("caps").set_property(
+            "caps",
+            caps(
+                [48, 64, 80][rng.usize(..3)],
+                ["I420", "NV12", "I420_10LE"][rng.usize(..3)],
+            ),
+        ),
     }
 }
 
@@ -93,15 +129,29 @@ fn storm(seed: u64) {
     let mut frames = 0;
     for message in bus.iter() {
         if let gst::MessageView::Error(error) = message.view() {
-            let (is_ours, text) = (message.src().is_some_and(|source| source.name() == "c"), error.error().to_string());
-            let is_expected = ["no frames were paired", "no pair was scored", "the reference cannot"]
-                .iter()
-                .any(|cause| text.contains(cause));
+            let (is_ours, text) = (
+                message.src().is_some_and(|source| source.name() == "c"),
+                error.error().to_string(),
+            );
+            let is_expected = [
+                "no frames were paired",
+                "no pair was scored",
+                "the reference cannot",
+            ]
+            .iter()
+            .any(|cause| text.contains(cause));
             assert!(!is_ours || is_expected, "seed {seed}: {text}");
         } else if message.has_name("vmafcompare-frame") {
             frames += 1;
-        } else if let Some(summary) = message.structure().filter(|_| message.has_name("vmafcompare-summary")) {
-            assert_eq!(summary.get::<u64>("frames").unwrap(), std::mem::take(&mut frames), "seed {seed}");
+        } else if let Some(summary) = message
+            .structure()
+            .filter(|_| message.has_name("vmafcompare-summary"))
+        {
+            assert_eq!(
+                summary.get::<u64>("frames").unwrap(),
+                std::mem::take(&mut frames),
+                "seed {seed}"
+            );
         }
     }
     assert_eq!(frames, 0, "seed {seed}: frames without a summary");
@@ -109,20 +159,31 @@ fn storm(seed: u64) {
     // The same element then accounts for every frame of a quiet run.
     let passed = Arc::new(AtomicU64::new(0));
     let counter = passed.clone();
-    pipeline.element("c").static_pad("src").unwrap().add_probe(gst::PadProbeType::BUFFER, move |_, _| {
-        counter.fetch_add(1, Ordering::Relaxed);
-        gst::PadProbeReturn::Ok
-    });
+    pipeline.element("c").static_pad("src").unwrap().add_probe(
+        gst::PadProbeType::BUFFER,
+        move |_, _| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            gst::PadProbeReturn::Ok
+        },
+    );
     pipeline.element("c").set_property("subsample", 1u32);
-    ["ref_source", "dist_source"]
-        .into_iter()
-        .for_each(|name| pipeline.element(name).set_property("num-buffers", LAST_FRAMES as i32));
+    ["ref_source", "dist_source"].into_iter().for_each(|name| {
+        pipeline
+            .element(name)
+            .set_property("num-buffers", LAST_FRAMES as i32)
+    });
     pipeline.play();
     pipeline.wait_until(|_| false);
     let outcome = pipeline.stop();
-    let accounted = ["frames", "dist-unmatched", "skipped"].map(|field| outcome.count(field)).iter().sum::<u64>();
+    let accounted = ["frames", "dist-unmatched", "skipped"]
+        .map(|field| outcome.count(field))
+        .iter()
+        .sum::<u64>();
     // An end that the storm left pending may cut it short.
-    assert!(accounted == passed.load(Ordering::Relaxed) || outcome.error.is_some(), "seed {seed}: {outcome:?}");
+    assert!(
+        accounted == passed.load(Ordering::Relaxed) || outcome.error.is_some(),
+        "seed {seed}: {outcome:?}"
+    );
 }
 
 #[test]
@@ -135,7 +196,8 @@ fn no_storm_hangs_panics_or_loses_a_frame() {
             storm(seed);
             done.send(())
         });
-        let hangs = finished.recv_timeout(Duration::from_secs(300)) == Err(std::sync::mpsc::RecvTimeoutError::Timeout);
+        let hangs = finished.recv_timeout(Duration::from_secs(300))
+            == Err(std::sync::mpsc::RecvTimeoutError::Timeout);
         assert!(!hangs && storm.join().is_ok(), "seed {seed}");
     }
 }

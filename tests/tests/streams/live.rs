@@ -21,8 +21,12 @@ struct Broadcast {
 }
 
 fn live_pipeline(settings: &str) -> Pipeline {
-    let [reference, distorted] =
-        SIDES.map(|side| format!("{} is-live=true min-latency=0 ! c.{side}_sink", source(side)));
+    let [reference, distorted] = SIDES.map(|side| {
+        format!(
+            "{} is-live=true min-latency=0 ! c.{side}_sink",
+            source(side)
+        )
+    });
     let pipeline = Pipeline::new(&format!(
         "{reference} {distorted} vmafcompare name=c {settings} ! appsink name=out sync=false async=false wait-on-eos=false"
     ));
@@ -32,7 +36,12 @@ fn live_pipeline(settings: &str) -> Pipeline {
 
 impl Broadcast {
     fn new(settings: &str) -> Self {
-        Self { pipeline: live_pipeline(settings), feed: Feed::plain(&programme(400)), due: 0, sent: 0 }
+        Self {
+            pipeline: live_pipeline(settings),
+            feed: Feed::plain(&programme(400)),
+            due: 0,
+            sent: 0,
+        }
     }
 
     /// Sends frames on `sides` until `done`.
@@ -41,9 +50,16 @@ impl Broadcast {
         const MOST_FRAMES: u64 = 3000;
         let (start, pipeline) = (self.due, &mut self.pipeline);
         while !done(&pipeline.outcome) {
-            assert!(self.due < start + MOST_FRAMES && pipeline.outcome.error.is_none(), "{:?}", pipeline.outcome);
-            let frame =
-                self.feed.clone().only([self.due as usize % 400]).timed(|_| (Some(FRAME * self.due), Some(FRAME)));
+            assert!(
+                self.due < start + MOST_FRAMES && pipeline.outcome.error.is_none(),
+                "{:?}",
+                pipeline.outcome
+            );
+            let frame = self
+                .feed
+                .clone()
+                .only([self.due as usize % 400])
+                .timed(|_| (Some(FRAME * self.due), Some(FRAME)));
             sides.iter().for_each(|side| pipeline.send(side, &frame));
             self.sent += usize::from(sides.contains(&"dist"));
             self.due += 1;
@@ -54,12 +70,22 @@ impl Broadcast {
 
     fn score_some(&mut self) {
         let first = (FRAME * self.due).nseconds();
-        self.run_until(&SIDES, |outcome| outcome.each("pts").iter().filter(|&&pts| pts >= first).count() >= 3);
+        self.run_until(&SIDES, |outcome| {
+            outcome
+                .each("pts")
+                .iter()
+                .filter(|&&pts| pts >= first)
+                .count()
+                >= 3
+        });
     }
 }
 
 fn is_raised(outcome: &Outcome) -> bool {
-    outcome.alarm_changes().last().is_some_and(|&(_, raised)| raised)
+    outcome
+        .alarm_changes()
+        .last()
+        .is_some_and(|&(_, raised)| raised)
 }
 
 #[test]
@@ -70,8 +96,17 @@ fn a_dead_input_stalls_nothing_and_scoring_resumes() {
         ));
         show.score_some();
         show.run_until(&[SIDES[1 - dead]], is_raised);
-        let stats = show.pipeline.element("c").property::<gst::Structure>("stats");
-        assert!(stats.get::<u64>(format!("{}-unmatched", SIDES[1 - dead])).unwrap() > 0, "{stats}");
+        let stats = show
+            .pipeline
+            .element("c")
+            .property::<gst::Structure>("stats");
+        assert!(
+            stats
+                .get::<u64>(format!("{}-unmatched", SIDES[1 - dead]))
+                .unwrap()
+                > 0,
+            "{stats}"
+        );
         // Every distorted frame has left by now.
         (0..show.sent).for_each(|_| assert!(show.pipeline.pull("out").is_some()));
         show.score_some();
@@ -79,25 +114,53 @@ fn a_dead_input_stalls_nothing_and_scoring_resumes() {
 
         let outcome = show.pipeline.stop();
         assert_eq!(outcome.alarm_changes(), [("loss", true), ("loss", false)]);
-        assert_eq!(outcome.alarms[0].get::<String>("cause").unwrap(), format!("{}_sink", SIDES[dead]));
-        assert!(outcome.error.is_none() && outcome.scores().iter().all(|scores| scores["psnr_y"] == CEILING));
+        assert_eq!(
+            outcome.alarms[0].get::<String>("cause").unwrap(),
+            format!("{}_sink", SIDES[dead])
+        );
         assert!(
-            outcome.count("frames") + outcome.count("skipped") + outcome.count("dist-unmatched") <= show.sent as u64
+            outcome.error.is_none()
+                && outcome
+                    .scores()
+                    .iter()
+                    .all(|scores| scores["psnr_y"] == CEILING)
+        );
+        assert!(
+            outcome.count("frames") + outcome.count("skipped") + outcome.count("dist-unmatched")
+                <= show.sent as u64
         );
     };
-    let cases = [("timestamp", 0), ("timestamp", 1), ("content", 0), ("content", 1)];
-    std::thread::scope(|scope| cases.into_iter().for_each(|case| _ = scope.spawn(move || outage(case))));
+    let cases = [
+        ("timestamp", 0),
+        ("timestamp", 1),
+        ("content", 0),
+        ("content", 1),
+    ];
+    std::thread::scope(|scope| {
+        cases
+            .into_iter()
+            .for_each(|case| _ = scope.spawn(move || outage(case)))
+    });
 }
 
 #[test]
 fn windows_go_on_while_nothing_arrives() {
-    let mut show = Broadcast::new(&format!("{CHEAP} max-delay=100000000 window=200000000 alarms=loss"));
+    let mut show = Broadcast::new(&format!(
+        "{CHEAP} max-delay=100000000 window=200000000 alarms=loss"
+    ));
     show.score_some();
     let silent_from = (FRAME * show.due).nseconds();
     let is_silent = |window: &&gst::Structure| window.get::<u64>("start").unwrap() >= silent_from;
-    show.run_until(&[], |outcome| outcome.windows.iter().filter(is_silent).count() >= 3 && is_raised(outcome));
+    show.run_until(&[], |outcome| {
+        outcome.windows.iter().filter(is_silent).count() >= 3 && is_raised(outcome)
+    });
     assert!(
-        show.pipeline.outcome.windows.iter().filter(is_silent).all(|window| window.get::<u64>("frames").unwrap() == 0)
+        show.pipeline
+            .outcome
+            .windows
+            .iter()
+            .filter(is_silent)
+            .all(|window| window.get::<u64>("frames").unwrap() == 0)
     );
 }
 
@@ -107,8 +170,14 @@ fn a_silent_reference_does_not_keep_the_end_back() {
     show.score_some();
     show.pipeline.end("dist");
     let outcome = show.pipeline.finish().ok();
-    assert!(outcome.count("skipped") > 0, "the last pair has no look-ahead");
-    assert_eq!(outcome.count("frames") + outcome.count("skipped") + outcome.count("dist-unmatched"), show.sent as u64);
+    assert!(
+        outcome.count("skipped") > 0,
+        "the last pair has no look-ahead"
+    );
+    assert_eq!(
+        outcome.count("frames") + outcome.count("skipped") + outcome.count("dist-unmatched"),
+        show.sent as u64
+    );
 }
 
 #[test]
@@ -117,32 +186,49 @@ fn overload_skips_and_counts_but_changes_no_score() {
     let feeds = content::moving(SMALL, FRAMES, 1).sides().map(Feed::plain);
     let unhurried = compare(feeds.each_ref(), "").ok().scores();
     let pipeline = live_pipeline("max-delay=60000000000");
-    pipeline.inner.bus().unwrap().set_sync_handler(|_, message| {
-        // Scoring cannot go faster than its messages are taken.
-        if message.has_name("vmafcompare-frame") {
-            std::thread::sleep(Duration::from_millis(100));
-        }
-        gst::BusSyncReply::Pass
-    });
+    pipeline
+        .inner
+        .bus()
+        .unwrap()
+        .set_sync_handler(|_, message| {
+            // Scoring cannot go faster than its messages are taken.
+            if message.has_name("vmafcompare-frame") {
+                std::thread::sleep(Duration::from_millis(100));
+            }
+            gst::BusSyncReply::Pass
+        });
     for index in 0..FRAMES {
-        SIDES.into_iter().zip(&feeds).for_each(|(side, feed)| pipeline.send(side, &feed.clone().only([index])));
+        SIDES
+            .into_iter()
+            .zip(&feeds)
+            .for_each(|(side, feed)| pipeline.send(side, &feed.clone().only([index])));
         std::thread::sleep(Duration::from_millis(10));
     }
     SIDES.into_iter().for_each(|side| pipeline.end(side));
     assert_eq!(pipeline.drain("out").len(), FRAMES);
     let outcome = pipeline.finish().ok();
     assert!(outcome.count("skipped") > 0 && outcome.warned("being skipped"));
-    assert_eq!(outcome.count("frames") + outcome.count("skipped"), FRAMES as u64);
+    assert_eq!(
+        outcome.count("frames") + outcome.count("skipped"),
+        FRAMES as u64
+    );
     assert_eq!(
         outcome.scores(),
-        Vec::from_iter(outcome.each("index").into_iter().map(|index| unhurried[index as usize].clone()))
+        Vec::from_iter(
+            outcome
+                .each("index")
+                .into_iter()
+                .map(|index| unhurried[index as usize].clone())
+        )
     );
 }
 
 #[test]
 fn a_file_as_the_reference_waits_for_a_live_stream() {
     let feed = Feed::plain(&programme(60));
-    let element = format!("vmafcompare name=c {CHEAP} max-delay=100000000 max-memory=60000 ! fakesink sync=false");
+    let element = format!(
+        "vmafcompare name=c {CHEAP} max-delay=100000000 max-memory=60000 ! fakesink sync=false"
+    );
     let mut pipeline = Pipeline::new(&format!(
         "{} ! c.ref_sink {} is-live=true ! c.dist_sink {element}",
         source("ref"),
@@ -153,16 +239,32 @@ fn a_file_as_the_reference_waits_for_a_live_stream() {
     pipeline.send("dist", &feed.only([0]));
     pipeline.wait_until(|outcome| !outcome.frames.is_empty() || outcome.warned("skipped"));
     let stats = pipeline.element("c").property::<gst::Structure>("stats");
-    assert_eq!(["ref-unmatched", "dist-unmatched"].map(|field| stats.get::<u64>(field).unwrap()), [0, 0]);
+    assert_eq!(
+        ["ref-unmatched", "dist-unmatched"].map(|field| stats.get::<u64>(field).unwrap()),
+        [0, 0]
+    );
 }
 
 #[test]
 fn only_attach_meta_adds_latency_and_no_buffer_waits_longer() {
-    for (settings, milliseconds) in [("", 0), ("attach-meta=true", 800), ("attach-meta=true pairing=content", 1800)] {
+    for (settings, milliseconds) in [
+        ("", 0),
+        ("attach-meta=true", 800),
+        ("attach-meta=true pairing=content", 1800),
+    ] {
         let pipeline = live_pipeline(&format!("{CHEAP} max-delay=300000000 {settings}"));
         let mut query = gst::query::Latency::new();
-        assert!(pipeline.element("c").static_pad("src").unwrap().query(&mut query));
-        assert_eq!((query.result().0, query.result().1), (true, ClockTime::from_mseconds(milliseconds)));
+        assert!(
+            pipeline
+                .element("c")
+                .static_pad("src")
+                .unwrap()
+                .query(&mut query)
+        );
+        assert_eq!(
+            (query.result().0, query.result().1),
+            (true, ClockTime::from_mseconds(milliseconds))
+        );
         pipeline.send("dist", &Feed::plain(&programme(1)));
         assert_eq!(scores_of(&pipeline.pull("out").unwrap()), None);
     }
@@ -182,21 +284,32 @@ fn a_live_transcoders_own_latency_is_waited_for() {
     ));
     pipeline.play();
     pipeline.wait_until(|outcome| outcome.frames.len() >= 10);
-    assert_eq!(pipeline.outcome.each("dist-index"), pipeline.outcome.each("ref-index"));
+    assert_eq!(
+        pipeline.outcome.each("dist-index"),
+        pipeline.outcome.each("ref-index")
+    );
 }
 
 #[test]
 fn an_input_that_never_starts_is_lost() {
     // It answers no query until it has had data.
     let dead = |side: &str| {
-        format!("appsrc is-live=true caps=video/mpegts,systemstream=true ! tsdemux ! identity ! c.{side}_sink")
+        format!(
+            "appsrc is-live=true caps=video/mpegts,systemstream=true ! tsdemux ! identity ! c.{side}_sink"
+        )
     };
-    let alive = "videotestsrc is-live=true ! video/x-raw,format=I420,width=64,height=48 ! c.ref_sink";
+    let alive =
+        "videotestsrc is-live=true ! video/x-raw,format=I420,width=64,height=48 ! c.ref_sink";
     for (reference, cause) in [(alive.to_owned(), "dist_sink"), (dead("ref"), "ref_sink")] {
-        let mut pipeline =
-            Pipeline::new(&format!("{reference} {} vmafcompare name=c {CHEAP} alarms=loss", dead("dist")));
+        let mut pipeline = Pipeline::new(&format!(
+            "{reference} {} vmafcompare name=c {CHEAP} alarms=loss",
+            dead("dist")
+        ));
         pipeline.play();
         pipeline.wait_until(is_raised);
-        assert_eq!(pipeline.outcome.alarms[0].get::<&str>("cause").unwrap(), cause);
+        assert_eq!(
+            pipeline.outcome.alarms[0].get::<&str>("cause").unwrap(),
+            cause
+        );
     }
 }

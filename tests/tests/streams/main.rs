@@ -30,8 +30,16 @@ fn programme(frames: usize) -> Vec<Picture> {
 /// The pictures at `1 / divisor` of their size, after x264 at a constant quantiser.
 fn rendition(pictures: &[Picture], divisor: usize, quantiser: u32) -> Feed {
     let Geometry { width, height, .. } = pictures[0].geometry;
-    let size = format!("videoscale ! video/x-raw,width={},height={}", width / divisor, height / divisor);
-    let chain = format!("{size} ! {} ! h264parse ! {}", clips::encoder(quantiser), clips::decoder());
+    let size = format!(
+        "videoscale ! video/x-raw,width={},height={}",
+        width / divisor,
+        height / divisor
+    );
+    let chain = format!(
+        "{size} ! {} ! h264parse ! {}",
+        clips::encoder(quantiser),
+        clips::decoder()
+    );
     let feed = Feed::from(&pass_through(&Feed::plain(pictures), &chain)[..]);
     Feed::new(feed.caps, feed.buffers)
 }
@@ -39,5 +47,8 @@ fn rendition(pictures: &[Picture], divisor: usize, quantiser: u32) -> Feed {
 /// Under [`CHEAP`]: there are this many pairs, and each is of two equal pictures.
 #[track_caller]
 fn assert_all_equal(outcome: &Outcome, pairs: usize) {
-    assert_eq!(Vec::from_iter(outcome.scores().iter().map(|scores| scores["psnr_y"])), vec![CEILING; pairs]);
+    assert_eq!(
+        Vec::from_iter(outcome.scores().iter().map(|scores| scores["psnr_y"])),
+        vec![CEILING; pairs]
+    );
 }

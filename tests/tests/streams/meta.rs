@@ -9,7 +9,10 @@ use crate::plain_scaler::scale;
 use crate::{CHEAP, SMALL, programme};
 
 pub fn scores_of(sample: &gst::Sample) -> Option<gst::Structure> {
-    let mut fields = CustomMeta::from_buffer(sample.buffer().unwrap(), "VmafCompareMeta").ok()?.structure().to_owned();
+    let mut fields = CustomMeta::from_buffer(sample.buffer().unwrap(), "VmafCompareMeta")
+        .ok()?
+        .structure()
+        .to_owned();
     fields.set_name("vmafcompare-frame");
     Some(fields)
 }
@@ -17,9 +20,27 @@ pub fn scores_of(sample: &gst::Sample) -> Option<gst::Structure> {
 #[test]
 fn scored_buffers_carry_their_message_and_all_leave_in_order() {
     let pictures = programme(40);
-    let halve = |picture| scale(picture, Geometry { width: 32, height: 24, ..SMALL }, "bicubic", [[false; 2]; 2]);
-    let (full, half) = (Feed::plain(&pictures), Feed::plain(&Vec::from_iter(pictures.iter().map(halve))));
-    for settings in ["pairing=index", "subsample=3", "pairing=content dist-skip=2"] {
+    let halve = |picture| {
+        scale(
+            picture,
+            Geometry {
+                width: 32,
+                height: 24,
+                ..SMALL
+            },
+            "bicubic",
+            [[false; 2]; 2],
+        )
+    };
+    let (full, half) = (
+        Feed::plain(&pictures),
+        Feed::plain(&Vec::from_iter(pictures.iter().map(halve))),
+    );
+    for settings in [
+        "pairing=index",
+        "subsample=3",
+        "pairing=content dist-skip=2",
+    ] {
         let pipeline = Pipeline::converting(
             "identity",
             &format!("attach-meta=true {settings}"),
@@ -31,12 +52,30 @@ fn scored_buffers_carry_their_message_and_all_leave_in_order() {
         let samples = pipeline.drain("out");
         let outcome = pipeline.finish().ok();
         let left = |sample: &gst::Sample| {
-            (sample.buffer().unwrap().pts(), sample.caps().unwrap().structure(0).unwrap().get::<i32>("width").unwrap())
+            (
+                sample.buffer().unwrap().pts(),
+                sample
+                    .caps()
+                    .unwrap()
+                    .structure(0)
+                    .unwrap()
+                    .get::<i32>("width")
+                    .unwrap(),
+            )
         };
-        let sent = (0..40).map(|index| (full.buffers[index].pts(), if index < 20 { 64 } else { 32 }));
-        assert_eq!(Vec::from_iter(samples.iter().map(left)), Vec::from_iter(sent), "{settings}");
+        let sent =
+            (0..40).map(|index| (full.buffers[index].pts(), if index < 20 { 64 } else { 32 }));
+        assert_eq!(
+            Vec::from_iter(samples.iter().map(left)),
+            Vec::from_iter(sent),
+            "{settings}"
+        );
         assert!(outcome.frames.len() >= 12, "{settings}");
-        assert_eq!(Vec::from_iter(samples.iter().filter_map(scores_of)), outcome.frames, "{settings}");
+        assert_eq!(
+            Vec::from_iter(samples.iter().filter_map(scores_of)),
+            outcome.frames,
+            "{settings}"
+        );
     }
 }
 
@@ -50,9 +89,15 @@ fn a_seek_and_a_stop_free_the_held_buffers() {
     pipeline.play();
     for seconds in [0, 7, 2, 30].map(gst::ClockTime::from_seconds) {
         pipeline.wait_for_preroll();
-        pipeline.inner.seek_simple(gst::SeekFlags::FLUSH, seconds).unwrap();
+        pipeline
+            .inner
+            .seek_simple(gst::SeekFlags::FLUSH, seconds)
+            .unwrap();
         let sample = pipeline.pull("out").unwrap();
-        assert_eq!(scores_of(&sample).unwrap().get::<u64>("ref-pts").unwrap(), seconds.nseconds());
+        assert_eq!(
+            scores_of(&sample).unwrap().get::<u64>("ref-pts").unwrap(),
+            seconds.nseconds()
+        );
     }
     assert_eq!(pipeline.stop().error, None);
 }

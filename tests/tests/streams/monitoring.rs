@@ -19,25 +19,69 @@ fn frames_of(nanoseconds: u64) -> u64 {
 
 /// Each picture brighter by what `levels` gives for its index.
 fn brightened(pictures: &[Picture], levels: impl Fn(usize) -> f64) -> Feed {
-    let brighten =
-        |(index, picture): (usize, &Picture)| picture.map(|plane, x, y| f64::from(plane.at(x, y)) + levels(index));
-    Feed::plain(&pictures.iter().enumerate().map(brighten).collect::<Vec<_>>())
+    let brighten = |(index, picture): (usize, &Picture)| {
+        picture.map(|plane, x, y| f64::from(plane.at(x, y)) + levels(index))
+    };
+    Feed::plain(
+        &pictures
+            .iter()
+            .enumerate()
+            .map(brighten)
+            .collect::<Vec<_>>(),
+    )
 }
 
 #[test]
 fn windows_cover_the_run_and_an_empty_one_has_counts_only() {
     let pictures = programme(45);
-    let distorted = brightened(&pictures, |index| (1 + index % 7) as f64).only((0..10).chain(22..45));
-    let outcome = compare([&Feed::plain(&pictures), &distorted], &format!("{CHEAP} window=400000000")).ok();
-    let spans: Vec<_> =
-        outcome.windows.iter().map(|window| ["start", "end"].map(|field| frames_of(number(window, field)))).collect();
+    let distorted =
+        brightened(&pictures, |index| (1 + index % 7) as f64).only((0..10).chain(22..45));
+    let outcome = compare(
+        [&Feed::plain(&pictures), &distorted],
+        &format!("{CHEAP} window=400000000"),
+    )
+    .ok();
+    let spans: Vec<_> = outcome
+        .windows
+        .iter()
+        .map(|window| ["start", "end"].map(|field| frames_of(number(window, field))))
+        .collect();
     assert_eq!(spans, [[0, 10], [10, 20], [20, 30], [30, 40], [40, 45]]);
-    assert_eq!(Vec::from_iter(outcome.windows.iter().map(|window| number(window, "frames"))), [10, 0, 8, 10, 5]);
-    assert_eq!(outcome.windows.iter().map(|window| number(window, "ref-unmatched")).sum::<u64>(), 12);
-    assert!(!outcome.windows[1].fields().any(|field| field.starts_with("psnr")));
-    let scores: Vec<_> = outcome.scores()[10..18].iter().map(|scores| scores["psnr_y"]).collect();
-    let pooled = ["psnr_y", "psnr_y-min"].map(|field| outcome.windows[2].get::<f64>(field).unwrap());
-    assert_eq!(pooled, [scores.iter().sum::<f64>() / 8.0, scores.iter().copied().fold(CEILING, f64::min)]);
+    assert_eq!(
+        Vec::from_iter(
+            outcome
+                .windows
+                .iter()
+                .map(|window| number(window, "frames"))
+        ),
+        [10, 0, 8, 10, 5]
+    );
+    assert_eq!(
+        outcome
+            .windows
+            .iter()
+            .map(|window| number(window, "ref-unmatched"))
+            .sum::<u64>(),
+        12
+    );
+    assert!(
+        !outcome.windows[1]
+            .fields()
+            .any(|field| field.starts_with("psnr"))
+    );
+    let scores: Vec<_> = outcome.scores()[10..18]
+        .iter()
+        .map(|scores| scores["psnr_y"])
+        .collect();
+    let pooled =
+        ["psnr_y", "psnr_y-min"].map(|field| outcome.windows[2].get::<f64>(field).unwrap());
+    assert_eq!(
+        pooled,
+        [
+            scores.iter().sum::<f64>() / 8.0,
+            scores.iter().copied().fold(CEILING, f64::min)
+        ]
+    );
 }
 
 #[test]
@@ -49,16 +93,39 @@ fn a_threshold_is_raised_once_and_cleared_once() {
         _ => 0.0,
     };
     let alarms = "alarms=\"psnr_y<40:hold=200ms:clear=400ms|psnr_y>70|freeze|black|loss\"";
-    let outcome = compare([&Feed::plain(&pictures), &brightened(&pictures, error)], &format!("{CHEAP} {alarms}")).ok();
-    assert_eq!(outcome.alarm_changes(), [("psnr_y<40", true), ("psnr_y<40", false)]);
-    assert_eq!(Vec::from_iter(outcome.alarms.iter().map(|alarm| frames_of(number(alarm, "running-time")))), [14, 39]);
-    let worst = (outcome.alarms[1].get::<f64>("worst").unwrap(), frames_of(number(&outcome.alarms[1], "worst-time")));
+    let outcome = compare(
+        [&Feed::plain(&pictures), &brightened(&pictures, error)],
+        &format!("{CHEAP} {alarms}"),
+    )
+    .ok();
+    assert_eq!(
+        outcome.alarm_changes(),
+        [("psnr_y<40", true), ("psnr_y<40", false)]
+    );
+    assert_eq!(
+        Vec::from_iter(
+            outcome
+                .alarms
+                .iter()
+                .map(|alarm| frames_of(number(alarm, "running-time")))
+        ),
+        [14, 39]
+    );
+    let worst = (
+        outcome.alarms[1].get::<f64>("worst").unwrap(),
+        frames_of(number(&outcome.alarms[1], "worst-time")),
+    );
     assert_eq!(worst, (outcome.scores()[25]["psnr_y"], 25));
 }
 
 #[test]
 fn freeze_and_black_are_raised_only_when_the_reference_is_neither() {
-    let shots = [(BRISK, 20), (Shot::Still, 30), (Shot::Black, 30), (BRISK, 130)];
+    let shots = [
+        (BRISK, 20),
+        (Shot::Still, 30),
+        (Shot::Black, 30),
+        (BRISK, 130),
+    ];
     let reference = film(SMALL, &shots, 1);
     let shown = |index| match index {
         100..130 => reference[99].clone(),
@@ -67,15 +134,31 @@ fn freeze_and_black_are_raised_only_when_the_reference_is_neither() {
     };
     let distorted = rendition(&(0..210).map(shown).collect::<Vec<_>>(), 1, 28);
     for (pairing, delay) in [("timestamp", 0), ("content", 20)] {
-        let settings = format!("{CHEAP} pairing={pairing} alarms=freeze:hold=600ms|black:hold=600ms");
-        let outcome = compare([&Feed::plain(&reference), &distorted.clone().delayed(FRAME * delay)], &settings).ok();
+        let settings =
+            format!("{CHEAP} pairing={pairing} alarms=freeze:hold=600ms|black:hold=600ms");
+        let outcome = compare(
+            [
+                &Feed::plain(&reference),
+                &distorted.clone().delayed(FRAME * delay),
+            ],
+            &settings,
+        )
+        .ok();
         assert_eq!(
             outcome.alarm_changes(),
-            [("freeze", true), ("freeze", false), ("black", true), ("black", false)],
+            [
+                ("freeze", true),
+                ("freeze", false),
+                ("black", true),
+                ("black", false)
+            ],
             "{pairing}"
         );
-        let times: Vec<_> =
-            outcome.alarms.iter().map(|alarm| frames_of(number(alarm, "running-time")) - delay).collect();
+        let times: Vec<_> = outcome
+            .alarms
+            .iter()
+            .map(|alarm| frames_of(number(alarm, "running-time")) - delay)
+            .collect();
         assert_eq!(times, [115, 131, 165, 181], "{pairing}");
     }
 }
@@ -86,18 +169,36 @@ fn alarms_may_change_while_playing_and_stats_follow_the_run() {
     let (distorted, mut pipeline) = (brightened(&pictures, |_| 9.0), Pipeline::comparing(CHEAP));
     let element = pipeline.element("c");
     pipeline.send_all("ref", &Feed::plain(&pictures));
-    for (part, (alarms, expected)) in [("", 0), ("psnr_y<40", 1), ("psnr_y<20", 2)].into_iter().enumerate() {
+    for (part, (alarms, expected)) in [("", 0), ("psnr_y<40", 1), ("psnr_y<20", 2)]
+        .into_iter()
+        .enumerate()
+    {
         element.set_property("alarms", alarms);
         pipeline.send("dist", &distorted.clone().only(10 * part..10 * part + 10));
-        pipeline.wait_until(|outcome| outcome.frames.len() == 10 * part + 10 && outcome.alarms.len() == expected);
+        pipeline.wait_until(|outcome| {
+            outcome.frames.len() == 10 * part + 10 && outcome.alarms.len() == expected
+        });
         let stats = element.property::<Structure>("stats");
-        assert_eq!((number(&stats, "frames") as usize, stats.has_field("reason")), (10 * part + 10, false));
+        assert_eq!(
+            (number(&stats, "frames") as usize, stats.has_field("reason")),
+            (10 * part + 10, false)
+        );
     }
-    assert_eq!(pipeline.outcome.alarm_changes(), [("psnr_y<40", true), ("psnr_y<40", false)]);
+    assert_eq!(
+        pipeline.outcome.alarm_changes(),
+        [("psnr_y<40", true), ("psnr_y<40", false)]
+    );
 
     element.set_property("alarms", "psnr<40");
     pipeline.wait_until(|_| false);
-    assert!(pipeline.outcome.error.take().unwrap().contains("the keys are psnr_y"));
+    assert!(
+        pipeline
+            .outcome
+            .error
+            .take()
+            .unwrap()
+            .contains("the keys are psnr_y")
+    );
     pipeline.send_all("dist", &distorted.only([30]));
     assert_eq!(pipeline.finish().ok().count("frames"), 31);
 }
@@ -109,10 +210,17 @@ fn the_jsonl_log_has_every_message_as_soon_as_it_is_posted() {
     let kinds = || {
         let lines = std::fs::read_to_string(&path).unwrap();
         let kind = |line| {
-            serde_json::from_str::<Value>(line).unwrap()["message"].as_str().unwrap().replace("vmafcompare-", "")
+            serde_json::from_str::<Value>(line).unwrap()["message"]
+                .as_str()
+                .unwrap()
+                .replace("vmafcompare-", "")
         };
         // The last line may be in the middle of being written.
-        lines.split_inclusive('\n').filter(|line| line.ends_with('\n')).map(kind).collect::<Vec<_>>()
+        lines
+            .split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'))
+            .map(kind)
+            .collect::<Vec<_>>()
     };
     let settings = format!(
         "{CHEAP} pairing=content window=400000000 alarms=\"psnr_y<40\" frame-messages=false log-location={path:?}"

@@ -68,19 +68,39 @@ impl Engine {
     pub fn submit(&mut self, batch: Batch) -> Result<InFlight> {
         let needs = Needs::new(batch.ingests.len(), self.workspace.as_deref());
         let create = || Recording::new(&self.device, needs, self.profiling);
-        let recording = self.recordings.lease(|recording| recording.fits(needs), create)?;
+        let recording = self
+            .recordings
+            .lease(|recording| recording.fits(needs), create)?;
         let workspace = match batch.pairs.is_empty() {
             true => None,
-            false => Some(self.workspace.clone().context("there are pairs, but no plan")?),
+            false => Some(
+                self.workspace
+                    .clone()
+                    .context("there are pairs, but no plan")?,
+            ),
         };
-        let mut used =
-            Box::new(Used { batch, recording, workspace, jobs: Jobs::default(), conversions: Conversions::default() });
+        let mut used = Box::new(Used {
+            batch,
+            recording,
+            workspace,
+            jobs: Jobs::default(),
+            conversions: Conversions::default(),
+        });
         self.record(&mut used)?;
 
         let mut waits: Vec<&Milestone> = Vec::new();
         // Later frames have later milestones, so each timeline is waited for once.
-        for arrival in used.batch.ingests.iter().rev().filter_map(|(source, _)| source.arrival.as_ref()) {
-            if !waits.iter().any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.milestone.timeline)) {
+        for arrival in used
+            .batch
+            .ingests
+            .iter()
+            .rev()
+            .filter_map(|(source, _)| source.arrival.as_ref())
+        {
+            if !waits
+                .iter()
+                .any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.milestone.timeline))
+            {
                 if arrival.foreign {
                     arrival.milestone.poll()?;
                 }
@@ -88,18 +108,40 @@ impl Engine {
             }
         }
         let done = self.last.next();
-        self.device.submit(&mut used.recording.commands, &waits, &done)?;
+        self.device
+            .submit(&mut used.recording.commands, &waits, &done)?;
         self.last = done.clone();
-        Ok(InFlight { device: self.device.clone(), done, used: Some(used) })
+        Ok(InFlight {
+            device: self.device.clone(),
+            done,
+            used: Some(used),
+        })
     }
 
-    fn record(&mut self, Used { batch, recording, workspace, jobs, conversions }: &mut Used) -> Result<()> {
+    fn record(
+        &mut self,
+        Used {
+            batch,
+            recording,
+            workspace,
+            jobs,
+            conversions,
+        }: &mut Used,
+    ) -> Result<()> {
         recording.begin()?;
         recording.ingest(&mut self.ingest, &batch.ingests)?;
         if let Some(workspace) = workspace {
             let locate = |pair: &Pair, side: usize, frame: &Frame| {
-                let target = Grid { shape: workspace.plan.shape, siting: pair.sitings[2] };
-                self.converter.address((frame, pair.sitings[side]), target, conversions, &mut recording.commands)
+                let target = Grid {
+                    shape: workspace.plan.shape,
+                    siting: pair.sitings[2],
+                };
+                self.converter.address(
+                    (frame, pair.sitings[side]),
+                    target,
+                    conversions,
+                    &mut recording.commands,
+                )
             };
             *jobs = workspace.jobs(&batch.pairs, &mut self.unmeasured, locate)?;
             recording.send_jobs(workspace, jobs);
@@ -136,14 +178,29 @@ impl InFlight {
     /// Waits for the batch and lets its frames and sources go. One scoreboard gets all of an engine's batches, in order.
     ///
     /// Once nothing can fail, `see` gets each ingest's fingerprint. Returns a value for each of the plan's keys, pair by pair.
-    pub fn finish(mut self, scoreboard: &mut Scoreboard, see: impl FnMut(&Fingerprint)) -> Result<Vec<f64>> {
-        let Used { batch, recording, workspace, jobs, .. } = &self.wait()?;
+    pub fn finish(
+        mut self,
+        scoreboard: &mut Scoreboard,
+        see: impl FnMut(&Fingerprint),
+    ) -> Result<Vec<f64>> {
+        let Used {
+            batch,
+            recording,
+            workspace,
+            jobs,
+            ..
+        } = &self.wait()?;
         self.device.check_validation()?;
         recording.add_to(&mut scoreboard.profile, &self.device, &batch.ingests)?;
         let (fingerprints, sums) = recording.results();
-        let score =
-            |workspace: &Arc<Workspace>| scoreboard.score(&workspace.plan, &batch.pairs, &jobs.references, sums);
-        let values = workspace.as_ref().map(score).transpose()?.unwrap_or_default();
+        let score = |workspace: &Arc<Workspace>| {
+            scoreboard.score(&workspace.plan, &batch.pairs, &jobs.references, sums)
+        };
+        let values = workspace
+            .as_ref()
+            .map(score)
+            .transpose()?
+            .unwrap_or_default();
         fingerprints.iter().for_each(see);
         Ok(values)
     }
@@ -153,7 +210,10 @@ impl InFlight {
         match self.done.wait() {
             Ok(()) => Ok(*used),
             Err(error) => {
-                used.batch.ingests.iter_mut().for_each(|(source, _)| source.give_back());
+                used.batch
+                    .ingests
+                    .iter_mut()
+                    .for_each(|(source, _)| source.give_back());
                 // What a hung device may still use is safer leaked than freed.
                 std::mem::forget((used, self.done.clone()));
                 Err(error)

@@ -35,7 +35,12 @@ pub(super) struct Converter {
 
 impl Converter {
     pub fn new(device: &Arc<Device>, filter: Filter) -> Self {
-        Self { device: device.clone(), filter, resamplers: Vec::new(), buffers: Recycler::default() }
+        Self {
+            device: device.clone(),
+            filter,
+            resamplers: Vec::new(),
+            buffers: Recycler::default(),
+        }
     }
 
     /// Where `frame`, whose chroma lies at `siting`, will be on the `target` grid once `batch` has been recorded.
@@ -51,15 +56,25 @@ impl Converter {
             return Ok(frame.address());
         }
 
-        let conversion = Conversion { source: Grid { shape, siting }, target, filter: self.filter };
+        let conversion = Conversion {
+            source: Grid { shape, siting },
+            target,
+            filter: self.filter,
+        };
         let mut known = frame.converted().lock();
-        let converted = match known.take().filter(|converted| converted.conversion == conversion) {
+        let converted = match known
+            .take()
+            .filter(|converted| converted.conversion == conversion)
+        {
             Some(converted) => converted,
             None => {
                 let bytes = target.shape.bytes();
                 let create = || Buffer::new(&self.device, bytes, Placement::Device);
                 let buffer = self.buffers.lease(|buffer| buffer.size == bytes, create)?;
-                batch.new.push((self.resampler(conversion, commands)?, [frame.address(), buffer.address]));
+                batch.new.push((
+                    self.resampler(conversion, commands)?,
+                    [frame.address(), buffer.address],
+                ));
                 Arc::new(Converted { conversion, buffer })
             }
         };
@@ -67,8 +82,16 @@ impl Converter {
         Ok(known.insert(converted).buffer.address)
     }
 
-    fn resampler(&mut self, conversion: Conversion, commands: &mut Commands) -> Result<Arc<Resampler>> {
-        if let Some(known) = self.resamplers.iter().find(|resampler| resampler.conversion == conversion) {
+    fn resampler(
+        &mut self,
+        conversion: Conversion,
+        commands: &mut Commands,
+    ) -> Result<Arc<Resampler>> {
+        if let Some(known) = self
+            .resamplers
+            .iter()
+            .find(|resampler| resampler.conversion == conversion)
+        {
             return Ok(known.clone());
         }
         if self.resamplers.len() == MOST_RESAMPLERS {
@@ -83,7 +106,9 @@ impl Converter {
 impl Conversions {
     /// Returns whether there was anything to record.
     pub fn record(&self, commands: &mut Commands) -> bool {
-        self.new.iter().for_each(|(resampler, frames)| resampler.record(*frames, commands));
+        self.new
+            .iter()
+            .for_each(|(resampler, frames)| resampler.record(*frames, commands));
         !self.new.is_empty()
     }
 }

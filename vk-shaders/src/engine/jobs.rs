@@ -65,7 +65,9 @@ impl Workspace {
             jobs: buffer(job_count * size_of::<Job>())?,
             sums: buffer(job_count * plan.schedule.sums_per_job * size_of::<u64>())?,
             scratch: buffer(batch_size * plan.schedule.scratch_per_pair as usize)?,
-            reference_scratch: buffer((job_count - batch_size) * plan.schedule.scratch_per_reference as usize)?,
+            reference_scratch: buffer(
+                (job_count - batch_size) * plan.schedule.scratch_per_reference as usize,
+            )?,
         })
     }
 
@@ -89,22 +91,29 @@ impl Workspace {
             let first = plan.references_needed(pair.reference_index).start;
             let frame_at = |index: u64| &pair.references[(index - first) as usize];
             let frames = [frame_at(pair.reference_index), &pair.distorted];
-            let earlier = pair.last_pair.as_ref().map_or(frames, |last| last.each_ref());
+            let earlier = pair
+                .last_pair
+                .as_ref()
+                .map_or(frames, |last| last.each_ref());
             jobs.all.push(Job {
                 reference: locate(pair, 0, frames[0])?,
                 distorted: locate(pair, 1, frames[1])?,
                 earlier: [locate(pair, 0, earlier[0])?, locate(pair, 1, earlier[1])?],
-                scratch: self.scratch.address + position * u64::from(plan.schedule.scratch_per_pair),
+                scratch: self.scratch.address
+                    + position * u64::from(plan.schedule.scratch_per_pair),
                 sums: 0,
                 colours: frames.map(|frame| frame.colour_at(plan.shape.depth)),
             });
             let measured = pair.measured(plan);
             for index in measured.start.max(*unmeasured)..measured.end {
                 let mut back = |frames: u64| {
-                    let earlier = index.checked_sub(frames).filter(|_| frames <= plan.schedule.earlier_frames as u64);
+                    let earlier = index
+                        .checked_sub(frames)
+                        .filter(|_| frames <= plan.schedule.earlier_frames as u64);
                     locate(pair, 0, frame_at(earlier.unwrap_or(index)))
                 };
-                let slot = reference_jobs.len() as u64 * u64::from(plan.schedule.scratch_per_reference);
+                let slot =
+                    reference_jobs.len() as u64 * u64::from(plan.schedule.scratch_per_reference);
                 let scratch = self.reference_scratch.address + slot;
                 reference_jobs.push(Job {
                     reference: back(0)?,
@@ -118,7 +127,8 @@ impl Workspace {
         }
         jobs.all.append(&mut reference_jobs);
         for (position, job) in jobs.all.iter_mut().enumerate() {
-            job.sums = self.sums.address + (position * plan.schedule.sums_per_job * size_of::<u64>()) as u64;
+            job.sums = self.sums.address
+                + (position * plan.schedule.sums_per_job * size_of::<u64>()) as u64;
         }
         Ok(jobs)
     }

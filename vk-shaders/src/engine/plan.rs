@@ -33,8 +33,14 @@ impl Plan {
     /// `features` must not repeat; see [`Feature::join`].
     pub fn new(device: &Arc<Device>, shape: Shape, features: &[Feature]) -> Result<Arc<Self>> {
         let largest = Shape::LARGEST_SIDE;
-        ensure!(shape.width.max(shape.height) <= largest, "{shape} is too large: neither side may exceed {largest}");
-        if let Some(feature) = features.iter().max_by_key(|feature| feature.smallest_side()) {
+        ensure!(
+            shape.width.max(shape.height) <= largest,
+            "{shape} is too large: neither side may exceed {largest}"
+        );
+        if let Some(feature) = features
+            .iter()
+            .max_by_key(|feature| feature.smallest_side())
+        {
             let (name, side) = (feature.name(), feature.smallest_side());
             ensure!(
                 shape.width.min(shape.height) >= side,
@@ -50,7 +56,11 @@ impl Plan {
         let mut names = Vec::new();
         for metric in &metrics {
             metric.score(
-                &Sums { pair: &zeros, reference_index: 0, reference: &|_| Some(&zeros) },
+                &Sums {
+                    pair: &zeros,
+                    reference_index: 0,
+                    reference: &|_| Some(&zeros),
+                },
                 &mut Values::Named(&mut names),
             );
         }
@@ -61,7 +71,13 @@ impl Plan {
                 .expect("metrics name their own features"),
             name: value.key,
         });
-        Ok(Arc::new(Self { shape, keys: keys.collect(), device: device.clone(), schedule, metrics }))
+        Ok(Arc::new(Self {
+            shape,
+            keys: keys.collect(),
+            device: device.clone(),
+            schedule,
+            metrics,
+        }))
     }
 
     /// The reference frames whose sums the scores of reference frame `index` read.
@@ -75,12 +91,20 @@ impl Plan {
 
     /// The most that [`Self::references_measured`] gives.
     pub(super) fn most_measured(&self) -> usize {
-        (0..=Self::FURTHEST_BACK).map(|index| self.references_measured(index).count()).max().unwrap_or(0)
+        (0..=Self::FURTHEST_BACK)
+            .map(|index| self.references_measured(index).count())
+            .max()
+            .unwrap_or(0)
     }
 
     /// The reference frames that the scores of reference frame `index` depend on.
     pub fn references_needed(&self, index: u64) -> Range<u64> {
-        let last = self.metrics.iter().map(|metric| metric.last_reference_needed(index)).max().unwrap_or(index);
+        let last = self
+            .metrics
+            .iter()
+            .map(|metric| metric.last_reference_needed(index))
+            .max()
+            .unwrap_or(index);
         index.saturating_sub(2 * self.schedule.earlier_frames as u64)..last + 1
     }
 
@@ -91,14 +115,21 @@ impl Plan {
 
     /// Whether there are values of the run as a whole, to which every pair contributes.
     pub fn has_aggregates(&self) -> bool {
-        !self.aggregates(&vec![0; self.schedule.sums_per_job], 1).is_empty()
+        !self
+            .aggregates(&vec![0; self.schedule.sums_per_job], 1)
+            .is_empty()
     }
 
     /// From the totals of the sums of this many pairs.
     pub(super) fn aggregates(&self, totals: &[u128], pairs: u64) -> Vec<(String, f64)> {
         let mut values = Vec::new();
-        self.metrics.iter().for_each(|metric| metric.aggregate(totals, pairs, &mut Values::Named(&mut values)));
-        values.into_iter().map(|value| (value.key, value.value)).collect()
+        self.metrics
+            .iter()
+            .for_each(|metric| metric.aggregate(totals, pairs, &mut Values::Named(&mut values)));
+        values
+            .into_iter()
+            .map(|value| (value.key, value.value))
+            .collect()
     }
 
     /// The working memory of each pair in a batch, besides its frames.
@@ -111,7 +142,11 @@ impl Plan {
         const GPU_PIXELS: u64 = 16 * 1920 * 1080;
         const SOFTWARE_PIXELS: u64 = 320 * 240;
         const LARGEST_BATCH: u64 = 16;
-        let pixels = if self.device.adapter.is_software() { SOFTWARE_PIXELS } else { GPU_PIXELS };
+        let pixels = if self.device.adapter.is_software() {
+            SOFTWARE_PIXELS
+        } else {
+            GPU_PIXELS
+        };
         pixels.div_ceil(self.shape.pixels()).min(LARGEST_BATCH) as usize
     }
 }

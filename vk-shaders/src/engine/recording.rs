@@ -58,13 +58,17 @@ impl Recording {
             fingerprints: Buffer::new(device, room.fingerprint_bytes(), Placement::Device)?,
             results: MappedBuffer::new(device, room.fingerprint_bytes() + room.sums_bytes)?,
             filled: (0, 0),
-            stopwatch: profiling.then(|| Stopwatch::new(device, FIXED_STEPS + room.passes)).transpose()?,
+            stopwatch: profiling
+                .then(|| Stopwatch::new(device, FIXED_STEPS + room.passes))
+                .transpose()?,
         })
     }
 
     pub fn fits(&self, needs: Needs) -> bool {
         let room = self.room;
-        needs.fingerprints <= room.fingerprints && needs.sums_bytes <= room.sums_bytes && needs.passes <= room.passes
+        needs.fingerprints <= room.fingerprints
+            && needs.sums_bytes <= room.sums_bytes
+            && needs.passes <= room.passes
     }
 
     pub fn begin(&mut self) -> Result<()> {
@@ -85,7 +89,10 @@ impl Recording {
     }
 
     pub fn ingest(&mut self, ingest: &mut Ingest, ingests: &[(Source, Frame)]) -> Result<()> {
-        let borrowed: Vec<_> = ingests.iter().flat_map(|(source, _)| Ingest::borrowed(source)).collect();
+        let borrowed: Vec<_> = ingests
+            .iter()
+            .flat_map(|(source, _)| Ingest::borrowed(source))
+            .collect();
         self.commands.acquire(&borrowed);
         let mut detiled = false;
         for (source, _) in ingests {
@@ -95,7 +102,12 @@ impl Recording {
             self.commands.barrier();
             self.lap("detile");
         }
-        ingest.record(ingests.iter().map(|(source, frame)| (source, frame.address())), &mut self.commands)?;
+        ingest.record(
+            ingests
+                .iter()
+                .map(|(source, frame)| (source, frame.address())),
+            &mut self.commands,
+        )?;
         self.commands.release(&borrowed);
         self.lap("ingest");
         Ok(())
@@ -103,13 +115,21 @@ impl Recording {
 
     /// A barrier must come before [`Self::passes`].
     pub fn send_jobs(&mut self, workspace: &Workspace, jobs: &Jobs) {
-        self.filled.1 = (jobs.all.len() * workspace.plan.schedule.sums_per_job * size_of::<u64>()) as u64;
-        self.commands.write(&workspace.jobs, bytemuck::cast_slice(&jobs.all));
+        self.filled.1 =
+            (jobs.all.len() * workspace.plan.schedule.sums_per_job * size_of::<u64>()) as u64;
+        self.commands
+            .write(&workspace.jobs, bytemuck::cast_slice(&jobs.all));
         self.commands.zero(&workspace.sums, self.filled.1);
     }
 
-    pub fn fingerprint(&mut self, fingerprinter: &mut Fingerprinter, ingests: &[(Source, Frame)]) -> Result<()> {
-        let frames = ingests.iter().map(|(_, frame)| (frame.shape(), frame.address()));
+    pub fn fingerprint(
+        &mut self,
+        fingerprinter: &mut Fingerprinter,
+        ingests: &[(Source, Frame)],
+    ) -> Result<()> {
+        let frames = ingests
+            .iter()
+            .map(|(_, frame)| (frame.shape(), frame.address()));
         fingerprinter.record(frames, self.fingerprints.address, &mut self.commands)?;
         self.filled.0 = ingests.len();
         self.lap("fingerprint");
@@ -125,7 +145,11 @@ impl Recording {
 
     pub fn passes(&mut self, workspace: &Workspace, jobs: &Jobs) {
         let pair_count = jobs.all.len() - jobs.references.len();
-        let stages = workspace.plan.schedule.passes.chunk_by(|one, other| one.stage == other.stage);
+        let stages = workspace
+            .plan
+            .schedule
+            .passes
+            .chunk_by(|one, other| one.stage == other.stage);
         for (position, stage) in stages.enumerate() {
             if position > 0 {
                 self.commands.barrier();
@@ -136,9 +160,14 @@ impl Recording {
                     Scope::Reference => pair_count..jobs.all.len(),
                 };
                 if !range.is_empty() {
-                    let first_job = workspace.jobs.address + (range.start * size_of::<Job>()) as u64;
+                    let first_job =
+                        workspace.jobs.address + (range.start * size_of::<Job>()) as u64;
                     let groups = [pass.groups[0], pass.groups[1], range.len() as u32];
-                    self.commands.dispatch(&pass.kernel, &[&first_job.to_ne_bytes(), &pass.parameters], groups);
+                    self.commands.dispatch(
+                        &pass.kernel,
+                        &[&first_job.to_ne_bytes(), &pass.parameters],
+                        groups,
+                    );
                     self.lap(&pass.name);
                 }
             }
@@ -146,31 +175,53 @@ impl Recording {
     }
 
     pub fn copy_results(&mut self, workspace: Option<&Workspace>) {
-        let (fingerprint_bytes, sums_bytes) = ((self.filled.0 * Fingerprint::BYTES) as u64, self.filled.1);
+        let (fingerprint_bytes, sums_bytes) =
+            ((self.filled.0 * Fingerprint::BYTES) as u64, self.filled.1);
         self.commands.barrier();
         if fingerprint_bytes > 0 {
-            self.commands.copy(&self.fingerprints, 0..fingerprint_bytes, &self.results, 0);
+            self.commands
+                .copy(&self.fingerprints, 0..fingerprint_bytes, &self.results, 0);
         }
         if let Some(workspace) = workspace.filter(|_| sums_bytes > 0) {
-            self.commands.copy(&workspace.sums, 0..sums_bytes, &self.results, self.room.fingerprint_bytes());
+            self.commands.copy(
+                &workspace.sums,
+                0..sums_bytes,
+                &self.results,
+                self.room.fingerprint_bytes(),
+            );
         }
         self.commands.host_barrier();
     }
 
     /// Once the batch has finished: its fingerprints, and its jobs' sums.
     pub fn results(&self) -> (&[Fingerprint], &[u64]) {
-        let (fingerprints, sums) = self.results.bytes().split_at(self.room.fingerprint_bytes() as usize);
+        let (fingerprints, sums) = self
+            .results
+            .bytes()
+            .split_at(self.room.fingerprint_bytes() as usize);
         let cells = &bytemuck::cast_slice(fingerprints).as_chunks().0[..self.filled.0];
-        (Fingerprint::wrap_slice(cells), bytemuck::cast_slice(&sums[..self.filled.1 as usize]))
+        (
+            Fingerprint::wrap_slice(cells),
+            bytemuck::cast_slice(&sums[..self.filled.1 as usize]),
+        )
     }
 
     /// Once the batch has finished.
-    pub fn add_to(&self, profile: &mut Profile, device: &Device, ingests: &[(Source, Frame)]) -> Result<()> {
+    pub fn add_to(
+        &self,
+        profile: &mut Profile,
+        device: &Device,
+        ingests: &[(Source, Frame)],
+    ) -> Result<()> {
         let laps = self.stopwatch.as_ref().map(Stopwatch::read).transpose()?;
         profile.add_batch(laps.unwrap_or_default(), device.allocated_bytes());
         if let Some(stopwatch) = &self.stopwatch {
-            let copies = ingests.iter().filter_map(|(source, _)| Some(source.clock.as_ref()?.span()));
-            profile.overlap.add(stopwatch.span()?, copies.collect::<Result<Vec<_>>>()?);
+            let copies = ingests
+                .iter()
+                .filter_map(|(source, _)| Some(source.clock.as_ref()?.span()));
+            profile
+                .overlap
+                .add(stopwatch.span()?, copies.collect::<Result<Vec<_>>>()?);
         }
         profile.result_bytes += (self.filled.0 * Fingerprint::BYTES) as u64 + self.filled.1;
         Ok(())

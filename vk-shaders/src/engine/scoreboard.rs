@@ -37,7 +37,10 @@ impl Scoreboard {
         sums: &[u64],
     ) -> Result<Vec<f64>> {
         let length = plan.schedule.sums_per_job;
-        if let Some(over) = self.current.take_if(|stretch| !Arc::ptr_eq(&stretch.plan, plan)) {
+        if let Some(over) = self
+            .current
+            .take_if(|stretch| !Arc::ptr_eq(&stretch.plan, plan))
+        {
             self.earlier = join(std::mem::take(&mut self.earlier), over.aggregates());
         }
         let fresh = || Stretch {
@@ -50,7 +53,9 @@ impl Scoreboard {
         let stretch = self.current.get_or_insert_with(fresh);
         let (pair_sums, reference_sums) = sums.split_at(pairs.len() * length);
         let first_needed = pairs.first().map_or(0, |pair| pair.measured(plan).start);
-        let old = stretch.references.partition_point(|&index| index < first_needed);
+        let old = stretch
+            .references
+            .partition_point(|&index| index < first_needed);
         stretch.references.drain(..old);
         stretch.reference_sums.drain(..old * length);
         stretch.references.extend(measured);
@@ -65,7 +70,13 @@ impl Scoreboard {
 
     /// Values of the run as a whole, such as APSNR, over the pairs so far.
     pub fn aggregates(&self) -> Vec<(String, f64)> {
-        join(self.earlier.clone(), self.current.as_ref().map(Stretch::aggregates).unwrap_or_default())
+        join(
+            self.earlier.clone(),
+            self.current
+                .as_ref()
+                .map(Stretch::aggregates)
+                .unwrap_or_default(),
+        )
     }
 }
 
@@ -75,14 +86,25 @@ impl Stretch {
         let looked_too_far = Cell::new(false);
         let reference = |index: u64| {
             looked_too_far.set(looked_too_far.get() || index < measured.start);
-            let position = self.references.binary_search(&index).ok().filter(|_| index < measured.end)?;
+            let position = self
+                .references
+                .binary_search(&index)
+                .ok()
+                .filter(|_| index < measured.end)?;
             Some(&self.reference_sums[position * sums.len()..][..sums.len()])
         };
-        let all = Sums { pair: sums, reference_index: pair.reference_index, reference: &reference };
+        let all = Sums {
+            pair: sums,
+            reference_index: pair.reference_index,
+            reference: &reference,
+        };
         for metric in &self.plan.metrics {
             metric.score(&all, &mut Values::Plain(values));
         }
-        ensure!(!looked_too_far.get(), "internal error: a metric looks further back than it declared");
+        ensure!(
+            !looked_too_far.get(),
+            "internal error: a metric looks further back than it declared"
+        );
         self.pairs += 1;
         for (total, &sum) in self.totals.iter_mut().zip(sums) {
             *total += u128::from(sum);

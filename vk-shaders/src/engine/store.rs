@@ -58,7 +58,11 @@ impl Store {
     const MOST_FRAMES: usize = 2048;
 
     pub fn new(device: &Arc<Device>, limit: u64) -> Self {
-        Self { device: device.clone(), limit, stock: Arc::default() }
+        Self {
+            device: device.clone(),
+            limit,
+            stock: Arc::default(),
+        }
     }
 
     /// How many frames of this size fit.
@@ -97,7 +101,14 @@ impl Store {
         };
         stock.held[side as usize] += 1;
         let (converted, stock) = (Mutex::default(), self.stock.clone());
-        Ok(Frame(Arc::new(Slot { buffer: Some(buffer), side, shape, colour, converted, stock })))
+        Ok(Frame(Arc::new(Slot {
+            buffer: Some(buffer),
+            side,
+            shape,
+            colour,
+            converted,
+            stock,
+        })))
     }
 }
 
@@ -107,7 +118,11 @@ impl Frame {
     }
 
     pub(super) fn address(&self) -> u64 {
-        self.0.buffer.as_ref().expect("only drop takes the buffer").address
+        self.0
+            .buffer
+            .as_ref()
+            .expect("only drop takes the buffer")
+            .address
     }
 
     /// Once its samples have been shifted to `depth`.

@@ -46,20 +46,31 @@ impl Colorimetry {
     /// For samples of `depth` bits.
     pub fn colour(self, depth: u32) -> Colour {
         let (step, peak) = (f64::from(1 << (depth - 8)), f64::from((1 << depth) - 1));
-        let (black, luma_span, chroma_span) =
-            if self.full_range { (0.0, peak, peak) } else { (16.0 * step, 219.0 * step, 224.0 * step) };
+        let (black, luma_span, chroma_span) = if self.full_range {
+            (0.0, peak, peak)
+        } else {
+            (16.0 * step, 219.0 * step, 224.0 * step)
+        };
         let (red, blue) = self.luma_weights;
         let luma = [red, 1.0 - red - blue, blue];
         let difference = |primary: usize| {
-            from_fn(|index| (f64::from(index == primary) - luma[index]) * chroma_span / (2.0 - 2.0 * luma[primary]))
+            from_fn(|index| {
+                (f64::from(index == primary) - luma[index]) * chroma_span
+                    / (2.0 - 2.0 * luma[primary])
+            })
         };
-        let to_samples = [luma.map(|weight| weight * luma_span), difference(2), difference(0)];
+        let to_samples = [
+            luma.map(|weight| weight * luma_span),
+            difference(2),
+            difference(0),
+        ];
         let (exponent, offset, knee, slope) = match self.transfer {
             Transfer::Power(exponent) => (exponent, 0.0, 0.0, 0.0),
             Transfer::Srgb => (2.4, 0.055 / 1.055, 0.04045, 1.0 / 12.92),
         };
         let (from_xyz, to_xyz) = (inverse(Primaries::BT709.to_xyz()), self.primaries.to_xyz());
-        let to_bt709 = from_xyz.map(|row| from_fn(|column| dot(row, to_xyz.map(|other| other[column]))));
+        let to_bt709 =
+            from_xyz.map(|row| from_fn(|column| dot(row, to_xyz.map(|other| other[column]))));
         let narrow = |row: [f64; 3]| row.map(|value| value as f32);
         Colour {
             origin: narrow([black, 128.0 * step, 128.0 * step]),

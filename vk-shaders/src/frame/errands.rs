@@ -19,16 +19,22 @@ pub(super) struct Round<Kind> {
     pub layers: u32,
 }
 
-pub(super) fn rounds<Kind: Copy + Ord>(errands: &mut [Errand<Kind>]) -> impl Iterator<Item = Round<Kind>> {
+pub(super) fn rounds<Kind: Copy + Ord>(
+    errands: &mut [Errand<Kind>],
+) -> impl Iterator<Item = Round<Kind>> {
     errands.sort_unstable_by_key(|errand| errand.kind);
     let alike = errands.chunk_by(|one, other| one.kind == other.kind);
-    alike.flat_map(|alike| alike.chunks(ERRANDS_PER_DISPATCH)).map(|errands| Round {
-        kind: errands[0].kind,
-        addresses: std::array::from_fn(|layer| {
-            errands.get(layer).map_or([0; 2], |errand| [errand.source, errand.target])
-        }),
-        layers: errands.len() as u32,
-    })
+    alike
+        .flat_map(|alike| alike.chunks(ERRANDS_PER_DISPATCH))
+        .map(|errands| Round {
+            kind: errands[0].kind,
+            addresses: std::array::from_fn(|layer| {
+                errands
+                    .get(layer)
+                    .map_or([0; 2], |errand| [errand.source, errand.target])
+            }),
+            layers: errands.len() as u32,
+        })
 }
 
 #[cfg(test)]
@@ -38,8 +44,13 @@ mod tests {
     #[test]
     fn every_errand_is_run_once_and_with_its_own_kind() {
         let kind = |source: u64| source.is_multiple_of(3);
-        let mut errands: Vec<_> =
-            (1..=20).map(|source| Errand { kind: kind(source), source, target: 100 + source }).collect();
+        let mut errands: Vec<_> = (1..=20)
+            .map(|source| Errand {
+                kind: kind(source),
+                source,
+                target: 100 + source,
+            })
+            .collect();
         let (mut sizes, mut sources) = (Vec::new(), Vec::new());
         for round in rounds(&mut errands) {
             sizes.push(round.layers);

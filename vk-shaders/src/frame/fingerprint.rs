@@ -33,7 +33,11 @@ pub(crate) struct Fingerprinter {
 
 impl Fingerprinter {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), kernels: HashMap::new(), errands: Vec::new() }
+        Self {
+            device: device.clone(),
+            kernels: HashMap::new(),
+            errands: Vec::new(),
+        }
     }
 
     /// Writes the fingerprints of the store frames with these shapes and addresses, one after another from `cells`.
@@ -44,17 +48,37 @@ impl Fingerprinter {
         commands: &mut Commands,
     ) -> Result<()> {
         self.errands.clear();
-        self.errands.extend(frames.zip((cells..).step_by(Fingerprint::BYTES)).map(|((shape, source), target)| {
-            let luma = shape.luma();
-            Errand { kind: (shape.depth, [luma.width, luma.height, luma.stride]), source, target }
-        }));
-        for Round { kind: (depth, plane), addresses, layers } in rounds(&mut self.errands) {
+        self.errands
+            .extend(frames.zip((cells..).step_by(Fingerprint::BYTES)).map(
+                |((shape, source), target)| {
+                    let luma = shape.luma();
+                    Errand {
+                        kind: (shape.depth, [luma.width, luma.height, luma.stride]),
+                        source,
+                        target,
+                    }
+                },
+            ));
+        for Round {
+            kind: (depth, plane),
+            addresses,
+            layers,
+        } in rounds(&mut self.errands)
+        {
             let kernel = match self.kernels.entry(depth) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(Kernel::new(&self.device, spirv!("frame/fingerprint"), &[depth])?),
+                Entry::Vacant(new) => new.insert(Kernel::new(
+                    &self.device,
+                    spirv!("frame/fingerprint"),
+                    &[depth],
+                )?),
             };
             let groups = [Fingerprint::ROWS as u32, 1, layers];
-            commands.dispatch(kernel, &[bytemuck::bytes_of(&addresses), bytemuck::bytes_of(&plane)], groups);
+            commands.dispatch(
+                kernel,
+                &[bytemuck::bytes_of(&addresses), bytemuck::bytes_of(&plane)],
+                groups,
+            );
         }
         Ok(())
     }

@@ -11,7 +11,9 @@ use rustix::io::Errno;
 use super::landing::{LANDING_ALIGNMENT, Landing};
 use super::source::Rows;
 use super::{FrameLayout, Packing, PerPlane, PixelFormat, Source};
-use crate::gpu::{Buffer, Commands, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, Placement, Tiling};
+use crate::gpu::{
+    Buffer, Commands, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, Placement, Tiling,
+};
 use crate::recycler::{Lease, Recycler};
 
 /// A producer's memory as Vulkan sees it. Importing is slow, so callers keep these.
@@ -26,12 +28,18 @@ enum View {
 impl Import {
     /// An allocation of `size` bytes that another API of the same driver exported.
     pub fn shared(device: &Arc<Device>, fd: BorrowedFd, size: u64) -> Result<Self> {
-        Ok(Self(View::Shared(Buffer::import(device, ExternalHandle::Opaque(fd, size))?)))
+        Ok(Self(View::Shared(Buffer::import(
+            device,
+            ExternalHandle::Opaque(fd, size),
+        )?)))
     }
 
     /// A DMA-BUF that is known to be linear.
     pub fn linear_dma_buf(device: &Arc<Device>, fd: BorrowedFd) -> Result<Self> {
-        Ok(Self(View::Linear(Buffer::import(device, ExternalHandle::DmaBuf(fd))?)))
+        Ok(Self(View::Linear(Buffer::import(
+            device,
+            ExternalHandle::DmaBuf(fd),
+        )?)))
     }
 
     /// One plane of a frame, in a DMA-BUF.
@@ -42,22 +50,45 @@ impl Import {
         plane: usize,
         tiling: &Tiling,
     ) -> Result<Self> {
-        ensure!(layout.format.packing != Packing::V210, "v210 has no image format");
+        ensure!(
+            layout.format.packing != Packing::V210,
+            "v210 has no image format"
+        );
         // This bounds the sizes below.
         layout.windows()?;
         let ((right, down), texel) = layout.format.grid(plane);
         let (offset, stride) = (tiling.pixels.offset, tiling.pixels.stride);
-        let (mut width, height) = (layout.width.div_ceil(1 << right), layout.height.div_ceil(1 << down));
+        let (mut width, height) = (
+            layout.width.div_ceil(1 << right),
+            layout.height.div_ceil(1 << down),
+        );
         if plane == 0 && texel.channels > 1 {
             // Packed 4:2:2 stores whole pairs of pixels.
             width = width.next_multiple_of(2);
         }
         // No tiling takes less room than this, and not every driver checks.
         let row_bytes = u64::from(width * texel.bytes());
-        let (end, size) = (offset + stride * u64::from(height - 1) + row_bytes, ExternalHandle::DmaBuf(fd).size()?);
-        let fits = stride >= row_bytes && end <= size && tiling.auxiliary.iter().all(|part| part.offset < size);
-        ensure!(fits, "plane {plane} does not fit its DMA-BUF of {size} bytes");
-        Ok(Self(View::Image(ForeignImage::import(device, fd, ImagePlane { texel, width, height }, tiling)?)))
+        let (end, size) = (
+            offset + stride * u64::from(height - 1) + row_bytes,
+            ExternalHandle::DmaBuf(fd).size()?,
+        );
+        let fits = stride >= row_bytes
+            && end <= size
+            && tiling.auxiliary.iter().all(|part| part.offset < size);
+        ensure!(
+            fits,
+            "plane {plane} does not fit its DMA-BUF of {size} bytes"
+        );
+        Ok(Self(View::Image(ForeignImage::import(
+            device,
+            fd,
+            ImagePlane {
+                texel,
+                width,
+                height,
+            },
+            tiling,
+        )?)))
     }
 
     /// Whether an import failed for want of memory or of fds, and not because of what was to be imported.
@@ -67,7 +98,9 @@ impl Import {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
             vk::Result::ERROR_TOO_MANY_OBJECTS,
         ];
-        error.downcast_ref().is_some_and(|result| SHORTAGES.contains(result))
+        error
+            .downcast_ref()
+            .is_some_and(|result| SHORTAGES.contains(result))
             || error.downcast_ref().and_then(Errno::from_io_error) == Some(Errno::MFILE)
     }
 
@@ -97,9 +130,14 @@ impl Import {
 /// The DRM modifiers under which the device imports every plane of `format` as an image. Those
 /// with auxiliary planes are left out, since a video meta has no place for them.
 pub fn importable_modifiers(device: &Device, format: &PixelFormat) -> Vec<u64> {
-    let each_plane = (0..format.plane_count()).map(|plane| format.grid(plane).1.importable_modifiers(device, 1));
+    let each_plane =
+        (0..format.plane_count()).map(|plane| format.grid(plane).1.importable_modifiers(device, 1));
     each_plane
-        .reduce(|all, next| all.into_iter().filter(|modifier| next.contains(modifier)).collect())
+        .reduce(|all, next| {
+            all.into_iter()
+                .filter(|modifier| next.contains(modifier))
+                .collect()
+        })
         .unwrap_or_default()
 }
 
@@ -107,12 +145,22 @@ impl Source {
     /// Linear planes, each given as its memory and the offset of its row 0.
     pub fn in_place(layout: &FrameLayout, planes: PerPlane<(Arc<Import>, u64)>) -> Result<Self> {
         let windows = layout.windows()?;
-        ensure!(planes.len() == windows.len(), "the frame needs {} planes", windows.len());
-        let rows = windows.iter().zip(&planes).map(|(window, (import, offset))| {
-            let buffer = import.buffer()?;
-            let bytes = window.bytes(*offset, buffer.size)?;
-            Ok(Rows { address: buffer.address + bytes.start + window.first_row(), stride: window.stride })
-        });
+        ensure!(
+            planes.len() == windows.len(),
+            "the frame needs {} planes",
+            windows.len()
+        );
+        let rows = windows
+            .iter()
+            .zip(&planes)
+            .map(|(window, (import, offset))| {
+                let buffer = import.buffer()?;
+                let bytes = window.bytes(*offset, buffer.size)?;
+                Ok(Rows {
+                    address: buffer.address + bytes.start + window.first_row(),
+                    stride: window.stride,
+                })
+            });
         let mut source = Self::new(layout, rows.collect::<Result<_>>()?)?;
         source.imports = planes.into_iter().map(|(import, _)| import).collect();
         Ok(source)
@@ -133,23 +181,44 @@ pub(super) struct Detile {
 
 impl Detiler {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), landings: Recycler::default() }
+        Self {
+            device: device.clone(),
+            landings: Recycler::default(),
+        }
     }
 
     /// `images` holds a [`Import::dma_buf_image`] for each plane.
     pub fn source(&self, layout: &FrameLayout, images: PerPlane<Arc<Import>>) -> Result<Source> {
-        let rows: Vec<_> = layout.windows()?.into_iter().map(|window| window.rows).collect();
-        ensure!(images.len() == rows.len(), "the frame needs {} planes", rows.len());
+        let rows: Vec<_> = layout
+            .windows()?
+            .into_iter()
+            .map(|window| window.rows)
+            .collect();
+        ensure!(
+            images.len() == rows.len(),
+            "the frame needs {} planes",
+            rows.len()
+        );
         let strides = images.iter().map(|import| {
             let plane = import.image()?.plane;
             Ok(u64::from(plane.width * plane.texel.bytes()).next_multiple_of(LANDING_ALIGNMENT))
         });
         let strides = strides.collect::<Result<Vec<_>>>()?;
-        let plan = Landing::new(strides.iter().zip(&rows).map(|(stride, rows)| stride * rows.len() as u64));
+        let plan = Landing::new(
+            strides
+                .iter()
+                .zip(&rows)
+                .map(|(stride, rows)| stride * rows.len() as u64),
+        );
         let create = || Buffer::new(&self.device, plan.size, Placement::Device);
-        let landing = self.landings.lease(|buffer| buffer.size >= plan.size, create)?;
+        let landing = self
+            .landings
+            .lease(|buffer| buffer.size >= plan.size, create)?;
         let planes = plan.offsets.iter().zip(strides);
-        let planes = planes.map(|(offset, stride)| Rows { address: landing.address + offset, stride: stride as i32 });
+        let planes = planes.map(|(offset, stride)| Rows {
+            address: landing.address + offset,
+            stride: stride as i32,
+        });
         let mut source = Source::new(layout, planes.collect())?;
         source.imports = images;
         source.detile = Some(Detile { landing, rows });
@@ -163,7 +232,13 @@ impl Detile {
             // A picture of one row has none of chroma, and Vulkan forbids an empty copy.
             if !rows.is_empty() {
                 let offset = plane.address - self.landing.address;
-                commands.copy_rows(import.image()?, rows.clone(), &self.landing, offset, plane.stride as u32);
+                commands.copy_rows(
+                    import.image()?,
+                    rows.clone(),
+                    &self.landing,
+                    offset,
+                    plane.stride as u32,
+                );
             }
         }
         Ok(())

@@ -37,7 +37,11 @@ pub(crate) struct Ingest {
 
 impl Ingest {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), kernels: HashMap::new(), errands: Vec::new() }
+        Self {
+            device: device.clone(),
+            kernels: HashMap::new(),
+            errands: Vec::new(),
+        }
     }
 
     /// The resources that must change hands around the reading of `source`.
@@ -47,7 +51,12 @@ impl Ingest {
 
     /// Returns whether it recorded anything. If so, a barrier must come before [`Self::record`].
     pub fn detile(source: &Source, commands: &mut Commands) -> Result<bool> {
-        source.detile.as_ref().map(|detile| detile.record(source, commands)).transpose().map(|done| done.is_some())
+        source
+            .detile
+            .as_ref()
+            .map(|detile| detile.record(source, commands))
+            .transpose()
+            .map(|done| done.is_some())
     }
 
     /// Copies each source into the store frame at its address, which has the source's shape.
@@ -58,13 +67,30 @@ impl Ingest {
     ) -> Result<()> {
         self.errands.clear();
         frames.for_each(|(source, address)| self.errands.extend(errands(source, address)));
-        for Round { kind: (constants, plane), addresses, layers } in rounds(&mut self.errands) {
+        for Round {
+            kind: (constants, plane),
+            addresses,
+            layers,
+        } in rounds(&mut self.errands)
+        {
             let kernel = match self.kernels.entry(constants) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(Kernel::new(&self.device, spirv!("frame/ingest"), &constants)?),
+                Entry::Vacant(new) => new.insert(Kernel::new(
+                    &self.device,
+                    spirv!("frame/ingest"),
+                    &constants,
+                )?),
             };
-            let groups = [plane.plane_stride.div_ceil(GROUP_BYTES), plane.height.div_ceil(GROUP_ROWS), layers];
-            commands.dispatch(kernel, &[bytemuck::bytes_of(&addresses), bytemuck::bytes_of(&plane)], groups);
+            let groups = [
+                plane.plane_stride.div_ceil(GROUP_BYTES),
+                plane.height.div_ceil(GROUP_ROWS),
+                layers,
+            ];
+            commands.dispatch(
+                kernel,
+                &[bytemuck::bytes_of(&addresses), bytemuck::bytes_of(&plane)],
+                groups,
+            );
         }
         Ok(())
     }
@@ -73,19 +99,31 @@ impl Ingest {
 /// One for each component.
 fn errands(source: &Source, address: u64) -> impl Iterator<Item = Errand<(Constants, Parameters)>> {
     let layout = &source.layout;
-    layout.format.wanted().iter().zip(layout.shape().planes()).enumerate().map(move |(index, (component, plane))| {
-        let constants = match layout.format.packing {
-            Packing::Plain { low_padding } => [layout.format.depth, low_padding, component.step, 0],
-            Packing::V210 => [layout.format.depth, 0, component.step, 1],
-        };
-        let rows = source.planes[component.plane];
-        let parameters = Parameters {
-            source_stride: rows.stride,
-            first_sample: layout.first_sample(index),
-            width: plane.width,
-            height: plane.height,
-            plane_stride: plane.stride,
-        };
-        Errand { kind: (constants, parameters), source: rows.address, target: address + u64::from(plane.offset) }
-    })
+    layout
+        .format
+        .wanted()
+        .iter()
+        .zip(layout.shape().planes())
+        .enumerate()
+        .map(move |(index, (component, plane))| {
+            let constants = match layout.format.packing {
+                Packing::Plain { low_padding } => {
+                    [layout.format.depth, low_padding, component.step, 0]
+                }
+                Packing::V210 => [layout.format.depth, 0, component.step, 1],
+            };
+            let rows = source.planes[component.plane];
+            let parameters = Parameters {
+                source_stride: rows.stride,
+                first_sample: layout.first_sample(index),
+                width: plane.width,
+                height: plane.height,
+                plane_stride: plane.stride,
+            };
+            Errand {
+                kind: (constants, parameters),
+                source: rows.address,
+                target: address + u64::from(plane.offset),
+            }
+        })
 }

@@ -33,7 +33,10 @@ impl Landing {
     pub fn verbatim_rows(&self, windows: &[PlaneWindow], address: u64) -> PerPlane<Rows> {
         let planes = windows.iter().zip(&self.offsets);
         planes
-            .map(|(window, offset)| Rows { address: address + offset + window.first_row(), stride: window.stride })
+            .map(|(window, offset)| Rows {
+                address: address + offset + window.first_row(),
+                stride: window.stride,
+            })
             .collect()
     }
 }

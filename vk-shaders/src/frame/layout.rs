@@ -44,18 +44,35 @@ impl PixelFormat {
 
     /// The planes to read are always the first ones.
     pub(crate) fn plane_count(&self) -> usize {
-        self.wanted().iter().map(|component| component.plane + 1).max().unwrap_or(0)
+        self.wanted()
+            .iter()
+            .map(|component| component.plane + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The wanted components in `plane`, each with its index.
     fn components_in(&self, plane: usize) -> impl Iterator<Item = (usize, Component)> {
-        self.wanted().iter().copied().enumerate().filter(move |(_, component)| component.plane == plane)
+        self.wanted()
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(move |(_, component)| component.plane == plane)
     }
 
     /// The subsampling of `plane`'s rows and texels, and what a texel is.
     pub(crate) fn grid(&self, plane: usize) -> ((u32, u32), Texel) {
-        let (index, component) = self.components_in(plane).next().expect("the plane is wanted");
-        (self.chroma.subsampling(index), Texel { channels: component.step, channel_bytes: self.depth.div_ceil(8) })
+        let (index, component) = self
+            .components_in(plane)
+            .next()
+            .expect("the plane is wanted");
+        (
+            self.chroma.subsampling(index),
+            Texel {
+                channels: component.step,
+                channel_bytes: self.depth.div_ceil(8),
+            },
+        )
     }
 
     fn bytes_for(&self, samples: u32) -> u32 {
@@ -100,7 +117,10 @@ impl PlaneWindow {
         let first_row = i128::from(offset) + i128::from(self.rows.start) * i128::from(self.stride);
         let start = first_row - i128::from(self.first_row());
         let end = start + i128::from(self.length());
-        ensure!(start >= 0 && end <= size.into(), "a plane spans bytes {start} to {end}, but its memory has {size}");
+        ensure!(
+            start >= 0 && end <= size.into(),
+            "a plane spans bytes {start} to {end}, but its memory has {size}"
+        );
         Ok(start as u64..end as u64)
     }
 
@@ -111,7 +131,11 @@ impl PlaneWindow {
 
     /// Where in [`Self::bytes`] the top row starts.
     pub(crate) fn first_row(&self) -> u64 {
-        if self.stride < 0 { self.row_distance() } else { 0 }
+        if self.stride < 0 {
+            self.row_distance()
+        } else {
+            0
+        }
     }
 
     fn row_distance(&self) -> u64 {
@@ -121,7 +145,12 @@ impl PlaneWindow {
 
 impl FrameLayout {
     pub fn shape(&self) -> Shape {
-        Shape { width: self.crop.width, height: self.crop.height, depth: self.format.depth, chroma: self.format.chroma }
+        Shape {
+            width: self.crop.width,
+            height: self.crop.height,
+            depth: self.format.depth,
+            chroma: self.format.chroma,
+        }
     }
 
     /// A window for each plane to read. Fails if the crop or a stride does not fit the frame.
@@ -132,16 +161,24 @@ impl FrameLayout {
             "a {width}x{height} picture is too large: neither side may exceed {}",
             Shape::LARGEST_SIDE
         );
-        ensure!(crop.width > 0 && crop.height > 0, "the crop of {}x{} is empty", crop.width, crop.height);
         ensure!(
-            crop.x.saturating_add(crop.width) <= width && crop.y.saturating_add(crop.height) <= height,
+            crop.width > 0 && crop.height > 0,
+            "the crop of {}x{} is empty",
+            crop.width,
+            crop.height
+        );
+        ensure!(
+            crop.x.saturating_add(crop.width) <= width
+                && crop.y.saturating_add(crop.height) <= height,
             "the crop of {}x{} at {},{} leaves the {width}x{height} frame",
             crop.width,
             crop.height,
             crop.x,
             crop.y
         );
-        (0..self.format.plane_count()).map(|plane| self.window(plane)).collect()
+        (0..self.format.plane_count())
+            .map(|plane| self.window(plane))
+            .collect()
     }
 
     fn window(&self, plane: usize) -> Result<PlaneWindow> {
@@ -155,10 +192,17 @@ impl FrameLayout {
             stride.unsigned_abs() >= row_bytes,
             "plane {plane} has rows of {row_bytes} bytes, but a stride of {stride}"
         );
-        ensure!(self.format.packing != Packing::V210 || stride % 4 == 0, "a v210 stride of {stride} splits a word");
+        ensure!(
+            self.format.packing != Packing::V210 || stride % 4 == 0,
+            "a v210 stride of {stride} splits a word"
+        );
         let ((_, down), _) = self.format.grid(plane);
         let top = self.crop.y >> down;
-        Ok(PlaneWindow { rows: top..top + (self.crop.height >> down), stride, row_bytes })
+        Ok(PlaneWindow {
+            rows: top..top + (self.crop.height >> down),
+            stride,
+            row_bytes,
+        })
     }
 
     /// The first visible sample of a component, in its row. An odd crop keeps the chroma it overlaps first.

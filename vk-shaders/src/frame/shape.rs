@@ -64,7 +64,12 @@ impl Shape {
             let (right, down) = self.chroma.subsampling(component);
             let (width, height) = (self.width >> right, self.height >> down);
             let stride = (width * self.depth.div_ceil(8)).next_multiple_of(Self::ROW_ALIGNMENT);
-            let plane = StorePlane { offset, width, height, stride };
+            let plane = StorePlane {
+                offset,
+                width,
+                height,
+                stride,
+            };
             offset += plane.bytes();
             plane
         })
@@ -88,6 +93,10 @@ impl fmt::Display for Shape {
             Chroma::Yuv422 => "4:2:2",
             Chroma::Yuv444 => "4:4:4",
         };
-        write!(out, "{}x{} {}-bit {chroma}", self.width, self.height, self.depth)
+        write!(
+            out,
+            "{}x{} {}-bit {chroma}",
+            self.width, self.height, self.depth
+        )
     }
 }

@@ -25,11 +25,18 @@ impl SharedTimeline {
     }
 
     /// Has `signal` queue the next value, and makes `source` wait for it.
-    pub fn order(&mut self, source: &mut Source, signal: impl FnOnce(u64) -> Result<()>) -> Result<()> {
+    pub fn order(
+        &mut self,
+        source: &mut Source,
+        signal: impl FnOnce(u64) -> Result<()>,
+    ) -> Result<()> {
         let next = self.last.next();
         signal(next.value)?;
         self.last = next.clone();
-        source.arrival = Some(Arrival { milestone: next, foreign: true });
+        source.arrival = Some(Arrival {
+            milestone: next,
+            foreign: true,
+        });
         Ok(())
     }
 
@@ -54,19 +61,32 @@ pub struct SharedLanding<M> {
 
 impl<M: Send + 'static> SharedLandings<M> {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), buffers: Recycler::default() }
+        Self {
+            device: device.clone(),
+            buffers: Recycler::default(),
+        }
     }
 
     /// `map` gets the opaque fd and size of each new, dedicated allocation.
-    pub fn lease(&self, layout: &FrameLayout, map: impl FnOnce(OwnedFd, u64) -> Result<M>) -> Result<SharedLanding<M>> {
+    pub fn lease(
+        &self,
+        layout: &FrameLayout,
+        map: impl FnOnce(OwnedFd, u64) -> Result<M>,
+    ) -> Result<SharedLanding<M>> {
         let plan = Landing::verbatim(&layout.windows()?);
         let create = || {
             let buffer = Buffer::new(&self.device, plan.size, Placement::DeviceForExport)?;
             let (fd, size) = buffer.export()?;
             Ok((map(fd, size)?, buffer))
         };
-        let buffer = self.buffers.lease(|(_, buffer)| buffer.size >= plan.size, create)?;
-        Ok(SharedLanding { buffer, plan, layout: *layout })
+        let buffer = self
+            .buffers
+            .lease(|(_, buffer)| buffer.size >= plan.size, create)?;
+        Ok(SharedLanding {
+            buffer,
+            plan,
+            layout: *layout,
+        })
     }
 }
 
@@ -82,7 +102,9 @@ impl<M: Send + 'static> SharedLanding<M> {
 
     /// The caller orders the result after its copies, with [`SharedTimeline::order`].
     pub fn into_source(self) -> Result<Source> {
-        let rows = self.plan.verbatim_rows(&self.layout.windows()?, self.buffer.1.address);
+        let rows = self
+            .plan
+            .verbatim_rows(&self.layout.windows()?, self.buffer.1.address);
         let mut source = Source::new(&self.layout, rows)?;
         source.keep(self.buffer);
         Ok(source)

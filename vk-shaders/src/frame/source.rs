@@ -38,7 +38,10 @@ pub struct Source {
 impl Source {
     pub(super) fn new(layout: &FrameLayout, planes: PerPlane<Rows>) -> Result<Self> {
         let aligned = planes.iter().all(|rows| rows.address % 4 == 0);
-        ensure!(aligned || layout.format.packing != Packing::V210, "a v210 plane must start on a whole word");
+        ensure!(
+            aligned || layout.format.packing != Packing::V210,
+            "a v210 plane must start on a whole word"
+        );
         Ok(Self {
             layout: *layout,
             planes,
@@ -76,7 +79,11 @@ impl Source {
 impl Drop for Source {
     /// A frame that is abandoned may still be in mid-copy.
     fn drop(&mut self) {
-        if let Some(arrival) = self.arrival.take().filter(|arrival| arrival.milestone.wait().is_err()) {
+        if let Some(arrival) = self
+            .arrival
+            .take()
+            .filter(|arrival| arrival.milestone.wait().is_err())
+        {
             // Memory that a hung device may still write is safer leaked than freed. Freeing the buffer of a
             // producer that has hung would wait for it.
             let loan = self.loan.take_if(|_| arrival.foreign);

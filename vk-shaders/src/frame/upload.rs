@@ -9,7 +9,9 @@ use anyhow::{Result, ensure};
 use super::landing::Landing;
 use super::source::Arrival;
 use super::{FrameLayout, Source};
-use crate::gpu::{Buffer, Commands, CopyClock, Device, MappedBuffer, Milestone, Placement, QueueKind, Timeline};
+use crate::gpu::{
+    Buffer, Commands, CopyClock, Device, MappedBuffer, Milestone, Placement, QueueKind, Timeline,
+};
 use crate::recycler::Recycler;
 
 /// Host memory that the device reads directly. What a producer writes here needs no staging copy.
@@ -20,7 +22,10 @@ pub struct HostBuffer {
 
 impl HostBuffer {
     pub fn new(device: &Arc<Device>, size: u64) -> Result<Self> {
-        Ok(Self { buffer: MappedBuffer::new(device, size)?, device: device.clone() })
+        Ok(Self {
+            buffer: MappedBuffer::new(device, size)?,
+            device: device.clone(),
+        })
     }
 
     /// The mapping, valid while `self` lives.
@@ -30,7 +35,10 @@ impl HostBuffer {
 
     /// Where `bytes` lie in this buffer, if they do and `device` can read them there.
     fn locate(&self, device: &Arc<Device>, bytes: &[u8]) -> Option<Range<u64>> {
-        let start = bytes.as_ptr().addr().checked_sub(self.start().addr().get())? as u64;
+        let start = bytes
+            .as_ptr()
+            .addr()
+            .checked_sub(self.start().addr().get())? as u64;
         let end = start + bytes.len() as u64;
         (Arc::ptr_eq(device, &self.device) && end <= self.buffer.size).then_some(start..end)
     }
@@ -67,7 +75,9 @@ impl Uploader {
     pub fn upload(&mut self, layout: &FrameLayout, windows: &[&[u8]]) -> Result<Source> {
         let plan = Landing::verbatim(&layout.windows()?);
         let create = || MappedBuffer::new(&self.device, plan.size);
-        let mut staging = self.staging.lease(|buffer| buffer.size >= plan.size, create)?;
+        let mut staging = self
+            .staging
+            .lease(|buffer| buffer.size >= plan.size, create)?;
         let mut ranges = Vec::new();
         for (window, &offset) in windows.iter().zip(&plan.offsets) {
             staging.bytes_mut()[offset as usize..][..window.len()].copy_from_slice(window);
@@ -86,7 +96,11 @@ impl Uploader {
         windows: &[&[u8]],
         home: &Arc<HostBuffer>,
     ) -> Result<Option<Source>> {
-        let Some(ranges) = windows.iter().map(|window| home.locate(&self.device, window)).collect() else {
+        let Some(ranges) = windows
+            .iter()
+            .map(|window| home.locate(&self.device, window))
+            .collect()
+        else {
             return Ok(None);
         };
         let mut source = self.send(layout, &home.buffer, ranges)?;
@@ -94,19 +108,40 @@ impl Uploader {
         Ok(Some(source))
     }
 
-    fn send(&mut self, layout: &FrameLayout, host: &Buffer, ranges: Vec<Range<u64>>) -> Result<Source> {
+    fn send(
+        &mut self,
+        layout: &FrameLayout,
+        host: &Buffer,
+        ranges: Vec<Range<u64>>,
+    ) -> Result<Source> {
         let windows = layout.windows()?;
-        let complete =
-            ranges.iter().map(|range| range.end - range.start).eq(windows.iter().map(|window| window.length()));
+        let complete = ranges
+            .iter()
+            .map(|range| range.end - range.start)
+            .eq(windows.iter().map(|window| window.length()));
         ensure!(complete, "the planes to upload are not the frame's windows");
         let plan = Landing::verbatim(&windows);
         let create = || {
             let landing = Buffer::new(&self.device, plan.size, Placement::DeviceForUpload)?;
-            let clock = if self.timed { CopyClock::new(&self.device)?.map(Arc::new) } else { None };
-            Ok(Transfer { commands: Commands::new(&self.device, QueueKind::Transfer)?, landing, clock })
+            let clock = if self.timed {
+                CopyClock::new(&self.device)?.map(Arc::new)
+            } else {
+                None
+            };
+            Ok(Transfer {
+                commands: Commands::new(&self.device, QueueKind::Transfer)?,
+                landing,
+                clock,
+            })
         };
-        let mut transfer = self.transfers.lease(|transfer| transfer.landing.size >= plan.size, create)?;
-        let Transfer { commands, landing, clock } = &mut *transfer;
+        let mut transfer = self
+            .transfers
+            .lease(|transfer| transfer.landing.size >= plan.size, create)?;
+        let Transfer {
+            commands,
+            landing,
+            clock,
+        } = &mut *transfer;
         let mut source = Source::new(layout, plan.verbatim_rows(&windows, landing.address))?;
         commands.begin()?;
         let copy = |commands: &mut Commands| {
@@ -122,7 +157,10 @@ impl Uploader {
         let done = self.last.next();
         self.device.submit(commands, &[], &done)?;
         self.last = done.clone();
-        source.arrival = Some(Arrival { milestone: done, foreign: false });
+        source.arrival = Some(Arrival {
+            milestone: done,
+            foreign: false,
+        });
         source.keep(transfer);
         Ok(source)
     }

@@ -31,7 +31,9 @@ impl From<&str> for DeviceChoice {
             "" | "auto" => Self::Best,
             "cpu" => Self::Software,
             path if path.starts_with('/') => Self::DrmNode(path.into()),
-            other => other.parse().map_or_else(|_| Self::NameFragment(other.to_owned()), Self::Index),
+            other => other
+                .parse()
+                .map_or_else(|_| Self::NameFragment(other.to_owned()), Self::Index),
         }
     }
 }
@@ -69,13 +71,18 @@ impl Listing {
             name: found.name,
             driver: found.driver,
         };
-        Ok(Adapter::all(&Instance::new(false)?)?.into_iter().map(list).collect())
+        Ok(Adapter::all(&Instance::new(false)?)?
+            .into_iter()
+            .map(list)
+            .collect())
     }
 }
 
 impl Adapter {
     pub fn owns(&self, drm_node: &Path) -> bool {
-        drm_node.metadata().is_ok_and(|node| self.drm_nodes.contains(&node.rdev()))
+        drm_node
+            .metadata()
+            .is_ok_and(|node| self.drm_nodes.contains(&node.rdev()))
     }
 
     pub fn is_software(&self) -> bool {
@@ -96,17 +103,34 @@ impl Adapter {
         if found.is_empty() {
             bail!("no Vulkan driver found a device");
         }
-        found.into_iter().enumerate().map(|(index, raw)| Self::describe(instance, index, raw)).collect()
+        found
+            .into_iter()
+            .enumerate()
+            .map(|(index, raw)| Self::describe(instance, index, raw))
+            .collect()
     }
 
     fn pick(adapters: Vec<Self>, choice: &DeviceChoice) -> Result<Self> {
-        let listing: Vec<_> = adapters.iter().map(|adapter| format!("{}: {}", adapter.index, adapter.name)).collect();
+        let listing: Vec<_> = adapters
+            .iter()
+            .map(|adapter| format!("{}: {}", adapter.index, adapter.name))
+            .collect();
         if let DeviceChoice::DrmNode(path) = choice {
-            path.metadata().with_context(|| path.display().to_string())?;
+            path.metadata()
+                .with_context(|| path.display().to_string())?;
         }
-        let named = |adapter: &Self, fragment: &str| adapter.name.to_lowercase().contains(&fragment.to_lowercase());
+        let named = |adapter: &Self, fragment: &str| {
+            adapter
+                .name
+                .to_lowercase()
+                .contains(&fragment.to_lowercase())
+        };
         let count = adapters.len();
-        let gpus: Vec<_> = adapters.iter().filter(|adapter| adapter.is_usable_gpu()).map(|gpu| gpu.index).collect();
+        let gpus: Vec<_> = adapters
+            .iter()
+            .filter(|adapter| adapter.is_usable_gpu())
+            .map(|gpu| gpu.index)
+            .collect();
         let chosen = adapters
             .into_iter()
             .filter(|adapter| match choice {
@@ -114,7 +138,9 @@ impl Adapter {
                 DeviceChoice::Software => adapter.is_software(),
                 DeviceChoice::Index(index) if *index < count => adapter.index == *index,
                 // "4090" is a name, not the 4091st device.
-                DeviceChoice::Index(number) => *number >= 100 && named(adapter, &number.to_string()),
+                DeviceChoice::Index(number) => {
+                    *number >= 100 && named(adapter, &number.to_string())
+                }
                 DeviceChoice::DrmNode(path) => adapter.owns(path),
                 DeviceChoice::Uuid(uuid) => adapter.uuid == *uuid,
                 DeviceChoice::NameFragment(fragment) => named(adapter, fragment),
@@ -123,7 +149,10 @@ impl Adapter {
             .with_context(|| format!("none matches; the devices are {}", listing.join(", ")))?;
         match chosen.lacks {
             Some(requirement) => bail!("{} lacks {requirement}", chosen.name),
-            None => Ok(Self { has_rivals: gpus.iter().any(|&index| index != chosen.index), ..chosen }),
+            None => Ok(Self {
+                has_rivals: gpus.iter().any(|&index| index != chosen.index),
+                ..chosen
+            }),
         }
     }
 
@@ -143,11 +172,17 @@ impl Adapter {
     fn describe(instance: &Instance, index: usize, raw: vk::PhysicalDevice) -> Result<Self> {
         // SAFETY: `raw` came from this instance.
         let (properties, extensions) = unsafe {
-            (instance.raw.get_physical_device_properties(raw), instance.raw.enumerate_device_extension_properties(raw))
+            (
+                instance.raw.get_physical_device_properties(raw),
+                instance.raw.enumerate_device_extension_properties(raw),
+            )
         };
         let extensions = extensions.context("vkEnumerateDeviceExtensionProperties")?;
         let mut adapter = Self {
-            name: properties.device_name_as_c_str()?.to_string_lossy().into_owned(),
+            name: properties
+                .device_name_as_c_str()?
+                .to_string_lossy()
+                .into_owned(),
             driver: String::new(),
             uuid: [0; 16],
             has_rivals: false,
@@ -173,8 +208,9 @@ impl Adapter {
         let mut properties_1_1 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut properties_1_2 = vk::PhysicalDeviceVulkan12Properties::default();
         let mut drm = vk::PhysicalDeviceDrmPropertiesEXT::default();
-        let mut properties =
-            vk::PhysicalDeviceProperties2::default().push_next(&mut properties_1_1).push_next(&mut properties_1_2);
+        let mut properties = vk::PhysicalDeviceProperties2::default()
+            .push_next(&mut properties_1_1)
+            .push_next(&mut properties_1_2);
         if self.supports(ash::ext::physical_device_drm::NAME) {
             properties = properties.push_next(&mut drm);
         }
@@ -182,13 +218,20 @@ impl Adapter {
         let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut features_1_2);
         // SAFETY: the device's version and extensions allow every structure in both chains.
         unsafe {
-            instance.raw.get_physical_device_properties2(self.raw, &mut properties);
-            instance.raw.get_physical_device_features2(self.raw, &mut features);
+            instance
+                .raw
+                .get_physical_device_properties2(self.raw, &mut properties);
+            instance
+                .raw
+                .get_physical_device_features2(self.raw, &mut features);
         }
         let int64 = features.features.shader_int64;
 
         self.uuid = properties_1_1.device_uuid;
-        self.driver = properties_1_2.driver_info_as_c_str()?.to_string_lossy().into_owned();
+        self.driver = properties_1_2
+            .driver_info_as_c_str()?
+            .to_string_lossy()
+            .into_owned();
         self.drm_nodes = [
             (drm.has_primary, drm.primary_major, drm.primary_minor),
             (drm.has_render, drm.render_major, drm.render_minor),
@@ -200,12 +243,30 @@ impl Adapter {
         let subgroup_operations = properties_1_1.subgroup_supported_operations;
         self.lacks = [
             (int64 == vk::TRUE, "shaderInt64"),
-            (features_1_2.buffer_device_address == vk::TRUE, "bufferDeviceAddress"),
-            (features_1_2.scalar_block_layout == vk::TRUE, "scalarBlockLayout"),
-            (features_1_2.timeline_semaphore == vk::TRUE, "timeline semaphores"),
-            (subgroup_operations.contains(vk::SubgroupFeatureFlags::ARITHMETIC), "subgroup arithmetic"),
-            (self.limits.max_compute_shared_memory_size >= MIN_SHARED_MEMORY, "32 KiB of shared memory"),
-            (self.limits.max_compute_work_group_invocations >= MIN_INVOCATIONS, "workgroups of 256 invocations"),
+            (
+                features_1_2.buffer_device_address == vk::TRUE,
+                "bufferDeviceAddress",
+            ),
+            (
+                features_1_2.scalar_block_layout == vk::TRUE,
+                "scalarBlockLayout",
+            ),
+            (
+                features_1_2.timeline_semaphore == vk::TRUE,
+                "timeline semaphores",
+            ),
+            (
+                subgroup_operations.contains(vk::SubgroupFeatureFlags::ARITHMETIC),
+                "subgroup arithmetic",
+            ),
+            (
+                self.limits.max_compute_shared_memory_size >= MIN_SHARED_MEMORY,
+                "32 KiB of shared memory",
+            ),
+            (
+                self.limits.max_compute_work_group_invocations >= MIN_INVOCATIONS,
+                "workgroups of 256 invocations",
+            ),
         ]
         .into_iter()
         .find_map(|(met, requirement)| (!met).then_some(requirement));
@@ -234,15 +295,27 @@ mod tests {
             limits: Default::default(),
             kind,
             extensions: Vec::new(),
-            drm_nodes: Vec::from_iter(NODES.get(index).map(|node| std::fs::metadata(node).unwrap().rdev())),
+            drm_nodes: Vec::from_iter(
+                NODES
+                    .get(index)
+                    .map(|node| std::fs::metadata(node).unwrap().rdev()),
+            ),
             lacks: None,
         };
-        [Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU, Kind::CPU].into_iter().enumerate().map(adapter).collect()
+        [Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU, Kind::CPU]
+            .into_iter()
+            .enumerate()
+            .map(adapter)
+            .collect()
     }
 
     #[test]
     fn a_producers_node_or_uuid_outranks_the_best_device() {
-        let index = |choice| Adapter::pick(laptop(), &choice).ok().map(|adapter| adapter.index);
+        let index = |choice| {
+            Adapter::pick(laptop(), &choice)
+                .ok()
+                .map(|adapter| adapter.index)
+        };
         assert_eq!(index(DeviceChoice::Best), Some(1));
         assert_eq!(index(DeviceChoice::DrmNode(NODES[0].into())), Some(0));
         assert_eq!(index(DeviceChoice::Uuid([0; 16])), Some(0));
@@ -253,7 +326,15 @@ mod tests {
     fn only_a_usable_gpu_is_a_rival() {
         let mut adapters = laptop();
         adapters[0].lacks = Some("shaderInt64");
-        assert!(!Adapter::pick(adapters, &DeviceChoice::Best).unwrap().has_rivals);
-        assert!(Adapter::pick(laptop(), &DeviceChoice::Best).unwrap().has_rivals);
+        assert!(
+            !Adapter::pick(adapters, &DeviceChoice::Best)
+                .unwrap()
+                .has_rivals
+        );
+        assert!(
+            Adapter::pick(laptop(), &DeviceChoice::Best)
+                .unwrap()
+                .has_rivals
+        );
     }
 }

@@ -44,34 +44,65 @@ pub(super) struct Piece {
 }
 
 impl Block {
-    fn new(device: &Arc<Device>, kind @ (memory_type, mapped): Kind, size: u64) -> Result<Arc<Self>> {
+    fn new(
+        device: &Arc<Device>,
+        kind @ (memory_type, mapped): Kind,
+        size: u64,
+    ) -> Result<Arc<Self>> {
         let memory = Memory::for_buffers(device, memory_type, size, !mapped)?;
         let map = || {
             // SAFETY: the memory is host-visible and not yet mapped. Freeing it unmaps it.
-            let start = unsafe { device.raw.map_memory(memory.raw, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) };
+            let start = unsafe {
+                device
+                    .raw
+                    .map_memory(memory.raw, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())
+            };
             NonNull::new(start.context("vkMapMemory")?.cast()).context("vkMapMemory gave null")
         };
         let mapping = mapped.then(map).transpose()?;
-        Ok(Arc::new(Self { memory, kind, mapping, unused: Mutex::new(RangeAllocator::new(0..size)) }))
+        Ok(Arc::new(Self {
+            memory,
+            kind,
+            mapping,
+            unused: Mutex::new(RangeAllocator::new(0..size)),
+        }))
     }
 
     fn carve(self: &Arc<Self>, size: u64, alignment: u64) -> Option<Piece> {
-        let range = self.unused.lock().allocate_range_aligned(size, alignment).ok()?;
-        Some(Piece { block: self.clone(), range })
+        let range = self
+            .unused
+            .lock()
+            .allocate_range_aligned(size, alignment)
+            .ok()?;
+        Some(Piece {
+            block: self.clone(),
+            range,
+        })
     }
 }
 
 impl Piece {
     /// Binds a new buffer to memory with the first of `preferences` that it allows. If that asks for host-visible memory, it is mapped.
-    pub fn bind(device: &Arc<Device>, buffer: vk::Buffer, preferences: &[vk::MemoryPropertyFlags]) -> Result<Self> {
+    pub fn bind(
+        device: &Arc<Device>,
+        buffer: vk::Buffer,
+        preferences: &[vk::MemoryPropertyFlags],
+    ) -> Result<Self> {
         // SAFETY: the buffer was created on this device.
         let needs = unsafe { device.raw.get_buffer_memory_requirements(buffer) };
         let mapped = preferences[0].contains(vk::MemoryPropertyFlags::HOST_VISIBLE);
-        let kind = (find_type(device, needs.memory_type_bits, preferences)?, mapped);
+        let kind = (
+            find_type(device, needs.memory_type_bits, preferences)?,
+            mapped,
+        );
         let piece = Self::new(device, kind, needs.size, needs.alignment.max(ALIGNMENT))?;
         // SAFETY: the buffer is unbound, and the piece meets its requirements.
-        unsafe { device.raw.bind_buffer_memory(buffer, piece.block.memory.raw, piece.range.start) }
-            .context("vkBindBufferMemory")?;
+        unsafe {
+            device
+                .raw
+                .bind_buffer_memory(buffer, piece.block.memory.raw, piece.range.start)
+        }
+        .context("vkBindBufferMemory")?;
         Ok(piece)
     }
 
@@ -79,7 +110,11 @@ impl Piece {
         // Held while a block is allocated, so that those who wait share it.
         let mut blocks = device.arena.0.lock();
         blocks.retain(|block| block.strong_count() > 0);
-        let alike: Vec<_> = blocks.iter().filter_map(Weak::upgrade).filter(|block| block.kind == kind).collect();
+        let alike: Vec<_> = blocks
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|block| block.kind == kind)
+            .collect();
         if let Some(piece) = alike.iter().find_map(|block| block.carve(size, alignment)) {
             return Ok(piece);
         }
@@ -89,12 +124,16 @@ impl Piece {
         let roomy = (growth.clamp(BLOCK_BYTES.start, BLOCK_BYTES.end) / pitch).max(1) * pitch;
         let block = Block::new(device, kind, roomy).or_else(|_| Block::new(device, kind, size))?;
         blocks.push(Arc::downgrade(&block));
-        block.carve(size, alignment).context("a new block has no room")
+        block
+            .carve(size, alignment)
+            .context("a new block has no room")
     }
 
     pub fn mapping(&self) -> Option<NonNull<u8>> {
         // SAFETY: the range lies in the block, all of which is mapped.
-        self.block.mapping.map(|start| unsafe { start.add(self.range.start as usize) })
+        self.block
+            .mapping
+            .map(|start| unsafe { start.add(self.range.start as usize) })
     }
 }
 
@@ -113,7 +152,11 @@ mod tests {
     /// One that no other test allocates on.
     fn own_device() -> Result<Arc<Device>> {
         let instance = Arc::new(Instance::new(true)?);
-        Device::create(instance.clone(), Adapter::choose(&instance, &DeviceChoice::Best)?, None)
+        Device::create(
+            instance.clone(),
+            Adapter::choose(&instance, &DeviceChoice::Best)?,
+            None,
+        )
     }
 
     #[test]
@@ -133,7 +176,8 @@ mod tests {
 
     #[test]
     fn buffers_that_come_and_go_never_overlap() -> Result<()> {
-        let (device, mut rng, mut buffers) = (own_device()?, fastrand::Rng::with_seed(1), Vec::new());
+        let (device, mut rng, mut buffers) =
+            (own_device()?, fastrand::Rng::with_seed(1), Vec::new());
         for mark in 0..=u8::MAX {
             let mut buffer = MappedBuffer::new(&device, rng.u64(1..100_000))?;
             buffer.bytes_mut().fill(mark);
@@ -144,7 +188,13 @@ mod tests {
         }
         for (mark, buffer) in &buffers {
             // The device must see the same part as the host.
-            assert!(device.run_and_read(buffer, |_| {})?.bytes().iter().all(|byte| byte == mark));
+            assert!(
+                device
+                    .run_and_read(buffer, |_| {})?
+                    .bytes()
+                    .iter()
+                    .all(|byte| byte == mark)
+            );
         }
         Ok(())
     }

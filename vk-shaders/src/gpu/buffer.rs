@@ -57,14 +57,23 @@ impl Handle {
         families: &[u32],
         external: vk::ExternalMemoryHandleTypeFlags,
     ) -> Result<Self> {
-        let mut external_info = vk::ExternalMemoryBufferCreateInfo::default().handle_types(external);
-        let mut info = vk::BufferCreateInfo::default().size(size).usage(USAGE).push_next(&mut external_info);
+        let mut external_info =
+            vk::ExternalMemoryBufferCreateInfo::default().handle_types(external);
+        let mut info = vk::BufferCreateInfo::default()
+            .size(size)
+            .usage(USAGE)
+            .push_next(&mut external_info);
         if families.len() > 1 {
-            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
+            info = info
+                .sharing_mode(vk::SharingMode::CONCURRENT)
+                .queue_family_indices(families);
         }
         // SAFETY: `info` and its chain outlive the call.
         let raw = unsafe { device.raw.create_buffer(&info, None) }.context("vkCreateBuffer")?;
-        Ok(Self { raw, device: device.clone() })
+        Ok(Self {
+            raw,
+            device: device.clone(),
+        })
     }
 }
 
@@ -107,14 +116,26 @@ impl Buffer {
             ExternalHandle::DmaBuf(_) => ash::ext::external_memory_dma_buf::NAME,
             ExternalHandle::Opaque(..) => ash::khr::external_memory_fd::NAME,
         })?;
-        let query = vk::PhysicalDeviceExternalBufferInfo::default().usage(USAGE).handle_type(external.kind());
+        let query = vk::PhysicalDeviceExternalBufferInfo::default()
+            .usage(USAGE)
+            .handle_type(external.kind());
         let mut answer = vk::ExternalBufferProperties::default();
         // SAFETY: the adapter belongs to this instance.
         unsafe {
-            device.instance.raw.get_physical_device_external_buffer_properties(device.adapter.raw, &query, &mut answer)
+            device
+                .instance
+                .raw
+                .get_physical_device_external_buffer_properties(
+                    device.adapter.raw,
+                    &query,
+                    &mut answer,
+                )
         };
         let features = answer.external_memory_properties.external_memory_features;
-        ensure!(features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE), "the driver imports no such buffers");
+        ensure!(
+            features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE),
+            "the driver imports no such buffers"
+        );
 
         let size = external.size()? / SIZE_GRANULE * SIZE_GRANULE;
         ensure!(size > 0, "the memory is empty");
@@ -127,12 +148,19 @@ impl Buffer {
         let info = vk::BufferDeviceAddressInfo::default().buffer(handle.raw);
         // SAFETY: the buffer is bound to memory that has a device address.
         let address = unsafe { handle.device.raw.get_buffer_device_address(&info) };
-        Self { handle, memory, size, address }
+        Self {
+            handle,
+            memory,
+            size,
+            address,
+        }
     }
 
     /// The fd and size of the dedicated allocation behind a [`Placement::DeviceForExport`] buffer.
     pub fn export(&self) -> Result<(OwnedFd, u64)> {
-        let Backing::Own(memory) = &self.memory else { bail!("the buffer was not made for export") };
+        let Backing::Own(memory) = &self.memory else {
+            bail!("the buffer was not made for export")
+        };
         Ok((memory.export()?, memory.size))
     }
 
@@ -155,8 +183,13 @@ unsafe impl Sync for MappedBuffer {}
 impl MappedBuffer {
     pub fn new(device: &Arc<Device>, size: u64) -> Result<Self> {
         let buffer = Buffer::new(device, size, Placement::Host)?;
-        let Backing::Shared(piece) = &buffer.memory else { bail!("the buffer has memory of its own") };
-        Ok(Self { start: piece.mapping().context("the buffer is not mapped")?, buffer })
+        let Backing::Shared(piece) = &buffer.memory else {
+            bail!("the buffer has memory of its own")
+        };
+        Ok(Self {
+            start: piece.mapping().context("the buffer is not mapped")?,
+            buffer,
+        })
     }
 
     pub fn start(&self) -> NonNull<u8> {

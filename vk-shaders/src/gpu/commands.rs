@@ -30,28 +30,42 @@ pub(crate) struct Commands {
 
 impl Commands {
     pub fn new(device: &Arc<Device>, kind: QueueKind) -> Result<Self> {
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.queue(kind).family);
+        let info =
+            vk::CommandPoolCreateInfo::default().queue_family_index(device.queue(kind).family);
         // SAFETY: the family is one of the device's.
-        let pool = unsafe { device.raw.create_command_pool(&info, None) }.context("vkCreateCommandPool")?;
-        let mut commands =
-            Self { raw: vk::CommandBuffer::null(), kind, pool, bound: vk::Pipeline::null(), device: device.clone() };
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        let pool = unsafe { device.raw.create_command_pool(&info, None) }
+            .context("vkCreateCommandPool")?;
+        let mut commands = Self {
+            raw: vk::CommandBuffer::null(),
+            kind,
+            pool,
+            bound: vk::Pipeline::null(),
+            device: device.clone(),
+        };
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(pool)
+            .command_buffer_count(1);
         // SAFETY: the pool is ours alone.
-        commands.raw = unsafe { device.raw.allocate_command_buffers(&info) }.context("vkAllocateCommandBuffers")?[0];
+        commands.raw = unsafe { device.raw.allocate_command_buffers(&info) }
+            .context("vkAllocateCommandBuffers")?[0];
         Ok(commands)
     }
 
     /// Starts a recording. The last submission must have finished.
     pub fn begin(&mut self) -> Result<()> {
         self.bound = vk::Pipeline::null();
-        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the pool is ours alone, and idle.
         unsafe {
             self.device
                 .raw
                 .reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())
                 .context("vkResetCommandPool")?;
-            self.device.raw.begin_command_buffer(self.raw, &info).context("vkBeginCommandBuffer")
+            self.device
+                .raw
+                .begin_command_buffer(self.raw, &info)
+                .context("vkBeginCommandBuffer")
         }
     }
 
@@ -75,7 +89,13 @@ impl Commands {
             if std::mem::replace(&mut self.bound, kernel.pipeline) != kernel.pipeline {
                 device.cmd_bind_pipeline(self.raw, vk::PipelineBindPoint::COMPUTE, kernel.pipeline);
             }
-            device.cmd_push_constants(self.raw, layout, vk::ShaderStageFlags::COMPUTE, 0, &constants[..length]);
+            device.cmd_push_constants(
+                self.raw,
+                layout,
+                vk::ShaderStageFlags::COMPUTE,
+                0,
+                &constants[..length],
+            );
             device.cmd_dispatch(self.raw, x, y, z);
         }
     }
@@ -90,11 +110,18 @@ impl Commands {
 
     /// Makes earlier copies visible to the host.
     pub fn host_barrier(&mut self) {
-        self.memory_barrier(Stage::TRANSFER, Stage::HOST, Access::TRANSFER_WRITE, Access::HOST_READ);
+        self.memory_barrier(
+            Stage::TRANSFER,
+            Stage::HOST,
+            Access::TRANSFER_WRITE,
+            Access::HOST_READ,
+        );
     }
 
     fn memory_barrier(&mut self, before: Stage, after: Stage, written: Access, accessed: Access) {
-        let barriers = [vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(accessed)];
+        let barriers = [vk::MemoryBarrier::default()
+            .src_access_mask(written)
+            .dst_access_mask(accessed)];
         // SAFETY: recording.
         unsafe {
             self.device.raw.cmd_pipeline_barrier(
@@ -120,12 +147,26 @@ impl Commands {
 
     fn hand_over(&mut self, resources: &[Foreign], to_us: bool) {
         let ours = self.device.queue(self.kind).family;
-        let other_driver = match self.device.adapter.supports(ash::ext::queue_family_foreign::NAME) {
+        let other_driver = match self
+            .device
+            .adapter
+            .supports(ash::ext::queue_family_foreign::NAME)
+        {
             true => vk::QUEUE_FAMILY_FOREIGN_EXT,
             false => vk::QUEUE_FAMILY_EXTERNAL,
         };
-        let families = |theirs| if to_us { (theirs, ours) } else { (ours, theirs) };
-        let access = if to_us { Access::SHADER_READ | Access::TRANSFER_READ } else { Access::empty() };
+        let families = |theirs| {
+            if to_us {
+                (theirs, ours)
+            } else {
+                (ours, theirs)
+            }
+        };
+        let access = if to_us {
+            Access::SHADER_READ | Access::TRANSFER_READ
+        } else {
+            Access::empty()
+        };
         let mut buffers: Vec<vk::BufferMemoryBarrier> = Vec::new();
         let mut images: Vec<vk::ImageMemoryBarrier> = Vec::new();
         for &resource in resources {
@@ -147,7 +188,10 @@ impl Commands {
                     vk::ImageMemoryBarrier::default()
                         .image(image.raw)
                         .subresource_range(
-                            vk::ImageSubresourceRange::default().aspect_mask(COLOUR).level_count(1).layer_count(1),
+                            vk::ImageSubresourceRange::default()
+                                .aspect_mask(COLOUR)
+                                .level_count(1)
+                                .layer_count(1),
                         )
                         .old_layout(vk::ImageLayout::GENERAL)
                         .new_layout(vk::ImageLayout::GENERAL)
@@ -163,7 +207,11 @@ impl Commands {
         images.sort_unstable_by_key(|barrier| barrier.image);
         images.dedup_by_key(|barrier| barrier.image);
         let work = Stage::COMPUTE_SHADER | Stage::TRANSFER;
-        let (before, after) = if to_us { (Stage::TOP_OF_PIPE, work) } else { (work, Stage::BOTTOM_OF_PIPE) };
+        let (before, after) = if to_us {
+            (Stage::TOP_OF_PIPE, work)
+        } else {
+            (work, Stage::BOTTOM_OF_PIPE)
+        };
         if !resources.is_empty() {
             // SAFETY: recording, and every resource was created as external.
             unsafe {
@@ -183,7 +231,11 @@ impl Commands {
     pub fn zero(&mut self, buffer: &Buffer, bytes: u64) {
         assert!(bytes <= buffer.size);
         // SAFETY: recording, and in bounds.
-        unsafe { self.device.raw.cmd_fill_buffer(self.raw, buffer.raw(), 0, bytes, 0) }
+        unsafe {
+            self.device
+                .raw
+                .cmd_fill_buffer(self.raw, buffer.raw(), 0, bytes, 0)
+        }
     }
 
     /// Writes data that travels inside the command buffer: a multiple of 4 bytes.
@@ -192,28 +244,65 @@ impl Commands {
         assert!(data.len() as u64 <= buffer.size);
         for (index, part) in data.chunks(LARGEST_UPDATE).enumerate() {
             // SAFETY: recording, and in bounds.
-            unsafe { self.device.raw.cmd_update_buffer(self.raw, buffer.raw(), (index * LARGEST_UPDATE) as u64, part) }
+            unsafe {
+                self.device.raw.cmd_update_buffer(
+                    self.raw,
+                    buffer.raw(),
+                    (index * LARGEST_UPDATE) as u64,
+                    part,
+                )
+            }
         }
     }
 
     pub fn copy(&mut self, source: &Buffer, bytes: Range<u64>, target: &Buffer, offset: u64) {
         let size = bytes.end - bytes.start;
         assert!(bytes.end <= source.size && offset + size <= target.size);
-        let regions = [vk::BufferCopy { src_offset: bytes.start, dst_offset: offset, size }];
+        let regions = [vk::BufferCopy {
+            src_offset: bytes.start,
+            dst_offset: offset,
+            size,
+        }];
         // SAFETY: recording, and in bounds.
-        unsafe { self.device.raw.cmd_copy_buffer(self.raw, source.raw(), target.raw(), &regions) }
+        unsafe {
+            self.device
+                .raw
+                .cmd_copy_buffer(self.raw, source.raw(), target.raw(), &regions)
+        }
     }
 
     /// Copies whole rows of an image into a buffer, `stride` bytes apart.
-    pub fn copy_rows(&mut self, image: &ForeignImage, rows: Range<u32>, target: &Buffer, offset: u64, stride: u32) {
+    pub fn copy_rows(
+        &mut self,
+        image: &ForeignImage,
+        rows: Range<u32>,
+        target: &Buffer,
+        offset: u64,
+        stride: u32,
+    ) {
         let height = rows.end - rows.start;
-        assert!(rows.end <= image.plane.height && offset + u64::from(height) * u64::from(stride) <= target.size);
+        assert!(
+            rows.end <= image.plane.height
+                && offset + u64::from(height) * u64::from(stride) <= target.size
+        );
         let regions = [vk::BufferImageCopy::default()
             .buffer_offset(offset)
             .buffer_row_length(stride / image.plane.texel.bytes())
-            .image_subresource(vk::ImageSubresourceLayers::default().aspect_mask(COLOUR).layer_count(1))
-            .image_offset(vk::Offset3D { x: 0, y: rows.start as i32, z: 0 })
-            .image_extent(vk::Extent3D { width: image.plane.width, height, depth: 1 })];
+            .image_subresource(
+                vk::ImageSubresourceLayers::default()
+                    .aspect_mask(COLOUR)
+                    .layer_count(1),
+            )
+            .image_offset(vk::Offset3D {
+                x: 0,
+                y: rows.start as i32,
+                z: 0,
+            })
+            .image_extent(vk::Extent3D {
+                width: image.plane.width,
+                height,
+                depth: 1,
+            })];
         // SAFETY: recording, in bounds, and the image is kept in the GENERAL layout.
         unsafe {
             self.device.raw.cmd_copy_image_to_buffer(

@@ -39,7 +39,9 @@ static FIRST_INSTANCE: OnceLock<Arc<Instance>> = OnceLock::new();
 /// Changes with the code of any kernel.
 static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
-    include!(concat!(env!("OUT_DIR"), "/kernels.rs")).iter().for_each(|kernel| kernel.bytes.hash(&mut hasher));
+    include!(concat!(env!("OUT_DIR"), "/kernels.rs"))
+        .iter()
+        .for_each(|kernel| kernel.bytes.hash(&mut hasher));
     hasher.finish()
 });
 
@@ -78,14 +80,21 @@ impl Device {
     pub fn open(choice: &DeviceChoice) -> Result<Arc<Self>> {
         let mut open = OPEN_DEVICES.lock();
         open.retain(|device| device.strong_count() > 0);
-        let devices: Vec<_> = open.iter().filter_map(Weak::upgrade).filter(|device| !device.is_lost()).collect();
+        let devices: Vec<_> = open
+            .iter()
+            .filter_map(Weak::upgrade)
+            .filter(|device| !device.is_lost())
+            .collect();
         let instance = match devices.first() {
             Some(device) => device.instance.clone(),
             None => Arc::new(Instance::new(Instance::validation_requested())?),
         };
         FIRST_INSTANCE.get_or_init(|| instance.clone());
         let adapter = Adapter::choose(&instance, choice)?;
-        if let Some(device) = devices.into_iter().find(|device| device.adapter.index == adapter.index) {
+        if let Some(device) = devices
+            .into_iter()
+            .find(|device| device.adapter.index == adapter.index)
+        {
             return Ok(device);
         }
         let device = Self::create(instance, adapter, KernelCache::default_folder())?;
@@ -102,15 +111,22 @@ impl Device {
         let (properties, families, memory) = unsafe {
             (
                 instance.raw.get_physical_device_properties(adapter.raw),
-                instance.raw.get_physical_device_queue_family_properties(adapter.raw),
-                instance.raw.get_physical_device_memory_properties(adapter.raw),
+                instance
+                    .raw
+                    .get_physical_device_queue_family_properties(adapter.raw),
+                instance
+                    .raw
+                    .get_physical_device_memory_properties(adapter.raw),
             )
         };
-        let chosen = queues::choose(&families).with_context(|| format!("{} has no compute queue", adapter.name))?;
+        let chosen = queues::choose(&families)
+            .with_context(|| format!("{} has no compute queue", adapter.name))?;
         let offers_matrices = matrices::are_offered(&instance, &adapter);
         let raw = create_raw(&instance, &adapter, &chosen, offers_matrices)?;
         // SAFETY: the device was just created with these requests.
-        let queues = chosen.iter().map(|request| unsafe { Queue::new(&raw, request) });
+        let queues = chosen
+            .iter()
+            .map(|request| unsafe { Queue::new(&raw, request) });
         let mut device = Self {
             queues: queues.collect(),
             adapter,
@@ -120,7 +136,11 @@ impl Device {
             arena: Arena::default(),
             device_bytes: AtomicU64::new(0),
             idle_timelines: Mutex::default(),
-            byte_matrices: if offers_matrices { OnceLock::new() } else { false.into() },
+            byte_matrices: if offers_matrices {
+                OnceLock::new()
+            } else {
+                false.into()
+            },
             loss: OnceLock::new(),
             checks_passed: Mutex::default(),
             instance,
@@ -141,7 +161,9 @@ impl Device {
 
     /// Fails, with the cause, if it [is lost](Self::is_lost).
     pub fn check_loss(&self) -> Result<()> {
-        self.loss.get().map_or(Ok(()), |loss| Err(loss.clone().into()))
+        self.loss
+            .get()
+            .map_or(Ok(()), |loss| Err(loss.clone().into()))
     }
 
     /// Whether `error` goes back to a Vulkan call, and not to what was asked for.
@@ -152,7 +174,8 @@ impl Device {
     /// Names the `call` that failed, and takes note if the device is lost.
     pub(super) fn watch<T>(&self, result: Result<T, vk::Result>, call: &'static str) -> Result<T> {
         if let Err(vk::Result::ERROR_DEVICE_LOST) = result {
-            self.loss.get_or_init(|| Loss(format!("{} was lost in {call}", self.adapter.name)));
+            self.loss
+                .get_or_init(|| Loss(format!("{} was lost in {call}", self.adapter.name)));
             self.check_loss()?;
         }
         result.context(call)
@@ -165,15 +188,25 @@ impl Device {
     }
 
     /// Runs `check`, unless this kind of device has passed it before with the same driver and kernels.
-    pub fn check_once(&self, name: &'static str, variant: u32, check: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn check_once(
+        &self,
+        name: &'static str,
+        variant: u32,
+        check: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         if self.checks_passed.lock().contains(&(name, variant)) {
             return Ok(());
         }
         let is_portable = !matrices::are_offered(&self.instance, &self.adapter);
         let file = self.pipelines.cache.as_ref();
-        let file = file.map(|cache| cache.file(Spirv { name, bytes: &[] }, &[variant, is_portable.into()]));
+        let file = file
+            .map(|cache| cache.file(Spirv { name, bytes: &[] }, &[variant, is_portable.into()]));
         let kernels = KERNEL_SET.to_le_bytes();
-        if file.as_ref().and_then(CacheFile::load).is_none_or(|passed| passed != kernels) {
+        if file
+            .as_ref()
+            .and_then(CacheFile::load)
+            .is_none_or(|passed| passed != kernels)
+        {
             check()?;
             // A cache that cannot be written costs only time.
             let _ = file.map(|file| file.store(&kernels));
@@ -198,12 +231,19 @@ impl Device {
 
     /// Whether kernels may use matrix.glsl. Each that does has a portable twin.
     pub(crate) fn multiplies_byte_matrices(self: &Arc<Self>) -> bool {
-        *self.byte_matrices.get_or_init(|| matrices::are_arranged_as_expected(self).unwrap_or(false))
+        *self
+            .byte_matrices
+            .get_or_init(|| matrices::are_arranged_as_expected(self).unwrap_or(false))
     }
 
     pub(super) fn require(&self, extension: &CStr) -> Result<()> {
         let supported = self.adapter.supports(extension);
-        anyhow::ensure!(supported, "{} lacks {}", self.adapter.name, extension.to_string_lossy());
+        anyhow::ensure!(
+            supported,
+            "{} lacks {}",
+            self.adapter.name,
+            extension.to_string_lossy()
+        );
         Ok(())
     }
 
@@ -220,11 +260,18 @@ impl Device {
 
     /// Ends the recording and runs it after `waits`. `done` is reached when it has finished.
     /// Submissions keep their order only if they signal the same timeline.
-    pub(crate) fn submit(&self, commands: &mut Commands, waits: &[&Milestone], done: &Milestone) -> Result<()> {
+    pub(crate) fn submit(
+        &self,
+        commands: &mut Commands,
+        waits: &[&Milestone],
+        done: &Milestone,
+    ) -> Result<()> {
         self.check_loss()?;
         let buffers = [commands.end()?];
-        let (wait_semaphores, wait_values): (Vec<_>, Vec<_>) =
-            waits.iter().map(|wait| (wait.timeline.raw, wait.value)).unzip();
+        let (wait_semaphores, wait_values): (Vec<_>, Vec<_>) = waits
+            .iter()
+            .map(|wait| (wait.timeline.raw, wait.value))
+            .unzip();
         let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; waits.len()];
         let (signal_semaphores, signal_values) = ([done.timeline.raw], [done.value]);
         let mut values = vk::TimelineSemaphoreSubmitInfo::default()
@@ -238,7 +285,10 @@ impl Device {
             .push_next(&mut values);
         let queue = self.queue(commands.kind).lock_for(&done.timeline);
         // SAFETY: the queue is locked, and the caller keeps what the commands use until `done`.
-        self.watch(unsafe { self.raw.queue_submit(*queue, &[info], vk::Fence::null()) }, "vkQueueSubmit")
+        self.watch(
+            unsafe { self.raw.queue_submit(*queue, &[info], vk::Fence::null()) },
+            "vkQueueSubmit",
+        )
     }
 
     /// Runs what `record` records, waits for it, and returns a copy of `output`.
@@ -247,7 +297,10 @@ impl Device {
         output: &Buffer,
         record: impl FnOnce(&mut Commands),
     ) -> Result<MappedBuffer> {
-        let (mut commands, copy) = (Commands::new(self, QueueKind::Compute)?, MappedBuffer::new(self, output.size)?);
+        let (mut commands, copy) = (
+            Commands::new(self, QueueKind::Compute)?,
+            MappedBuffer::new(self, output.size)?,
+        );
         commands.begin()?;
         record(&mut commands);
         commands.barrier();
@@ -274,11 +327,22 @@ fn create_raw(
 ) -> Result<ash::Device> {
     let queue_infos: Vec<_> = queues.iter().map(Request::info).collect();
     let short_integers = matrices::has_short_integers(instance, adapter);
-    let mut extensions: Vec<_> =
-        OPTIONAL_EXTENSIONS.iter().filter(|name| adapter.supports(name)).map(|name| name.as_ptr()).collect();
-    extensions.extend(matrices::EXTENSIONS.iter().filter(|_| offers_matrices).map(|name| name.as_ptr()));
-    let features = vk::PhysicalDeviceFeatures::default().shader_int64(true).shader_int16(short_integers);
-    let mut features_1_1 = vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(short_integers);
+    let mut extensions: Vec<_> = OPTIONAL_EXTENSIONS
+        .iter()
+        .filter(|name| adapter.supports(name))
+        .map(|name| name.as_ptr())
+        .collect();
+    extensions.extend(
+        matrices::EXTENSIONS
+            .iter()
+            .filter(|_| offers_matrices)
+            .map(|name| name.as_ptr()),
+    );
+    let features = vk::PhysicalDeviceFeatures::default()
+        .shader_int64(true)
+        .shader_int16(short_integers);
+    let mut features_1_1 =
+        vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(short_integers);
     let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default()
         .buffer_device_address(true)
         .host_query_reset(true)
@@ -287,8 +351,10 @@ fn create_raw(
         .shader_int8(offers_matrices)
         .vulkan_memory_model(offers_matrices)
         .vulkan_memory_model_device_scope(offers_matrices);
-    let mut matrix_features = vk::PhysicalDeviceCooperativeMatrixFeaturesNV::default().cooperative_matrix(true);
-    let mut subgroup_features = vk::PhysicalDeviceSubgroupSizeControlFeatures::default().compute_full_subgroups(true);
+    let mut matrix_features =
+        vk::PhysicalDeviceCooperativeMatrixFeaturesNV::default().cooperative_matrix(true);
+    let mut subgroup_features =
+        vk::PhysicalDeviceSubgroupSizeControlFeatures::default().compute_full_subgroups(true);
     let mut info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queue_infos)
         .enabled_extension_names(&extensions)
@@ -296,7 +362,9 @@ fn create_raw(
         .push_next(&mut features_1_1)
         .push_next(&mut features_1_2);
     if offers_matrices {
-        info = info.push_next(&mut matrix_features).push_next(&mut subgroup_features);
+        info = info
+            .push_next(&mut matrix_features)
+            .push_next(&mut subgroup_features);
     }
     // SAFETY: every feature was confirmed, and the extensions were filtered.
     unsafe { instance.raw.create_device(adapter.raw, &info, None) }.context("vkCreateDevice")
@@ -333,10 +401,19 @@ mod tests {
             device.check_validation()
         };
         compile(home.path())?;
-        let file = home.path().read_dir()?.next().context("nothing was stored")??.path();
+        let file = home
+            .path()
+            .read_dir()?
+            .next()
+            .context("nothing was stored")??
+            .path();
         let stored = file.metadata()?;
         compile(home.path())?;
-        assert_eq!(file.metadata()?.ino(), stored.ino(), "a sound file is used, not replaced");
+        assert_eq!(
+            file.metadata()?.ino(),
+            stored.ino(),
+            "a sound file is used, not replaced"
+        );
 
         let rubbish = vec![0xa5; stored.len() as usize];
         std::fs::write(&file, &rubbish)?;
@@ -350,7 +427,11 @@ mod tests {
     #[test]
     fn validation_reports_a_missing_barrier() -> Result<()> {
         let instance = Arc::new(Instance::new(true)?);
-        let device = Device::create(instance.clone(), Adapter::choose(&instance, &DeviceChoice::Best)?, None)?;
+        let device = Device::create(
+            instance.clone(),
+            Adapter::choose(&instance, &DeviceChoice::Best)?,
+            None,
+        )?;
         let buffer = Buffer::new(&device, 64, Placement::Device)?;
         let mut commands = Commands::new(&device, QueueKind::Compute)?;
         commands.begin()?;
@@ -359,7 +440,14 @@ mod tests {
         commands.zero(&buffer, 64);
         device.check_validation()?;
         commands.zero(&buffer, 64);
-        assert!(device.check_validation().unwrap_err().to_string().replace('_', "-").contains("WRITE-AFTER-WRITE"));
+        assert!(
+            device
+                .check_validation()
+                .unwrap_err()
+                .to_string()
+                .replace('_', "-")
+                .contains("WRITE-AFTER-WRITE")
+        );
         Ok(())
     }
 }

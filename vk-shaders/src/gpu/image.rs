@@ -35,7 +35,11 @@ impl Texel {
 
     /// The modifiers under which the device imports such images from this many memory planes.
     pub fn importable_modifiers(self, device: &Device, memory_planes: usize) -> Vec<u64> {
-        if !device.imports_dma_bufs() || !device.adapter.supports(ash::ext::image_drm_format_modifier::NAME) {
+        if !device.imports_dma_bufs()
+            || !device
+                .adapter
+                .supports(ash::ext::image_drm_format_modifier::NAME)
+        {
             return Vec::new();
         }
         let list = |found: &mut [vk::DrmFormatModifierPropertiesEXT]| {
@@ -59,7 +63,11 @@ impl Texel {
         found
             .iter()
             .filter(|found| found.drm_format_modifier_plane_count as usize == memory_planes)
-            .filter(|found| found.drm_format_modifier_tiling_features.contains(vk::FormatFeatureFlags::TRANSFER_SRC))
+            .filter(|found| {
+                found
+                    .drm_format_modifier_tiling_features
+                    .contains(vk::FormatFeatureFlags::TRANSFER_SRC)
+            })
             .map(|found| found.drm_format_modifier)
             .filter(|&modifier| self.is_importable(device, modifier))
             .collect()
@@ -67,8 +75,10 @@ impl Texel {
 
     /// Drivers list modifiers that they cannot import; only this query is to be trusted.
     fn is_importable(self, device: &Device, modifier: u64) -> bool {
-        let mut tiling = vk::PhysicalDeviceImageDrmFormatModifierInfoEXT::default().drm_format_modifier(modifier);
-        let mut external = vk::PhysicalDeviceExternalImageFormatInfo::default().handle_type(DMA_BUF);
+        let mut tiling = vk::PhysicalDeviceImageDrmFormatModifierInfoEXT::default()
+            .drm_format_modifier(modifier);
+        let mut external =
+            vk::PhysicalDeviceExternalImageFormatInfo::default().handle_type(DMA_BUF);
         let query = vk::PhysicalDeviceImageFormatInfo2::default()
             .format(self.format())
             .ty(vk::ImageType::TYPE_2D)
@@ -80,11 +90,14 @@ impl Texel {
         let mut properties = vk::ImageFormatProperties2::default().push_next(&mut answer);
         // SAFETY: both extensions are supported, and the chains outlive the call.
         let supported = unsafe {
-            device.instance.raw.get_physical_device_image_format_properties2(
-                device.adapter.raw,
-                &query,
-                &mut properties,
-            )
+            device
+                .instance
+                .raw
+                .get_physical_device_image_format_properties2(
+                    device.adapter.raw,
+                    &query,
+                    &mut properties,
+                )
         };
         let features = answer.external_memory_properties.external_memory_features;
         supported.is_ok() && features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
@@ -125,19 +138,46 @@ pub(crate) struct ForeignImage {
 }
 
 impl ForeignImage {
-    pub fn import(device: &Arc<Device>, fd: BorrowedFd, plane: ImagePlane, tiling: &Tiling) -> Result<Self> {
+    pub fn import(
+        device: &Arc<Device>,
+        fd: BorrowedFd,
+        plane: ImagePlane,
+        tiling: &Tiling,
+    ) -> Result<Self> {
         device.require(ash::ext::external_memory_dma_buf::NAME)?;
-        let Tiling { modifier, pixels, auxiliary } = tiling;
+        let Tiling {
+            modifier,
+            pixels,
+            auxiliary,
+        } = tiling;
         ensure!(
-            plane.texel.importable_modifiers(device, 1 + auxiliary.len()).contains(modifier),
+            plane
+                .texel
+                .importable_modifiers(device, 1 + auxiliary.len())
+                .contains(modifier),
             "{} cannot import modifier {modifier:#018x}{}",
             device.adapter.name,
-            if auxiliary.is_empty() { "" } else { " with its auxiliary planes" }
+            if auxiliary.is_empty() {
+                ""
+            } else {
+                " with its auxiliary planes"
+            }
         );
         let largest = device.adapter.limits.max_image_dimension2_d;
-        ensure!(plane.width.max(plane.height) <= largest, "images may be at most {largest} wide or high");
-        ensure!(pixels.stride.is_multiple_of(plane.texel.bytes().into()), "stride {} splits a texel", pixels.stride);
-        let layout = |part: &MemoryPlane| vk::SubresourceLayout::default().offset(part.offset).row_pitch(part.stride);
+        ensure!(
+            plane.width.max(plane.height) <= largest,
+            "images may be at most {largest} wide or high"
+        );
+        ensure!(
+            pixels.stride.is_multiple_of(plane.texel.bytes().into()),
+            "stride {} splits a texel",
+            pixels.stride
+        );
+        let layout = |part: &MemoryPlane| {
+            vk::SubresourceLayout::default()
+                .offset(part.offset)
+                .row_pitch(part.stride)
+        };
         let layouts: Vec<_> = [pixels].into_iter().chain(auxiliary).map(layout).collect();
         let mut explicit = vk::ImageDrmFormatModifierExplicitCreateInfoEXT::default()
             .drm_format_modifier(*modifier)
@@ -146,7 +186,11 @@ impl ForeignImage {
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(plane.texel.format())
-            .extent(vk::Extent3D { width: plane.width, height: plane.height, depth: 1 })
+            .extent(vk::Extent3D {
+                width: plane.width,
+                height: plane.height,
+                depth: 1,
+            })
             .mip_levels(1)
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
@@ -157,8 +201,17 @@ impl ForeignImage {
         // SAFETY: the driver has just confirmed this format, usage and modifier.
         let raw = unsafe { device.raw.create_image(&info, None) }
             .with_context(|| format!("vkCreateImage for {plane:?}, {tiling:?}"))?;
-        let mut image = Self { raw, plane, memory: None, device: device.clone() };
-        image.memory = Some(Memory::import(device, Resource::Image(raw), ExternalHandle::DmaBuf(fd))?);
+        let mut image = Self {
+            raw,
+            plane,
+            memory: None,
+            device: device.clone(),
+        };
+        image.memory = Some(Memory::import(
+            device,
+            Resource::Image(raw),
+            ExternalHandle::DmaBuf(fd),
+        )?);
         Ok(image)
     }
 }

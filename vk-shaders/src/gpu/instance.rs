@@ -25,32 +25,51 @@ pub(super) struct Instance {
 
 impl Instance {
     pub fn validation_requested() -> bool {
-        std::env::var_os("VMAFCOMPARE_VALIDATE").is_some_and(|value| !value.is_empty() && value != "0")
+        std::env::var_os("VMAFCOMPARE_VALIDATE")
+            .is_some_and(|value| !value.is_empty() && value != "0")
     }
 
     pub fn new(validate: bool) -> Result<Self> {
         // SAFETY: the system's Vulkan loader is trusted to be one, and outlives the instance.
         let loader = unsafe { ash::Entry::load() }.context("the Vulkan loader is not installed")?;
-        let application = vk::ApplicationInfo::default().engine_name(c"vmafcompare").api_version(vk::API_VERSION_1_2);
-        let (layers, extensions) =
-            ([VALIDATION_LAYER.as_ptr()], [debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
-        let mut checks = vk::ValidationFeaturesEXT::default()
-            .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+        let application = vk::ApplicationInfo::default()
+            .engine_name(c"vmafcompare")
+            .api_version(vk::API_VERSION_1_2);
+        let (layers, extensions) = (
+            [VALIDATION_LAYER.as_ptr()],
+            [
+                debug_utils::NAME.as_ptr(),
+                ash::ext::validation_features::NAME.as_ptr(),
+            ],
+        );
+        let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&[
+            vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION,
+        ]);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         if validate {
-            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions).push_next(&mut checks);
+            info = info
+                .enabled_layer_names(&layers)
+                .enabled_extension_names(&extensions)
+                .push_next(&mut checks);
         }
         // SAFETY: `info` and everything it points to outlive the call.
         let raw = match unsafe { loader.create_instance(&info, None) } {
             Ok(raw) => raw,
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) => {
-                bail!("VMAFCOMPARE_VALIDATE is set, but the Vulkan validation layer is not installed")
+                bail!(
+                    "VMAFCOMPARE_VALIDATE is set, but the Vulkan validation layer is not installed"
+                )
             }
             Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => bail!("no Vulkan driver is installed"),
             Err(error) => return Err(error).context("vkCreateInstance"),
         };
         let utils = validate.then(|| debug_utils::Instance::new(&loader, &raw));
-        let mut instance = Self { raw, messenger: None, complaint: Box::default(), loader };
+        let mut instance = Self {
+            raw,
+            messenger: None,
+            complaint: Box::default(),
+            loader,
+        };
         if let Some(utils) = utils {
             instance.listen(utils)?;
         }
@@ -65,8 +84,8 @@ impl Instance {
             .pfn_user_callback(Some(record_complaint))
             .user_data(std::ptr::from_ref(&*self.complaint).cast_mut().cast());
         // SAFETY: the boxed complaint stays in place until `drop` has destroyed the messenger.
-        let messenger =
-            unsafe { utils.create_debug_utils_messenger(&info, None) }.context("vkCreateDebugUtilsMessengerEXT")?;
+        let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) }
+            .context("vkCreateDebugUtilsMessengerEXT")?;
         self.messenger = Some((utils, messenger));
         Ok(())
     }
@@ -87,8 +106,13 @@ unsafe extern "system" fn record_complaint(
     complaint: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and the pointer that `listen` registered.
-    let (rule, text, complaint) =
-        unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str(), &*complaint.cast::<Complaint>()) };
+    let (rule, text, complaint) = unsafe {
+        (
+            (*data).message_id_name_as_c_str(),
+            (*data).message_as_c_str(),
+            &*complaint.cast::<Complaint>(),
+        )
+    };
     if rule == Some(RULE_FOR_OWN_FDS) {
         return vk::FALSE;
     }

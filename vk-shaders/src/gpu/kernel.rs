@@ -36,13 +36,19 @@ impl Spirv {
 fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
     const HEADER_WORDS: usize = 5;
     const OP_CAPABILITY: u32 = 2 << 16 | 17;
-    words[HEADER_WORDS..].chunks(2).take_while(|pair| pair[0] == OP_CAPABILITY).map(|pair| pair[1])
+    words[HEADER_WORDS..]
+        .chunks(2)
+        .take_while(|pair| pair[0] == OP_CAPABILITY)
+        .map(|pair| pair[1])
 }
 
 /// The kernel at this path under `src/`, without its extension.
 macro_rules! spirv {
     ($path:literal) => {
-        $crate::gpu::Spirv { name: $path, bytes: include_bytes!(concat!(env!("OUT_DIR"), "/", $path, ".spv")) }
+        $crate::gpu::Spirv {
+            name: $path,
+            bytes: include_bytes!(concat!(env!("OUT_DIR"), "/", $path, ".spv")),
+        }
     };
 }
 pub(crate) use spirv;
@@ -65,7 +71,8 @@ impl Pipelines {
             .size(PUSH_CONSTANT_BYTES as u32)];
         let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
         // SAFETY: `info` outlives the call.
-        self.layout = unsafe { device.create_pipeline_layout(&info, None) }.context("vkCreatePipelineLayout")?;
+        self.layout = unsafe { device.create_pipeline_layout(&info, None) }
+            .context("vkCreatePipelineLayout")?;
         Ok(())
     }
 
@@ -91,18 +98,35 @@ pub(crate) struct Kernel {
 impl Kernel {
     /// `constants` gives the kernel's specialisation constants, in the order of their ids.
     pub fn new(device: &Arc<Device>, spirv: Spirv, constants: &[u32]) -> Result<Self> {
-        let slot = device.pipelines.compiled.lock().entry((spirv.name, constants.to_vec())).or_default().clone();
+        let slot = device
+            .pipelines
+            .compiled
+            .lock()
+            .entry((spirv.name, constants.to_vec()))
+            .or_default()
+            .clone();
         let mut pipeline = slot.lock();
         if pipeline.is_null() {
-            let file = device.pipelines.cache.as_ref().map(|cache| cache.file(spirv, constants));
-            *pipeline =
-                compile_through(file, device, spirv, constants).with_context(|| format!("compiling {}", spirv.name))?;
+            let file = device
+                .pipelines
+                .cache
+                .as_ref()
+                .map(|cache| cache.file(spirv, constants));
+            *pipeline = compile_through(file, device, spirv, constants)
+                .with_context(|| format!("compiling {}", spirv.name))?;
         }
-        Ok(Self { pipeline: *pipeline, code_bytes: spirv.bytes.len(), _device: device.clone() })
+        Ok(Self {
+            pipeline: *pipeline,
+            code_bytes: spirv.bytes.len(),
+            _device: device.clone(),
+        })
     }
 
     /// Like [`Self::new`] for each, but on threads: large kernels take a second each to compile.
-    pub fn several<const N: usize>(device: &Arc<Device>, kernels: [(Spirv, &[u32]); N]) -> Result<Vec<Self>> {
+    pub fn several<const N: usize>(
+        device: &Arc<Device>,
+        kernels: [(Spirv, &[u32]); N],
+    ) -> Result<Vec<Self>> {
         thread::scope(|scope| {
             let start = |(spirv, constants)| {
                 thread::Builder::new()
@@ -111,7 +135,10 @@ impl Kernel {
                     .spawn_scoped(scope, move || Self::new(device, spirv, constants))
             };
             let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
-                thread.context("cannot start a thread")?.join().unwrap_or_else(|panic| resume_unwind(panic))
+                thread
+                    .context("cannot start a thread")?
+                    .join()
+                    .unwrap_or_else(|panic| resume_unwind(panic))
             };
             kernels.map(start).into_iter().map(finish).collect()
         })
@@ -119,11 +146,18 @@ impl Kernel {
 }
 
 /// A cache that cannot be read or written costs only time.
-fn compile_through(file: Option<CacheFile>, device: &Device, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipeline> {
+fn compile_through(
+    file: Option<CacheFile>,
+    device: &Device,
+    spirv: Spirv,
+    constants: &[u32],
+) -> Result<vk::Pipeline> {
     let stored = file.as_ref().and_then(CacheFile::load);
-    let info = vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
+    let info =
+        vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
     // SAFETY: the seal shows that this driver wrote the data.
-    let cache = unsafe { device.raw.create_pipeline_cache(&info, None) }.context("vkCreatePipelineCache")?;
+    let cache = unsafe { device.raw.create_pipeline_cache(&info, None) }
+        .context("vkCreatePipelineCache")?;
     let pipeline = compile(device, cache, spirv, constants);
     if let Some(file) = file.filter(|_| stored.is_none() && pipeline.is_ok()) {
         // SAFETY: the cache is valid.
@@ -134,7 +168,12 @@ fn compile_through(file: Option<CacheFile>, device: &Device, spirv: Spirv, const
     pipeline
 }
 
-fn compile(device: &Device, cache: vk::PipelineCache, spirv: Spirv, constants: &[u32]) -> Result<vk::Pipeline> {
+fn compile(
+    device: &Device,
+    cache: vk::PipelineCache,
+    spirv: Spirv,
+    constants: &[u32],
+) -> Result<vk::Pipeline> {
     const COOPERATIVE_MATRIX: u32 = 5357;
     let code = spirv.words()?;
     let flags = match capabilities(&code).any(|capability| capability == COOPERATIVE_MATRIX) {
@@ -142,26 +181,40 @@ fn compile(device: &Device, cache: vk::PipelineCache, spirv: Spirv, constants: &
         false => vk::PipelineShaderStageCreateFlags::empty(),
     };
     // SAFETY: glslc produced the code.
-    let module = unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None) }
-        .context("vkCreateShaderModule")?;
+    let module = unsafe {
+        device
+            .raw
+            .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)
+    }
+    .context("vkCreateShaderModule")?;
     let entries: Vec<_> = (0..constants.len() as u32)
-        .map(|id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 })
+        .map(|id| vk::SpecializationMapEntry {
+            constant_id: id,
+            offset: 4 * id,
+            size: 4,
+        })
         .collect();
-    let specialisation = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::cast_slice(constants));
+    let specialisation = vk::SpecializationInfo::default()
+        .map_entries(&entries)
+        .data(bytemuck::cast_slice(constants));
     let stage = vk::PipelineShaderStageCreateInfo::default()
         .stage(vk::ShaderStageFlags::COMPUTE)
         .flags(flags)
         .module(module)
         .name(c"main")
         .specialization_info(&specialisation);
-    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(device.pipelines.layout);
+    let info = vk::ComputePipelineCreateInfo::default()
+        .stage(stage)
+        .layout(device.pipelines.layout);
     // SAFETY: `info` outlives the call, and a pipeline does not need its module afterwards.
     let created = unsafe {
         let created = device.raw.create_compute_pipelines(cache, &[info], None);
         device.raw.destroy_shader_module(module, None);
         created
     };
-    Ok(created.map_err(|(_, error)| error).context("vkCreateComputePipelines")?[0])
+    Ok(created
+        .map_err(|(_, error)| error)
+        .context("vkCreateComputePipelines")?[0])
 }
 
 #[cfg(test)]
@@ -176,7 +229,11 @@ mod tests {
         assert!(kernels.len() > 10);
         for kernel in kernels {
             let declared: Vec<_> = capabilities(&kernel.words().unwrap()).collect();
-            assert!(declared.contains(&INT64) && !declared.contains(&FLOAT64), "{}: {declared:?}", kernel.name);
+            assert!(
+                declared.contains(&INT64) && !declared.contains(&FLOAT64),
+                "{}: {declared:?}",
+                kernel.name
+            );
         }
     }
 }

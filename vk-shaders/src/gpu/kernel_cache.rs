@@ -34,15 +34,27 @@ fn digest(value: impl Hash) -> u64 {
 
 impl KernelCache {
     pub fn default_folder() -> Option<PathBuf> {
-        let absolute = |variable| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-        let caches = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
+        let absolute = |variable| {
+            env::var_os(variable)
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute())
+        };
+        let caches =
+            absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
         Some(caches.join("vmafcompare/kernels"))
     }
 
     /// The name leaves out the driver and the code, so that an update of either replaces the file.
     pub fn file(&self, spirv: Spirv, constants: &[u32]) -> CacheFile {
-        let name = format!("{}-{:016x}", spirv.name.replace('/', "-"), digest((self.device, constants)));
-        CacheFile { path: self.folder.join(name), origin: digest((self.device, self.driver, spirv.bytes, constants)) }
+        let name = format!(
+            "{}-{:016x}",
+            spirv.name.replace('/', "-"),
+            digest((self.device, constants))
+        );
+        CacheFile {
+            path: self.folder.join(name),
+            origin: digest((self.device, self.driver, spirv.bytes, constants)),
+        }
     }
 }
 
@@ -72,11 +84,18 @@ impl CacheFile {
 mod tests {
     use super::*;
 
-    const KERNEL: Spirv = Spirv { name: "some/kernel", bytes: b"code" };
+    const KERNEL: Spirv = Spirv {
+        name: "some/kernel",
+        bytes: b"code",
+    };
     const DATA: &[u8] = b"what the driver compiled";
 
     fn cache_in(folder: &Path) -> KernelCache {
-        KernelCache { folder: folder.join("kernels"), device: [1, 2], driver: (3, [4; 16]) }
+        KernelCache {
+            folder: folder.join("kernels"),
+            device: [1, 2],
+            driver: (3, [4; 16]),
+        }
     }
 
     #[test]
@@ -103,15 +122,32 @@ mod tests {
         let folder = tempfile::tempdir()?;
         let cache = cache_in(folder.path());
         let successors = [
-            KernelCache { driver: (5, [4; 16]), ..cache.clone() }.file(KERNEL, &[8]),
-            KernelCache { driver: (3, [5; 16]), ..cache.clone() }.file(KERNEL, &[8]),
-            cache.file(Spirv { bytes: b"new code", ..KERNEL }, &[8]),
+            KernelCache {
+                driver: (5, [4; 16]),
+                ..cache.clone()
+            }
+            .file(KERNEL, &[8]),
+            KernelCache {
+                driver: (3, [5; 16]),
+                ..cache.clone()
+            }
+            .file(KERNEL, &[8]),
+            cache.file(
+                Spirv {
+                    bytes: b"new code",
+                    ..KERNEL
+                },
+                &[8],
+            ),
         ];
         for successor in successors {
             cache.file(KERNEL, &[8]).store(DATA)?;
             assert_eq!(successor.load(), None);
             successor.store(b"new")?;
-            assert_eq!((successor.load(), cache.folder.read_dir()?.count()), (Some(b"new".to_vec()), 1));
+            assert_eq!(
+                (successor.load(), cache.folder.read_dir()?.count()),
+                (Some(b"new".to_vec()), 1)
+            );
         }
         Ok(())
     }
@@ -120,10 +156,22 @@ mod tests {
     fn devices_and_constants_do_not_evict_each_other() -> io::Result<()> {
         let folder = tempfile::tempdir()?;
         let cache = cache_in(folder.path());
-        let other_device = KernelCache { device: [1, 9], ..cache.clone() };
-        let files = [cache.file(KERNEL, &[8]), cache.file(KERNEL, &[10]), other_device.file(KERNEL, &[8])];
-        (0..).zip(&files).try_for_each(|(number, file)| file.store(&[number]))?;
-        assert_eq!(files.map(|file| file.load()), [0, 1, 2].map(|number| Some(vec![number])));
+        let other_device = KernelCache {
+            device: [1, 9],
+            ..cache.clone()
+        };
+        let files = [
+            cache.file(KERNEL, &[8]),
+            cache.file(KERNEL, &[10]),
+            other_device.file(KERNEL, &[8]),
+        ];
+        (0..)
+            .zip(&files)
+            .try_for_each(|(number, file)| file.store(&[number]))?;
+        assert_eq!(
+            files.map(|file| file.load()),
+            [0, 1, 2].map(|number| Some(vec![number]))
+        );
         Ok(())
     }
 }

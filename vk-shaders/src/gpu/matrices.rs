@@ -11,7 +11,10 @@ use super::{Adapter, Buffer, Device, Kernel, Placement, spirv};
 
 /// The invocations that share a product.
 pub(crate) const MATRIX_LANES: u32 = 32;
-pub(super) const EXTENSIONS: [&CStr; 2] = [nv::cooperative_matrix::NAME, ext::subgroup_size_control::NAME];
+pub(super) const EXTENSIONS: [&CStr; 2] = [
+    nv::cooperative_matrix::NAME,
+    ext::subgroup_size_control::NAME,
+];
 /// Rows and columns of the product, and the length of its sums.
 const SIZES: [u32; 3] = [16, 8, 32];
 
@@ -20,14 +23,25 @@ pub(super) fn has_short_integers(instance: &Instance, adapter: &Adapter) -> bool
     let mut features_1_1 = vk::PhysicalDeviceVulkan11Features::default();
     let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut features_1_1);
     // SAFETY: the adapter came from this instance, and has Vulkan 1.2.
-    unsafe { instance.raw.get_physical_device_features2(adapter.raw, &mut features) };
-    [features.features.shader_int16, features_1_1.storage_buffer16_bit_access] == [vk::TRUE; 2]
+    unsafe {
+        instance
+            .raw
+            .get_physical_device_features2(adapter.raw, &mut features)
+    };
+    [
+        features.features.shader_int16,
+        features_1_1.storage_buffer16_bit_access,
+    ] == [vk::TRUE; 2]
 }
 
 /// Whether the device has the instruction, and every feature that kernels use with it.
 pub(super) fn are_offered(instance: &Instance, adapter: &Adapter) -> bool {
-    let forbidden = std::env::var_os("VMAFCOMPARE_PORTABLE").is_some_and(|value| !value.is_empty() && value != "0");
-    if forbidden || !EXTENSIONS.iter().all(|name| adapter.supports(name)) || !has_short_integers(instance, adapter) {
+    let forbidden = std::env::var_os("VMAFCOMPARE_PORTABLE")
+        .is_some_and(|value| !value.is_empty() && value != "0");
+    if forbidden
+        || !EXTENSIONS.iter().all(|name| adapter.supports(name))
+        || !has_short_integers(instance, adapter)
+    {
         return false;
     }
     let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
@@ -41,8 +55,12 @@ pub(super) fn are_offered(instance: &Instance, adapter: &Adapter) -> bool {
         .push_next(&mut sizes);
     // SAFETY: the adapter came from this instance, and has Vulkan 1.2 and the extensions.
     unsafe {
-        instance.raw.get_physical_device_properties2(adapter.raw, &mut properties);
-        instance.raw.get_physical_device_features2(adapter.raw, &mut features);
+        instance
+            .raw
+            .get_physical_device_properties2(adapter.raw, &mut properties);
+        instance
+            .raw
+            .get_physical_device_features2(adapter.raw, &mut features);
     }
     let needed = [
         matrices.cooperative_matrix,
@@ -63,9 +81,14 @@ pub(super) fn are_offered(instance: &Instance, adapter: &Adapter) -> bool {
 }
 
 /// For an adapter with the extension.
-fn products(instance: &Instance, adapter: &Adapter) -> Vec<vk::CooperativeMatrixPropertiesNV<'static>> {
+fn products(
+    instance: &Instance,
+    adapter: &Adapter,
+) -> Vec<vk::CooperativeMatrixPropertiesNV<'static>> {
     let api = nv::cooperative_matrix::Instance::new(&instance.loader, &instance.raw);
-    let list = api.fp().get_physical_device_cooperative_matrix_properties_nv;
+    let list = api
+        .fp()
+        .get_physical_device_cooperative_matrix_properties_nv;
     let mut count = 0;
     // SAFETY: the first call counts, and the second fills at most that many. A failure leaves no product that we would use.
     unsafe {
@@ -79,8 +102,16 @@ fn products(instance: &Instance, adapter: &Adapter) -> Vec<vk::CooperativeMatrix
 /// Runs matrix_check.comp, on a device that offers the instruction.
 pub(super) fn are_arranged_as_expected(device: &Arc<Device>) -> Result<bool> {
     let kernel = Kernel::new(device, spirv!("gpu/matrix_check"), &[])?;
-    let verdicts = Buffer::new(device, u64::from(MATRIX_LANES) * size_of::<u32>() as u64, Placement::Device)?;
+    let verdicts = Buffer::new(
+        device,
+        u64::from(MATRIX_LANES) * size_of::<u32>() as u64,
+        Placement::Device,
+    )?;
     let address = verdicts.address.to_ne_bytes();
-    let results = device.run_and_read(&verdicts, |commands| commands.dispatch(&kernel, &[&address], [1; 3]))?;
-    Ok(bytemuck::cast_slice::<_, u32>(results.bytes()).iter().all(|&verdict| verdict == 1))
+    let results = device.run_and_read(&verdicts, |commands| {
+        commands.dispatch(&kernel, &[&address], [1; 3])
+    })?;
+    Ok(bytemuck::cast_slice::<_, u32>(results.bytes())
+        .iter()
+        .all(|&verdict| verdict == 1))
 }

@@ -28,7 +28,8 @@ impl ExternalHandle<'_> {
 
     pub fn size(self) -> Result<u64> {
         match self {
-            Self::DmaBuf(fd) => rustix::fs::seek(fd, rustix::fs::SeekFrom::End(0)).context("cannot size the DMA-BUF"),
+            Self::DmaBuf(fd) => rustix::fs::seek(fd, rustix::fs::SeekFrom::End(0))
+                .context("cannot size the DMA-BUF"),
             Self::Opaque(_, size) => Ok(size),
         }
     }
@@ -77,32 +78,51 @@ impl Memory {
     ) -> Result<Self> {
         let resource = Resource::Buffer(buffer);
         let needs = resource.requirements(device);
-        let mut export =
-            vk::ExportMemoryAllocateInfo::default().handle_types(vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
+        let mut export = vk::ExportMemoryAllocateInfo::default()
+            .handle_types(vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
         let mut dedication = resource.dedication();
         let info = vk::MemoryAllocateInfo::default()
             .allocation_size(needs.size)
             .memory_type_index(find_type(device, needs.memory_type_bits, preferences)?)
             .push_next(&mut export)
             .push_next(&mut dedication);
-        Self::create(device, resource, info)?.count_if(true).bind(resource)
+        Self::create(device, resource, info)?
+            .count_if(true)
+            .bind(resource)
     }
 
     /// A block for the arena.
-    pub fn for_buffers(device: &Arc<Device>, memory_type: u32, size: u64, on_device: bool) -> Result<Self> {
-        let info = vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(memory_type);
+    pub fn for_buffers(
+        device: &Arc<Device>,
+        memory_type: u32,
+        size: u64,
+        on_device: bool,
+    ) -> Result<Self> {
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(size)
+            .memory_type_index(memory_type);
         Ok(Self::create(device, Resource::Buffer(vk::Buffer::null()), info)?.count_if(on_device))
     }
 
     fn count_if(mut self, on_device: bool) -> Self {
         self.counted = if on_device { self.size } else { 0 };
-        self.device.device_bytes.fetch_add(self.counted, Ordering::Relaxed);
+        self.device
+            .device_bytes
+            .fetch_add(self.counted, Ordering::Relaxed);
         self
     }
 
-    pub fn import(device: &Arc<Device>, resource: Resource, handle: ExternalHandle) -> Result<Self> {
+    pub fn import(
+        device: &Arc<Device>,
+        resource: Resource,
+        handle: ExternalHandle,
+    ) -> Result<Self> {
         let (needs, size) = (resource.requirements(device), handle.size()?);
-        ensure!(needs.size <= size, "the import needs {} bytes, but the memory has {size}", needs.size);
+        ensure!(
+            needs.size <= size,
+            "the import needs {} bytes, but the memory has {size}",
+            needs.size
+        );
         let mut allowed = needs.memory_type_bits;
         let mut dedication = resource.dedication();
         let mut info = vk::MemoryAllocateInfo::default().allocation_size(size);
@@ -110,46 +130,78 @@ impl Memory {
             ExternalHandle::DmaBuf(fd) => {
                 let mut properties = vk::MemoryFdPropertiesKHR::default();
                 // SAFETY: the fd is open, and creating the resource required the extension.
-                unsafe { fd_api(device).get_memory_fd_properties(handle.kind(), fd.as_raw_fd(), &mut properties) }
-                    .context("vkGetMemoryFdPropertiesKHR")?;
+                unsafe {
+                    fd_api(device).get_memory_fd_properties(
+                        handle.kind(),
+                        fd.as_raw_fd(),
+                        &mut properties,
+                    )
+                }
+                .context("vkGetMemoryFdPropertiesKHR")?;
                 allowed &= properties.memory_type_bits;
                 info = info.allocation_size(needs.size).push_next(&mut dedication);
                 fd
             }
             ExternalHandle::Opaque(fd, _) => fd,
         };
-        let preferences = [vk::MemoryPropertyFlags::DEVICE_LOCAL, vk::MemoryPropertyFlags::empty()];
-        let duplicate = fd.try_clone_to_owned().context("cannot duplicate the memory's fd")?;
-        let mut import = vk::ImportMemoryFdInfoKHR::default().handle_type(handle.kind()).fd(duplicate.as_raw_fd());
-        let info = info.memory_type_index(find_type(device, allowed, &preferences)?).push_next(&mut import);
+        let preferences = [
+            vk::MemoryPropertyFlags::DEVICE_LOCAL,
+            vk::MemoryPropertyFlags::empty(),
+        ];
+        let duplicate = fd
+            .try_clone_to_owned()
+            .context("cannot duplicate the memory's fd")?;
+        let mut import = vk::ImportMemoryFdInfoKHR::default()
+            .handle_type(handle.kind())
+            .fd(duplicate.as_raw_fd());
+        let info = info
+            .memory_type_index(find_type(device, allowed, &preferences)?)
+            .push_next(&mut import);
         let memory = Self::create(device, resource, info)?;
         // A successful import takes the fd over.
         let _ = duplicate.into_raw_fd();
         memory.bind(resource)
     }
 
-    fn create(device: &Arc<Device>, resource: Resource, info: vk::MemoryAllocateInfo) -> Result<Self> {
+    fn create(
+        device: &Arc<Device>,
+        resource: Resource,
+        info: vk::MemoryAllocateInfo,
+    ) -> Result<Self> {
         let mut flags = vk::MemoryAllocateFlagsInfo::default();
         if let Resource::Buffer(_) = resource {
             flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
         }
         let size = info.allocation_size;
         // SAFETY: the size and type come from the resource's own requirements.
-        let raw = unsafe { device.raw.allocate_memory(&info.push_next(&mut flags), None) }
-            .with_context(|| format!("vkAllocateMemory of {size} bytes"))?;
-        Ok(Self { raw, size, counted: 0, device: device.clone() })
+        let raw = unsafe {
+            device
+                .raw
+                .allocate_memory(&info.push_next(&mut flags), None)
+        }
+        .with_context(|| format!("vkAllocateMemory of {size} bytes"))?;
+        Ok(Self {
+            raw,
+            size,
+            counted: 0,
+            device: device.clone(),
+        })
     }
 
     fn bind(self, resource: Resource) -> Result<Self> {
         // SAFETY: the resource is new and unbound, and this memory was made for it.
         unsafe {
             match resource {
-                Resource::Buffer(buffer) => {
-                    self.device.raw.bind_buffer_memory(buffer, self.raw, 0).context("vkBindBufferMemory")
-                }
-                Resource::Image(image) => {
-                    self.device.raw.bind_image_memory(image, self.raw, 0).context("vkBindImageMemory")
-                }
+                Resource::Buffer(buffer) => self
+                    .device
+                    .raw
+                    .bind_buffer_memory(buffer, self.raw, 0)
+                    .context("vkBindBufferMemory"),
+                Resource::Image(image) => self
+                    .device
+                    .raw
+                    .bind_image_memory(image, self.raw, 0)
+                    .context("vkBindImageMemory"),
             }
         }?;
         Ok(self)
@@ -161,7 +213,13 @@ impl Memory {
             .memory(self.raw)
             .handle_type(vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
         // SAFETY: the memory is valid, and Vulkan hands over a new fd.
-        unsafe { Ok(OwnedFd::from_raw_fd(fd_api(&self.device).get_memory_fd(&info).context("vkGetMemoryFdKHR")?)) }
+        unsafe {
+            Ok(OwnedFd::from_raw_fd(
+                fd_api(&self.device)
+                    .get_memory_fd(&info)
+                    .context("vkGetMemoryFdKHR")?,
+            ))
+        }
     }
 }
 
@@ -169,19 +227,30 @@ fn fd_api(device: &Device) -> external_memory_fd::Device {
     external_memory_fd::Device::new(&device.instance.raw, &device.raw)
 }
 
-pub(super) fn find_type(device: &Device, allowed: u32, preferences: &[vk::MemoryPropertyFlags]) -> Result<u32> {
-    let offers = |index: u32, wanted| device.memory_types[index as usize].property_flags.contains(wanted);
+pub(super) fn find_type(
+    device: &Device,
+    allowed: u32,
+    preferences: &[vk::MemoryPropertyFlags],
+) -> Result<u32> {
+    let offers = |index: u32, wanted| {
+        device.memory_types[index as usize]
+            .property_flags
+            .contains(wanted)
+    };
     preferences
         .iter()
         .find_map(|&wanted| {
-            (0..device.memory_types.len() as u32).find(|&index| allowed & (1 << index) != 0 && offers(index, wanted))
+            (0..device.memory_types.len() as u32)
+                .find(|&index| allowed & (1 << index) != 0 && offers(index, wanted))
         })
         .context("no Vulkan memory type suits the resource")
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        self.device.device_bytes.fetch_sub(self.counted, Ordering::Relaxed);
+        self.device
+            .device_bytes
+            .fetch_sub(self.counted, Ordering::Relaxed);
         // SAFETY: its resource is gone, and with it every use.
         unsafe { self.device.raw.free_memory(self.raw, None) }
     }

@@ -19,11 +19,20 @@ pub struct Overlap {
 
 impl Overlap {
     /// In the order of submission, each batch with the copies that brought its frames.
-    pub(crate) fn add(&mut self, batch: Range<Duration>, copies: impl IntoIterator<Item = Range<Duration>>) {
+    pub(crate) fn add(
+        &mut self,
+        batch: Range<Duration>,
+        copies: impl IntoIterator<Item = Range<Duration>>,
+    ) {
         self.batches.truncate(BATCHES_REMEMBERED - 1);
         self.batches.push_front(batch);
         for copy in copies {
-            let shared = |batch: &Range<Duration>| batch.end.min(copy.end).saturating_sub(batch.start.max(copy.start));
+            let shared = |batch: &Range<Duration>| {
+                batch
+                    .end
+                    .min(copy.end)
+                    .saturating_sub(batch.start.max(copy.start))
+            };
             self.copying += copy.end.saturating_sub(copy.start);
             self.hidden += self.batches.iter().map(shared).sum();
         }
@@ -39,9 +48,15 @@ mod tests {
         let span = |start, end| Duration::from_micros(start)..Duration::from_micros(end);
         let mut overlap = Overlap::default();
         overlap.add(span(10, 100), [span(0, 10)]);
-        assert_eq!((overlap.copying.as_micros(), overlap.hidden.as_micros()), (10, 0));
+        assert_eq!(
+            (overlap.copying.as_micros(), overlap.hidden.as_micros()),
+            (10, 0)
+        );
         overlap.add(span(110, 200), [span(20, 30)]);
         overlap.add(span(200, 300), [span(95, 115)]);
-        assert_eq!((overlap.copying.as_micros(), overlap.hidden.as_micros()), (40, 20));
+        assert_eq!(
+            (overlap.copying.as_micros(), overlap.hidden.as_micros()),
+            (40, 20)
+        );
     }
 }

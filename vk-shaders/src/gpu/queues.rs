@@ -36,13 +36,25 @@ pub(super) struct Queue {
 /// A compute family, and then a family that can only copy, if there is one.
 pub(super) fn choose(families: &[vk::QueueFamilyProperties]) -> Option<Vec<Request>> {
     let find = |suits: fn(Flags) -> bool, most: u32| {
-        let (family, found) = (0..).zip(families).find(|(_, family)| suits(family.queue_flags))?;
-        Some(Request { family, count: found.queue_count.min(most), timestamp_bits: found.timestamp_valid_bits })
+        let (family, found) = (0..)
+            .zip(families)
+            .find(|(_, family)| suits(family.queue_flags))?;
+        Some(Request {
+            family,
+            count: found.queue_count.min(most),
+            timestamp_bits: found.timestamp_valid_bits,
+        })
     };
     // On its graphics queues, NVIDIA's driver leaves a multiprocessor's workgroups only 48 KiB of shared memory in all.
-    let compute = find(|flags| flags & (Flags::COMPUTE | Flags::GRAPHICS) == Flags::COMPUTE, MOST_COMPUTE_QUEUES)
-        .or_else(|| find(|flags| flags.contains(Flags::COMPUTE), MOST_COMPUTE_QUEUES))?;
-    let transfer = find(|flags| flags & !(Flags::SPARSE_BINDING | Flags::PROTECTED) == Flags::TRANSFER, 1);
+    let compute = find(
+        |flags| flags & (Flags::COMPUTE | Flags::GRAPHICS) == Flags::COMPUTE,
+        MOST_COMPUTE_QUEUES,
+    )
+    .or_else(|| find(|flags| flags.contains(Flags::COMPUTE), MOST_COMPUTE_QUEUES))?;
+    let transfer = find(
+        |flags| flags & !(Flags::SPARSE_BINDING | Flags::PROTECTED) == Flags::TRANSFER,
+        1,
+    );
     Some([compute].into_iter().chain(transfer).collect())
 }
 
@@ -57,15 +69,30 @@ impl Request {
 impl Queue {
     /// # Safety
     /// The device must have been created with this request.
-    pub unsafe fn new(device: &ash::Device, &Request { family, count, timestamp_bits }: &Request) -> Self {
+    pub unsafe fn new(
+        device: &ash::Device,
+        &Request {
+            family,
+            count,
+            timestamp_bits,
+        }: &Request,
+    ) -> Self {
         // SAFETY: the caller's promise.
-        let raw = (0..count).map(|index| Mutex::new(unsafe { device.get_device_queue(family, index) }));
-        Self { family, timestamp_bits, raw: raw.collect(), timelines_seen: AtomicUsize::new(0) }
+        let raw =
+            (0..count).map(|index| Mutex::new(unsafe { device.get_device_queue(family, index) }));
+        Self {
+            family,
+            timestamp_bits,
+            raw: raw.collect(),
+            timelines_seen: AtomicUsize::new(0),
+        }
     }
 
     /// Timelines take the queues in turn, and each keeps its own.
     pub fn lock_for(&self, timeline: &Timeline) -> MutexGuard<'_, vk::Queue> {
-        let turn = timeline.turn.get_or_init(|| self.timelines_seen.fetch_add(1, Ordering::Relaxed));
+        let turn = timeline
+            .turn
+            .get_or_init(|| self.timelines_seen.fetch_add(1, Ordering::Relaxed));
         self.raw[turn % self.raw.len()].lock()
     }
 }
@@ -74,14 +101,24 @@ impl Queue {
 mod tests {
     use super::*;
 
-    const GENERAL: Flags =
-        Flags::from_raw(Flags::GRAPHICS.as_raw() | Flags::COMPUTE.as_raw() | Flags::TRANSFER.as_raw());
+    const GENERAL: Flags = Flags::from_raw(
+        Flags::GRAPHICS.as_raw() | Flags::COMPUTE.as_raw() | Flags::TRANSFER.as_raw(),
+    );
 
     /// Each family's number, with how many of its queues are taken.
     fn chosen(families: &[(Flags, u32)]) -> Option<Vec<(u32, u32)>> {
-        let family = |&(flags, count)| vk::QueueFamilyProperties::default().queue_flags(flags).queue_count(count);
+        let family = |&(flags, count)| {
+            vk::QueueFamilyProperties::default()
+                .queue_flags(flags)
+                .queue_count(count)
+        };
         let requests = choose(&families.iter().map(family).collect::<Vec<_>>())?;
-        Some(requests.iter().map(|request| (request.family, request.count)).collect())
+        Some(
+            requests
+                .iter()
+                .map(|request| (request.family, request.count))
+                .collect(),
+        )
     }
 
     #[test]
@@ -98,6 +135,9 @@ mod tests {
 
     #[test]
     fn queues_without_graphics_are_preferred() {
-        assert_eq!(chosen(&[(GENERAL, 16), (Flags::COMPUTE | Flags::TRANSFER, 8)]), Some(vec![(1, 4)]));
+        assert_eq!(
+            chosen(&[(GENERAL, 16), (Flags::COMPUTE | Flags::TRANSFER, 8)]),
+            Some(vec![(1, 4)])
+        );
     }
 }

@@ -22,11 +22,23 @@ struct Stamps {
 
 impl Stamps {
     fn new(device: &Arc<Device>, queue: QueueKind, capacity: u32) -> Result<Self> {
-        ensure!(device.queue(queue).timestamp_bits > 0, "{} has no timestamps", device.adapter.name);
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(capacity);
+        ensure!(
+            device.queue(queue).timestamp_bits > 0,
+            "{} has no timestamps",
+            device.adapter.name
+        );
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::TIMESTAMP)
+            .query_count(capacity);
         // SAFETY: `info` outlives the call.
-        let pool = unsafe { device.raw.create_query_pool(&info, None) }.context("vkCreateQueryPool")?;
-        Ok(Self { pool, capacity, queue, device: device.clone() })
+        let pool =
+            unsafe { device.raw.create_query_pool(&info, None) }.context("vkCreateQueryPool")?;
+        Ok(Self {
+            pool,
+            capacity,
+            queue,
+            device: device.clone(),
+        })
     }
 
     /// Notes the time when all earlier commands have finished.
@@ -34,7 +46,12 @@ impl Stamps {
         assert!(query < self.capacity);
         // SAFETY: recording, and the query is in range and reset.
         unsafe {
-            self.device.raw.cmd_write_timestamp(commands.raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.pool, query)
+            self.device.raw.cmd_write_timestamp(
+                commands.raw,
+                vk::PipelineStageFlags::BOTTOM_OF_PIPE,
+                self.pool,
+                query,
+            )
         }
     }
 
@@ -42,15 +59,27 @@ impl Stamps {
     fn read(&self, count: usize) -> Result<Vec<Duration>> {
         let mut ticks = vec![0u64; count];
         // SAFETY: exactly these queries were written.
-        unsafe { self.device.raw.get_query_pool_results(self.pool, 0, &mut ticks, vk::QueryResultFlags::TYPE_64) }
-            .context("vkGetQueryPoolResults")?;
+        unsafe {
+            self.device.raw.get_query_pool_results(
+                self.pool,
+                0,
+                &mut ticks,
+                vk::QueryResultFlags::TYPE_64,
+            )
+        }
+        .context("vkGetQueryPoolResults")?;
         let valid = u64::MAX >> (64 - self.device.queue(self.queue).timestamp_bits);
         let period = f64::from(self.device.adapter.limits.timestamp_period);
         // A clock may count from 1970, which f64 would round to 256 ns.
         let period = (period * f64::from(1 << PERIOD_FRACTION_BITS)) as u128;
-        let time = |ticks: u64| Duration::from_nanos(((u128::from(ticks) * period) >> PERIOD_FRACTION_BITS) as u64);
+        let time = |ticks: u64| {
+            Duration::from_nanos(((u128::from(ticks) * period) >> PERIOD_FRACTION_BITS) as u64)
+        };
         let first = ticks[0] & valid;
-        Ok(ticks.iter().map(|ticks| time(first) + time(ticks.wrapping_sub(first) & valid)).collect())
+        Ok(ticks
+            .iter()
+            .map(|ticks| time(first) + time(ticks.wrapping_sub(first) & valid))
+            .collect())
     }
 }
 
@@ -68,14 +97,26 @@ pub(crate) struct Stopwatch {
 
 impl Stopwatch {
     pub fn new(device: &Arc<Device>, most_laps: usize) -> Result<Self> {
-        Ok(Self { stamps: Stamps::new(device, QueueKind::Compute, most_laps as u32 + 1)?, laps: Vec::new() })
+        Ok(Self {
+            stamps: Stamps::new(device, QueueKind::Compute, most_laps as u32 + 1)?,
+            laps: Vec::new(),
+        })
     }
 
     pub fn start(&mut self, commands: &mut Commands) {
         self.laps.clear();
-        let Stamps { pool, capacity, device, .. } = &self.stamps;
+        let Stamps {
+            pool,
+            capacity,
+            device,
+            ..
+        } = &self.stamps;
         // SAFETY: recording, and the queries' last use has finished.
-        unsafe { device.raw.cmd_reset_query_pool(commands.raw, *pool, 0, *capacity) };
+        unsafe {
+            device
+                .raw
+                .cmd_reset_query_pool(commands.raw, *pool, 0, *capacity)
+        };
         self.stamp(commands);
     }
 
@@ -93,7 +134,12 @@ impl Stopwatch {
     /// For a submission that has finished.
     pub fn read(&self) -> Result<Vec<(Arc<str>, Duration)>> {
         let times = self.stamps.read(self.laps.len() + 1)?;
-        Ok(self.laps.iter().cloned().zip(times.windows(2).map(|ends| ends[1].saturating_sub(ends[0]))).collect())
+        Ok(self
+            .laps
+            .iter()
+            .cloned()
+            .zip(times.windows(2).map(|ends| ends[1].saturating_sub(ends[0])))
+            .collect())
     }
 
     /// From its start to the end of its last lap.
@@ -111,15 +157,24 @@ impl CopyClock {
     pub fn new(device: &Arc<Device>) -> Result<Option<Self>> {
         let [compute, transfer] =
             [QueueKind::Compute, QueueKind::Transfer].map(|kind| device.queue(kind).timestamp_bits);
-        let calibrated = device.adapter.supports(ash::ext::calibrated_timestamps::NAME);
+        let calibrated = device
+            .adapter
+            .supports(ash::ext::calibrated_timestamps::NAME);
         let comparable = compute == transfer && (calibrated || !device.has_transfer_queue());
-        comparable.then(|| Stamps::new(device, QueueKind::Transfer, 2).map(Self)).transpose()
+        comparable
+            .then(|| Stamps::new(device, QueueKind::Transfer, 2).map(Self))
+            .transpose()
     }
 
     /// Times what `record` records. Its last submission must have finished.
     pub fn time(&self, commands: &mut Commands, record: impl FnOnce(&mut Commands)) {
         // SAFETY: the queries are idle. A queue that only copies cannot reset them itself.
-        unsafe { self.0.device.raw.reset_query_pool(self.0.pool, 0, self.0.capacity) };
+        unsafe {
+            self.0
+                .device
+                .raw
+                .reset_query_pool(self.0.pool, 0, self.0.capacity)
+        };
         self.0.write(commands, 0);
         record(commands);
         self.0.write(commands, 1);

@@ -12,7 +12,8 @@ use ash::vk;
 use super::Device;
 use super::device::Loss;
 
-const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags =
+    vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 /// Far longer than any batch takes, so that running out means a hung device.
 const GPU_PATIENCE: Duration = Duration::from_secs(60);
 /// A software device compiles kernels on first use and shares its cores with everything else.
@@ -43,19 +44,30 @@ impl Timeline {
     pub fn start(device: &Arc<Device>, exportable: bool) -> Result<Milestone> {
         let idle = device.idle_timelines.lock()[usize::from(exportable)].pop();
         let raw = idle.map_or_else(|| Self::create(device, exportable), Ok)?;
-        let timeline =
-            Arc::new(Self { raw, turn: OnceLock::new(), exportable, stalled: false.into(), device: device.clone() });
-        Ok(Milestone { value: timeline.value()?, timeline })
+        let timeline = Arc::new(Self {
+            raw,
+            turn: OnceLock::new(),
+            exportable,
+            stalled: false.into(),
+            device: device.clone(),
+        });
+        Ok(Milestone {
+            value: timeline.value()?,
+            timeline,
+        })
     }
 
     fn value(&self) -> Result<u64> {
         // SAFETY: the semaphore is valid.
-        self.device
-            .watch(unsafe { self.device.raw.get_semaphore_counter_value(self.raw) }, "vkGetSemaphoreCounterValue")
+        self.device.watch(
+            unsafe { self.device.raw.get_semaphore_counter_value(self.raw) },
+            "vkGetSemaphoreCounterValue",
+        )
     }
 
     fn create(device: &Device, exportable: bool) -> Result<vk::Semaphore> {
-        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(OPAQUE_FD);
         let mut info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         if exportable {
@@ -69,9 +81,15 @@ impl Timeline {
     /// For a timeline started as exportable.
     pub fn export(&self) -> Result<OwnedFd> {
         let api = external_semaphore_fd::Device::new(&self.device.instance.raw, &self.device.raw);
-        let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.raw).handle_type(OPAQUE_FD);
+        let info = vk::SemaphoreGetFdInfoKHR::default()
+            .semaphore(self.raw)
+            .handle_type(OPAQUE_FD);
         // SAFETY: the semaphore is valid, and Vulkan hands over a new fd.
-        unsafe { Ok(OwnedFd::from_raw_fd(api.get_semaphore_fd(&info).context("vkGetSemaphoreFdKHR")?)) }
+        unsafe {
+            Ok(OwnedFd::from_raw_fd(
+                api.get_semaphore_fd(&info).context("vkGetSemaphoreFdKHR")?,
+            ))
+        }
     }
 }
 
@@ -85,7 +103,10 @@ impl Drop for Timeline {
 
 impl Milestone {
     pub fn next(&self) -> Self {
-        Self { timeline: self.timeline.clone(), value: self.value + 1 }
+        Self {
+            timeline: self.timeline.clone(),
+            value: self.value + 1,
+        }
     }
 
     /// Like [`Self::wait`], for a value that another API signals. NVIDIA's driver notices such a
@@ -105,15 +126,36 @@ impl Milestone {
     /// Blocks the host, for a bounded time, until what the work uses may be freed. Losing the device ends its work
     /// too, so [`Device::check_validation`] comes before reading any result.
     pub fn wait(&self) -> Result<()> {
-        let Timeline { raw, exportable, device, .. } = &*self.timeline;
+        let Timeline {
+            raw,
+            exportable,
+            device,
+            ..
+        } = &*self.timeline;
         if *exportable {
-            return self.poll().or_else(|error| if error.is::<Loss>() { Ok(()) } else { Err(error) });
+            return self.poll().or_else(|error| {
+                if error.is::<Loss>() {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            });
         }
-        let patience = if device.adapter.is_software() { SOFTWARE_PATIENCE } else { GPU_PATIENCE };
+        let patience = if device.adapter.is_software() {
+            SOFTWARE_PATIENCE
+        } else {
+            GPU_PATIENCE
+        };
         let (semaphores, values) = ([*raw], [self.value]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        let info = vk::SemaphoreWaitInfo::default()
+            .semaphores(&semaphores)
+            .values(&values);
         for _ in 0..patience.as_secs() / WAIT_SLICE.as_secs() {
-            let slice = if device.is_lost() { Duration::ZERO } else { WAIT_SLICE };
+            let slice = if device.is_lost() {
+                Duration::ZERO
+            } else {
+                WAIT_SLICE
+            };
             // SAFETY: the semaphore is valid.
             match unsafe { device.raw.wait_semaphores(&info, slice.as_nanos() as u64) } {
                 Err(vk::Result::TIMEOUT) => {}
@@ -122,12 +164,18 @@ impl Milestone {
                     return Ok(());
                 }
                 Err(error) => {
-                    device.give_up(format!("vkWaitSemaphores failed on {}: {error}", device.adapter.name));
+                    device.give_up(format!(
+                        "vkWaitSemaphores failed on {}: {error}",
+                        device.adapter.name
+                    ));
                     return device.check_loss();
                 }
             }
         }
-        device.give_up(format!("{} did not finish its work in {patience:?}", device.adapter.name));
+        device.give_up(format!(
+            "{} did not finish its work in {patience:?}",
+            device.adapter.name
+        ));
         device.check_loss()
     }
 }

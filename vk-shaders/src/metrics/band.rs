@@ -29,7 +29,10 @@ impl Totals {
     ) -> Result<Self> {
         let [_, rows] = level.size();
         let bands = rows.div_ceil(BAND_ROWS);
-        let (rows_offset, totals) = (planner.scratch(bands * BAND_ROWS * ROW_BYTES)?, planner.sums(1));
+        let (rows_offset, totals) = (
+            planner.scratch(bands * BAND_ROWS * ROW_BYTES)?,
+            planner.sums(1),
+        );
         planner.pass(Pass {
             name: name.into(),
             stage,

@@ -10,7 +10,10 @@ use super::{EXTRACTORS, Extractor, OptionSpec};
 const ALIASES: &[(&str, &str)] = &[("motion_v2", "motion")];
 
 fn own_name(name: &str) -> &str {
-    ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, meant)| meant)
+    ALIASES
+        .iter()
+        .find(|(alias, _)| *alias == name)
+        .map_or(name, |(_, meant)| meant)
 }
 
 #[derive(Clone)]
@@ -31,18 +34,36 @@ impl Feature {
     /// The extractor called `name`, at its defaults.
     pub fn new(name: &str) -> Result<Self> {
         let name = own_name(name);
-        let extractor = EXTRACTORS.iter().find(|extractor| extractor.name == name).with_context(|| {
-            format!("there is no feature {name:?}; the features are {}", Vec::from_iter(Self::names()).join(", "))
-        })?;
+        let extractor = EXTRACTORS
+            .iter()
+            .find(|extractor| extractor.name == name)
+            .with_context(|| {
+                format!(
+                    "there is no feature {name:?}; the features are {}",
+                    Vec::from_iter(Self::names()).join(", ")
+                )
+            })?;
         let unset = vec![None; extractor.options.len()];
-        Ok(Self { extractor, given: unset.clone(), implied: unset })
+        Ok(Self {
+            extractor,
+            given: unset.clone(),
+            implied: unset,
+        })
     }
 
     /// The extractor that computes what models call `input`, and that value's name for [`Self::key`].
     pub fn for_model_input(input: &str) -> Result<(Self, &'static str)> {
         let (extractor, (_, value)) = EXTRACTORS
             .iter()
-            .find_map(|extractor| Some((extractor, extractor.model_inputs.iter().find(|(name, _)| *name == input)?)))
+            .find_map(|extractor| {
+                Some((
+                    extractor,
+                    extractor
+                        .model_inputs
+                        .iter()
+                        .find(|(name, _)| *name == input)?,
+                ))
+            })
             .with_context(|| format!("it needs {input:?}, which this version does not compute"))?;
         Ok((Self::new(extractor.name)?, value))
     }
@@ -72,20 +93,35 @@ impl Feature {
 
     /// Whether the user or the model set this option.
     pub fn is_given(&self, option: &str) -> bool {
-        self.position(option).is_some_and(|position| self.given[position].is_some())
+        self.position(option)
+            .is_some_and(|position| self.given[position].is_some())
     }
 
     fn position(&self, option: &str) -> Option<usize> {
-        self.extractor.options.iter().position(|spec| spec.name == option)
+        self.extractor
+            .options
+            .iter()
+            .position(|spec| spec.name == option)
     }
 
     /// Adds this to `features` and returns its position. Features that would yield the same keys
     /// become one, with the options of both.
     pub fn join(self, features: &mut Vec<Self>) -> Result<usize> {
         let position = super::position_or_push(features, self.clone());
-        for ((spec, known), new) in self.extractor.options.iter().zip(&mut features[position].given).zip(&self.given) {
+        for ((spec, known), new) in self
+            .extractor
+            .options
+            .iter()
+            .zip(&mut features[position].given)
+            .zip(&self.given)
+        {
             let agree = known.zip(*new).is_none_or(|(known, new)| known == new);
-            ensure!(agree, "{} is asked for twice, with different values of {}", self.name(), spec.name);
+            ensure!(
+                agree,
+                "{} is asked for twice, with different values of {}",
+                self.name(),
+                spec.name
+            );
             *known = known.or(*new);
         }
         Ok(position)
@@ -112,12 +148,19 @@ impl Feature {
     /// libvmaf's key for `value`: changed options are appended in the order of their names.
     pub fn key(&self, value: impl Display) -> String {
         let value = value.to_string();
-        if self.extractor.options.iter().any(|spec| spec.bare_keys.contains(&value.as_str())) {
+        if self
+            .extractor
+            .options
+            .iter()
+            .any(|spec| spec.bare_keys.contains(&value.as_str()))
+        {
             return value;
         }
         let mut options: Vec<_> = self.extractor.options.iter().zip(&self.given).collect();
         options.sort_by_key(|(spec, _)| spec.name);
-        let suffixes = options.into_iter().filter_map(|(spec, &given)| spec.key_suffix(given?));
+        let suffixes = options
+            .into_iter()
+            .filter_map(|(spec, &given)| spec.key_suffix(given?));
         std::iter::once(value).chain(suffixes).collect()
     }
 
@@ -126,8 +169,12 @@ impl Feature {
     }
 
     pub(super) fn number(&self, spec: &OptionSpec) -> f64 {
-        let position = self.position(spec.name).expect("metrics ask for their own options");
-        self.given[position].or(self.implied[position]).unwrap_or(spec.default)
+        let position = self
+            .position(spec.name)
+            .expect("metrics ask for their own options");
+        self.given[position]
+            .or(self.implied[position])
+            .unwrap_or(spec.default)
     }
 
     pub(super) fn flag(&self, spec: &OptionSpec) -> bool {
@@ -155,12 +202,23 @@ mod tests {
     #[test]
     fn an_implied_value_yields_to_a_given_one_and_leaves_the_keys() -> Result<()> {
         let mut feature = Feature::new("cambi")?;
-        let width = feature.extractor.options.iter().find(|spec| spec.name == "enc_width").unwrap();
+        let width = feature
+            .extractor
+            .options
+            .iter()
+            .find(|spec| spec.name == "enc_width")
+            .unwrap();
         feature.imply("enc_width", 640);
-        assert_eq!((feature.number(width), feature.is_given("enc_width")), (640.0, false));
+        assert_eq!(
+            (feature.number(width), feature.is_given("enc_width")),
+            (640.0, false)
+        );
         assert_eq!(feature.key("cambi"), "cambi");
         feature.set("enc_width", "320")?;
-        assert_eq!((feature.number(width), feature.is_given("enc_width")), (320.0, true));
+        assert_eq!(
+            (feature.number(width), feature.is_given("enc_width")),
+            (320.0, true)
+        );
         assert_eq!(feature.key("cambi"), "cambi_encw_320");
         Ok(())
     }

@@ -19,10 +19,16 @@ impl GainLimit {
     pub fn new(limit: f64) -> Self {
         const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
         const EXPONENT_BIAS: i32 = f64::MAX_EXP - 1;
-        let whole = if limit.fract() == 0.0 { limit as u32 } else { 0 };
+        let whole = if limit.fract() == 0.0 {
+            limit as u32
+        } else {
+            0
+        };
         Self {
             mantissa: limit.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS,
-            exponent: (limit.to_bits() >> FRACTION_BITS) as i32 - EXPONENT_BIAS - FRACTION_BITS as i32,
+            exponent: (limit.to_bits() >> FRACTION_BITS) as i32
+                - EXPONENT_BIAS
+                - FRACTION_BITS as i32,
             whole,
             largest_magnitude: (1u32 << 31).div_ceil(whole.max(1)),
             largest_variance: (1u32 << 31).div_ceil((whole * whole).max(1)),

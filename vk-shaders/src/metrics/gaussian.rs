@@ -12,15 +12,17 @@ const NARROWEST_FILTER: u32 = 3;
 pub(super) const SCALE_SLACK: f64 = 1e-3;
 const DEVIATIONS_PER_WIDTH: f32 = 5.0;
 const KERNEL_SCALES: [f32; 21] = [
-    0.444444, 0.5, 0.666667, 0.711111, 0.74074, 1.0, 1.06667, 1.11111, 1.16667, 1.25, 1.33333, 1.41667, 1.4746, 1.5,
-    1.54, 1.6, 1.66667, 2.0, 2.4, 3.0, 3.71134,
+    0.444444, 0.5, 0.666667, 0.711111, 0.74074, 1.0, 1.06667, 1.11111, 1.16667, 1.25, 1.33333,
+    1.41667, 1.4746, 1.5, 1.54, 1.6, 1.66667, 2.0, 2.4, 3.0, 3.71134,
 ];
 
 /// The option's value, if it is one of the few that libvmaf takes.
 pub(super) fn kernel_scale(feature: &Feature, option: &OptionSpec) -> Result<f32> {
     let scale = feature.number(option) as f32;
     ensure!(
-        KERNEL_SCALES.iter().any(|known| f64::from(known - scale).abs() < SCALE_SLACK),
+        KERNEL_SCALES
+            .iter()
+            .any(|known| f64::from(known - scale).abs() < SCALE_SLACK),
         "{} is one of {}, not {scale}",
         option.name,
         KERNEL_SCALES.map(|known| known.to_string()).join(", ")
@@ -38,7 +40,9 @@ pub(super) fn gaussian(width: u32, spread: f32) -> Vec<f32> {
     let deviation = f64::from(spread * width as f32 / DEVIATIONS_PER_WIDTH);
     let common_factor = (1.0 / (deviation * TAU.sqrt())) as f32;
     let height = |x: f64| (-0.5 * x / deviation * x / deviation).exp() as f32 / common_factor;
-    let heights: Vec<_> = (0..width).map(|tap| height(f64::from(tap) - f64::from(width / 2))).collect();
+    let heights: Vec<_> = (0..width)
+        .map(|tap| height(f64::from(tap) - f64::from(width / 2)))
+        .collect();
     let total: f32 = heights.iter().sum();
     heights.iter().map(|height| height / total).collect()
 }

@@ -33,8 +33,16 @@ impl Level {
     /// The store's luma planes.
     pub fn full_size(planner: &Planner) -> Self {
         let (plane, depth) = (planner.shape.luma().into(), planner.shape.depth);
-        let layout = KernelLevel { plane, scratch_offset: 0, unit: step(depth).recip() as f32 };
-        Self { layout, stored_depth: stored_bits(depth), ready: 0 }
+        let layout = KernelLevel {
+            plane,
+            scratch_offset: 0,
+            unit: step(depth).recip() as f32,
+        };
+        Self {
+            layout,
+            stored_depth: stored_bits(depth),
+            ready: 0,
+        }
     }
 
     pub fn size(self) -> [u32; 2] {
@@ -44,7 +52,15 @@ impl Level {
     /// Room for a level that one pass makes from this one.
     pub fn reserve_next(self, planner: &mut Planner, [width, height]: [u32; 2]) -> Result<Self> {
         let (plane, scratch_offset) = planner.scratch_plane(width, height, PAIR_BYTES)?;
-        let layout = KernelLevel { plane, scratch_offset, unit: 1.0 };
-        Ok(Self { layout, stored_depth: FLOAT_DEPTH, ready: self.ready + 1 })
+        let layout = KernelLevel {
+            plane,
+            scratch_offset,
+            unit: 1.0,
+        };
+        Ok(Self {
+            layout,
+            stored_depth: FLOAT_DEPTH,
+            ready: self.ready + 1,
+        })
     }
 }

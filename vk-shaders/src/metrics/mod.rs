@@ -90,7 +90,11 @@ pub(crate) trait Metric: Send + Sync {
 pub(crate) fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Vec<Box<dyn Metric>>> {
     let mut metrics = Vec::new();
     for extractor in EXTRACTORS {
-        let asked: Vec<_> = features.iter().filter(|feature| feature.name() == extractor.name).cloned().collect();
+        let asked: Vec<_> = features
+            .iter()
+            .filter(|feature| feature.name() == extractor.name)
+            .cloned()
+            .collect();
         if !asked.is_empty() {
             metrics.push((extractor.plan)(planner, &asked).context(extractor.name)?);
         }
@@ -104,8 +108,11 @@ fn decibels(ratio: f64) -> f64 {
 
 /// The position of `item` in `distinct`, which gains it if it is new.
 fn position_or_push<T: PartialEq>(distinct: &mut Vec<T>, item: T) -> usize {
-    distinct.iter().position(|known| *known == item).unwrap_or_else(|| {
-        distinct.push(item);
-        distinct.len() - 1
-    })
+    distinct
+        .iter()
+        .position(|known| *known == item)
+        .unwrap_or_else(|| {
+            distinct.push(item);
+            distinct.len() - 1
+        })
 }

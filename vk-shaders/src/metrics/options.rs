@@ -25,20 +25,37 @@ pub(super) struct OptionSpec {
 
 impl OptionSpec {
     pub const fn flag(name: &'static str, default: bool) -> Self {
-        Self { kind: Kind::Flag, ..Self::number(name, default as u8 as f64, 0.0, 1.0) }
+        Self {
+            kind: Kind::Flag,
+            ..Self::number(name, default as u8 as f64, 0.0, 1.0)
+        }
     }
 
     pub const fn integer(name: &'static str, default: i32, min: i32, max: i32) -> Self {
-        Self { kind: Kind::Integer, ..Self::number(name, default as f64, min as f64, max as f64) }
+        Self {
+            kind: Kind::Integer,
+            ..Self::number(name, default as f64, min as f64, max as f64)
+        }
     }
 
     pub const fn number(name: &'static str, default: f64, min: f64, max: f64) -> Self {
-        Self { name, default, kind: Kind::Number, min, max, suffix: None, bare_keys: &[] }
+        Self {
+            name,
+            default,
+            kind: Kind::Number,
+            min,
+            max,
+            suffix: None,
+            bare_keys: &[],
+        }
     }
 
     /// The first word is the default.
     pub const fn choice(name: &'static str, words: &'static [&'static str]) -> Self {
-        Self { kind: Kind::Choice(words), ..Self::integer(name, 0, 0, words.len() as i32 - 1) }
+        Self {
+            kind: Kind::Choice(words),
+            ..Self::integer(name, 0, 0, words.len() as i32 - 1)
+        }
     }
 
     pub const fn adding_bare_keys(self, bare_keys: &'static [&'static str]) -> Self {
@@ -46,7 +63,10 @@ impl OptionSpec {
     }
 
     pub const fn suffixed(self, suffix: &'static str) -> Self {
-        Self { suffix: Some(suffix), ..self }
+        Self {
+            suffix: Some(suffix),
+            ..self
+        }
     }
 
     pub fn parse(&self, text: &str) -> Result<f64> {
@@ -60,13 +80,22 @@ impl OptionSpec {
         }
         if let Kind::Choice(words) = self.kind {
             let position = words.iter().position(|&word| word == text);
-            return Ok(position.with_context(|| format!("{name} is {}, not {text:?}", words.join(" or ")))? as f64);
+            return Ok(position
+                .with_context(|| format!("{name} is {}, not {text:?}", words.join(" or ")))?
+                as f64);
         }
         let single = text.parse().ok().filter(|value: &f32| value.is_finite());
         // libvmaf passes every number through a float and six digits before it uses it.
-        let value: f64 =
-            six_digits(single.with_context(|| format!("{name} is a number, not {text:?}"))?.into()).parse()?;
-        ensure!(self.kind != Kind::Integer || value.fract() == 0.0, "{name} is a whole number, not {text}");
+        let value: f64 = six_digits(
+            single
+                .with_context(|| format!("{name} is a number, not {text:?}"))?
+                .into(),
+        )
+        .parse()?;
+        ensure!(
+            self.kind != Kind::Integer || value.fract() == 0.0,
+            "{name} is a whole number, not {text}"
+        );
         ensure!(
             (min..=max).contains(&value),
             "{name} lies between {} and {}, and {text} does not",
@@ -92,7 +121,11 @@ fn six_digits(value: f64) -> String {
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
     let exponent: i32 = exponent.parse().unwrap_or(0);
     let shortest = |digits: &str| digits.parse().unwrap_or(value).to_string();
-    if (-4..6).contains(&exponent) { shortest(&scientific) } else { format!("{}e{exponent:+03}", shortest(mantissa)) }
+    if (-4..6).contains(&exponent) {
+        shortest(&scientific)
+    } else {
+        format!("{}e{exponent:+03}", shortest(mantissa))
+    }
 }
 
 #[cfg(test)]
@@ -119,7 +152,10 @@ mod tests {
         let spec = OptionSpec::integer("mode", 0, 0, 3);
         assert_eq!(spec.parse("2.0").unwrap(), 2.0);
         for text in ["", "4", "-1", "1.5", "1,5", "nan", "inf", "2x"] {
-            assert!(spec.parse(text).unwrap_err().to_string().contains("mode"), "{text}");
+            assert!(
+                spec.parse(text).unwrap_err().to_string().contains("mode"),
+                "{text}"
+            );
         }
     }
 }

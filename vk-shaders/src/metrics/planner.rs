@@ -44,8 +44,19 @@ pub(super) struct KernelPlane {
 }
 
 impl From<StorePlane> for KernelPlane {
-    fn from(StorePlane { width, height, stride, .. }: StorePlane) -> Self {
-        Self { width, height, stride }
+    fn from(
+        StorePlane {
+            width,
+            height,
+            stride,
+            ..
+        }: StorePlane,
+    ) -> Self {
+        Self {
+            width,
+            height,
+            stride,
+        }
     }
 }
 
@@ -72,17 +83,26 @@ pub(crate) struct Planner<'a> {
 
 fn reserve(used: &mut u32, bytes: u32) -> Result<u32> {
     let end = used.checked_add(bytes.next_multiple_of(SCRATCH_ALIGNMENT));
-    Ok(std::mem::replace(used, end.context("a pair needs more than 4 GiB of working memory")?))
+    Ok(std::mem::replace(
+        used,
+        end.context("a pair needs more than 4 GiB of working memory")?,
+    ))
 }
 
 impl<'a> Planner<'a> {
     pub fn new(device: &'a Arc<Device>, shape: Shape) -> Self {
-        Self { device, shape, schedule: Schedule::default() }
+        Self {
+            device,
+            shape,
+            schedule: Schedule::default(),
+        }
     }
 
     pub fn finish(mut self) -> Schedule {
         // Long kernels start first, and short ones fill in as their last workgroups end.
-        self.schedule.passes.sort_by_key(|pass| (pass.stage, Reverse(pass.kernel.code_bytes)));
+        self.schedule
+            .passes
+            .sort_by_key(|pass| (pass.stage, Reverse(pass.kernel.code_bytes)));
         self.schedule
     }
 
@@ -107,16 +127,30 @@ impl<'a> Planner<'a> {
     }
 
     /// Reserves a plane in scratch, with rows of whole blocks. Returns it and its offset.
-    pub(super) fn scratch_plane(&mut self, width: u32, height: u32, pixel_bytes: u32) -> Result<(KernelPlane, u32)> {
+    pub(super) fn scratch_plane(
+        &mut self,
+        width: u32,
+        height: u32,
+        pixel_bytes: u32,
+    ) -> Result<(KernelPlane, u32)> {
         let stride = (width * pixel_bytes).next_multiple_of(ROW_ALIGNMENT);
-        Ok((KernelPlane { width, height, stride }, self.scratch(stride * height)?))
+        Ok((
+            KernelPlane {
+                width,
+                height,
+                stride,
+            },
+            self.scratch(stride * height)?,
+        ))
     }
 
     /// Puts a table on the device and returns its address.
     pub(super) fn constants<T: Pod>(&mut self, table: &[T]) -> Result<u64> {
         let buffer = Buffer::new(self.device, size_of_val(table) as u64, Placement::Device)?;
         let address = buffer.address;
-        self.schedule.constants.push((buffer, bytemuck::cast_slice(table).to_vec()));
+        self.schedule
+            .constants
+            .push((buffer, bytemuck::cast_slice(table).to_vec()));
         Ok(address)
     }
 

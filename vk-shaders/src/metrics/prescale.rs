@@ -46,15 +46,30 @@ impl Method {
             weight: kernel(offset as f32 - fraction),
         };
         match self {
-            Self::Nearest => vec![Tap { index: (position as f32 * ratio) as u32, weight: 1.0 }],
+            Self::Nearest => vec![Tap {
+                index: (position as f32 * ratio) as u32,
+                weight: 1.0,
+            }],
             Self::Bilinear => {
-                let [before, after] = [whole, centre.ceil() as i32].map(|index| mirror(index, source));
+                let [before, after] =
+                    [whole, centre.ceil() as i32].map(|index| mirror(index, source));
                 // Measured from the mirrored sample, so an enlarged plane's first row and column are extrapolated.
                 let share = centre - before as f32;
-                vec![Tap { index: before, weight: 1.0 - share }, Tap { index: after, weight: share }]
+                vec![
+                    Tap {
+                        index: before,
+                        weight: 1.0 - share,
+                    },
+                    Tap {
+                        index: after,
+                        weight: share,
+                    },
+                ]
             }
             Self::Bicubic => (-1..=2).map(|offset| tap(offset, cubic)).collect(),
-            Self::Lanczos => (-LANCZOS_LOBES..=LANCZOS_LOBES).map(|offset| tap(offset, lanczos)).collect(),
+            Self::Lanczos => (-LANCZOS_LOBES..=LANCZOS_LOBES)
+                .map(|offset| tap(offset, lanczos))
+                .collect(),
         }
     }
 }
@@ -65,7 +80,9 @@ pub(super) fn scaled_size(source: [u32; 2], factor: f64) -> [u32; 2] {
 
 /// Reflects once about the first and last samples.
 pub(super) fn mirror(index: i32, size: u32) -> u32 {
-    index.unsigned_abs().min(2 * (size - 1) - index.unsigned_abs())
+    index
+        .unsigned_abs()
+        .min(2 * (size - 1) - index.unsigned_abs())
 }
 
 /// Keys' kernel.

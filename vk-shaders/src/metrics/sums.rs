@@ -26,7 +26,9 @@ const LIMB_BITS: u32 = 20;
 
 /// Joins sums of which each counts steps of 2^20 of the one before.
 pub(super) fn limb_sum(limbs: &[impl Copy + Into<u128>]) -> f64 {
-    limbs.iter().rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into()) as f64
+    limbs
+        .iter()
+        .rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into()) as f64
 }
 
 /// The sums that `addToWideSum` in glsl/sums.glsl keeps.
@@ -61,7 +63,11 @@ impl Values<'_> {
         let value = value.into();
         match self {
             Self::Plain(values) => values.push(value),
-            Self::Named(values) => values.push(NamedValue { feature: feature.clone(), key: feature.key(name), value }),
+            Self::Named(values) => values.push(NamedValue {
+                feature: feature.clone(),
+                key: feature.key(name),
+                value,
+            }),
         }
     }
 }

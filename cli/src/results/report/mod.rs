@@ -11,7 +11,8 @@ use crate::terminal::printable;
 
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = concat!(include_str!("plots.js"), include_str!("viewer.js"));
-const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+const POLICY: &str =
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 /// JPEG pictures of the worst moments: the reference's, and the distorted video's.
 pub type Stills = [Vec<Vec<u8>>; 2];
@@ -26,13 +27,24 @@ pub struct Series {
 
 impl Series {
     pub fn new(keys: usize) -> Self {
-        Self { scores: vec![Vec::new(); keys], ..Self::default() }
+        Self {
+            scores: vec![Vec::new(); keys],
+            ..Self::default()
+        }
     }
 
     pub fn add(&mut self, pair: &PairInfo, scores: impl Iterator<Item = f64>) {
         self.frames.extend((pair.index as u32).to_le_bytes());
-        self.seconds.extend(pair.times.running_time.map_or(f64::NAN, |time| time as f64 * 1e-9).to_le_bytes());
-        self.scores.iter_mut().zip(scores).for_each(|(series, score)| series.extend((score as f32).to_le_bytes()));
+        self.seconds.extend(
+            pair.times
+                .running_time
+                .map_or(f64::NAN, |time| time as f64 * 1e-9)
+                .to_le_bytes(),
+        );
+        self.scores
+            .iter_mut()
+            .zip(scores)
+            .for_each(|(series, score)| series.extend((score as f32).to_le_bytes()));
     }
 }
 
@@ -47,13 +59,26 @@ pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> Strin
         true => ("Video quality".into(), String::new()),
         false => (distorted, format!("against <b>{reference}</b> · ")),
     };
-    let remarks = outcome.command.problem.iter().cloned().chain(outcome.remarks());
-    let remarks: String = remarks.map(|remark| format!("<p class=\"remark\">{}</p>", text(&remark))).collect();
+    let remarks = outcome
+        .command
+        .problem
+        .iter()
+        .cloned()
+        .chain(outcome.remarks());
+    let remarks: String = remarks
+        .map(|remark| format!("<p class=\"remark\">{}</p>", text(&remark)))
+        .collect();
     let sections = if outcome.frames == 0 {
         String::new()
     } else {
-        [tiles(outcome), plots(outcome), worst_frames(outcome, stills), table(outcome), script(outcome, series)]
-            .join("\n")
+        [
+            tiles(outcome),
+            plots(outcome),
+            worst_frames(outcome, stills),
+            table(outcome),
+            script(outcome, series),
+        ]
+        .join("\n")
     };
     let (headline, version) = (text(&outcome.headline()), env!("CARGO_PKG_VERSION"));
     let model = text(outcome.run.model.as_deref().unwrap_or("unknown"));
@@ -79,10 +104,20 @@ pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> Strin
 }
 
 fn tiles(outcome: &Outcome) -> String {
-    let Some(key) = outcome.keys.first() else { return String::new() };
-    let tile =
-        |(heading, suffix)| format!("<div><b>{}</b>{} {heading}</div>", outcome.statistic(key, suffix), text(key));
-    format!("<section class=\"tiles\">{}</section>", STATISTICS.map(tile).concat())
+    let Some(key) = outcome.keys.first() else {
+        return String::new();
+    };
+    let tile = |(heading, suffix)| {
+        format!(
+            "<div><b>{}</b>{} {heading}</div>",
+            outcome.statistic(key, suffix),
+            text(key)
+        )
+    };
+    format!(
+        "<section class=\"tiles\">{}</section>",
+        STATISTICS.map(tile).concat()
+    )
 }
 
 fn plots(outcome: &Outcome) -> String {
@@ -103,17 +138,33 @@ fn plots(outcome: &Outcome) -> String {
 }
 
 fn worst_frames(outcome: &Outcome, stills: Result<Stills>) -> String {
-    let Some(key) = outcome.keys.first() else { return String::new() };
+    let Some(key) = outcome.keys.first() else {
+        return String::new();
+    };
     let figure = |name: &str, jpeg: &[u8]| {
-        let image =
-            format!("<img alt=\"{name}\" tabindex=\"0\" src=\"data:image/jpeg;base64,{}\">", base64_encode(jpeg));
+        let image = format!(
+            "<img alt=\"{name}\" tabindex=\"0\" src=\"data:image/jpeg;base64,{}\">",
+            base64_encode(jpeg)
+        );
         format!("<figure>{image}<figcaption>{name}</figcaption></figure>")
     };
     let entry = |(rank, moment): (usize, &Moment)| {
-        let pictures = stills.iter().flat_map(|sides| ["reference", "distorted"].into_iter().zip(sides));
-        let pictures: String = pictures.map(|(name, side)| figure(name, &side[rank])).collect();
-        let heading = format!("<span class=\"rank\">{}</span> {} {}", rank + 1, text(key), score(moment.score));
-        format!("<div class=\"moment\"><h3>{heading} <small>at {}</small></h3>{pictures}</div>", moment.place())
+        let pictures = stills
+            .iter()
+            .flat_map(|sides| ["reference", "distorted"].into_iter().zip(sides));
+        let pictures: String = pictures
+            .map(|(name, side)| figure(name, &side[rank]))
+            .collect();
+        let heading = format!(
+            "<span class=\"rank\">{}</span> {} {}",
+            rank + 1,
+            text(key),
+            score(moment.score)
+        );
+        format!(
+            "<div class=\"moment\"><h3>{heading} <small>at {}</small></h3>{pictures}</div>",
+            moment.place()
+        )
     };
     let hint = match &stills {
         Ok(_) => "Click a picture to enlarge it and to flip between the two.".into(),
@@ -126,16 +177,31 @@ fn worst_frames(outcome: &Outcome, stills: Result<Stills>) -> String {
 }
 
 fn table(outcome: &Outcome) -> String {
-    let statistics: Vec<_> = STATISTICS.into_iter().chain([("median", "-median"), ("deviation", "-stddev")]).collect();
-    let headings: String = statistics.iter().map(|(heading, _)| format!("<th>{heading}</th>")).collect();
+    let statistics: Vec<_> = STATISTICS
+        .into_iter()
+        .chain([("median", "-median"), ("deviation", "-stddev")])
+        .collect();
+    let headings: String = statistics
+        .iter()
+        .map(|(heading, _)| format!("<th>{heading}</th>"))
+        .collect();
     let pooled = outcome.keys.iter().map(|key| {
-        let cells = statistics.iter().map(|(_, suffix)| format!("<td>{}</td>", outcome.statistic(key, suffix)));
+        let cells = statistics
+            .iter()
+            .map(|(_, suffix)| format!("<td>{}</td>", outcome.statistic(key, suffix)));
         (key, cells.collect())
     });
-    let aggregates = outcome.aggregates.iter().map(|(key, value)| (key, format!("<td>{}</td>", score(*value))));
-    let rows: String =
-        pooled.chain(aggregates).map(|(key, cells)| format!("<tr><th>{}</th>{cells}</tr>", text(key))).collect();
-    format!("<section><h2>Statistics</h2><table><tr><th></th>{headings}</tr>{rows}</table></section>")
+    let aggregates = outcome
+        .aggregates
+        .iter()
+        .map(|(key, value)| (key, format!("<td>{}</td>", score(*value))));
+    let rows: String = pooled
+        .chain(aggregates)
+        .map(|(key, cells)| format!("<tr><th>{}</th>{cells}</tr>", text(key)))
+        .collect();
+    format!(
+        "<section><h2>Statistics</h2><table><tr><th></th>{headings}</tr>{rows}</table></section>"
+    )
 }
 
 /// The data holds only numbers, so no name can reach the script.
@@ -147,5 +213,7 @@ fn script(outcome: &Outcome, series: &Series) -> String {
         "scores": series.scores.iter().map(encode).collect::<Vec<_>>(),
         "worst": outcome.worst.iter().map(|moment| moment.pair.index).collect::<Vec<_>>(),
     });
-    format!("<script id=\"data\" type=\"application/json\">{data}</script>\n<script>\n{SCRIPT}</script>")
+    format!(
+        "<script id=\"data\" type=\"application/json\">{data}</script>\n<script>\n{SCRIPT}</script>"
+    )
 }

@@ -31,16 +31,29 @@ pub fn keep_watching(channel: &Channel, metrics: &Metrics, prepare: Prepare) -> 
     *metrics.update(name).value(RESTARTS, &[]) = 0.0;
     let (mut pause, mut keeps_log) = (SHORTEST_PAUSE, true);
     loop {
-        let mut run = Run { channel, metrics, keys: Vec::new(), has_scored: false };
-        let why = run.play(prepare, keeps_log).map_or_else(|error| format!("{error:#}"), |()| "it has ended".into());
+        let mut run = Run {
+            channel,
+            metrics,
+            keys: Vec::new(),
+            has_scored: false,
+        };
+        let why = run
+            .play(prepare, keeps_log)
+            .map_or_else(|error| format!("{error:#}"), |()| "it has ended".into());
         // Old scores must not pass for current ones.
         let mut update = metrics.update(name);
-        [SCORE, LOCKED, DELAY, ALARM].into_iter().for_each(|family| update.forget(family));
+        [SCORE, LOCKED, DELAY, ALARM]
+            .into_iter()
+            .for_each(|family| update.forget(family));
         *update.value(UP, &[]) = 0.0;
         *update.value(RESTARTS, &[]) += 1.0;
         drop(update);
 
-        pause = if run.has_scored { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(2 * pause) };
+        pause = if run.has_scored {
+            SHORTEST_PAUSE
+        } else {
+            LONGEST_PAUSE.min(2 * pause)
+        };
         keeps_log = run.has_scored;
         println!("{name:?}: restarting in {pause:?}: {why}");
         std::thread::sleep(pause);
@@ -52,7 +65,8 @@ fn set_log_aside(log: &Path) -> Result<()> {
     let extension = log.extension().unwrap_or_default().display();
     let mut names = (1..).map(|number| log.with_extension(format!("{number}.{extension}")));
     if let Some(free) = names.find(|name| !name.exists()).filter(|_| log.is_file()) {
-        std::fs::rename(log, &free).with_context(|| format!("cannot move the log to {}", free.display()))?;
+        std::fs::rename(log, &free)
+            .with_context(|| format!("cannot move the log to {}", free.display()))?;
     }
     Ok(())
 }
@@ -61,7 +75,10 @@ impl Run<'_> {
     fn play(&mut self, prepare: Prepare, keeps_log: bool) -> Result<()> {
         let (pipeline, compare) = self.channel.build()?;
         prepare(&pipeline)?;
-        if let Some(log) = compare.property::<Option<String>>("log-location").filter(|_| keeps_log) {
+        if let Some(log) = compare
+            .property::<Option<String>>("log-location")
+            .filter(|_| keeps_log)
+        {
             set_log_aside(Path::new(&log))?;
         }
         // If this fails, the bus says why.
@@ -74,19 +91,29 @@ impl Run<'_> {
     fn listen(&mut self, pipeline: &gst::Pipeline, compare: &gst::Element) -> Result<()> {
         let name = &self.channel.name;
         let reference = compare.static_pad("ref_sink").context("no ref_sink")?;
-        for message in pipeline.bus().context("no bus")?.iter_timed(ClockTime::NONE) {
+        for message in pipeline
+            .bus()
+            .context("no bus")?
+            .iter_timed(ClockTime::NONE)
+        {
             match (message.view(), message.structure()) {
                 (MessageView::Eos(_), _) => break,
                 (MessageView::Error(error), _) => bail!(error.error()),
-                (MessageView::Warning(warning), _) => println!("{name:?}: warning: {}", warning.error()),
+                (MessageView::Warning(warning), _) => {
+                    println!("{name:?}: warning: {}", warning.error())
+                }
                 (MessageView::Latency(_), _) => _ = pipeline.recalculate_latency(),
-                (MessageView::StateChanged(change), _) if message.src() == Some(pipeline.upcast_ref()) => {
-                    *self.metrics.update(name).value(UP, &[]) = f64::from(change.current() == gst::State::Playing);
+                (MessageView::StateChanged(change), _)
+                    if message.src() == Some(pipeline.upcast_ref()) =>
+                {
+                    *self.metrics.update(name).value(UP, &[]) =
+                        f64::from(change.current() == gst::State::Playing);
                 }
                 (MessageView::Element(_), Some(fields)) => {
                     self.note(fields)?;
                     // The distorted stream would flow on for ever, with nothing to compare it to.
-                    let is_idle = fields.has_name("vmafcompare-window") && fields.get("frames") == Ok(0u64);
+                    let is_idle =
+                        fields.has_name("vmafcompare-window") && fields.get("frames") == Ok(0u64);
                     let is_alone = is_idle && fields.get("dist-unmatched") != Ok(0u64);
                     ensure!(
                         !is_alone || !reference.pad_flags().contains(gst::PadFlags::EOS),
@@ -103,7 +130,11 @@ impl Run<'_> {
         let name = &self.channel.name;
         match fields.name().as_str() {
             "vmafcompare-setup" => {
-                self.keys = fields.get::<gst::Array>("keys")?.iter().filter_map(|key| key.get().ok()).collect();
+                self.keys = fields
+                    .get::<gst::Array>("keys")?
+                    .iter()
+                    .filter_map(|key| key.get().ok())
+                    .collect();
                 println!("{name:?}: scoring on {}", fields.get::<&str>("device")?);
             }
             "vmafcompare-window" => self.note_window(fields)?,
@@ -117,12 +148,16 @@ impl Run<'_> {
                 }
             }
             "vmafcompare-alarm" => {
-                let (alarm, is_raised) = (fields.get::<&str>("alarm")?, fields.get::<bool>("raised")?);
+                let (alarm, is_raised) =
+                    (fields.get::<&str>("alarm")?, fields.get::<bool>("raised")?);
                 let mut update = self.metrics.update(name);
                 *update.value(ALARM, &[("alarm", alarm)]) = is_raised.into();
                 *update.value(ALARMS, &[("alarm", alarm)]) += f64::from(is_raised);
                 drop(update);
-                println!("{name:?}: {} {alarm}", if is_raised { "raised" } else { "cleared" });
+                println!(
+                    "{name:?}: {} {alarm}",
+                    if is_raised { "raised" } else { "cleared" }
+                );
             }
             _ => {}
         }

@@ -36,8 +36,10 @@ const FAULTS: [Fault; 4] = [Fault::Blocks, Fault::Freeze, Fault::Black, Fault::O
 const SECONDS: u64 = 3;
 
 pub fn add_faults(pipeline: &gst::Pipeline) -> Result<()> {
-    let pad =
-        pipeline.by_name("faulty").and_then(|queue| queue.static_pad("src")).context("no queue is called faulty")?;
+    let pad = pipeline
+        .by_name("faulty")
+        .and_then(|queue| queue.static_pad("src"))
+        .context("no queue is called faulty")?;
     let last_healthy = Mutex::new(Vec::new());
     pad.add_probe(PadProbeType::BUFFER, move |_, info| {
         let (Some(buffer), Ok(mut last_healthy)) = (info.buffer_mut(), last_healthy.lock()) else {
@@ -46,11 +48,16 @@ pub fn add_faults(pipeline: &gst::Pipeline) -> Result<()> {
         let turn = (buffer.pts().unwrap_or_default().seconds() / SECONDS) as usize;
         let fault = (turn % 2 == 1).then_some(FAULTS[turn / 2 % FAULTS.len()]);
         // This copies the picture, which the reference shares.
-        let Ok(mut picture) = buffer.make_mut().map_writable() else { return PadProbeReturn::Ok };
+        let Ok(mut picture) = buffer.make_mut().map_writable() else {
+            return PadProbeReturn::Ok;
+        };
         match fault {
             None => *last_healthy = picture.to_vec(),
             Some(Fault::Blocks) => pixelate(&mut picture[..WIDTH * HEIGHT]),
-            Some(Fault::Freeze) => picture.iter_mut().zip(&*last_healthy).for_each(|(sample, old)| *sample = *old),
+            Some(Fault::Freeze) => picture
+                .iter_mut()
+                .zip(&*last_healthy)
+                .for_each(|(sample, old)| *sample = *old),
             Some(Fault::Black) => {
                 let (luma, chroma) = picture.split_at_mut(WIDTH * HEIGHT);
                 luma.fill(16);
@@ -68,8 +75,10 @@ fn pixelate(luma: &mut [u8]) {
     const BLOCK: usize = 6;
     for band in luma.chunks_exact_mut(BLOCK * WIDTH) {
         for left in (0..WIDTH).step_by(BLOCK) {
-            let block = (0..BLOCK * BLOCK).map(|index| index / BLOCK * WIDTH + left + index % BLOCK);
-            let mean = block.clone().map(|at| usize::from(band[at])).sum::<usize>() / (BLOCK * BLOCK);
+            let block =
+                (0..BLOCK * BLOCK).map(|index| index / BLOCK * WIDTH + left + index % BLOCK);
+            let mean =
+                block.clone().map(|at| usize::from(band[at])).sum::<usize>() / (BLOCK * BLOCK);
             block.for_each(|at| band[at] = mean as u8);
         }
     }

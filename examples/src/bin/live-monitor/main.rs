@@ -38,32 +38,42 @@ fn main() -> Result<()> {
     let args = Args::parse();
     gst::init()?;
     let channels = match &args.config {
-        Some(path) => config::read(path).with_context(|| format!("cannot read {}", path.display()))?,
+        Some(path) => {
+            config::read(path).with_context(|| format!("cannot read {}", path.display()))?
+        }
         None => config::parse(demo::CONFIG)?,
     };
     // A misspelt name should stop the program now, since no restart will cure it.
     for channel in &channels {
-        channel.check().with_context(|| format!("channel {:?}", channel.name))?;
+        channel
+            .check()
+            .with_context(|| format!("channel {:?}", channel.name))?;
     }
     if args.check {
         channels.iter().for_each(|channel| println!("{channel}"));
         return Ok(());
     }
 
-    let server = Server::http(args.listen).map_err(|error| anyhow!("cannot listen on {}: {error}", args.listen))?;
+    let server = Server::http(args.listen)
+        .map_err(|error| anyhow!("cannot listen on {}: {error}", args.listen))?;
     println!("Serving http://{}/metrics", server.server_addr());
     let metrics = Arc::new(Metrics::default());
     for channel in channels {
         let metrics = metrics.clone();
-        let prepare = if args.demo { demo::add_faults } else { |_: &gst::Pipeline| Ok(()) };
+        let prepare = if args.demo {
+            demo::add_faults
+        } else {
+            |_: &gst::Pipeline| Ok(())
+        };
         thread::spawn(move || channel::keep_watching(&channel, &metrics, prepare));
     }
     serve(&server, &metrics)
 }
 
 fn serve(server: &Server, metrics: &Metrics) -> Result<()> {
-    let content_type: Header =
-        "Content-Type: text/plain; version=0.0.4; charset=utf-8".parse().map_err(|()| anyhow!("a bad header"))?;
+    let content_type: Header = "Content-Type: text/plain; version=0.0.4; charset=utf-8"
+        .parse()
+        .map_err(|()| anyhow!("a bad header"))?;
     loop {
         let request = server.recv()?;
         let response = match request.url().split('?').next() {

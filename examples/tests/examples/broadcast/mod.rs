@@ -60,40 +60,77 @@ impl Chain {
         ));
         let pipeline: gst::Pipeline = pipeline.unwrap().downcast().unwrap();
         let (uplink, is_lossy, received, (alarms, pairs, windows, story)) = Default::default();
-        let chain = Self { pipeline, uplink, is_lossy, received, alarms, pairs, windows, story };
+        let chain = Self {
+            pipeline,
+            uplink,
+            is_lossy,
+            received,
+            alarms,
+            pairs,
+            windows,
+            story,
+        };
 
         let (is_lossy, rng) = (chain.is_lossy.clone(), Mutex::new(Rng::with_seed(5)));
-        chain.pad("network", "src").add_probe(PadProbeType::BUFFER, move |_, _| {
-            let is_lost = is_lossy.load(SeqCst) && rng.lock().unwrap().f32() < LOSS_RATE;
-            if is_lost { PadProbeReturn::Drop } else { PadProbeReturn::Ok }
-        });
+        chain
+            .pad("network", "src")
+            .add_probe(PadProbeType::BUFFER, move |_, _| {
+                let is_lost = is_lossy.load(SeqCst) && rng.lock().unwrap().f32() < LOSS_RATE;
+                if is_lost {
+                    PadProbeReturn::Drop
+                } else {
+                    PadProbeReturn::Ok
+                }
+            });
         let received = chain.received.clone();
-        chain.pad("c", "dist_sink").add_probe(PadProbeType::BUFFER, move |pad, probed| {
-            let info = VideoInfo::from_caps(&pad.current_caps().unwrap()).unwrap();
-            received.lock().unwrap().push(programme::number_of(&packing::unpack(probed.buffer().unwrap(), &info)));
-            PadProbeReturn::Ok
-        });
+        chain
+            .pad("c", "dist_sink")
+            .add_probe(PadProbeType::BUFFER, move |pad, probed| {
+                let info = VideoInfo::from_caps(&pad.current_caps().unwrap()).unwrap();
+                received
+                    .lock()
+                    .unwrap()
+                    .push(programme::number_of(&packing::unpack(
+                        probed.buffer().unwrap(),
+                        &info,
+                    )));
+                PadProbeReturn::Ok
+            });
         chain
     }
 
     fn pad(&self, element: &str, pad: &str) -> gst::Pad {
-        self.pipeline.by_name(element).unwrap().static_pad(pad).unwrap()
+        self.pipeline
+            .by_name(element)
+            .unwrap()
+            .static_pad(pad)
+            .unwrap()
     }
 
     /// Plays the programme in real time, until the pipeline stops.
     fn go_on_air(&self, programme: Programme) {
         self.pipeline.set_state(gst::State::Playing).unwrap();
-        let (studio, uplink, start) = (self.pipeline.by_name("studio").unwrap(), self.uplink.clone(), Instant::now());
+        let (studio, uplink, start) = (
+            self.pipeline.by_name("studio").unwrap(),
+            self.uplink.clone(),
+            Instant::now(),
+        );
         thread::spawn(move || {
             for number in 0.. {
                 let time = ClockTime::SECOND * number / RATE;
                 thread::sleep(Duration::from(time).saturating_sub(start.elapsed()));
                 let frame = programme.frame(number);
-                uplink.lock().unwrap().iter().for_each(|sender| _ = sender.send(frame.clone()));
+                uplink
+                    .lock()
+                    .unwrap()
+                    .iter()
+                    .for_each(|sender| _ = sender.send(frame.clone()));
                 let mut buffer = gst::Buffer::from_mut_slice(frame);
                 buffer.make_mut().set_pts(time);
                 buffer.make_mut().set_duration(ClockTime::SECOND / RATE);
-                if studio.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer]) != gst::FlowReturn::Ok {
+                if studio.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer])
+                    != gst::FlowReturn::Ok
+                {
                     break;
                 }
             }
@@ -102,7 +139,11 @@ impl Chain {
 
     /// The sender gets the programme from when it is ready.
     fn start_sender(&self, transport: &Transport) -> Running {
-        let port = self.pipeline.by_name("network").unwrap().property::<i32>("port");
+        let port = self
+            .pipeline
+            .by_name("network")
+            .unwrap()
+            .property::<i32>("port");
         let (width, height, pack) = (GEOMETRY.width, GEOMETRY.height, transport.pack);
         let line = format!(
             "fdsrc blocksize=65536 ! rawvideoparse format=i420 width={width} height={height} framerate={RATE}/1
@@ -110,9 +151,16 @@ impl Chain {
                  option-string=slice-max-size=300
              ! {pack} ! udpsink host=127.0.0.1 port={port} sync=false async=false"
         );
-        let mut sender = Running::start(command("gst-launch-1.0").args(line.split_whitespace()).stdin(Stdio::piped()));
+        let mut sender = Running::start(
+            command("gst-launch-1.0")
+                .args(line.split_whitespace())
+                .stdin(Stdio::piped()),
+        );
         sender.wait_for("New clock");
-        let (mut input, (uplink, frames)) = (sender.child.stdin.take().unwrap(), mpsc::channel::<Vec<u8>>());
+        let (mut input, (uplink, frames)) = (
+            sender.child.stdin.take().unwrap(),
+            mpsc::channel::<Vec<u8>>(),
+        );
         thread::spawn(move || frames.iter().try_for_each(|frame| input.write_all(&frame)));
         *self.uplink.lock().unwrap() = Some(uplink);
         sender
@@ -123,7 +171,9 @@ impl Chain {
         self.story += &format!("WAITING FOR {what}\n");
         while !done(self) {
             assert!(start.elapsed() < PATIENCE, "waited in vain for {what}");
-            let Some(message) = bus.timed_pop(ClockTime::SECOND) else { continue };
+            let Some(message) = bus.timed_pop(ClockTime::SECOND) else {
+                continue;
+            };
             match (message.view(), message.structure()) {
                 (gst::MessageView::Error(error), _) => panic!("{error}"),
                 (gst::MessageView::Element(_), Some(fields)) => self.note(fields.to_owned()),
@@ -136,25 +186,40 @@ impl Chain {
         match fields.name().as_str() {
             "vmafcompare-frame" => self.pairs.push(fields),
             "vmafcompare-window" => {
-                let counts = ["end", "frames", "skipped", "ref-unmatched", "dist-unmatched"]
-                    .map(|field| (field, count(&fields, field)));
-                self.story += &format!("{counts:?}, lowest {:?}\n", fields.get::<f64>("psnr_y-min").ok());
+                let counts = [
+                    "end",
+                    "frames",
+                    "skipped",
+                    "ref-unmatched",
+                    "dist-unmatched",
+                ]
+                .map(|field| (field, count(&fields, field)));
+                self.story += &format!(
+                    "{counts:?}, lowest {:?}\n",
+                    fields.get::<f64>("psnr_y-min").ok()
+                );
                 self.windows.push(fields);
             }
             name => {
                 self.story += &format!("{fields}\n");
-                self.alarms.extend((name == "vmafcompare-alarm").then_some(fields));
+                self.alarms
+                    .extend((name == "vmafcompare-alarm").then_some(fields));
             }
         }
     }
 
     fn changes(&self) -> Vec<(&str, bool)> {
-        self.alarms.iter().map(|alarm| (alarm.get("alarm").unwrap(), alarm.get("raised").unwrap())).collect()
+        self.alarms
+            .iter()
+            .map(|alarm| (alarm.get("alarm").unwrap(), alarm.get("raised").unwrap()))
+            .collect()
     }
 
     fn wait_for_alarm(&mut self, name: &str, raised: bool) {
         let seen = self.alarms.len();
-        self.wait_until(&format!("{name} to be {raised}"), |chain| chain.changes()[seen..].contains(&(name, raised)));
+        self.wait_until(&format!("{name} to be {raised}"), |chain| {
+            chain.changes()[seen..].contains(&(name, raised))
+        });
     }
 
     /// Waits for more pairs, and checks that all from the `first` on show one frame twice.
@@ -163,7 +228,11 @@ impl Chain {
         self.wait_until("pairs", |chain| chain.pairs.len() >= enough);
         let received = self.received.lock().unwrap();
         for pair in &self.pairs[first..] {
-            assert_eq!(received[count(pair, "dist-index") as usize], count(pair, "ref-index"), "{pair}");
+            assert_eq!(
+                received[count(pair, "dist-index") as usize],
+                count(pair, "ref-index"),
+                "{pair}"
+            );
         }
     }
 }
@@ -200,13 +269,25 @@ fn survives_loss_and_a_restart(transport: &Transport) {
     chain.wait_for_alarm("loss", true);
     assert_eq!(chain.alarms.last().unwrap().get("cause"), Ok("dist_sink"));
     let seen = chain.windows.len();
-    chain.wait_until("an empty window", |chain| chain.windows[seen..].iter().any(|it| count(it, "frames") == 0));
+    chain.wait_until("an empty window", |chain| {
+        chain.windows[seen..]
+            .iter()
+            .any(|it| count(it, "frames") == 0)
+    });
 
     let before = chain.pairs.len();
     let _sender = chain.start_sender(transport);
     chain.wait_for_alarm("loss", false);
     chain.check_pairs_from(before);
-    assert_eq!(chain.changes(), [(QUALITY, true), (QUALITY, false), ("loss", true), ("loss", false)]);
+    assert_eq!(
+        chain.changes(),
+        [
+            (QUALITY, true),
+            (QUALITY, false),
+            ("loss", true),
+            ("loss", false)
+        ]
+    );
     for [window, next] in chain.windows.windows(2).map(|two| [&two[0], &two[1]]) {
         assert_eq!(count(window, "end"), count(next, "start"));
     }

@@ -16,18 +16,28 @@ pub struct Programme(Vec<Picture>);
 impl Programme {
     /// It repeats after longer than any delay that is searched.
     pub fn new() -> Self {
-        Self(film(GEOMETRY, &[(Shot::Moving(0.01), 3 * RATE as usize); 4], 7))
+        Self(film(
+            GEOMETRY,
+            &[(Shot::Moving(0.01), 3 * RATE as usize); 4],
+            7,
+        ))
     }
 
     pub fn frame(&self, number: u64) -> Vec<u8> {
         let mut picture = self.0[number as usize % self.0.len()].clone();
         for (index, sample) in picture.planes[1].samples.iter_mut().enumerate() {
-            *sample = if number >> (index / STRIPE % BITS) & 1 == 1 { 192 } else { 64 };
+            *sample = if number >> (index / STRIPE % BITS) & 1 == 1 {
+                192
+            } else {
+                64
+            };
         }
         Layout::plain(GEOMETRY).bytes(&picture)
     }
 }
 
 pub fn number_of(picture: &Picture) -> u64 {
-    (0..BITS).map(|bit| u64::from(picture.planes[1].at(bit * STRIPE + STRIPE / 2, 20) > 128) << bit).sum()
+    (0..BITS)
+        .map(|bit| u64::from(picture.planes[1].at(bit * STRIPE + STRIPE / 2, 20) > 128) << bit)
+        .sum()
 }

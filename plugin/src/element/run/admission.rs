@@ -74,8 +74,18 @@ pub struct Limits {
 
 impl Limits {
     pub fn new(by_content: bool) -> Self {
-        let batches_held = if by_content { BATCHES_HELD_SEARCHING } else { BATCHES_HELD };
-        Self { frame_bytes: 0, capacity: FEWEST_FRAMES, batch_size: 1, affordable_landings: 0, batches_held }
+        let batches_held = if by_content {
+            BATCHES_HELD_SEARCHING
+        } else {
+            BATCHES_HELD
+        };
+        Self {
+            frame_bytes: 0,
+            capacity: FEWEST_FRAMES,
+            batch_size: 1,
+            affordable_landings: 0,
+            batches_held,
+        }
     }
 
     /// Returns whether the limits had to change.
@@ -89,7 +99,11 @@ impl Limits {
             "max-memory is too small for these pictures: they need {} bytes",
             FEWEST_FRAMES as u64 * frame_bytes
         );
-        *self = Self { frame_bytes, capacity, ..*self };
+        *self = Self {
+            frame_bytes,
+            capacity,
+            ..*self
+        };
         self.batch_size = self.batch_size.min(self.fitting());
         Ok(true)
     }
@@ -98,11 +112,21 @@ impl Limits {
     pub fn fit_batches(&mut self, plan: &Plan, sources: [Shape; 2]) -> usize {
         // A side may also have two batches of scaled copies.
         let side_bytes = |source: Shape| {
-            BATCHES_HELD as u64 * source.bytes() + if source == plan.shape { 0 } else { 2 * plan.shape.bytes() }
+            BATCHES_HELD as u64 * source.bytes()
+                + if source == plan.shape {
+                    0
+                } else {
+                    2 * plan.shape.bytes()
+                }
         };
-        let bytes_per_pair = sources.into_iter().map(side_bytes).sum::<u64>() + plan.scratch_bytes();
-        let affordable = |bytes: u64| ((BATCH_BUDGET / bytes) as usize).max(SMALLEST_EFFICIENT_BATCH);
-        self.batch_size = plan.best_batch_size().min(affordable(bytes_per_pair)).min(self.fitting());
+        let bytes_per_pair =
+            sources.into_iter().map(side_bytes).sum::<u64>() + plan.scratch_bytes();
+        let affordable =
+            |bytes: u64| ((BATCH_BUDGET / bytes) as usize).max(SMALLEST_EFFICIENT_BATCH);
+        self.batch_size = plan
+            .best_batch_size()
+            .min(affordable(bytes_per_pair))
+            .min(self.fitting());
         // Frames that are copied first cost their landings too, and come in batches no larger than these.
         let landed_bytes = bytes_per_pair + sources.into_iter().map(Shape::bytes).sum::<u64>();
         self.affordable_landings = affordable(landed_bytes);
@@ -111,7 +135,9 @@ impl Limits {
 
     /// How many frames of a side may be in landing buffers.
     pub fn landings(self) -> usize {
-        self.batch_size.min(self.affordable_landings).max(FEWEST_LANDINGS)
+        self.batch_size
+            .min(self.affordable_landings)
+            .max(FEWEST_LANDINGS)
     }
 
     fn fitting(self) -> usize {
@@ -171,10 +197,16 @@ impl Admission {
             return Verdict::Wait(SHORTEST_SILENCE);
         }
         let starved_since = *ours.starved_since.get_or_insert(now);
-        let silence = now - other.left.map_or(starved_since, |left| left.max(starved_since));
+        let silence = now
+            - other
+                .left
+                .map_or(starved_since, |left| left.max(starved_since));
         // A side that is merely slow is not silent.
-        let patience =
-            if has_room { (4 * other.usual_absence).clamp(SHORTEST_SILENCE, LONGEST_SILENCE) } else { STALL };
+        let patience = if has_room {
+            (4 * other.usual_absence).clamp(SHORTEST_SILENCE, LONGEST_SILENCE)
+        } else {
+            STALL
+        };
         if silence < patience {
             return Verdict::Wait(patience - silence);
         }
@@ -193,19 +225,39 @@ mod tests {
 
     use super::*;
 
-    const LIMITS: Limits =
-        Limits { frame_bytes: 1, capacity: 39, batch_size: 2, affordable_landings: 2, batches_held: BATCHES_HELD };
+    const LIMITS: Limits = Limits {
+        frame_bytes: 1,
+        capacity: 39,
+        batch_size: 2,
+        affordable_landings: 2,
+        batches_held: BATCHES_HELD,
+    };
     const AHEAD: [usize; 2] = [9, 0];
 
     #[test]
     fn the_side_ahead_gets_more_only_after_silence() {
         let (admission, start) = (Admission::default(), Instant::now());
-        assert_eq!(admission.judge(Reference, LIMITS, [8, 0], 0, false, start), Verdict::Admit);
-        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, 0, false, start), Verdict::Wait(SHORTEST_SILENCE));
+        assert_eq!(
+            admission.judge(Reference, LIMITS, [8, 0], 0, false, start),
+            Verdict::Admit
+        );
+        assert_eq!(
+            admission.judge(Reference, LIMITS, AHEAD, 0, false, start),
+            Verdict::Wait(SHORTEST_SILENCE)
+        );
         let later = start + SHORTEST_SILENCE;
-        assert_eq!(admission.judge(Reference, LIMITS, AHEAD, 0, false, later), Verdict::Admit);
-        assert_eq!(admission.judge(Reference, LIMITS, [16, 0], 0, false, later), Verdict::Admit);
-        assert_ne!(admission.judge(Reference, LIMITS, [17, 0], 0, false, later), Verdict::Admit);
+        assert_eq!(
+            admission.judge(Reference, LIMITS, AHEAD, 0, false, later),
+            Verdict::Admit
+        );
+        assert_eq!(
+            admission.judge(Reference, LIMITS, [16, 0], 0, false, later),
+            Verdict::Admit
+        );
+        assert_ne!(
+            admission.judge(Reference, LIMITS, [17, 0], 0, false, later),
+            Verdict::Admit
+        );
     }
 
     #[test]
@@ -214,14 +266,23 @@ mod tests {
         admission.enter(Distorted, now);
         for _ in 0..3 {
             now += STALL;
-            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, 0, false, now), Verdict::Wait(_)));
+            assert!(matches!(
+                admission.judge(Reference, LIMITS, AHEAD, 0, false, now),
+                Verdict::Wait(_)
+            ));
         }
         for frame in 0..10 {
             admission.leave(Distorted, now);
-            assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, 0, false, now), Verdict::Wait(_)));
+            assert!(matches!(
+                admission.judge(Reference, LIMITS, AHEAD, 0, false, now),
+                Verdict::Wait(_)
+            ));
             now += 3 * SHORTEST_SILENCE;
             if frame > 1 {
-                assert!(matches!(admission.judge(Reference, LIMITS, AHEAD, 0, false, now), Verdict::Wait(_)));
+                assert!(matches!(
+                    admission.judge(Reference, LIMITS, AHEAD, 0, false, now),
+                    Verdict::Wait(_)
+                ));
             }
             admission.enter(Distorted, now);
         }
@@ -230,8 +291,17 @@ mod tests {
     #[test]
     fn a_full_store_keeps_room_for_the_other_side_and_then_stalls() {
         let (admission, start, full) = (Admission::default(), Instant::now(), [35, 0]);
-        assert_eq!(admission.judge(Reference, LIMITS, full, 0, false, start), Verdict::Wait(STALL));
-        assert_eq!(admission.judge(Distorted, LIMITS, [35, 3], 0, false, start), Verdict::Admit);
-        assert_eq!(admission.judge(Reference, LIMITS, full, 0, false, start + STALL), Verdict::Stalled);
+        assert_eq!(
+            admission.judge(Reference, LIMITS, full, 0, false, start),
+            Verdict::Wait(STALL)
+        );
+        assert_eq!(
+            admission.judge(Distorted, LIMITS, [35, 3], 0, false, start),
+            Verdict::Admit
+        );
+        assert_eq!(
+            admission.judge(Reference, LIMITS, full, 0, false, start + STALL),
+            Verdict::Stalled
+        );
     }
 }

@@ -19,7 +19,13 @@ pub struct Advisor<'a> {
 impl<'a> Advisor<'a> {
     pub fn new(setup: &'a Setup) -> Self {
         let watching_skew = setup.settings.rule() == Rule::Time;
-        Self { setup, given: HashSet::new(), shifts: ShiftWatch::default(), watching_skew, last_reference: 0 }
+        Self {
+            setup,
+            given: HashSet::new(),
+            shifts: ShiftWatch::default(),
+            watching_skew,
+            last_reference: 0,
+        }
     }
 
     pub fn warn_once(&mut self, text: &str) {
@@ -29,8 +35,15 @@ impl<'a> Advisor<'a> {
         }
     }
 
-    pub fn consider(&mut self, Outcome { distorted, pair, .. }: &Outcome) {
-        let Some((_, reference, fate)) = pair else { return };
+    pub fn consider(
+        &mut self,
+        Outcome {
+            distorted, pair, ..
+        }: &Outcome,
+    ) {
+        let Some((_, reference, fate)) = pair else {
+            return;
+        };
         self.last_reference = reference.index;
         if self.setup.settings.pairing != Pairing::Content {
             self.shifts.add(distorted.stamp(), reference.index);
@@ -39,11 +52,21 @@ impl<'a> Advisor<'a> {
         let skew = distorted.timing.time.abs_diff(reference.timing.time);
         if self.watching_skew && skew > SAME_TIME {
             self.watching_skew = false;
-            let pairing =
-                format!("distorted frame {} was paired with reference frame {}", distorted.index, reference.index);
-            let remedy = if self.setup.settings.pairing == Pairing::Timestamp { "elapsed" } else { "index" };
-            let advice = format!("if both streams begin with the same picture, set pairing={remedy}");
-            self.warn_once(&format!("{pairing}, {:.1} ms away; {advice}", skew as f64 * 1e-6));
+            let pairing = format!(
+                "distorted frame {} was paired with reference frame {}",
+                distorted.index, reference.index
+            );
+            let remedy = if self.setup.settings.pairing == Pairing::Timestamp {
+                "elapsed"
+            } else {
+                "index"
+            };
+            let advice =
+                format!("if both streams begin with the same picture, set pairing={remedy}");
+            self.warn_once(&format!(
+                "{pairing}, {:.1} ms away; {advice}",
+                skew as f64 * 1e-6
+            ));
         }
         match fate {
             Fate::Late => {
@@ -62,18 +85,39 @@ impl<'a> Advisor<'a> {
     }
 
     pub fn look_for_shift(&mut self, references: &VecDeque<Stamp>, complete: bool) {
-        let Some(Shift { distorted, frames, delay, began_midway }) = self.shifts.examine(references, complete) else {
+        let Some(Shift {
+            distorted,
+            frames,
+            delay,
+            began_midway,
+        }) = self.shifts.examine(references, complete)
+        else {
             return;
         };
         let settings = &self.setup.settings;
-        let (count, direction) = (frames.unsigned_abs(), if frames > 0 { "later" } else { "earlier" });
+        let (count, direction) = (
+            frames.unsigned_abs(),
+            if frames > 0 { "later" } else { "earlier" },
+        );
         let remedy = match settings.pairing {
             _ if began_midway => "frames were lost or repeated, so set pairing=content".to_owned(),
-            Pairing::Index if frames > 0 => format!("set ref-skip={} or pairing=content", settings.ref_skip + count),
-            Pairing::Index => format!("set dist-skip={} or pairing=content", settings.dist_skip + count),
-            _ => format!("set offset={} or pairing=content", settings.offset.saturating_add(delay)),
+            Pairing::Index if frames > 0 => format!(
+                "set ref-skip={} or pairing=content",
+                settings.ref_skip + count
+            ),
+            Pairing::Index => format!(
+                "set dist-skip={} or pairing=content",
+                settings.dist_skip + count
+            ),
+            _ => format!(
+                "set offset={} or pairing=content",
+                settings.offset.saturating_add(delay)
+            ),
         };
-        let shift = format!("{count} frame{} {direction}", if count == 1 { "" } else { "s" });
+        let shift = format!(
+            "{count} frame{} {direction}",
+            if count == 1 { "" } else { "s" }
+        );
         self.warn_once(&format!(
             "the streams look misaligned: around frame {distorted}, distorted frames match the reference {shift} far better than their partners; {remedy}"
         ));
@@ -81,25 +125,44 @@ impl<'a> Advisor<'a> {
 
     pub fn warn_of_lengths(&mut self, [reference, distorted]: [Census; 2]) {
         let names = ["reference", "distorted stream"];
-        for (census, longer, shorter) in [(reference, names[0], names[1]), (distorted, names[1], names[0])] {
+        for (census, longer, shorter) in [
+            (reference, names[0], names[1]),
+            (distorted, names[1], names[0]),
+        ] {
             if census.longer {
-                self.warn_once(&format!("the {longer} was longer than the {shorter}; its end was not scored"));
+                self.warn_once(&format!(
+                    "the {longer} was longer than the {shorter}; its end was not scored"
+                ));
             }
         }
     }
 }
 
-pub fn explain_no_scores(settings: &Settings, [reference, distorted]: [Census; 2], pairs: u64, skipped: u64) -> String {
+pub fn explain_no_scores(
+    settings: &Settings,
+    [reference, distorted]: [Census; 2],
+    pairs: u64,
+    skipped: u64,
+) -> String {
     if skipped > 0 {
         return format!("no pair was scored: all {skipped} were skipped");
     } else if pairs > 0 {
-        return format!("no pair was scored: start-frame, num-frames and subsample select none of the {pairs}");
+        return format!(
+            "no pair was scored: start-frame, num-frames and subsample select none of the {pairs}"
+        );
     }
     let seconds = |nanoseconds: i64| nanoseconds as f64 * 1e-9;
-    let starts = reference.first_time.zip(distorted.first_time).map(|(reference, distorted)| {
-        let distorted = distorted.saturating_add(settings.offset);
-        format!("ref_sink starts at {:.3} s, dist_sink at {:.3} s", seconds(reference), seconds(distorted))
-    });
+    let starts = reference
+        .first_time
+        .zip(distorted.first_time)
+        .map(|(reference, distorted)| {
+            let distorted = distorted.saturating_add(settings.offset);
+            format!(
+                "ref_sink starts at {:.3} s, dist_sink at {:.3} s",
+                seconds(reference),
+                seconds(distorted)
+            )
+        });
     let cause = match (starts, settings.rule()) {
         (Some(starts), Rule::Time) => {
             format!(
@@ -107,9 +170,15 @@ pub fn explain_no_scores(settings: &Settings, [reference, distorted]: [Census; 2
             )
         }
         (Some(starts), Rule::Content { max_delay }) => {
-            format!("no moving pictures matched within the max-delay of {} s ({starts})", max_delay as f64 / 1e9)
+            format!(
+                "no moving pictures matched within the max-delay of {} s ({starts})",
+                max_delay as f64 / 1e9
+            )
         }
-        _ => format!("ref_sink received {} and dist_sink {}", reference.received, distorted.received),
+        _ => format!(
+            "ref_sink received {} and dist_sink {}",
+            reference.received, distorted.received
+        ),
     };
     format!("no frames were paired: {cause}")
 }

@@ -71,12 +71,16 @@ impl Run {
             MutexGuard::unlocked(&mut state, || self.ask_upstream());
         }
         if state.ending.is_none()
-            && state.offered[side as usize] <= [settings.ref_skip, settings.dist_skip][side as usize]
+            && state.offered[side as usize]
+                <= [settings.ref_skip, settings.dist_skip][side as usize]
         {
             return Ok(Admitted::Ignored);
         }
         let mut site = self.site(&mut state);
-        if state.limits.make_room_for(shape, &site.store).blame(Cause::Settings)?
+        if state
+            .limits
+            .make_room_for(shape, &site.store)
+            .blame(Cause::Settings)?
             && settings.pairing == Pairing::Content
         {
             self.check_search_memory(&site.store, shape, duration)?;
@@ -103,7 +107,10 @@ impl Run {
             };
             if has_place {
                 drop(state);
-                let frame = self.unless_lost(&site, site.store.acquire(side, shape, colour).blame(Cause::Device))?;
+                let frame = self.unless_lost(
+                    &site,
+                    site.store.acquire(side, shape, colour).blame(Cause::Device),
+                )?;
                 return Ok(frame.map_or(Admitted::Unread, |frame| Admitted::Frame(frame, site)));
             }
             // The run may have moved during the wait.
@@ -112,16 +119,29 @@ impl Run {
     }
 
     /// The side that is ahead waits in the store for as long as the delay.
-    fn check_search_memory(&self, store: &Store, shape: Shape, duration: Option<u64>) -> Result<(), Fault> {
+    fn check_search_memory(
+        &self,
+        store: &Store,
+        shape: Shape,
+        duration: Option<u64>,
+    ) -> Result<(), Fault> {
         let settings = &self.setup.settings;
-        let frames = duration.map_or(0, |duration| settings.longest_wait().as_nanos() as u64 / duration.max(1));
+        let frames = duration.map_or(0, |duration| {
+            settings.longest_wait().as_nanos() as u64 / duration.max(1)
+        });
         if frames <= store.capacity(shape.bytes()) as u64 {
             return Ok(());
         }
-        let (seconds, bytes) = (settings.max_delay as f64 / 1e9, frames.saturating_mul(shape.bytes()));
+        let (seconds, bytes) = (
+            settings.max_delay as f64 / 1e9,
+            frames.saturating_mul(shape.bytes()),
+        );
         let remedy = match bytes > settings.max_memory {
             true => format!("raise max-memory to {bytes} or lower max-delay"),
-            false => format!("the store holds at most {}, so lower max-delay", store.capacity(1)),
+            false => format!(
+                "the store holds at most {}, so lower max-delay",
+                store.capacity(1)
+            ),
         };
         Err(Fault::new(
             Cause::Settings,
@@ -130,28 +150,46 @@ impl Run {
     }
 
     /// Returns true if there is room now, and false after a wait that may have made some.
-    fn wait_for_room(&self, state: &mut MutexGuard<State>, site: &Site, side: Side) -> Result<bool, Fault> {
+    fn wait_for_room(
+        &self,
+        state: &mut MutexGuard<State>,
+        site: &Site,
+        side: Side,
+    ) -> Result<bool, Fault> {
         if Arc::strong_count(&site.landings[side as usize]) > state.limits.landings() {
             self.room.wait(state);
             return Ok(false);
         }
         // In a paused pipeline, silence means only that the side has prerolled.
         self.note_playing(state);
-        let paused = state.upstream.playing_since.is_none() && state.lineup.received(side.other()) > 0;
+        let paused =
+            state.upstream.playing_since.is_none() && state.lineup.received(side.other()) > 0;
         let is_busy = state.batches_in_flight > 0 || self.has_work(state);
         // A search can go on with fingerprints alone.
-        if !is_busy && Side::BOTH.into_iter().any(|side| state.lineup.pairer.parked(side) > 1) {
+        if !is_busy
+            && Side::BOTH
+                .into_iter()
+                .any(|side| state.lineup.pairer.parked(side) > 1)
+        {
             site.evict_for(state, side);
         }
         let excused = paused || is_busy;
-        let (limits, held, parked) = (state.limits, site.store.held(), state.lineup.pairer.parked(side));
-        match self.admission.judge(side, limits, held, parked, excused, Instant::now()) {
+        let (limits, held, parked) = (
+            state.limits,
+            site.store.held(),
+            state.lineup.pairer.parked(side),
+        );
+        match self
+            .admission
+            .judge(side, limits, held, parked, excused, Instant::now())
+        {
             Verdict::Admit => return Ok(true),
             Verdict::Wait(time) => _ = self.room.wait_for(state, time),
             // A live source may come back.
             Verdict::Stalled if state.upstream.any_live() => _ = self.room.wait_for(state, STALL),
             Verdict::Stalled => {
-                let (ahead, behind, frames) = (pad_name(side), pad_name(side.other()), held[side as usize]);
+                let (ahead, behind, frames) =
+                    (pad_name(side), pad_name(side.other()), held[side as usize]);
                 let text = format!(
                     "stalled: {frames} frames from {ahead} fill max-memory, and {behind} has sent nothing for {STALL:?}"
                 );
@@ -162,8 +200,15 @@ impl Run {
     }
 
     /// Queues an admitted picture. Returns false if the run has ended.
-    pub fn deliver(&self, side: Side, mut arrival: Arrival, mut read: Option<Read>) -> Result<bool, Fault> {
-        if let Some(Read { source, site, .. }) = read.as_mut().filter(|read| read.source.has_landing()) {
+    pub fn deliver(
+        &self,
+        side: Side,
+        mut arrival: Arrival,
+        mut read: Option<Read>,
+    ) -> Result<bool, Fault> {
+        if let Some(Read { source, site, .. }) =
+            read.as_mut().filter(|read| read.source.has_landing())
+        {
             source.keep(site.landings[side as usize].clone());
         }
         let (mut state, now) = (self.state.lock(), Instant::now());
@@ -179,9 +224,15 @@ impl Run {
             arrival.pixels = None;
             return self.deliver(side, arrival, None);
         }
-        let (running_time, duration) =
-            (arrival.times.running_time, Duration::from_nanos(arrival.times.duration.unwrap_or(0)));
-        state.upstream.heard[side as usize] = Some(Heard { at: now, running_time, duration });
+        let (running_time, duration) = (
+            arrival.times.running_time,
+            Duration::from_nanos(arrival.times.duration.unwrap_or(0)),
+        );
+        state.upstream.heard[side as usize] = Some(Heard {
+            at: now,
+            running_time,
+            duration,
+        });
         let frame = arrival.pixels.as_ref().map(|pixels| pixels.frame.clone());
         state.lineup.host_copies += u64::from(read.as_ref().is_some_and(|read| read.host_copy));
         let sighting = state.lineup.add(side, arrival, now);
@@ -197,14 +248,20 @@ impl Run {
 impl Site {
     fn make_live_room(&self, state: &mut State, side: Side) -> bool {
         let landed = Arc::strong_count(&self.landings[side as usize]);
-        landed <= LIVE_BACKLOG && state.ingests.frames.len() < 2 * LIVE_BACKLOG && self.evict_for(state, side)
+        landed <= LIVE_BACKLOG
+            && state.ingests.frames.len() < 2 * LIVE_BACKLOG
+            && self.evict_for(state, side)
     }
 
     /// Gives up old pixels until `side` has room. They may be in use, and then this frame goes without.
     fn evict_for(&self, state: &mut State, side: Side) -> bool {
         let held = self.store.held();
         if !state.limits.has_room(side, held) {
-            let fuller = if held[side as usize] >= held[side.other() as usize] { side } else { side.other() };
+            let fuller = if held[side as usize] >= held[side.other() as usize] {
+                side
+            } else {
+                side.other()
+            };
             let _ = state.lineup.evict(fuller) || state.lineup.evict(fuller.other());
         }
         state.limits.has_room(side, self.store.held())

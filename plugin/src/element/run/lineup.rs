@@ -37,7 +37,10 @@ pub struct Outcome {
     pub counts: Counts,
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly every notice is of a frame")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every notice is of a frame"
+)]
 pub enum Notice {
     Frame(Outcome),
     Aligned(Alignment),
@@ -121,7 +124,8 @@ impl Lineup {
     /// Whether a score may depend on the next frame of `side`.
     pub fn wants_pixels(&self, side: Side) -> bool {
         // No pair's number exceeds its frames' own.
-        let is_before_start = !self.by_content && self.received(side) + Plan::FURTHEST_BACK < self.range.start;
+        let is_before_start =
+            !self.by_content && self.received(side) + Plan::FURTHEST_BACK < self.range.start;
         !(is_before_start || side == Distorted && self.pairer.is_exhausted(Reference))
     }
 
@@ -133,7 +137,11 @@ impl Lineup {
     pub fn add(&mut self, side: Side, mut arrival: Arrival, now: Instant) -> Sighting {
         let origin = *self.origins[side as usize].get_or_insert(arrival.timing.time);
         let offset = if side == Distorted { self.offset } else { 0 };
-        arrival.timing.time = arrival.timing.time.saturating_sub(origin).saturating_sub(offset);
+        arrival.timing.time = arrival
+            .timing
+            .time
+            .saturating_sub(origin)
+            .saturating_sub(offset);
         if let Some(pixels) = &arrival.pixels {
             self.first_formats[side as usize].get_or_insert_with(|| pixels.format.clone());
         }
@@ -169,8 +177,13 @@ impl Lineup {
 
     /// Gives up all pixels. The pairs that need them are skipped.
     pub fn drop_pixels(&mut self) {
-        self.shelves.iter_mut().for_each(|shelf| while shelf.evict() {});
-        self.queue.iter_mut().flat_map(|queued| &mut queued.distorted).for_each(|entry| entry.pixels = None);
+        self.shelves
+            .iter_mut()
+            .for_each(|shelf| while shelf.evict() {});
+        self.queue
+            .iter_mut()
+            .flat_map(|queued| &mut queued.distorted)
+            .for_each(|entry| entry.pixels = None);
         self.last_pair.iter_mut().for_each(|frames| *frames = None);
         self.first_formats = Default::default();
     }
@@ -182,12 +195,17 @@ impl Lineup {
     /// Hands the pairer the frames that it can judge by now, and queues its rulings.
     pub fn advance(&mut self) {
         for side in Side::BOTH {
-            while let Some(Entry { sighting, .. }) = self.shelves[side as usize].get(self.pairer.census(side).received)
+            while let Some(Entry { sighting, .. }) =
+                self.shelves[side as usize].get(self.pairer.census(side).received)
                 && (!self.by_content || sighting.likeness.get().is_some())
             {
-                self.pairer.push(side, sighting.timing, sighting.stamp().likeness);
+                self.pairer
+                    .push(side, sighting.timing, sighting.stamp().likeness);
             }
-            if self.ended[side as usize] && self.pairer_has_all(side) && !self.pairer.has_ended(side) {
+            if self.ended[side as usize]
+                && self.pairer_has_all(side)
+                && !self.pairer.has_ended(side)
+            {
                 self.pairer.end(side);
             }
         }
@@ -197,21 +215,36 @@ impl Lineup {
         while let Some((ruling, unmatched)) = self.pairer.rulings.pop_front() {
             let mut distorted = match ruling {
                 Ruling::Aligned(_) => None,
-                Ruling::Pair { .. } | Ruling::Unmatched { .. } => self.shelves[Distorted as usize].take_oldest(),
+                Ruling::Pair { .. } | Ruling::Unmatched { .. } => {
+                    self.shelves[Distorted as usize].take_oldest()
+                }
             };
             match ruling {
                 Ruling::Pair { reference, .. } => self.queued_references.push_back(reference),
                 _ => distorted.iter_mut().for_each(|entry| entry.pixels = None),
             }
-            self.queue.push_back(Queued { ruling, distorted, unmatched, since: Instant::now() });
+            self.queue.push_back(Queued {
+                ruling,
+                distorted,
+                unmatched,
+                since: Instant::now(),
+            });
         }
         self.release_references();
     }
 
     fn release_references(&mut self) {
-        let next = self.queued_references.front().copied().unwrap_or(self.pairer.first_unsettled(Reference));
-        let needed = self.rig.as_ref().map(|rig| rig.plan.references_needed(next).start);
-        self.shelves[Reference as usize].clear_before(needed.unwrap_or(next.saturating_sub(Plan::FURTHEST_BACK)));
+        let next = self
+            .queued_references
+            .front()
+            .copied()
+            .unwrap_or(self.pairer.first_unsettled(Reference));
+        let needed = self
+            .rig
+            .as_ref()
+            .map(|rig| rig.plan.references_needed(next).start);
+        self.shelves[Reference as usize]
+            .clear_before(needed.unwrap_or(next.saturating_sub(Plan::FURTHEST_BACK)));
     }
 
     pub fn counts(&self) -> Counts {
@@ -219,14 +252,23 @@ impl Lineup {
     }
 
     fn counts_at(&self, [ref_unmatched, dist_unmatched]: [u64; 2]) -> Counts {
-        Counts { ref_unmatched, dist_unmatched, host_copies: self.host_copies, skipped: self.skipped }
+        Counts {
+            ref_unmatched,
+            dist_unmatched,
+            host_copies: self.host_copies,
+            skipped: self.skipped,
+        }
     }
 
     /// Whether no further frame can change the outcome.
     pub fn is_complete(&self) -> bool {
         let has_look_ahead = |&index: &u64| {
             let (extent, is_final) = self.pairer.motion_extent();
-            is_final || self.rig.as_ref().is_some_and(|rig| rig.plan.references_needed(index).end <= extent)
+            is_final
+                || self
+                    .rig
+                    .as_ref()
+                    .is_some_and(|rig| rig.plan.references_needed(index).end <= extent)
         };
         self.pairer.is_complete() && self.queued_references.back().is_none_or(has_look_ahead)
             || self.is_past_range() && self.ended[Distorted as usize]
@@ -234,21 +276,35 @@ impl Lineup {
 
     /// After [`Self::cut_short`]: whether everything has been taken.
     pub fn is_drained(&self) -> bool {
-        self.queue.is_empty() && Side::BOTH.into_iter().all(|side| self.pairer.has_ended(side))
+        self.queue.is_empty()
+            && Side::BOTH
+                .into_iter()
+                .all(|side| self.pairer.has_ended(side))
     }
 
     /// The oldest distorted frame that has not been taken.
     pub fn oldest_distorted(&self) -> Option<&Sighting> {
         let waiting = self.shelves[Distorted as usize].get(self.pairer.first_unsettled(Distorted));
-        self.queue.iter().find_map(|queued| queued.distorted.as_ref()).or(waiting).map(|entry| &entry.sighting)
+        self.queue
+            .iter()
+            .find_map(|queued| queued.distorted.as_ref())
+            .or(waiting)
+            .map(|entry| &entry.sighting)
     }
 
     pub fn step(&self, deadlines: Deadlines) -> Step {
         if let (None, [Some(reference), Some(distorted)]) = (&self.rig, &self.first_formats) {
             return Step::Rig([reference.clone(), distorted.clone()]);
         }
-        let Some(head) = self.queue.front() else { return Step::Wait };
-        let Ruling::Pair { index, reference, .. } = head.ruling else { return Step::Take(Fate::Unwanted) };
+        let Some(head) = self.queue.front() else {
+            return Step::Wait;
+        };
+        let Ruling::Pair {
+            index, reference, ..
+        } = head.ruling
+        else {
+            return Step::Take(Fate::Unwanted);
+        };
         let is_reported = index % self.subsample == 0;
         let is_totalled = || self.rig.as_ref().is_some_and(|rig| rig.has_aggregates);
         if !self.range.contains(&index) || !is_reported && !is_totalled() {
@@ -256,67 +312,132 @@ impl Lineup {
         }
         let unscored = |fate| Step::Take(if is_reported { fate } else { Fate::Unwanted });
         let references = &self.shelves[Reference as usize];
-        let pixels = [references.get(reference), head.distorted.as_ref()].map(|entry| entry?.pixels.as_ref());
-        let ([Some(own), Some(distorted)], Some(rig)) = (pixels, &self.rig) else { return unscored(Fate::Crowded) };
+        let pixels = [references.get(reference), head.distorted.as_ref()]
+            .map(|entry| entry?.pixels.as_ref());
+        let ([Some(own), Some(distorted)], Some(rig)) = (pixels, &self.rig) else {
+            return unscored(Fate::Crowded);
+        };
         if !rig.fits([&own.format, &distorted.format]) {
             return Step::Rig([own.format.clone(), distorted.format.clone()]);
         }
-        let is_past = |deadline: Option<Instant>, time: Instant| deadline.is_some_and(|deadline| time < deadline);
-        let Some(needed) = self.references_for(&rig.plan, reference) else {
-            return if is_past(deadlines.look_ahead, head.since) { unscored(Fate::Late) } else { Step::Wait };
+        let is_past = |deadline: Option<Instant>, time: Instant| {
+            deadline.is_some_and(|deadline| time < deadline)
         };
-        let ready_since = references.get(needed.end - 1).map_or(head.since, |last| last.arrived.max(head.since));
-        let is_read = |index| references.get(index).is_some_and(|entry| entry.pixels.is_some());
+        let Some(needed) = self.references_for(&rig.plan, reference) else {
+            return if is_past(deadlines.look_ahead, head.since) {
+                unscored(Fate::Late)
+            } else {
+                Step::Wait
+            };
+        };
+        let ready_since = references
+            .get(needed.end - 1)
+            .map_or(head.since, |last| last.arrived.max(head.since));
+        let is_read = |index| {
+            references
+                .get(index)
+                .is_some_and(|entry| entry.pixels.is_some())
+        };
         if is_past(deadlines.ready, ready_since) {
             unscored(Fate::Late)
-        } else if !needed.into_iter().all(is_read) || rig.plan.needs_last_pair() && matches!(self.last_pair, Some(None))
+        } else if !needed.into_iter().all(is_read)
+            || rig.plan.needs_last_pair() && matches!(self.last_pair, Some(None))
         {
             unscored(Fate::Crowded)
         } else {
-            Step::Take(if is_reported { Fate::Scored } else { Fate::Totalled })
+            Step::Take(if is_reported {
+                Fate::Scored
+            } else {
+                Fate::Totalled
+            })
         }
     }
 
     /// The reference frames that a pair's scores depend on, once they have come or never will.
     fn references_for(&self, plan: &Plan, reference: u64) -> Option<Range<u64>> {
-        let (needed, (extent, is_final)) = (plan.references_needed(reference), self.pairer.motion_extent());
+        let (needed, (extent, is_final)) = (
+            plan.references_needed(reference),
+            self.pairer.motion_extent(),
+        );
         (needed.end <= extent || is_final).then_some(needed.start..needed.end.min(extent))
     }
 
     /// Takes the head of the queue, for which [`Self::step`] has given `fate`.
     pub fn take(&mut self, fate: Fate) -> Option<(Notice, Option<Pair>)> {
-        let Queued { ruling, distorted, unmatched, .. } = self.queue.pop_front()?;
+        let Queued {
+            ruling,
+            distorted,
+            unmatched,
+            ..
+        } = self.queue.pop_front()?;
         let (mut pair, mut work) = (None, None);
         match ruling {
             Ruling::Aligned(alignment) => return Some((Notice::Aligned(alignment), None)),
             Ruling::Unmatched { .. } => {}
-            Ruling::Pair { index, reference, .. } => {
-                let (own, distorted) = (self.shelves[Reference as usize].get(reference)?, distorted.as_ref()?);
-                pair = Some((describe(index, &own.sighting, &distorted.sighting), own.sighting.clone(), fate));
+            Ruling::Pair {
+                index, reference, ..
+            } => {
+                let (own, distorted) = (
+                    self.shelves[Reference as usize].get(reference)?,
+                    distorted.as_ref()?,
+                );
+                pair = Some((
+                    describe(index, &own.sighting, &distorted.sighting),
+                    own.sighting.clone(),
+                    fate,
+                ));
                 let frames = own.pixels.as_ref().zip(distorted.pixels.as_ref());
-                let frames = frames.map(|(own, distorted)| [own.frame.clone(), distorted.frame.clone()]);
+                let frames =
+                    frames.map(|(own, distorted)| [own.frame.clone(), distorted.frame.clone()]);
                 if matches!(fate, Fate::Scored | Fate::Totalled) {
                     work = Some(self.work(reference, frames.as_ref()?[1].clone())?);
                 }
                 self.skipped += u64::from(matches!(fate, Fate::Late | Fate::Crowded));
-                self.last_pair = self.rig.as_ref().is_none_or(|rig| rig.plan.needs_last_pair()).then_some(frames);
+                self.last_pair = self
+                    .rig
+                    .as_ref()
+                    .is_none_or(|rig| rig.plan.needs_last_pair())
+                    .then_some(frames);
                 self.queued_references.pop_front();
                 self.release_references();
             }
         }
-        let Entry { sighting, claim, .. } = distorted?;
-        let outcome = Outcome { distorted: sighting, pair, claim, counts: self.counts_at(unmatched) };
+        let Entry {
+            sighting, claim, ..
+        } = distorted?;
+        let outcome = Outcome {
+            distorted: sighting,
+            pair,
+            claim,
+            counts: self.counts_at(unmatched),
+        };
         Some((Notice::Frame(outcome), work))
     }
 
     fn work(&self, reference_index: u64, distorted: Frame) -> Option<Pair> {
         let rig = self.rig.as_ref()?;
-        let frame = |index| Some(self.shelves[Reference as usize].get(index)?.pixels.as_ref()?.frame.clone());
+        let frame = |index| {
+            Some(
+                self.shelves[Reference as usize]
+                    .get(index)?
+                    .pixels
+                    .as_ref()?
+                    .frame
+                    .clone(),
+            )
+        };
         Some(Pair {
             reference_index,
-            references: self.references_for(&rig.plan, reference_index)?.map(frame).collect::<Option<_>>()?,
+            references: self
+                .references_for(&rig.plan, reference_index)?
+                .map(frame)
+                .collect::<Option<_>>()?,
             distorted,
-            last_pair: self.last_pair.clone().flatten().filter(|_| rig.plan.needs_last_pair()),
+            last_pair: self
+                .last_pair
+                .clone()
+                .flatten()
+                .filter(|_| rig.plan.needs_last_pair()),
             sitings: rig.sitings,
         })
     }
@@ -326,7 +447,9 @@ impl Lineup {
         self.queue.clear();
         self.queued_references.clear();
         (self.last_pair, self.rig) = (None, None);
-        self.shelves.iter_mut().for_each(|shelf| shelf.clear_before(u64::MAX));
+        self.shelves
+            .iter_mut()
+            .for_each(|shelf| shelf.clear_before(u64::MAX));
     }
 }
 

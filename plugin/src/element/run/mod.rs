@@ -74,7 +74,13 @@ impl Ingests {
     /// Leaves room for as many again, so that the sinks' threads need not allocate.
     fn take(&mut self) -> Self {
         let room = self.frames.len();
-        std::mem::replace(self, Self { frames: Vec::with_capacity(room), sightings: Vec::with_capacity(room) })
+        std::mem::replace(
+            self,
+            Self {
+                frames: Vec::with_capacity(room),
+                sightings: Vec::with_capacity(room),
+            },
+        )
     }
 }
 
@@ -88,7 +94,11 @@ pub struct Site {
 
 impl Site {
     fn new(device: Arc<Device>, settings: &Settings) -> Arc<Self> {
-        Arc::new(Self { store: Store::new(&device, settings.max_memory), device, landings: Default::default() })
+        Arc::new(Self {
+            store: Store::new(&device, settings.max_memory),
+            device,
+            landings: Default::default(),
+        })
     }
 }
 
@@ -163,20 +173,32 @@ impl Run {
             reporter: Mutex::default(),
         });
         let shared = run.clone();
-        let reporter = thread::Builder::new().name("vmaf-report".into()).spawn(move || reporter::report(&shared, log));
-        *run.reporter.lock() = Some(reporter.context("cannot start a thread").blame(Cause::Device)?);
+        let reporter = thread::Builder::new()
+            .name("vmaf-report".into())
+            .spawn(move || reporter::report(&shared, log));
+        *run.reporter.lock() = Some(
+            reporter
+                .context("cannot start a thread")
+                .blame(Cause::Device)?,
+        );
         Ok(run)
     }
 
     fn site(&self, state: &mut State) -> Arc<Site> {
-        state.site.get_or_insert_with(|| Site::new(self.setup.device.get(), &self.setup.settings)).clone()
+        state
+            .site
+            .get_or_insert_with(|| Site::new(self.setup.device.get(), &self.setup.settings))
+            .clone()
     }
 
     /// Asks both sources whether they are live. An encoder on the way knows its latency only once it has started.
     pub fn ask_upstream(&self) {
         let answers = self.setup.element.imp().sinks.each_ref().map(Latency::of);
         let mut state = self.state.lock();
-        for (side, latency) in Side::BOTH.into_iter().filter_map(|side| Some((side, answers[side as usize]?))) {
+        for (side, latency) in Side::BOTH
+            .into_iter()
+            .filter_map(|side| Some((side, answers[side as usize]?)))
+        {
             state.upstream.latencies[side as usize] = latency;
             state.lineup.pairer.set_live(side, latency.live);
             self.live[side as usize].store(latency.live, Ordering::Relaxed);
@@ -192,7 +214,9 @@ impl Run {
     /// The longest that a live distorted buffer may have to wait for its scores. None if it is not live.
     pub fn longest_hold(&self) -> Option<Duration> {
         let upstream = self.state.lock().upstream;
-        upstream.is_live(Side::Distorted).then(|| upstream.patience(Side::Distorted, &self.setup.settings) + OVERLOAD)
+        upstream
+            .is_live(Side::Distorted)
+            .then(|| upstream.patience(Side::Distorted, &self.setup.settings) + OVERLOAD)
     }
 
     /// Keeps `event` to send after the summary, or gives it back if that has been posted.
@@ -236,8 +260,13 @@ impl Run {
             return;
         }
         // A file as the reference just waits, but nothing may hold up the distorted stream.
-        for side in Side::BOTH.into_iter().filter(|&side| side == Side::Distorted || upstream.is_live(side)) {
-            cut_off(side).into_iter().for_each(|time| state.lineup.expire(side, time));
+        for side in Side::BOTH
+            .into_iter()
+            .filter(|&side| side == Side::Distorted || upstream.is_live(side))
+        {
+            cut_off(side)
+                .into_iter()
+                .for_each(|time| state.lineup.expire(side, time));
         }
         // The last pairs are skipped first, if the reference still owes their look-ahead.
         let is_overdue = state.ends[Side::Distorted as usize]

@@ -76,12 +76,17 @@ impl<'a> Publisher<'a> {
     pub fn reach(&mut self, times: &FrameTimes) {
         if let Some(time) = times.running_time {
             self.close_windows(time);
-            self.reached = self.reached.max(time.saturating_add(times.duration.unwrap_or(0)));
+            self.reached = self
+                .reached
+                .max(time.saturating_add(times.duration.unwrap_or(0)));
         }
     }
 
     pub fn count(&mut self, counts: Counts) {
-        self.counts = self.counts.latest(Counts { skipped: counts.skipped + self.lost_pairs, ..counts });
+        self.counts = self.counts.latest(Counts {
+            skipped: counts.skipped + self.lost_pairs,
+            ..counts
+        });
         self.run.tally.lock().counts = self.counts;
     }
 
@@ -102,13 +107,19 @@ impl<'a> Publisher<'a> {
 
     /// Posts the frames added so far in one burst, which wakes the application once and not for each.
     pub fn post_frames(&mut self) {
-        self.unposted.drain(..).for_each(|message| post(&self.run.setup.element, message));
+        self.unposted
+            .drain(..)
+            .for_each(|message| post(&self.run.setup.element, message));
     }
 
     /// Posts every window that ends by `time`.
     pub fn close_windows(&mut self, time: u64) {
         self.reached = self.reached.max(time);
-        while let Some(span) = self.windows.as_mut().and_then(|windows| windows.close_before(time)) {
+        while let Some(span) = self
+            .windows
+            .as_mut()
+            .and_then(|windows| windows.close_before(time))
+        {
             self.post_window(span);
         }
     }
@@ -116,7 +127,9 @@ impl<'a> Publisher<'a> {
     fn post_window(&mut self, span: std::ops::Range<u64>) {
         let mut window = std::mem::take(&mut self.window);
         self.window.set_columns(&self.columns);
-        window.counts = self.counts.since(std::mem::replace(&mut self.counted, self.counts));
+        window.counts = self
+            .counts
+            .since(std::mem::replace(&mut self.counted, self.counts));
         self.post(messages::window(span, &window));
     }
 
@@ -141,10 +154,18 @@ impl<'a> Publisher<'a> {
 
     /// Posts the last window and the summary. `fps` is pairs in a second of wall-clock time.
     pub fn close(&mut self, ending: Option<Reason>, fps: f64) -> Result<(), Fault> {
-        if let Some(span) = self.windows.take().and_then(|windows| windows.finish(self.reached)) {
+        if let Some(span) = self
+            .windows
+            .take()
+            .and_then(|windows| windows.finish(self.reached))
+        {
             self.post_window(span);
         }
-        let reason = if self.run.state.lock().fault.is_some() { Some(Reason::Error) } else { ending };
+        let reason = if self.run.state.lock().fault.is_some() {
+            Some(Reason::Error)
+        } else {
+            ending
+        };
         let mut tally = self.run.tally.lock();
         tally.reason = reason;
         let (summary, ending) = (messages::summary(&tally), Ending::new(&tally, fps));

@@ -9,7 +9,10 @@ use crate::element::appearance::Appearance;
 use crate::memory::Delivery;
 
 /// What H.264 and H.265 assume.
-const USUAL_SITING: Siting = Siting { left: true, top: false };
+const USUAL_SITING: Siting = Siting {
+    left: true,
+    top: false,
+};
 /// Encoders round sides to even numbers, which may change a ratio by this many pixels.
 const ROUNDING_PIXELS: f64 = 2.0;
 
@@ -46,9 +49,15 @@ impl FromStr for ScoringSize {
             "distorted" => Self::Distorted,
             "same" => Self::Same,
             other => {
-                let side =
-                    |text: &str| text.trim().parse().ok().filter(|side| (1..=Shape::LARGEST_SIDE).contains(side));
-                let sides = other.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
+                let side = |text: &str| {
+                    text.trim()
+                        .parse()
+                        .ok()
+                        .filter(|side| (1..=Shape::LARGEST_SIDE).contains(side))
+                };
+                let sides = other
+                    .split_once(['x', 'X', '×'])
+                    .and_then(|(width, height)| side(width).zip(side(height)));
                 let largest = Shape::LARGEST_SIDE;
                 let (width, height) = sides.with_context(|| {
                     format!(
@@ -72,16 +81,28 @@ impl Format {
     }
 
     fn describe(&self) -> String {
-        format!("{}x{} ({:.3}:1)", self.shape.width, self.shape.height, self.aspect())
+        format!(
+            "{}x{} ({:.3}:1)",
+            self.shape.width,
+            self.shape.height,
+            self.aspect()
+        )
     }
 }
 
 pub fn reconcile(formats: [&Format; 2], size: ScoringSize, filter: Filter) -> Result<Reconciled> {
     let [reference, distorted] = formats;
-    let both = || format!("ref_sink has {} pictures and dist_sink {}", reference.describe(), distorted.describe());
-    let rounding = |format: &Format| ROUNDING_PIXELS / f64::from(format.shape.width.min(format.shape.height));
-    let same_aspect =
-        (reference.aspect() / distorted.aspect()).ln().abs() <= rounding(reference).max(rounding(distorted));
+    let both = || {
+        format!(
+            "ref_sink has {} pictures and dist_sink {}",
+            reference.describe(),
+            distorted.describe()
+        )
+    };
+    let rounding =
+        |format: &Format| ROUNDING_PIXELS / f64::from(format.shape.width.min(format.shape.height));
+    let same_aspect = (reference.aspect() / distorted.aspect()).ln().abs()
+        <= rounding(reference).max(rounding(distorted));
     let (leader, mut doubt) = (usize::from(size == ScoringSize::Distorted), None);
     let (width, height) = match size {
         ScoringSize::Fixed(width, height) => (width, height),
@@ -92,18 +113,50 @@ pub fn reconcile(formats: [&Format; 2], size: ScoringSize, filter: Filter) -> Re
         ScoringSize::Same => bail!("{}, and size=same forbids scaling", both()),
         ScoringSize::Reference | ScoringSize::Distorted => {
             let (width, height) = formats[leader].size();
-            ensure!(same_aspect, "{}; crop or pad one, or set size={width}x{height} to stretch it", both());
+            ensure!(
+                same_aspect,
+                "{}; crop or pad one, or set size={width}x{height} to stretch it",
+                both()
+            );
             (width, height)
         }
     };
     let depth = reference.shape.depth.max(distorted.shape.depth);
-    let shape = Shape { width, height, depth, chroma: formats[leader].shape.chroma };
+    let shape = Shape {
+        width,
+        height,
+        depth,
+        chroma: formats[leader].shape.chroma,
+    };
     // A side that does not state its siting most likely has the other's.
     let stated = formats.map(|format| format.appearance.siting);
-    let sitings = [0, 1, leader].map(|side| stated[side].or(stated[1 - side]).unwrap_or(USUAL_SITING));
-    for (format, siting) in formats.into_iter().zip(sitings).filter(|(format, _)| format.shape != shape) {
-        let (source, target) = (Grid { shape: format.shape, siting }, Grid { shape, siting: sitings[2] });
-        Conversion { source, target, filter }.check()?;
+    let sitings =
+        [0, 1, leader].map(|side| stated[side].or(stated[1 - side]).unwrap_or(USUAL_SITING));
+    for (format, siting) in formats
+        .into_iter()
+        .zip(sitings)
+        .filter(|(format, _)| format.shape != shape)
+    {
+        let (source, target) = (
+            Grid {
+                shape: format.shape,
+                siting,
+            },
+            Grid {
+                shape,
+                siting: sitings[2],
+            },
+        );
+        Conversion {
+            source,
+            target,
+            filter,
+        }
+        .check()?;
     }
-    Ok(Reconciled { shape, sitings, doubt })
+    Ok(Reconciled {
+        shape,
+        sitings,
+        doubt,
+    })
 }

@@ -66,14 +66,21 @@ pub fn report(run: &Run, log: Option<Log>) {
         Ok(())
     });
     let fault = run.state.lock().fault.take();
-    fault.iter().for_each(|fault| fault.post(&run.setup.element));
+    fault
+        .iter()
+        .for_each(|fault| fault.post(&run.setup.element));
 
     let mut state = run.state.lock();
-    state.finished = if fault.is_some() { Some(Reason::Error) } else { state.ending };
+    state.finished = if fault.is_some() {
+        Some(Reason::Error)
+    } else {
+        state.ending
+    };
     let eos = state.eos.take();
     run.room.notify_all();
     drop(state);
-    eos.into_iter().for_each(|eos| run.setup.element.imp().push_eos(eos));
+    eos.into_iter()
+        .for_each(|eos| run.setup.element.imp().push_eos(eos));
 }
 
 fn release_frames(run: &Run) {
@@ -88,7 +95,12 @@ fn release_frames(run: &Run) {
 
 /// Turns an error or a panic into the run's fault. What has not been submitted by then never will be.
 fn guarded(run: &Run, work: impl FnOnce() -> Result<(), Fault>) {
-    let internal = |_| Err(Fault::new(Cause::Device, "internal error; the panic's message is on standard error"));
+    let internal = |_| {
+        Err(Fault::new(
+            Cause::Device,
+            "internal error; the panic's message is on standard error",
+        ))
+    };
     if let Err(fault) = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal) {
         run.fail(fault);
         run.state.lock().abandoned = true;
@@ -103,7 +115,9 @@ impl Reporter<'_> {
         let (sender, receiver) = mpsc::channel();
         thread::scope(|scope| {
             let submit = move || guarded(run, || submitter::submit(run, &sender));
-            let started = thread::Builder::new().name("vmaf-submit".into()).spawn_scoped(scope, submit);
+            let started = thread::Builder::new()
+                .name("vmaf-submit".into())
+                .spawn_scoped(scope, submit);
             started.map_err(anyhow::Error::from).blame(Cause::Device)?;
             guarded(run, || self.collect(receiver));
             Ok(())
@@ -131,21 +145,34 @@ impl Reporter<'_> {
         }
     }
 
-    fn receive(&mut self, Dispatch { work, sightings, notices }: Dispatch) -> Result<(), Fault> {
+    fn receive(
+        &mut self,
+        Dispatch {
+            work,
+            sightings,
+            notices,
+        }: Dispatch,
+    ) -> Result<(), Fault> {
         let run = self.run;
         let mut sightings = sightings.into_iter();
         let see = |fingerprint: &_| {
-            let Some((side, sighting)) = sightings.next() else { return };
+            let Some((side, sighting)) = sightings.next() else {
+                return;
+            };
             self.first_frame.get_or_insert_with(Instant::now);
-            let _ = sighting.likeness.set(Some(self.gallery.likeness_of(fingerprint)));
+            let _ = sighting
+                .likeness
+                .set(Some(self.gallery.likeness_of(fingerprint)));
             self.monitor.see(side, sighting);
         };
-        let (values, is_lost) =
-            match work.map(|work| work?.finish(&mut self.scoreboard, see).blame(Cause::Device)).transpose() {
-                Ok(values) => (values.unwrap_or_default(), false),
-                Err(_) if run.notice_loss(&mut run.state.lock()) => (Vec::new(), true),
-                Err(fault) => return Err(fault),
-            };
+        let (values, is_lost) = match work
+            .map(|work| work?.finish(&mut self.scoreboard, see).blame(Cause::Device))
+            .transpose()
+        {
+            Ok(values) => (values.unwrap_or_default(), false),
+            Err(_) if run.notice_loss(&mut run.state.lock()) => (Vec::new(), true),
+            Err(fault) => return Err(fault),
+        };
         // Those that the device was lost with.
         sightings.for_each(|(_, sighting)| _ = sighting.likeness.set(None));
         let mut state = run.state.lock();
@@ -169,7 +196,8 @@ impl Reporter<'_> {
                 Notice::Rigged(rig) => self.adopt(rig)?,
                 Notice::Aligned(alignment) => self.monitor.aligned(alignment, &mut self.publisher),
                 Notice::Frame(outcome) => {
-                    self.publisher.lost_pairs += u64::from(is_lost && matches!(outcome.pair, Some((.., Fate::Scored))));
+                    self.publisher.lost_pairs +=
+                        u64::from(is_lost && matches!(outcome.pair, Some((.., Fate::Scored))));
                     self.settle(outcome, &mut values)
                 }
             }
@@ -185,9 +213,13 @@ impl Reporter<'_> {
     }
 
     fn adopt(&mut self, rig: Arc<Rig>) -> Result<(), Fault> {
-        self.monitor.set_columns(&rig.scorer.columns).blame(Cause::Settings)?;
+        self.monitor
+            .set_columns(&rig.scorer.columns)
+            .blame(Cause::Settings)?;
         self.publisher.set_up(&rig.conditions, &rig.scorer.columns);
-        rig.doubts.iter().for_each(|doubt| self.advisor.warn_once(doubt));
+        rig.doubts
+            .iter()
+            .for_each(|doubt| self.advisor.warn_once(doubt));
         (self.scorer, self.has_aggregates) = (Some(rig.scorer.clone()), rig.has_aggregates);
         Ok(())
     }
@@ -200,7 +232,8 @@ impl Reporter<'_> {
             self.advisor.consider(&outcome);
         }
         let mut scores = None;
-        if let (Some((pair, _, fate @ (Fate::Scored | Fate::Totalled))), Some(scorer)) = (&outcome.pair, &self.scorer)
+        if let (Some((pair, _, fate @ (Fate::Scored | Fate::Totalled))), Some(scorer)) =
+            (&outcome.pair, &self.scorer)
             && let Some(values) = values.split_off(..scorer.value_count())
             && *fate == Fate::Scored
         {
@@ -215,7 +248,11 @@ impl Reporter<'_> {
     fn tick(&mut self) {
         let state = self.run.state.lock();
         let is_settled = state.batches_in_flight == 0 && state.lineup.oldest_distorted().is_none();
-        let (upstream, counts, is_over) = (state.upstream, state.lineup.counts(), state.ending.is_some());
+        let (upstream, counts, is_over) = (
+            state.upstream,
+            state.lineup.counts(),
+            state.ending.is_some(),
+        );
         drop(state);
         if upstream.any_live() {
             self.publisher.go_live();
@@ -227,8 +264,13 @@ impl Reporter<'_> {
         if upstream.follows_clock() && !is_over {
             let now = self.monitor.watch_inputs(&upstream, &mut self.publisher);
             // A frame that is merely late still belongs in its window.
-            let patience = upstream.patience(Side::Distorted, &self.run.setup.settings).as_nanos() as u64;
-            if let Some(time) = now.checked_sub(patience).filter(|_| is_settled && upstream.any_live()) {
+            let patience = upstream
+                .patience(Side::Distorted, &self.run.setup.settings)
+                .as_nanos() as u64;
+            if let Some(time) = now
+                .checked_sub(patience)
+                .filter(|_| is_settled && upstream.any_live())
+            {
                 self.publisher.close_windows(time);
             }
         }
@@ -239,7 +281,12 @@ impl Reporter<'_> {
         let (ending, counts, census, pairs) = {
             let state = run.state.lock();
             let pairer = &state.lineup.pairer;
-            (state.ending, state.lineup.counts(), Side::BOTH.map(|side| pairer.census(side)), pairer.pair_count())
+            (
+                state.ending,
+                state.lineup.counts(),
+                Side::BOTH.map(|side| pairer.census(side)),
+                pairer.pair_count(),
+            )
         };
         self.publisher.count(counts);
         self.advisor.look_for_shift(&self.monitor.references, true);
@@ -257,9 +304,19 @@ impl Reporter<'_> {
             }
         }
         if run.setup.settings.profile && self.scorer.is_some() {
-            self.publisher.post(messages::profile(&self.scoreboard.profile, frames));
+            self.publisher
+                .post(messages::profile(&self.scoreboard.profile, frames));
         }
-        let seconds = self.first_frame.map_or(0.0, |first| first.elapsed().as_secs_f64());
-        self.publisher.close(ending, if frames == 0 { 0.0 } else { frames as f64 / seconds })
+        let seconds = self
+            .first_frame
+            .map_or(0.0, |first| first.elapsed().as_secs_f64());
+        self.publisher.close(
+            ending,
+            if frames == 0 {
+                0.0
+            } else {
+                frames as f64 / seconds
+            },
+        )
     }
 }

@@ -26,21 +26,41 @@ pub struct Rig {
 
 impl Rig {
     /// It takes over what it can from the `last` one.
-    pub fn new(setup: &Setup, formats: [Arc<Format>; 2], last: Option<&Self>) -> Result<Self, Fault> {
-        let reconciled =
-            reconcile(formats.each_ref().map(|format| &**format), setup.size, setup.settings.scaler.into());
-        let Reconciled { shape, sitings, doubt } = reconciled.blame(Cause::Format)?;
+    pub fn new(
+        setup: &Setup,
+        formats: [Arc<Format>; 2],
+        last: Option<&Self>,
+    ) -> Result<Self, Fault> {
+        let reconciled = reconcile(
+            formats.each_ref().map(|format| &**format),
+            setup.size,
+            setup.settings.scaler.into(),
+        );
+        let Reconciled {
+            shape,
+            sitings,
+            doubt,
+        } = reconciled.blame(Cause::Format)?;
         let sources = formats.each_ref().map(|format| format.shape);
-        let plan = match last.filter(|last| (last.plan.shape, last.conditions.sources[1]) == (shape, sources[1])) {
+        let plan = match last
+            .filter(|last| (last.plan.shape, last.conditions.sources[1]) == (shape, sources[1]))
+        {
             Some(last) => last.plan.clone(),
-            None => Plan::new(&setup.device.get(), shape, &setup.recipe.features_for(sources[1], shape))
-                .blame(Cause::Format)?,
+            None => Plan::new(
+                &setup.device.get(),
+                shape,
+                &setup.recipe.features_for(sources[1], shape),
+            )
+            .blame(Cause::Format)?,
         };
         let scorer = match last {
-            Some(last) => last.check_keys(&plan, shape).map(|()| last.scorer.clone())?,
+            Some(last) => last
+                .check_keys(&plan, shape)
+                .map(|()| last.scorer.clone())?,
             None => {
                 let scorer = Scorer::new(&setup.recipe, &plan.keys).blame(Cause::Settings)?;
-                messages::check_keys(&scorer.columns, setup.settings.window > 0).blame(Cause::Settings)?;
+                messages::check_keys(&scorer.columns, setup.settings.window > 0)
+                    .blame(Cause::Settings)?;
                 Arc::new(scorer)
             }
         };
@@ -51,26 +71,56 @@ impl Rig {
             shape,
             sources,
         };
-        let mut doubts =
-            Appearance::doubts(formats.each_ref().map(|format| format.appearance), setup.recipe.has_models());
+        let mut doubts = Appearance::doubts(
+            formats.each_ref().map(|format| format.appearance),
+            setup.recipe.has_models(),
+        );
         doubts.extend(doubt);
-        if shape.chroma == Chroma::Yuv422 && setup.recipe.features.iter().any(|feature| feature.name() == "ciede") {
-            doubts.push("libvmaf misreads 4:2:2 chroma in ciede, and so does this score; convert to 4:4:4".into());
+        if shape.chroma == Chroma::Yuv422
+            && setup
+                .recipe
+                .features
+                .iter()
+                .any(|feature| feature.name() == "ciede")
+        {
+            doubts.push(
+                "libvmaf misreads 4:2:2 chroma in ciede, and so does this score; convert to 4:4:4"
+                    .into(),
+            );
         }
-        Ok(Self { formats, sitings, has_aggregates: plan.has_aggregates(), plan, scorer, conditions, doubts })
+        Ok(Self {
+            formats,
+            sitings,
+            has_aggregates: plan.has_aggregates(),
+            plan,
+            scorer,
+            conditions,
+            doubts,
+        })
     }
 
     fn check_keys(&self, plan: &Plan, shape: Shape) -> Result<(), Fault> {
-        if plan.keys.iter().map(|key| &key.name).eq(self.plan.keys.iter().map(|key| &key.name)) {
+        if plan
+            .keys
+            .iter()
+            .map(|key| &key.name)
+            .eq(self.plan.keys.iter().map(|key| &key.name))
+        {
             return Ok(());
         }
         Err(Fault::new(
             Cause::Format,
-            format!("{shape} pictures give other scores than the {} ones before them", self.plan.shape),
+            format!(
+                "{shape} pictures give other scores than the {} ones before them",
+                self.plan.shape
+            ),
         ))
     }
 
     pub fn fits(&self, formats: [&Arc<Format>; 2]) -> bool {
-        self.formats.iter().zip(formats).all(|(ours, theirs)| Arc::ptr_eq(ours, theirs) || ours == theirs)
+        self.formats
+            .iter()
+            .zip(formats)
+            .all(|(ours, theirs)| Arc::ptr_eq(ours, theirs) || ours == theirs)
     }
 }

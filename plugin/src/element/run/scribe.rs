@@ -52,7 +52,10 @@ pub struct Scribe<'a> {
 
 impl<'a> Scribe<'a> {
     pub fn new(run: &'a Run, log: Option<Log>) -> Self {
-        Self { run, route: log.map_or(Route::Nowhere, Route::Direct) }
+        Self {
+            run,
+            route: log.map_or(Route::Nowhere, Route::Direct),
+        }
     }
 
     pub fn go_live(&mut self) {
@@ -73,14 +76,21 @@ impl<'a> Scribe<'a> {
     }
 
     pub fn note(&mut self, message: &Structure) {
-        self.write(|log| log.note(message), || Some(Entry::Note(message.clone())));
+        self.write(
+            |log| log.note(message),
+            || Some(Entry::Note(message.clone())),
+        );
     }
 
     pub fn flush(&mut self) {
         self.write(Log::flush, || None);
     }
 
-    fn write(&mut self, directly: impl FnOnce(&mut Log) -> Result<()>, entry: impl FnOnce() -> Option<Entry>) {
+    fn write(
+        &mut self,
+        directly: impl FnOnce(&mut Log) -> Result<()>,
+        entry: impl FnOnce() -> Option<Entry>,
+    ) {
         match &mut self.route {
             Route::Nowhere => {}
             Route::Direct(log) => {
@@ -96,7 +106,8 @@ impl<'a> Scribe<'a> {
                 } else if entry().is_some_and(|entry| !queue.offer(entry))
                     && !std::mem::replace(&mut queue.has_dropped, true)
                 {
-                    let fault = Fault::new(Cause::Log, format!("the log is {BACKLOG} entries behind"));
+                    let fault =
+                        Fault::new(Cause::Log, format!("the log is {BACKLOG} entries behind"));
                     fault.warn(&self.run.setup.element, "it will have gaps");
                 }
             }
@@ -105,25 +116,36 @@ impl<'a> Scribe<'a> {
 
     fn give_up(&mut self, error: anyhow::Error) {
         self.route = Route::Nowhere;
-        Fault::new(Cause::Log, format!("{error:#}")).warn(&self.run.setup.element, "scoring goes on without the log");
+        Fault::new(Cause::Log, format!("{error:#}"))
+            .warn(&self.run.setup.element, "scoring goes on without the log");
     }
 
     pub fn close(&mut self, summary: Structure, mut ending: Ending) -> Result<(), Fault> {
-        let Queue { entries, closing, result, dropped, has_dropped } =
-            match std::mem::replace(&mut self.route, Route::Nowhere) {
-                Route::Nowhere => return Ok(()),
-                Route::Direct(mut log) => {
-                    return log.note(&summary).and_then(|()| log.finish(&ending)).blame(Cause::Log);
-                }
-                Route::Queued(queue) => queue,
-            };
+        let Queue {
+            entries,
+            closing,
+            result,
+            dropped,
+            has_dropped,
+        } = match std::mem::replace(&mut self.route, Route::Nowhere) {
+            Route::Nowhere => return Ok(()),
+            Route::Direct(mut log) => {
+                return log
+                    .note(&summary)
+                    .and_then(|()| log.finish(&ending))
+                    .blame(Cause::Log);
+            }
+            Route::Queued(queue) => queue,
+        };
         ending.run.complete &= !has_dropped;
         *closing.lock() = Some((dropped, summary, ending));
         drop(entries);
         let problem = match result.recv_timeout(CLOSE_PATIENCE) {
             Ok(Ok(())) => return Ok(()),
             Ok(Err(error)) => format!("{error:#}"),
-            Err(RecvTimeoutError::Timeout) => format!("the log is still being written after {CLOSE_PATIENCE:?}"),
+            Err(RecvTimeoutError::Timeout) => {
+                format!("the log is still being written after {CLOSE_PATIENCE:?}")
+            }
             Err(RecvTimeoutError::Disconnected) => "internal error in writing the log".to_owned(),
         };
         Fault::new(Cause::Log, problem).warn(&self.run.setup.element, "the run ends without it");
@@ -137,13 +159,25 @@ impl Queue {
         let closing = Closing::default();
         let shared = closing.clone();
         let write = move || _ = report.send(write_queued(log, &queued, &shared));
-        thread::Builder::new().name("vmaf-log".into()).spawn(write).context("cannot start a thread for the log")?;
-        Ok(Self { entries, closing, result, dropped: 0, has_dropped: false })
+        thread::Builder::new()
+            .name("vmaf-log".into())
+            .spawn(write)
+            .context("cannot start a thread for the log")?;
+        Ok(Self {
+            entries,
+            closing,
+            result,
+            dropped: 0,
+            has_dropped: false,
+        })
     }
 
     /// Returns false if there was no room for it.
     fn offer(&mut self, entry: Entry) -> bool {
-        let is_full = matches!(self.entries.try_send((self.dropped, entry)), Err(TrySendError::Full(_)));
+        let is_full = matches!(
+            self.entries.try_send((self.dropped, entry)),
+            Err(TrySendError::Full(_))
+        );
         self.dropped = if is_full { self.dropped + 1 } else { 0 };
         !is_full
     }
@@ -160,7 +194,9 @@ fn write_queued(mut log: Log, queued: &Receiver<(u64, Entry)>, closing: &Closing
         }
         log.flush()?;
     }
-    let Some((dropped, summary, ending)) = closing.lock().take() else { return Ok(()) };
+    let Some((dropped, summary, ending)) = closing.lock().take() else {
+        return Ok(());
+    };
     note_gap(&mut log, dropped)?;
     log.note(&summary)?;
     log.finish(&ending)
@@ -170,6 +206,10 @@ fn note_gap(log: &mut Log, dropped: u64) -> Result<()> {
     if dropped == 0 {
         Ok(())
     } else {
-        log.note(&Structure::builder("vmafcompare-gap").field("entries", dropped).build())
+        log.note(
+            &Structure::builder("vmafcompare-gap")
+                .field("entries", dropped)
+                .build(),
+        )
     }
 }

@@ -51,7 +51,11 @@ pub struct Shelf {
 
 impl Sighting {
     pub fn stamp(&self) -> Stamp {
-        Stamp { index: self.index, timing: self.timing, likeness: self.likeness.get().cloned().flatten() }
+        Stamp {
+            index: self.index,
+            timing: self.timing,
+            likeness: self.likeness.get().cloned().flatten(),
+        }
     }
 }
 
@@ -61,15 +65,39 @@ impl Shelf {
         self.first + self.entries.len() as u64
     }
 
-    pub fn add(&mut self, Arrival { pixels, times, timing, claim }: Arrival, now: Instant) -> Sighting {
-        let likeness = Arc::new(if pixels.is_some() { OnceLock::new() } else { OnceLock::from(None) });
-        let sighting = Sighting { index: self.end(), timing, times, likeness };
-        self.entries.push_back(Entry { sighting: sighting.clone(), pixels, claim, arrived: now });
+    pub fn add(
+        &mut self,
+        Arrival {
+            pixels,
+            times,
+            timing,
+            claim,
+        }: Arrival,
+        now: Instant,
+    ) -> Sighting {
+        let likeness = Arc::new(if pixels.is_some() {
+            OnceLock::new()
+        } else {
+            OnceLock::from(None)
+        });
+        let sighting = Sighting {
+            index: self.end(),
+            timing,
+            times,
+            likeness,
+        };
+        self.entries.push_back(Entry {
+            sighting: sighting.clone(),
+            pixels,
+            claim,
+            arrived: now,
+        });
         sighting
     }
 
     pub fn get(&self, index: u64) -> Option<&Entry> {
-        self.entries.get(usize::try_from(index.checked_sub(self.first)?).ok()?)
+        self.entries
+            .get(usize::try_from(index.checked_sub(self.first)?).ok()?)
     }
 
     pub fn take_oldest(&mut self) -> Option<Entry> {
@@ -87,6 +115,8 @@ impl Shelf {
 
     /// Gives up the pixels of the oldest frame that has them.
     pub fn evict(&mut self) -> bool {
-        self.entries.iter_mut().any(|entry| entry.pixels.take().is_some())
+        self.entries
+            .iter_mut()
+            .any(|entry| entry.pixels.take().is_some())
     }
 }

@@ -43,7 +43,11 @@ struct Submitter<'a> {
 
 impl Run {
     fn step(&self, state: &State) -> Step {
-        state.lineup.step(state.upstream.deadlines(&self.setup.settings, Instant::now()))
+        state.lineup.step(
+            state
+                .upstream
+                .deadlines(&self.setup.settings, Instant::now()),
+        )
     }
 
     pub(super) fn has_work(&self, state: &State) -> bool {
@@ -53,7 +57,11 @@ impl Run {
 
 /// Returns when the run has ended and all its work has been submitted.
 pub fn submit(run: &Run, reporter: &Sender<Dispatch>) -> Result<(), Fault> {
-    let mut submitter = Submitter { run, engine: None, reporter };
+    let mut submitter = Submitter {
+        run,
+        engine: None,
+        reporter,
+    };
     let mut state = run.state.lock();
     while !state.abandoned {
         run.expire(&mut state, Instant::now());
@@ -72,7 +80,10 @@ pub fn submit(run: &Run, reporter: &Sender<Dispatch>) -> Result<(), Fault> {
                         Err(_) if run.notice_loss(&mut state) => Vec::new(),
                         Err(fault) => return Err(fault),
                     };
-                    let _ = reporter.send(Dispatch { notices, ..Dispatch::default() });
+                    let _ = reporter.send(Dispatch {
+                        notices,
+                        ..Dispatch::default()
+                    });
                 }
                 Step::Wait | Step::Take(_) => submitter.send_batch(&mut state)?,
             }
@@ -86,19 +97,32 @@ pub fn submit(run: &Run, reporter: &Sender<Dispatch>) -> Result<(), Fault> {
     Ok(())
 }
 
-pub fn new_engine(Setup { device, settings, .. }: &Setup) -> anyhow::Result<Engine> {
+pub fn new_engine(
+    Setup {
+        device, settings, ..
+    }: &Setup,
+) -> anyhow::Result<Engine> {
     Engine::new(&device.get(), settings.scaler.into(), settings.profile)
 }
 
 impl Submitter<'_> {
     fn engine(&mut self) -> anyhow::Result<&mut Engine> {
-        let engine = self.engine.take().map_or_else(|| new_engine(&self.run.setup), Ok)?;
+        let engine = self
+            .engine
+            .take()
+            .map_or_else(|| new_engine(&self.run.setup), Ok)?;
         Ok(self.engine.insert(engine))
     }
 
-    fn rig(&mut self, state: &mut MutexGuard<State>, formats: [Arc<Format>; 2]) -> Result<Arc<Rig>, Fault> {
+    fn rig(
+        &mut self,
+        state: &mut MutexGuard<State>,
+        formats: [Arc<Format>; 2],
+    ) -> Result<Arc<Rig>, Fault> {
         let (run, last) = (self.run, state.lineup.rig.clone());
-        let rig = Arc::new(MutexGuard::unlocked(state, || Rig::new(&run.setup, formats, last.as_deref()))?);
+        let rig = Arc::new(MutexGuard::unlocked(state, || {
+            Rig::new(&run.setup, formats, last.as_deref())
+        })?);
         if last.is_none_or(|last| !Arc::ptr_eq(&last.plan, &rig.plan)) {
             let batch_size = state.limits.fit_batches(&rig.plan, rig.conditions.sources);
             MutexGuard::unlocked(state, || {
@@ -118,23 +142,40 @@ impl Submitter<'_> {
     }
 
     fn send_batch(&mut self, state: &mut MutexGuard<State>) -> Result<(), Fault> {
-        let (Ingests { frames, sightings }, batch_size) = (state.ingests.take(), state.limits.batch_size);
-        let mut batch = Batch { ingests: frames, pairs: Vec::with_capacity(batch_size) };
-        let mut dispatch = Dispatch { work: None, sightings, notices: Vec::with_capacity(batch_size) };
-        let deadlines = state.upstream.deadlines(&self.run.setup.settings, Instant::now());
+        let (Ingests { frames, sightings }, batch_size) =
+            (state.ingests.take(), state.limits.batch_size);
+        let mut batch = Batch {
+            ingests: frames,
+            pairs: Vec::with_capacity(batch_size),
+        };
+        let mut dispatch = Dispatch {
+            work: None,
+            sightings,
+            notices: Vec::with_capacity(batch_size),
+        };
+        let deadlines = state
+            .upstream
+            .deadlines(&self.run.setup.settings, Instant::now());
         while let Step::Take(fate) = state.lineup.step(deadlines)
             && (batch.pairs.len() < batch_size || !matches!(fate, Fate::Scored | Fate::Totalled))
         {
             let taken = state.lineup.take(fate);
-            let (notice, pair) =
-                taken.ok_or_else(|| Fault::new(Cause::Device, "internal error: a queued frame is missing"))?;
+            let (notice, pair) = taken.ok_or_else(|| {
+                Fault::new(Cause::Device, "internal error: a queued frame is missing")
+            })?;
             dispatch.notices.push(notice);
             batch.pairs.extend(pair);
         }
         MutexGuard::unlocked(state, || {
             if !batch.ingests.is_empty() || !batch.pairs.is_empty() {
-                dispatch.work = match self.engine().and_then(|engine| engine.submit(batch)).blame(Cause::Device) {
-                    Err(fault) if !self.run.notice_loss(&mut self.run.state.lock()) => return Err(fault),
+                dispatch.work = match self
+                    .engine()
+                    .and_then(|engine| engine.submit(batch))
+                    .blame(Cause::Device)
+                {
+                    Err(fault) if !self.run.notice_loss(&mut self.run.state.lock()) => {
+                        return Err(fault);
+                    }
                     submitted => Some(submitted),
                 };
             }
@@ -154,10 +195,15 @@ impl Submitter<'_> {
         run.work.wait_for(state, LINK_PATIENCE);
         let is_overdue = |side: &Side| {
             state.ends[*side as usize].is_none()
-                && state.ends[side.other() as usize].is_some_and(|end| end.elapsed() > LINK_PATIENCE)
+                && state.ends[side.other() as usize]
+                    .is_some_and(|end| end.elapsed() > LINK_PATIENCE)
         };
-        let Some(side) = Side::BOTH.into_iter().find(is_overdue) else { return };
-        let is_linked = MutexGuard::unlocked(state, || run.setup.element.imp().sinks[side as usize].is_linked());
+        let Some(side) = Side::BOTH.into_iter().find(is_overdue) else {
+            return;
+        };
+        let is_linked = MutexGuard::unlocked(state, || {
+            run.setup.element.imp().sinks[side as usize].is_linked()
+        });
         // An application may unlink a branch as soon as it has ended.
         if !is_linked && state.ends[side as usize].is_none() {
             let text = format!("no frames were paired: {} is not linked", pad_name(side));

@@ -39,7 +39,12 @@ pub struct Upstream {
 impl Latency {
     pub fn of(sink: &gst::Pad) -> Option<Self> {
         let mut query = gst::query::Latency::new();
-        sink.peer_query(&mut query).then(|| query.result()).map(|(live, least, _)| Self { live, least: least.into() })
+        sink.peer_query(&mut query)
+            .then(|| query.result())
+            .map(|(live, least, _)| Self {
+                live,
+                least: least.into(),
+            })
     }
 }
 
@@ -60,27 +65,41 @@ impl Upstream {
     /// How long a frame of `side` waits for its partner. Delay that the pipeline or the user has declared comes on top.
     pub fn patience(&self, side: Side, settings: &Settings) -> Duration {
         let [ours, theirs] = [side, side.other()].map(|side| self.latencies[side as usize].least);
-        let offset = if side == Side::Reference { settings.offset } else { -settings.offset };
-        settings.longest_wait() + Duration::from_nanos(offset.max(0) as u64) + theirs.saturating_sub(ours)
+        let offset = if side == Side::Reference {
+            settings.offset
+        } else {
+            -settings.offset
+        };
+        settings.longest_wait()
+            + Duration::from_nanos(offset.max(0) as u64)
+            + theirs.saturating_sub(ours)
     }
 
     /// What began before the returned time has lasted longer than `limit` while playing.
     pub fn cut_off(&self, limit: Duration, now: Instant) -> Option<Instant> {
-        now.checked_sub(limit).filter(|&time| self.any_live() && self.playing_since.is_some_and(|since| since <= time))
+        now.checked_sub(limit).filter(|&time| {
+            self.any_live() && self.playing_since.is_some_and(|since| since <= time)
+        })
     }
 
     pub fn deadlines(&self, settings: &Settings, now: Instant) -> Deadlines {
         Deadlines {
-            ready: self.cut_off(OVERLOAD, now).filter(|&time| self.rigged_at.is_some_and(|rigged| rigged <= time)),
+            ready: self
+                .cut_off(OVERLOAD, now)
+                .filter(|&time| self.rigged_at.is_some_and(|rigged| rigged <= time)),
             look_ahead: self.cut_off(self.patience(Side::Distorted, settings).max(OVERLOAD), now),
         }
     }
 
     /// For how long a live side's next frame has been due. A demuxer that has had no data cannot say that it is live.
     pub fn silence(&self, side: Side, now: Instant) -> Option<Duration> {
-        let since = self.playing_since.filter(|_| self.is_live(side) || self.heard[side as usize].is_none())?;
+        let since = self
+            .playing_since
+            .filter(|_| self.is_live(side) || self.heard[side as usize].is_none())?;
         let due = self.heard[side as usize]
-            .map_or(since + self.latencies[side as usize].least, |heard| heard.at + heard.duration);
+            .map_or(since + self.latencies[side as usize].least, |heard| {
+                heard.at + heard.duration
+            });
         now.checked_duration_since(due.max(since))
     }
 }

@@ -133,16 +133,24 @@ fn call(context: &Context, what: &str, function: impl FnOnce(&Driver) -> Status)
     }
     let mut name = ptr::null();
     // SAFETY: on success the driver points `name` at a static string.
-    let name = unsafe { ((driver.error_name)(status, &mut name) == 0).then(|| CStr::from_ptr(name)) };
-    bail!("{what}: {} ({status})", name.unwrap_or(c"CUDA error").to_string_lossy())
+    let name =
+        unsafe { ((driver.error_name)(status, &mut name) == 0).then(|| CStr::from_ptr(name)) };
+    bail!(
+        "{what}: {} ({status})",
+        name.unwrap_or(c"CUDA error").to_string_lossy()
+    )
 }
 
 pub fn device_uuid(context: &Context) -> Result<[u8; 16]> {
     let (mut device, mut uuid) = (0, [0; 16]);
     // SAFETY: the pointer is to a local.
-    call(context, "cuCtxGetDevice", |driver| unsafe { (driver.current_device)(&mut device) })?;
+    call(context, "cuCtxGetDevice", |driver| unsafe {
+        (driver.current_device)(&mut device)
+    })?;
     // SAFETY: likewise.
-    call(context, "cuDeviceGetUuid", |driver| unsafe { (driver.device_uuid)(&mut uuid, device) })?;
+    call(context, "cuDeviceGetUuid", |driver| unsafe {
+        (driver.device_uuid)(&mut uuid, device)
+    })?;
     Ok(uuid)
 }
 
@@ -175,7 +183,10 @@ unsafe impl Send for MappedMemory {}
 
 impl MappedMemory {
     pub fn import(context: &Context, fd: OwnedFd, size: u64) -> Result<Self> {
-        let os_handle = OsHandle { fd: fd.as_raw_fd(), rest: 0 };
+        let os_handle = OsHandle {
+            fd: fd.as_raw_fd(),
+            rest: 0,
+        };
         let whole = MemoryDescription {
             kind: MEMORY_OPAQUE_FD,
             handle: os_handle,
@@ -185,15 +196,27 @@ impl MappedMemory {
         };
         let mut handle = ptr::null_mut();
         // SAFETY: the fd is an opaque allocation of this size.
-        call(context, "cuImportExternalMemory", |driver| unsafe { (driver.import_memory)(&mut handle, &whole) })?;
+        call(context, "cuImportExternalMemory", |driver| unsafe {
+            (driver.import_memory)(&mut handle, &whole)
+        })?;
         // A successful import takes the fd over.
         let _ = fd.into_raw_fd();
-        let mut memory = Self { context: context.clone(), handle, address: 0, size };
-        let range = BufferDescription { size, ..Default::default() };
+        let mut memory = Self {
+            context: context.clone(),
+            handle,
+            address: 0,
+            size,
+        };
+        let range = BufferDescription {
+            size,
+            ..Default::default()
+        };
         // SAFETY: the range is the whole of the memory just imported.
-        call(context, "cuExternalMemoryGetMappedBuffer", |driver| unsafe {
-            (driver.map_memory)(&mut memory.address, handle, &range)
-        })?;
+        call(
+            context,
+            "cuExternalMemoryGetMappedBuffer",
+            |driver| unsafe { (driver.map_memory)(&mut memory.address, handle, &range) },
+        )?;
         Ok(memory)
     }
 
@@ -201,7 +224,13 @@ impl MappedMemory {
     ///
     /// # Safety
     /// `source` must be `length` bytes of device memory, and both must live until the stream has copied them.
-    pub unsafe fn copy_from(&self, offset: u64, source: u64, length: usize, stream: Stream) -> Result<()> {
+    pub unsafe fn copy_from(
+        &self,
+        offset: u64,
+        source: u64,
+        length: usize,
+        stream: Stream,
+    ) -> Result<()> {
         assert!(offset + length as u64 <= self.size);
         // SAFETY: the target is in bounds, and the source is the caller's promise.
         call(&self.context, "cuMemcpyDtoDAsync", |driver| unsafe {
@@ -233,8 +262,15 @@ unsafe impl Send for Semaphore {}
 
 impl Semaphore {
     pub fn import(context: &Context, fd: OwnedFd) -> Result<Self> {
-        let os_handle = OsHandle { fd: fd.as_raw_fd(), rest: 0 };
-        let description = SemaphoreDescription { kind: SEMAPHORE_TIMELINE_FD, handle: os_handle, ..Default::default() };
+        let os_handle = OsHandle {
+            fd: fd.as_raw_fd(),
+            rest: 0,
+        };
+        let description = SemaphoreDescription {
+            kind: SEMAPHORE_TIMELINE_FD,
+            handle: os_handle,
+            ..Default::default()
+        };
         let mut handle = ptr::null_mut();
         // SAFETY: the fd is an exported timeline.
         call(context, "cuImportExternalSemaphore", |driver| unsafe {
@@ -242,7 +278,11 @@ impl Semaphore {
         })?;
         // A successful import takes the fd over.
         let _ = fd.into_raw_fd();
-        let mut semaphore = Self { context: context.clone(), handle, signalled: ptr::null_mut() };
+        let mut semaphore = Self {
+            context: context.clone(),
+            handle,
+            signalled: ptr::null_mut(),
+        };
         // SAFETY: the pointer is to a local.
         call(context, "cuEventCreate", |driver| unsafe {
             (driver.create_event)(&mut semaphore.signalled, EVENT_DISABLE_TIMING)
@@ -252,14 +292,21 @@ impl Semaphore {
 
     /// Sets the timeline to `value` once everything queued on `stream` so far has run.
     pub fn signal(&self, value: u64, stream: Stream) -> Result<()> {
-        let parameters = SignalParameters { value, ..Default::default() };
+        let parameters = SignalParameters {
+            value,
+            ..Default::default()
+        };
         // SAFETY: one handle and one set of parameters, as the count says. The event is of the stream's context.
-        call(&self.context, "cuSignalExternalSemaphoresAsync", |driver| unsafe {
-            let status = (driver.signal)(&self.handle, &parameters, 1, stream);
-            // The caller has to learn that the signal is queued, whatever becomes of this.
-            (driver.record_event)(self.signalled, stream);
-            status
-        })
+        call(
+            &self.context,
+            "cuSignalExternalSemaphoresAsync",
+            |driver| unsafe {
+                let status = (driver.signal)(&self.handle, &parameters, 1, stream);
+                // The caller has to learn that the signal is queued, whatever becomes of this.
+                (driver.record_event)(self.signalled, stream);
+                status
+            },
+        )
     }
 }
 
@@ -268,16 +315,20 @@ impl Drop for Semaphore {
     fn drop(&mut self) {
         let deadline = Instant::now() + PRODUCER_PATIENCE;
         // SAFETY: both handles are ours, and no signal is outstanding when they go. A null event is only refused.
-        let destroyed = call(&self.context, "destroying a CUDA semaphore", |driver| unsafe {
-            while (driver.query_event)(self.signalled) == NOT_READY {
-                if Instant::now() > deadline {
-                    return NOT_READY;
+        let destroyed = call(
+            &self.context,
+            "destroying a CUDA semaphore",
+            |driver| unsafe {
+                while (driver.query_event)(self.signalled) == NOT_READY {
+                    if Instant::now() > deadline {
+                        return NOT_READY;
+                    }
+                    std::thread::sleep(POLL_INTERVAL);
                 }
-                std::thread::sleep(POLL_INTERVAL);
-            }
-            (driver.destroy_event)(self.signalled);
-            (driver.destroy_semaphore)(self.handle)
-        });
+                (driver.destroy_event)(self.signalled);
+                (driver.destroy_semaphore)(self.handle)
+            },
+        );
         if let Err(error) = destroyed {
             gst::warning!(crate::CAT, "{error:#}");
         }

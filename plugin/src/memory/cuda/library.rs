@@ -54,7 +54,10 @@ impl Api {
                     memory_stream: symbol(&library, "gst_cuda_memory_get_stream")?,
                     stream_handle: symbol(&library, "gst_cuda_stream_get_handle")?,
                     export: symbol(&library, "gst_cuda_memory_export")?,
-                    set_alloc_method: symbol(&library, "gst_buffer_pool_config_set_cuda_alloc_method")?,
+                    set_alloc_method: symbol(
+                        &library,
+                        "gst_buffer_pool_config_set_cuda_alloc_method",
+                    )?,
                 })
             };
             Ok(Self {
@@ -80,17 +83,27 @@ impl Context {
     /// The one that the producer on `pad` uses.
     pub fn upstream_of(pad: &gst::Pad) -> Result<Self> {
         let mut query = gst::query::Context::new(CONTEXT_TYPE);
-        let answer =
-            pad.peer_query(&mut query).then(|| query.context()).flatten().context("upstream shares no CUDA context")?;
+        let answer = pad
+            .peer_query(&mut query)
+            .then(|| query.context())
+            .flatten()
+            .context("upstream shares no CUDA context")?;
         let object: gst::Object = answer.structure().get(CONTEXT_TYPE)?;
-        ensure!(object.type_().name() == "GstCudaContext", "upstream's CUDA context is a {}", object.type_());
+        ensure!(
+            object.type_().name() == "GstCudaContext",
+            "upstream's CUDA context is a {}",
+            object.type_()
+        );
         Ok(Self(object))
     }
 
     pub fn while_current<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         let api = API.get()?;
         // SAFETY: the object is a CUDA context.
-        ensure!(unsafe { (api.push)(self.0.as_ptr()) } != 0, "cannot make the CUDA context current");
+        ensure!(
+            unsafe { (api.push)(self.0.as_ptr()) } != 0,
+            "cannot make the CUDA context current"
+        );
         let result = work();
         // SAFETY: pops what was pushed above; the argument is optional.
         unsafe { (api.pop)(std::ptr::null_mut()) };
@@ -100,11 +113,18 @@ impl Context {
     /// A pool of memory that [`Memory::export`] can lend.
     pub fn exportable_pool(&self, caps: &gst::Caps, size: u32) -> Result<gst::BufferPool> {
         let api = API.get()?;
-        let newer = api.since_1_24.as_ref().context("exporting CUDA memory needs GStreamer 1.24")?;
+        let newer = api
+            .since_1_24
+            .as_ref()
+            .context("exporting CUDA memory needs GStreamer 1.24")?;
         let capable = |name| self.0.has_property(name) && self.0.property::<bool>(name);
-        ensure!(capable("virtual-memory") && capable("os-handle"), "this CUDA device cannot export memory");
+        ensure!(
+            capable("virtual-memory") && capable("os-handle"),
+            "this CUDA device cannot export memory"
+        );
         // SAFETY: the object is a CUDA context, and the new pool is ours.
-        let pool: gst::BufferPool = unsafe { translate::from_glib_full((api.new_pool)(self.0.as_ptr())) };
+        let pool: gst::BufferPool =
+            unsafe { translate::from_glib_full((api.new_pool)(self.0.as_ptr())) };
         let mut config = pool.config();
         config.set_params(Some(caps), size, 0, 0);
         // SAFETY: the configuration is ours alone.
@@ -129,14 +149,22 @@ impl<'a> Memory<'a> {
 
     pub fn context(self) -> Context {
         // SAFETY: the memory is a `GstCudaMemory`, which always holds its context.
-        Context(unsafe { translate::from_glib_none((*self.0.as_ptr().cast::<RawMemory>()).context) })
+        Context(unsafe {
+            translate::from_glib_none((*self.0.as_ptr().cast::<RawMemory>()).context)
+        })
     }
 
     /// Where its producer's work may still be queued. Producers without a stream finish before they push.
     pub fn stream(self) -> Result<Option<Stream>> {
-        let Some(api) = &API.get()?.since_1_24 else { return Ok(None) };
+        let Some(api) = &API.get()?.since_1_24 else {
+            return Ok(None);
+        };
         // SAFETY: the memory is a `GstCudaMemory`, which keeps its stream alive.
-        Ok(unsafe { (api.memory_stream)(self.0.as_ptr()).as_mut().map(|stream| (api.stream_handle)(stream)) })
+        Ok(unsafe {
+            (api.memory_stream)(self.0.as_ptr())
+                .as_mut()
+                .map(|stream| (api.stream_handle)(stream))
+        })
     }
 
     /// Whether work on [`Self::stream`] may not have finished.
@@ -150,8 +178,11 @@ impl<'a> Memory<'a> {
         let mut map = std::mem::MaybeUninit::uninit();
         // SAFETY: a successful map fills `map` in, and is undone at once.
         unsafe {
-            let mapped =
-                gst::ffi::gst_memory_map(self.0.as_mut_ptr(), map.as_mut_ptr(), gst::ffi::GST_MAP_READ | MAP_CUDA);
+            let mapped = gst::ffi::gst_memory_map(
+                self.0.as_mut_ptr(),
+                map.as_mut_ptr(),
+                gst::ffi::GST_MAP_READ | MAP_CUDA,
+            );
             ensure!(mapped != 0, "cannot map the CUDA memory");
             let address = map.assume_init_ref().data as u64;
             gst::ffi::gst_memory_unmap(self.0.as_mut_ptr(), map.as_mut_ptr());
@@ -162,8 +193,11 @@ impl<'a> Memory<'a> {
     pub fn export(self) -> Result<BorrowedFd<'a>> {
         let mut fd = -1;
         // SAFETY: the memory is a `GstCudaMemory`, and on Linux the handle is an int.
-        let exported =
-            API.get()?.since_1_24.as_ref().is_some_and(|api| unsafe { (api.export)(self.0.as_ptr(), &mut fd) } != 0);
+        let exported = API
+            .get()?
+            .since_1_24
+            .as_ref()
+            .is_some_and(|api| unsafe { (api.export)(self.0.as_ptr(), &mut fd) } != 0);
         ensure!(exported && fd >= 0, "the memory is not exportable");
         // SAFETY: the memory keeps the fd open while it lives.
         Ok(unsafe { BorrowedFd::borrow_raw(fd) })

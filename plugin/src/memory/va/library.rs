@@ -66,7 +66,8 @@ struct Api {
     export: unsafe extern "C" fn(Display, Id, u32, u32, *mut Descriptor) -> Status,
     most_image_formats: unsafe extern "C" fn(Display) -> c_int,
     image_formats: unsafe extern "C" fn(Display, *mut ImageFormat, *mut c_int) -> Status,
-    create_image: unsafe extern "C" fn(Display, *mut ImageFormat, c_int, c_int, *mut RawImage) -> Status,
+    create_image:
+        unsafe extern "C" fn(Display, *mut ImageFormat, c_int, c_int, *mut RawImage) -> Status,
     get_image: unsafe extern "C" fn(Display, Id, c_int, c_int, u32, u32, Id) -> Status,
     destroy_image: unsafe extern "C" fn(Display, Id) -> Status,
     map: unsafe extern "C" fn(Display, Id, *mut *const u8) -> Status,
@@ -80,7 +81,10 @@ impl Api {
     fn load() -> Result<Self> {
         // SAFETY: the types above are the signatures in the libraries' headers, and neither is ever unloaded.
         unsafe {
-            let (gst, va) = (Library::new("libgstva-1.0.so.0")?, Library::new("libva.so.2")?);
+            let (gst, va) = (
+                Library::new("libgstva-1.0.so.0")?,
+                Library::new("libva.so.2")?,
+            );
             Ok(Self {
                 surface_of: symbol(&gst, "gst_va_memory_get_surface")?,
                 display_of: symbol(&gst, "gst_va_memory_peek_display")?,
@@ -115,7 +119,10 @@ pub fn check_libraries() -> Result<()> {
 
 /// VA memory has a surface, and so have the DMA-BUFs that the `va` plugin makes.
 pub fn is_va(memory: &gst::MemoryRef) -> bool {
-    memory.is_type(MEMORY_TYPE) || memory.allocator().is_some_and(|by| by.type_().name() == DMA_BUF_ALLOCATOR)
+    memory.is_type(MEMORY_TYPE)
+        || memory
+            .allocator()
+            .is_some_and(|by| by.type_().name() == DMA_BUF_ALLOCATOR)
 }
 
 /// The VA surface behind a memory, which keeps it and its display alive.
@@ -130,25 +137,44 @@ pub struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     pub fn of(buffer: &'a gst::BufferRef) -> Result<Option<Self>> {
-        let Some(memory) = buffer.iter_memories().next().filter(|memory| is_va(memory)) else { return Ok(None) };
+        let Some(memory) = buffer.iter_memories().next().filter(|memory| is_va(memory)) else {
+            return Ok(None);
+        };
         let (memory, api) = (memory.parent().unwrap_or(memory), API.get()?);
         // SAFETY: both calls take any memory.
-        let (id, owner) = unsafe { ((api.surface_of)(memory.as_ptr()), (api.display_of)(memory.as_ptr())) };
+        let (id, owner) = unsafe {
+            (
+                (api.surface_of)(memory.as_ptr()),
+                (api.display_of)(memory.as_ptr()),
+            )
+        };
         if id == INVALID_ID || owner.is_null() {
             return Ok(None);
         }
         // SAFETY: `owner` is a display, which the memory's allocator holds.
         let (display, owner) = unsafe { ((api.raw_display)(owner), from_glib_none(owner)) };
-        Ok(Some(Self { memory, owner, api, display, id }))
+        Ok(Some(Self {
+            memory,
+            owner,
+            api,
+            display,
+            id,
+        }))
     }
 
     /// Decoders push a surface before it is finished, and exporting does not wait either.
     pub fn sync(&self, patience: Duration) -> Result<()> {
-        let Self { api, display, id, .. } = *self;
+        let Self {
+            api, display, id, ..
+        } = *self;
         // SAFETY: the surface and its display are alive.
         let status = unsafe {
-            let bounded = api.sync_within.map(|sync| sync(display, id, patience.as_nanos() as u64));
-            bounded.filter(|&status| status != UNIMPLEMENTED).unwrap_or_else(|| (api.sync)(display, id))
+            let bounded = api
+                .sync_within
+                .map(|sync| sync(display, id, patience.as_nanos() as u64));
+            bounded
+                .filter(|&status| status != UNIMPLEMENTED)
+                .unwrap_or_else(|| (api.sync)(display, id))
         };
         match status {
             // A damaged stream still gives a finished picture, which is what a viewer would see.
@@ -163,26 +189,54 @@ impl<'a> Surface<'a> {
         let attempt = |layers| {
             let (mut descriptor, flags) = (Descriptor::default(), EXPORT_READ_ONLY | layers);
             // SAFETY: the descriptor is of the type that this kind of memory asks for.
-            let status = unsafe { (self.api.export)(self.display, self.id, DRM_PRIME_2, flags, &mut descriptor) };
-            self.api.check("vaExportSurfaceHandle", status).map(|()| descriptor)
+            let status = unsafe {
+                (self.api.export)(self.display, self.id, DRM_PRIME_2, flags, &mut descriptor)
+            };
+            self.api
+                .check("vaExportSurfaceHandle", status)
+                .map(|()| descriptor)
         };
-        let descriptor = attempt(EXPORT_SEPARATE_LAYERS).or_else(|_| attempt(EXPORT_COMPOSED_LAYERS))?;
-        let objects = descriptor.objects.iter().take(descriptor.object_count as usize);
+        let descriptor =
+            attempt(EXPORT_SEPARATE_LAYERS).or_else(|_| attempt(EXPORT_COMPOSED_LAYERS))?;
+        let objects = descriptor
+            .objects
+            .iter()
+            .take(descriptor.object_count as usize);
         // SAFETY: a successful export hands each object's fd over.
-        let fds = objects.map(|object| (object.fd >= 0).then(|| unsafe { OwnedFd::from_raw_fd(object.fd) }));
-        Ok((descriptor, fds.collect::<Option<_>>().context("vaExportSurfaceHandle gave no fd")?))
+        let fds = objects
+            .map(|object| (object.fd >= 0).then(|| unsafe { OwnedFd::from_raw_fd(object.fd) }));
+        Ok((
+            descriptor,
+            fds.collect::<Option<_>>()
+                .context("vaExportSurfaceHandle gave no fd")?,
+        ))
     }
 
     /// Has the driver copy the surface's top left corner to linear host memory.
     pub fn download(&self, fourcc: u32, width: u32, height: u32) -> Result<Image<'_>> {
-        let Self { api, display, id, .. } = *self;
+        let Self {
+            api, display, id, ..
+        } = *self;
         let (mut format, mut raw) = (self.image_format(fourcc)?, RawImage::default());
         // SAFETY: the pointers are to locals, and from here on `image` destroys what was created.
         unsafe {
-            api.check("vaCreateImage", (api.create_image)(display, &mut format, width as _, height as _, &mut raw))?;
-            let mut image = Image { surface: self, raw, start: std::ptr::null() };
-            api.check("vaGetImage", (api.get_image)(display, id, 0, 0, width, height, image.raw.id))?;
-            api.check("vaMapBuffer", (api.map)(display, image.raw.buffer, &mut image.start))?;
+            api.check(
+                "vaCreateImage",
+                (api.create_image)(display, &mut format, width as _, height as _, &mut raw),
+            )?;
+            let mut image = Image {
+                surface: self,
+                raw,
+                start: std::ptr::null(),
+            };
+            api.check(
+                "vaGetImage",
+                (api.get_image)(display, id, 0, 0, width, height, image.raw.id),
+            )?;
+            api.check(
+                "vaMapBuffer",
+                (api.map)(display, image.raw.buffer, &mut image.start),
+            )?;
             ensure!(!image.start.is_null(), "vaMapBuffer gave null");
             Ok(image)
         }
@@ -192,12 +246,23 @@ impl<'a> Surface<'a> {
         let mut count = 0;
         // SAFETY: the list has room for as many formats as the driver can name.
         let formats = unsafe {
-            let mut formats = vec![ImageFormat::default(); (self.api.most_image_formats)(self.display) as usize];
+            let mut formats =
+                vec![ImageFormat::default(); (self.api.most_image_formats)(self.display) as usize];
             let status = (self.api.image_formats)(self.display, formats.as_mut_ptr(), &mut count);
-            self.api.check("vaQueryImageFormats", status).map(|()| formats)?
+            self.api
+                .check("vaQueryImageFormats", status)
+                .map(|()| formats)?
         };
-        let found = formats.into_iter().take(count as usize).find(|format| format.fourcc == fourcc);
-        found.with_context(|| format!("the VA driver has no {} images", fourcc.to_le_bytes().escape_ascii()))
+        let found = formats
+            .into_iter()
+            .take(count as usize)
+            .find(|format| format.fourcc == fourcc);
+        found.with_context(|| {
+            format!(
+                "the VA driver has no {} images",
+                fourcc.to_le_bytes().escape_ascii()
+            )
+        })
     }
 }
 

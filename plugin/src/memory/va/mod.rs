@@ -33,7 +33,9 @@ pub fn node_upstream_of(pad: &gst::Pad) -> Option<PathBuf> {
 
 /// A display that the application made itself names none.
 fn node_of(display: &gst::Object) -> Option<PathBuf> {
-    let path = display.has_property("path").then(|| display.property_value("path"))?;
+    let path = display
+        .has_property("path")
+        .then(|| display.property_value("path"))?;
     path.get::<String>().ok().map(PathBuf::from)
 }
 
@@ -47,14 +49,19 @@ impl Surface<'_> {
     fn exported(&self) -> Result<Arc<Export>> {
         let known = attached(self.memory, Mutex::<Option<Arc<Export>>>::default);
         let mut known = known.lock();
-        let export = known.take().map_or_else(|| self.export().map(Arc::new), Ok)?;
+        let export = known
+            .take()
+            .map_or_else(|| self.export().map(Arc::new), Ok)?;
         Ok(known.insert(export).clone())
     }
 
     /// The video meta describes a mapping of the surface, not the surface, so only its crop counts here.
     pub fn import(&self, importer: &DmaBufImporter, picture: &Picture) -> Result<Source> {
         let (descriptor, fds) = &*self.exported()?;
-        let planes = descriptor.planes(picture.format)?.into_iter().take(picture.planes.len());
+        let planes = descriptor
+            .planes(picture.format)?
+            .into_iter()
+            .take(picture.planes.len());
         let planes: Vec<_> = planes
             .map(|plane| Plane {
                 owner: self.memory,
@@ -63,9 +70,17 @@ impl Surface<'_> {
                 tiling: plane.tiling,
             })
             .collect();
-        let strides =
-            std::array::from_fn(|index| planes.get(index).map_or(0, |plane| plane.tiling.pixels.stride as i32));
-        let layout = FrameLayout { width: descriptor.width, height: descriptor.height, strides, ..picture.layout };
+        let strides = std::array::from_fn(|index| {
+            planes
+                .get(index)
+                .map_or(0, |plane| plane.tiling.pixels.stride as i32)
+        });
+        let layout = FrameLayout {
+            width: descriptor.width,
+            height: descriptor.height,
+            strides,
+            ..picture.layout
+        };
         importer.import(&layout, &planes, Reading::InPlace)
     }
 
@@ -77,15 +92,27 @@ impl Surface<'_> {
             Ok((descriptor, _)) => (descriptor.width, descriptor.height),
             Err(_) => (picture.layout.width, picture.layout.height),
         };
-        let fourcc = va_fourcc(picture.format).with_context(|| format!("libva has no name for {}", picture.format))?;
+        let fourcc = va_fourcc(picture.format)
+            .with_context(|| format!("libva has no name for {}", picture.format))?;
         let image = self.download(fourcc, width, height)?;
-        let (layout, bytes) =
-            (FrameLayout { width, height, strides: image.strides(), ..picture.layout }, image.bytes());
-        let windows = layout.windows()?.into_iter().zip(image.offsets()).map(|(window, offset)| {
-            window
-                .bytes(offset.into(), bytes.len() as u64)
-                .map(|range| &bytes[range.start as usize..range.end as usize])
-        });
+        let (layout, bytes) = (
+            FrameLayout {
+                width,
+                height,
+                strides: image.strides(),
+                ..picture.layout
+            },
+            image.bytes(),
+        );
+        let windows = layout
+            .windows()?
+            .into_iter()
+            .zip(image.offsets())
+            .map(|(window, offset)| {
+                window
+                    .bytes(offset.into(), bytes.len() as u64)
+                    .map(|range| &bytes[range.start as usize..range.end as usize])
+            });
         uploader.upload(&layout, &windows.collect::<Result<Vec<_>>>()?)
     }
 }

@@ -65,16 +65,34 @@ impl Row {
 }
 
 /// Calls `visit` with the two columns and the cost of each step to `row` that may cost less than a jump.
-fn for_cheap_steps(columns: &[Column], before: &Row, row: &Row, mut visit: impl FnMut(usize, usize, f32)) {
+fn for_cheap_steps(
+    columns: &[Column],
+    before: &Row,
+    row: &Row,
+    mut visit: impl FnMut(usize, usize, f32),
+) {
     let mut below = 0;
     for (from, column) in columns.iter().enumerate() {
         let expected = column.time + (row.time - before.time);
         below = below.max(from);
-        while columns.get(below + 1).is_some_and(|next| next.time <= expected) {
+        while columns
+            .get(below + 1)
+            .is_some_and(|next| next.time <= expected)
+        {
             below += 1;
         }
-        visit(from, from, row.cost_of_staying_or(column.cost_of_expecting(expected)));
-        for (to, column) in columns.iter().enumerate().skip(below).take(2).filter(|&(to, _)| to > from) {
+        visit(
+            from,
+            from,
+            row.cost_of_staying_or(column.cost_of_expecting(expected)),
+        );
+        for (to, column) in columns
+            .iter()
+            .enumerate()
+            .skip(below)
+            .take(2)
+            .filter(|&(to, _)| to > from)
+        {
             visit(from, to, column.cost_of_expecting(expected));
         }
     }
@@ -82,41 +100,70 @@ fn for_cheap_steps(columns: &[Column], before: &Row, row: &Row, mut visit: impl 
 
 /// For each cost, the least of those before it.
 fn running_minimum<'a>(costs: impl Iterator<Item = &'a f32>) -> impl Iterator<Item = f32> {
-    costs.scan(f32::INFINITY, |least, &cost| Some(std::mem::replace(least, least.min(cost))))
+    costs.scan(f32::INFINITY, |least, &cost| {
+        Some(std::mem::replace(least, least.min(cost)))
+    })
 }
 
 fn plus(costs: &[f32], row: &Row) -> Vec<f32> {
-    costs.iter().zip(&row.costs).map(|(cost, own)| cost + own).collect()
+    costs
+        .iter()
+        .zip(&row.costs)
+        .map(|(cost, own)| cost + own)
+        .collect()
 }
 
 /// A choice for each row. The choices never go backwards.
 pub fn solve(columns: &[Column], rows: &[Row], anchor: Option<Anchor>) -> Vec<Choice> {
-    let Some(first) = rows.first().filter(|_| !columns.is_empty()) else { return Vec::new() };
+    let Some(first) = rows.first().filter(|_| !columns.is_empty()) else {
+        return Vec::new();
+    };
     let entry = |(position, column): (usize, &Column)| match anchor {
         Some(anchor) => {
             let cost = column.cost_of_expecting(first.time - anchor.delay);
-            if anchor.column == Some(position) { first.cost_of_staying_or(cost) } else { cost }
+            if anchor.column == Some(position) {
+                first.cost_of_staying_or(cost)
+            } else {
+                cost
+            }
         }
         None => DELAY_COST * (first.time - column.time).abs() as f32,
     };
     // The cheapest way to each choice, with the choice itself.
-    let mut up_to = vec![plus(&columns.iter().enumerate().map(entry).collect::<Vec<_>>(), first)];
+    let mut up_to = vec![plus(
+        &columns.iter().enumerate().map(entry).collect::<Vec<_>>(),
+        first,
+    )];
     for (before, row) in rows.iter().zip(&rows[1..]) {
         let last = &up_to[up_to.len() - 1];
-        let mut arrivals: Vec<_> = running_minimum(last.iter()).map(|cost| cost + JUMP).collect();
-        for_cheap_steps(columns, before, row, |from, to, cost| arrivals[to] = arrivals[to].min(last[from] + cost));
+        let mut arrivals: Vec<_> = running_minimum(last.iter())
+            .map(|cost| cost + JUMP)
+            .collect();
+        for_cheap_steps(columns, before, row, |from, to, cost| {
+            arrivals[to] = arrivals[to].min(last[from] + cost)
+        });
         up_to.push(plus(&arrivals, row));
     }
     // The cheapest way on from each choice.
     let mut onwards = vec![0.0; columns.len()];
     let mut choices = Vec::with_capacity(rows.len());
     for position in (0..rows.len()).rev() {
-        choices.push(choose(columns, up_to[position].iter().zip(&onwards).map(|(up_to, onwards)| up_to + onwards)));
+        choices.push(choose(
+            columns,
+            up_to[position]
+                .iter()
+                .zip(&onwards)
+                .map(|(up_to, onwards)| up_to + onwards),
+        ));
         if let Some(before) = position.checked_sub(1) {
             let ahead = plus(&onwards, &rows[position]);
-            onwards = running_minimum(ahead.iter().rev()).map(|cost| cost + JUMP).collect();
+            onwards = running_minimum(ahead.iter().rev())
+                .map(|cost| cost + JUMP)
+                .collect();
             onwards.reverse();
-            let visit = |from: usize, to: usize, cost: f32| onwards[from] = onwards[from].min(cost + ahead[to]);
+            let visit = |from: usize, to: usize, cost: f32| {
+                onwards[from] = onwards[from].min(cost + ahead[to])
+            };
             for_cheap_steps(columns, &rows[before], &rows[position], visit);
         }
     }
@@ -125,7 +172,16 @@ pub fn solve(columns: &[Column], rows: &[Row], anchor: Option<Anchor>) -> Vec<Ch
 }
 
 fn choose(columns: &[Column], totals: impl Iterator<Item = f32> + Clone) -> Choice {
-    let (column, best) = totals.clone().enumerate().min_by(|one, other| one.1.total_cmp(&other.1)).unwrap_or_default();
-    let rivals = totals.zip(columns).filter(|(_, rival)| rival.identity != columns[column].identity);
-    Choice { column, margin: rivals.fold(f32::INFINITY, |least, (total, _)| least.min(total)) - best }
+    let (column, best) = totals
+        .clone()
+        .enumerate()
+        .min_by(|one, other| one.1.total_cmp(&other.1))
+        .unwrap_or_default();
+    let rivals = totals
+        .zip(columns)
+        .filter(|(_, rival)| rival.identity != columns[column].identity);
+    Choice {
+        column,
+        margin: rivals.fold(f32::INFINITY, |least, (total, _)| least.min(total)) - best,
+    }
 }

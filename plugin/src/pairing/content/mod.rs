@@ -106,7 +106,10 @@ impl Aligner {
             self.search(last);
         }
         self.follow(None);
-        self.forget_before(side.other(), now - self.max_delay - SEARCH_MARGIN.as_secs_f64());
+        self.forget_before(
+            side.other(),
+            now - self.max_delay - SEARCH_MARGIN.as_secs_f64(),
+        );
     }
 
     /// Says of each side whether all its frames have been shown.
@@ -122,7 +125,10 @@ impl Aligner {
     /// Settles the frames of `side` before `end`, for better or worse.
     pub fn expire(&mut self, side: Side, end: u64) {
         self.follow(Some(end).filter(|_| side == Distorted));
-        self.forget(side, self.table.count_old(side, |frame| frame.stamp.index < end));
+        self.forget(
+            side,
+            self.table.count_old(side, |frame| frame.stamp.index < end),
+        );
     }
 
     fn forget_before(&mut self, side: Side, time: f64) {
@@ -136,7 +142,9 @@ impl Aligner {
 
     /// Gives up a side's oldest frames. A lock would have paired them in time.
     fn forget(&mut self, side: Side, count: usize) {
-        let Some(last) = count.checked_sub(1) else { return };
+        let Some(last) = count.checked_sub(1) else {
+            return;
+        };
         let index = match side {
             Reference => self.table.references[last].stamp.index,
             Distorted => self.table.distorted[last].frame.stamp.index,
@@ -152,31 +160,54 @@ impl Aligner {
         self.findings.push_back(Finding::Past(side, index + 1));
         match side {
             Reference => self.table.forget_references(count),
-            Distorted => self.forget_rows(self.table.count_old(side, |frame| frame.stamp.index <= index)),
+            Distorted => self.forget_rows(
+                self.table
+                    .count_old(side, |frame| frame.stamp.index <= index),
+            ),
         }
     }
 
     fn forget_rows(&mut self, count: usize) {
         self.table.distorted.drain(..count);
-        self.track.iter_mut().for_each(|track| track.given_up = track.given_up.saturating_sub(count));
+        self.track
+            .iter_mut()
+            .for_each(|track| track.given_up = track.given_up.saturating_sub(count));
     }
 
     fn search(&mut self, last: Option<usize>) {
-        let found = last.and_then(|last| search::try_stretch(&self.table, last, self.ended[Reference as usize]));
-        let Some(found) = found.filter(|found| self.is_in_range(found.delay)) else { return };
+        let found = last.and_then(|last| {
+            search::try_stretch(&self.table, last, self.ended[Reference as usize])
+        });
+        let Some(found) = found.filter(|found| self.is_in_range(found.delay)) else {
+            return;
+        };
         self.forget(Distorted, found.row);
-        self.track = Some(Track { delay: found.delay, given_up: 0 });
+        self.track = Some(Track {
+            delay: found.delay,
+            given_up: 0,
+        });
     }
 
     fn is_in_range(&self, delay: f64) -> bool {
-        delay.abs() <= self.max_delay + self.table.references.back().map_or(0.0, |frame| frame.period / 2.0)
+        delay.abs()
+            <= self.max_delay
+                + self
+                    .table
+                    .references
+                    .back()
+                    .map_or(0.0, |frame| frame.period / 2.0)
     }
 
     fn lose(&mut self) {
-        let Some(track) = self.track.take() else { return };
+        let Some(track) = self.track.take() else {
+            return;
+        };
         self.forget_rows(track.given_up);
         if self.reported.lock == Lock::Locked {
-            self.report(Alignment { lock: Lock::Lost, ..self.reported });
+            self.report(Alignment {
+                lock: Lock::Lost,
+                ..self.reported
+            });
         }
     }
 
@@ -188,7 +219,9 @@ impl Aligner {
     /// How many rows have seen the reference go past their partner.
     fn count_ready(&self, track: &Track) -> usize {
         let (table, complete) = (&self.table, self.ended[Reference as usize]);
-        let Some(newest) = table.references.back() else { return 0 };
+        let Some(newest) = table.references.back() else {
+            return 0;
+        };
         let is_ready = |row: &&table::Distorted| {
             let expected = row.frame.time - track.delay;
             let is_open = row.nearest() == Some(table.references.len() - 1);
@@ -197,15 +230,26 @@ impl Aligner {
                 false => !is_open && expected < newest.time - newest.period / 2.0,
             }
         };
-        track.given_up + table.distorted.range(track.given_up..).take_while(is_ready).count()
+        track.given_up
+            + table
+                .distorted
+                .range(track.given_up..)
+                .take_while(is_ready)
+                .count()
     }
 
     /// Settles the rows that can be, and the ready ones before the index `due` in any case.
     fn follow(&mut self, due: Option<u64>) {
         while let Some(track) = &self.track {
             let (ready, next) = (self.count_ready(track), track.given_up);
-            let is_last_pair = |frame: &Frame| self.last_pair.is_some_and(|last| last[0] == frame.stamp.index);
-            let anchor = Anchor { delay: track.delay, column: self.table.references.iter().position(is_last_pair) };
+            let is_last_pair = |frame: &Frame| {
+                self.last_pair
+                    .is_some_and(|last| last[0] == frame.stamp.index)
+            };
+            let anchor = Anchor {
+                delay: track.delay,
+                column: self.table.references.iter().position(is_last_pair),
+            };
 
             if next >= ready || self.table.references.is_empty() {
                 return;
@@ -220,17 +264,24 @@ impl Aligner {
     /// Returns whether it could settle the row `next`.
     fn settle(&mut self, choices: &[Choice], next: usize, due: Option<u64>) -> bool {
         let (rows, last, choice) = (&self.table.distorted, choices.len() - 1, choices[next]);
-        let (frame, fits) = (&rows[next].frame, |row: usize| rows[row].may_show(choices[row].column));
+        let (frame, fits) = (&rows[next].frame, |row: usize| {
+            rows[row].may_show(choices[row].column)
+        });
         // A frame that is damaged beyond recognition counts if a later one shows that the delay has held.
         let is_confirmed = (next..=last).any(fits);
         if choice.margin < SURE || !is_confirmed {
-            let no_more = self.ended == [true; 2] || self.ended[Distorted as usize] && last + 1 == rows.len();
+            let no_more =
+                self.ended == [true; 2] || self.ended[Distorted as usize] && last + 1 == rows.len();
             let is_due = due.is_some_and(|due| frame.stamp.index < due);
             if rows[last].frame.time - frame.time < PATIENCE && !no_more && !is_due {
                 return false;
             }
-            let motion = self.table.motion([next, last].map(|row| (row, choices[row].column)));
-            let strays = motion.is_some_and(|(motion, drift)| motion > TELLING_MOTION && drift > MOST_DRIFT * motion);
+            let motion = self
+                .table
+                .motion([next, last].map(|row| (row, choices[row].column)));
+            let strays = motion.is_some_and(|(motion, drift)| {
+                motion > TELLING_MOTION && drift > MOST_DRIFT * motion
+            });
             if !is_confirmed || fits(next) && fits(last) && strays {
                 return self.give_up_lock(next);
             }
@@ -256,7 +307,8 @@ impl Aligner {
 
     fn give_up_row(&mut self, row: usize, choices: &[Choice]) {
         let rows = &self.table.distorted;
-        self.findings.push_back(Finding::Past(Distorted, rows[row].frame.stamp.index + 1));
+        self.findings
+            .push_back(Finding::Past(Distorted, rows[row].frame.stamp.index + 1));
         let Some(track) = &mut self.track else { return };
         track.given_up = row + 1;
         // Doubt that nothing resolves must not pile up.
@@ -267,24 +319,40 @@ impl Aligner {
     }
 
     fn accept(&mut self, row: usize, column: usize, delay: f64) {
-        let (distorted, reference) = (&self.table.distorted[row].frame, &self.table.references[column]);
+        let (distorted, reference) = (
+            &self.table.distorted[row].frame,
+            &self.table.references[column],
+        );
         let indices = [reference.stamp.index, distorted.stamp.index];
         if self.last_pair.is_some_and(|last| indices[0] <= last[0]) {
-            self.findings.push_back(Finding::Past(Distorted, indices[1] + 1));
+            self.findings
+                .push_back(Finding::Past(Distorted, indices[1] + 1));
         } else {
-            let mut alignment = Alignment { lock: Lock::Locked, ..self.reported };
+            let mut alignment = Alignment {
+                lock: Lock::Locked,
+                ..self.reported
+            };
             if let Some(last) = self.last_pair {
                 let [references, frames] = [0, 1].map(|side| indices[side] - last[side]);
                 // Frame rates that differ leave out or repeat frames by design.
                 const ROUNDING: f64 = 0.1;
                 let due = frames as f64 * distorted.period / reference.period;
-                alignment.dropped += references.saturating_sub((due - ROUNDING).ceil().max(1.0) as u64);
+                alignment.dropped +=
+                    references.saturating_sub((due - ROUNDING).ceil().max(1.0) as u64);
                 let surplus = ((due + ROUNDING) as u64).saturating_sub(references);
-                alignment.repeated += if self.reported.lock == Lock::Locked { surplus } else { 0 };
+                alignment.repeated += if self.reported.lock == Lock::Locked {
+                    surplus
+                } else {
+                    0
+                };
             }
             let moved = (delay - seconds(self.reported.delay)).abs() > 0.9 * reference.period;
             if moved || alignment != self.reported {
-                let delay = distorted.stamp.timing.time.saturating_sub(reference.stamp.timing.time);
+                let delay = distorted
+                    .stamp
+                    .timing
+                    .time
+                    .saturating_sub(reference.stamp.timing.time);
                 self.report(Alignment { delay, ..alignment });
             }
             self.findings.push_back(Finding::Pair(indices));

@@ -25,22 +25,35 @@ pub struct Foothold {
 pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothold> {
     let rows = &table.distorted;
     // The partner of a frame that is nearest to the newest reference may be still to come.
-    let is_open = |row: usize| !complete && rows[row].nearest() == table.references.len().checked_sub(1);
+    let is_open =
+        |row: usize| !complete && rows[row].nearest() == table.references.len().checked_sub(1);
     let last = (0..=last).rev().find(|&row| !is_open(row))?;
-    let belongs =
-        |&row: &usize| rows[last].frame.time - rows[row].frame.time <= STRETCH && rows[row].nearest().is_some();
-    let first = (0..=last).rev().take_while(belongs).last().filter(|first| last - first + 1 >= FEWEST_FRAMES)?;
-    if rows[first].frame.likeness()?.change(rows[last].frame.likeness()?) < LEAST_MOTION {
+    let belongs = |&row: &usize| {
+        rows[last].frame.time - rows[row].frame.time <= STRETCH && rows[row].nearest().is_some()
+    };
+    let first = (0..=last)
+        .rev()
+        .take_while(belongs)
+        .last()
+        .filter(|first| last - first + 1 >= FEWEST_FRAMES)?;
+    if rows[first]
+        .frame
+        .likeness()?
+        .change(rows[last].frame.likeness()?)
+        < LEAST_MOTION
+    {
         return None;
     }
 
     let choices = table.solve(first..last + 1, None);
-    let delay_at = |row: usize| rows[row].frame.time - table.references[choices[row - first].column].time;
+    let delay_at =
+        |row: usize| rows[row].frame.time - table.references[choices[row - first].column].time;
     let is_steady = |row: usize| {
         let (column, before) = (choices[row - first].column, choices[row - first - 1].column);
         let period = table.references[column].period;
         // A slower reference gives no new frame for some steps.
-        (delay_at(row) - delay_at(row - 1)).abs() < 0.9 * period && (column > before || rows[row].frame.period < period)
+        (delay_at(row) - delay_at(row - 1)).abs() < 0.9 * period
+            && (column > before || rows[row].frame.period < period)
     };
     // What comes before the steady end of the stretch may be the tail of something else.
     let start = (first..=last + 1 - FEWEST_FRAMES).find(|&start| {
@@ -49,9 +62,18 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
     })?;
     let ends = [start, last].map(|row| (row, choices[row - first].column));
     let (motion, drift) = table.motion(ends)?;
-    let sure = choices[start - first..].iter().filter(|choice| choice.margin >= SURE).count();
+    let sure = choices[start - first..]
+        .iter()
+        .filter(|choice| choice.margin >= SURE)
+        .count();
     let found = motion >= LEAST_MOTION && drift <= MOST_DRIFT * motion && 2 * sure > last - start;
-    found.then(|| Foothold { row: start, delay: delay_at(start) }.extended(table))
+    found.then(|| {
+        Foothold {
+            row: start,
+            delay: delay_at(start),
+        }
+        .extended(table)
+    })
 }
 
 impl Foothold {
@@ -60,11 +82,25 @@ impl Foothold {
         let agrees = |&row: &usize| {
             let row = &table.distorted[row];
             let expected = row.frame.time - self.delay;
-            let column = table.references.iter().position(|frame| (frame.time - expected).abs() <= frame.period / 2.0);
+            let column = table
+                .references
+                .iter()
+                .position(|frame| (frame.time - expected).abs() <= frame.period / 2.0);
             column.is_some_and(|column| {
-                row.resembles(column) && row.costs().nth(column).is_some_and(|cost| cost <= AGREEING_COST)
+                row.resembles(column)
+                    && row
+                        .costs()
+                        .nth(column)
+                        .is_some_and(|cost| cost <= AGREEING_COST)
             })
         };
-        Self { row: (0..self.row).rev().take_while(agrees).last().unwrap_or(self.row), ..self }
+        Self {
+            row: (0..self.row)
+                .rev()
+                .take_while(agrees)
+                .last()
+                .unwrap_or(self.row),
+            ..self
+        }
     }
 }

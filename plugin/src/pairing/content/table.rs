@@ -62,11 +62,19 @@ pub fn seconds(nanoseconds: i64) -> f64 {
 impl Frame {
     fn new(stamp: Stamp, before: Option<&Stamp>) -> Self {
         let since = before.map(|before| stamp.timing.time.saturating_sub(before.timing.time));
-        let period = stamp.timing.duration.map(|duration| duration as i64).or(since).filter(|&period| period > 0);
+        let period = stamp
+            .timing
+            .duration
+            .map(|duration| duration as i64)
+            .or(since)
+            .filter(|&period| period > 0);
         Self {
             time: seconds(stamp.timing.time),
             period: period.map_or(USUAL_PERIOD, seconds),
-            identity: stamp.likeness.as_ref().map_or(stamp.index, |likeness| likeness.identity),
+            identity: stamp
+                .likeness
+                .as_ref()
+                .map_or(stamp.index, |likeness| likeness.identity),
             stamp,
         }
     }
@@ -77,7 +85,10 @@ impl Frame {
 }
 
 fn log_distance(distorted: &Frame, reference: &Frame) -> f32 {
-    distorted.likeness().zip(reference.likeness()).map_or(f32::NAN, |(one, other)| one.distance(other).ln())
+    distorted
+        .likeness()
+        .zip(reference.likeness())
+        .map_or(f32::NAN, |(one, other)| one.distance(other).ln())
 }
 
 fn change(one: &Option<Arc<Likeness>>, other: &Option<Arc<Likeness>>) -> Option<f32> {
@@ -96,8 +107,14 @@ impl Distorted {
 
     /// The first of the references that it is nearest to, if it resembles any.
     pub fn nearest(&self) -> Option<usize> {
-        let candidates = self.distances.iter().enumerate().filter(|&(_, &distance)| distance <= self.tolerance);
-        candidates.min_by(|one, other| one.1.total_cmp(other.1)).map(|(column, _)| column)
+        let candidates = self
+            .distances
+            .iter()
+            .enumerate()
+            .filter(|&(_, &distance)| distance <= self.tolerance);
+        candidates
+            .min_by(|one, other| one.1.total_cmp(other.1))
+            .map(|(column, _)| column)
     }
 
     /// A picture that resembles nothing has no preference.
@@ -105,39 +122,54 @@ impl Distorted {
         let nearest = self.nearest();
         let least = nearest.map_or(self.tolerance, |column| self.distances[column]);
 
-        self.distances.iter().enumerate().map(move |(column, distance)| {
-            let may_lag = nearest.is_some_and(|nearest| (nearest..=nearest + LAG_FRAMES).contains(&column));
-            let excuse = if may_lag { LAG_EXCUSE } else { 0.0 };
-            if distance.is_nan() {
-                0.0
-            } else {
-                EVIDENCE_WEIGHT * (distance.min(self.tolerance) - least - excuse).max(0.0)
-            }
-        })
+        self.distances
+            .iter()
+            .enumerate()
+            .map(move |(column, distance)| {
+                let may_lag = nearest
+                    .is_some_and(|nearest| (nearest..=nearest + LAG_FRAMES).contains(&column));
+                let excuse = if may_lag { LAG_EXCUSE } else { 0.0 };
+                if distance.is_nan() {
+                    0.0
+                } else {
+                    EVIDENCE_WEIGHT * (distance.min(self.tolerance) - least - excuse).max(0.0)
+                }
+            })
     }
 }
 
 impl Table {
     pub fn add_reference(&mut self, stamp: Stamp) {
-        let is_still = stamp.likeness.as_ref().is_some_and(|likeness| self.continues_still(likeness));
+        let is_still = stamp
+            .likeness
+            .as_ref()
+            .is_some_and(|likeness| self.continues_still(likeness));
         let frame = Frame::new(stamp, self.references.back().map(|last| &last.stamp));
-        self.distorted.iter_mut().for_each(|row| row.distances.push_back(log_distance(&row.frame, &frame)));
+        self.distorted
+            .iter_mut()
+            .for_each(|row| row.distances.push_back(log_distance(&row.frame, &frame)));
         self.references.push_back(frame);
         if is_still {
             // A scene shows only after some frames that it has been still.
             let first = self.references.len().saturating_sub(STILL_FRAMES + 1);
             for column in first + 1..self.references.len() {
                 self.references[column].identity = self.references[first].identity;
-                self.distorted.iter_mut().for_each(|row| row.distances[column] = row.distances[first]);
+                self.distorted
+                    .iter_mut()
+                    .for_each(|row| row.distances[column] = row.distances[first]);
             }
         }
     }
 
     fn continues_still(&mut self, likeness: &Arc<Likeness>) -> bool {
         let change_since = |frames: usize| Some(likeness.change(self.recent.get(frames - 1)?));
-        let is_grain =
-            change_since(STILL_FRAMES).zip(change_since(1)).is_some_and(|(long, short)| long <= STILL_GROWTH * short);
-        let first = self.still_since.take().or_else(|| self.recent.back().cloned());
+        let is_grain = change_since(STILL_FRAMES)
+            .zip(change_since(1))
+            .is_some_and(|(long, short)| long <= STILL_GROWTH * short);
+        let first = self
+            .still_since
+            .take()
+            .or_else(|| self.recent.back().cloned());
         self.still_since = first.filter(|first| is_grain && likeness.change(first) <= STILL_CHANGE);
         self.recent.push_front(likeness.clone());
         self.recent.truncate(STILL_FRAMES);
@@ -151,12 +183,19 @@ impl Table {
         let mut last = None;
         let distance = |reference: &Frame| {
             let known = last.filter(|&(identity, _)| identity == reference.identity);
-            last.insert(known.unwrap_or_else(|| (reference.identity, log_distance(&frame, reference)))).1
+            last.insert(
+                known.unwrap_or_else(|| (reference.identity, log_distance(&frame, reference))),
+            )
+            .1
         };
         self.distorted.push_back(Distorted {
             distances: self.references.iter().map(distance).collect(),
-            tolerance: frame.likeness().map_or(0.0, |likeness| likeness.tolerance().ln()),
-            change: before.and_then(|before| change(&before.likeness, &frame.stamp.likeness)).unwrap_or(f32::INFINITY),
+            tolerance: frame
+                .likeness()
+                .map_or(0.0, |likeness| likeness.tolerance().ln()),
+            change: before
+                .and_then(|before| change(&before.likeness, &frame.stamp.likeness))
+                .unwrap_or(f32::INFINITY),
             frame,
         });
     }
@@ -164,20 +203,34 @@ impl Table {
     /// How many of a side's frames, from the oldest on, are old.
     pub fn count_old(&self, side: Side, is_old: impl Fn(&Frame) -> bool) -> usize {
         match side {
-            Side::Reference => self.references.iter().take_while(|frame| is_old(frame)).count(),
-            Side::Distorted => self.distorted.iter().take_while(|row| is_old(&row.frame)).count(),
+            Side::Reference => self
+                .references
+                .iter()
+                .take_while(|frame| is_old(frame))
+                .count(),
+            Side::Distorted => self
+                .distorted
+                .iter()
+                .take_while(|row| is_old(&row.frame))
+                .count(),
         }
     }
 
     pub fn forget_references(&mut self, count: usize) {
         self.references.drain(..count);
-        self.distorted.iter_mut().for_each(|row| drop(row.distances.drain(..count)));
+        self.distorted
+            .iter_mut()
+            .for_each(|row| drop(row.distances.drain(..count)));
     }
 
     /// The distorted frame that the newest reference is nearest to, if any resembles it.
     pub fn nearest_to_newest(&self) -> Option<usize> {
         let newest = self.references.len().checked_sub(1)?;
-        let candidates = self.distorted.iter().enumerate().filter(|(_, row)| row.resembles(newest));
+        let candidates = self
+            .distorted
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| row.resembles(newest));
         candidates
             .min_by(|one, other| one.1.distances[newest].total_cmp(&other.1.distances[newest]))
             .map(|(row, _)| row)
@@ -189,24 +242,40 @@ impl Table {
         let distorted = ends.map(|(row, _)| self.distorted[row].frame.likeness());
         let references = ends.map(|(_, column)| self.references[column].likeness());
         let references = [references[0]?, references[1]?];
-        Some((references[0].change(references[1]), Likeness::drift([distorted[0]?, distorted[1]?], references)))
+        Some((
+            references[0].change(references[1]),
+            Likeness::drift([distorted[0]?, distorted[1]?], references),
+        ))
     }
 
     pub fn solve(&self, rows: Range<usize>, anchor: Option<Anchor>) -> Vec<Choice> {
-        let column = |frame: &Frame| Column { time: frame.time, period: frame.period, identity: frame.identity };
+        let column = |frame: &Frame| Column {
+            time: frame.time,
+            period: frame.period,
+            identity: frame.identity,
+        };
         let row = |row: &Distorted| lattice::Row {
             time: row.frame.time,
             costs: row.costs().collect(),
             repeats: self.repeats(row),
         };
         let columns: Vec<_> = self.references.iter().map(column).collect();
-        lattice::solve(&columns, &self.distorted.range(rows).map(row).collect::<Vec<_>>(), anchor)
+        lattice::solve(
+            &columns,
+            &self.distorted.range(rows).map(row).collect::<Vec<_>>(),
+            anchor,
+        )
     }
 
     fn repeats(&self, row: &Distorted) -> bool {
         let reference_change = |column: usize| {
-            change(&self.references[column].stamp.likeness, &self.references.get(column + 1)?.stamp.likeness)
+            change(
+                &self.references[column].stamp.likeness,
+                &self.references.get(column + 1)?.stamp.likeness,
+            )
         };
-        row.nearest().and_then(reference_change).is_some_and(|change| row.change < REPEAT_SHARE * change)
+        row.nearest()
+            .and_then(reference_change)
+            .is_some_and(|change| row.change < REPEAT_SHARE * change)
     }
 }

@@ -15,13 +15,18 @@ const MAX_DELAY: u64 = 3_000 * MS as u64;
 /// From -0.5 to 0.5.
 fn noise(seed: u64, cell: usize) -> f64 {
     let mixed = (seed << 16 | cell as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40) as f64 / f64::from(1 << 24) - 0.5
+    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40) as f64 / f64::from(1 << 24)
+        - 0.5
 }
 
 /// A moment of a scene whose cells all swing at their own pace, with noise of this many levels.
 fn picture(scene: u64, moment: i64, (seed, levels): (u64, f64)) -> Arc<Likeness> {
-    let level = |cell| 128.0 + 60.0 * (9.0 * noise(scene, cell) + moment as f64 * 0.4 * noise(scene + 1, cell)).sin();
-    let cells = std::array::from_fn(|cell| ((level(cell) + levels * noise(seed, cell)) * 256.0) as u16);
+    let level = |cell| {
+        128.0
+            + 60.0 * (9.0 * noise(scene, cell) + moment as f64 * 0.4 * noise(scene + 1, cell)).sin()
+    };
+    let cells =
+        std::array::from_fn(|cell| ((level(cell) + levels * noise(seed, cell)) * 256.0) as u16);
     Arc::new(Likeness::from(&Fingerprint(cells)))
 }
 
@@ -35,7 +40,15 @@ struct Stream {
 }
 
 fn stream(start: i64, period: i64, moments: impl IntoIterator<Item = i64>) -> Stream {
-    Stream { scene: 10, period, unread: 0..0, frames: (0..).map(|index| start + period * index).zip(moments).collect() }
+    Stream {
+        scene: 10,
+        period,
+        unread: 0..0,
+        frames: (0..)
+            .map(|index| start + period * index)
+            .zip(moments)
+            .collect(),
+    }
 }
 
 #[derive(Default)]
@@ -49,7 +62,11 @@ struct Trace {
 
 impl Trace {
     fn states(&self) -> Vec<Lock> {
-        let mut states: Vec<_> = self.alignments.iter().map(|(_, alignment)| alignment.lock).collect();
+        let mut states: Vec<_> = self
+            .alignments
+            .iter()
+            .map(|(_, alignment)| alignment.lock)
+            .collect();
         states.dedup();
         states
     }
@@ -60,33 +77,78 @@ impl Trace {
 
     #[track_caller]
     fn assert_right(&self, count: usize) {
-        assert_eq!(Vec::from_iter(self.pairs.iter().filter(|pair| pair[0] != pair[1])), [] as [&[i64; 2]; 0]);
-        assert_eq!(self.pairs.len(), count, "{:?}", Vec::from_iter(self.pairs.iter().map(|pair| pair[0])));
+        assert_eq!(
+            Vec::from_iter(self.pairs.iter().filter(|pair| pair[0] != pair[1])),
+            [] as [&[i64; 2]; 0]
+        );
+        assert_eq!(
+            self.pairs.len(),
+            count,
+            "{:?}",
+            Vec::from_iter(self.pairs.iter().map(|pair| pair[0]))
+        );
     }
 }
 
 fn align(streams: [&Stream; 2]) -> Trace {
-    let (mut pairer, mut trace) = (Pairer::new(Rule::Content { max_delay: MAX_DELAY }, 0..u64::MAX), Trace::default());
-    let frames = |side: Side| streams[side as usize].frames.iter().map(move |&(time, moment)| (time, side, moment));
+    let (mut pairer, mut trace) = (
+        Pairer::new(
+            Rule::Content {
+                max_delay: MAX_DELAY,
+            },
+            0..u64::MAX,
+        ),
+        Trace::default(),
+    );
+    let frames = |side: Side| {
+        streams[side as usize]
+            .frames
+            .iter()
+            .map(move |&(time, moment)| (time, side, moment))
+    };
     let mut arrivals: Vec<_> = Side::BOTH.into_iter().flat_map(frames).collect();
     arrivals.sort_by_key(|&(time, ..)| time);
-    Side::BOTH.into_iter().for_each(|side| pairer.set_live(side, true));
+    Side::BOTH
+        .into_iter()
+        .for_each(|side| pairer.set_live(side, true));
     for (count, &(time, side, moment)) in (1..).zip(&arrivals) {
-        let Stream { scene, period, ref unread, .. } = *streams[side as usize];
-        let timing = Timing { time: time * MS, duration: Some((period * MS) as u64) };
+        let Stream {
+            scene,
+            period,
+            ref unread,
+            ..
+        } = *streams[side as usize];
+        let timing = Timing {
+            time: time * MS,
+            duration: Some((period * MS) as u64),
+        };
         // The reference has fresh grain in every frame, and the encode has the same noise whenever it shows a moment.
-        let noise = if side == Reference { (1000 + count as u64, 0.5) } else { (moment as u64 + 500_000, 4.0) };
-        pairer.push(side, timing, (!unread.contains(&moment)).then(|| picture(scene, moment, noise)));
+        let noise = if side == Reference {
+            (1000 + count as u64, 0.5)
+        } else {
+            (moment as u64 + 500_000, 4.0)
+        };
+        pairer.push(
+            side,
+            timing,
+            (!unread.contains(&moment)).then(|| picture(scene, moment, noise)),
+        );
         if count == arrivals.len() {
             Side::BOTH.into_iter().for_each(|side| pairer.end(side));
         }
-        trace.most_waiting = trace.most_waiting.max(pairer.census(side).received - pairer.first_unsettled(side));
+        trace.most_waiting = trace
+            .most_waiting
+            .max(pairer.census(side).received - pairer.first_unsettled(side));
         for (ruling, _) in pairer.rulings.drain(..) {
             let shown = |side: Side, index: u64| streams[side as usize].frames[index as usize].1;
             match ruling {
-                Ruling::Pair { reference, distorted, .. } => {
-                    trace.pairs.push([shown(Reference, reference), shown(Distorted, distorted)])
-                }
+                Ruling::Pair {
+                    reference,
+                    distorted,
+                    ..
+                } => trace
+                    .pairs
+                    .push([shown(Reference, reference), shown(Distorted, distorted)]),
                 Ruling::Aligned(alignment) => trace.alignments.push((time, alignment)),
                 Ruling::Unmatched { .. } => {}
             }
@@ -101,9 +163,17 @@ fn it_locks_within_a_second_of_the_overlap_early_or_late() {
     for delay in [0, 17, 1234, 3000, -500, -3000] {
         let trace = align([&stream(3000, 40, 0..150), &stream(3000 + delay, 40, 0..150)]);
         trace.assert_right(150);
-        let [(_, searching), (when, locked)] = trace.alignments[..] else { panic!("{delay}: {:?}", trace.alignments) };
-        assert_eq!((searching.lock, locked.lock, locked.delay), (Lock::Searching, Lock::Locked, delay * MS));
-        assert!(when - (3000 + delay.max(0)) <= 1000, "{delay}: locked at {when}");
+        let [(_, searching), (when, locked)] = trace.alignments[..] else {
+            panic!("{delay}: {:?}", trace.alignments)
+        };
+        assert_eq!(
+            (searching.lock, locked.lock, locked.delay),
+            (Lock::Searching, Lock::Locked, delay * MS)
+        );
+        assert!(
+            when - (3000 + delay.max(0)) <= 1000,
+            "{delay}: locked at {when}"
+        );
     }
 }
 
@@ -111,7 +181,10 @@ fn it_locks_within_a_second_of_the_overlap_early_or_late() {
 fn it_never_locks_on_other_content_or_beyond_the_greatest_delay() {
     let reference = stream(4000, 40, 0..400);
     let others = [
-        Stream { scene: 20, ..stream(4000, 40, 0..400) },
+        Stream {
+            scene: 20,
+            ..stream(4000, 40, 0..400)
+        },
         stream(4000, 40, 1000..1400),
         stream(4000 + 3080, 40, 0..400),
         stream(4000 - 3080, 40, 0..400),
@@ -119,17 +192,36 @@ fn it_never_locks_on_other_content_or_beyond_the_greatest_delay() {
     ];
     for distorted in others {
         let trace = align([&reference, &distorted]);
-        assert_eq!((trace.states(), trace.pairs.len()), (vec![Lock::Searching], 0));
-        assert!(trace.most_waiting <= 200, "{} frames waited", trace.most_waiting);
+        assert_eq!(
+            (trace.states(), trace.pairs.len()),
+            (vec![Lock::Searching], 0)
+        );
+        assert!(
+            trace.most_waiting <= 200,
+            "{} frames waited",
+            trace.most_waiting
+        );
     }
 }
 
 #[test]
 fn drops_and_repeats_are_followed_and_counted() {
-    let moments = (0..30).chain(32..60).chain([59; 3]).chain(60..90).chain(140..200);
+    let moments = (0..30)
+        .chain(32..60)
+        .chain([59; 3])
+        .chain(60..90)
+        .chain(140..200);
     let trace = align([&stream(0, 40, 0..200), &stream(1000, 40, moments)]);
     trace.assert_right(148);
-    assert_eq!(trace.last(), Alignment { lock: Lock::Locked, delay: -960 * MS, dropped: 52, repeated: 3 });
+    assert_eq!(
+        trace.last(),
+        Alignment {
+            lock: Lock::Locked,
+            delay: -960 * MS,
+            dropped: 52,
+            repeated: 3
+        }
+    );
 }
 
 #[test]
@@ -137,7 +229,10 @@ fn it_relocks_within_half_a_second_of_the_pictures_return() {
     let moments = (0..50).chain(5000..5100).chain(140..200);
     let trace = align([&stream(0, 40, 0..250), &stream(1000, 40, moments)]);
     trace.assert_right(110);
-    assert_eq!(trace.states(), [Lock::Searching, Lock::Locked, Lock::Lost, Lock::Locked]);
+    assert_eq!(
+        trace.states(),
+        [Lock::Searching, Lock::Locked, Lock::Lost, Lock::Locked]
+    );
     let (relocked, returned) = (trace.alignments.last().unwrap().0, 1000 + 150 * 40);
     assert!(relocked - returned <= 500, "relocked at {relocked}");
 }
@@ -152,19 +247,37 @@ fn the_lock_holds_through_a_grainy_still() {
 
 #[test]
 fn frame_rates_that_differ_are_no_drops_or_repeats() {
-    let halved = align([&stream(0, 20, 0..200), &stream(700, 40, (0..200).step_by(2))]);
-    let doubled = align([&stream(0, 40, 0..100), &stream(700, 20, (0..200).map(|index| index / 2))]);
-    let converted = align([&stream(0, 50, 0..120), &stream(700, 60, (0..100).map(|index| (index * 6 + 2) / 5))]);
+    let halved = align([
+        &stream(0, 20, 0..200),
+        &stream(700, 40, (0..200).step_by(2)),
+    ]);
+    let doubled = align([
+        &stream(0, 40, 0..100),
+        &stream(700, 20, (0..200).map(|index| index / 2)),
+    ]);
+    let converted = align([
+        &stream(0, 50, 0..120),
+        &stream(700, 60, (0..100).map(|index| (index * 6 + 2) / 5)),
+    ]);
     for trace in [halved, doubled, converted] {
         trace.assert_right(100);
-        assert_eq!((trace.last().dropped, trace.last().repeated, trace.states().len()), (0, 0, 2));
+        assert_eq!(
+            (
+                trace.last().dropped,
+                trace.last().repeated,
+                trace.states().len()
+            ),
+            (0, 0, 2)
+        );
     }
 }
 
 #[test]
 fn a_freeze_pairs_nothing_twice() {
     for length in [20, 200] {
-        let moments = (0..50).chain(std::iter::repeat_n(49, length)).chain(50 + length as i64..300);
+        let moments = (0..50)
+            .chain(std::iter::repeat_n(49, length))
+            .chain(50 + length as i64..300);
         align([&stream(0, 40, 0..300), &stream(500, 40, moments)]).assert_right(300 - length);
     }
 }
@@ -172,8 +285,10 @@ fn a_freeze_pairs_nothing_twice() {
 #[test]
 fn the_lock_holds_through_frames_that_were_not_read() {
     for unread in [[40..90, 0..0], [0..0, 40..90], [40..90, 60..110]] {
-        let [reference, distorted] = [(0, 0), (1, 300)]
-            .map(|(side, start)| Stream { unread: unread[side].clone(), ..stream(start, 40, 0..150) });
+        let [reference, distorted] = [(0, 0), (1, 300)].map(|(side, start)| Stream {
+            unread: unread[side].clone(),
+            ..stream(start, 40, 0..150)
+        });
         let trace = align([&reference, &distorted]);
         trace.assert_right(150);
         assert_eq!(trace.alignments.len(), 2, "{:?}", trace.alignments);

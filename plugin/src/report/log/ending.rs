@@ -54,13 +54,20 @@ impl Ending {
 
     pub fn new(tally: &Tally, fps: f64) -> Self {
         let pooled = tally.pools.iter().map(|(column, pool)| {
-            let four = pool.statistics().map(|of| [of.min.value, of.max.value, of.mean, of.harmonic_mean]);
+            let four = pool
+                .statistics()
+                .map(|of| [of.min.value, of.max.value, of.mean, of.harmonic_mean]);
             (column.key.clone(), four)
         });
-        let is_sum = |(key, _): &(String, f64)| Self::SUM_SUFFIXES.iter().any(|suffix| key.ends_with(suffix));
+        let is_sum = |(key, _): &(String, f64)| {
+            Self::SUM_SUFFIXES
+                .iter()
+                .any(|suffix| key.ends_with(suffix))
+        };
         let (sums, aggregates): (Vec<_>, _) = tally.aggregates.iter().cloned().partition(is_sum);
         let conditions = tally.conditions.as_ref();
-        let import = |side: usize| conditions.map(|known| known.deliveries[side].route.name().to_owned());
+        let import =
+            |side: usize| conditions.map(|known| known.deliveries[side].route.name().to_owned());
         let requested = tally.pools.iter().filter(|(column, _)| column.requested);
         let run = RunRecord {
             format: RunRecord::FORMAT,
@@ -82,6 +89,11 @@ impl Ending {
             sums: sums.into_iter().collect(),
             command: None,
         };
-        Self { pooled: pooled.collect(), aggregates, fps, run }
+        Self {
+            pooled: pooled.collect(),
+            aggregates,
+            fps,
+            run,
+        }
     }
 }

@@ -51,8 +51,15 @@ pub struct LogFile {
 
 impl LogFile {
     pub fn new(path: &Path, format: LogFormat) -> Result<Self> {
-        let format = if format == LogFormat::Auto { LogFormat::implied_by(path).unwrap_or_default() } else { format };
-        Ok(Self { path: path.to_owned(), format })
+        let format = if format == LogFormat::Auto {
+            LogFormat::implied_by(path).unwrap_or_default()
+        } else {
+            format
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            format,
+        })
     }
 
     /// Opens the log for a run. With `keep_earlier`, what it holds moves to the first free `NAME.N.EXT`.
@@ -60,12 +67,21 @@ impl LogFile {
         let path = &self.path;
         // A link such as /dev/stdout, or a pipe, has to stay where it is.
         if keep_earlier && path.symlink_metadata().is_ok_and(|found| found.is_file()) {
-            let extension =
-                path.extension().map_or(String::new(), |extension| format!(".{}", extension.to_string_lossy()));
-            let mut numbered = (1u64..).map(|number| path.with_extension(format!("{number}{extension}")));
-            let aside = numbered.find(|candidate| !candidate.exists()).context("no name is free")?;
-            fs::rename(path, &aside).with_context(|| format!("cannot move the last run's log to {aside:?}"))?;
+            let extension = path.extension().map_or(String::new(), |extension| {
+                format!(".{}", extension.to_string_lossy())
+            });
+            let mut numbered =
+                (1u64..).map(|number| path.with_extension(format!("{number}{extension}")));
+            let aside = numbered
+                .find(|candidate| !candidate.exists())
+                .context("no name is free")?;
+            fs::rename(path, &aside)
+                .with_context(|| format!("cannot move the last run's log to {aside:?}"))?;
         }
-        Log::new(File::create(path).with_context(|| format!("cannot write the log {path:?}"))?, path, self.format)
+        Log::new(
+            File::create(path).with_context(|| format!("cannot write the log {path:?}"))?,
+            path,
+            self.format,
+        )
     }
 }

@@ -17,24 +17,44 @@ pub struct JsonLines {
 }
 
 impl Layout for JsonLines {
-    fn frame(&mut self, out: &mut Out, pair: &PairInfo, columns: &[Column], scores: &[f64]) -> io::Result<()> {
-        let message = self.frame_fields.get_or_insert_with(|| FrameFields::new(columns)).message(pair, scores);
+    fn frame(
+        &mut self,
+        out: &mut Out,
+        pair: &PairInfo,
+        columns: &[Column],
+        scores: &[f64],
+    ) -> io::Result<()> {
+        let message = self
+            .frame_fields
+            .get_or_insert_with(|| FrameFields::new(columns))
+            .message(pair, scores);
         self.note(out, &message)
     }
 
     /// The fields have an object of their own, because a model may have any name.
     fn note(&mut self, out: &mut Out, message: &gst::StructureRef) -> io::Result<()> {
         let now = glib::DateTime::now_utc().and_then(|now| now.format("%Y-%m-%dT%H:%M:%S.%fZ"));
-        let (now, name) = (now.map_err(io::Error::other)?, Value::from(message.name().as_str()));
+        let (now, name) = (
+            now.map_err(io::Error::other)?,
+            Value::from(message.name().as_str()),
+        );
         // One write for the whole line. Even so, a reader can catch it halfway.
-        let line = format!("{{\"message\":{name},\"time\":\"{now}\",\"fields\":{}}}\n", fields(message));
+        let line = format!(
+            "{{\"message\":{name},\"time\":\"{now}\",\"fields\":{}}}\n",
+            fields(message)
+        );
         out.write_all(line.as_bytes())?;
         out.flush()
     }
 }
 
 fn fields(message: &gst::StructureRef) -> Value {
-    Value::Object(message.iter().map(|(name, value)| (name.to_string(), to_json(value))).collect::<Map<_, _>>())
+    Value::Object(
+        message
+            .iter()
+            .map(|(name, value)| (name.to_string(), to_json(value)))
+            .collect::<Map<_, _>>(),
+    )
 }
 
 fn to_json(value: &glib::SendValue) -> Value {
@@ -54,6 +74,9 @@ fn to_json(value: &glib::SendValue) -> Value {
     } else if let Ok(inner) = value.get::<&gst::StructureRef>() {
         fields(inner)
     } else {
-        gst::prelude::GstValueExt::serialize(&**value).ok().map(String::from).into()
+        gst::prelude::GstValueExt::serialize(&**value)
+            .ok()
+            .map(String::from)
+            .into()
     }
 }

@@ -32,7 +32,13 @@ trait Layout: Send {
         Ok(())
     }
 
-    fn frame(&mut self, out: &mut Out, pair: &PairInfo, columns: &[Column], scores: &[f64]) -> io::Result<()>;
+    fn frame(
+        &mut self,
+        out: &mut Out,
+        pair: &PairInfo,
+        columns: &[Column],
+        scores: &[f64],
+    ) -> io::Result<()>;
 
     fn note(&mut self, _out: &mut Out, _message: &gst::StructureRef) -> io::Result<()> {
         Ok(())
@@ -59,7 +65,11 @@ impl Log {
             LogFormat::Sub => Box::<rows::Sub>::default(),
             LogFormat::JsonLines => Box::<jsonl::JsonLines>::default(),
         };
-        let mut log = Self { layout, out: BufWriter::new(file), path: path.to_owned() };
+        let mut log = Self {
+            layout,
+            out: BufWriter::new(file),
+            path: path.to_owned(),
+        };
         log.attempt(|layout, out| layout.begin(out))?;
         log.flush()?;
         Ok(log)
@@ -88,7 +98,11 @@ impl Log {
         self.flush()
     }
 
-    fn attempt(&mut self, write: impl FnOnce(&mut dyn Layout, &mut Out) -> io::Result<()>) -> Result<()> {
-        write(&mut *self.layout, &mut self.out).with_context(|| format!("cannot write the log {:?}", self.path))
+    fn attempt(
+        &mut self,
+        write: impl FnOnce(&mut dyn Layout, &mut Out) -> io::Result<()>,
+    ) -> Result<()> {
+        write(&mut *self.layout, &mut self.out)
+            .with_context(|| format!("cannot write the log {:?}", self.path))
     }
 }

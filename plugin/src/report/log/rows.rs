@@ -20,21 +20,39 @@ impl Csv {
             return Ok(());
         }
         out.write_all(b"Frame,")?;
-        columns.iter().try_for_each(|column| write!(out, "{},", csv_cell(&column.key)))
+        columns
+            .iter()
+            .try_for_each(|column| write!(out, "{},", csv_cell(&column.key)))
     }
 }
 
 impl Layout for Csv {
-    fn frame(&mut self, out: &mut Out, pair: &PairInfo, columns: &[Column], scores: &[f64]) -> io::Result<()> {
+    fn frame(
+        &mut self,
+        out: &mut Out,
+        pair: &PairInfo,
+        columns: &[Column],
+        scores: &[f64],
+    ) -> io::Result<()> {
         self.write_header(out, columns)?;
         write!(out, "\n{},", pair.index)?;
-        scores.iter().try_for_each(|&score| write!(out, "{},", Decimal(score)))
+        scores
+            .iter()
+            .try_for_each(|&score| write!(out, "{},", Decimal(score)))
     }
 
     /// libvmaf ends each row with a comma, which leaves a column free.
     fn end(&mut self, out: &mut Out, ending: &Ending) -> io::Result<()> {
         self.write_header(out, &[])?;
-        writeln!(out, "{}", if ending.run.complete { "" } else { "incomplete" })
+        writeln!(
+            out,
+            "{}",
+            if ending.run.complete {
+                ""
+            } else {
+                "incomplete"
+            }
+        )
     }
 }
 
@@ -45,18 +63,40 @@ pub struct Sub {
 }
 
 impl Layout for Sub {
-    fn frame(&mut self, out: &mut Out, pair: &PairInfo, columns: &[Column], scores: &[f64]) -> io::Result<()> {
+    fn frame(
+        &mut self,
+        out: &mut Out,
+        pair: &PairInfo,
+        columns: &[Column],
+        scores: &[f64],
+    ) -> io::Result<()> {
         if self.names.is_some() {
             writeln!(out)?;
         }
-        let names = self.names.get_or_insert_with(|| columns.iter().map(|column| identifier(&column.key)).collect());
+        let names = self.names.get_or_insert_with(|| {
+            columns
+                .iter()
+                .map(|column| identifier(&column.key))
+                .collect()
+        });
         write!(out, "{{{0}}}{{{1}}}frame: {0}|", pair.index, pair.index + 1)?;
-        names.iter().zip(scores).try_for_each(|(name, &score)| write!(out, "{name}: {}|", Decimal(score)))
+        names
+            .iter()
+            .zip(scores)
+            .try_for_each(|(name, &score)| write!(out, "{name}: {}|", Decimal(score)))
     }
 
     fn end(&mut self, out: &mut Out, ending: &Ending) -> io::Result<()> {
         match self.names {
-            Some(_) => writeln!(out, "{}", if ending.run.complete { "" } else { "incomplete: 1|" }),
+            Some(_) => writeln!(
+                out,
+                "{}",
+                if ending.run.complete {
+                    ""
+                } else {
+                    "incomplete: 1|"
+                }
+            ),
             None => Ok(()),
         }
     }

@@ -6,7 +6,10 @@ use crate::report::Reason;
 const AWKWARD: &str = "=a \"b\",<é>\n}";
 
 fn columns() -> [Column; 2] {
-    ["psnr_y", AWKWARD].map(|key| Column { key: key.into(), requested: true })
+    ["psnr_y", AWKWARD].map(|key| Column {
+        key: key.into(),
+        requested: true,
+    })
 }
 
 /// Two frames, in the layout that `name` implies.
@@ -14,12 +17,26 @@ fn written(name: &str, reason: Reason) -> String {
     gst::init().unwrap();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
-    let mut log = LogFile::new(&path, LogFormat::Auto).unwrap().open(false).unwrap();
-    let mut tally = Tally { reason: Some(reason), ..Tally::default() };
+    let mut log = LogFile::new(&path, LogFormat::Auto)
+        .unwrap()
+        .open(false)
+        .unwrap();
+    let mut tally = Tally {
+        reason: Some(reason),
+        ..Tally::default()
+    };
     tally.set_columns(&columns());
     for (index, scores) in [(0, [1.5, f64::NAN]), (2, [2.000_000_25, f64::INFINITY])] {
         tally.add(&scores, None);
-        log.add(&PairInfo { index, ..PairInfo::default() }, &columns(), &scores).unwrap();
+        log.add(
+            &PairInfo {
+                index,
+                ..PairInfo::default()
+            },
+            &columns(),
+            &scores,
+        )
+        .unwrap();
     }
     log.close(&tally, 12.346).unwrap();
     std::fs::read_to_string(path).unwrap()
@@ -29,8 +46,14 @@ fn written(name: &str, reason: Reason) -> String {
 fn csv_keeps_a_name_from_being_a_formula() {
     let rows = "Frame,psnr_y,\"'=a \"\"b\"\",<é>\n}\",\n0,1.500000,nan,\n2,2.0000002499999998,inf,";
     assert_eq!(written("a.CSV", Reason::Eos), format!("{rows}\n"));
-    assert_eq!(written("a.csv", Reason::Stop), format!("{rows}incomplete\n"));
-    assert_eq!(["-1", "007", "vmaf_v0.6.1", "a;=b"].map(text::csv_cell), ["'-1", "'007", "vmaf_v0.6.1", "\"a;=b\""]);
+    assert_eq!(
+        written("a.csv", Reason::Stop),
+        format!("{rows}incomplete\n")
+    );
+    assert_eq!(
+        ["-1", "007", "vmaf_v0.6.1", "a;=b"].map(text::csv_cell),
+        ["'-1", "'007", "vmaf_v0.6.1", "\"a;=b\""]
+    );
 }
 
 #[test]
@@ -38,14 +61,35 @@ fn sub_has_a_line_a_frame() {
     let name = text::identifier(AWKWARD);
     let text = written("a.sub", Reason::Error);
     let lines: Vec<_> = text.lines().collect();
-    assert_eq!(lines[0], format!("{{0}}{{1}}frame: 0|psnr_y: 1.500000|{name}: nan|"));
-    assert!(lines.len() == 2 && lines[1].starts_with("{2}{3}frame: 2|") && lines[1].ends_with("inf|incomplete: 1|"));
+    assert_eq!(
+        lines[0],
+        format!("{{0}}{{1}}frame: 0|psnr_y: 1.500000|{name}: nan|")
+    );
+    assert!(
+        lines.len() == 2
+            && lines[1].starts_with("{2}{3}frame: 2|")
+            && lines[1].ends_with("inf|incomplete: 1|")
+    );
 }
 
 #[test]
 fn identifiers_are_valid_and_distinct() {
-    let keys = ["integer_adm2_egl_1.1", "4k", "a b", "a_x0020_b", "frameNum", "xmlns"];
-    let names = ["integer_adm2_egl_1.1", "_x0034_k", "a_x0020_b", "a_x005F_x0020_b", "_x0066_rameNum", "_x0078_mlns"];
+    let keys = [
+        "integer_adm2_egl_1.1",
+        "4k",
+        "a b",
+        "a_x0020_b",
+        "frameNum",
+        "xmlns",
+    ];
+    let names = [
+        "integer_adm2_egl_1.1",
+        "_x0034_k",
+        "a_x0020_b",
+        "a_x005F_x0020_b",
+        "_x0066_rameNum",
+        "_x0078_mlns",
+    ];
     assert_eq!(keys.map(text::identifier), names);
 }
 
@@ -54,7 +98,10 @@ fn xml_has_its_head_before_the_frames() {
     let text = written("a.xml", Reason::Stop);
     let lines: Vec<_> = text.lines().map(str::trim).collect();
     assert_eq!(lines[2..4], ["<fyi fps=\"12.35\" />", "<frames>"]);
-    assert!(lines.contains(&"<metric name=\"=a &#34;b&#34;,&#60;é&#62;&#10;}\" />"), "{text}");
+    assert!(
+        lines.contains(&"<metric name=\"=a &#34;b&#34;,&#60;é&#62;&#10;}\" />"),
+        "{text}"
+    );
     assert!(lines.ends_with(&["<incomplete reason=\"stop\" />", "</VMAF>"]));
     assert!(!written("a.xml", Reason::Eos).contains("incomplete"));
 }
@@ -64,7 +111,10 @@ fn json_says_whether_it_is_complete() {
     for (reason, complete) in [(Reason::Eos, true), (Reason::Stop, false)] {
         let log: Value = serde_json::from_str(&written("a.log", reason)).unwrap();
         assert_eq!(log["vmafcompare"]["complete"], complete);
-        assert_eq!(log["frames"][1]["metrics"], json!({"psnr_y": 2.000_000_25, AWKWARD: null}));
+        assert_eq!(
+            log["frames"][1]["metrics"],
+            json!({"psnr_y": 2.000_000_25, AWKWARD: null})
+        );
     }
 }
 
@@ -72,17 +122,30 @@ fn json_says_whether_it_is_complete() {
 fn jsonl_is_whole_after_each_message() {
     gst::init().unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut log = LogFile::new(file.path(), LogFormat::JsonLines).unwrap().open(false).unwrap();
-    let note = gst::Structure::builder("a-note").field("delay", -2i64).field("keys", gst::Array::new(["a"]));
+    let mut log = LogFile::new(file.path(), LogFormat::JsonLines)
+        .unwrap()
+        .open(false)
+        .unwrap();
+    let note = gst::Structure::builder("a-note")
+        .field("delay", -2i64)
+        .field("keys", gst::Array::new(["a"]));
     log.note(&note.field("raised", true).build()).unwrap();
-    log.add(&PairInfo::default(), &columns(), &[1.5, f64::NAN]).unwrap();
+    log.add(&PairInfo::default(), &columns(), &[1.5, f64::NAN])
+        .unwrap();
 
     let text = std::fs::read_to_string(file.path()).unwrap();
-    let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(lines[0]["fields"], json!({"delay": -2, "keys": ["a"], "raised": true}));
+    let lines: Vec<Value> = text
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert_eq!(
+        lines[0]["fields"],
+        json!({"delay": -2, "keys": ["a"], "raised": true})
+    );
     let time = gst::glib::DateTime::from_iso8601(lines[0]["time"].as_str().unwrap(), None).unwrap();
     assert!(time.year() >= 2024);
     assert_eq!(lines[1]["message"], "vmafcompare-frame");
-    let fields = ["index", "pts", "psnr_y", AWKWARD].map(|name| lines[1]["fields"].get(name).unwrap().clone());
+    let fields = ["index", "pts", "psnr_y", AWKWARD]
+        .map(|name| lines[1]["fields"].get(name).unwrap().clone());
     assert_eq!(fields, [json!(0), Value::Null, json!(1.5), Value::Null]);
 }

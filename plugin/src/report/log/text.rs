@@ -25,7 +25,8 @@ pub fn identifier(key: &str) -> String {
     let mut name = String::new();
     for (position, character) in key.char_indices() {
         let may_start = !reserved && (character.is_ascii_alphabetic() || character == '_');
-        if is_plain(character) && (position > 0 || may_start) && !key[position..].starts_with("_x") {
+        if is_plain(character) && (position > 0 || may_start) && !key[position..].starts_with("_x")
+        {
             name.push(character);
         } else {
             let _ = write!(name, "_x{:04X}_", u32::from(character));
@@ -47,7 +48,11 @@ pub fn xml_value(text: &str) -> String {
 
 /// Unless it begins with a letter, a spreadsheet could take a cell for a formula, a number or a date.
 pub fn csv_cell(text: &str) -> String {
-    let guard = if text.starts_with(|first: char| first.is_alphabetic() || first == '_') { "" } else { "'" };
+    let guard = if text.starts_with(|first: char| first.is_alphabetic() || first == '_') {
+        ""
+    } else {
+        "'"
+    };
     if text.chars().all(is_plain) {
         format!("{guard}{text}")
     } else {

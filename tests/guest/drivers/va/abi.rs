@@ -98,7 +98,13 @@ pub struct SurfaceAttribute {
 impl SurfaceAttribute {
     pub fn integer(kind: u32, value: u32) -> Self {
         const GETTABLE_AND_SETTABLE: u32 = 3;
-        Self { kind, flags: GETTABLE_AND_SETTABLE, value_type: 1, value, rest_of_union: 0 }
+        Self {
+            kind,
+            flags: GETTABLE_AND_SETTABLE,
+            value_type: 1,
+            value,
+            rest_of_union: 0,
+        }
     }
 }
 

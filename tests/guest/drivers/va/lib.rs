@@ -71,7 +71,10 @@ fn driver() -> MutexGuard<'static, Driver> {
     // From 1.24, GStreamer builds its caps from the modifier that it finds while it registers its elements.
     static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
         Mutex::new(Driver {
-            behaviour: Behaviour { modifier: modifiers::TILED, ..Default::default() },
+            behaviour: Behaviour {
+                modifier: modifiers::TILED,
+                ..Default::default()
+            },
             ..Default::default()
         })
     });
@@ -88,7 +91,10 @@ extern "C" fn udmabuf_va_behave(behaviour: Behaviour) {
 #[unsafe(no_mangle)]
 extern "C" fn udmabuf_va_census() -> Census {
     let driver = driver();
-    Census { surfaces: driver.surfaces.0.len(), ..driver.census }
+    Census {
+        surfaces: driver.surfaces.0.len(),
+        ..driver.census
+    }
 }
 
 #[unsafe(export_name = "__vaDriverInit_1_0")]
@@ -125,7 +131,9 @@ extern "C" fn init(context: &mut Context) -> Status {
     // SAFETY: libva's table has all these slots. A C function may ignore its arguments.
     unsafe {
         slice::from_raw_parts_mut(context.vtable, MANDATORY_SLOTS).fill(decline as _);
-        functions.into_iter().for_each(|(slot, function)| context.vtable.add(slot as usize).write(function));
+        functions
+            .into_iter()
+            .for_each(|(slot, function)| context.vtable.add(slot as usize).write(function));
     }
     (context.maxima, context.vendor) = ([2; 6], c"udmabuf test driver".as_ptr());
     SUCCESS
@@ -144,20 +152,42 @@ extern "C" fn profiles(_: &Context, list: &mut [c_int; 2], count: &mut c_int) ->
     SUCCESS
 }
 
-extern "C" fn entry_points(_: &Context, _profile: c_int, first: &mut c_int, count: &mut c_int) -> Status {
+extern "C" fn entry_points(
+    _: &Context,
+    _profile: c_int,
+    first: &mut c_int,
+    count: &mut c_int,
+) -> Status {
     (*first, *count) = (ENTRYPOINT_DECODE, 1);
     SUCCESS
 }
 
-extern "C" fn config_attributes(_: &Context, _: c_int, _: c_int, list: *mut ConfigAttribute, count: c_int) -> Status {
+extern "C" fn config_attributes(
+    _: &Context,
+    _: c_int,
+    _: c_int,
+    list: *mut ConfigAttribute,
+    count: c_int,
+) -> Status {
     // SAFETY: the list is this long.
     for attribute in unsafe { slice::from_raw_parts_mut(list, count as usize) } {
-        attribute.value = if attribute.kind == CONFIG_RT_FORMAT { RT_FORMAT_YUV420 } else { NOT_SUPPORTED };
+        attribute.value = if attribute.kind == CONFIG_RT_FORMAT {
+            RT_FORMAT_YUV420
+        } else {
+            NOT_SUPPORTED
+        };
     }
     SUCCESS
 }
 
-extern "C" fn create_config(_: &Context, profile: c_int, _: c_int, _list: usize, _: c_int, id: &mut Id) -> Status {
+extern "C" fn create_config(
+    _: &Context,
+    profile: c_int,
+    _: c_int,
+    _list: usize,
+    _: c_int,
+    id: &mut Id,
+) -> Status {
     *id = profile as Id;
     SUCCESS
 }
@@ -199,9 +229,20 @@ extern "C" fn create_surfaces(
     _attribute_count: u32,
 ) -> Status {
     assert_eq!(count, 1, "GStreamer creates surfaces one at a time");
-    let fourcc = if rt_format == RT_FORMAT_YUV420 { NV12 } else { P010 };
+    let fourcc = if rt_format == RT_FORMAT_YUV420 {
+        NV12
+    } else {
+        P010
+    };
     let mut driver = driver();
-    let surface = Surface::new(Format { fourcc, width: width as usize, height: height as usize }, driver.behaviour);
+    let surface = Surface::new(
+        Format {
+            fourcc,
+            width: width as usize,
+            height: height as usize,
+        },
+        driver.behaviour,
+    );
     *id = driver.surfaces.add(surface);
     driver.census.most_surfaces = driver.census.most_surfaces.max(driver.surfaces.0.len());
     SUCCESS
@@ -227,7 +268,13 @@ extern "C" fn sync_within(context: &Context, id: Id, _timeout: u64) -> Status {
     }
 }
 
-extern "C" fn export(_: &Context, id: Id, memory: u32, flags: u32, descriptor: &mut PrimeDescriptor) -> Status {
+extern "C" fn export(
+    _: &Context,
+    id: Id,
+    memory: u32,
+    flags: u32,
+    descriptor: &mut PrimeDescriptor,
+) -> Status {
     let (mut driver, composed) = (driver(), flags & EXPORT_COMPOSED_LAYERS != 0);
     let surface = driver.surfaces.get(id);
     match surface.behaviour.export {
@@ -253,7 +300,10 @@ extern "C" fn create_buffer(
     id: &mut Id,
 ) -> Status {
     // SAFETY: the data is this long.
-    *id = driver().buffers.add((kind, unsafe { slice::from_raw_parts(data, (size * count) as usize) }.to_vec()));
+    *id = driver().buffers.add((
+        kind,
+        unsafe { slice::from_raw_parts(data, (size * count) as usize) }.to_vec(),
+    ));
     SUCCESS
 }
 
@@ -267,13 +317,28 @@ extern "C" fn destroy_buffer(_: &Context, id: Id) -> Status {
 }
 
 extern "C" fn image_formats(_: &Context, list: &mut [ImageFormat; 2], count: &mut c_int) -> Status {
-    let format = |(fourcc, bits_per_pixel)| ImageFormat { fourcc, byte_order: 1, bits_per_pixel, ..Default::default() };
+    let format = |(fourcc, bits_per_pixel)| ImageFormat {
+        fourcc,
+        byte_order: 1,
+        bits_per_pixel,
+        ..Default::default()
+    };
     (*list, *count) = ([(NV12, 12), (P010, 24)].map(format), 2);
     SUCCESS
 }
 
-extern "C" fn create_image(_: &Context, kind: &ImageFormat, width: c_int, height: c_int, image: &mut Image) -> Status {
-    let format = Format { fourcc: kind.fourcc, width: width as usize, height: height as usize };
+extern "C" fn create_image(
+    _: &Context,
+    kind: &ImageFormat,
+    width: c_int,
+    height: c_int,
+    image: &mut Image,
+) -> Status {
+    let format = Format {
+        fourcc: kind.fourcc,
+        width: width as usize,
+        height: height as usize,
+    };
     let (mut driver, pitch) = (driver(), format.row_bytes() as u32);
     let buffer = driver.buffers.add((BUFFER_IMAGE, vec![0; format.bytes()]));
     *image = Image {
@@ -299,18 +364,42 @@ extern "C" fn destroy_image(_: &Context, id: Id) -> Status {
 }
 
 /// Does not sync the surface, which libva leaves to the caller.
-extern "C" fn get_image(_: &Context, surface: Id, x: c_int, y: c_int, width: u32, height: u32, image: Id) -> Status {
-    let Driver { surfaces, buffers, images, census, .. } = &mut *driver();
+extern "C" fn get_image(
+    _: &Context,
+    surface: Id,
+    x: c_int,
+    y: c_int,
+    width: u32,
+    height: u32,
+    image: Id,
+) -> Status {
+    let Driver {
+        surfaces,
+        buffers,
+        images,
+        census,
+        ..
+    } = &mut *driver();
     let (format, buffer) = *images.get(image);
-    assert_eq!((x, y, width as usize, height as usize), (0, 0, format.width, format.height));
-    surfaces.get(surface).read(format, &mut buffers.get(buffer).1);
+    assert_eq!(
+        (x, y, width as usize, height as usize),
+        (0, 0, format.width, format.height)
+    );
+    surfaces
+        .get(surface)
+        .read(format, &mut buffers.get(buffer).1);
     census.downloads += 1;
     SUCCESS
 }
 
 /// GStreamer always puts the whole image, so the rectangles that follow are ignored.
 extern "C" fn put_image(_: &Context, surface: Id, image: Id) -> Status {
-    let Driver { surfaces, buffers, images, .. } = &mut *driver();
+    let Driver {
+        surfaces,
+        buffers,
+        images,
+        ..
+    } = &mut *driver();
     surfaces.get(surface).pending = Some(buffers.get(images.get(image).1).1.clone());
     SUCCESS
 }
@@ -339,12 +428,15 @@ extern "C" fn begin_picture(_: &Context, decoder: Id, target: Id) -> Status {
 }
 
 extern "C" fn render_picture(_: &Context, decoder: Id, list: *const Id, count: c_int) -> Status {
-    let Driver { buffers, decoders, .. } = &mut *driver();
+    let Driver {
+        buffers, decoders, ..
+    } = &mut *driver();
     // SAFETY: the list is this long.
     for &id in unsafe { slice::from_raw_parts(list, count as usize) } {
         match (buffers.get(id), decoders.get(decoder)) {
             ((BUFFER_SLICE_PARAMETERS, bytes), decoder) => {
-                decoder.first_bit = u16::from_ne_bytes(*bytes[SLICE_BIT_OFFSET_AT..].first_chunk().unwrap()).into();
+                decoder.first_bit =
+                    u16::from_ne_bytes(*bytes[SLICE_BIT_OFFSET_AT..].first_chunk().unwrap()).into();
             }
             ((BUFFER_SLICE_DATA, bytes), decoder) => decoder.slice.clone_from(bytes),
             _ => {}
@@ -354,8 +446,14 @@ extern "C" fn render_picture(_: &Context, decoder: Id, list: *const Id, count: c
 }
 
 extern "C" fn end_picture(_: &Context, decoder: Id) -> Status {
-    let Driver { surfaces, decoders, .. } = &mut *driver();
-    let Decoder { target, first_bit, slice } = decoders.get(decoder);
+    let Driver {
+        surfaces, decoders, ..
+    } = &mut *driver();
+    let Decoder {
+        target,
+        first_bit,
+        slice,
+    } = decoders.get(decoder);
     let surface = surfaces.get(*target);
     surface.pending = Some(pcm::decode(slice, *first_bit, surface.format));
     SUCCESS

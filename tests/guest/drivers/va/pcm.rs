@@ -9,13 +9,17 @@ const I_PCM: (u32, usize) = (26, 9);
 /// `first_bit` is where the slice header ends, once the escapes are gone.
 pub fn decode(unit: &[u8], first_bit: usize, format: Format) -> Vec<u8> {
     let is_escape = |index: usize| index >= 2 && unit[index - 2..=index] == [0, 0, 3];
-    let bytes: Vec<u8> = (0..unit.len()).filter(|&index| !is_escape(index)).map(|index| unit[index]).collect();
+    let bytes: Vec<u8> = (0..unit.len())
+        .filter(|&index| !is_escape(index))
+        .map(|index| unit[index])
+        .collect();
     let (mut picture, mut bit) = (vec![0; format.bytes()], first_bit);
     let (luma, chroma) = picture.split_at_mut(format.width * format.height);
     for top in (0..format.height).step_by(SIDE) {
         for left in (0..format.width).step_by(SIDE) {
-            let kind =
-                (bit..bit + I_PCM.1).fold(0, |code, at| code << 1 | u32::from(bytes[at / 8] >> (7 - at % 8) & 1));
+            let kind = (bit..bit + I_PCM.1).fold(0, |code, at| {
+                code << 1 | u32::from(bytes[at / 8] >> (7 - at % 8) & 1)
+            });
             assert_eq!(kind, I_PCM.0, "this driver decodes only I_PCM macroblocks");
             let start = (bit + I_PCM.1).div_ceil(8);
             let mut samples = bytes[start..].iter().copied();
@@ -24,7 +28,8 @@ pub fn decode(unit: &[u8], first_bit: usize, format: Format) -> Vec<u8> {
             }
             for component in 0..2 {
                 for (y, x) in square(SIDE / 2) {
-                    chroma[(top / 2 + y) * format.width + left + 2 * x + component] = samples.next().unwrap();
+                    chroma[(top / 2 + y) * format.width + left + 2 * x + component] =
+                        samples.next().unwrap();
                 }
             }
             bit = 8 * (start + SIDE * SIDE * 3 / 2);

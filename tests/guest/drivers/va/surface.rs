@@ -56,7 +56,10 @@ impl Surface {
         let pitch = format.row_bytes().next_multiple_of(PITCH_ALIGNMENT);
         let mut sizes = vec![0; if behaviour.object_per_plane { 2 } else { 1 }];
         let planes = [0, 1].map(|plane| {
-            let (object, length) = (plane % sizes.len(), (pitch * format.rows()[plane]).next_multiple_of(PAGE));
+            let (object, length) = (
+                plane % sizes.len(),
+                (pitch * format.rows()[plane]).next_multiple_of(PAGE),
+            );
             let lead = match behaviour.modifier {
                 0 => 0,
                 COMPRESSED => length,
@@ -64,36 +67,65 @@ impl Surface {
             };
             let offset = sizes[object];
             sizes[object] += lead + length;
-            Plane { object, offset, rows_at: offset + lead }
+            Plane {
+                object,
+                offset,
+                rows_at: offset + lead,
+            }
         });
-        Self { format, behaviour, pending: None, pitch, planes, objects: sizes.into_iter().map(udmabuf).collect() }
+        Self {
+            format,
+            behaviour,
+            pending: None,
+            pitch,
+            planes,
+            objects: sizes.into_iter().map(udmabuf).collect(),
+        }
     }
 
     /// For each row of a picture in `format`, its file and its place there.
     fn rows(&self, format: Format) -> impl Iterator<Item = (&File, u64)> {
         assert!(format.fourcc == self.format.fourcc);
         assert!(format.width <= self.format.width && format.height <= self.format.height);
-        self.planes.iter().zip(format.rows()).flat_map(move |(plane, rows)| {
-            (0..rows).map(move |row| (&self.objects[plane.object].1, (plane.rows_at + row * self.pitch) as u64))
-        })
+        self.planes
+            .iter()
+            .zip(format.rows())
+            .flat_map(move |(plane, rows)| {
+                (0..rows).map(move |row| {
+                    (
+                        &self.objects[plane.object].1,
+                        (plane.rows_at + row * self.pitch) as u64,
+                    )
+                })
+            })
     }
 
     pub fn finish(&mut self) {
         let picture = self.pending.take().unwrap_or_default();
-        for ((pages, at), row) in self.rows(self.format).zip(picture.chunks(self.format.row_bytes())) {
+        for ((pages, at), row) in self
+            .rows(self.format)
+            .zip(picture.chunks(self.format.row_bytes()))
+        {
             pages.write_all_at(row, at).unwrap();
         }
     }
 
     /// Copies the top left corner.
     pub fn read(&self, format: Format, picture: &mut [u8]) {
-        for ((pages, at), row) in self.rows(format).zip(picture.chunks_mut(format.row_bytes())) {
+        for ((pages, at), row) in self
+            .rows(format)
+            .zip(picture.chunks_mut(format.row_bytes()))
+        {
             pages.read_exact_at(row, at).unwrap();
         }
     }
 
     pub fn export(&self, composed: bool) -> PrimeDescriptor {
-        let Format { fourcc, width, height } = self.format;
+        let Format {
+            fourcc,
+            width,
+            height,
+        } = self.format;
         let mut descriptor = PrimeDescriptor {
             fourcc,
             width: width as u32,
@@ -103,22 +135,42 @@ impl Surface {
             ..Default::default()
         };
         for (object, (fd, pages)) in descriptor.objects.iter_mut().zip(&self.objects) {
-            let (fd, size) = (fd.try_clone().unwrap().into_raw_fd(), pages.metadata().unwrap().len() as u32);
-            *object = PrimeObject { fd, size, modifier: self.behaviour.modifier };
+            let (fd, size) = (
+                fd.try_clone().unwrap().into_raw_fd(),
+                pages.metadata().unwrap().len() as u32,
+            );
+            *object = PrimeObject {
+                fd,
+                size,
+                modifier: self.behaviour.modifier,
+            };
         }
-        let names = if fourcc == NV12 { [b"R8  ", b"GR88"] } else { [b"R16 ", b"GR32"] };
+        let names = if fourcc == NV12 {
+            [b"R8  ", b"GR88"]
+        } else {
+            [b"R16 ", b"GR32"]
+        };
         let mut add = |index: usize, offset: usize, pitch: usize| {
             let layer = &mut descriptor.layers[if composed { 0 } else { index }];
             let entry = layer.plane_count as usize;
-            layer.drm_format = if composed { fourcc } else { u32::from_le_bytes(*names[index]) };
+            layer.drm_format = if composed {
+                fourcc
+            } else {
+                u32::from_le_bytes(*names[index])
+            };
             layer.objects[entry] = self.planes[index].object as u32;
             (layer.offsets[entry], layer.pitches[entry]) = (offset as u32, pitch as u32);
             layer.plane_count += 1;
         };
         (0..2).for_each(|index| add(index, self.planes[index].offset, self.pitch));
         if self.behaviour.modifier == COMPRESSED {
-            (0..2)
-                .for_each(|index| add(index, self.planes[index].rows_at, self.pitch / AUXILIARY_PITCH_RATIO as usize));
+            (0..2).for_each(|index| {
+                add(
+                    index,
+                    self.planes[index].rows_at,
+                    self.pitch / AUXILIARY_PITCH_RATIO as usize,
+                )
+            });
         }
         descriptor
     }

@@ -30,7 +30,10 @@ pub struct Instance<'a> {
 /// The bits of all of a frame's scores.
 fn digest(frame: &gst::StructureRef) -> u64 {
     let mut hasher = DefaultHasher::new();
-    frame.iter().filter_map(|(_, value)| value.get::<f64>().ok()).for_each(|score| hasher.write_u64(score.to_bits()));
+    frame
+        .iter()
+        .filter_map(|(_, value)| value.get::<f64>().ok())
+        .for_each(|score| hasher.write_u64(score.to_bits()));
     hasher.finish()
 }
 
@@ -40,7 +43,8 @@ fn repeat(feed: &Feed, frames: usize, source: &gst::Element) {
     for (index, buffer) in (0..).zip(feed.buffers.iter().cycle().take(frames)) {
         let mut buffer = buffer.copy();
         buffer.make_mut().set_pts(FRAME * index);
-        if source.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer]) != gst::FlowReturn::Ok {
+        if source.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer]) != gst::FlowReturn::Ok
+        {
             return;
         }
     }
@@ -52,9 +56,17 @@ impl<'a> Instance<'a> {
         let log = tempfile::NamedTempFile::new()?.into_temp_path();
         let [reference, distorted] =
             SIDES.map(|side| format!("{} block=true max-buffers=64 ! c.{side}_sink", source(side)));
-        let element = format!("vmafcompare name=c log-location={log:?} log-format={log_format} {properties}");
-        let pipeline = Pipeline::new(&format!("{reference} {distorted} {element} ! fakesink sync=false"));
-        Ok(Self { pipeline, feeds, digest: None, _log: log })
+        let element =
+            format!("vmafcompare name=c log-location={log:?} log-format={log_format} {properties}");
+        let pipeline = Pipeline::new(&format!(
+            "{reference} {distorted} {element} ! fakesink sync=false"
+        ));
+        Ok(Self {
+            pipeline,
+            feeds,
+            digest: None,
+            _log: log,
+        })
     }
 
     /// From NULL to NULL. Each loop of the feeds must score as the one before, and each run as the first.
@@ -62,10 +74,15 @@ impl<'a> Instance<'a> {
         let period = self.feeds[0].buffers.len();
         // Motion makes the stream's two ends differ from the rest.
         let repeating = 2 * period..frames - period;
-        let (mut last_loop, mut whole, mut changed, mut count) = (vec![0; period], DefaultHasher::new(), 0, 0);
+        let (mut last_loop, mut whole, mut changed, mut count) =
+            (vec![0; period], DefaultHasher::new(), 0, 0);
         self.pipeline.play();
         thread::scope(|scope| {
-            for (feed, source) in self.feeds.iter().zip(SIDES.map(|side| self.pipeline.element(side))) {
+            for (feed, source) in self
+                .feeds
+                .iter()
+                .zip(SIDES.map(|side| self.pipeline.element(side)))
+            {
                 scope.spawn(move || repeat(feed, frames, &source));
             }
             read_frames(&mut self.pipeline, |frame| {
@@ -80,8 +97,14 @@ impl<'a> Instance<'a> {
         })?;
         std::mem::take(&mut self.pipeline.outcome).ok();
         ensure!(count == frames, "{count} of {frames} pairs were scored");
-        ensure!(changed == 0, "{changed} pairs scored otherwise than a loop earlier");
-        ensure!(*self.digest.get_or_insert(whole.finish()) == whole.finish(), "a run scored otherwise than the first");
+        ensure!(
+            changed == 0,
+            "{changed} pairs scored otherwise than a loop earlier"
+        );
+        ensure!(
+            *self.digest.get_or_insert(whole.finish()) == whole.finish(),
+            "a run scored otherwise than the first"
+        );
         Ok(())
     }
 }
@@ -94,7 +117,9 @@ pub fn print_long_run(feeds: &[Feed; 2], frames: usize, properties: &str) -> Res
         thread::scope(|scope| {
             // Not on the thread that reads the bus, where messages would pile up meanwhile.
             let printer = scope.spawn(|| {
-                let print = |count| Footprint::now().map(|footprint| println!("    {count:>9} pairs: {footprint}"));
+                let print = |count| {
+                    Footprint::now().map(|footprint| println!("    {count:>9} pairs: {footprint}"))
+                };
                 checkpoints.into_iter().try_for_each(print)
             });
             instance.run(frames, move |count| {
@@ -119,13 +144,20 @@ pub fn print_restarts(instances: &mut [Instance], runs: usize, frames: usize) ->
     for run in 1..=runs {
         thread::scope(|scope| {
             let count = |_| _ = pairs.fetch_add(1, Ordering::Relaxed);
-            let threads: Vec<_> =
-                instances.iter_mut().map(|instance| scope.spawn(move || instance.run(frames, count))).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+            let threads: Vec<_> = instances
+                .iter_mut()
+                .map(|instance| scope.spawn(move || instance.run(frames, count)))
+                .collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap())
         })?;
         println!("    {:>9}: {}", format!("run {run}"), Footprint::now()?);
     }
     let what = format!("{} instances, {runs} runs each", instances.len());
-    println!("  {what:<44}{:>8} pairs, each run to the same bits", pairs.into_inner());
+    println!(
+        "  {what:<44}{:>8} pairs, each run to the same bits",
+        pairs.into_inner()
+    );
     Ok(())
 }

@@ -18,9 +18,15 @@ pub struct Footprint {
 impl Footprint {
     pub fn now() -> Result<Self> {
         let status = std::fs::read_to_string("/proc/self/status")?;
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
+        let kib = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
         Ok(Self {
-            resident_mib: kib.context("/proc/self/status has no VmRSS")?.trim().parse::<f64>()? / 1024.0,
+            resident_mib: kib
+                .context("/proc/self/status has no VmRSS")?
+                .trim()
+                .parse::<f64>()?
+                / 1024.0,
             heap_mib: heap_bytes() as f64 / f64::from(1 << 20),
             open_files: std::fs::read_dir("/proc/self/fd")?.count(),
             device_mib: device_mib(),
@@ -35,14 +41,29 @@ fn heap_bytes() -> usize {
 }
 
 fn device_mib() -> Option<u64> {
-    let asked = Command::new("nvidia-smi").args(["--query-gpu=memory.used", "--format=csv,noheader,nounits"]).output();
-    String::from_utf8(asked.ok()?.stdout).ok()?.lines().next()?.trim().parse().ok()
+    let asked = Command::new("nvidia-smi")
+        .args(["--query-gpu=memory.used", "--format=csv,noheader,nounits"])
+        .output();
+    String::from_utf8(asked.ok()?.stdout)
+        .ok()?
+        .lines()
+        .next()?
+        .trim()
+        .parse()
+        .ok()
 }
 
 impl fmt::Display for Footprint {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let device = self.device_mib.map_or("unknown".into(), |used| format!("{used} MiB"));
-        let Self { resident_mib, heap_mib, open_files, .. } = self;
+        let device = self
+            .device_mib
+            .map_or("unknown".into(), |used| format!("{used} MiB"));
+        let Self {
+            resident_mib,
+            heap_mib,
+            open_files,
+            ..
+        } = self;
         write!(
             out,
             "{resident_mib:.1} MiB resident, {heap_mib:.2} MiB of heap, {device} on the device, {open_files} open files"

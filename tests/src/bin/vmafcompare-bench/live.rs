@@ -26,7 +26,8 @@ struct Channel {
 
 impl Channel {
     fn new(feeds: &[Feed; 2], frames: usize, properties: &str) -> Self {
-        let [reference, distorted] = SIDES.map(|side| format!("{} is-live=true ! c.{side}_sink", source(side)));
+        let [reference, distorted] =
+            SIDES.map(|side| format!("{} is-live=true ! c.{side}_sink", source(side)));
         let pipeline = Pipeline::new(&format!(
             "{reference} {distorted} vmafcompare name=c {properties} ! fakesink sync=false async=false"
         ));
@@ -36,43 +37,72 @@ impl Channel {
         }
         let scored: Arc<[_]> = (0..frames).map(|_| OnceLock::new()).collect();
         let times = scored.clone();
-        pipeline.inner.bus().expect("a pipeline has a bus").set_sync_handler(move |_, message| {
-            match message.structure().filter(|fields| fields.name() == "vmafcompare-frame") {
-                Some(fields) => {
-                    times[fields.get::<u64>("ref-index").unwrap() as usize].get_or_init(Instant::now);
-                    gst::BusSyncReply::Drop
+        pipeline
+            .inner
+            .bus()
+            .expect("a pipeline has a bus")
+            .set_sync_handler(move |_, message| {
+                match message
+                    .structure()
+                    .filter(|fields| fields.name() == "vmafcompare-frame")
+                {
+                    Some(fields) => {
+                        times[fields.get::<u64>("ref-index").unwrap() as usize]
+                            .get_or_init(Instant::now);
+                        gst::BusSyncReply::Drop
+                    }
+                    None => gst::BusSyncReply::Pass,
                 }
-                None => gst::BusSyncReply::Pass,
-            }
-        });
-        Self { pipeline, sources, sent: Vec::new(), scored }
+            });
+        Self {
+            pipeline,
+            sources,
+            sent: Vec::new(),
+            scored,
+        }
     }
 
     /// Stamped as a capture card would: with the running time at which it was due.
     fn send(&mut self, feeds: &[Feed; 2], due: Instant) {
-        let now = self.pipeline.inner.current_running_time().unwrap_or_default();
+        let now = self
+            .pipeline
+            .inner
+            .current_running_time()
+            .unwrap_or_default();
         let pts = now.saturating_sub(due.elapsed().try_into().unwrap());
         let index = self.sent.len();
         self.sent.push(Instant::now());
         for (source, feed) in self.sources.iter().zip(feeds) {
             let mut buffer = feed.buffers[index % feed.buffers.len()].copy();
             buffer.make_mut().set_pts(pts);
-            buffer.make_mut().set_duration(gst::ClockTime::try_from(PERIOD).unwrap());
+            buffer
+                .make_mut()
+                .set_duration(gst::ClockTime::try_from(PERIOD).unwrap());
             let _ = source.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer]);
         }
     }
 
     fn delays(&self, last_frames: usize) -> impl Iterator<Item = Duration> {
-        let with_look_ahead = self.scored.iter().zip(&self.sent[1..]).rev().take(last_frames);
+        let with_look_ahead = self
+            .scored
+            .iter()
+            .zip(&self.sent[1..])
+            .rev()
+            .take(last_frames);
         with_look_ahead.filter_map(|(scored, &look_ahead)| Some(*scored.get()? - look_ahead))
     }
 }
 
 /// The channels' frames are spread evenly over each period, as independent sources' would be.
 pub fn print(feeds: &[Feed; 2], count: usize, seconds: usize, properties: &str) -> Result<()> {
-    let (settled, measured) = (count * FRAMES_BETWEEN_STARTS + SETTLING_FRAMES, seconds * RATE as usize);
+    let (settled, measured) = (
+        count * FRAMES_BETWEEN_STARTS + SETTLING_FRAMES,
+        seconds * RATE as usize,
+    );
     let frames = settled + measured;
-    let mut channels: Vec<_> = (0..count).map(|_| Channel::new(feeds, frames, properties)).collect();
+    let mut channels: Vec<_> = (0..count)
+        .map(|_| Channel::new(feeds, frames, properties))
+        .collect();
     channels.iter().for_each(|channel| channel.pipeline.play());
     let (mut due, mut cpu_before) = (Instant::now(), Duration::ZERO);
     for frame in 0..frames {
@@ -88,7 +118,9 @@ pub fn print(feeds: &[Feed; 2], count: usize, seconds: usize, properties: &str) 
         }
     }
     let cores = (cpu_time()? - cpu_before).as_secs_f64() / seconds as f64;
-    channels.iter().for_each(|channel| SIDES.iter().for_each(|side| channel.pipeline.end(side)));
+    channels
+        .iter()
+        .for_each(|channel| SIDES.iter().for_each(|side| channel.pipeline.end(side)));
 
     let (mut delays, mut sent, mut scored, mut skipped) = (Vec::new(), 0, 0, 0);
     for channel in &mut channels {
@@ -103,7 +135,9 @@ pub fn print(feeds: &[Feed; 2], count: usize, seconds: usize, properties: &str) 
     delays.sort();
     let milliseconds = |percent: usize| {
         let delay = delays.get((delays.len() * percent).div_ceil(100).saturating_sub(1));
-        delay.map(|delay| delay.as_secs_f64() * 1e3).context("nothing was scored")
+        delay
+            .map(|delay| delay.as_secs_f64() * 1e3)
+            .context("nothing was scored")
     };
     println!(
         "  {:<44}{:>8.2} ms for 99% (median {:.2}, longest {:.2}); {scored} of {sent} scored, {skipped} skipped; {cores:.2} cores",

@@ -63,7 +63,11 @@ struct Arguments {
     /// Picture heights, at 16:9
     #[arg(long, value_delimiter = ',', default_value = "1080,2160")]
     heights: Vec<usize>,
-    #[arg(long, value_delimiter = ',', default_value = "resident,device-copy,decoders,system")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "resident,device-copy,decoders,system"
+    )]
     cases: Vec<Case>,
     /// Each figure is the median of this many runs
     #[arg(long, default_value_t = 5, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
@@ -102,13 +106,22 @@ fn print_ratio(what: &str, ratio: f64) {
 
 impl Arguments {
     /// Prints and returns the run with the median rate.
-    fn measure(&self, what: &str, mut run: impl FnMut() -> Result<Measurement>) -> Result<Measurement> {
+    fn measure(
+        &self,
+        what: &str,
+        mut run: impl FnMut() -> Result<Measurement>,
+    ) -> Result<Measurement> {
         let mut runs = (0..self.runs).map(|_| run()).collect::<Result<Vec<_>>>()?;
         runs.sort_by(|one, other| one.fps.total_cmp(&other.fps));
-        let (median, slowest, fastest) = (runs[runs.len() / 2], runs[0].fps, runs[runs.len() - 1].fps);
-        let score = median.mean_score.map_or(String::new(), |score| format!(", mean VMAF {score:.6}"));
+        let (median, slowest, fastest) =
+            (runs[runs.len() / 2], runs[0].fps, runs[runs.len() - 1].fps);
+        let score = median
+            .mean_score
+            .map_or(String::new(), |score| format!(", mean VMAF {score:.6}"));
         let (fps, cpu) = (median.fps, median.cpu_per_pair.as_secs_f64() * 1e6);
-        println!("  {what:<44}{fps:>8.0} fps ({slowest:.0} to {fastest:.0}), {cpu:.1} us of CPU a pair{score}");
+        println!(
+            "  {what:<44}{fps:>8.0} fps ({slowest:.0} to {fastest:.0}), {cpu:.1} us of CPU a pair{score}"
+        );
         Ok(median)
     }
 
@@ -118,83 +131,159 @@ impl Arguments {
 
     fn resident(&self, what: &str, material: &Material, frames: usize) -> Result<()> {
         let feeds = material.moved(cuda::in_exportable_memory);
-        let ours =
-            self.measure(&format!("vmafcompare, {what}"), || element::replay(&feeds, frames, &self.properties))?;
+        let ours = self.measure(&format!("vmafcompare, {what}"), || {
+            element::replay(&feeds, frames, &self.properties)
+        })?;
         if let Some(peer) = self.peer()? {
-            let (pictures, frames) = (peer.upload(&material.clip())?, material.whole_loops(frames / PEER_SHARE));
-            let theirs = self.measure(&format!("libvmaf CUDA, {what}"), || peer.run_on_cuda(&pictures, frames))?;
+            let (pictures, frames) = (
+                peer.upload(&material.clip())?,
+                material.whole_loops(frames / PEER_SHARE),
+            );
+            let theirs = self.measure(&format!("libvmaf CUDA, {what}"), || {
+                peer.run_on_cuda(&pictures, frames)
+            })?;
             print_ratio("ratio", ours.fps / theirs.fps);
         }
-        element::print_passes(&feeds, material.whole_loops(frames / PROFILE_SHARE), &self.properties)
+        element::print_passes(
+            &feeds,
+            material.whole_loops(frames / PROFILE_SHARE),
+            &self.properties,
+        )
     }
 
     fn content(&self, material: &Material, frames: usize) -> Result<()> {
-        let (feeds, frames) = (material.resident_if_possible(), material.whole_loops(frames));
-        let [by_time, by_content] = ["timestamp", "content"].map(|rule| format!("pairing={rule} {}", self.properties));
-        let plain = self.measure("pairing=timestamp", || element::replay(&feeds, frames, &by_time))?;
-        let searching = self.measure("pairing=content", || element::replay(&feeds, frames, &by_content))?;
+        let (feeds, frames) = (
+            material.resident_if_possible(),
+            material.whole_loops(frames),
+        );
+        let [by_time, by_content] =
+            ["timestamp", "content"].map(|rule| format!("pairing={rule} {}", self.properties));
+        let plain = self.measure("pairing=timestamp", || {
+            element::replay(&feeds, frames, &by_time)
+        })?;
+        let searching = self.measure("pairing=content", || {
+            element::replay(&feeds, frames, &by_content)
+        })?;
         print_ratio("ratio", searching.fps / plain.fps);
-        element::print_passes(&feeds, material.whole_loops(frames / PROFILE_SHARE), &by_content)
+        element::print_passes(
+            &feeds,
+            material.whole_loops(frames / PROFILE_SHARE),
+            &by_content,
+        )
     }
 
     fn live(&self, material: &Material) -> Result<()> {
         let feeds = material.resident_if_possible();
-        self.channels.iter().try_for_each(|&count| live::print(&feeds, count, self.seconds, &self.properties))
+        self.channels
+            .iter()
+            .try_for_each(|&count| live::print(&feeds, count, self.seconds, &self.properties))
     }
 
     fn software(&self, material: &Material, frames: usize) -> Result<()> {
         let properties = format!("{} device=cpu", self.properties);
-        let ours =
-            self.measure("vmafcompare, software device", || element::replay(&material.feeds, frames, &properties))?;
+        let ours = self.measure("vmafcompare, software device", || {
+            element::replay(&material.feeds, frames, &properties)
+        })?;
         if let Some(peer) = self.peer()? {
             let clip = material.clip();
-            let theirs = self.measure("libvmaf, one core", || peer.run_on_one_core(&clip, frames))?;
-            print_ratio("our CPU time over libvmaf's", ours.cpu_per_pair.div_duration_f64(theirs.cpu_per_pair));
+            let theirs =
+                self.measure("libvmaf, one core", || peer.run_on_one_core(&clip, frames))?;
+            print_ratio(
+                "our CPU time over libvmaf's",
+                ours.cpu_per_pair.div_duration_f64(theirs.cpu_per_pair),
+            );
         }
         Ok(())
     }
 
     fn metrics(&self, material: &Material, frames: usize) -> Result<()> {
-        let feeds =
-            [material.moved(cuda::in_exportable_memory), material.at_ten_bits().moved(cuda::in_exportable_memory)];
-        for Workload { name, ten_bits, model, features } in WORKLOADS {
-            let (feeds, properties) =
-                (&feeds[usize::from(*ten_bits)], format!("model={model} features=\"{features}\" {}", self.properties));
+        let feeds = [
+            material.moved(cuda::in_exportable_memory),
+            material.at_ten_bits().moved(cuda::in_exportable_memory),
+        ];
+        for Workload {
+            name,
+            ten_bits,
+            model,
+            features,
+        } in WORKLOADS
+        {
+            let (feeds, properties) = (
+                &feeds[usize::from(*ten_bits)],
+                format!("model={model} features=\"{features}\" {}", self.properties),
+            );
             self.measure(name, || element::replay(feeds, frames, &properties))?;
-            element::print_passes(feeds, material.whole_loops(frames / PROFILE_SHARE), &properties)?;
+            element::print_passes(
+                feeds,
+                material.whole_loops(frames / PROFILE_SHARE),
+                &properties,
+            )?;
         }
         Ok(())
     }
 
     fn decoders(&self, material: &Material, frames: usize) -> Result<()> {
         let streams = material.long_streams(frames)?;
-        let bare = self.measure("two nvh264dec, no scoring", || element::decode(&streams, None))?;
-        let scored =
-            self.measure("two nvh264dec into vmafcompare", || element::decode(&streams, Some(&self.properties)))?;
-        println!("  {:<44}{:>8.1} %", "share of the bare rate", 100.0 * scored.fps / bare.fps);
+        let bare = self.measure("two nvh264dec, no scoring", || {
+            element::decode(&streams, None)
+        })?;
+        let scored = self.measure("two nvh264dec into vmafcompare", || {
+            element::decode(&streams, Some(&self.properties))
+        })?;
+        println!(
+            "  {:<44}{:>8.1} %",
+            "share of the bare rate",
+            100.0 * scored.fps / bare.fps
+        );
         Ok(())
     }
 
     fn restarts(&self, material: &Material, frames: usize) -> Result<()> {
-        let (resident, deep) = (material.resident_if_possible(), material.at_ten_bits().resident_if_possible());
-        let copied =
-            if cuda::is_available() { material.moved(cuda::in_private_memory) } else { material.feeds.clone() };
+        let (resident, deep) = (
+            material.resident_if_possible(),
+            material.at_ten_bits().resident_if_possible(),
+        );
+        let copied = if cuda::is_available() {
+            material.moved(cuda::in_private_memory)
+        } else {
+            material.feeds.clone()
+        };
         let kinds = [
             (&resident, "json", endurance::MONITORING),
-            (&resident, "xml", "model=vmaf_v0.6.1|vmaf_v0.6.1neg pairing=index attach-meta=true"),
-            (&resident, "csv", "size=1280x720 features=psnr|float_ssim|float_ms_ssim|ciede|psnr_hvs"),
-            (&resident, "jsonl", "model=none features=ssimulacra2|ssim|speed_temporal"),
+            (
+                &resident,
+                "xml",
+                "model=vmaf_v0.6.1|vmaf_v0.6.1neg pairing=index attach-meta=true",
+            ),
+            (
+                &resident,
+                "csv",
+                "size=1280x720 features=psnr|float_ssim|float_ms_ssim|ciede|psnr_hvs",
+            ),
+            (
+                &resident,
+                "jsonl",
+                "model=none features=ssimulacra2|ssim|speed_temporal",
+            ),
             (&resident, "sub", "model=vmaf_float_v0.6.1"),
             (&deep, "json", "model=vmaf_v1.0.16_3d0h"),
             (&copied, "jsonl", endurance::MONITORING),
             (&material.feeds, "json", ""),
         ];
-        let instances = kinds.map(|(feeds, log, own)| Instance::new(feeds, log, &format!("{own} {}", self.properties)));
-        endurance::print_restarts(&mut instances.into_iter().collect::<Result<Vec<_>>>()?, self.restarts, frames)
+        let instances = kinds.map(|(feeds, log, own)| {
+            Instance::new(feeds, log, &format!("{own} {}", self.properties))
+        });
+        endurance::print_restarts(
+            &mut instances.into_iter().collect::<Result<Vec<_>>>()?,
+            self.restarts,
+            frames,
+        )
     }
 
     fn system(&self, feeds: &[Feed; 2], frames: usize) -> Result<()> {
-        self.measure("vmafcompare, system memory", || element::replay(feeds, frames, &self.properties))?;
+        self.measure("vmafcompare, system memory", || {
+            element::replay(feeds, frames, &self.properties)
+        })?;
         let pooled = feeds.each_ref().map(element::in_proposed_pool);
         self.measure("vmafcompare, system memory in its own pool", || {
             element::replay(&pooled, frames, &self.properties)
@@ -211,8 +300,14 @@ fn main() -> Result<()> {
     let source = Material::decode_source(&arguments.clip);
     for &height in &arguments.heights {
         let material = Material::new(&source, height, SHORT_LOOP);
-        let frames = |share: usize| material.whole_loops(arguments.frames * 1080 * 1080 / (height * height) / share);
-        println!("{}x{height} on {}", height * 16 / 9, element::device_name(&material.feeds, &arguments.properties));
+        let frames = |share: usize| {
+            material.whole_loops(arguments.frames * 1080 * 1080 / (height * height) / share)
+        };
+        println!(
+            "{}x{height} on {}",
+            height * 16 / 9,
+            element::device_name(&material.feeds, &arguments.properties)
+        );
         for case in &arguments.cases {
             match case {
                 Case::System => arguments.system(&material.feeds, frames(6))?,
@@ -220,14 +315,22 @@ fn main() -> Result<()> {
                 Case::Software => arguments.software(&material, frames(400))?,
                 Case::LongRun => {
                     let feeds = Material::new(&source, height, LONG_LOOP).resident_if_possible();
-                    endurance::print_long_run(&feeds, LONG_RUN_FACTOR * frames(1), &arguments.properties)?
+                    endurance::print_long_run(
+                        &feeds,
+                        LONG_RUN_FACTOR * frames(1),
+                        &arguments.properties,
+                    )?
                 }
                 Case::Restarts => arguments.restarts(&material, frames(40))?,
-                Case::Content => arguments.content(&Material::new(&source, height, LONG_LOOP), frames(1))?,
+                Case::Content => {
+                    arguments.content(&Material::new(&source, height, LONG_LOOP), frames(1))?
+                }
                 Case::Live => arguments.live(&material)?,
                 _ if !cuda::is_available() => {}
                 Case::Resident => arguments.resident("resident", &material, frames(1))?,
-                Case::TenBit => arguments.resident("resident, 10-bit", &material.at_ten_bits(), frames(1))?,
+                Case::TenBit => {
+                    arguments.resident("resident, 10-bit", &material.at_ten_bits(), frames(1))?
+                }
                 Case::Metrics => arguments.metrics(&material, frames(8))?,
                 Case::Decoders => arguments.decoders(&material, frames(24))?,
                 Case::DeviceCopy => {

@@ -38,13 +38,19 @@ impl Material {
 
     pub fn new(source: &[Picture], height: usize, frames: usize) -> Self {
         let mosaic = Feed::plain(&clips::mosaic(source, height * 16 / 9, height, frames));
-        let encodes = both(QUANTISERS, |quantiser| pass_through(&mosaic, &clips::encoder(quantiser)));
-        let decoder = format!("h264parse ! {} ! videoconvert ! video/x-raw,format=NV12", clips::decoder());
+        let encodes = both(QUANTISERS, |quantiser| {
+            pass_through(&mosaic, &clips::encoder(quantiser))
+        });
+        let decoder = format!(
+            "h264parse ! {} ! videoconvert ! video/x-raw,format=NV12",
+            clips::decoder()
+        );
         let decode = |encode: &Vec<_>| {
             let decoded = Feed::from(&pass_through(&Feed::from(&encode[..]), &decoder)[..]);
             Feed::new(mosaic.caps.clone(), decoded.buffers)
         };
-        let bytes = |sample: &gst::Sample| sample.buffer().unwrap().map_readable().unwrap().to_vec();
+        let bytes =
+            |sample: &gst::Sample| sample.buffer().unwrap().map_readable().unwrap().to_vec();
         Self {
             feeds: both(encodes.each_ref(), decode),
             encodes: encodes.map(|encode| encode.iter().flat_map(bytes).collect()),
@@ -57,25 +63,44 @@ impl Material {
 
     pub fn clip(&self) -> Clip {
         let info = VideoInfo::from_caps(&self.feeds[0].caps).unwrap();
-        let [reference, distorted] =
-            both(self.feeds.each_ref(), |feed| feed.buffers.iter().map(|buffer| unpack(buffer, &info)).collect());
-        Clip { reference, distorted }
+        let [reference, distorted] = both(self.feeds.each_ref(), |feed| {
+            feed.buffers
+                .iter()
+                .map(|buffer| unpack(buffer, &info))
+                .collect()
+        });
+        Clip {
+            reference,
+            distorted,
+        }
     }
 
     /// The same pictures, with two more bits of zeros.
     pub fn at_ten_bits(&self) -> Self {
         let widen = |picture: &Picture| {
-            let geometry = Geometry { format: VideoFormat::P01010le, ..picture.geometry };
-            Picture::from_fn(geometry, |component, x, y| picture.planes[component].at(x, y) << 2)
+            let geometry = Geometry {
+                format: VideoFormat::P01010le,
+                ..picture.geometry
+            };
+            Picture::from_fn(geometry, |component, x, y| {
+                picture.planes[component].at(x, y) << 2
+            })
         };
-        let feeds = both(self.clip().sides(), |pictures| Feed::plain(&pictures.iter().map(widen).collect::<Vec<_>>()));
-        Self { feeds, encodes: self.encodes.clone() }
+        let feeds = both(self.clip().sides(), |pictures| {
+            Feed::plain(&pictures.iter().map(widen).collect::<Vec<_>>())
+        });
+        Self {
+            feeds,
+            encodes: self.encodes.clone(),
+        }
     }
 
     /// Both feeds through one upload, so that they share a CUDA context as two decoders do.
     pub fn moved(&self, upload: fn(&Feed) -> Feed) -> [Feed; 2] {
-        let both =
-            upload(&Feed::new(self.feeds[0].caps.clone(), self.feeds.iter().flat_map(|feed| feed.buffers.clone())));
+        let both = upload(&Feed::new(
+            self.feeds[0].caps.clone(),
+            self.feeds.iter().flat_map(|feed| feed.buffers.clone()),
+        ));
         [0, self.frames()].map(|first| both.clone().only(first..first + self.frames()))
     }
 
@@ -89,7 +114,9 @@ impl Material {
 
     /// About this many frames, so that every run's mean score is over the same pictures.
     pub fn whole_loops(&self, frames: usize) -> usize {
-        frames.next_multiple_of(self.frames()).max(2 * self.frames())
+        frames
+            .next_multiple_of(self.frames())
+            .max(2 * self.frames())
     }
 
     /// Both encodes, repeated to this many frames.

@@ -11,8 +11,14 @@ const FIELDS_BEFORE_TIMES: usize = 11;
 
 pub fn cpu_time() -> Result<Duration> {
     let status = std::fs::read_to_string("/proc/self/stat")?;
-    let (_, fields) = status.rsplit_once(')').context("/proc/self/stat has no name")?;
-    let ticks = fields.split_whitespace().skip(FIELDS_BEFORE_TIMES).take(2).map(str::parse::<u32>);
+    let (_, fields) = status
+        .rsplit_once(')')
+        .context("/proc/self/stat has no name")?;
+    let ticks = fields
+        .split_whitespace()
+        .skip(FIELDS_BEFORE_TIMES)
+        .take(2)
+        .map(str::parse::<u32>);
     Ok(TICK * ticks.sum::<Result<u32, _>>()?)
 }
 
@@ -32,13 +38,21 @@ pub struct Span {
 
 impl Span {
     pub fn start() -> Result<Self> {
-        Ok(Self { cpu_before: cpu_time()?, start: Instant::now() })
+        Ok(Self {
+            cpu_before: cpu_time()?,
+            start: Instant::now(),
+        })
     }
 
     pub fn end(self, pairs: usize) -> Result<Measurement> {
         let fps = pairs as f64 / self.start.elapsed().as_secs_f64();
-        let cpu_per_pair =
-            (cpu_time()? - self.cpu_before).checked_div(pairs as u32).context("the run is too short to time")?;
-        Ok(Measurement { fps, cpu_per_pair, mean_score: None })
+        let cpu_per_pair = (cpu_time()? - self.cpu_before)
+            .checked_div(pairs as u32)
+            .context("the run is too short to time")?;
+        Ok(Measurement {
+            fps,
+            cpu_per_pair,
+            mean_score: None,
+        })
     }
 }

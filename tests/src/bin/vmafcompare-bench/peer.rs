@@ -46,9 +46,15 @@ pub struct Resident(Vec<Handle>);
 
 /// The model reads luma alone.
 fn luma_bytes(picture: &Picture, stride: usize) -> Vec<u8> {
-    let (luma, sample_bytes) = (&picture.planes[0], picture.geometry.depth().div_ceil(8) as usize);
+    let (luma, sample_bytes) = (
+        &picture.planes[0],
+        picture.geometry.depth().div_ceil(8) as usize,
+    );
     let mut bytes = vec![0; stride * luma.height()];
-    for (row, samples) in bytes.chunks_mut(stride).zip(luma.samples.chunks(luma.width)) {
+    for (row, samples) in bytes
+        .chunks_mut(stride)
+        .zip(luma.samples.chunks(luma.width))
+    {
         for (target, sample) in row.chunks_mut(sample_bytes).zip(samples) {
             target.copy_from_slice(&sample.to_le_bytes()[..sample_bytes]);
         }
@@ -65,14 +71,20 @@ impl Libvmaf {
     pub fn upload(&self, clip: &Clip) -> Result<Resident> {
         // SAFETY: the signatures are those of cuda.h.
         let driver = unsafe {
-            let (driver, mut primary) = (ManuallyDrop::new(Library::new("libcuda.so.1")?), null_mut());
+            let (driver, mut primary) =
+                (ManuallyDrop::new(Library::new("libcuda.so.1")?), null_mut());
             call!(driver, cuInit(0 => u32));
             call!(driver, cuDevicePrimaryCtxRetain(&mut primary => *mut Handle, 0 => c_int));
             call!(driver, cuCtxSetCurrent(primary => Handle));
             driver
         };
         let mut lenders = Vec::new();
-        let pictures: Vec<_> = clip.reference.iter().zip(&clip.distorted).flat_map(<[_; 2]>::from).collect();
+        let pictures: Vec<_> = clip
+            .reference
+            .iter()
+            .zip(&clip.distorted)
+            .flat_map(<[_; 2]>::from)
+            .collect();
         for pictures in pictures.chunks(2 * PAIRS_PER_LENDER) {
             let (lender, geometry) = (self.cuda_context()?, pictures[0].geometry);
             lenders.push(lender);
@@ -101,10 +113,18 @@ impl Libvmaf {
     }
 
     fn context(&self) -> Result<Handle> {
-        let configuration = VmafConfiguration { log_level: 0, n_threads: 0, n_subsample: 0, cpumask: 0, gpumask: 0 };
+        let configuration = VmafConfiguration {
+            log_level: 0,
+            n_threads: 0,
+            n_subsample: 0,
+            cpumask: 0,
+            gpumask: 0,
+        };
         let mut context = null_mut();
         // SAFETY: the signature is libvmaf's.
-        unsafe { call!(self.0, vmaf_init(&mut context => *mut Handle, configuration => VmafConfiguration)) };
+        unsafe {
+            call!(self.0, vmaf_init(&mut context => *mut Handle, configuration => VmafConfiguration))
+        };
         Ok(context)
     }
 
@@ -135,7 +155,9 @@ impl Libvmaf {
 
     /// With all the SIMD that the processor has.
     pub fn run_on_one_core(&self, clip: &Clip, frames: usize) -> Result<Measurement> {
-        let planes = clip.sides().map(|pictures| pictures.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
+        let planes = clip
+            .sides()
+            .map(|pictures| pictures.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
         self.run(self.context()?, frames, |index, side| {
             let index = index % clip.reference.len();
             let (picture, mut target) = (&clip.sides()[side][index], MaybeUninit::zeroed());
@@ -160,7 +182,10 @@ impl Libvmaf {
         picture: impl Fn(usize, usize) -> Result<VmafPicture>,
     ) -> Result<Measurement> {
         let (mut model, mut mean) = (null_mut(), 0.0);
-        let mut configuration = VmafModelConfig { name: c"vmaf".as_ptr(), flags: 0 };
+        let mut configuration = VmafModelConfig {
+            name: c"vmaf".as_ptr(),
+            flags: 0,
+        };
         let read = |reference, distorted, index: usize| {
             // SAFETY: the signature is libvmaf's. It takes the pictures over, and two nulls flush.
             unsafe {
@@ -180,12 +205,18 @@ impl Libvmaf {
         }
         read(null_mut(), null_mut(), 0)?;
         let measurement = span.end(frames - 1)?;
-        let (pooling, last) = (vmaf_head_sys::VmafPoolingMethod_VMAF_POOL_METHOD_MEAN, frames as u32 - 1);
+        let (pooling, last) = (
+            vmaf_head_sys::VmafPoolingMethod_VMAF_POOL_METHOD_MEAN,
+            frames as u32 - 1,
+        );
         // SAFETY: likewise.
         unsafe {
             call!(self.0, vmaf_score_pooled(context => Handle, model => Handle, pooling => u32, &mut mean => *mut f64, 0 => u32, last => u32));
             call!(self.0, vmaf_close(context => Handle));
         }
-        Ok(Measurement { mean_score: Some(mean), ..measurement })
+        Ok(Measurement {
+            mean_score: Some(mean),
+            ..measurement
+        })
     }
 }

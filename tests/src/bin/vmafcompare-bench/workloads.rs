@@ -8,16 +8,30 @@ pub struct Workload {
 }
 
 const fn model(name: &'static str, ten_bits: bool, model: &'static str) -> Workload {
-    Workload { name, ten_bits, model, features: "" }
+    Workload {
+        name,
+        ten_bits,
+        model,
+        features: "",
+    }
 }
 
 const fn extractor(name: &'static str) -> Workload {
-    Workload { name, ten_bits: false, model: "none", features: name }
+    Workload {
+        name,
+        ten_bits: false,
+        model: "none",
+        features: name,
+    }
 }
 
 pub const WORKLOADS: &[Workload] = &[
     model("vmaf_v0.6.1", false, "vmaf_v0.6.1"),
-    model("vmaf_v0.6.1 and its NEG model", false, "vmaf_v0.6.1|vmaf_v0.6.1neg"),
+    model(
+        "vmaf_v0.6.1 and its NEG model",
+        false,
+        "vmaf_v0.6.1|vmaf_v0.6.1neg",
+    ),
     model("vmaf_v0.6.1, 10-bit", true, "vmaf_v0.6.1"),
     model("vmaf_v1.0.16_3d0h, 10-bit", true, "vmaf_v1.0.16_3d0h"),
     model(

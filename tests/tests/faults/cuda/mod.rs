@@ -16,12 +16,24 @@ const IN_PLACE: Kind = Kind {
     settings: "",
     make: |pictures| feed(pictures, Allocation::Exportable),
 };
-const COPIED: Kind =
-    Kind { name: "private CUDA memory", make: |pictures| feed(pictures, Allocation::Private), ..IN_PLACE };
+const COPIED: Kind = Kind {
+    name: "private CUDA memory",
+    make: |pictures| feed(pictures, Allocation::Private),
+    ..IN_PLACE
+};
 
-const WHILE_WAITING_FOR_CUDA: Death = ("vkGetSemaphoreCounterValue", vk::Result::ERROR_DEVICE_LOST, "was lost in");
+const WHILE_WAITING_FOR_CUDA: Death = (
+    "vkGetSemaphoreCounterValue",
+    vk::Result::ERROR_DEVICE_LOST,
+    "was lost in",
+);
 const DEATHS: [Death; 3] = [IN_A_SUBMISSION, IN_A_WAIT, WHILE_WAITING_FOR_CUDA];
-const CALLS: [&str; 4] = ["vkGetSemaphoreFdKHR", "vkCreateBuffer", "vkAllocateMemory", "vkBindBufferMemory"];
+const CALLS: [&str; 4] = [
+    "vkGetSemaphoreFdKHR",
+    "vkCreateBuffer",
+    "vkAllocateMemory",
+    "vkBindBufferMemory",
+];
 
 fn is_available() -> bool {
     drop(Driver::take());
@@ -45,7 +57,12 @@ fn on_both_routes(test: fn(&Kind)) {
             })
             .is_err()
         };
-        let failed = Vec::from_iter([&IN_PLACE, &COPIED].into_iter().filter(fails).map(|kind| kind.name));
+        let failed = Vec::from_iter(
+            [&IN_PLACE, &COPIED]
+                .into_iter()
+                .filter(fails)
+                .map(|kind| kind.name),
+        );
         assert!(failed.is_empty(), "{failed:?}");
     }
 }
@@ -68,7 +85,11 @@ fn only_the_device_copy_exports_memory_and_that_may_fail() {
 
 #[test]
 fn a_run_of_files_ends_when_the_device_is_lost() {
-    on_both_routes(|kind| DEATHS.into_iter().for_each(|death| kind.ends_a_run_of_files_at(death)));
+    on_both_routes(|kind| {
+        DEATHS
+            .into_iter()
+            .for_each(|death| kind.ends_a_run_of_files_at(death))
+    });
 }
 
 #[test]
@@ -101,17 +122,25 @@ fn a_stream_that_never_finishes_is_an_error() {
     }
     let driver = Driver::take();
     let mut shows = [IN_PLACE, COPIED].map(|kind| (Show::new(&kind, false, ""), kind.name));
-    shows.iter_mut().for_each(|(show, _)| show.score_every_buffer());
+    shows
+        .iter_mut()
+        .for_each(|(show, _)| show.score_every_buffer());
     // No earlier frame may be caught in the stall.
-    shows.iter_mut().for_each(|(show, _)| show.wait_for_buffers());
+    shows
+        .iter_mut()
+        .for_each(|(show, _)| show.wait_for_buffers());
     let stall = Stall::begin();
     shows.iter_mut().for_each(|(show, _)| show.send_on(1));
     shows.iter_mut().for_each(|(show, _)| show.wait_for_error());
     drop(stall);
     for (show, name) in shows {
-        show.stop(name).0.failed(&["the producer did not finish its frame"]);
+        show.stop(name)
+            .0
+            .failed(&["the producer did not finish its frame"]);
     }
     // What was leaked keeps the device open, and other tests must not be given that one.
     driver.inject(IN_A_SUBMISSION.0, 0, 1, IN_A_SUBMISSION.1);
-    of_files(CHEAP).run(feeds(SMALL, 1).each_ref()).failed(&[IN_A_SUBMISSION.2]);
+    of_files(CHEAP)
+        .run(feeds(SMALL, 1).each_ref())
+        .failed(&[IN_A_SUBMISSION.2]);
 }

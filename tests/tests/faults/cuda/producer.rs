@@ -37,27 +37,43 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         let library = Library::new("libgstcuda-1.0.so.0").unwrap();
         let new_context: Symbol<extern "C" fn(c_uint) -> *mut GstObject> =
             library.get(b"gst_cuda_context_new").unwrap();
-        let new_stream: Symbol<extern "C" fn(*mut GstObject) -> usize> = library.get(b"gst_cuda_stream_new").unwrap();
-        let context = from_glib_full::<_, Option<gst::Object>>(new_context(0)).expect("a CUDA context");
+        let new_stream: Symbol<extern "C" fn(*mut GstObject) -> usize> =
+            library.get(b"gst_cuda_stream_new").unwrap();
+        let context =
+            from_glib_full::<_, Option<gst::Object>>(new_context(0)).expect("a CUDA context");
         let stream = new_stream(context.as_ptr());
         assert_ne!(stream, 0, "a CUDA stream");
-        Session { library, context, stream }
+        Session {
+            library,
+            context,
+            stream,
+        }
     }
 });
 
 /// The pictures are uploaded, on the stream, only when the element asks for their address.
 pub fn feed(pictures: &[Picture], allocation: Allocation) -> Feed {
-    let (info, Session { library, context, stream }) = (video_info(pictures[0].geometry), &*SESSION);
+    let (
+        info,
+        Session {
+            library,
+            context,
+            stream,
+        },
+    ) = (video_info(pictures[0].geometry), &*SESSION);
     let mut caps = info.to_caps().unwrap();
-    caps.make_mut().set_features_simple(Some(gst::CapsFeatures::new(["memory:CUDAMemory"])));
+    caps.make_mut()
+        .set_features_simple(Some(gst::CapsFeatures::new(["memory:CUDAMemory"])));
     // SAFETY: the signatures are the headers', and the configuration is ours alone.
     let (pool, config) = unsafe {
         let new_pool: Symbol<extern "C" fn(*mut GstObject) -> *mut GstBufferPool> =
             library.get(b"gst_cuda_buffer_pool_new").unwrap();
-        let set_stream: Symbol<extern "C" fn(*mut GstStructure, usize)> =
-            library.get(b"gst_buffer_pool_config_set_cuda_stream").unwrap();
-        let set_allocation: Symbol<extern "C" fn(*mut GstStructure, Allocation)> =
-            library.get(b"gst_buffer_pool_config_set_cuda_alloc_method").unwrap();
+        let set_stream: Symbol<extern "C" fn(*mut GstStructure, usize)> = library
+            .get(b"gst_buffer_pool_config_set_cuda_stream")
+            .unwrap();
+        let set_allocation: Symbol<extern "C" fn(*mut GstStructure, Allocation)> = library
+            .get(b"gst_buffer_pool_config_set_cuda_alloc_method")
+            .unwrap();
         let pool: gst::BufferPool = from_glib_full(new_pool(context.as_ptr()));
         let mut config = pool.config();
         config.set_params(Some(&caps), info.size() as u32, 0, 0);
@@ -68,8 +84,14 @@ pub fn feed(pictures: &[Picture], allocation: Allocation) -> Feed {
     };
     pool.set_config(config).unwrap();
     pool.set_active(true).unwrap();
-    let mut feed = Feed::new(caps, pictures.iter().map(|_| pool.acquire_buffer(None).unwrap()));
-    feed.buffers.iter_mut().zip(pictures).for_each(|(buffer, picture)| draw(buffer, picture));
+    let mut feed = Feed::new(
+        caps,
+        pictures.iter().map(|_| pool.acquire_buffer(None).unwrap()),
+    );
+    feed.buffers
+        .iter_mut()
+        .zip(pictures)
+        .for_each(|(buffer, picture)| draw(buffer, picture));
     // So each memory is freed with its buffer.
     pool.set_active(false).unwrap();
     feed
@@ -85,23 +107,42 @@ impl Stall {
     pub fn begin() -> Self {
         extern "C" fn hold(is_over: *const AtomicBool) {
             // SAFETY: this is the reference leaked below, and the driver calls once.
-            let (is_over, deadline) = (unsafe { Arc::from_raw(is_over) }, Instant::now() + Stall::LONGEST);
+            let (is_over, deadline) = (
+                unsafe { Arc::from_raw(is_over) },
+                Instant::now() + Stall::LONGEST,
+            );
             while !is_over.load(Ordering::Relaxed) && Instant::now() < deadline {
                 std::thread::sleep(Duration::from_millis(10));
             }
         }
-        type Launch = extern "C" fn(*mut c_void, extern "C" fn(*const AtomicBool), *const AtomicBool) -> c_int;
-        let (Session { library, context, stream }, is_over) = (&*SESSION, Arc::<AtomicBool>::default());
+        type Launch = extern "C" fn(
+            *mut c_void,
+            extern "C" fn(*const AtomicBool),
+            *const AtomicBool,
+        ) -> c_int;
+        let (
+            Session {
+                library,
+                context,
+                stream,
+            },
+            is_over,
+        ) = (&*SESSION, Arc::<AtomicBool>::default());
         // SAFETY: the driver is loaded already, and the signatures are the headers'.
         unsafe {
             let driver = Library::new("libcuda.so.1").unwrap();
             let launch: Symbol<Launch> = driver.get(b"cuLaunchHostFunc").unwrap();
             let handle: Symbol<extern "C" fn(usize) -> *mut c_void> =
                 library.get(b"gst_cuda_stream_get_handle").unwrap();
-            let push: Symbol<extern "C" fn(*mut GstObject) -> c_int> = library.get(b"gst_cuda_context_push").unwrap();
-            let pop: Symbol<extern "C" fn(*mut c_void) -> c_int> = library.get(b"gst_cuda_context_pop").unwrap();
+            let push: Symbol<extern "C" fn(*mut GstObject) -> c_int> =
+                library.get(b"gst_cuda_context_push").unwrap();
+            let pop: Symbol<extern "C" fn(*mut c_void) -> c_int> =
+                library.get(b"gst_cuda_context_pop").unwrap();
             assert_ne!(push(context.as_ptr()), 0);
-            assert_eq!(launch(handle(*stream), hold, Arc::into_raw(is_over.clone())), 0);
+            assert_eq!(
+                launch(handle(*stream), hold, Arc::into_raw(is_over.clone())),
+                0
+            );
             pop(std::ptr::null_mut());
         }
         Self(is_over)

@@ -14,7 +14,9 @@ use super::{GEOMETRY, Kind, are_back, sound_scores, wait_for};
 fn play(pipeline: &mut Pipeline, feeds: &[Feed; 2]) -> Outcome {
     for (side, feed) in SIDES.into_iter().zip(feeds) {
         pipeline.send_all(side, feed);
-        wait_for(pipeline, "the buffers to be read", |_| are_back(&feed.buffers));
+        wait_for(pipeline, "the buffers to be read", |_| {
+            are_back(&feed.buffers)
+        });
     }
     wait_for(pipeline, "the end", |_| false);
     pipeline.inner.set_state(gst::State::Null).unwrap();
@@ -22,7 +24,8 @@ fn play(pipeline: &mut Pipeline, feeds: &[Feed; 2]) -> Outcome {
 }
 
 fn names_the_failure(text: &str, function: &str) -> bool {
-    let names_the_call = text.contains(function) || function.starts_with("vkBind") && text.contains("binding");
+    let names_the_call =
+        text.contains(function) || function.starts_with("vkBind") && text.contains("binding");
     names_the_call && text.contains("memory allocation has failed")
 }
 
@@ -40,29 +43,51 @@ impl Kind {
             let (mut before, mut refusals, mut failed) = (driver.census_on_open_device(), 0, 0);
             for &function in functions {
                 for spared in 0.. {
-                    let what = format!("{}, import={policy}, call {spared} of {function}", self.name);
+                    let what = format!(
+                        "{}, import={policy}, call {spared} of {function}",
+                        self.name
+                    );
                     // A block of memory is asked for again, and linear memory has a second way in.
-                    let failures = 1 + u32::from(matches!(function, "vkAllocateMemory" | "vkGetMemoryFdPropertiesKHR"));
+                    let failures = 1 + u32::from(matches!(
+                        function,
+                        "vkAllocateMemory" | "vkGetMemoryFdPropertiesKHR"
+                    ));
                     let feeds = new_memory();
-                    driver.inject(function, spared, failures, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+                    driver.inject(
+                        function,
+                        spared,
+                        failures,
+                        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+                    );
                     let outcome = play(&mut pipeline, &feeds);
                     if !driver.heal() {
                         assert!(spared > 0, "{what} was never made");
                         break;
                     }
                     failed += 1;
-                    let reason = outcome.setups.first().and_then(|setup| setup.get::<String>("reason").ok());
+                    let reason = outcome
+                        .setups
+                        .first()
+                        .and_then(|setup| setup.get::<String>("reason").ok());
                     let complaint = outcome.error.clone().or(reason);
                     println!("{what}: {complaint:?}");
                     if let Some(text) = &complaint {
                         assert!(names_the_failure(text, function), "{what}: {text}");
                         // Only `zero-copy` may end a run for a refusal that leaves another way.
-                        let is_refusal = text.contains("was not imported") && !text.contains("failed too");
-                        assert!(!is_refusal || outcome.error.is_some() == (policy == "zero-copy"), "{what}: {text}");
+                        let is_refusal =
+                            text.contains("was not imported") && !text.contains("failed too");
+                        assert!(
+                            !is_refusal || outcome.error.is_some() == (policy == "zero-copy"),
+                            "{what}: {text}"
+                        );
                         refusals += u32::from(is_refusal);
                     }
                     if outcome.error.is_none() {
-                        assert_eq!(outcome.count("host-copies") > 0, complaint.is_some(), "{what}");
+                        assert_eq!(
+                            outcome.count("host-copies") > 0,
+                            complaint.is_some(),
+                            "{what}"
+                        );
                         assert_matches(&outcome.ok().scores(), &sound, &what);
                     }
                     let next = play(&mut pipeline, &feeds).ok();

@@ -27,18 +27,34 @@ impl Show {
     pub fn new(kind: &Kind, live: bool, settings: &str) -> Self {
         let clip = content::moving(GEOMETRY, LOOP, 32);
         let pools = clip.sides().map(|pictures| (kind.make)(&pictures[..POOL]));
-        let pipeline = pipeline([live; 2], &kind.settings_with(&format!("max-delay=60000000000 {settings}")));
+        let pipeline = pipeline(
+            [live; 2],
+            &kind.settings_with(&format!("max-delay=60000000000 {settings}")),
+        );
         pipeline.play();
-        Self { pipeline, pools, clip, sent: 0 }
+        Self {
+            pipeline,
+            pools,
+            clip,
+            sent: 0,
+        }
     }
 
     /// Once the next buffer of that side's pool has come back.
     pub fn send_on(&mut self, side: usize) {
         let (pool, slot) = (&mut self.pools[side], self.sent as usize % POOL);
-        wait_for(&mut self.pipeline, "a buffer to come back", |_| are_back(&pool.buffers[slot..=slot]));
+        wait_for(&mut self.pipeline, "a buffer to come back", |_| {
+            are_back(&pool.buffers[slot..=slot])
+        });
         if self.pipeline.outcome.error.is_none() {
-            draw(&mut pool.buffers[slot], &self.clip.sides()[side][self.sent as usize % LOOP]);
-            pool.buffers[slot].get_mut().unwrap().set_pts(FRAME * self.sent);
+            draw(
+                &mut pool.buffers[slot],
+                &self.clip.sides()[side][self.sent as usize % LOOP],
+            );
+            pool.buffers[slot]
+                .get_mut()
+                .unwrap()
+                .set_pts(FRAME * self.sent);
             self.pipeline.send(SIDES[side], &pool.clone().only([slot]));
         }
     }
@@ -48,10 +64,16 @@ impl Show {
     fn run_until(&mut self, what: &str, done: impl Fn(&Outcome) -> bool) {
         let deadline = Instant::now() + PATIENCE;
         while !done(&self.pipeline.outcome) && self.pipeline.outcome.error.is_none() {
-            assert!(Instant::now() < deadline, "waited in vain for {what}, after {:?}", self.pipeline.outcome.warnings);
+            assert!(
+                Instant::now() < deadline,
+                "waited in vain for {what}, after {:?}",
+                self.pipeline.outcome.warnings
+            );
             (0..2).for_each(|side| self.send_on(side));
             self.sent += 1;
-            wait_for(&mut self.pipeline, "a frame to leave", |pipeline| passed(pipeline) == self.sent);
+            wait_for(&mut self.pipeline, "a frame to leave", |pipeline| {
+                passed(pipeline) == self.sent
+            });
             std::thread::sleep(FRAME.into());
         }
     }
@@ -62,13 +84,19 @@ impl Show {
         let first = self.sent;
         self.run_until("scores", |outcome| {
             let indices = outcome.each("index");
-            (0..POOL).all(|slot| indices.iter().any(|&index| index >= first && index as usize % POOL == slot))
+            (0..POOL).all(|slot| {
+                indices
+                    .iter()
+                    .any(|&index| index >= first && index as usize % POOL == slot)
+            })
         });
         assert_eq!(self.pipeline.outcome.error, None);
     }
 
     pub fn wait_for_buffers(&mut self) {
-        wait_for(&mut self.pipeline, "the buffers", |_| self.pools.iter().all(|pool| are_back(&pool.buffers)));
+        wait_for(&mut self.pipeline, "the buffers", |_| {
+            self.pools.iter().all(|pool| are_back(&pool.buffers))
+        });
     }
 
     pub fn wait_for_error(&mut self) {
@@ -79,9 +107,15 @@ impl Show {
     #[track_caller]
     pub fn stop(self, what: &str) -> (Outcome, bool) {
         let (outcome, sound) = (self.pipeline.stop(), sound_scores(&self.clip));
-        let due = outcome.each("index").into_iter().map(|index| sound[index as usize % LOOP].clone());
+        let due = outcome
+            .each("index")
+            .into_iter()
+            .map(|index| sound[index as usize % LOOP].clone());
         assert_matches(&outcome.scores(), &Vec::from_iter(due), what);
-        (outcome, self.pools.iter().all(|pool| are_back(&pool.buffers)))
+        (
+            outcome,
+            self.pools.iter().all(|pool| are_back(&pool.buffers)),
+        )
     }
 }
 
@@ -103,8 +137,18 @@ impl Kind {
         let (outcome, are_back) = show.stop(&what);
         let (outcome, log) = (outcome.failed(&[message]), read_log(&path));
         self.assert_in_place(&outcome, &what);
-        assert_eq!(oracle::logged_scores(&log).len(), outcome.frames.len(), "{what}");
-        assert_eq!((&log["vmafcompare"]["reason"], &log["vmafcompare"]["complete"]), (&"error".into(), &false.into()));
+        assert_eq!(
+            oracle::logged_scores(&log).len(),
+            outcome.frames.len(),
+            "{what}"
+        );
+        assert_eq!(
+            (
+                &log["vmafcompare"]["reason"],
+                &log["vmafcompare"]["complete"]
+            ),
+            (&"error".into(), &false.into())
+        );
         assert!(are_back, "{what}: a buffer was kept");
         if death != HANG {
             assert_eq!(driver.census(), before, "{what}");
@@ -117,8 +161,17 @@ impl Kind {
         let (mut show, mut stale) = (Show::new(self, true, ""), Vec::new());
         show.score_every_buffer();
         for &death @ (function, result, message) in deaths {
-            println!("{}: {result:?} from {function} after {} frames", self.name, show.sent);
-            let warnings = |outcome: &Outcome| outcome.warnings.iter().filter(|text| text.contains(message)).count();
+            println!(
+                "{}: {result:?} from {function} after {} frames",
+                self.name, show.sent
+            );
+            let warnings = |outcome: &Outcome| {
+                outcome
+                    .warnings
+                    .iter()
+                    .filter(|text| text.contains(message))
+                    .count()
+            };
             let earlier = warnings(&show.pipeline.outcome);
             driver.inject(function, 0, 1, result);
             show.run_until("a warning", |outcome| warnings(outcome) > earlier);
@@ -137,6 +190,9 @@ impl Kind {
         if !deaths.contains(&HANG) {
             assert_eq!(driver.census(), before, "{}", self.name);
         }
-        assert!(stale.iter().all(|&count| count == 0), "old devices that were held after each loss: {stale:?}");
+        assert!(
+            stale.iter().all(|&count| count == 0),
+            "old devices that were held after each loss: {stale:?}"
+        );
     }
 }

@@ -31,12 +31,20 @@ pub struct Kind {
 impl Kind {
     /// `psnr` sees every sample, and compiles quickly.
     fn settings_with(&self, others: &str) -> String {
-        format!("model=none features=psnr pairing=index {} {others}", self.settings)
+        format!(
+            "model=none features=psnr pairing=index {} {others}",
+            self.settings
+        )
     }
 
     #[track_caller]
     fn assert_in_place(&self, outcome: &Outcome, what: &str) {
-        let reasons = Vec::from_iter(outcome.setups.iter().filter_map(|setup| setup.get::<&str>("reason").ok()));
+        let reasons = Vec::from_iter(
+            outcome
+                .setups
+                .iter()
+                .filter_map(|setup| setup.get::<&str>("reason").ok()),
+        );
         assert_eq!(outcome.count("host-copies"), 0, "{what}: {reasons:#?}");
         assert_eq!(outcome.routes(), [self.route; 2], "{what}");
     }
@@ -51,19 +59,30 @@ fn layout_of(buffer: &gst::BufferRef) -> Layout {
     let meta = buffer.meta::<VideoMeta>().unwrap();
     let frame = Geometry::new(meta.width() as usize, meta.height() as usize, meta.format());
     let mut layout = Layout::plain(frame);
-    (layout.offsets, layout.strides, layout.size) = (meta.offset().to_vec(), meta.stride().to_vec(), buffer.size());
+    (layout.offsets, layout.strides, layout.size) = (
+        meta.offset().to_vec(),
+        meta.stride().to_vec(),
+        buffer.size(),
+    );
     layout
 }
 
 /// Nobody else may hold the buffer.
 pub fn draw(buffer: &mut gst::Buffer, picture: &Picture) {
     let bytes = layout_of(buffer).bytes(picture);
-    buffer.get_mut().unwrap().map_writable().unwrap().copy_from_slice(&bytes);
+    buffer
+        .get_mut()
+        .unwrap()
+        .map_writable()
+        .unwrap()
+        .copy_from_slice(&bytes);
 }
 
 /// `appsrc` may pass on a copy of a buffer, which shares its memory.
 fn are_back(buffers: &[gst::Buffer]) -> bool {
-    buffers.iter().all(|buffer| buffer.is_writable() && buffer.is_all_memory_writable())
+    buffers
+        .iter()
+        .all(|buffer| buffer.is_writable() && buffer.is_all_memory_writable())
 }
 
 /// Until `done`, an error or the end. Unlike [`Pipeline::wait_until`], it needs no message to wake it.
@@ -72,11 +91,21 @@ fn wait_for(pipeline: &mut Pipeline, what: &str, done: impl Fn(&Pipeline) -> boo
     let deadline = Instant::now() + PATIENCE;
     loop {
         pipeline.read_bus();
-        let Outcome { frames, warnings, error, ended, .. } = &pipeline.outcome;
+        let Outcome {
+            frames,
+            warnings,
+            error,
+            ended,
+            ..
+        } = &pipeline.outcome;
         if done(pipeline) || error.is_some() || *ended {
             return;
         }
-        assert!(Instant::now() < deadline, "waited in vain for {what}, after {} scores and {warnings:?}", frames.len());
+        assert!(
+            Instant::now() < deadline,
+            "waited in vain for {what}, after {} scores and {warnings:?}",
+            frames.len()
+        );
         std::thread::sleep(Duration::from_millis(2));
     }
 }

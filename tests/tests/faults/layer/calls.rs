@@ -80,7 +80,11 @@ plain_hooks! {
 }
 
 unsafe extern "system" fn wait_idle(device: vk::Device) -> vk::Result {
-    assert_ne!(fate("vkDeviceWaitIdle", device), Some(vk::Result::TIMEOUT), "this wait would never end");
+    assert_ne!(
+        fate("vkDeviceWaitIdle", device),
+        Some(vk::Result::TIMEOUT),
+        "this wait would never end"
+    );
     // SAFETY: the argument is passed on as it came.
     unsafe { original::<vk::PFN_vkDeviceWaitIdle>("vkDeviceWaitIdle")(device) }
 }
@@ -93,11 +97,17 @@ unsafe extern "system" fn submit(
 ) -> vk::Result {
     let refusal = fate("vkQueueSubmit", queue).filter(|&result| result != vk::Result::TIMEOUT);
     // SAFETY: the arguments are passed on as they came.
-    refusal.unwrap_or_else(|| unsafe { original::<vk::PFN_vkQueueSubmit>("vkQueueSubmit")(queue, count, infos, fence) })
+    refusal.unwrap_or_else(|| unsafe {
+        original::<vk::PFN_vkQueueSubmit>("vkQueueSubmit")(queue, count, infos, fence)
+    })
 }
 
 /// The real work ends first, so a hang takes no time and a lost device uses nothing.
-unsafe extern "system" fn wait(device: vk::Device, info: *const vk::SemaphoreWaitInfo, timeout: u64) -> vk::Result {
+unsafe extern "system" fn wait(
+    device: vk::Device,
+    info: *const vk::SemaphoreWaitInfo,
+    timeout: u64,
+) -> vk::Result {
     assert_ne!(timeout, u64::MAX, "a wait without a bound");
     let fate = fate("vkWaitSemaphores", device);
     if fate == Some(vk::Result::NOT_READY) {
@@ -106,16 +116,23 @@ unsafe extern "system" fn wait(device: vk::Device, info: *const vk::SemaphoreWai
     }
     let timeout = if fate.is_some() { u64::MAX } else { timeout };
     // SAFETY: the other arguments are passed on as they came.
-    let result = unsafe { original::<vk::PFN_vkWaitSemaphores>("vkWaitSemaphores")(device, info, timeout) };
+    let result =
+        unsafe { original::<vk::PFN_vkWaitSemaphores>("vkWaitSemaphores")(device, info, timeout) };
     fate.unwrap_or(result)
 }
 
 /// How the host waits for CUDA. A device that has hung still answers.
-unsafe extern "system" fn counter(device: vk::Device, semaphore: vk::Semaphore, value: *mut u64) -> vk::Result {
+unsafe extern "system" fn counter(
+    device: vk::Device,
+    semaphore: vk::Semaphore,
+    value: *mut u64,
+) -> vk::Result {
     const NAME: &str = "vkGetSemaphoreCounterValue";
     let refusal = fate(NAME, device).filter(|&result| result != vk::Result::TIMEOUT);
     // SAFETY: the arguments are passed on as they came.
-    refusal.unwrap_or_else(|| unsafe { original::<vk::PFN_vkGetSemaphoreCounterValue>(NAME)(device, semaphore, value) })
+    refusal.unwrap_or_else(|| unsafe {
+        original::<vk::PFN_vkGetSemaphoreCounterValue>(NAME)(device, semaphore, value)
+    })
 }
 
 unsafe extern "system" fn dispatch(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) {

@@ -43,7 +43,9 @@ static ORIGINALS: Mutex<BTreeMap<String, Function>> = Mutex::new(BTreeMap::new()
 /// `name` must be a C string.
 unsafe fn text(name: *const c_char) -> String {
     // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned()
+    unsafe { CStr::from_ptr(name) }
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// # Safety
@@ -76,9 +78,13 @@ unsafe fn look_up(lookup: &str, owner: usize, name: *const c_char) -> Option<Fun
             "vkGetDeviceProcAddr" => cast(device_function as _),
             known => {
                 let found = original::<Lookup>(lookup)(owner, name)?;
-                let Some(ours) = hook(known) else { return Some(found) };
+                let Some(ours) = hook(known) else {
+                    return Some(found);
+                };
                 // Asked through the instance, a device's function may be a trampoline back to here.
-                if lookup == "vkGetInstanceProcAddr" && !matches!(known, "vkCreateDevice" | "vkDestroyInstance") {
+                if lookup == "vkGetInstanceProcAddr"
+                    && !matches!(known, "vkCreateDevice" | "vkDestroyInstance")
+                {
                     return Some(found);
                 }
                 ORIGINALS.lock().unwrap().insert(known.into(), found);
@@ -89,7 +95,10 @@ unsafe fn look_up(lookup: &str, owner: usize, name: *const c_char) -> Option<Fun
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn instance_function(instance: usize, name: *const c_char) -> Option<Function> {
+unsafe extern "system" fn instance_function(
+    instance: usize,
+    name: *const c_char,
+) -> Option<Function> {
     // SAFETY: the arguments are passed on as they came.
     unsafe { look_up("vkGetInstanceProcAddr", instance, name) }
 }
@@ -119,16 +128,25 @@ unsafe fn take_link<'a>(chain: *const c_void, kind: vk::StructureType) -> &'a Li
 
 fn keep_lookup(name: &str, lookup: Lookup) {
     // SAFETY: `original` casts it back.
-    ORIGINALS.lock().unwrap().insert(name.into(), unsafe { mem::transmute::<Lookup, Function>(lookup) });
+    ORIGINALS.lock().unwrap().insert(name.into(), unsafe {
+        mem::transmute::<Lookup, Function>(lookup)
+    });
 }
 
-unsafe extern "system" fn create_instance(info: &vk::InstanceCreateInfo, allocator: Word, made: Word) -> vk::Result {
+unsafe extern "system" fn create_instance(
+    info: &vk::InstanceCreateInfo,
+    allocator: Word,
+    made: Word,
+) -> vk::Result {
     type Create = unsafe extern "system" fn(&vk::InstanceCreateInfo, Word, Word) -> vk::Result;
     // SAFETY: the arguments are the loader's, and are passed on as they came.
     let result = failure("vkCreateInstance").unwrap_or_else(|| unsafe {
-        let lookup = take_link(info.p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO).instance_lookup;
+        let lookup =
+            take_link(info.p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO).instance_lookup;
         keep_lookup("vkGetInstanceProcAddr", lookup);
-        mem::transmute::<Function, Create>(lookup(0, c"vkCreateInstance".as_ptr()).unwrap())(info, allocator, made)
+        mem::transmute::<Function, Create>(lookup(0, c"vkCreateInstance".as_ptr()).unwrap())(
+            info, allocator, made,
+        )
     });
     count("vkCreateInstance", (result == vk::Result::SUCCESS).into());
     result
@@ -137,7 +155,9 @@ unsafe extern "system" fn create_instance(info: &vk::InstanceCreateInfo, allocat
 unsafe extern "system" fn destroy_instance(instance: Word, allocator: Word) {
     count("vkCreateInstance", -1);
     // SAFETY: the arguments are passed on as they came.
-    unsafe { original::<unsafe extern "system" fn(Word, Word)>("vkDestroyInstance")(instance, allocator) }
+    unsafe {
+        original::<unsafe extern "system" fn(Word, Word)>("vkDestroyInstance")(instance, allocator)
+    }
 }
 
 unsafe extern "system" fn create_device(
@@ -161,5 +181,9 @@ unsafe extern "system" fn destroy_device(device: vk::Device, allocator: Word) {
     count("vkCreateDevice", -1);
     rules::forget(device);
     // SAFETY: the arguments are passed on as they came.
-    unsafe { original::<unsafe extern "system" fn(vk::Device, Word)>("vkDestroyDevice")(device, allocator) }
+    unsafe {
+        original::<unsafe extern "system" fn(vk::Device, Word)>("vkDestroyDevice")(
+            device, allocator,
+        )
+    }
 }

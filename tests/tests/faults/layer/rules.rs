@@ -26,17 +26,33 @@ struct State {
 }
 
 fn state() -> MutexGuard<'static, State> {
-    static STATE: Mutex<State> =
-        Mutex::new(State { rules: BTreeMap::new(), dead: BTreeMap::new(), alive: BTreeMap::new(), injected: 0 });
+    static STATE: Mutex<State> = Mutex::new(State {
+        rules: BTreeMap::new(),
+        dead: BTreeMap::new(),
+        alive: BTreeMap::new(),
+        injected: 0,
+    });
     STATE.lock().unwrap()
 }
 
 /// `VK_ERROR_DEVICE_LOST` loses the device for good, and `VK_TIMEOUT` hangs it. `VK_NOT_READY` makes a wait
 /// last its whole time. A dispatch fails by losing a workgroup.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn inject(function: *const c_char, spared: u32, failures: u32, result: vk::Result) {
+unsafe extern "C" fn inject(
+    function: *const c_char,
+    spared: u32,
+    failures: u32,
+    result: vk::Result,
+) {
     // SAFETY: the tests pass a C string.
-    state().rules.insert(unsafe { text(function) }, Rule { spared, failures, result });
+    state().rules.insert(
+        unsafe { text(function) },
+        Rule {
+            spared,
+            failures,
+            result,
+        },
+    );
 }
 
 /// Ends all rules, and returns how many calls they have failed.
@@ -49,7 +65,11 @@ extern "C" fn heal() -> i64 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn alive(function: *const c_char) -> i64 {
     // SAFETY: the tests pass a C string.
-    state().alive.get(unsafe { text(function) }.as_str()).copied().unwrap_or(0)
+    state()
+        .alive
+        .get(unsafe { text(function) }.as_str())
+        .copied()
+        .unwrap_or(0)
 }
 
 pub fn failure(function: &str) -> Option<vk::Result> {

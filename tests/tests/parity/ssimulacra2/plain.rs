@@ -9,8 +9,13 @@ use std::f64::consts::PI;
 mod weights;
 
 /// The blur's response to an impulse, from the centre outwards.
-const TAPS: [f64; RADIUS] =
-    [0.2646211054881986, 0.21292859201042227, 0.10933537277746035, 0.03601111465836439, 0.009414367809653733];
+const TAPS: [f64; RADIUS] = [
+    0.2646211054881986,
+    0.21292859201042227,
+    0.10933537277746035,
+    0.03601111465836439,
+    0.009414367809653733,
+];
 const RADIUS: usize = 5;
 const SCALES: usize = 6;
 
@@ -24,12 +29,18 @@ pub struct Image {
 
 impl Image {
     pub fn transposed(&self) -> Self {
-        Self { width: self.height, height: self.width, pixels: transpose(&self.pixels, self.width) }
+        Self {
+            width: self.height,
+            height: self.width,
+            pixels: transpose(&self.pixels, self.width),
+        }
     }
 }
 
 fn transpose<T: Copy>(plane: &[T], width: usize) -> Vec<T> {
-    (0..width).flat_map(|x| plane[x..].iter().step_by(width).copied()).collect()
+    (0..width)
+        .flat_map(|x| plane[x..].iter().step_by(width).copied())
+        .collect()
 }
 
 /// One of the three cosines that add up to the blur. Nothing damps it, so it never forgets a rounding error.
@@ -45,17 +56,37 @@ pub type Doubles = Plain<false>;
 impl<const SINGLE: bool> Plain<SINGLE> {
     #[inline(always)]
     fn round(value: f64) -> f64 {
-        if SINGLE { f64::from(value as f32) } else { value }
+        if SINGLE {
+            f64::from(value as f32)
+        } else {
+            value
+        }
     }
 
     fn halve(image: &Image) -> Image {
         let (width, height) = (image.width.div_ceil(2), image.height.div_ceil(2));
-        let at = |x: usize, y: usize| image.pixels[y.min(image.height - 1) * image.width + x.min(image.width - 1)];
-        let mean = |index: usize| {
-            let corners = [0, 1, 2, 3].map(|corner| at(index % width * 2 + corner % 2, index / width * 2 + corner / 2));
-            from_fn(|channel| corners.iter().fold(0.0, |sum, rgb| Self::round(sum + Self::round(rgb[channel]))) / 4.0)
+        let at = |x: usize, y: usize| {
+            image.pixels[y.min(image.height - 1) * image.width + x.min(image.width - 1)]
         };
-        Image { width, height, pixels: (0..width * height).map(mean).collect() }
+        let mean = |index: usize| {
+            let corners = [0, 1, 2, 3].map(|corner| {
+                at(
+                    index % width * 2 + corner % 2,
+                    index / width * 2 + corner / 2,
+                )
+            });
+            from_fn(|channel| {
+                corners
+                    .iter()
+                    .fold(0.0, |sum, rgb| Self::round(sum + Self::round(rgb[channel])))
+                    / 4.0
+            })
+        };
+        Image {
+            width,
+            height,
+            pixels: (0..width * height).map(mean).collect(),
+        }
     }
 
     fn xyb(image: &Image) -> [Vec<f64>; 3] {
@@ -69,10 +100,15 @@ impl<const SINGLE: bool> Plain<SINGLE> {
         let bias = r(0.0037930734);
         let black = r(bias.cbrt());
         let convert = |rgb: &[f64; 3]| {
-            let absorbed = |cone: [f64; 3]| (0..3).rfold(bias, |sum, at| r(r(cone[at]) * r(rgb[at]) + sum));
+            let absorbed =
+                |cone: [f64; 3]| (0..3).rfold(bias, |sum, at| r(r(cone[at]) * r(rgb[at]) + sum));
             let [l, m, s] = cones.map(|cone| r(r(absorbed(cone).max(0.0).cbrt()) - black));
             let y = r(l + m) / 2.0;
-            [r(7.0 * r(l - m) + r(0.42)), r(y + r(0.01)), r(r(s - y) + r(0.55))]
+            [
+                r(7.0 * r(l - m) + r(0.42)),
+                r(y + r(0.01)),
+                r(r(s - y) + r(0.55)),
+            ]
         };
         let pixels: Vec<_> = image.pixels.iter().map(convert).collect();
         from_fn(|channel| pixels.iter().map(|pixel| pixel[channel]).collect())
@@ -81,9 +117,14 @@ impl<const SINGLE: bool> Plain<SINGLE> {
     fn oscillators() -> [Oscillator; 3] {
         [1.0, 3.0, 5.0].map(|harmonic| {
             let (radius, turn) = (RADIUS as f64, harmonic * PI / (2 * RADIUS) as f64);
-            let side: f64 = (1..RADIUS).map(|tap| TAPS[tap] * (turn * tap as f64).cos()).sum();
+            let side: f64 = (1..RADIUS)
+                .map(|tap| TAPS[tap] * (turn * tap as f64).cos())
+                .sum();
             let gain = -(TAPS[0] + 2.0 * side) / radius * (turn * (radius + 1.0)).cos();
-            Oscillator { gain: Self::round(gain), feedback: Self::round(2.0 * turn.cos()) }
+            Oscillator {
+                gain: Self::round(gain),
+                feedback: Self::round(2.0 * turn.cos()),
+            }
         })
     }
 
@@ -110,17 +151,29 @@ impl<const SINGLE: bool> Plain<SINGLE> {
     /// The crate adds the same three terms in one order across and in another down.
     fn blur(plane: &[f64], width: usize) -> Vec<f64> {
         let (r, height) = (Self::round, plane.len() / width);
-        let across = Self::blur_rows(plane, width, |input, last, before| r(last + r(r(input) - before)));
-        let down =
-            Self::blur_rows(&transpose(&across, width), height, |input, last, before| r(input + r(last - before)));
+        let across = Self::blur_rows(plane, width, |input, last, before| {
+            r(last + r(r(input) - before))
+        });
+        let down = Self::blur_rows(&transpose(&across, width), height, |input, last, before| {
+            r(input + r(last - before))
+        });
         transpose(&down, height)
     }
 
     fn norms(one: &[f64], other: &[f64], width: usize) -> [[f64; 3]; 2] {
         let r = Self::round;
-        let product = |x: &[f64], y: &[f64]| Self::blur(&Vec::from_iter(x.iter().zip(y).map(|(x, y)| r(x * y))), width);
+        let product = |x: &[f64], y: &[f64]| {
+            Self::blur(
+                &Vec::from_iter(x.iter().zip(y).map(|(x, y)| r(x * y))),
+                width,
+            )
+        };
         let (mu1, mu2) = (Self::blur(one, width), Self::blur(other, width));
-        let (s11, s22, s12) = (product(one, one), product(other, other), product(one, other));
+        let (s11, s22, s12) = (
+            product(one, one),
+            product(other, other),
+            product(one, other),
+        );
         let (stabiliser, mut totals) = (r(0.0009), [[0.0; 3]; 2]);
         for at in 0..one.len() {
             let (mu1, mu2) = (mu1[at], mu2[at]);
@@ -128,7 +181,10 @@ impl<const SINGLE: bool> Plain<SINGLE> {
             let shared = r(2.0 * r(s12[at] - r(mu1 * mu2)) + stabiliser);
             let spread = r(r(r(s11[at] - r(mu1 * mu1)) + r(s22[at] - r(mu2 * mu2))) + stabiliser);
             let gained = (1.0 + r(other[at] - mu2).abs()) / (1.0 + r(one[at] - mu1).abs()) - 1.0;
-            for (map, error) in [1.0 - r(r(luminance * shared) / spread), gained, -gained].into_iter().enumerate() {
+            for (map, error) in [1.0 - r(r(luminance * shared) / spread), gained, -gained]
+                .into_iter()
+                .enumerate()
+            {
                 totals[0][map] += error.max(0.0);
                 totals[1][map] += error.max(0.0).powi(4);
             }
@@ -138,13 +194,20 @@ impl<const SINGLE: bool> Plain<SINGLE> {
     }
 
     pub fn score(images: &[Image; 2]) -> f64 {
-        let halve =
-            |pair: &[Image; 2]| (pair[0].width.min(pair[0].height) >= 8).then(|| pair.each_ref().map(Self::halve));
-        let scales = std::iter::successors(Some(images.clone()), halve).take(SCALES).map(|pair| -> [_; 3] {
-            let [one, other] = pair.each_ref().map(Self::xyb);
-            from_fn(|channel| Self::norms(&one[channel], &other[channel], pair[0].width))
-        });
+        let halve = |pair: &[Image; 2]| {
+            (pair[0].width.min(pair[0].height) >= 8).then(|| pair.each_ref().map(Self::halve))
+        };
+        let scales = std::iter::successors(Some(images.clone()), halve)
+            .take(SCALES)
+            .map(|pair| -> [_; 3] {
+                let [one, other] = pair.each_ref().map(Self::xyb);
+                from_fn(|channel| Self::norms(&one[channel], &other[channel], pair[0].width))
+            });
         let scales = &Vec::from_iter(scales);
-        weights::score((0..3).flat_map(|channel| scales.iter().flat_map(move |scale| scale[channel])).flatten())
+        weights::score(
+            (0..3)
+                .flat_map(|channel| scales.iter().flat_map(move |scale| scale[channel]))
+                .flatten(),
+        )
     }
 }

@@ -22,9 +22,9 @@ const MODELS: [&str; 2] = ["vmaf_v0.6.1", "vmaf_v0.6.1neg"];
 
 /// It needs only PSNR: 60 dB score 100, and 30 dB score 41.
 fn stand_in_model() -> String {
-    let regression = "svm_type nu_svr\nkernel_type rbf\ngamma 0.001\ntotal_sv 1\nrho 0\nSV\n100 1:60\n";
-    let model =
-        json!({"model_type": "LIBSVMNUSVR", "norm_type": "none", "feature_names": ["psnr_y"], "model": regression});
+    let regression =
+        "svm_type nu_svr\nkernel_type rbf\ngamma 0.001\ntotal_sv 1\nrho 0\nSV\n100 1:60\n";
+    let model = json!({"model_type": "LIBSVMNUSVR", "norm_type": "none", "feature_names": ["psnr_y"], "model": regression});
     json!({ "model_dict": model }).to_string()
 }
 
@@ -33,14 +33,20 @@ pub struct Desk(tempfile::TempDir);
 impl Desk {
     pub fn empty() -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
-        std::os::unix::fs::symlink(environment::root().join("examples"), desk.path("examples")).unwrap();
-        MODELS.iter().for_each(|name| std::fs::write(desk.path(&format!("{name}.json")), stand_in_model()).unwrap());
+        std::os::unix::fs::symlink(environment::root().join("examples"), desk.path("examples"))
+            .unwrap();
+        MODELS.iter().for_each(|name| {
+            std::fs::write(desk.path(&format!("{name}.json")), stand_in_model()).unwrap()
+        });
         desk
     }
 
     /// Holds a video and a poor encode of it, in the containers that their names ask for.
     pub fn with(reference: &str, distorted: &str, frames: usize) -> Self {
-        let (desk, feed) = (Self::empty(), Feed::plain(&film(PICTURES, &[(Shot::Moving(0.03), frames)], 1)));
+        let (desk, feed) = (
+            Self::empty(),
+            Feed::plain(&film(PICTURES, &[(Shot::Moving(0.03), frames)], 1)),
+        );
         for (name, quantiser) in [(reference, GOOD_QUANTISER), (distorted, POOR_QUANTISER)] {
             let encoder = clips::encoder(quantiser);
             let chain = match name.rsplit_once('.').unwrap().1 {
@@ -51,8 +57,11 @@ impl Desk {
                 "ts" => format!("{encoder} ! h264parse ! mpegtsmux"),
                 other => panic!("no muxer for {other}"),
             };
-            let writer =
-                Pipeline::new(&format!("{} ! {chain} ! filesink location={:?}", source("in"), desk.path(name)));
+            let writer = Pipeline::new(&format!(
+                "{} ! {chain} ! filesink location={:?}",
+                source("in"),
+                desk.path(name)
+            ));
             writer.send_all("in", &feed);
             assert_eq!(writer.finish().error, None);
         }
@@ -65,15 +74,28 @@ impl Desk {
 
     /// The workspace's programs are on its path, and it downloads no model.
     fn shell(&self, line: &str) -> Command {
-        let programs = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
+        let programs = std::env::current_exe()
+            .unwrap()
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .to_owned();
         let mut shell = process::command("bash");
-        shell.env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()));
-        shell.env("VMAFCOMPARE_MODEL_SOURCE", self.path("nowhere")).env("XDG_DATA_HOME", self.path("data"));
+        shell.env(
+            "PATH",
+            format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()),
+        );
+        shell
+            .env("VMAFCOMPARE_MODEL_SOURCE", self.path("nowhere"))
+            .env("XDG_DATA_HOME", self.path("data"));
         if !environment::wants_full_size() {
             shell.env("VMAF_MODEL_PATH", self.0.path());
         }
         // Other tests validate the same Vulkan calls. Here that would add half a second to every process.
-        shell.env_remove("VMAFCOMPARE_VALIDATE").current_dir(&self.0).args(["-c", &format!("exec {line}")]);
+        shell
+            .env_remove("VMAFCOMPARE_VALIDATE")
+            .current_dir(&self.0)
+            .args(["-c", &format!("exec {line}")]);
         shell
     }
 
@@ -87,7 +109,12 @@ impl Desk {
         let output = self.start(line).finish();
         let printed = printed(&output);
         assert_eq!(output.status.code(), Some(code), "{line}\n{printed}");
-        expected.iter().for_each(|text| assert!(printed.contains(text), "{line}\ndid not print {text:?}:\n{printed}"));
+        expected.iter().for_each(|text| {
+            assert!(
+                printed.contains(text),
+                "{line}\ndid not print {text:?}:\n{printed}"
+            )
+        });
         printed
     }
 }

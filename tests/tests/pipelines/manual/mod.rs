@@ -23,7 +23,10 @@ impl Recipe {
 
     fn commands(&self) -> Vec<String> {
         let all = pages::commands(&pages::read(self.page));
-        let marked = |mark: &&str| match &Vec::from_iter(all.iter().filter(|command| command.contains(mark)))[..] {
+        let marked = |mark: &&str| match &Vec::from_iter(
+            all.iter().filter(|command| command.contains(mark)),
+        )[..]
+        {
             [command] => command.to_string(),
             found => panic!("{} has {} commands with {mark:?}", self.page, found.len()),
         };
@@ -40,15 +43,31 @@ fn with(command: &str, part: &str, stand_in: &str) -> String {
 
 #[test]
 fn no_command_that_uses_the_product_goes_unchecked() {
-    const PROGRAMS: [&str; 4] = ["gst-launch-1.0", "vmafcompare", "vmafcompare-examples", "python3"];
+    const PROGRAMS: [&str; 4] = [
+        "gst-launch-1.0",
+        "vmafcompare",
+        "vmafcompare-examples",
+        "python3",
+    ];
     for name in pages::names() {
         let page = pages::read(&name);
-        let recipes = pipelines::RECIPES.iter().chain(programs::RECIPES).filter(|recipe| recipe.page == name);
+        let recipes = pipelines::RECIPES
+            .iter()
+            .chain(programs::RECIPES)
+            .filter(|recipe| recipe.page == name);
         let checked: Vec<_> = recipes.flat_map(Recipe::commands).collect();
         for command in pages::commands(&page) {
-            let uses_the_product = command.split_whitespace().any(|word| PROGRAMS.contains(&word));
-            assert!(!uses_the_product || checked.contains(&command), "{name} needs a recipe for: {command}");
+            let uses_the_product = command
+                .split_whitespace()
+                .any(|word| PROGRAMS.contains(&word));
+            assert!(
+                !uses_the_product || checked.contains(&command),
+                "{name} needs a recipe for: {command}"
+            );
         }
-        assert!(!pages::prose(&page).contains("gst-launch-1.0 "), "{name} has a pipeline outside its code blocks");
+        assert!(
+            !pages::prose(&page).contains("gst-launch-1.0 "),
+            "{name} has a pipeline outside its code blocks"
+        );
     }
 }

@@ -10,14 +10,46 @@ use super::desk::Desk;
 use super::{Recipe, with};
 
 pub const RECIPES: &[Recipe] = &[
-    Recipe { page: "README.md", marks: &["nvh264dec"], check: |lines| needs_hardware(&lines[0], "nvh264dec") },
-    Recipe { page: "docs/zero-copy.md", marks: &["vah264dec"], check: |lines| needs_hardware(&lines[0], "vah264dec") },
-    Recipe { page: "docs/element.md", marks: &["x264enc"], check: transcoder },
-    Recipe { page: "docs/alignment.md", marks: &["pairing=index"], check: shifted },
-    Recipe { page: "docs/alignment.md", marks: &["pairing=content"], check: by_content },
-    Recipe { page: "docs/live.md", marks: &["freeze|black"], check: watched_encoder },
-    Recipe { page: "docs/live.md", marks: &["udpsink", "udp://"], check: network },
-    Recipe { page: "docs/live.md", marks: &["attach-meta"], check: attached_meta },
+    Recipe {
+        page: "README.md",
+        marks: &["nvh264dec"],
+        check: |lines| needs_hardware(&lines[0], "nvh264dec"),
+    },
+    Recipe {
+        page: "docs/zero-copy.md",
+        marks: &["vah264dec"],
+        check: |lines| needs_hardware(&lines[0], "vah264dec"),
+    },
+    Recipe {
+        page: "docs/element.md",
+        marks: &["x264enc"],
+        check: transcoder,
+    },
+    Recipe {
+        page: "docs/alignment.md",
+        marks: &["pairing=index"],
+        check: shifted,
+    },
+    Recipe {
+        page: "docs/alignment.md",
+        marks: &["pairing=content"],
+        check: by_content,
+    },
+    Recipe {
+        page: "docs/live.md",
+        marks: &["freeze|black"],
+        check: watched_encoder,
+    },
+    Recipe {
+        page: "docs/live.md",
+        marks: &["udpsink", "udp://"],
+        check: network,
+    },
+    Recipe {
+        page: "docs/live.md",
+        marks: &["attach-meta"],
+        check: attached_meta,
+    },
 ];
 
 #[test]
@@ -27,13 +59,21 @@ fn they_do_what_the_pages_say() {
         return RECIPES.iter().for_each(Recipe::follow);
     }
     // Otherwise they mostly wait.
-    std::thread::scope(|scope| RECIPES.iter().for_each(|recipe| _ = scope.spawn(|| recipe.follow())));
+    std::thread::scope(|scope| {
+        RECIPES
+            .iter()
+            .for_each(|recipe| _ = scope.spawn(|| recipe.follow()))
+    });
 }
 
 /// With a software decoder in its place, all goes well until the element meets system memory.
 fn needs_hardware(line: &str, decoder: &str) {
     let desk = Desk::with("ref.mp4", "dis.mp4", 2);
-    desk.run(&with(line, decoder, "avdec_h264"), 1, &["import=zero-copy", "system memory"]);
+    desk.run(
+        &with(line, decoder, "avdec_h264"),
+        1,
+        &["import=zero-copy", "system memory"],
+    );
 }
 
 fn transcoder(lines: &[String]) {
@@ -65,11 +105,20 @@ fn watched_encoder(lines: &[String]) {
 
 /// On free ports in place of the page's.
 fn network(lines: &[String]) {
-    let ports = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap()).map(|socket| socket.local_addr().unwrap());
+    let ports = [(); 2]
+        .map(|()| UdpSocket::bind("127.0.0.1:0").unwrap())
+        .map(|socket| socket.local_addr().unwrap());
     let on_free_ports = |line: &str, prefix: &str| {
-        ["5000", "5002"].iter().zip(ports).fold(format!("{line} "), |line, (port, free)| {
-            with(&line, &format!("{prefix}{port} "), &format!("{prefix}{} ", free.port()))
-        })
+        ["5000", "5002"]
+            .iter()
+            .zip(ports)
+            .fold(format!("{line} "), |line, (port, free)| {
+                with(
+                    &line,
+                    &format!("{prefix}{port} "),
+                    &format!("{prefix}{} ", free.port()),
+                )
+            })
     };
     let desk = Desk::empty();
     let mut receiver = desk.start(&on_free_ports(&lines[1], "udp://127.0.0.1:"));
@@ -82,7 +131,10 @@ fn network(lines: &[String]) {
 
     let log = std::fs::read_to_string(desk.path("live.jsonl")).unwrap();
     let summary: Value = serde_json::from_str(log.lines().last().unwrap()).unwrap();
-    assert!(summary["fields"]["reason"] == "stop" && summary["fields"]["vmaf"].is_f64(), "{summary}");
+    assert!(
+        summary["fields"]["reason"] == "stop" && summary["fields"]["vmaf"].is_f64(),
+        "{summary}"
+    );
 }
 
 fn attached_meta(lines: &[String]) {

@@ -14,19 +14,71 @@ use crate::read_log;
 const CLI: &str = "docs/cli.md";
 
 pub const RECIPES: &[Recipe] = &[
-    Recipe { page: "README.md", marks: &["--report"], check: |lines| report(&lines[0], "ref.mp4", "encode.mkv") },
-    Recipe { page: CLI, marks: &["--report"], check: |lines| report(&lines[0], "master.y4m", "encode-420k.mp4") },
-    Recipe { page: CLI, marks: &["ffmpeg"], check: pipe },
-    Recipe { page: CLI, marks: &["--offset"], check: offset },
-    Recipe { page: CLI, marks: &["--pairing content"], check: by_content },
-    Recipe { page: CLI, marks: &["--scaler"], check: scaled },
-    Recipe { page: CLI, marks: &["--fail-above"], check: thresholds },
-    Recipe { page: CLI, marks: &["0.json", "1.json", "2.json", "merge"], check: chunks },
-    Recipe { page: "docs/migrating.md", marks: &["vmafcompare -r"], check: like_libvmaf },
-    Recipe { page: "docs/migrating.md", marks: &["--feature psnr"], check: like_ffmpeg },
-    Recipe { page: "docs/live.md", marks: &["--bin live-monitor"], check: monitor },
-    Recipe { page: "docs/live.md", marks: &["--bin transcode-with-score"], check: transcode },
-    Recipe { page: "docs/live.md", marks: &["watch.py"], check: watch },
+    Recipe {
+        page: "README.md",
+        marks: &["--report"],
+        check: |lines| report(&lines[0], "ref.mp4", "encode.mkv"),
+    },
+    Recipe {
+        page: CLI,
+        marks: &["--report"],
+        check: |lines| report(&lines[0], "master.y4m", "encode-420k.mp4"),
+    },
+    Recipe {
+        page: CLI,
+        marks: &["ffmpeg"],
+        check: pipe,
+    },
+    Recipe {
+        page: CLI,
+        marks: &["--offset"],
+        check: offset,
+    },
+    Recipe {
+        page: CLI,
+        marks: &["--pairing content"],
+        check: by_content,
+    },
+    Recipe {
+        page: CLI,
+        marks: &["--scaler"],
+        check: scaled,
+    },
+    Recipe {
+        page: CLI,
+        marks: &["--fail-above"],
+        check: thresholds,
+    },
+    Recipe {
+        page: CLI,
+        marks: &["0.json", "1.json", "2.json", "merge"],
+        check: chunks,
+    },
+    Recipe {
+        page: "docs/migrating.md",
+        marks: &["vmafcompare -r"],
+        check: like_libvmaf,
+    },
+    Recipe {
+        page: "docs/migrating.md",
+        marks: &["--feature psnr"],
+        check: like_ffmpeg,
+    },
+    Recipe {
+        page: "docs/live.md",
+        marks: &["--bin live-monitor"],
+        check: monitor,
+    },
+    Recipe {
+        page: "docs/live.md",
+        marks: &["--bin transcode-with-score"],
+        check: transcode,
+    },
+    Recipe {
+        page: "docs/live.md",
+        marks: &["watch.py"],
+        check: watch,
+    },
 ];
 
 #[test]
@@ -36,8 +88,16 @@ fn they_do_what_the_pages_say() {
 
 fn report(line: &str, reference: &str, distorted: &str) {
     let desk = Desk::with(reference, distorted, 2);
-    desk.run(line, 0, &["2 frames at 224x64, 8-bit", "5% low", "Worst vmaf: "]);
-    assert!(std::fs::read_to_string(desk.path("report.html")).unwrap().contains("data:image/jpeg"));
+    desk.run(
+        line,
+        0,
+        &["2 frames at 224x64, 8-bit", "5% low", "Worst vmaf: "],
+    );
+    assert!(
+        std::fs::read_to_string(desk.path("report.html"))
+            .unwrap()
+            .contains("data:image/jpeg")
+    );
 }
 
 fn pipe(lines: &[String]) {
@@ -58,33 +118,70 @@ fn by_content(lines: &[String]) {
 
 /// At a size that is quick without a GPU.
 fn scaled(lines: &[String]) {
-    let expected = ["2 frames at 256x72", "\nvmaf ", "\nvmaf_v0.6.1neg ", "\ncambi "];
-    Desk::with("ref.mp4", "encode.mp4", 2).run(&with(&lines[0], "1920x1080", "256x72"), 0, &expected);
+    let expected = [
+        "2 frames at 256x72",
+        "\nvmaf ",
+        "\nvmaf_v0.6.1neg ",
+        "\ncambi ",
+    ];
+    Desk::with("ref.mp4", "encode.mp4", 2).run(
+        &with(&lines[0], "1920x1080", "256x72"),
+        0,
+        &expected,
+    );
 }
 
 fn thresholds(lines: &[String]) {
-    let printed = Desk::with("ref.mp4", "encode.mp4", 2).run(&lines[0], 3, &["vmaf is", "vmaf-p1 is"]);
+    let printed =
+        Desk::with("ref.mp4", "encode.mp4", 2).run(&lines[0], 3, &["vmaf is", "vmaf-p1 is"]);
     assert!(!printed.contains("dist-unmatched"), "{printed}");
 }
 
 /// Of 2 frames in place of 50,000.
 fn chunks(lines: &[String]) {
-    let (desk, (merge, runs)) = (Desk::with("ref.y4m", "encode.mp4", 6), lines.split_last().unwrap());
+    let (desk, (merge, runs)) = (
+        Desk::with("ref.y4m", "encode.mp4", 6),
+        lines.split_last().unwrap(),
+    );
     for line in runs {
-        desk.run(&line.replace("100000", "4").replace("50000", "2"), 0, &["2 frames at"]);
+        desk.run(
+            &line.replace("100000", "4").replace("50000", "2"),
+            0,
+            &["2 frames at"],
+        );
     }
     desk.run(merge, 3, &["6 frames at", "vmaf is"]);
-    assert_eq!(read_log(&desk.path("title.json"))["frames"][5]["frameNum"], 5);
+    assert_eq!(
+        read_log(&desk.path("title.json"))["frames"][5]["frameNum"],
+        5
+    );
 }
 
 /// At the smallest size that the set's metrics take.
 fn like_libvmaf(lines: &[String]) {
-    let (desk, clip) = (Desk::empty(), content::moving(Geometry::new(216, 176, I42010le), 1, 1));
+    let (desk, clip) = (
+        Desk::empty(),
+        content::moving(Geometry::new(216, 176, I42010le), 1, 1),
+    );
     for (name, pictures) in ["ref.yuv", "dis.yuv"].into_iter().zip(clip.sides()) {
         std::fs::write(desk.path(name), clips::raw(pictures)).unwrap();
     }
-    desk.run(&with(&lines[0], "-w 1920 -h 1080", "-w 216 -h 176"), 0, &["216x176, 10-bit"]);
-    assert_logged(&desk, &["vmaf", "vmaf_neg", "psnr_hvs", "ciede2000", "float_ms_ssim", "cambi"]);
+    desk.run(
+        &with(&lines[0], "-w 1920 -h 1080", "-w 216 -h 176"),
+        0,
+        &["216x176, 10-bit"],
+    );
+    assert_logged(
+        &desk,
+        &[
+            "vmaf",
+            "vmaf_neg",
+            "psnr_hvs",
+            "ciede2000",
+            "float_ms_ssim",
+            "cambi",
+        ],
+    );
 }
 
 fn like_ffmpeg(lines: &[String]) {
@@ -101,16 +198,33 @@ fn assert_logged(desk: &Desk, keys: &[&str]) {
 /// What `cargo run` would start. It would build the dependencies again for that one package.
 fn without_cargo(line: &str) -> String {
     let manifest = pages::read("examples/Cargo.toml");
-    let (package, rest) = line.strip_prefix("cargo run --release -p ").unwrap().split_once(" --bin ").unwrap();
+    let (package, rest) = line
+        .strip_prefix("cargo run --release -p ")
+        .unwrap()
+        .split_once(" --bin ")
+        .unwrap();
     let program = with(rest, " -- ", " ");
-    assert!(manifest.contains(&format!("[package]\nname = {package:?}")), "{line}");
-    assert!(manifest.contains(&format!("[[bin]]\nname = {:?}", program.split(' ').next().unwrap())), "{line}");
+    assert!(
+        manifest.contains(&format!("[package]\nname = {package:?}")),
+        "{line}"
+    );
+    assert!(
+        manifest.contains(&format!(
+            "[[bin]]\nname = {:?}",
+            program.split(' ').next().unwrap()
+        )),
+        "{line}"
+    );
     program
 }
 
 /// The examples' own tests watch the demo, on a free port.
 fn monitor(lines: &[String]) {
-    Desk::empty().run(&format!("{} --check", without_cargo(&lines[0])), 0, &["\"Demo\""]);
+    Desk::empty().run(
+        &format!("{} --check", without_cargo(&lines[0])),
+        0,
+        &["\"Demo\""],
+    );
 }
 
 fn transcode(lines: &[String]) {
@@ -120,7 +234,9 @@ fn transcode(lines: &[String]) {
 }
 
 fn watch(lines: &[String]) {
-    let Some(python) = environment::python() else { return };
+    let Some(python) = environment::python() else {
+        return;
+    };
     let expected = ["raised vmaf<80", "eos: 2 frames, vmaf "];
     Desk::with("in.mp4", "out.mp4", 2).run(&with(&lines[0], "python3", python), 0, &expected);
 }
@@ -129,11 +245,22 @@ fn watch(lines: &[String]) {
 fn every_flag_exists() {
     let desk = Desk::empty();
     let mut flags = BTreeSet::new();
-    for page in [CLI, "docs/migrating.md", "docs/logs.md"].map(|name| pages::prose(&pages::read(name))) {
-        let spans = pages::quoted(&page).into_iter().filter(|span| span.starts_with('-'));
-        flags.extend(spans.flat_map(str::split_whitespace).filter(|word| word.starts_with("--")).map(String::from));
+    for page in
+        [CLI, "docs/migrating.md", "docs/logs.md"].map(|name| pages::prose(&pages::read(name)))
+    {
+        let spans = pages::quoted(&page)
+            .into_iter()
+            .filter(|span| span.starts_with('-'));
+        flags.extend(
+            spans
+                .flat_map(str::split_whitespace)
+                .filter(|word| word.starts_with("--"))
+                .map(String::from),
+        );
     }
-    let properties = own_properties().into_iter().filter(|spec| spec.flags().contains(gst::glib::ParamFlags::WRITABLE));
+    let properties = own_properties()
+        .into_iter()
+        .filter(|spec| spec.flags().contains(gst::glib::ParamFlags::WRITABLE));
     flags.extend(properties.map(|spec| format!("--{}", spec.name())));
     for flag in flags {
         let printed = desk.run(&format!("vmafcompare {flag}"), 2, &[]);

@@ -18,7 +18,12 @@ const ELEMENT: &str = "docs/element.md";
 pub fn own_properties() -> Vec<glib::ParamSpec> {
     environment::init();
     let element = gst::ElementFactory::make("vmafcompare").build().unwrap();
-    element.list_properties().iter().filter(|spec| spec.owner_type() == element.type_()).cloned().collect()
+    element
+        .list_properties()
+        .iter()
+        .filter(|spec| spec.owner_type() == element.type_())
+        .cloned()
+        .collect()
 }
 
 fn default_as_written(spec: &glib::ParamSpec) -> String {
@@ -48,10 +53,26 @@ fn every_property_has_its_default_and_its_choices() {
     let listed: BTreeSet<_> = rows.iter().flat_map(|row| quoted(row[0])).collect();
     assert_eq!(listed, specs.iter().map(|spec| spec.name()).collect());
     for spec in &specs {
-        let row = rows.iter().find(|row| quoted(row[0]).contains(&spec.name())).unwrap();
-        assert_eq!(row[1].split(',').next().unwrap(), default_as_written(spec), "{}", spec.name());
-        for choice in glib::EnumClass::with_type(spec.value_type()).iter().flat_map(|class| class.values()) {
-            assert!(quoted(row[2]).contains(&choice.nick()), "{} lacks {}", spec.name(), choice.nick());
+        let row = rows
+            .iter()
+            .find(|row| quoted(row[0]).contains(&spec.name()))
+            .unwrap();
+        assert_eq!(
+            row[1].split(',').next().unwrap(),
+            default_as_written(spec),
+            "{}",
+            spec.name()
+        );
+        for choice in glib::EnumClass::with_type(spec.value_type())
+            .iter()
+            .flat_map(|class| class.values())
+        {
+            assert!(
+                quoted(row[2]).contains(&choice.nick()),
+                "{} lacks {}",
+                spec.name(),
+                choice.nick()
+            );
         }
     }
 }
@@ -61,10 +82,21 @@ fn every_format_is_listed() {
     environment::init();
     let factory = gst::ElementFactory::find("vmafcompare").unwrap();
     let caps = factory.static_pad_templates().iter().next().unwrap().caps();
-    let (plain, _) = caps.iter_with_features().find(|(_, memory)| memory.contains("memory:SystemMemory")).unwrap();
-    let (formats, page) = (plain.get::<gst::List>("format").unwrap(), pages::read(ELEMENT));
-    let table = section(&page, "Pictures").lines().filter(|line| line.starts_with('|'));
-    assert_eq!(BTreeSet::from_iter(table.flat_map(quoted)), formats.iter().map(|name| name.get().unwrap()).collect());
+    let (plain, _) = caps
+        .iter_with_features()
+        .find(|(_, memory)| memory.contains("memory:SystemMemory"))
+        .unwrap();
+    let (formats, page) = (
+        plain.get::<gst::List>("format").unwrap(),
+        pages::read(ELEMENT),
+    );
+    let table = section(&page, "Pictures")
+        .lines()
+        .filter(|line| line.starts_with('|'));
+    assert_eq!(
+        BTreeSet::from_iter(table.flat_map(quoted)),
+        formats.iter().map(|name| name.get().unwrap()).collect()
+    );
 }
 
 #[test]
@@ -73,36 +105,72 @@ fn every_field_of_every_message_is_described() {
     let settings = "model=none features=psnr=enable_chroma=false pairing=content window=1000000000 profile=true";
     let seen = compare([&feed, &feed], &format!("{settings} alarms=psnr_y<99")).ok();
     let (alignment, profile) = (&seen.alignments[0].1, seen.profile.as_ref().unwrap());
-    let messages =
-        [&seen.setups[0], &seen.frames[0], seen.summary(), &seen.windows[0], &seen.alarms[0], alignment, profile];
+    let messages = [
+        &seen.setups[0],
+        &seen.frames[0],
+        seen.summary(),
+        &seen.windows[0],
+        &seen.alarms[0],
+        alignment,
+        profile,
+    ];
 
     let page = pages::read(ELEMENT);
     let rows = rows(section(&page, "Messages"));
-    let (kinds, statistics): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row[0].starts_with("`vmafcompare-"));
+    let (kinds, statistics): (Vec<_>, Vec<_>) = rows
+        .iter()
+        .partition(|row| row[0].starts_with("`vmafcompare-"));
     let statistic = |name: &str| format!("psnr_y{}", name.trim_start_matches("KEY"));
-    let statistics: BTreeSet<_> = statistics.iter().flat_map(|row| quoted(row[0])).map(statistic).collect();
-    assert_eq!(Vec::from_iter(kinds.iter().map(|row| quoted(row[0])[0])), messages.map(|message| message.name()));
-    assert!(statistics.iter().all(|name| seen.summary().has_field(name.as_str())), "{statistics:?}");
+    let statistics: BTreeSet<_> = statistics
+        .iter()
+        .flat_map(|row| quoted(row[0]))
+        .map(statistic)
+        .collect();
+    assert_eq!(
+        Vec::from_iter(kinds.iter().map(|row| quoted(row[0])[0])),
+        messages.map(|message| message.name())
+    );
+    assert!(
+        statistics
+            .iter()
+            .all(|name| seen.summary().has_field(name.as_str())),
+        "{statistics:?}"
+    );
     for (row, message) in kinds.iter().zip(messages) {
         let named = quoted(row[2]);
         let is_described = |field: &str| match message.name().as_str() {
             _ if named.contains(&field) || statistics.contains(field) => true,
-            "vmafcompare-setup" => field.split_once('-').is_some_and(|(_, rest)| named.contains(&rest)),
+            "vmafcompare-setup" => field
+                .split_once('-')
+                .is_some_and(|(_, rest)| named.contains(&rest)),
             "vmafcompare-window" => seen.summary().has_field(field),
             _ => false,
         };
-        message.fields().for_each(|field| assert!(is_described(field), "{}: {field}", message.name()));
+        message
+            .fields()
+            .for_each(|field| assert!(is_described(field), "{}: {field}", message.name()));
     }
 }
 
 #[test]
 fn every_feature_and_option_is_described() {
     let (page, features) = (pages::read("docs/metrics.md"), feature_names());
-    let headings = page.lines().filter(|line| line.starts_with("## ")).flat_map(quoted);
-    assert_eq!(BTreeSet::from_iter(headings), features.iter().map(String::as_str).collect());
+    let headings = page
+        .lines()
+        .filter(|line| line.starts_with("## "))
+        .flat_map(quoted);
+    assert_eq!(
+        BTreeSet::from_iter(headings),
+        features.iter().map(String::as_str).collect()
+    );
 
-    let options: BTreeSet<_> = features.iter().flat_map(|feature| option_names(feature)).collect();
-    let tables = page.split("\n\n").filter(|paragraph| paragraph.starts_with("| Option |"));
+    let options: BTreeSet<_> = features
+        .iter()
+        .flat_map(|feature| option_names(feature))
+        .collect();
+    let tables = page
+        .split("\n\n")
+        .filter(|paragraph| paragraph.starts_with("| Option |"));
     let mut listed = BTreeSet::new();
     for row in tables.flat_map(rows) {
         match quoted(row[0])[..] {
@@ -118,20 +186,38 @@ fn every_feature_and_option_is_described() {
 
 /// As GitHub makes it.
 fn anchor(heading: &str) -> String {
-    let kept = heading.trim_start_matches('#').trim().chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c));
+    let kept = heading
+        .trim_start_matches('#')
+        .trim()
+        .chars()
+        .filter(|&c| c.is_alphanumeric() || " -_".contains(c));
     kept.collect::<String>().to_lowercase().replace(' ', "-")
 }
 
 #[test]
 fn every_link_leads_somewhere() {
     for name in pages::names() {
-        let (own, prose) = (environment::root().join(&name), pages::prose(&pages::read(&name)));
-        for link in prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+        let (own, prose) = (
+            environment::root().join(&name),
+            pages::prose(&pages::read(&name)),
+        );
+        for link in prose
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split(')').next().unwrap())
+        {
             let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { own.clone() } else { own.parent().unwrap().join(file) };
-            let has_heading = |page: String| page.lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
-            let is_there =
-                target.exists() && (wanted.is_empty() || has_heading(std::fs::read_to_string(target).unwrap()));
+            let target = if file.is_empty() {
+                own.clone()
+            } else {
+                own.parent().unwrap().join(file)
+            };
+            let has_heading = |page: String| {
+                page.lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == wanted)
+            };
+            let is_there = target.exists()
+                && (wanted.is_empty() || has_heading(std::fs::read_to_string(target).unwrap()));
             assert!(is_there || link.starts_with("https://"), "{name}: {link}");
         }
     }

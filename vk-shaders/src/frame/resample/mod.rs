@@ -75,8 +75,16 @@ impl Grid {
     fn axes(self, component: usize) -> [Axis; 2] {
         let (right, down) = self.shape.chroma.subsampling(component);
         [
-            Axis { pixels: self.shape.width, subsampling: right, cosited: self.siting.left },
-            Axis { pixels: self.shape.height, subsampling: down, cosited: self.siting.top },
+            Axis {
+                pixels: self.shape.width,
+                subsampling: right,
+                cosited: self.siting.left,
+            },
+            Axis {
+                pixels: self.shape.height,
+                subsampling: down,
+                cosited: self.siting.top,
+            },
         ]
     }
 }
@@ -89,27 +97,49 @@ impl Conversion {
             "{source} pictures cannot be compared with {target} ones on chroma"
         );
         ensure!(
-            source.width <= LARGEST_REDUCTION * target.width && source.height <= LARGEST_REDUCTION * target.height,
+            source.width <= LARGEST_REDUCTION * target.width
+                && source.height <= LARGEST_REDUCTION * target.height,
             "{source} cannot be scaled to {target}: a side may shrink at most {LARGEST_REDUCTION} times"
         );
         let has_samples = |plane: StorePlane| plane.width > 0 && plane.height > 0;
-        ensure!(source.planes().chain(target.planes()).all(has_samples), "{source} is too small to scale to {target}");
+        ensure!(
+            source.planes().chain(target.planes()).all(has_samples),
+            "{source} is too small to scale to {target}"
+        );
         Ok(())
     }
 }
 
 impl Resampler {
     /// Records the writing of its tables. A barrier must come before [`Self::record`].
-    pub fn new(device: &Arc<Device>, conversion: Conversion, commands: &mut Commands) -> Result<Self> {
+    pub fn new(
+        device: &Arc<Device>,
+        conversion: Conversion,
+        commands: &mut Commands,
+    ) -> Result<Self> {
         conversion.check()?;
-        let Conversion { source, target, filter } = conversion;
-        let kernel = Kernel::new(device, spirv!("frame/resample/resample"), &[source.shape.depth, target.shape.depth])?;
+        let Conversion {
+            source,
+            target,
+            filter,
+        } = conversion;
+        let kernel = Kernel::new(
+            device,
+            spirv!("frame/resample/resample"),
+            &[source.shape.depth, target.shape.depth],
+        )?;
         let (mut planes, mut tables) = (Vec::new(), Vec::new());
-        for (component, (from, to)) in source.shape.planes().zip(target.shape.planes()).enumerate() {
+        for (component, (from, to)) in source.shape.planes().zip(target.shape.planes()).enumerate()
+        {
             let (from_axes, to_axes) = (source.axes(component), target.axes(component));
-            let [columns, rows] = [0, 1].map(|axis| Taps::new(filter, from_axes[axis], to_axes[axis]));
+            let [columns, rows] =
+                [0, 1].map(|axis| Taps::new(filter, from_axes[axis], to_axes[axis]));
             let mut send = |taps: &Taps| -> Result<u64> {
-                let table = Buffer::new(device, size_of_val(&taps.table[..]) as u64, Placement::Device)?;
+                let table = Buffer::new(
+                    device,
+                    size_of_val(&taps.table[..]) as u64,
+                    Placement::Device,
+                )?;
                 commands.write(&table, bytemuck::cast_slice(&taps.table));
                 let address = table.address;
                 tables.push(table);
@@ -131,17 +161,39 @@ impl Resampler {
                 padding: 0,
             };
             let padded_width = to.stride / target.shape.depth.div_ceil(8);
-            let groups = [padded_width.div_ceil(group_columns), to.height.div_ceil(GROUP_ROWS), 1];
-            planes.push(PlanePass { offsets: [from.offset, to.offset], parameters, groups });
+            let groups = [
+                padded_width.div_ceil(group_columns),
+                to.height.div_ceil(GROUP_ROWS),
+                1,
+            ];
+            planes.push(PlanePass {
+                offsets: [from.offset, to.offset],
+                parameters,
+                groups,
+            });
         }
-        Ok(Self { conversion, kernel, planes, _tables: tables })
+        Ok(Self {
+            conversion,
+            kernel,
+            planes,
+            _tables: tables,
+        })
     }
 
     /// The addresses are of whole frames: the source's and the target's.
     pub fn record(&self, frames: [u64; 2], commands: &mut Commands) {
-        for PlanePass { offsets, parameters, groups } in &self.planes {
+        for PlanePass {
+            offsets,
+            parameters,
+            groups,
+        } in &self.planes
+        {
             let planes = [0, 1].map(|end| frames[end] + u64::from(offsets[end]));
-            commands.dispatch(&self.kernel, &[bytemuck::bytes_of(&planes), bytemuck::bytes_of(parameters)], *groups);
+            commands.dispatch(
+                &self.kernel,
+                &[bytemuck::bytes_of(&planes), bytemuck::bytes_of(parameters)],
+                *groups,
+            );
         }
     }
 }

@@ -23,7 +23,13 @@ impl Filter {
     fn weight(self, distance: f64) -> f64 {
         const C: f64 = 0.6;
         let x = distance.abs();
-        let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
+        let sinc = |x: f64| {
+            if x == 0.0 {
+                1.0
+            } else {
+                (PI * x).sin() / (PI * x)
+            }
+        };
         match self {
             _ if x >= self.radius() => 0.0,
             Self::Bilinear => 1.0 - x,
@@ -56,7 +62,11 @@ impl Axis {
 
     /// From the picture's edge, in pixels.
     fn first_centre(self) -> f64 {
-        if self.cosited { 0.5 } else { self.spacing() / 2.0 }
+        if self.cosited {
+            0.5
+        } else {
+            self.spacing() / 2.0
+        }
     }
 }
 
@@ -72,8 +82,14 @@ pub(super) struct Taps {
 impl Taps {
     pub fn new(filter: Filter, source: Axis, target: Axis) -> Self {
         if (source.pixels, source.subsampling) == (target.pixels, target.subsampling) {
-            let table = (0..target.samples() as u32).flat_map(|index| [index, 1f32.to_bits()]).collect();
-            return Self { count: 1, table, step: 1.0 };
+            let table = (0..target.samples() as u32)
+                .flat_map(|index| [index, 1f32.to_bits()])
+                .collect();
+            return Self {
+                count: 1,
+                table,
+                step: 1.0,
+            };
         }
         let scale = f64::from(source.pixels) / f64::from(target.pixels);
         let step = scale * target.spacing() / source.spacing();
@@ -91,12 +107,21 @@ impl Taps {
             let mut weights = vec![0.0; count as usize];
             for sample in nominal_first..nominal_first + span {
                 // Beyond an edge, the edge's sample repeats.
-                weights[(sample.clamp(0, last) - first) as usize] += filter.weight((sample as f64 - centre) / stretch);
+                weights[(sample.clamp(0, last) - first) as usize] +=
+                    filter.weight((sample as f64 - centre) / stretch);
             }
             let total: f64 = weights.iter().sum();
             table.push(first as u32);
-            table.extend(weights.iter().map(|weight| ((weight / total) as f32).to_bits()));
+            table.extend(
+                weights
+                    .iter()
+                    .map(|weight| ((weight / total) as f32).to_bits()),
+            );
         }
-        Self { count: count as usize, table, step }
+        Self {
+            count: count as usize,
+            table,
+            step,
+        }
     }
 }

@@ -22,14 +22,18 @@ impl Axis {
         let mut axes: [Self; SCALES] = std::array::from_fn(|scale| {
             let size = picture_size.div_ceil(2 << scale);
             let border = (f64::from(size) * BORDER_SHARE - 0.5) as u32;
-            Self { size, border, needed: border..size - border }
+            Self {
+                size,
+                border,
+                needed: border..size - border,
+            }
         });
         for scale in (0..SCALES - 1).rev() {
             // Masking looks one position further, and position j reads 2j - 1 to 2j + 2.
             let Range { start, end } = axes[scale + 1].needed;
             let axis = &mut axes[scale];
-            axis.needed =
-                axis.needed.start.min((2 * start).saturating_sub(3))..axis.needed.end.max(2 * end + 3).min(axis.size);
+            axis.needed = axis.needed.start.min((2 * start).saturating_sub(3))
+                ..axis.needed.end.max(2 * end + 3).min(axis.size);
         }
         axes
     }
@@ -52,8 +56,15 @@ fn log2_ceiling(value: u32) -> u32 {
 
 impl Geometry {
     pub fn at_each_scale(shape: Shape) -> [Self; SCALES] {
-        let (x, y) = (Axis::at_each_scale(shape.width), Axis::at_each_scale(shape.height));
-        std::array::from_fn(|scale| Self { scale, x: x[scale].clone(), y: y[scale].clone() })
+        let (x, y) = (
+            Axis::at_each_scale(shape.width),
+            Axis::at_each_scale(shape.height),
+        );
+        std::array::from_fn(|scale| Self {
+            scale,
+            x: x[scale].clone(),
+            y: y[scale].clone(),
+        })
     }
 
     pub fn scored_area(&self) -> u32 {
@@ -73,7 +84,11 @@ impl Geometry {
 
     /// Bits dropped from each cube of the reference's detail.
     pub fn energy_cube_shift(&self) -> u32 {
-        if self.scale == 0 { 0 } else { log2_ceiling(self.x.scored()) }
+        if self.scale == 0 {
+            0
+        } else {
+            log2_ceiling(self.x.scored())
+        }
     }
 
     /// Bits dropped from each row of those.
@@ -89,12 +104,16 @@ impl Geometry {
     /// The value of 1 in a sum of masked cubes.
     pub fn masked_unit(&self, band: usize) -> f64 {
         const FRACTION_BITS: [[i32; 3]; SCALES] = [[52, 52, 57], [45; 3], [39; 3], [36; 3]];
-        2f64.powi((self.cube_shifts()[band] + self.row_shift()) as i32 - FRACTION_BITS[self.scale][band])
+        2f64.powi(
+            (self.cube_shifts()[band] + self.row_shift()) as i32 - FRACTION_BITS[self.scale][band],
+        )
     }
 
     /// The value of 1 in a sum of the reference's cubes.
     pub fn energy_unit(&self) -> f64 {
         const FRACTION_BITS: [i32; SCALES] = [18, 32, 27, 23];
-        2f64.powi((self.energy_cube_shift() + self.energy_row_shift()) as i32 - FRACTION_BITS[self.scale])
+        2f64.powi(
+            (self.energy_cube_shift() + self.energy_row_shift()) as i32 - FRACTION_BITS[self.scale],
+        )
     }
 }

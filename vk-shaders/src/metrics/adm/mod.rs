@@ -19,19 +19,26 @@ use passes::{ADDED, ENERGY, RESTORED, Settings, VARIANT_SUMS};
 use sensitivity::Sensitivity;
 
 pub(super) const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
-pub(super) const CSF_SCALE: OptionSpec = OptionSpec::number("adm_csf_scale", 1.0, 0.0, 50.0).suffixed("scf");
+pub(super) const CSF_SCALE: OptionSpec =
+    OptionSpec::number("adm_csf_scale", 1.0, 0.0, 50.0).suffixed("scf");
 pub(super) const CSF_DIAGONAL_SCALE: OptionSpec =
     OptionSpec::number("adm_csf_diag_scale", 1.0, 0.0, 50.0).suffixed("scfd");
-pub(super) const DETAIL_WEIGHT: OptionSpec = OptionSpec::number("adm_dlm_weight", 0.5, 0.0, 1.0).suffixed("dlmw");
-pub(super) const GAIN_LIMIT: OptionSpec = OptionSpec::number("adm_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
-pub(super) const VIEW_DISTANCE: OptionSpec = OptionSpec::number("adm_norm_view_dist", 3.0, 0.75, 24.0).suffixed("nvd");
+pub(super) const DETAIL_WEIGHT: OptionSpec =
+    OptionSpec::number("adm_dlm_weight", 0.5, 0.0, 1.0).suffixed("dlmw");
+pub(super) const GAIN_LIMIT: OptionSpec =
+    OptionSpec::number("adm_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
+pub(super) const VIEW_DISTANCE: OptionSpec =
+    OptionSpec::number("adm_norm_view_dist", 3.0, 0.75, 24.0).suffixed("nvd");
 pub(super) const DISPLAY_HEIGHT: OptionSpec =
     OptionSpec::integer("adm_ref_display_height", 1080, 1, 4320).suffixed("rdh");
 const CSF_MODE: OptionSpec = OptionSpec::integer("adm_csf_mode", 0, 0, 3).suffixed("csf");
-pub(super) const NOISE_WEIGHT: OptionSpec = OptionSpec::number("adm_noise_weight", 0.03125, 0.0, 1500.0).suffixed("nw");
+pub(super) const NOISE_WEIGHT: OptionSpec =
+    OptionSpec::number("adm_noise_weight", 0.03125, 0.0, 1500.0).suffixed("nw");
 const SKIP_AIM: OptionSpec = OptionSpec::flag("adm_skip_aim", false);
-pub(super) const SKIP_SCALE0: OptionSpec = OptionSpec::flag("adm_skip_scale0", false).suffixed("ssz");
-pub(super) const MIN_VALUE: OptionSpec = OptionSpec::number("adm_min_val", 0.0, 0.0, 1.0).suffixed("min");
+pub(super) const SKIP_SCALE0: OptionSpec =
+    OptionSpec::flag("adm_skip_scale0", false).suffixed("ssz");
+pub(super) const MIN_VALUE: OptionSpec =
+    OptionSpec::number("adm_min_val", 0.0, 0.0, 1.0).suffixed("min");
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
     name: "adm",
@@ -86,10 +93,17 @@ struct Adm {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (scales, mut instances, mut variants) = (Geometry::at_each_scale(planner.shape), Vec::new(), Vec::new());
+    let (scales, mut instances, mut variants) = (
+        Geometry::at_each_scale(planner.shape),
+        Vec::new(),
+        Vec::new(),
+    );
     for feature in features {
         let Sensitivity { weights, fixed } = Sensitivity::new(feature)?;
-        let settings = Settings { limit: GainLimit::new(feature.number(&GAIN_LIMIT)), weights: fixed };
+        let settings = Settings {
+            limit: GainLimit::new(feature.number(&GAIN_LIMIT)),
+            weights: fixed,
+        };
         instances.push(Instance {
             feature: feature.clone(),
             units: std::array::from_fn(|scale| Units::new(feature, &scales[scale], weights[scale])),
@@ -97,7 +111,11 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
         });
     }
     let sums = passes::plan_scales(planner, &scales, &variants)?;
-    Ok(Box::new(Adm { instances, sums, shape: planner.shape }))
+    Ok(Box::new(Adm {
+        instances,
+        sums,
+        shape: planner.shape,
+    }))
 }
 
 /// `cbrt` would round differently.
@@ -108,7 +126,9 @@ fn cube_root(value: f64) -> f32 {
 impl Units {
     fn new(feature: &Feature, geometry: &Geometry, weights: [f32; 3]) -> Option<Self> {
         (geometry.scale > 0 || !feature.flag(&SKIP_SCALE0)).then(|| Self {
-            noise_floor: cube_root(f64::from(geometry.scored_area()) * feature.number(&NOISE_WEIGHT)),
+            noise_floor: cube_root(
+                f64::from(geometry.scored_area()) * feature.number(&NOISE_WEIGHT),
+            ),
             energy: geometry.energy_unit(),
             cubed_weights: weights.map(|weight| f64::from(weight).powf(3.0)),
             masked: std::array::from_fn(|band| geometry.masked_unit(band)),
@@ -118,18 +138,31 @@ impl Units {
 
 impl Instance {
     fn norms(&self, scale: usize, sums: &[u64], skips_aim: bool) -> Norms {
-        let Some(units) = &self.units[scale] else { return Norms::SKIPPED };
-        let norm = |cubes: &dyn Fn(usize) -> f64, floor: f32| (0..3).map(|band| cube_root(cubes(band)) + floor).sum();
-        let energy = |band: usize| sums[ENERGY + band] as f64 * units.energy * units.cubed_weights[band];
+        let Some(units) = &self.units[scale] else {
+            return Norms::SKIPPED;
+        };
+        let norm = |cubes: &dyn Fn(usize) -> f64, floor: f32| {
+            (0..3).map(|band| cube_root(cubes(band)) + floor).sum()
+        };
+        let energy =
+            |band: usize| sums[ENERGY + band] as f64 * units.energy * units.cubed_weights[band];
         let masked = |kind: usize, band: usize| {
             let sum = sums[kind + self.variant * VARIANT_SUMS + band] as i64;
             // Coarse scales reach f32 in one rounding, scale 0 in two.
-            (if scale == 0 { sum as f64 } else { f64::from(sum as f32) }) * units.masked[band]
+            (if scale == 0 {
+                sum as f64
+            } else {
+                f64::from(sum as f32)
+            }) * units.masked[band]
         };
         Norms {
             reference: norm(&energy, units.noise_floor),
             restored: norm(&|band| masked(RESTORED, band), units.noise_floor),
-            added: if skips_aim { 0.0 } else { norm(&|band| masked(ADDED, band), 0.0) },
+            added: if skips_aim {
+                0.0
+            } else {
+                norm(&|band| masked(ADDED, band), 0.0)
+            },
         }
     }
 }
@@ -138,10 +171,18 @@ impl Metric for Adm {
     fn score(&self, sums: &Sums, values: &mut Values) {
         for instance in &self.instances {
             let skips_aim = instance.feature.flag(&SKIP_AIM);
-            let scales = std::array::from_fn(|scale| instance.norms(scale, self.sums[scale].of(sums.pair), skips_aim));
+            let scales = std::array::from_fn(|scale| {
+                instance.norms(scale, self.sums[scale].of(sums.pair), skips_aim)
+            });
             let totals = Totals::new(scales, self.shape);
             let aim = totals.aim(|_| true);
-            totals.put(&instance.feature, "integer_", aim, totals.blend(&instance.feature, aim), values);
+            totals.put(
+                &instance.feature,
+                "integer_",
+                aim,
+                totals.blend(&instance.feature, aim),
+                values,
+            );
         }
     }
 }

@@ -17,7 +17,11 @@ pub(in crate::metrics) struct Norms {
 }
 
 impl Norms {
-    pub const SKIPPED: Self = Self { reference: NEGLIGIBLE as f32, restored: 0.0, added: 0.0 };
+    pub const SKIPPED: Self = Self {
+        reference: NEGLIGIBLE as f32,
+        restored: 0.0,
+        added: 0.0,
+    };
 }
 
 pub(in crate::metrics) struct Totals {
@@ -33,19 +37,34 @@ impl Totals {
             let total: f64 = scales.iter().map(|norms| f64::from(part(norms))).sum();
             if total < negligible { 0.0 } else { total }
         };
-        Self { scales, reference: total(|norms| norms.reference), restored: total(|norms| norms.restored) }
+        Self {
+            scales,
+            reference: total(|norms| norms.reference),
+            restored: total(|norms| norms.restored),
+        }
     }
 
     pub fn adm2(&self) -> f64 {
-        if self.reference == 0.0 { 1.0 } else { self.restored / self.reference }
+        if self.reference == 0.0 {
+            1.0
+        } else {
+            self.restored / self.reference
+        }
     }
 
     /// The added detail as a share of the reference's, over the scales that count.
     pub fn aim(&self, counts: impl Fn(usize) -> bool) -> f64 {
         let total = |part: fn(&Norms) -> f32| -> f64 {
-            (0..SCALES).filter(|&scale| counts(scale)).map(|scale| f64::from(part(&self.scales[scale]))).sum()
+            (0..SCALES)
+                .filter(|&scale| counts(scale))
+                .map(|scale| f64::from(part(&self.scales[scale])))
+                .sum()
         };
-        if self.reference == 0.0 { 0.0 } else { total(|norms| norms.added) / total(|norms| norms.reference) }
+        if self.reference == 0.0 {
+            0.0
+        } else {
+            total(|norms| norms.added) / total(|norms| norms.reference)
+        }
     }
 
     /// The weighted mean that is usually `adm3`.
@@ -57,7 +76,11 @@ impl Totals {
     pub fn put(&self, feature: &Feature, prefix: &str, aim: f64, adm3: f64, values: &mut Values) {
         values.put(feature, format_args!("{prefix}adm2"), self.adm2());
         values.put(feature, format_args!("{prefix}aim"), aim);
-        values.put(feature, format_args!("{prefix}adm3"), adm3.max(feature.number(&MIN_VALUE)));
+        values.put(
+            feature,
+            format_args!("{prefix}adm3"),
+            adm3.max(feature.number(&MIN_VALUE)),
+        );
         for (scale, norms) in self.scales.iter().enumerate() {
             let kept = f64::from(norms.restored) / f64::from(norms.reference);
             values.put(feature, format_args!("{prefix}adm_scale{scale}"), kept);
@@ -69,8 +92,16 @@ impl Totals {
         values.put(feature, format_args!("{prefix}adm_num"), self.restored);
         values.put(feature, format_args!("{prefix}adm_den"), self.reference);
         for (scale, norms) in self.scales.iter().enumerate() {
-            values.put(feature, format_args!("{prefix}adm_num_scale{scale}"), norms.restored);
-            values.put(feature, format_args!("{prefix}adm_den_scale{scale}"), norms.reference);
+            values.put(
+                feature,
+                format_args!("{prefix}adm_num_scale{scale}"),
+                norms.restored,
+            );
+            values.put(
+                feature,
+                format_args!("{prefix}adm_den_scale{scale}"),
+                norms.reference,
+            );
         }
     }
 }

@@ -71,37 +71,64 @@ struct Rows {
 
 /// libvmaf divides by multiplying with 2^30 / i, rounded down.
 fn reciprocals() -> Vec<u32> {
-    (0..=1 << 15).map(|divisor| (1u32 << 30).checked_div(divisor).unwrap_or(0)).collect()
+    (0..=1 << 15)
+        .map(|divisor| (1u32 << 30).checked_div(divisor).unwrap_or(0))
+        .collect()
 }
 
 /// Returns each scale's sums. All variants share the transform.
-pub(super) fn plan_scales(planner: &mut Planner, scales: &[Geometry], variants: &[Settings]) -> Result<Vec<SumRange>> {
+pub(super) fn plan_scales(
+    planner: &mut Planner,
+    scales: &[Geometry],
+    variants: &[Settings],
+) -> Result<Vec<SumRange>> {
     let reciprocals = planner.constants(&reciprocals())?;
     let fractional = variants.iter().any(|variant| variant.limit.is_fractional());
     let sum_count = RESTORED + VARIANT_SUMS * variants.len();
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let (mut all_sums, mut all_rows) = (Vec::new(), Vec::new());
     let constants: [_; SCALES] = from_fn(|scale| {
-        let depth = if scale == 0 { planner.shape.depth } else { UNUSED_DEPTH };
-        [GROUP[0], GROUP[1], scale as u32, depth, variants.len() as u32, fractional.into()]
+        let depth = if scale == 0 {
+            planner.shape.depth
+        } else {
+            UNUSED_DEPTH
+        };
+        [
+            GROUP[0],
+            GROUP[1],
+            scale as u32,
+            depth,
+            variants.len() as u32,
+            fractional.into(),
+        ]
     });
     let kernels = Kernel::several(
         planner.device,
-        constants.each_ref().map(|constants| (spirv!("metrics/adm/adm"), &constants[..])),
+        constants
+            .each_ref()
+            .map(|constants| (spirv!("metrics/adm/adm"), &constants[..])),
     )?;
     for (geometry @ Geometry { scale, x, y }, kernel) in scales.iter().zip(kernels) {
         let scale = *scale;
         let origin = [x.needed.start & !1, y.needed.start];
-        let groups = [(x.needed.end - origin[0]).div_ceil(TILE[0]), (y.needed.end - origin[1]).div_ceil(TILE[1])];
+        let groups = [
+            (x.needed.end - origin[0]).div_ceil(TILE[0]),
+            (y.needed.end - origin[1]).div_ceil(TILE[1]),
+        ];
         let (next, next_offset) = match scale + 1 < SCALES {
             true => planner.scratch_plane(x.size, y.size, PAIR_BYTES[scale])?,
             false => (KernelPlane::zeroed(), 0),
         };
         let rows = groups[1] * TILE[1];
-        let row_sums_offset = planner.scratch((sum_count * size_of::<u64>()) as u32 * groups[0] * rows)?;
+        let row_sums_offset =
+            planner.scratch((sum_count * size_of::<u64>()) as u32 * groups[0] * rows)?;
         let table: Vec<_> = variants
             .iter()
-            .map(|variant| Variant { limit: variant.limit, weights: variant.weights[scale], padding: 0 })
+            .map(|variant| Variant {
+                limit: variant.limit,
+                weights: variant.weights[scale],
+                padding: 0,
+            })
             .collect();
         let parameters = Parameters {
             variants: planner.constants(&table)?,

@@ -28,7 +28,10 @@ impl Sensitivity {
         const DEFAULT_FINE_WEIGHTS: [u32; 3] = [36453, 36453, 49417];
         const FINE_FRACTION_BITS: [i32; 3] = [21, 21, 23];
 
-        let (distance, height) = (feature.number(&VIEW_DISTANCE), feature.number(&DISPLAY_HEIGHT));
+        let (distance, height) = (
+            feature.number(&VIEW_DISTANCE),
+            feature.number(&DISPLAY_HEIGHT),
+        );
         let view = distance * height;
         ensure!(
             view >= NEAREST_VIEW,
@@ -42,14 +45,17 @@ impl Sensitivity {
             1 => barten(feature),
             _ => blended(distance, height)?[mode - 2],
         };
-        let weights: [_; SCALES] = std::array::from_fn(|scale| [straight[scale], straight[scale], diagonal[scale]]);
+        let weights: [_; SCALES] =
+            std::array::from_fn(|scale| [straight[scale], straight[scale], diagonal[scale]]);
 
         // A weight too large for its field wraps, as it does in libvmaf on x86.
         let to_fixed = |weight: f32, bits: i32| (f64::from(weight) * 2f64.powi(bits)) as i64;
         let mut fixed = weights.map(|bands| bands.map(|weight| to_fixed(weight, 32) as u32));
         fixed[0] = match mode == 0 && view - NEAREST_VIEW < 1e-8 {
             true => DEFAULT_FINE_WEIGHTS,
-            false => std::array::from_fn(|band| (to_fixed(weights[0][band], FINE_FRACTION_BITS[band]) as u16).into()),
+            false => std::array::from_fn(|band| {
+                (to_fixed(weights[0][band], FINE_FRACTION_BITS[band]) as u16).into()
+            }),
         };
         Ok(Self { weights, fixed })
     }
@@ -70,12 +76,18 @@ pub(in crate::metrics) fn watson(feature: &Feature) -> Curve {
     const CURVATURE: f32 = 0.466;
     const PEAK_FREQUENCY: f32 = 0.401;
     const ORIENTATION_GAIN: [f32; 2] = [1.0, 0.534];
-    const BASIS_AMPLITUDE: Curve = [[0.67234, 0.41317, 0.22727, 0.11792], [0.72709, 0.49428, 0.28688, 0.15214]];
+    const BASIS_AMPLITUDE: Curve = [
+        [0.67234, 0.41317, 0.22727, 0.11792],
+        [0.72709, 0.49428, 0.28688, 0.15214],
+    ];
     std::array::from_fn(|band| {
         std::array::from_fn(|scale| {
-            let peak = f64::from(2 << scale) * f64::from(PEAK_FREQUENCY) * f64::from(ORIENTATION_GAIN[band]);
+            let peak = f64::from(2 << scale)
+                * f64::from(PEAK_FREQUENCY)
+                * f64::from(ORIENTATION_GAIN[band]);
             let decades = (peak / f64::from(pixels_per_degree(feature))).log10() as f32;
-            let threshold = f64::from(THRESHOLD) * 10f64.powf((CURVATURE * decades * decades).into());
+            let threshold =
+                f64::from(THRESHOLD) * 10f64.powf((CURVATURE * decades * decades).into());
             1.0 / (2.0 * threshold / f64::from(BASIS_AMPLITUDE[band][scale])) as f32
         })
     })
@@ -85,8 +97,10 @@ pub(in crate::metrics) fn watson(feature: &Feature) -> Curve {
 pub(in crate::metrics) fn barten(feature: &Feature) -> Curve {
     const LUMINANCE: f32 = 100.0;
     /// The fits at the measured luminances on either side.
-    const FITS: [(f32, [f32; 4]); 2] =
-        [(20.0, [0.334278, 3.79542, 1.07327, 6.4635]), (150.0, [0.394533, 2.7755, 1.16577, 7.45665])];
+    const FITS: [(f32, [f32; 4]); 2] = [
+        (20.0, [0.334278, 3.79542, 1.07327, 6.4635]),
+        (150.0, [0.394533, 2.7755, 1.16577, 7.45665]),
+    ];
     const RECEPTORS: [f32; 4] = [30.162, 4.0627, 1.6596, 0.2712];
     /// The eye's optics, as weights and rates of decay.
     const OPTICS: [(f64, f32); 4] = [
@@ -97,12 +111,14 @@ pub(in crate::metrics) fn barten(feature: &Feature) -> Curve {
     ];
 
     let power = |base: f32, exponent: f32| f64::from(base).powf(exponent.into());
-    let [low, high, here] = [FITS[0].0, FITS[1].0, LUMINANCE].map(|luminance| f64::from(luminance).log10() as f32);
+    let [low, high, here] =
+        [FITS[0].0, FITS[1].0, LUMINANCE].map(|luminance| f64::from(luminance).log10() as f32);
     let [corner, fall, rise, peak]: [f32; 4] = std::array::from_fn(|index| {
         FITS[0].1[index] + (FITS[1].1[index] - FITS[0].1[index]) / (high - low) * (here - low)
     });
     let [most, knee, steepness, slope] = RECEPTORS;
-    let receptors = (f64::from(most) * (power(knee / LUMINANCE, steepness) + 1.0).powf((-slope).into())) as f32;
+    let receptors =
+        (f64::from(most) * (power(knee / LUMINANCE, steepness) + 1.0).powf((-slope).into())) as f32;
 
     let unscaled = frequencies(feature).map(|frequency| {
         let high_cut = (1.0 + power(corner * frequency, fall)) as f32;
@@ -113,7 +129,8 @@ pub(in crate::metrics) fn barten(feature: &Feature) -> Curve {
         });
         f64::from(neural * optics * receptors)
     });
-    [CSF_SCALE, CSF_DIAGONAL_SCALE].map(|gain| unscaled.map(|weight| (weight * feature.number(&gain)) as f32))
+    [CSF_SCALE, CSF_DIAGONAL_SCALE]
+        .map(|gain| unscaled.map(|weight| (weight * feature.number(&gain)) as f32))
 }
 
 /// Netflix's blends of the two models: the original fit, then the one for least absolute error.
@@ -124,47 +141,86 @@ fn blended(distance: f64, height: f64) -> Result<[Curve; 2]> {
             720.0,
             5.0,
             [
-                [[0.010144, 0.022561, 0.040309, 0.056720], [0.003463, 0.010282, 0.021839, 0.034641]],
-                [[0.009689, 0.020577, 0.034162, 0.044523], [0.003302, 0.009579, 0.019661, 0.030318]],
+                [
+                    [0.010144, 0.022561, 0.040309, 0.056720],
+                    [0.003463, 0.010282, 0.021839, 0.034641],
+                ],
+                [
+                    [0.009689, 0.020577, 0.034162, 0.044523],
+                    [0.003302, 0.009579, 0.019661, 0.030318],
+                ],
             ],
         ),
         (
             1080.0,
             3.0,
             [
-                [[0.011830, 0.025026, 0.042950, 0.058621], [0.004302, 0.011778, 0.023918, 0.035901]],
-                [[0.011249, 0.022606, 0.035930, 0.045673], [0.004097, 0.010921, 0.021430, 0.031313]],
+                [
+                    [0.011830, 0.025026, 0.042950, 0.058621],
+                    [0.004302, 0.011778, 0.023918, 0.035901],
+                ],
+                [
+                    [0.011249, 0.022606, 0.035930, 0.045673],
+                    [0.004097, 0.010921, 0.021430, 0.031313],
+                ],
             ],
         ),
         (
             1080.0,
             5.0,
             [
-                [[0.004212, 0.014809, 0.029642, 0.047464], [0.000984, 0.005852, 0.014600, 0.027574]],
-                [[0.004052, 0.013939, 0.026298, 0.038833], [0.000927, 0.005544, 0.013415, 0.024515]],
+                [
+                    [0.004212, 0.014809, 0.029642, 0.047464],
+                    [0.000984, 0.005852, 0.014600, 0.027574],
+                ],
+                [
+                    [0.004052, 0.013939, 0.026298, 0.038833],
+                    [0.000927, 0.005544, 0.013415, 0.024515],
+                ],
             ],
         ),
         (
             2160.0,
             3.0,
             [
-                [[0.002260, 0.011830, 0.025026, 0.042950], [0.000479, 0.004302, 0.011778, 0.023918]],
-                [[0.002166, 0.011249, 0.022606, 0.035930], [0.000447, 0.004097, 0.010921, 0.021430]],
+                [
+                    [0.002260, 0.011830, 0.025026, 0.042950],
+                    [0.000479, 0.004302, 0.011778, 0.023918],
+                ],
+                [
+                    [0.002166, 0.011249, 0.022606, 0.035930],
+                    [0.000447, 0.004097, 0.010921, 0.021430],
+                ],
             ],
         ),
         (
             2160.0,
             5.0,
             [
-                [[0.000092, 0.004212, 0.014809, 0.029642], [0.000050, 0.000984, 0.005852, 0.014600]],
-                [[0.000077, 0.004052, 0.013939, 0.026298], [0.000045, 0.000927, 0.005544, 0.013415]],
+                [
+                    [0.000092, 0.004212, 0.014809, 0.029642],
+                    [0.000050, 0.000984, 0.005852, 0.014600],
+                ],
+                [
+                    [0.000077, 0.004052, 0.013939, 0.026298],
+                    [0.000045, 0.000927, 0.005544, 0.013415],
+                ],
             ],
         ),
     ];
     // 2160 lines from 1.5 heights look like 1080 from 3.
-    let view = if (height, distance) == (2160.0, 1.5) { (1080.0, 3.0) } else { (height, distance) };
-    let fit = FITS.iter().find(|(height, distance, _)| (*height, *distance) == view);
+    let view = if (height, distance) == (2160.0, 1.5) {
+        (1080.0, 3.0)
+    } else {
+        (height, distance)
+    };
+    let fit = FITS
+        .iter()
+        .find(|(height, distance, _)| (*height, *distance) == view);
     fit.map(|(.., curves)| *curves).with_context(|| {
-        format!("{} 2 and 3 exist for 720 lines at 5 heights, 1080 at 3 or 5, and 2160 at 1.5, 3 or 5", CSF_MODE.name)
+        format!(
+            "{} 2 and 3 exist for 720 lines at 5 heights, 1080 at 3 or 5, and 2160 at 1.5, 3 or 5",
+            CSF_MODE.name
+        )
     })
 }

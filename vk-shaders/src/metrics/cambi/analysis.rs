@@ -4,8 +4,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::visibility::{self, Step};
 use super::{
-    CAMBI_TOP_K, ENCODE_DEPTH, ENCODE_HEIGHT, ENCODE_WIDTH, FULL_REFERENCE, Feature, OptionSpec, SCALES, SOURCE_HEIGHT,
-    SOURCE_WIDTH, SPEED_UP, TOP_K, WINDOW_SIZE, either,
+    CAMBI_TOP_K, ENCODE_DEPTH, ENCODE_HEIGHT, ENCODE_WIDTH, FULL_REFERENCE, Feature, OptionSpec,
+    SCALES, SOURCE_HEIGHT, SOURCE_WIDTH, SPEED_UP, TOP_K, WINDOW_SIZE, either,
 };
 use crate::frame::Shape;
 
@@ -48,19 +48,31 @@ impl Analysis {
             .unwrap_or(picture);
         let source = given_size(feature, [&SOURCE_WIDTH, &SOURCE_HEIGHT])?;
         if let Some(source) = source {
-            ensure!(feature.flag(&FULL_REFERENCE), "src_width and src_height have no effect without full_ref=true");
+            ensure!(
+                feature.flag(&FULL_REFERENCE),
+                "src_width and src_height have no effect without full_ref=true"
+            );
             check_source(source, encode, shape)?;
         }
-        let size = if side == Side::Distorted { encode } else { source.unwrap_or(picture) };
+        let size = if side == Side::Distorted {
+            encode
+        } else {
+            source.unwrap_or(picture)
+        };
         let starts_halved = is_sped_up(feature, encode)?;
-        let window = feature.number(&WINDOW_SIZE) as u32 * (size[0] + size[1]) / WINDOW_REFERENCE_SIDES;
+        let window =
+            feature.number(&WINDOW_SIZE) as u32 * (size[0] + size[1]) / WINDOW_REFERENCE_SIDES;
         let encode_depth = Some(feature.number(&ENCODE_DEPTH) as u32).filter(|&depth| depth != 0);
         let analysis = Self {
             side,
             size,
             smooths_dither: encode_depth.unwrap_or(shape.depth) < LEVEL_BITS,
             starts_halved,
-            window: if starts_halved { window.div_ceil(2) } else { window } | 1,
+            window: if starts_halved {
+                window.div_ceil(2)
+            } else {
+                window
+            } | 1,
             steps: visibility::steps(feature)?,
             pooled_share: either(feature, &TOP_K, &CAMBI_TOP_K),
         };
@@ -73,7 +85,8 @@ impl Analysis {
     }
 
     pub fn scale_size(&self, scale: usize) -> Size {
-        self.size.map(|side| side.div_ceil(1 << (scale + usize::from(self.starts_halved))))
+        self.size
+            .map(|side| side.div_ceil(1 << (scale + usize::from(self.starts_halved))))
     }
 
     /// Out of the 49 pixels around one, more than this many must be flat for it to count.
@@ -85,7 +98,11 @@ impl Analysis {
     }
 
     fn check_size(&self) -> Result<()> {
-        let Self { size: [width, height], window, .. } = *self;
+        let Self {
+            size: [width, height],
+            window,
+            ..
+        } = *self;
         ensure!(
             width.max(height) >= SMALLEST_LONGER_SIDE,
             "{width}x{height} is too small: the width or the height must be at least {SMALLEST_LONGER_SIDE}"
@@ -97,7 +114,9 @@ impl Analysis {
         );
         // libvmaf would count pixels outside the scale.
         ensure!(
-            self.scale_size(SCALES - 1).iter().all(|&side| side >= self.radius()),
+            self.scale_size(SCALES - 1)
+                .iter()
+                .all(|&side| side >= self.radius()),
             "{width}x{height} is too narrow: half of the {window}-pixel window must fit its coarsest scale; \
              lower window_size"
         );
@@ -108,7 +127,11 @@ impl Analysis {
 fn given_size(feature: &Feature, options: [&OptionSpec; 2]) -> Result<Option<Size>> {
     match options.map(|option| feature.number(option) as u32) {
         [0, 0] => Ok(None),
-        [0, _] | [_, 0] => bail!("give both {} and {}, or neither", options[0].name, options[1].name),
+        [0, _] | [_, 0] => bail!(
+            "give both {} and {}, or neither",
+            options[0].name,
+            options[1].name
+        ),
         size => Ok(Some(size)),
     }
 }
@@ -116,13 +139,16 @@ fn given_size(feature: &Feature, options: [&OptionSpec; 2]) -> Result<Option<Siz
 fn check_source([width, height]: Size, encode: Size, shape: Shape) -> Result<()> {
     let [encode_width, encode_height] = encode;
     ensure!(
-        !(width > encode_width && height < encode_height || width < encode_width && height > encode_height),
+        !(width > encode_width && height < encode_height
+            || width < encode_width && height > encode_height),
         "src_width and src_height give {width}x{height}, which is larger than the encode's \
          {encode_width}x{encode_height} one way and smaller the other"
     );
     // libvmaf copies such a picture whole into a buffer with longer rows, which shears it.
     ensure!(
-        !(shape.depth == LEVEL_BITS && encode == [shape.width, shape.height] && width > shape.width),
+        !(shape.depth == LEVEL_BITS
+            && encode == [shape.width, shape.height]
+            && width > shape.width),
         "src_width may not exceed the width of a 10-bit picture, {}: libvmaf's result is undefined",
         shape.width
     );
@@ -142,7 +168,10 @@ pub(super) fn nearest_positions(available: u32, count: u32) -> Result<Vec<u32>> 
     let spacing = available as f32 / count as f32;
     // libvmaf steps in floats, and their drift decides some of the positions.
     let centres = std::iter::successors(Some(spacing / 2.0 - 0.5), |centre| Some(centre + spacing));
-    let positions: Vec<_> = centres.take(count as usize).map(|centre| (f64::from(centre) + 0.5) as u32).collect();
+    let positions: Vec<_> = centres
+        .take(count as usize)
+        .map(|centre| (f64::from(centre) + 0.5) as u32)
+        .collect();
     ensure!(
         positions.iter().all(|&position| position < available),
         "libvmaf reads outside the picture when it resamples a side of {available} to {count}"

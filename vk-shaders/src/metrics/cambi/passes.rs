@@ -83,12 +83,18 @@ impl Levels {
     }
 
     fn tiles(self, [width, height]: Size) -> [u32; 2] {
-        [self.plane.width.div_ceil(width), self.plane.height.div_ceil(height)]
+        [
+            self.plane.width.div_ceil(width),
+            self.plane.height.div_ceil(height),
+        ]
     }
 }
 
 fn plan_preparation(planner: &mut Planner, analysis: &Analysis) -> Result<Levels> {
-    let (luma, target) = (planner.shape.luma(), Levels::reserve(planner, analysis.size)?);
+    let (luma, target) = (
+        planner.shape.luma(),
+        Levels::reserve(planner, analysis.size)?,
+    );
     let parameters = PrepareParameters {
         source_columns: planner.constants(&nearest_positions(luma.width, target.plane.width)?)?,
         source_rows: planner.constants(&nearest_positions(luma.height, target.plane.height)?)?,
@@ -110,25 +116,52 @@ fn plan_preparation(planner: &mut Planner, analysis: &Analysis) -> Result<Levels
     Ok(target)
 }
 
-fn plan_mode(planner: &mut Planner, analysis: &Analysis, scale: usize, source: Levels) -> Result<Levels> {
+fn plan_mode(
+    planner: &mut Planner,
+    analysis: &Analysis,
+    scale: usize,
+    source: Levels,
+) -> Result<Levels> {
     let target = Levels::reserve(planner, analysis.scale_size(scale))?;
-    let spacing = if scale > 0 || analysis.starts_halved { 2 } else { 1 };
+    let spacing = if scale > 0 || analysis.starts_halved {
+        2
+    } else {
+        1
+    };
     planner.pass(Pass {
         name: format!("cambi-mode-{scale}"),
         stage: 1 + scale,
         scope: Scope::Pair,
         kernel: Kernel::new(planner.device, spirv!("metrics/cambi/mode"), &[])?,
         groups: target.tiles(MODE_TILE),
-        parameters: bytes_of(&ModeParameters { source, target, spacing }).to_vec(),
+        parameters: bytes_of(&ModeParameters {
+            source,
+            target,
+            spacing,
+        })
+        .to_vec(),
     });
     Ok(target)
 }
 
-fn plan_banding(planner: &mut Planner, analysis: &Analysis, scales: &[Levels]) -> Result<Vec<Keys>> {
+fn plan_banding(
+    planner: &mut Planner,
+    analysis: &Analysis,
+    scales: &[Levels],
+) -> Result<Vec<Keys>> {
     let (step_count, radius) = (analysis.steps.len() as u32, analysis.radius());
-    let darkest = analysis.steps.iter().map(|step| step.darkest).fold(i32::MAX, i32::min);
-    let brightest = analysis.steps.iter().map(|step| step.brightest).fold(0, i32::max);
-    let range_levels = (HISTOGRAM_WORDS - (2 * step_count).div_ceil(COUNTS_PER_WORD)) * COUNTS_PER_WORD;
+    let darkest = analysis
+        .steps
+        .iter()
+        .map(|step| step.darkest)
+        .fold(i32::MAX, i32::min);
+    let brightest = analysis
+        .steps
+        .iter()
+        .map(|step| step.brightest)
+        .fold(0, i32::max);
+    let range_levels =
+        (HISTOGRAM_WORDS - (2 * step_count).div_ceil(COUNTS_PER_WORD)) * COUNTS_PER_WORD;
     let range_count = brightest.abs_diff(darkest) / range_levels + 1;
     let steps = planner.constants(&analysis.steps)?;
     let reciprocals = planner.constants(&reciprocals(analysis.window.pow(2))?)?;
@@ -152,7 +185,11 @@ fn plan_banding(planner: &mut Planner, analysis: &Analysis, scales: &[Levels]) -
             name: format!("cambi-banding-{scale}"),
             stage: BANDING_STAGE,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/cambi/banding"), &[step_count, HISTOGRAM_WORDS])?,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/cambi/banding"),
+                &[step_count, HISTOGRAM_WORDS],
+            )?,
             groups: [across * range_count, down],
             parameters: bytes_of(&parameters).to_vec(),
         });
@@ -164,5 +201,7 @@ fn plan_banding(planner: &mut Planner, analysis: &Analysis, scales: &[Levels]) -
 /// libvmaf's table went through nine decimal digits, so one entry in a hundred is not the nearest float.
 fn reciprocals(largest: u32) -> Result<Vec<f32>> {
     let reciprocal = |count| Ok(format!("{:.8e}", 1.0 / f64::from(count)).parse()?);
-    std::iter::once(Ok(0.0)).chain((1..=largest).map(reciprocal)).collect()
+    std::iter::once(Ok(0.0))
+        .chain((1..=largest).map(reciprocal))
+        .collect()
 }

@@ -62,21 +62,45 @@ pub(super) struct Pool {
 
 impl Pool {
     /// Pools the largest `share` of each scale's keys, in passes from `first_stage` on.
-    pub fn plan(planner: &mut Planner, keys: &[Keys], share: f64, first_stage: usize) -> Result<Self> {
+    pub fn plan(
+        planner: &mut Planner,
+        keys: &[Keys],
+        share: f64,
+        first_stage: usize,
+    ) -> Result<Self> {
         let mut readers = 0;
         let scales = std::array::from_fn(|scale| {
             let (keys, first_group) = (keys[scale], readers);
             readers += keys.count.div_ceil(KEYS_PER_GROUP);
-            Scale { keys, pooled_count: ((share * f64::from(keys.count)) as u32).max(1), first_group }
+            Scale {
+                keys,
+                pooled_count: ((share * f64::from(keys.count)) as u32).max(1),
+                first_group,
+            }
         });
         let sums = planner.sums(SCALES * SUMS_PER_SCALE);
 
         let mut passes = Vec::new();
         for digit in 0..DIGITS {
-            passes.push((format!("cambi-count-{digit}"), spirv!("metrics/cambi/count"), readers, digit));
-            passes.push((format!("cambi-narrow-{digit}"), spirv!("metrics/cambi/narrow"), SCALES as u32, digit));
+            passes.push((
+                format!("cambi-count-{digit}"),
+                spirv!("metrics/cambi/count"),
+                readers,
+                digit,
+            ));
+            passes.push((
+                format!("cambi-narrow-{digit}"),
+                spirv!("metrics/cambi/narrow"),
+                SCALES as u32,
+                digit,
+            ));
         }
-        passes.push(("cambi-pool".into(), spirv!("metrics/cambi/pool"), readers, DIGITS));
+        passes.push((
+            "cambi-pool".into(),
+            spirv!("metrics/cambi/pool"),
+            readers,
+            DIGITS,
+        ));
         for (stage, (name, spirv, groups, known_digits)) in (first_stage..).zip(passes) {
             planner.pass(Pass {
                 name,
@@ -84,17 +108,31 @@ impl Pool {
                 scope: Scope::Pair,
                 kernel: Kernel::new(planner.device, spirv, &[])?,
                 groups: [groups, 1],
-                parameters: bytes_of(&Parameters { scales, sums_offset: sums.byte_offset(), known_digits }).to_vec(),
+                parameters: bytes_of(&Parameters {
+                    scales,
+                    sums_offset: sums.byte_offset(),
+                    known_digits,
+                })
+                .to_vec(),
             });
         }
-        Ok(Self { pooled_counts: scales.map(|scale| scale.pooled_count), sums })
+        Ok(Self {
+            pooled_counts: scales.map(|scale| scale.pooled_count),
+            sums,
+        })
     }
 
     /// From the finest scale to the coarsest.
     pub fn means(&self, sums: &[u64]) -> impl Iterator<Item = f64> {
-        self.sums.of(sums).chunks(SUMS_PER_SCALE).zip(self.pooled_counts).map(|(sums, count)| {
-            let (excess, smallest) = sums.split_at(WIDE_SUM_PARTS);
-            (wide_sum(excess) + wide_sum(smallest) * f64::from(count)) / FIXED_POINT_ONE / f64::from(count)
-        })
+        self.sums
+            .of(sums)
+            .chunks(SUMS_PER_SCALE)
+            .zip(self.pooled_counts)
+            .map(|(sums, count)| {
+                let (excess, smallest) = sums.split_at(WIDE_SUM_PARTS);
+                (wide_sum(excess) + wide_sum(smallest) * f64::from(count))
+                    / FIXED_POINT_ONE
+                    / f64::from(count)
+            })
     }
 }

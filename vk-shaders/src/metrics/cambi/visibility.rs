@@ -3,7 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
-use super::{CAMBI_EOTF, EOTF, EOTFS, Feature, LUMINANCE_THRESHOLD, MAX_LOG_CONTRAST, TVI_THRESHOLD, either};
+use super::{
+    CAMBI_EOTF, EOTF, EOTFS, Feature, LUMINANCE_THRESHOLD, MAX_LOG_CONTRAST, TVI_THRESHOLD, either,
+};
 
 const BLACK: i32 = 64;
 const WHITE: i32 = 940;
@@ -25,7 +27,13 @@ struct Display(fn(f64) -> f64);
 
 /// The steps of one level, two levels, and so on.
 pub(super) fn steps(feature: &Feature) -> Result<Vec<Step>> {
-    let display = Display(if EOTFS[either(feature, &CAMBI_EOTF, &EOTF) as usize] == "pq" { pq } else { bt1886 });
+    let display = Display(
+        if EOTFS[either(feature, &CAMBI_EOTF, &EOTF) as usize] == "pq" {
+            pq
+        } else {
+            bt1886
+        },
+    );
     let largest: i32 = 1 << feature.number(&MAX_LOG_CONTRAST) as u32;
     let first_lit = display.first_level_reaching(feature.number(&LUMINANCE_THRESHOLD))?;
     let step = |size: i32| Step {
@@ -52,15 +60,22 @@ impl Display {
 
     /// Zero if black itself is bright enough.
     fn first_level_reaching(&self, luminance: f64) -> Result<i32> {
-        let level = (BLACK..=WHITE).find(|&level| self.luminance(level) >= luminance).with_context(|| {
-            format!("{} is {luminance}, and the display's white is just below that", LUMINANCE_THRESHOLD.name)
-        })?;
+        let level = (BLACK..=WHITE)
+            .find(|&level| self.luminance(level) >= luminance)
+            .with_context(|| {
+                format!(
+                    "{} is {luminance}, and the display's white is just below that",
+                    LUMINANCE_THRESHOLD.name
+                )
+            })?;
         Ok(if level == BLACK { 0 } else { level })
     }
 
     /// The level above which a step of `size` changes the luminance by too small a share.
     fn brightest_showing(&self, size: i32, share: f64) -> i32 {
-        let shows = |level| self.luminance(level + size) - self.luminance(level) > share * self.luminance(level);
+        let shows = |level| {
+            self.luminance(level + size) - self.luminance(level) > share * self.luminance(level)
+        };
         let (mut low, mut high) = (BLACK, WHITE - size - 1);
         if !shows(low) {
             return 0;
@@ -70,7 +85,11 @@ impl Display {
         }
         while high - low > 1 {
             let middle = low + (high - low) / 2;
-            (low, high) = if shows(middle) { (middle, high) } else { (low, middle) };
+            (low, high) = if shows(middle) {
+                (middle, high)
+            } else {
+                (low, middle)
+            };
         }
         low
     }

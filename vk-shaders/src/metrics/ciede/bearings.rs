@@ -12,7 +12,12 @@ pub(super) fn bearings() -> Vec<[[f32; 2]; 2]> {
     let bearing = |index: i32| {
         let (y, x) = (f64::from(index) / f64::from(BEARINGS_PER_HALF_TURN) * PI).sin_cos();
         let direction = [x as f32, y as f32];
-        [direction, wide(f64::from(direction[1]).atan2(direction[0].into()))]
+        [
+            direction,
+            wide(f64::from(direction[1]).atan2(direction[0].into())),
+        ]
     };
-    (-BEARINGS_PER_HALF_TURN..=BEARINGS_PER_HALF_TURN).map(bearing).collect()
+    (-BEARINGS_PER_HALF_TURN..=BEARINGS_PER_HALF_TURN)
+        .map(bearing)
+        .collect()
 }

@@ -31,6 +31,13 @@ impl ChromaLayout {
             true => ([down, right], reach),
             false => ([right, down], [cb.width - 1, cb.height - 1]),
         };
-        Self { offsets: [cb.offset, cr.offset], shift, last, width: cb.width, padded_width, stride: cb.stride }
+        Self {
+            offsets: [cb.offset, cr.offset],
+            shift,
+            last,
+            width: cb.width,
+            padded_width,
+            stride: cb.stride,
+        }
     }
 }

@@ -49,8 +49,13 @@ struct Ciede {
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let shape = planner.shape;
-    let [luma, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else { bail!("{shape} has no chroma") };
-    let constants = [stored_bits(shape.depth), fuses_products(planner.device)?.into()];
+    let [luma, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else {
+        bail!("{shape} has no chroma")
+    };
+    let constants = [
+        stored_bits(shape.depth),
+        fuses_products(planner.device)?.into(),
+    ];
     let difference = planner.sums(LIMBS);
     let parameters = Parameters {
         bearings: planner.constants(&bearings::bearings())?,
@@ -67,7 +72,11 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
         groups: [luma.width.div_ceil(TILE[0]), luma.height.div_ceil(TILE[1])],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });
-    Ok(Box::new(Ciede { feature: features[0].clone(), pixels: shape.pixels() as f64, difference }))
+    Ok(Box::new(Ciede {
+        feature: features[0].clone(),
+        pixels: shape.pixels() as f64,
+        difference,
+    }))
 }
 
 impl Metric for Ciede {

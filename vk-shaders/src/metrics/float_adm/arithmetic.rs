@@ -14,7 +14,10 @@ impl Factor {
     pub fn new(value: f64) -> Self {
         const HEAD_MASK: u32 = !0xfff;
         let head = f32::from_bits((value as f32).to_bits() & HEAD_MASK);
-        Self { head, tail: (value - f64::from(head)) as f32 }
+        Self {
+            head,
+            tail: (value - f64::from(head)) as f32,
+        }
     }
 }
 
@@ -24,7 +27,9 @@ impl Factor {
 /// That estimate depends on no more than 12 bits of x, so this table repeats it for any x.
 pub(super) fn reciprocal_estimates() -> Vec<f32> {
     const STEPS: u16 = 1 << 12;
-    (0..STEPS).map(|step| estimate_reciprocal(1.0 + (f32::from(step) + 0.5) / f32::from(STEPS))).collect()
+    (0..STEPS)
+        .map(|step| estimate_reciprocal(1.0 + (f32::from(step) + 0.5) / f32::from(STEPS)))
+        .collect()
 }
 
 #[cfg(target_feature = "sse2")]

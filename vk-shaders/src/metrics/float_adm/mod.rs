@@ -9,7 +9,8 @@ use anyhow::{Result, ensure};
 use super::adm::geometry::{Geometry, SCALES};
 use super::adm::norms::{Norms, Totals};
 use super::adm::{
-    self, CSF_DIAGONAL_SCALE, CSF_SCALE, DETAIL_WEIGHT, GAIN_LIMIT, MIN_VALUE, NOISE_WEIGHT, SKIP_SCALE0, VIEW_DISTANCE,
+    self, CSF_DIAGONAL_SCALE, CSF_SCALE, DETAIL_WEIGHT, GAIN_LIMIT, MIN_VALUE, NOISE_WEIGHT,
+    SKIP_SCALE0, VIEW_DISTANCE,
 };
 use super::sums::SumRange;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
@@ -22,7 +23,8 @@ const DISPLAY_HEIGHT: OptionSpec = adm::DISPLAY_HEIGHT.suffixed("rdf");
 const BYPASS_MASKING: OptionSpec = OptionSpec::integer("adm_bypass_cm", 0, 0, 1).suffixed("bcm");
 const HARMONIC_MEAN: OptionSpec = OptionSpec::flag("adm_adm3_apply_hm", false).suffixed("aah");
 const POWER: OptionSpec = OptionSpec::number("adm_p_norm", 3.0, 1.0, 20.0).suffixed("apn");
-const SKIP_AIM_SCALE: OptionSpec = OptionSpec::integer("adm_skip_aim_scale", -1, 0, 3).suffixed("sasc");
+const SKIP_AIM_SCALE: OptionSpec =
+    OptionSpec::integer("adm_skip_aim_scale", -1, 0, 3).suffixed("sasc");
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
     name: "float_adm",
@@ -79,8 +81,15 @@ struct FloatAdm {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let debugged = features.iter().filter(|feature| feature.flag(&DEBUG)).count();
-    ensure!(debugged <= 1, "only one set of options can have {}, because its key adm takes no suffix", DEBUG.name);
+    let debugged = features
+        .iter()
+        .filter(|feature| feature.flag(&DEBUG))
+        .count();
+    ensure!(
+        debugged <= 1,
+        "only one set of options can have {}, because its key adm takes no suffix",
+        DEBUG.name
+    );
     let (mut distinct, mut positions) = (Vec::new(), Vec::new());
     for feature in features {
         let weights = sensitivity::weights(feature);
@@ -92,25 +101,40 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
                 masked: !feature.flag(&BYPASS_MASKING),
                 power: feature.number(&POWER) as f32,
             };
-            (scale > 0 || !feature.flag(&SKIP_SCALE0)).then(|| position_or_push(&mut distinct, settings))
+            (scale > 0 || !feature.flag(&SKIP_SCALE0))
+                .then(|| position_or_push(&mut distinct, settings))
         }));
     }
     let scales = Geometry::at_each_scale(planner.shape);
     let sums = passes::plan_scales(planner, &scales, &distinct)?;
-    let instances = features.iter().zip(positions).map(|(feature, positions)| Instance {
-        feature: feature.clone(),
-        sums: positions.map(|position| Some(sums[position?].clone())),
-    });
-    Ok(Box::new(FloatAdm { instances: instances.collect(), scales, shape: planner.shape }))
+    let instances = features
+        .iter()
+        .zip(positions)
+        .map(|(feature, positions)| Instance {
+            feature: feature.clone(),
+            sums: positions.map(|position| Some(sums[position?].clone())),
+        });
+    Ok(Box::new(FloatAdm {
+        instances: instances.collect(),
+        scales,
+        shape: planner.shape,
+    }))
 }
 
 fn norms(feature: &Feature, geometry: &Geometry, sums: &[u64]) -> Norms {
     let root = |value: f32| value.powf(feature.number(&POWER).recip() as f32);
     let noise = root((f64::from(geometry.scored_area()) * feature.number(&NOISE_WEIGHT)) as f32);
     let norm = |kind: usize, floor: f32| {
-        sums[kind..kind + BANDS].iter().map(|&bits| root(f32::from_bits(bits as u32)) + floor).sum()
+        sums[kind..kind + BANDS]
+            .iter()
+            .map(|&bits| root(f32::from_bits(bits as u32)) + floor)
+            .sum()
     };
-    Norms { reference: norm(ENERGY, noise), restored: norm(RESTORED, noise), added: norm(ADDED, 0.0) }
+    Norms {
+        reference: norm(ENERGY, noise),
+        restored: norm(RESTORED, noise),
+        added: norm(ADDED, 0.0),
+    }
 }
 
 impl Metric for FloatAdm {
@@ -121,7 +145,9 @@ impl Metric for FloatAdm {
                 None => Norms::SKIPPED,
             });
             let totals = Totals::new(scales, self.shape);
-            let aim = totals.aim(|scale| scale as f64 != feature.number(&SKIP_AIM_SCALE)).min(1.0);
+            let aim = totals
+                .aim(|scale| scale as f64 != feature.number(&SKIP_AIM_SCALE))
+                .min(1.0);
             let adm3 = match feature.flag(&HARMONIC_MEAN) {
                 true => 2.0 * totals.adm2() * aim / (totals.adm2() + aim),
                 false => totals.blend(feature, aim),

@@ -71,14 +71,26 @@ fn plan_sources(planner: &mut Planner, scales: &[Geometry; SCALES]) -> Result<Ve
     for Geometry { scale, x, y } in &scales[..SCALES - 1] {
         let source = sources[*scale];
         let target = source.reserve_next(planner, [x.size, y.size])?;
-        let (start, end) = ([x.needed.start, y.needed.start], [x.needed.end, y.needed.end]);
+        let (start, end) = (
+            [x.needed.start, y.needed.start],
+            [x.needed.end, y.needed.end],
+        );
         let constants = [GROUP[0], GROUP[1], source.stored_depth];
-        let parameters = ApproximateParameters { source: source.layout, target: target.layout, start, end };
+        let parameters = ApproximateParameters {
+            source: source.layout,
+            target: target.layout,
+            start,
+            end,
+        };
         planner.pass(Pass {
             name: format!("float-adm-approximate{scale}"),
             stage: source.ready,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/approximate"), &constants)?,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/float_adm/approximate"),
+                &constants,
+            )?,
             groups: [0, 1].map(|axis| (end[axis] - start[axis]).div_ceil(GROUP[axis])),
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
@@ -96,7 +108,14 @@ pub(super) fn plan_scales(
     let sources = plan_sources(planner, scales)?;
     let estimates = planner.constants(&reciprocal_estimates())?;
     let mut all_sums = Vec::new();
-    for &Settings { scale, weights, gain_limit, masked, power } in wanted {
+    for &Settings {
+        scale,
+        weights,
+        gain_limit,
+        masked,
+        power,
+    } in wanted
+    {
         let Geometry { x, y, .. } = &scales[scale];
         let rows = y.scored();
         let row_sums_offset = planner.scratch((SUM_COUNT * size_of::<f32>()) as u32 * rows)?;
@@ -110,19 +129,32 @@ pub(super) fn plan_scales(
             power,
             row_sums_offset,
         };
-        let constants = [GROUP[0], GROUP[1], sources[scale].stored_depth, (power == 3.0).into()];
+        let constants = [
+            GROUP[0],
+            GROUP[1],
+            sources[scale].stored_depth,
+            (power == 3.0).into(),
+        ];
         // A strip is long and a scale has few, so all scales run together.
         planner.pass(Pass {
             name: format!("float-adm-scale{scale}"),
             stage: SCALES - 1,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/measure"), &constants)?,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/float_adm/measure"),
+                &constants,
+            )?,
             groups: [rows.div_ceil(STRIP_ROWS), 1],
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
 
         let sums = planner.sums(SUM_COUNT);
-        let parameters = TotalParameters { row_sums_offset, rows, sums_offset: sums.byte_offset() };
+        let parameters = TotalParameters {
+            row_sums_offset,
+            rows,
+            sums_offset: sums.byte_offset(),
+        };
         planner.pass(Pass {
             name: "float-adm-total".into(),
             stage: SCALES,

@@ -5,14 +5,21 @@ use crate::metrics::adm::geometry::SCALES;
 use crate::metrics::adm::sensitivity::{Curve, barten, frequencies, watson};
 use crate::metrics::{Feature, OptionSpec};
 
-pub(super) const CSF_MODE: OptionSpec = OptionSpec::integer("adm_csf_mode", 0, 0, 2).suffixed("csf");
+pub(super) const CSF_MODE: OptionSpec =
+    OptionSpec::integer("adm_csf_mode", 0, 0, 2).suffixed("csf");
 
 /// The option that replaces one point of a [`Curve`], unless it is negative.
 pub(super) const fn given_weight(orientation: usize, scale: usize) -> OptionSpec {
-    const NAMES: [[&str; SCALES]; 2] =
-        [["adm_f1s0", "adm_f1s1", "adm_f1s2", "adm_f1s3"], ["adm_f2s0", "adm_f2s1", "adm_f2s2", "adm_f2s3"]];
-    const SUFFIXES: [[&str; SCALES]; 2] = [["f1s0", "f1s1", "f1s2", "f1s3"], ["f2s0", "f2s1", "f2s2", "f2s3"]];
-    OptionSpec::number(NAMES[orientation][scale], -1.0, -1.0, 10.0).suffixed(SUFFIXES[orientation][scale])
+    const NAMES: [[&str; SCALES]; 2] = [
+        ["adm_f1s0", "adm_f1s1", "adm_f1s2", "adm_f1s3"],
+        ["adm_f2s0", "adm_f2s1", "adm_f2s2", "adm_f2s3"],
+    ];
+    const SUFFIXES: [[&str; SCALES]; 2] = [
+        ["f1s0", "f1s1", "f1s2", "f1s3"],
+        ["f2s0", "f2s1", "f2s2", "f2s3"],
+    ];
+    OptionSpec::number(NAMES[orientation][scale], -1.0, -1.0, 10.0)
+        .suffixed(SUFFIXES[orientation][scale])
 }
 
 /// The weights of the horizontal, vertical and diagonal bands at each scale.
@@ -25,7 +32,11 @@ pub(super) fn weights(feature: &Feature) -> [[f32; BANDS]; SCALES] {
     std::array::from_fn(|scale| {
         [0, 0, 1].map(|orientation| {
             let given = feature.number(&given_weight(orientation, scale));
-            if given >= 0.0 { given as f32 } else { curve[orientation][scale] }
+            if given >= 0.0 {
+                given as f32
+            } else {
+                curve[orientation][scale]
+            }
         })
     })
 }

@@ -28,16 +28,32 @@ struct Ansnr {
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let level = Level::full_size(planner);
-    let energies = Totals::plan(planner, level, "float_ansnr", spirv!("metrics/float_ansnr/energy"), &[], level.ready)?;
-    Ok(Box::new(Ansnr { feature: features[0].clone(), energies, shape: planner.shape }))
+    let energies = Totals::plan(
+        planner,
+        level,
+        "float_ansnr",
+        spirv!("metrics/float_ansnr/energy"),
+        &[],
+        level.ready,
+    )?;
+    Ok(Box::new(Ansnr {
+        feature: features[0].clone(),
+        energies,
+        shape: planner.shape,
+    }))
 }
 
 impl Metric for Ansnr {
     fn score(&self, sums: &Sums, values: &mut Values) {
         let ([signal, noise], depth) = (self.energies.of(sums.pair), self.shape.depth);
         let (peak, ceiling) = (peak(depth) / step(depth), psnr_ceiling(depth));
-        let ratio = if noise == 0.0 { ceiling } else { decibels((signal / noise).into()) };
-        let peak_ratio = decibels(peak * peak * self.shape.pixels() as f64 / f64::from(noise).max(LEAST_NOISE));
+        let ratio = if noise == 0.0 {
+            ceiling
+        } else {
+            decibels((signal / noise).into())
+        };
+        let peak_ratio =
+            decibels(peak * peak * self.shape.pixels() as f64 / f64::from(noise).max(LEAST_NOISE));
         values.put(&self.feature, "float_ansnr", ratio);
         values.put(&self.feature, "float_anpsnr", peak_ratio.min(ceiling));
     }

@@ -16,13 +16,19 @@ use passes::Scales;
 use pyramid::{Pyramid, SCALES};
 use viewer::Viewer;
 
-const KERNEL_SCALE: OptionSpec = OptionSpec::number("vif_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
+const KERNEL_SCALE: OptionSpec =
+    OptionSpec::number("vif_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
 const PRESCALE: OptionSpec = OptionSpec::number("vif_prescale", 1.0, 0.1, 4.0).suffixed("ps");
-const PRESCALE_METHOD: OptionSpec = OptionSpec::choice("vif_prescale_method", &Method::NAMES).suffixed("pm");
-const NEURAL_NOISE: OptionSpec = OptionSpec::number("vif_sigma_nsq", 2.0, 0.0, 5.0).suffixed("snsq");
-const FLOOR1: OptionSpec = OptionSpec::number("vif_scale1_min_val", 0.0, 0.0, 1.0).suffixed("s1miv");
-const FLOOR2: OptionSpec = OptionSpec::number("vif_scale2_min_val", 0.0, 0.0, 1.0).suffixed("s2miv");
-const FLOOR3: OptionSpec = OptionSpec::number("vif_scale3_min_val", 0.0, 0.0, 1.0).suffixed("s3miv");
+const PRESCALE_METHOD: OptionSpec =
+    OptionSpec::choice("vif_prescale_method", &Method::NAMES).suffixed("pm");
+const NEURAL_NOISE: OptionSpec =
+    OptionSpec::number("vif_sigma_nsq", 2.0, 0.0, 5.0).suffixed("snsq");
+const FLOOR1: OptionSpec =
+    OptionSpec::number("vif_scale1_min_val", 0.0, 0.0, 1.0).suffixed("s1miv");
+const FLOOR2: OptionSpec =
+    OptionSpec::number("vif_scale2_min_val", 0.0, 0.0, 1.0).suffixed("s2miv");
+const FLOOR3: OptionSpec =
+    OptionSpec::number("vif_scale3_min_val", 0.0, 0.0, 1.0).suffixed("s3miv");
 const FLOORS: [Option<OptionSpec>; SCALES] = [None, Some(FLOOR1), Some(FLOOR2), Some(FLOOR3)];
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
@@ -64,26 +70,45 @@ struct FloatVif {
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let (mut pyramids, mut wanted, mut instances) = (Vec::new(), Vec::new(), Vec::new());
     for feature in features {
-        let pyramid = position_or_push(&mut pyramids, Pyramid::new(Level::full_size(planner).size(), feature)?);
-        let (viewer, first) = (Viewer::new(feature)?, usize::from(feature.flag(&SKIP_SCALE0)));
+        let pyramid = position_or_push(
+            &mut pyramids,
+            Pyramid::new(Level::full_size(planner).size(), feature)?,
+        );
+        let (viewer, first) = (
+            Viewer::new(feature)?,
+            usize::from(feature.flag(&SKIP_SCALE0)),
+        );
         let scales = std::array::from_fn(|scale| {
             (scale >= first).then(|| position_or_push(&mut wanted, (pyramid, scale, viewer)))
         });
-        instances.push(Instance { feature: feature.clone(), scales });
+        instances.push(Instance {
+            feature: feature.clone(),
+            scales,
+        });
     }
-    let pyramids = pyramids.iter().map(|pyramid| Scales::plan(planner, pyramid)).collect::<Result<Vec<_>>>()?;
-    let measurements =
-        wanted.into_iter().map(|(pyramid, scale, viewer)| pyramids[pyramid].measure(planner, scale, viewer));
-    Ok(Box::new(FloatVif { instances, measurements: measurements.collect::<Result<_>>()? }))
+    let pyramids = pyramids
+        .iter()
+        .map(|pyramid| Scales::plan(planner, pyramid))
+        .collect::<Result<Vec<_>>>()?;
+    let measurements = wanted
+        .into_iter()
+        .map(|(pyramid, scale, viewer)| pyramids[pyramid].measure(planner, scale, viewer));
+    Ok(Box::new(FloatVif {
+        instances,
+        measurements: measurements.collect::<Result<_>>()?,
+    }))
 }
 
 impl Metric for FloatVif {
     fn score(&self, sums: &Sums, values: &mut Values) {
         for Instance { feature, scales } in &self.instances {
-            let scales = scales.map(|position| Some(self.measurements[position?].of(sums.pair).map(f64::from)));
+            let scales = scales
+                .map(|position| Some(self.measurements[position?].of(sums.pair).map(f64::from)));
             for (scale, (information, floor)) in scales.iter().zip(&FLOORS).enumerate() {
                 let ratio = information.map_or(0.0, |[kept, all]| kept / all);
-                let floored = floor.as_ref().map_or(ratio, |floor| ratio.max(feature.number(floor)));
+                let floored = floor
+                    .as_ref()
+                    .map_or(ratio, |floor| ratio.max(feature.number(floor)));
                 values.put(feature, format_args!("vif_scale{scale}"), floored);
             }
             if feature.flag(&DEBUG) {

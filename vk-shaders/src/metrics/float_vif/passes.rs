@@ -30,12 +30,19 @@ struct Window {
 impl Window {
     fn new(planner: &mut Planner, width: u32) -> Result<Self> {
         let weights = gaussian(width, 1.0);
-        let weight = |step: usize, neighbour| step.checked_sub(neighbour).and_then(|tap| weights.get(tap).copied());
+        let weight = |step: usize, neighbour| {
+            step.checked_sub(neighbour)
+                .and_then(|tap| weights.get(tap).copied())
+        };
         let steps: Vec<[f32; NEIGHBOURS]> = (0..weights.len() + NEIGHBOURS - 1)
             .map(|step| std::array::from_fn(|neighbour| weight(step, neighbour).unwrap_or(0.0)))
             .collect();
         let tile_outputs = (COLUMNS + 1 - width) / BAND_ROWS * BAND_ROWS;
-        Ok(Self { steps: planner.constants(&steps)?, radius: width / 2, tile_outputs })
+        Ok(Self {
+            steps: planner.constants(&steps)?,
+            radius: width / 2,
+            tile_outputs,
+        })
     }
 }
 
@@ -66,14 +73,22 @@ impl Scales {
         let stage = self.0[SCALES - 1].0.ready;
         let settings = [bytes_of(&window), bytes_of(&viewer)].concat();
         let name = format!("float_vif-scale{scale}");
-        Totals::plan(planner, level, &name, spirv!("metrics/float_vif/statistics"), &settings, stage)
+        Totals::plan(
+            planner,
+            level,
+            &name,
+            spirv!("metrics/float_vif/statistics"),
+            &settings,
+            stage,
+        )
     }
 }
 
 fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]) -> Result<Level> {
     let target = source.reserve_next(planner, size)?;
     let mut table = |axis: usize| {
-        let taps = (0..size[axis]).flat_map(|position| method.taps(position, source.size()[axis], size[axis]));
+        let taps = (0..size[axis])
+            .flat_map(|position| method.taps(position, source.size()[axis], size[axis]));
         planner.constants(&Vec::from_iter(taps))
     };
     let tables = [table(0)?, table(1)?];
@@ -82,9 +97,18 @@ fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]
         name: "float_vif-prescale".into(),
         stage: source.ready,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/float_vif/prescale"), &[source.stored_depth, COLUMNS])?,
+        kernel: Kernel::new(
+            planner.device,
+            spirv!("metrics/float_vif/prescale"),
+            &[source.stored_depth, COLUMNS],
+        )?,
         groups: [size[0].div_ceil(COLUMNS), size[1]],
-        parameters: [bytes_of(&tables), bytes_of(&[source.layout, target.layout]), bytes_of(&kind)].concat(),
+        parameters: [
+            bytes_of(&tables),
+            bytes_of(&[source.layout, target.layout]),
+            bytes_of(&kind),
+        ]
+        .concat(),
     });
     Ok(target)
 }
@@ -92,12 +116,19 @@ fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]
 fn halve(planner: &mut Planner, name: String, source: Level, window: Window) -> Result<Level> {
     let size @ [width, height] = source.size().map(|side| side / 2);
     let target = source.reserve_next(planner, size)?;
-    let window = Window { tile_outputs: window.tile_outputs / 2, ..window };
+    let window = Window {
+        tile_outputs: window.tile_outputs / 2,
+        ..window
+    };
     planner.pass(Pass {
         name,
         stage: source.ready,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/float_vif/halve"), &[source.stored_depth, COLUMNS])?,
+        kernel: Kernel::new(
+            planner.device,
+            spirv!("metrics/float_vif/halve"),
+            &[source.stored_depth, COLUMNS],
+        )?,
         groups: [width.div_ceil(window.tile_outputs), height],
         parameters: [bytes_of(&window), bytes_of(&[source.layout, target.layout])].concat(),
     });

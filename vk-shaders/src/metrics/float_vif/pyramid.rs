@@ -23,25 +23,39 @@ pub(super) struct Pyramid {
 
 impl Pyramid {
     pub fn new(source: [u32; 2], feature: &Feature) -> Result<Self> {
-        let (kernel_scale, prescale) = (kernel_scale(feature, &KERNEL_SCALE)?, feature.number(&PRESCALE));
+        let (kernel_scale, prescale) = (
+            kernel_scale(feature, &KERNEL_SCALE)?,
+            feature.number(&PRESCALE),
+        );
         let filter_widths = FILTER_WIDTHS.map(|width| filter_width(width, kernel_scale));
         let method = Method::ALL[feature.number(&PRESCALE_METHOD) as usize];
         let scaled @ [width, height] = scaled_size(source, prescale);
 
         // At every scale, one reflection must bring the filter back into the picture.
-        let least = (0..SCALES).map(|scale| filter_widths[scale].div_ceil(2) << scale).fold(0, u32::max);
+        let least = (0..SCALES)
+            .map(|scale| filter_widths[scale].div_ceil(2) << scale)
+            .fold(0, u32::max);
         let most = Shape::LARGEST_SIDE;
-        let size = format!("the picture is {width}x{height} at {}={prescale}", PRESCALE.name);
+        let size = format!(
+            "the picture is {width}x{height} at {}={prescale}",
+            PRESCALE.name
+        );
         ensure!(
             width.min(height) >= least,
             "{size}, and {}={kernel_scale} needs at least {least}x{least}",
             KERNEL_SCALE.name
         );
-        ensure!(width.max(height) <= most, "{size}, and neither side may exceed {most}");
+        ensure!(
+            width.max(height) <= most,
+            "{size}, and neither side may exceed {most}"
+        );
         ensure!(
             method != Method::Bilinear || width <= WIDEST_BILINEAR,
             "{size}, and libvmaf's bilinear method stops at a width of {WIDEST_BILINEAR}"
         );
-        Ok(Self { prescale: (scaled != source).then_some((method, scaled)), filter_widths })
+        Ok(Self {
+            prescale: (scaled != source).then_some((method, scaled)),
+            filter_widths,
+        })
     }
 }

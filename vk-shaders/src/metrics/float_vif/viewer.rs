@@ -35,7 +35,11 @@ impl Viewer {
         let [high, low] = wide(noise);
         Ok(Self {
             noise: [high, low],
-            flat_below: if low > 0.0 { f32::from_bits(high.to_bits() + 1) } else { high },
+            flat_below: if low > 0.0 {
+                f32::from_bits(high.to_bits() + 1)
+            } else {
+                high
+            },
             flat_penalty: (f64::from(high * high) / PEAK_SQUARED) as f32,
             gain_limit: feature.number(&GAIN_LIMIT) as f32,
         })

@@ -9,8 +9,14 @@ use crate::gpu::{Kernel, spirv};
 
 const KEY: &str = "ssim";
 
-pub(super) static EXTRACTOR: Extractor =
-    Extractor { name: KEY, options: &[], smallest_side: 1, model_inputs: &[(KEY, KEY)], needs_chroma: |_| false, plan };
+pub(super) static EXTRACTOR: Extractor = Extractor {
+    name: KEY,
+    options: &[],
+    smallest_side: 1,
+    model_inputs: &[(KEY, KEY)],
+    needs_chroma: |_| false,
+    plan,
+};
 
 /// Beyond this, libvmaf's weighted squares overflow 32 bits, and so would the kernel's.
 const GREATEST_DEPTH: u32 = 12;
@@ -27,23 +33,42 @@ struct Ssim {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (luma, depth, sums) = (planner.shape.luma(), planner.shape.depth, planner.sums(1 + WIDE_SUM_PARTS));
-    ensure!(depth <= GREATEST_DEPTH, "it takes at most {GREATEST_DEPTH} bits, not {depth}; float_ssim takes any depth");
+    let (luma, depth, sums) = (
+        planner.shape.luma(),
+        planner.shape.depth,
+        planner.sums(1 + WIDE_SUM_PARTS),
+    );
+    ensure!(
+        depth <= GREATEST_DEPTH,
+        "it takes at most {GREATEST_DEPTH} bits, not {depth}; float_ssim takes any depth"
+    );
     let constants = [INVOCATIONS, depth, TILE[1], LOSS_BITS];
     planner.pass(Pass {
         name: "integer-ssim".into(),
         stage: 0,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/integer_ssim/windows"), &constants)?,
+        kernel: Kernel::new(
+            planner.device,
+            spirv!("metrics/integer_ssim/windows"),
+            &constants,
+        )?,
         groups: [luma.width.div_ceil(TILE[0]), luma.height.div_ceil(TILE[1])],
-        parameters: bytemuck::bytes_of(&[luma.width, luma.height, luma.stride, sums.byte_offset()]).to_vec(),
+        parameters: bytemuck::bytes_of(&[luma.width, luma.height, luma.stride, sums.byte_offset()])
+            .to_vec(),
     });
-    Ok(Box::new(Ssim { feature: features[0].clone(), sums }))
+    Ok(Box::new(Ssim {
+        feature: features[0].clone(),
+        sums,
+    }))
 }
 
 impl Metric for Ssim {
     fn score(&self, sums: &Sums, values: &mut Values) {
         let sums = self.sums.of(sums.pair);
-        values.put(&self.feature, KEY, 1.0 - wide_sum(&sums[1..]) / f64::from(1 << LOSS_BITS) / sums[0] as f64);
+        values.put(
+            &self.feature,
+            KEY,
+            1.0 - wide_sum(&sums[1..]) / f64::from(1 << LOSS_BITS) / sums[0] as f64,
+        );
     }
 }

@@ -5,7 +5,9 @@ use anyhow::{Result, ensure};
 use super::float_passes::{Filter, MeanDifference, Measurement};
 use super::{BLEND_FACTOR, BLEND_OFFSET, Changes, FORCE_ZERO, FPS_WEIGHT, MAX_VALUE, capped};
 use crate::frame::{Chroma, Shape};
-use crate::metrics::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
+use crate::metrics::{
+    Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push,
+};
 
 const ADD_HALVED: OptionSpec = OptionSpec::flag("motion_add_scale1", false).suffixed("mdc");
 const ADD_CHROMA: OptionSpec = OptionSpec::flag("motion_add_uv", false).suffixed("mau");
@@ -55,15 +57,37 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     for feature in features {
         check_shape(feature, planner.shape)?;
         let filter = Filter::of_size(feature.number(&FILTER_SIZE) as u32);
-        let scales: &[bool] = if feature.flag(&ADD_HALVED) { &[false, true] } else { &[false] };
+        let scales: &[bool] = if feature.flag(&ADD_HALVED) {
+            &[false, true]
+        } else {
+            &[false]
+        };
         let planes = (0..if feature.needs_chroma() { 3 } else { 1 }).map(|component| {
-            let position = |&halved| position_or_push(&mut measurements, Measurement { component, filter, halved });
+            let position = |&halved| {
+                position_or_push(
+                    &mut measurements,
+                    Measurement {
+                        component,
+                        filter,
+                        halved,
+                    },
+                )
+            };
             scales.iter().map(position).collect()
         });
-        instances.push(Instance { feature: feature.clone(), planes: planes.collect() });
+        instances.push(Instance {
+            feature: feature.clone(),
+            planes: planes.collect(),
+        });
     }
-    let differences = measurements.iter().map(|measurement| measurement.plan(planner)).collect::<Result<_>>()?;
-    Ok(Box::new(FloatMotion { instances, differences }))
+    let differences = measurements
+        .iter()
+        .map(|measurement| measurement.plan(planner))
+        .collect::<Result<_>>()?;
+    Ok(Box::new(FloatMotion {
+        instances,
+        differences,
+    }))
 }
 
 fn check_shape(feature: &Feature, shape: Shape) -> Result<()> {
@@ -73,9 +97,14 @@ fn check_shape(feature: &Feature, shape: Shape) -> Result<()> {
         "{shape} is too wide for motion_add_scale1, which takes at most {WIDEST_HALVED} columns"
     );
     if feature.flag(&ADD_CHROMA) {
-        ensure!(shape.chroma != Chroma::None, "motion_add_uv needs chroma, and these pictures have none");
         ensure!(
-            shape.planes().all(|plane| plane.width.min(plane.height) >= SMALLEST_SIDE),
+            shape.chroma != Chroma::None,
+            "motion_add_uv needs chroma, and these pictures have none"
+        );
+        ensure!(
+            shape
+                .planes()
+                .all(|plane| plane.width.min(plane.height) >= SMALLEST_SIDE),
             "{shape} is too small for motion_add_uv, which needs chroma of at least {SMALLEST_SIDE}x{SMALLEST_SIDE}"
         );
         ensure!(
@@ -89,7 +118,12 @@ fn check_shape(feature: &Feature, shape: Shape) -> Result<()> {
 impl FloatMotion {
     /// libvmaf adds the scales as floats and the planes as doubles.
     fn mean_difference(&self, instance: &Instance, sums: &[u64]) -> f64 {
-        let plane = |scales: &Vec<usize>| scales.iter().map(|&scale| self.differences[scale].of(sums)).sum::<f32>();
+        let plane = |scales: &Vec<usize>| {
+            scales
+                .iter()
+                .map(|&scale| self.differences[scale].of(sums))
+                .sum::<f32>()
+        };
         instance.planes.iter().map(plane).map(f64::from).sum()
     }
 }
@@ -100,11 +134,23 @@ impl Metric for FloatMotion {
         for instance in &self.instances {
             let feature = &instance.feature;
             // Unlike the integer feature, this one blends changes that it has not capped.
-            let measured =
-                |index| Some(self.mean_difference(instance, (sums.reference)(index)?) * feature.number(&FPS_WEIGHT));
-            let changes = Changes { feature, frames_back: 1, measured: &measured };
+            let measured = |index| {
+                Some(
+                    self.mean_difference(instance, (sums.reference)(index)?)
+                        * feature.number(&FPS_WEIGHT),
+                )
+            };
+            let changes = Changes {
+                feature,
+                frames_back: 1,
+                measured: &measured,
+            };
             if feature.flag(&DEBUG) {
-                values.put(feature, "motion", capped(feature, changes.at(index).unwrap_or(0.0)));
+                values.put(
+                    feature,
+                    "motion",
+                    capped(feature, changes.at(index).unwrap_or(0.0)),
+                );
             }
             values.put(feature, "motion2", capped(feature, changes.motion2(index)));
             values.put(feature, "motion3", changes.blended(index));

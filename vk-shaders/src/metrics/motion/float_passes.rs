@@ -30,7 +30,11 @@ impl Filter {
             _ => [0.054488685, 0.244201342, 0.402619947],
         }
         .map(|tap: f64| tap as f32);
-        Self { outer, inner, centre }
+        Self {
+            outer,
+            inner,
+            centre,
+        }
     }
 }
 
@@ -74,10 +78,16 @@ fn halved_positions(side: u32) -> impl Iterator<Item = f32> {
 
 impl Measurement {
     pub fn plan(self, planner: &mut Planner) -> Result<MeanDifference> {
-        let plane = planner.shape.planes().nth(self.component).expect("the shape has been checked for chroma");
+        let plane = planner
+            .shape
+            .planes()
+            .nth(self.component)
+            .expect("the shape has been checked for chroma");
         let sides = [plane.width, plane.height];
         let (name, spirv, size, positions) = if self.halved {
-            let positions = planner.constants(&Vec::from_iter(sides.into_iter().flat_map(halved_positions)))?;
+            let positions = planner.constants(&Vec::from_iter(
+                sides.into_iter().flat_map(halved_positions),
+            ))?;
             (
                 "float-motion-halved",
                 spirv!("metrics/motion/float_halved"),
@@ -85,19 +95,35 @@ impl Measurement {
                 positions,
             )
         } else {
-            ("float-motion", spirv!("metrics/motion/float_full"), sides, 0)
+            (
+                "float-motion",
+                spirv!("metrics/motion/float_full"),
+                sides,
+                0,
+            )
         };
         let [columns, rows] = size;
         let rows_offset = planner.reference_scratch(rows * size_of::<f32>() as u32)?;
         let total = planner.sums(1);
         let (plane_offset, filter) = (plane.offset, self.filter);
-        let parameters = RowParameters { positions, plane: plane.into(), plane_offset, size, filter, rows_offset };
+        let parameters = RowParameters {
+            positions,
+            plane: plane.into(),
+            plane_offset,
+            size,
+            filter,
+            rows_offset,
+        };
         planner.look_back(1);
         planner.pass(Pass {
             name: name.into(),
             stage: 0,
             scope: Scope::Reference,
-            kernel: Kernel::new(planner.device, spirv, &[INVOCATIONS, planner.shape.depth, BAND_ROWS])?,
+            kernel: Kernel::new(
+                planner.device,
+                spirv,
+                &[INVOCATIONS, planner.shape.depth, BAND_ROWS],
+            )?,
             groups: [rows.div_ceil(BAND_ROWS), 1],
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
@@ -105,10 +131,17 @@ impl Measurement {
             name: "float-motion-total".into(),
             stage: 1,
             scope: Scope::Reference,
-            kernel: Kernel::new(planner.device, spirv!("metrics/motion/float_total"), &[INVOCATIONS])?,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/motion/float_total"),
+                &[INVOCATIONS],
+            )?,
             groups: [1, 1],
             parameters: bytemuck::bytes_of(&[rows, rows_offset, total.byte_offset()]).to_vec(),
         });
-        Ok(MeanDifference { total, samples: (columns * rows) as f32 })
+        Ok(MeanDifference {
+            total,
+            samples: (columns * rows) as f32,
+        })
     }
 }

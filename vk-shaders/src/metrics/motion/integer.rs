@@ -8,7 +8,8 @@ use crate::metrics::planner::Pass;
 use crate::metrics::sums::SumRange;
 use crate::metrics::{Extractor, Feature, Metric, OptionSpec, Planner, Scope, Sums, Values};
 
-const FIVE_FRAMES: OptionSpec = OptionSpec::flag("motion_five_frame_window", false).suffixed("mffw");
+const FIVE_FRAMES: OptionSpec =
+    OptionSpec::flag("motion_five_frame_window", false).suffixed("mffw");
 const MOVING_AVERAGE: OptionSpec = OptionSpec::flag("motion_moving_average", false).suffixed("mma");
 const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
 
@@ -17,7 +18,16 @@ const SAD_KEY: &str = "VMAF_integer_feature_motion_sad_score";
 
 pub(in crate::metrics) static EXTRACTOR: Extractor = Extractor {
     name: "motion",
-    options: &[FORCE_ZERO, BLEND_FACTOR, BLEND_OFFSET, FPS_WEIGHT, MAX_VALUE, FIVE_FRAMES, MOVING_AVERAGE, DEBUG],
+    options: &[
+        FORCE_ZERO,
+        BLEND_FACTOR,
+        BLEND_OFFSET,
+        FPS_WEIGHT,
+        MAX_VALUE,
+        FIVE_FRAMES,
+        MOVING_AVERAGE,
+        DEBUG,
+    ],
     smallest_side: 3,
     model_inputs: &[
         (SAD_KEY, SAD_KEY),
@@ -48,7 +58,10 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let mut instances: Vec<Instance> = Vec::new();
     for feature in features {
         let frames_back = if feature.flag(&FIVE_FRAMES) { 2 } else { 1 };
-        let difference = match instances.iter().find(|other| other.frames_back == frames_back) {
+        let difference = match instances
+            .iter()
+            .find(|other| other.frames_back == frames_back)
+        {
             Some(other) => other.difference.clone(),
             None => plan_difference(planner, frames_back as u32)?,
         };
@@ -71,9 +84,18 @@ fn plan_difference(planner: &mut Planner, frames_back: u32) -> Result<SumRange> 
         stage: 0,
         scope: Scope::Reference,
         kernel: Kernel::new(planner.device, spirv!("metrics/motion/motion"), &constants)?,
-        groups: [luma.width.div_ceil(GROUP[0] * STRIP[0]), luma.height.div_ceil(GROUP[1] * STRIP[1])],
-        parameters: bytemuck::bytes_of(&[luma.width, luma.height, luma.stride, frames_back, sum.byte_offset()])
-            .to_vec(),
+        groups: [
+            luma.width.div_ceil(GROUP[0] * STRIP[0]),
+            luma.height.div_ceil(GROUP[1] * STRIP[1]),
+        ],
+        parameters: bytemuck::bytes_of(&[
+            luma.width,
+            luma.height,
+            luma.stride,
+            frames_back,
+            sum.byte_offset(),
+        ])
+        .to_vec(),
     });
     Ok(sum)
 }
@@ -97,9 +119,14 @@ impl Metric for Motion {
     fn score(&self, sums: &Sums, values: &mut Values) {
         let index = sums.reference_index;
         for instance in &self.0 {
-            let (feature, measured) =
-                (&instance.feature, |index| Some(instance.weighted_change((sums.reference)(index)?)));
-            let changes = Changes { feature, frames_back: instance.frames_back, measured: &measured };
+            let (feature, measured) = (&instance.feature, |index| {
+                Some(instance.weighted_change((sums.reference)(index)?))
+            });
+            let changes = Changes {
+                feature,
+                frames_back: instance.frames_back,
+                measured: &measured,
+            };
             let change = changes.at(index).unwrap_or(0.0);
             values.put(feature, SAD_KEY, change);
             if feature.flag(&DEBUG) {
@@ -111,6 +138,9 @@ impl Metric for Motion {
     }
 
     fn last_reference_needed(&self, index: u64) -> u64 {
-        self.0.iter().map(|instance| instance.frames_back).fold(index + 1, u64::max)
+        self.0
+            .iter()
+            .map(|instance| instance.frames_back)
+            .fold(index + 1, u64::max)
     }
 }

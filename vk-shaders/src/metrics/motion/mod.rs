@@ -10,10 +10,14 @@ pub(super) use integer::EXTRACTOR as INTEGER;
 use super::{Feature, OptionSpec};
 
 const FORCE_ZERO: OptionSpec = OptionSpec::flag("motion_force_zero", false).suffixed("force_0");
-const BLEND_FACTOR: OptionSpec = OptionSpec::number("motion_blend_factor", 1.0, 0.0, 1.0).suffixed("mbf");
-const BLEND_OFFSET: OptionSpec = OptionSpec::number("motion_blend_offset", 40.0, 0.0, 1000.0).suffixed("mbo");
-const FPS_WEIGHT: OptionSpec = OptionSpec::number("motion_fps_weight", 1.0, 0.0, 5.0).suffixed("mfw");
-const MAX_VALUE: OptionSpec = OptionSpec::number("motion_max_val", 10000.0, 0.0, 10000.0).suffixed("mmxv");
+const BLEND_FACTOR: OptionSpec =
+    OptionSpec::number("motion_blend_factor", 1.0, 0.0, 1.0).suffixed("mbf");
+const BLEND_OFFSET: OptionSpec =
+    OptionSpec::number("motion_blend_offset", 40.0, 0.0, 1000.0).suffixed("mbo");
+const FPS_WEIGHT: OptionSpec =
+    OptionSpec::number("motion_fps_weight", 1.0, 0.0, 5.0).suffixed("mfw");
+const MAX_VALUE: OptionSpec =
+    OptionSpec::number("motion_max_val", 10000.0, 0.0, 10000.0).suffixed("mmxv");
 
 fn capped(feature: &Feature, motion: f64) -> f64 {
     motion.min(feature.number(&MAX_VALUE))
@@ -39,8 +43,12 @@ impl Changes<'_> {
         if index < self.frames_back {
             return 0.0;
         }
-        let before = Some(index + 1 - self.frames_back).filter(|&before| before >= self.frames_back);
-        match (before.and_then(|before| self.at(before)), self.at(index + 1)) {
+        let before =
+            Some(index + 1 - self.frames_back).filter(|&before| before >= self.frames_back);
+        match (
+            before.and_then(|before| self.at(before)),
+            self.at(index + 1),
+        ) {
             (_, None) => self.at(index).unwrap_or(0.0),
             (None, Some(after)) => after,
             (Some(before), Some(after)) => before.min(after),
@@ -54,6 +62,9 @@ impl Changes<'_> {
             false => self.motion2(index),
         };
         let factor = self.feature.number(&BLEND_FACTOR);
-        capped(self.feature, motion * factor + (1.0 - factor) * motion.min(self.feature.number(&BLEND_OFFSET)))
+        capped(
+            self.feature,
+            motion * factor + (1.0 - factor) * motion.min(self.feature.number(&BLEND_OFFSET)),
+        )
     }
 }

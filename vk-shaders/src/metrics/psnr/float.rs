@@ -8,8 +8,14 @@ use crate::metrics::{Extractor, Feature, Metric, Planner, Sums, Values};
 
 const KEY: &str = "float_psnr";
 
-pub(in crate::metrics) static EXTRACTOR: Extractor =
-    Extractor { name: KEY, options: &[], smallest_side: 1, model_inputs: &[(KEY, KEY)], needs_chroma: |_| false, plan };
+pub(in crate::metrics) static EXTRACTOR: Extractor = Extractor {
+    name: KEY,
+    options: &[],
+    smallest_side: 1,
+    model_inputs: &[(KEY, KEY)],
+    needs_chroma: |_| false,
+    plan,
+};
 
 struct FloatPsnr {
     feature: Feature,

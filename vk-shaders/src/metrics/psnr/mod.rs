@@ -23,9 +23,19 @@ const MIN_SSE: OptionSpec = OptionSpec::number("min_sse", 0.0, 0.0, f64::MAX);
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
     name: "psnr",
-    options: &[ENABLE_CHROMA, ENABLE_MSE, ENABLE_APSNR, REDUCED_PEAK, MIN_SSE],
+    options: &[
+        ENABLE_CHROMA,
+        ENABLE_MSE,
+        ENABLE_APSNR,
+        REDUCED_PEAK,
+        MIN_SSE,
+    ],
     smallest_side: 2,
-    model_inputs: &[("psnr_y", "psnr_y"), ("psnr_cb", "psnr_cb"), ("psnr_cr", "psnr_cr")],
+    model_inputs: &[
+        ("psnr_y", "psnr_y"),
+        ("psnr_cb", "psnr_cb"),
+        ("psnr_cr", "psnr_cr"),
+    ],
     needs_chroma: |feature| feature.flag(&ENABLE_CHROMA),
     plan,
 };
@@ -43,9 +53,25 @@ struct Plane {
 }
 
 impl Plane {
-    fn plan(planner: &mut Planner, name: &'static str, plane: StorePlane, ceiling: f64) -> Result<Self> {
-        let error = run::plan_run(planner, format!("psnr-{name}"), spirv!("metrics/psnr/psnr"), plane, WIDE_SUM_PARTS)?;
-        Ok(Self { name, samples: f64::from(plane.width * plane.height), ceiling, error })
+    fn plan(
+        planner: &mut Planner,
+        name: &'static str,
+        plane: StorePlane,
+        ceiling: f64,
+    ) -> Result<Self> {
+        let error = run::plan_run(
+            planner,
+            format!("psnr-{name}"),
+            spirv!("metrics/psnr/psnr"),
+            plane,
+            WIDE_SUM_PARTS,
+        )?;
+        Ok(Self {
+            name,
+            samples: f64::from(plane.width * plane.height),
+            ceiling,
+            error,
+        })
     }
 
     fn mse(&self, sums: &Sums) -> f64 {
@@ -67,18 +93,30 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     // No option changes the keys, so all requests have been joined into one.
     let feature = features[0].clone();
     let depth = planner.shape.depth;
-    let peak_squared = if feature.flag(&REDUCED_PEAK) { peak(u8::BITS) * step(depth) } else { peak(depth) }.powi(2);
+    let peak_squared = if feature.flag(&REDUCED_PEAK) {
+        peak(u8::BITS) * step(depth)
+    } else {
+        peak(depth)
+    }
+    .powi(2);
     let min_sse = feature.number(&MIN_SSE);
     let names = &PLANE_NAMES[..if feature.needs_chroma() { 3 } else { 1 }];
 
     let mut planes = Vec::new();
     for (plane, &name) in planner.shape.planes().zip(names) {
         let samples = f64::from(plane.width * plane.height);
-        let ceiling =
-            if min_sse == 0.0 { psnr_ceiling(depth) } else { decibels(peak_squared / (min_sse / samples)).ceil() };
+        let ceiling = if min_sse == 0.0 {
+            psnr_ceiling(depth)
+        } else {
+            decibels(peak_squared / (min_sse / samples)).ceil()
+        };
         planes.push(Plane::plan(planner, name, plane, ceiling)?);
     }
-    Ok(Box::new(Psnr { feature, peak_squared, planes }))
+    Ok(Box::new(Psnr {
+        feature,
+        peak_squared,
+        planes,
+    }))
 }
 
 /// The PSNR of a whole run's sums of squares. Its ceiling is the ratio for a total error of half a step.
@@ -89,7 +127,11 @@ pub fn apsnr(signal: f64, noise: f64) -> f64 {
 impl Metric for Psnr {
     fn score(&self, sums: &Sums, values: &mut Values) {
         for plane @ Plane { name, .. } in &self.planes {
-            values.put(&self.feature, format_args!("psnr_{name}"), plane.psnr(sums, self.peak_squared));
+            values.put(
+                &self.feature,
+                format_args!("psnr_{name}"),
+                plane.psnr(sums, self.peak_squared),
+            );
             if self.feature.flag(&ENABLE_MSE) {
                 values.put(&self.feature, format_args!("mse_{name}"), plane.mse(sums));
             }
@@ -97,12 +139,24 @@ impl Metric for Psnr {
     }
 
     fn aggregate(&self, totals: &[u128], pairs: u64, values: &mut Values) {
-        for plane in self.planes.iter().filter(|_| self.feature.flag(&ENABLE_APSNR)) {
+        for plane in self
+            .planes
+            .iter()
+            .filter(|_| self.feature.flag(&ENABLE_APSNR))
+        {
             let signal = self.peak_squared * plane.samples * pairs as f64;
             let noise = wide_sum(plane.error.of(totals));
             // The two sums let the chunks of a title be merged.
-            for (suffix, value) in [("", apsnr(signal, noise)), ("-signal", signal), ("-noise", noise)] {
-                values.put(&self.feature, format_args!("apsnr_{}{suffix}", plane.name), value);
+            for (suffix, value) in [
+                ("", apsnr(signal, noise)),
+                ("-signal", signal),
+                ("-noise", noise),
+            ] {
+                values.put(
+                    &self.feature,
+                    format_args!("apsnr_{}{suffix}", plane.name),
+                    value,
+                );
             }
         }
     }

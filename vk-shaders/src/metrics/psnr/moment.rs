@@ -33,7 +33,13 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let (shape, sum_count) = (planner.shape, PICTURE_NAMES.len() * SUMS_PER_PICTURE);
     Ok(Box::new(Moments {
         feature: features[0].clone(),
-        sums: plan_run(planner, "float-moment".into(), spirv!("metrics/psnr/moment"), shape.luma(), sum_count)?,
+        sums: plan_run(
+            planner,
+            "float-moment".into(),
+            spirv!("metrics/psnr/moment"),
+            shape.luma(),
+            sum_count,
+        )?,
         pixels: shape.pixels() as f64,
         step: step(shape.depth),
     }))
@@ -41,10 +47,24 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
 
 impl Metric for Moments {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        for (name, sums) in PICTURE_NAMES.iter().zip(self.sums.of(sums.pair).chunks(SUMS_PER_PICTURE)) {
-            let (first, second) = (sums[0] as f64 / self.step, wide_sum(&sums[1..]) / (self.step * self.step));
-            values.put(&self.feature, format_args!("float_moment_{name}1st"), first / self.pixels);
-            values.put(&self.feature, format_args!("float_moment_{name}2nd"), second / self.pixels);
+        for (name, sums) in PICTURE_NAMES
+            .iter()
+            .zip(self.sums.of(sums.pair).chunks(SUMS_PER_PICTURE))
+        {
+            let (first, second) = (
+                sums[0] as f64 / self.step,
+                wide_sum(&sums[1..]) / (self.step * self.step),
+            );
+            values.put(
+                &self.feature,
+                format_args!("float_moment_{name}1st"),
+                first / self.pixels,
+            );
+            values.put(
+                &self.feature,
+                format_args!("float_moment_{name}2nd"),
+                second / self.pixels,
+            );
         }
     }
 }

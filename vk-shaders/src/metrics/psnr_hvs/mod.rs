@@ -17,7 +17,12 @@ pub(super) static EXTRACTOR: Extractor = Extractor {
     name: "psnr_hvs",
     options: &[],
     smallest_side: SIDE,
-    model_inputs: &[(OVERALL, OVERALL), (KEYS[0], KEYS[0]), (KEYS[1], KEYS[1]), (KEYS[2], KEYS[2])],
+    model_inputs: &[
+        (OVERALL, OVERALL),
+        (KEYS[0], KEYS[0]),
+        (KEYS[1], KEYS[1]),
+        (KEYS[2], KEYS[2]),
+    ],
     needs_chroma: |_| true,
     plan,
 };
@@ -64,7 +69,11 @@ fn weights(component: usize) -> Vec<[f32; 4]> {
         let sensitivity = sensitivity(component, index / side, index % side);
         let masking = (sensitivity * MASKING_PER_SENSITIVITY).powi(2);
         // A block's mean neither masks nor is masked.
-        let (masking, maskable) = if index == 0 { (0.0, 0.0) } else { (masking, masking.recip()) };
+        let (masking, maskable) = if index == 0 {
+            (0.0, 0.0)
+        } else {
+            (masking, masking.recip())
+        };
         [sensitivity as f32, masking as f32, maskable as f32, 0.0]
     };
     (0..side * side).map(weight).collect()
@@ -73,16 +82,22 @@ fn weights(component: usize) -> Vec<[f32; 4]> {
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let shape = planner.shape;
     ensure!(shape.chroma != Chroma::None, "{shape} has no chroma");
-    ensure!(shape.depth <= LARGEST_DEPTH, "{shape} is too deep: at most {LARGEST_DEPTH} bits are defined");
     ensure!(
-        shape.planes().all(|plane| plane.width.min(plane.height) >= SIDE),
+        shape.depth <= LARGEST_DEPTH,
+        "{shape} is too deep: at most {LARGEST_DEPTH} bits are defined"
+    );
+    ensure!(
+        shape
+            .planes()
+            .all(|plane| plane.width.min(plane.height) >= SIDE),
         "{shape} is too small: its chroma planes must be at least {SIDE}x{SIDE}"
     );
     let peak = peak(shape.depth);
 
     let mut planes = Vec::new();
     for (component, plane) in shape.planes().enumerate() {
-        let [blocks_per_row, rows] = [plane.width, plane.height].map(|size| (size - SIDE) / STEP + 1);
+        let [blocks_per_row, rows] =
+            [plane.width, plane.height].map(|size| (size - SIDE) / STEP + 1);
         let (block_count, error) = (blocks_per_row * rows, planner.sums(LIMBS));
         let parameters = Parameters {
             weights: planner.constants(&weights(component))?,
@@ -99,13 +114,26 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
             name: KEYS[component].replace('_', "-"),
             stage: 0,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/psnr_hvs/psnr_hvs"), &[stored_bits(shape.depth)])?,
-            groups: [groups_per_row, block_count.div_ceil(groups_per_row * BLOCKS_PER_GROUP)],
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/psnr_hvs/psnr_hvs"),
+                &[stored_bits(shape.depth)],
+            )?,
+            groups: [
+                groups_per_row,
+                block_count.div_ceil(groups_per_row * BLOCKS_PER_GROUP),
+            ],
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
-        planes.push(Plane { full_scale: f64::from(block_count * SIDE * SIDE) * peak * peak, error });
+        planes.push(Plane {
+            full_scale: f64::from(block_count * SIDE * SIDE) * peak * peak,
+            error,
+        });
     }
-    Ok(Box::new(PsnrHvs { feature: features[0].clone(), planes }))
+    Ok(Box::new(PsnrHvs {
+        feature: features[0].clone(),
+        planes,
+    }))
 }
 
 impl Metric for PsnrHvs {

@@ -16,13 +16,18 @@ use crate::metrics::prescale::Method;
 use passes::{Signal, Weighting};
 use sampling::{BLOCK_SAMPLES, Sampling};
 
-const KERNEL_SCALE: OptionSpec = OptionSpec::number("speed_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
+const KERNEL_SCALE: OptionSpec =
+    OptionSpec::number("speed_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
 const PRESCALE: OptionSpec = OptionSpec::number("speed_prescale", 1.0, 0.1, 4.0).suffixed("ps");
-const PRESCALE_METHOD: OptionSpec = OptionSpec::choice("speed_prescale_method", &Method::NAMES).suffixed("psm");
-const NEURAL_NOISE: OptionSpec = OptionSpec::number("speed_sigma_nn", 0.29, 0.1, 2.0).suffixed("snn");
+const PRESCALE_METHOD: OptionSpec =
+    OptionSpec::choice("speed_prescale_method", &Method::NAMES).suffixed("psm");
+const NEURAL_NOISE: OptionSpec =
+    OptionSpec::number("speed_sigma_nn", 0.29, 0.1, 2.0).suffixed("snn");
 const NOISE_FLOOR: OptionSpec = OptionSpec::number("speed_nn_floor", 0.0, 0.0, 1.0).suffixed("nnf");
-const MAX_VALUE: OptionSpec = OptionSpec::number("speed_max_val", 1000.0, 0.0, 1000.0).suffixed("mxv");
-const WEIGHT_MODE: OptionSpec = OptionSpec::integer("speed_weight_var_mode", 0, 0, 6).suffixed("wvm");
+const MAX_VALUE: OptionSpec =
+    OptionSpec::number("speed_max_val", 1000.0, 0.0, 1000.0).suffixed("mxv");
+const WEIGHT_MODE: OptionSpec =
+    OptionSpec::integer("speed_weight_var_mode", 0, 0, 6).suffixed("wvm");
 const REFERENCE_CHANGE: OptionSpec = OptionSpec::flag("speed_use_ref_diff", false).suffixed("urd");
 
 const TEMPORAL_KEY: &str = "speed_temporal";
@@ -30,7 +35,15 @@ const KEYS: [&str; 3] = ["speed_chroma_u", "speed_chroma_v", "speed_chroma_uv"];
 
 pub(super) static CHROMA: Extractor = Extractor {
     name: "speed_chroma",
-    options: &[KERNEL_SCALE, PRESCALE, PRESCALE_METHOD, NEURAL_NOISE, NOISE_FLOOR, MAX_VALUE, WEIGHT_MODE],
+    options: &[
+        KERNEL_SCALE,
+        PRESCALE,
+        PRESCALE_METHOD,
+        NEURAL_NOISE,
+        NOISE_FLOOR,
+        MAX_VALUE,
+        WEIGHT_MODE,
+    ],
     // The real limit depends on the chroma format and the prescale, so `Sampling::new` checks it.
     smallest_side: 2,
     model_inputs: &[
@@ -44,13 +57,23 @@ pub(super) static CHROMA: Extractor = Extractor {
 
 pub(super) static TEMPORAL: Extractor = Extractor {
     name: "speed_temporal",
-    options: &[KERNEL_SCALE, PRESCALE, PRESCALE_METHOD, NEURAL_NOISE, NOISE_FLOOR, MAX_VALUE, REFERENCE_CHANGE],
+    options: &[
+        KERNEL_SCALE,
+        PRESCALE,
+        PRESCALE_METHOD,
+        NEURAL_NOISE,
+        NOISE_FLOOR,
+        MAX_VALUE,
+        REFERENCE_CHANGE,
+    ],
     smallest_side: 2,
     model_inputs: &[("Speed_temporal_feature_speed_temporal_score", TEMPORAL_KEY)],
     needs_chroma: |_| false,
     plan: |planner, features| {
         planner.keep_last_pair();
-        plan(planner, features, |feature| Signal::LumaChange { ends_at_reference: feature.flag(&REFERENCE_CHANGE) })
+        plan(planner, features, |feature| Signal::LumaChange {
+            ends_at_reference: feature.flag(&REFERENCE_CHANGE),
+        })
     },
 };
 
@@ -67,9 +90,16 @@ struct Instance {
 
 struct Speed(Vec<Instance>);
 
-fn plan(planner: &mut Planner, features: &[Feature], signal_of: fn(&Feature) -> Signal) -> Result<Box<dyn Metric>> {
+fn plan(
+    planner: &mut Planner,
+    features: &[Feature],
+    signal_of: fn(&Feature) -> Signal,
+) -> Result<Box<dyn Metric>> {
     let shape = planner.shape;
-    ensure!(DEPTHS.contains(&shape.depth), "it is defined for 8, 10, 12 and 16 bits, not for {shape}");
+    ensure!(
+        DEPTHS.contains(&shape.depth),
+        "it is defined for 8, 10, 12 and 16 bits, not for {shape}"
+    );
 
     let (mut samplings, mut workspaces) = (Vec::new(), Vec::new());
     let (mut noises, mut statistics) = (Vec::new(), Vec::new());
@@ -93,11 +123,21 @@ fn plan(planner: &mut Planner, features: &[Feature], signal_of: fn(&Feature) -> 
             statistics.push(passes::plan_blocks(planner, signal, workspace, noise)?);
         }
         let weighting = Weighting {
-            mode: if signal == Signal::Chroma { feature.number(&WEIGHT_MODE) as u32 } else { 0 },
+            mode: if signal == Signal::Chroma {
+                feature.number(&WEIGHT_MODE) as u32
+            } else {
+                0
+            },
             visible_entropy: entropy_of_noise((1.0 + feature.number(&NOISE_FLOOR) as f32) * noise),
         };
-        let totals = passes::plan_score(planner, signal, workspace, statistics[measured], weighting)?;
-        instances.push(Instance { feature: feature.clone(), signal, totals, blocks: workspace.block_count() });
+        let totals =
+            passes::plan_score(planner, signal, workspace, statistics[measured], weighting)?;
+        instances.push(Instance {
+            feature: feature.clone(),
+            signal,
+            totals,
+            blocks: workspace.block_count(),
+        });
     }
     Ok(Box::new(Speed(instances)))
 }
@@ -116,13 +156,22 @@ struct Channel {
 impl Channel {
     /// score.comp leaves a float in the low half of the sum, and a flag in the high half.
     fn new(sum: u64, blocks: u32) -> Self {
-        Self { score: f32::from_bits(sum as u32) / blocks as f32, singular: sum >> 32 != 0 }
+        Self {
+            score: f32::from_bits(sum as u32) / blocks as f32,
+            singular: sum >> 32 != 0,
+        }
     }
 }
 
 impl Metric for Speed {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        for Instance { feature, signal, totals, blocks } in &self.0 {
+        for Instance {
+            feature,
+            signal,
+            totals,
+            blocks,
+        } in &self.0
+        {
             let channel = |index: usize| Channel::new(totals.of(sums.pair)[index], *blocks);
             if *signal != Signal::Chroma {
                 // libvmaf does not apply the limit here.
@@ -137,7 +186,11 @@ impl Metric for Speed {
             };
             for (key, score) in KEYS.into_iter().zip([u.score, v.score, both]) {
                 // As in libvmaf, a NaN becomes the limit.
-                values.put(feature, key, f64::from(score).min(feature.number(&MAX_VALUE)));
+                values.put(
+                    feature,
+                    key,
+                    f64::from(score).min(feature.number(&MAX_VALUE)),
+                );
             }
         }
     }

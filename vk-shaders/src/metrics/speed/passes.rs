@@ -13,7 +13,8 @@ use crate::metrics::{Planner, Scope};
 
 const FLOAT_BYTES: u32 = 4;
 /// `Model` in workspace.glsl: three matrices, the eigenvalues, a spare entry for each, and two flags.
-const MODEL_BYTES: u32 = (3 * (BLOCK_SAMPLES * BLOCK_SAMPLES + 1) + (BLOCK_SAMPLES + 1) + 2) * FLOAT_BYTES;
+const MODEL_BYTES: u32 =
+    (3 * (BLOCK_SAMPLES * BLOCK_SAMPLES + 1) + (BLOCK_SAMPLES + 1) + 2) * FLOAT_BYTES;
 /// `BlockStatistics` in workspace.glsl.
 const STATISTICS_BYTES: u32 = 2 * FLOAT_BYTES;
 /// The covariance is symmetric.
@@ -52,9 +53,10 @@ impl Signal {
     /// The store's plane for the first channel and for the last.
     pub fn sources(self, shape: Shape) -> Result<[StorePlane; 2]> {
         match self {
-            Self::Chroma => {
-                Vec::from_iter(shape.planes().skip(1)).try_into().ok().context("these pictures have no chroma")
-            }
+            Self::Chroma => Vec::from_iter(shape.planes().skip(1))
+                .try_into()
+                .ok()
+                .context("these pictures have no chroma"),
             Self::LumaChange { .. } => Ok([shape.luma(); 2]),
         }
     }
@@ -109,7 +111,11 @@ struct Step<'a> {
 impl Step<'_> {
     fn plan(self, planner: &mut Planner) -> Result<()> {
         planner.pass(Pass {
-            name: self.spirv.name.trim_start_matches("metrics/").replace('/', "-"),
+            name: self
+                .spirv
+                .name
+                .trim_start_matches("metrics/")
+                .replace('/', "-"),
             stage: self.stage as usize,
             scope: Scope::Pair,
             kernel: Kernel::new(planner.device, self.spirv, self.constants)?,
@@ -121,7 +127,11 @@ impl Step<'_> {
 }
 
 /// Finds each plane's detail, the covariance of its blocks, and that matrix's eigenvalues and factors.
-pub(super) fn plan_models(planner: &mut Planner, signal: Signal, sampling: &Sampling) -> Result<Workspace> {
+pub(super) fn plan_models(
+    planner: &mut Planner,
+    signal: Signal,
+    sampling: &Sampling,
+) -> Result<Workspace> {
     let decimated = sampling.decimated();
     let plane_bytes = decimated[0] * decimated[1] * FLOAT_BYTES;
     let workspace = Workspace {
@@ -134,17 +144,32 @@ pub(super) fn plan_models(planner: &mut Planner, signal: Signal, sampling: &Samp
     plan_decimation(planner, signal, sampling, workspace)?;
     plan_detail(planner, signal, sampling, workspace)?;
     for (stage, spirv, groups) in [
-        (Stage::Covariance, spirv!("metrics/speed/covariance"), DISTINCT_ENTRIES),
+        (
+            Stage::Covariance,
+            spirv!("metrics/speed/covariance"),
+            DISTINCT_ENTRIES,
+        ),
         (Stage::Decompose, spirv!("metrics/speed/eigenvalues"), 1),
         (Stage::Decompose, spirv!("metrics/speed/factors"), 1),
     ] {
-        Step { stage, spirv, constants: &[], groups: [groups, signal.planes()], parameters: &[bytes_of(&workspace)] }
-            .plan(planner)?;
+        Step {
+            stage,
+            spirv,
+            constants: &[],
+            groups: [groups, signal.planes()],
+            parameters: &[bytes_of(&workspace)],
+        }
+        .plan(planner)?;
     }
     Ok(workspace)
 }
 
-fn plan_decimation(planner: &mut Planner, signal: Signal, sampling: &Sampling, workspace: Workspace) -> Result<()> {
+fn plan_decimation(
+    planner: &mut Planner,
+    signal: Signal,
+    sampling: &Sampling,
+    workspace: Workspace,
+) -> Result<()> {
     let planes = signal.sources(planner.shape)?;
     let source = Source {
         column_taps: planner.constants(&sampling.source_taps(0))?,
@@ -152,7 +177,11 @@ fn plan_decimation(planner: &mut Planner, signal: Signal, sampling: &Sampling, w
         offsets: planes.map(|plane| plane.offset),
         stride: planes[0].stride,
         depth: planner.shape.depth,
-        ends_at_reference: (signal == Signal::LumaChange { ends_at_reference: true }).into(),
+        ends_at_reference: (signal
+            == Signal::LumaChange {
+                ends_at_reference: true,
+            })
+        .into(),
         padding: 0,
     };
     let (filter, method) = (sampling.antialias_filter(), sampling.method());
@@ -167,13 +196,26 @@ fn plan_decimation(planner: &mut Planner, signal: Signal, sampling: &Sampling, w
             (method == Method::Lanczos).into(),
             (signal != Signal::Chroma).into(),
         ],
-        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS / width), signal.planes()],
-        parameters: &[bytes_of(&source), bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
+        groups: [
+            (columns * rows).div_ceil(FILTER_INVOCATIONS / width),
+            signal.planes(),
+        ],
+        parameters: &[
+            bytes_of(&source),
+            bytes_of(&weights),
+            bytes_of(&width),
+            bytes_of(&workspace),
+        ],
     }
     .plan(planner)
 }
 
-fn plan_detail(planner: &mut Planner, signal: Signal, sampling: &Sampling, workspace: Workspace) -> Result<()> {
+fn plan_detail(
+    planner: &mut Planner,
+    signal: Signal,
+    sampling: &Sampling,
+    workspace: Workspace,
+) -> Result<()> {
     let filter = sampling.local_mean_filter();
     let (weights, width) = (planner.constants(&filter)?, filter.len() as u32);
     let [columns, rows] = workspace.decimated;
@@ -181,7 +223,10 @@ fn plan_detail(planner: &mut Planner, signal: Signal, sampling: &Sampling, works
         stage: Stage::Detail,
         spirv: spirv!("metrics/speed/detail"),
         constants: &[FILTER_INVOCATIONS],
-        groups: [(columns * rows).div_ceil(FILTER_INVOCATIONS), signal.planes()],
+        groups: [
+            (columns * rows).div_ceil(FILTER_INVOCATIONS),
+            signal.planes(),
+        ],
         parameters: &[bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
     }
     .plan(planner)
@@ -194,13 +239,21 @@ pub(super) fn plan_blocks(
     workspace: Workspace,
     neural_noise: f32,
 ) -> Result<u32> {
-    let statistics = planner.scratch(signal.planes() * workspace.block_count() * STATISTICS_BYTES)?;
+    let statistics =
+        planner.scratch(signal.planes() * workspace.block_count() * STATISTICS_BYTES)?;
     Step {
         stage: Stage::Blocks,
         spirv: spirv!("metrics/speed/blocks"),
         constants: &[BLOCK_INVOCATIONS],
-        groups: [workspace.block_count().div_ceil(BLOCK_INVOCATIONS), signal.planes()],
-        parameters: &[bytes_of(&workspace), bytes_of(&statistics), bytes_of(&neural_noise)],
+        groups: [
+            workspace.block_count().div_ceil(BLOCK_INVOCATIONS),
+            signal.planes(),
+        ],
+        parameters: &[
+            bytes_of(&workspace),
+            bytes_of(&statistics),
+            bytes_of(&neural_noise),
+        ],
     }
     .plan(planner)?;
     Ok(statistics)
@@ -220,7 +273,11 @@ pub(super) fn plan_score(
         spirv: spirv!("metrics/speed/score"),
         constants: &[],
         groups: [1, signal.channels()],
-        parameters: &[bytes_of(&workspace), bytes_of(&weighting), bytes_of(&[statistics, totals.byte_offset()])],
+        parameters: &[
+            bytes_of(&workspace),
+            bytes_of(&weighting),
+            bytes_of(&[statistics, totals.byte_offset()]),
+        ],
     }
     .plan(planner)?;
     Ok(totals)

@@ -30,12 +30,24 @@ pub(super) struct Sampling {
 
 impl Sampling {
     pub fn new(source: [u32; 2], feature: &Feature) -> Result<Self> {
-        let (kernel_scale, prescale) = (kernel_scale(feature, &KERNEL_SCALE)?, feature.number(&PRESCALE));
+        let (kernel_scale, prescale) = (
+            kernel_scale(feature, &KERNEL_SCALE)?,
+            feature.number(&PRESCALE),
+        );
         let scaled @ [width, height] = scaled_size(source, prescale);
-        let size = format!("its planes are {width}x{height} at {}={prescale}", PRESCALE.name);
+        let size = format!(
+            "its planes are {width}x{height} at {}={prescale}",
+            PRESCALE.name
+        );
         let (least, most) = (BLOCK_SIDE * DECIMATION, Shape::LARGEST_SIDE);
-        ensure!(width.min(height) >= least, "{size}, which is too small: it needs at least {least}x{least}");
-        ensure!(width.max(height) <= most, "{size}, which is too large: neither side may exceed {most}");
+        ensure!(
+            width.min(height) >= least,
+            "{size}, which is too small: it needs at least {least}x{least}"
+        );
+        ensure!(
+            width.max(height) <= most,
+            "{size}, which is too large: neither side may exceed {most}"
+        );
 
         let resamples = (prescale - 1.0).abs() >= SCALE_SLACK && scaled != source;
         let sampling = Self {
@@ -46,7 +58,10 @@ impl Sampling {
             local_mean_width: filter_width(LOCAL_MEAN_WIDTH, kernel_scale),
         };
         ensure!(
-            resamples || (0..2).all(|axis| sampling.filtered_positions(axis).all(|position| position < source[axis])),
+            resamples
+                || (0..2).all(|axis| sampling
+                    .filtered_positions(axis)
+                    .all(|position| position < source[axis])),
             "{size}, which is so near to 1 that libvmaf does not scale them, and reads past their edge"
         );
         Ok(sampling)
@@ -73,7 +88,10 @@ impl Sampling {
     pub fn source_taps(&self, axis: usize) -> Vec<Tap> {
         let taps = |position| match self.method {
             Some(method) => method.taps(position, self.source[axis], self.scaled[axis]),
-            None => vec![Tap { index: position, weight: 1.0 }],
+            None => vec![Tap {
+                index: position,
+                weight: 1.0,
+            }],
         };
         self.filtered_positions(axis).flat_map(taps).collect()
     }
@@ -82,6 +100,8 @@ impl Sampling {
     fn filtered_positions(&self, axis: usize) -> impl Iterator<Item = u32> {
         let (radius, size) = (self.antialias_width as i32 / 2, self.scaled[axis]);
         let centres = (0..self.decimated()[axis]).map(|kept| (kept * DECIMATION) as i32);
-        centres.flat_map(move |centre| (centre - radius..=centre + radius).map(move |position| mirror(position, size)))
+        centres.flat_map(move |centre| {
+            (centre - radius..=centre + radius).map(move |position| mirror(position, size))
+        })
     }
 }

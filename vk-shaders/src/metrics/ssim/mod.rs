@@ -28,11 +28,15 @@ impl Unit {
             return Self::Ratio;
         }
         if !feature.flag(&CLIP_DB) {
-            return Self::Decibels { ceiling: f64::INFINITY };
+            return Self::Decibels {
+                ceiling: f64::INFINITY,
+            };
         }
         // The PSNR of a picture whose total squared error is half a step.
         let (peak, smallest_mse) = (peak(shape.depth), 0.5 / shape.pixels() as f64);
-        Self::Decibels { ceiling: decibels(peak * peak / smallest_mse).ceil() }
+        Self::Decibels {
+            ceiling: decibels(peak * peak / smallest_mse).ceil(),
+        }
     }
 
     fn express(&self, similarity: f64) -> f64 {

@@ -48,7 +48,9 @@ fn strip_rows(rows: u32, tile_rows: u32) -> u32 {
     const STRIPS: u32 = 12;
     const FEWEST_TILES: u32 = 2;
     const MOST_TILES: u32 = 12;
-    rows.div_ceil(STRIPS * tile_rows).clamp(FEWEST_TILES, MOST_TILES) * tile_rows
+    rows.div_ceil(STRIPS * tile_rows)
+        .clamp(FEWEST_TILES, MOST_TILES)
+        * tile_rows
 }
 
 /// What a side becomes when libvmaf shrinks it: an odd side gains a sample, whatever the factor.
@@ -57,10 +59,20 @@ pub(super) fn shrunk_side(side: u32, factor: u32) -> u32 {
 }
 
 /// The means of squares of `factor` samples a side.
-pub(super) fn average(planner: &mut Planner, level: Level, name: String, factor: u32) -> Result<Level> {
+pub(super) fn average(
+    planner: &mut Planner,
+    level: Level,
+    name: String,
+    factor: u32,
+) -> Result<Level> {
     let next = level.reserve_next(planner, level.size().map(|side| shrunk_side(side, factor)))?;
     let (source, target) = (level.layout, next.layout);
-    let parameters = AverageParameters { source, target, factor, weight: 1.0 / (factor * factor) as f32 };
+    let parameters = AverageParameters {
+        source,
+        target,
+        factor,
+        weight: 1.0 / (factor * factor) as f32,
+    };
     planner.pass(Pass {
         name,
         stage: level.ready,
@@ -82,18 +94,38 @@ pub(super) fn halve(planner: &mut Planner, level: Level, name: String) -> Result
         stage: level.ready,
         scope: Scope::Pair,
         kernel: kernel(planner, level, spirv!("metrics/ssim/halve"))?,
-        groups: [target.plane.width.div_ceil(COLUMNS), target.plane.height.div_ceil(strip_rows)],
-        parameters: bytemuck::bytes_of(&HalveParameters { source, target, strip_rows }).to_vec(),
+        groups: [
+            target.plane.width.div_ceil(COLUMNS),
+            target.plane.height.div_ceil(strip_rows),
+        ],
+        parameters: bytemuck::bytes_of(&HalveParameters {
+            source,
+            target,
+            strip_rows,
+        })
+        .to_vec(),
     });
     Ok(next)
 }
 
 /// Sums the terms of every window, in a `stage` at which the level is ready.
-pub(super) fn measure(planner: &mut Planner, level: Level, name: String, stage: usize) -> Result<TermSums> {
+pub(super) fn measure(
+    planner: &mut Planner,
+    level: Level,
+    name: String,
+    stage: usize,
+) -> Result<TermSums> {
     let source = level.layout;
     let [columns, rows] = level.size().map(|side| side - (WINDOW - 1));
-    let (sums, strip_rows) = (TermSums::reserve(planner, columns * rows), strip_rows(rows, STATISTICS_TILE_ROWS));
-    let parameters = StatisticsParameters { source, strip_rows, sums_offset: sums.range.byte_offset() };
+    let (sums, strip_rows) = (
+        TermSums::reserve(planner, columns * rows),
+        strip_rows(rows, STATISTICS_TILE_ROWS),
+    );
+    let parameters = StatisticsParameters {
+        source,
+        strip_rows,
+        sums_offset: sums.range.byte_offset(),
+    };
     planner.pass(Pass {
         name,
         stage,

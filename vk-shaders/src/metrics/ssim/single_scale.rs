@@ -39,13 +39,19 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     if factor > 1 {
         let (even, odd) = (WINDOW * factor, (WINDOW - 1) * factor + 1);
         ensure!(
-            [shape.width, shape.height].iter().all(|&side| shrunk_side(side, factor) >= WINDOW),
+            [shape.width, shape.height]
+                .iter()
+                .all(|&side| shrunk_side(side, factor) >= WINDOW),
             "{shape} is too small for scale={factor}, which needs at least {even}x{even} ({odd} for an odd side)"
         );
         level = passes::average(planner, level, "ssim-average".into(), factor)?;
     }
     let sums = passes::measure(planner, level, "ssim".into(), level.ready)?;
-    Ok(Box::new(Ssim { unit: Unit::new(&feature, shape), feature, sums }))
+    Ok(Box::new(Ssim {
+        unit: Unit::new(&feature, shape),
+        feature,
+        sums,
+    }))
 }
 
 impl Metric for Ssim {

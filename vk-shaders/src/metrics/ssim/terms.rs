@@ -21,7 +21,11 @@ pub(super) struct Terms {
 impl Terms {
     /// The three terms, with the letters that stand for them in keys.
     pub fn lettered(&self) -> [(char, f32); 3] {
-        [('l', self.luminance), ('c', self.contrast), ('s', self.structure)]
+        [
+            ('l', self.luminance),
+            ('c', self.contrast),
+            ('s', self.structure),
+        ]
     }
 }
 
@@ -33,7 +37,10 @@ pub(super) struct TermSums {
 
 impl TermSums {
     pub fn reserve(planner: &mut Planner, windows: u32) -> Self {
-        Self { range: planner.sums(TERMS * SUMS_PER_TERM), windows: windows.into() }
+        Self {
+            range: planner.sums(TERMS * SUMS_PER_TERM),
+            windows: windows.into(),
+        }
     }
 
     pub fn means(&self, sums: &Sums) -> Terms {
@@ -41,8 +48,14 @@ impl TermSums {
             let parts = &self.range.of(sums.pair)[term * SUMS_PER_TERM..][..SUMS_PER_TERM];
             let (steps, fractions) = parts.split_at(WIDE_SUM_PARTS);
             let steps = wide_sum(steps) - self.windows * BIAS * STEPS_PER_UNIT;
-            ((steps + wide_sum(fractions) / FRACTIONS_PER_STEP) / STEPS_PER_UNIT / self.windows) as f32
+            ((steps + wide_sum(fractions) / FRACTIONS_PER_STEP) / STEPS_PER_UNIT / self.windows)
+                as f32
         });
-        Terms { ssim, luminance, contrast, structure }
+        Terms {
+            ssim,
+            luminance,
+            contrast,
+            structure,
+        }
     }
 }

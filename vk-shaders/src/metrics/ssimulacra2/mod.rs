@@ -37,21 +37,34 @@ struct Ssimulacra2 {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    Ok(Box::new(Ssimulacra2 { feature: features[0].clone(), scales: passes::plan_scales(planner)? }))
+    Ok(Box::new(Ssimulacra2 {
+        feature: features[0].clone(),
+        scales: passes::plan_scales(planner)?,
+    }))
 }
 
 impl Scale {
     fn norms(&self, sums: &[u64], channel: usize) -> impl Iterator<Item = f64> {
         let lists = self.sums.of(sums).chunks(ERROR_MAPS).skip(channel * NORMS);
         lists.zip(NORM_POWERS).flat_map(move |(totals, power)| {
-            totals.iter().map(move |&bits| (f64::from(f32::from_bits(bits as u32)) / self.pixels).powf(power.recip()))
+            totals.iter().map(move |&bits| {
+                (f64::from(f32::from_bits(bits as u32)) / self.pixels).powf(power.recip())
+            })
         })
     }
 }
 
 impl Metric for Ssimulacra2 {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        let of_channel = |channel| self.scales.iter().flat_map(move |scale| scale.norms(sums.pair, channel));
-        values.put(&self.feature, KEY, weights::score((0..CHANNELS).flat_map(of_channel)));
+        let of_channel = |channel| {
+            self.scales
+                .iter()
+                .flat_map(move |scale| scale.norms(sums.pair, channel))
+        };
+        values.put(
+            &self.feature,
+            KEY,
+            weights::score((0..CHANNELS).flat_map(of_channel)),
+        );
     }
 }

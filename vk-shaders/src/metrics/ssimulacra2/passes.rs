@@ -61,14 +61,23 @@ struct TotalParameters {
 
 impl ChromaPlanes {
     fn of(shape: Shape) -> Self {
-        let [_, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else { return Self::zeroed() };
-        Self { plane: cb.into(), offsets: [cb.offset, cr.offset], subsampling: shape.chroma.subsampling(1).into() }
+        let [_, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else {
+            return Self::zeroed();
+        };
+        Self {
+            plane: cb.into(),
+            offsets: [cb.offset, cr.offset],
+            subsampling: shape.chroma.subsampling(1).into(),
+        }
     }
 }
 
 pub(super) fn plan_scales(planner: &mut Planner) -> Result<Vec<Scale>> {
     let chroma = ChromaPlanes::of(planner.shape);
-    let mut source = Level { plane: planner.shape.luma().into(), scratch_offset: 0 };
+    let mut source = Level {
+        plane: planner.shape.luma().into(),
+        scratch_offset: 0,
+    };
     let mut scales = Vec::new();
     while source.plane.width > 0 {
         let (stage, KernelPlane { width, height, .. }) = (scales.len(), source.plane);
@@ -79,17 +88,37 @@ pub(super) fn plan_scales(planner: &mut Planner) -> Result<Vec<Scale>> {
                 planner.scratch_plane(width.div_ceil(2), height.div_ceil(2), PIXEL_BYTES)?;
         }
         let groups = [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])];
-        let (lists, count) = ((CHANNELS * NORMS) as u32, groups[0] * groups[1] * PARTIALS_PER_TILE);
-        let partials = Partials { scratch_offset: planner.scratch(lists * count * PARTIAL_BYTES)?, count };
+        let (lists, count) = (
+            (CHANNELS * NORMS) as u32,
+            groups[0] * groups[1] * PARTIALS_PER_TILE,
+        );
+        let partials = Partials {
+            scratch_offset: planner.scratch(lists * count * PARTIAL_BYTES)?,
+            count,
+        };
         let sums = planner.sums(CHANNELS * NORMS * ERROR_MAPS);
-        let depth = if stage == 0 { stored_bits(planner.shape.depth) } else { FLOAT_DEPTH };
+        let depth = if stage == 0 {
+            stored_bits(planner.shape.depth)
+        } else {
+            FLOAT_DEPTH
+        };
         planner.pass(Pass {
             name: format!("ssimulacra2-{stage}"),
             stage,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/ssimulacra2/measure"), &[depth])?,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/ssimulacra2/measure"),
+                &[depth],
+            )?,
             groups,
-            parameters: bytemuck::bytes_of(&MeasureParameters { source, next, chroma, partials }).to_vec(),
+            parameters: bytemuck::bytes_of(&MeasureParameters {
+                source,
+                next,
+                chroma,
+                partials,
+            })
+            .to_vec(),
         });
         planner.pass(Pass {
             name: format!("ssimulacra2-total-{stage}"),
@@ -97,9 +126,16 @@ pub(super) fn plan_scales(planner: &mut Planner) -> Result<Vec<Scale>> {
             scope: Scope::Pair,
             kernel: Kernel::new(planner.device, spirv!("metrics/ssimulacra2/total"), &[])?,
             groups: [lists, 1],
-            parameters: bytemuck::bytes_of(&TotalParameters { partials, sums_offset: sums.byte_offset() }).to_vec(),
+            parameters: bytemuck::bytes_of(&TotalParameters {
+                partials,
+                sums_offset: sums.byte_offset(),
+            })
+            .to_vec(),
         });
-        scales.push(Scale { sums, pixels: f64::from(width * height) });
+        scales.push(Scale {
+            sums,
+            pixels: f64::from(width * height),
+        });
         source = next;
     }
     Ok(scales)

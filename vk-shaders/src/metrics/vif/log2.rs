@@ -17,7 +17,9 @@ fn logarithm(mantissa: u32) -> u32 {
 pub(super) fn table() -> Vec<u32> {
     let entry = |start: u32| {
         let base = logarithm(start);
-        let before_rise = (0..BLOCK).take_while(|step| logarithm(start + step) == base).count() as u32;
+        let before_rise = (0..BLOCK)
+            .take_while(|step| logarithm(start + step) == base)
+            .count() as u32;
         (base * BLOCK + BLOCK - before_rise).wrapping_sub(start) << IGNORED_BITS
     };
     (0..INPUTS).step_by(BLOCK as usize).map(entry).collect()
@@ -33,7 +35,11 @@ mod tests {
         for mantissa in 0..INPUTS {
             let input = ((mantissa + 1) << IGNORED_BITS).wrapping_sub(1);
             let sum = input.wrapping_add(table[(mantissa / BLOCK) as usize]);
-            assert_eq!((sum >> IGNORED_BITS) / BLOCK, logarithm(mantissa), "at {mantissa}");
+            assert_eq!(
+                (sum >> IGNORED_BITS) / BLOCK,
+                logarithm(mantissa),
+                "at {mantissa}"
+            );
         }
     }
 }

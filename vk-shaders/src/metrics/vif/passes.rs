@@ -55,19 +55,37 @@ struct Tiling {
 }
 
 impl Tiling {
-    fn new(scale: usize, [width, height]: [u32; 2], matrix_kernel: Option<Spirv>, software: bool) -> Self {
+    fn new(
+        scale: usize,
+        [width, height]: [u32; 2],
+        matrix_kernel: Option<Spirv>,
+        software: bool,
+    ) -> Self {
         // The shorter filters of later scales gain nothing from matrices.
         if let Some(spirv) = matrix_kernel.filter(|_| scale == 0) {
             let (teams, most_steps) = BANDS;
             let blocks = width.div_ceil(BLOCK);
             let across = blocks.div_ceil(most_steps);
             let groups = [(across * height.div_ceil(BLOCK)).div_ceil(teams), 1];
-            return Self { spirv, invocations: teams * MATRIX_LANES, steps: blocks.div_ceil(across), groups };
+            return Self {
+                spirv,
+                invocations: teams * MATRIX_LANES,
+                steps: blocks.div_ceil(across),
+                groups,
+            };
         }
         let ((columns, steps), halo) = (TILES[scale], HALOS[scale]);
         let steps = if software { SOFTWARE_STEPS } else { steps };
-        let groups = [width.div_ceil(columns - 2 * halo), height.div_ceil(steps * STEP_ROWS)];
-        Self { spirv: spirv!("metrics/vif/vif"), invocations: columns, steps, groups }
+        let groups = [
+            width.div_ceil(columns - 2 * halo),
+            height.div_ceil(steps * STEP_ROWS),
+        ];
+        Self {
+            spirv: spirv!("metrics/vif/vif"),
+            invocations: columns,
+            steps,
+            groups,
+        }
     }
 }
 
@@ -82,15 +100,35 @@ pub(super) fn plan_scales(
     let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
     let mut all_sums = Vec::new();
     let software = planner.device.adapter.is_software();
-    let tilings: [_; SCALES] =
-        from_fn(|scale| Tiling::new(scale, [source.width >> scale, source.height >> scale], matrix_kernel, software));
-    let constants: [_; SCALES] = from_fn(|scale| {
-        let depth = if scale == 0 { planner.shape.depth } else { DECIMATED_DEPTH };
-        [tilings[scale].invocations, scale as u32, depth, limits.len() as u32, fractional.into()]
+    let tilings: [_; SCALES] = from_fn(|scale| {
+        Tiling::new(
+            scale,
+            [source.width >> scale, source.height >> scale],
+            matrix_kernel,
+            software,
+        )
     });
-    let kernels =
-        Kernel::several::<SCALES>(planner.device, from_fn(|scale| (tilings[scale].spirv, &constants[scale][..])))?;
-    for (scale, (Tiling { steps, groups, .. }, kernel)) in tilings.into_iter().zip(kernels).enumerate() {
+    let constants: [_; SCALES] = from_fn(|scale| {
+        let depth = if scale == 0 {
+            planner.shape.depth
+        } else {
+            DECIMATED_DEPTH
+        };
+        [
+            tilings[scale].invocations,
+            scale as u32,
+            depth,
+            limits.len() as u32,
+            fractional.into(),
+        ]
+    });
+    let kernels = Kernel::several::<SCALES>(
+        planner.device,
+        from_fn(|scale| (tilings[scale].spirv, &constants[scale][..])),
+    )?;
+    for (scale, (Tiling { steps, groups, .. }, kernel)) in
+        tilings.into_iter().zip(kernels).enumerate()
+    {
         let (next, next_offset) = match scale + 1 < SCALES {
             true => planner.scratch_plane(source.width / 2, source.height / 2, PAIR_BYTES)?,
             false => (KernelPlane::zeroed(), 0),

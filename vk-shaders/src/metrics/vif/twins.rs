@@ -28,7 +28,8 @@ fn pictures(shape: Shape, rng: &mut Rng) -> [Vec<u8>; 2] {
         let distorted = (reference + rng.i32(-peak / 30..=peak / 30)).clamp(0, peak);
         for (picture, sample) in pictures.iter_mut().zip([reference, distorted]) {
             let offset = (y * luma.stride) as usize + x as usize * sample_bytes;
-            picture[offset..][..sample_bytes].copy_from_slice(&sample.to_le_bytes()[..sample_bytes]);
+            picture[offset..][..sample_bytes]
+                .copy_from_slice(&sample.to_le_bytes()[..sample_bytes]);
         }
     }
     pictures
@@ -38,14 +39,30 @@ fn pictures(shape: Shape, rng: &mut Rng) -> [Vec<u8>; 2] {
 fn run(device: &Arc<Device>, schedule: &Schedule, pictures: &[Vec<u8>; 2]) -> Result<Vec<u64>> {
     let buffer = |bytes: usize| Buffer::new(device, bytes as u64, Placement::Device);
     let (reference, distorted) = (buffer(pictures[0].len())?, buffer(pictures[1].len())?);
-    let (scratch, sums) = (buffer(schedule.scratch_per_pair as usize)?, buffer(schedule.sums_per_job * 8)?);
+    let (scratch, sums) = (
+        buffer(schedule.scratch_per_pair as usize)?,
+        buffer(schedule.sums_per_job * 8)?,
+    );
     // The start of `Job` in glsl/job.glsl, with room for the rest.
-    let (addresses, job) = ([reference.address, distorted.address, 0, 0, scratch.address, sums.address], buffer(256)?);
+    let (addresses, job) = (
+        [
+            reference.address,
+            distorted.address,
+            0,
+            0,
+            scratch.address,
+            sums.address,
+        ],
+        buffer(256)?,
+    );
     let results = device.run_and_read(&sums, |commands| {
         commands.write(&reference, &pictures[0]);
         commands.write(&distorted, &pictures[1]);
         commands.write(&job, bytemuck::bytes_of(&addresses));
-        schedule.constants.iter().for_each(|(buffer, table)| commands.write(buffer, table));
+        schedule
+            .constants
+            .iter()
+            .for_each(|(buffer, table)| commands.write(buffer, table));
         commands.zero(&sums, sums.size);
         for pass in &schedule.passes {
             commands.barrier();
@@ -59,8 +76,18 @@ fn run(device: &Arc<Device>, schedule: &Schedule, pictures: &[Vec<u8>; 2]) -> Re
     Ok(bytemuck::cast_slice(results.bytes()).to_vec())
 }
 
-fn compare(device: &Arc<Device>, twin: Spirv, [width, height, depth]: [u32; 3], limits: &[f64]) -> Result<()> {
-    let shape = Shape { width, height, depth, chroma: Chroma::None };
+fn compare(
+    device: &Arc<Device>,
+    twin: Spirv,
+    [width, height, depth]: [u32; 3],
+    limits: &[f64],
+) -> Result<()> {
+    let shape = Shape {
+        width,
+        height,
+        depth,
+        chroma: Chroma::None,
+    };
     let pictures = pictures(shape, &mut Rng::with_seed(width.into()));
     let limits: Vec<_> = limits.iter().copied().map(GainLimit::new).collect();
     let sums_with = |matrix_kernel| -> Result<Vec<_>> {
@@ -69,7 +96,13 @@ fn compare(device: &Arc<Device>, twin: Spirv, [width, height, depth]: [u32; 3], 
         let scales = passes::plan_scales(&mut planner, matrix_kernel, table, &limits)?;
         let sums = run(device, &planner.finish(), &pictures)?;
         // How a wide sum is split in two depends on the tiling.
-        let totals = |sums: &[u64]| (sums[FLAT_PIXELS], wide_sum(&sums[FLAT_VARIANCE..]), sums[DENOMINATOR..].to_vec());
+        let totals = |sums: &[u64]| {
+            (
+                sums[FLAT_PIXELS],
+                wide_sum(&sums[FLAT_VARIANCE..]),
+                sums[DENOMINATOR..].to_vec(),
+            )
+        };
         Ok(scales.iter().map(|scale| totals(scale.of(&sums))).collect())
     };
     let expected = sums_with(None)?;
@@ -82,7 +115,12 @@ fn compare(device: &Arc<Device>, twin: Spirv, [width, height, depth]: [u32; 3], 
 fn emulated_matrix_units_give_the_same_sums() -> Result<()> {
     let device = Device::open(&DeviceChoice::Best)?;
     for shape in [[16, 16, 8], [339, 71, 8], [176, 48, 8], [339, 37, 10]] {
-        compare(&device, spirv!("metrics/vif/matrix_emulated"), shape, &[100.0])?;
+        compare(
+            &device,
+            spirv!("metrics/vif/matrix_emulated"),
+            shape,
+            &[100.0],
+        )?;
     }
     Ok(())
 }
@@ -92,11 +130,26 @@ fn matrix_units_give_the_same_sums() -> Result<()> {
     let device = Device::open(&DeviceChoice::Best)?;
     if !device.multiplies_byte_matrices() {
         // Past the test runner's capture.
-        return Ok(writeln!(std::io::stderr(), "\nNOT RUN: VIF on matrix units: {} has none", device.adapter.name)?);
+        return Ok(writeln!(
+            std::io::stderr(),
+            "\nNOT RUN: VIF on matrix units: {} has none",
+            device.adapter.name
+        )?);
     }
     for [width, height] in [[16, 16], [17, 33], [203, 71], [1001, 563], [1920, 1080]] {
-        for (depth, limits) in [(8, &[100.0][..]), (8, &[100.0, 1.0]), (10, &[100.0]), (12, &[1.2]), (16, &[100.0])] {
-            compare(&device, spirv!("metrics/vif/matrix"), [width, height, depth], limits)?;
+        for (depth, limits) in [
+            (8, &[100.0][..]),
+            (8, &[100.0, 1.0]),
+            (10, &[100.0]),
+            (12, &[1.2]),
+            (16, &[100.0]),
+        ] {
+            compare(
+                &device,
+                spirv!("metrics/vif/matrix"),
+                [width, height, depth],
+                limits,
+            )?;
         }
     }
     Ok(())

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use vk_shaders::engine::{Batch, Engine, Pair, Plan, Scoreboard, Side, Store};
 use vk_shaders::frame::{
-    Chroma, Colorimetry, Component, Crop, Filter, FrameLayout, Packing, PixelFormat, Primaries, Shape, Transfer,
-    Uploader,
+    Chroma, Colorimetry, Component, Crop, Filter, FrameLayout, Packing, PixelFormat, Primaries,
+    Shape, Transfer, Uploader,
 };
 use vk_shaders::gpu::Device;
 use vk_shaders::metrics::Feature;
@@ -27,26 +27,45 @@ const BT709: Colorimetry = Colorimetry {
 };
 
 /// Checks the kernels that score `sources` at `shape`, as they are for 8-bit samples or else for 10.
-pub fn check(device: &Arc<Device>, features: &[Feature], sources: [Shape; 2], shape: Shape) -> Result<()> {
+pub fn check(
+    device: &Arc<Device>,
+    features: &[Feature],
+    sources: [Shape; 2],
+    shape: Shape,
+) -> Result<()> {
     let column = usize::from(shape.depth > DEPTHS[0]);
     let is_needed = |&&(name, ..): &&Question| match name {
         ALWAYS => true,
         SCALER => sources != [shape; 2],
         _ => features.iter().any(|feature| feature.name() == name),
     };
-    let check = |question: &Question| device.check_once(question.0, DEPTHS[column], || ask(device, question, column));
+    let check = |question: &Question| {
+        device.check_once(question.0, DEPTHS[column], || ask(device, question, column))
+    };
     QUESTIONS.iter().filter(is_needed).try_for_each(check)
 }
 
 fn ask(device: &Arc<Device>, &(name, tolerance, answers): &Question, column: usize) -> Result<()> {
-    let (extractor, shrinking) = if name == SCALER { (ALWAYS, 2) } else { (name, 1) };
+    let (extractor, shrinking) = if name == SCALER {
+        (ALWAYS, 2)
+    } else {
+        (name, 1)
+    };
     let feature = Feature::new(extractor)?;
-    let chroma = if feature.needs_chroma() { Chroma::Yuv444 } else { Chroma::None };
+    let chroma = if feature.needs_chroma() {
+        Chroma::Yuv444
+    } else {
+        Chroma::None
+    };
     let layouts = [1, shrinking].map(|shrinking| layout(DEPTHS[column], chroma, shrinking));
     let plan = Plan::new(device, layouts[0].shape(), &[feature])?;
     let values = score(device, &plan, &layouts)?;
     for (key, known) in answers {
-        let position = plan.keys.iter().position(|found| found.name == *key).context("a known answer has no key")?;
+        let position = plan
+            .keys
+            .iter()
+            .position(|found| found.name == *key)
+            .context("a known answer has no key")?;
         let (found, known, driver) = (values[position], known[column], &device.adapter.name);
         ensure!(
             (found - known).abs() <= tolerance,
@@ -58,12 +77,26 @@ fn ask(device: &Arc<Device>, &(name, tolerance, answers): &Question, column: usi
 
 fn layout(depth: u32, chroma: Chroma, shrinking: usize) -> FrameLayout {
     let (width, height) = ((WIDTH / shrinking) as u32, (HEIGHT / shrinking) as u32);
-    let components = [0, 1, 2].map(|plane| Component { plane, first: 0, step: 1 });
+    let components = [0, 1, 2].map(|plane| Component {
+        plane,
+        first: 0,
+        step: 1,
+    });
     FrameLayout {
-        format: PixelFormat { depth, chroma, packing: Packing::Plain { low_padding: 0 }, components },
+        format: PixelFormat {
+            depth,
+            chroma,
+            packing: Packing::Plain { low_padding: 0 },
+            components,
+        },
         width,
         height,
-        crop: Crop { x: 0, y: 0, width, height },
+        crop: Crop {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        },
         strides: [(width * depth.div_ceil(8)) as i32; 3],
     }
 }
@@ -71,32 +104,54 @@ fn layout(depth: u32, chroma: Chroma, shrinking: usize) -> FrameLayout {
 /// A smaller picture leaves samples out.
 fn plane(side: Side, frame: usize, component: usize, layout: &FrameLayout) -> Vec<u8> {
     let (step, depth) = (WIDTH / layout.width as usize, layout.format.depth);
-    let positions = (0..HEIGHT).step_by(step).flat_map(|y| (0..WIDTH).step_by(step).map(move |x| (x, y)));
-    let sample = |position| pictures::sample(side == Side::Distorted, frame, component, position, depth);
-    let bytes = |sample: u16| sample.to_le_bytes().into_iter().take(depth.div_ceil(8) as usize);
+    let positions = (0..HEIGHT)
+        .step_by(step)
+        .flat_map(|y| (0..WIDTH).step_by(step).map(move |x| (x, y)));
+    let sample =
+        |position| pictures::sample(side == Side::Distorted, frame, component, position, depth);
+    let bytes = |sample: u16| {
+        sample
+            .to_le_bytes()
+            .into_iter()
+            .take(depth.div_ceil(8) as usize)
+    };
     positions.map(sample).flat_map(bytes).collect()
 }
 
 /// The values of [`PAIR`].
 fn score(device: &Arc<Device>, plan: &Arc<Plan>, layouts: &[FrameLayout; 2]) -> Result<Vec<f64>> {
-    let (store, mut uploader, mut batch) = (Store::new(device, u64::MAX), Uploader::new(device)?, Batch::default());
+    let (store, mut uploader, mut batch) = (
+        Store::new(device, u64::MAX),
+        Uploader::new(device)?,
+        Batch::default(),
+    );
     let mut ingest = |side, index: usize| {
         let layout = &layouts[side as usize];
         let frame = store.acquire(side, layout.shape(), BT709.colour(plan.shape.depth))?;
-        let planes: Vec<_> =
-            (0..layout.windows()?.len()).map(|component| plane(side, index, component, layout)).collect();
-        batch
-            .ingests
-            .push((uploader.upload(layout, &Vec::from_iter(planes.iter().map(Vec::as_slice)))?, frame.clone()));
+        let planes: Vec<_> = (0..layout.windows()?.len())
+            .map(|component| plane(side, index, component, layout))
+            .collect();
+        batch.ingests.push((
+            uploader.upload(layout, &Vec::from_iter(planes.iter().map(Vec::as_slice)))?,
+            frame.clone(),
+        ));
         anyhow::Ok(frame)
     };
-    let needed = plan.references_needed(PAIR as u64).map(|index| index as usize).filter(|&index| index < FRAMES);
+    let needed = plan
+        .references_needed(PAIR as u64)
+        .map(|index| index as usize)
+        .filter(|&index| index < FRAMES);
     let pair = Pair {
         reference_index: PAIR as u64,
-        references: needed.map(|index| ingest(Side::Reference, index)).collect::<Result<_>>()?,
+        references: needed
+            .map(|index| ingest(Side::Reference, index))
+            .collect::<Result<_>>()?,
         distorted: ingest(Side::Distorted, PAIR)?,
         last_pair: match plan.needs_last_pair() {
-            true => Some([ingest(Side::Reference, PAIR - 1)?, ingest(Side::Distorted, PAIR - 1)?]),
+            true => Some([
+                ingest(Side::Reference, PAIR - 1)?,
+                ingest(Side::Distorted, PAIR - 1)?,
+            ]),
             false => None,
         },
         sitings: Default::default(),
@@ -104,7 +159,9 @@ fn score(device: &Arc<Device>, plan: &Arc<Plan>, layouts: &[FrameLayout; 2]) -> 
     batch.pairs.push(pair);
     let mut engine = Engine::new(device, Filter::Bicubic, false)?;
     engine.follow(plan, 1)?;
-    engine.submit(batch)?.finish(&mut Scoreboard::default(), |_| {})
+    engine
+        .submit(batch)?
+        .finish(&mut Scoreboard::default(), |_| {})
 }
 
 #[cfg(test)]
@@ -114,9 +171,15 @@ mod tests {
     #[test]
     fn every_extractor_has_answers_that_idle_kernels_would_not_give() {
         for extractor in Feature::names() {
-            let (_, tolerance, answers) = QUESTIONS.iter().find(|question| question.0 == extractor).expect(extractor);
+            let (_, tolerance, answers) = QUESTIONS
+                .iter()
+                .find(|question| question.0 == extractor)
+                .expect(extractor);
             let mut values = answers.iter().flat_map(|(_, values)| values);
-            assert!(values.all(|value| value.abs() > 100.0 * tolerance && *value != 1.0), "{extractor}");
+            assert!(
+                values.all(|value| value.abs() > 100.0 * tolerance && *value != 1.0),
+                "{extractor}"
+            );
         }
     }
 }

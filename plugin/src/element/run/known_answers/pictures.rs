@@ -10,7 +10,13 @@ pub const DEPTHS: [u32; 2] = [8, 10];
 
 /// Of 4:4:4: drifting ramps and blocks under grain, above a dark slope that shows bands.
 /// The distorted picture has less contrast, and other grain.
-pub fn sample(is_distorted: bool, frame: usize, component: usize, (x, y): (usize, usize), depth: u32) -> u16 {
+pub fn sample(
+    is_distorted: bool,
+    frame: usize,
+    component: usize,
+    (x, y): (usize, usize),
+    depth: u32,
+) -> u16 {
     const FULL_DEPTH: u32 = 10;
     const SLOPE_TOP: usize = 160;
     let (u, v) = (x + 3 * frame + 37 * component, y + frame * frame);
@@ -18,7 +24,8 @@ pub fn sample(is_distorted: bool, frame: usize, component: usize, (x, y): (usize
     let (column, row) = (u / 16 + frame, v / 16 + component);
     let patch = (column * column * 31 + row * row * row * 17 + column * row * 23) % 151;
     let scene = (5 * u + 3 * v) % 400 + (u / 11 + v / 7) % 2 * 250 + patch;
-    let grain = (x * x * 7 + y * y * 13 + x * y * (3 + usize::from(is_distorted)) + frame * 29) % 97;
+    let grain =
+        (x * x * 7 + y * y * 13 + x * y * (3 + usize::from(is_distorted)) + frame * 29) % 97;
     let value = match (y >= SLOPE_TOP && component == 0, is_distorted) {
         (true, _) => 100 + u / 12 * 4 + 8 * usize::from(is_distorted),
         (false, true) => 150 + scene * 3 / 4 + grain,

@@ -27,8 +27,16 @@ pub const QUESTIONS: &[Question] = &[
             ("psnr_cr", [24.6013796635, 24.6281169841]),
         ],
     ),
-    (SCALER, RESAMPLED, &[("psnr_y", [21.6461709317, 21.6708885896])]),
-    ("motion", EXACT, &[("integer_motion2", [20.9354449908, 20.9370990594])]),
+    (
+        SCALER,
+        RESAMPLED,
+        &[("psnr_y", [21.6461709317, 21.6708885896])],
+    ),
+    (
+        "motion",
+        EXACT,
+        &[("integer_motion2", [20.9354449908, 20.9370990594])],
+    ),
     (
         "vif",
         EXACT,
@@ -55,10 +63,21 @@ pub const QUESTIONS: &[Question] = &[
     (
         "speed_chroma",
         FLOAT,
-        &[("speed_chroma_u", [24.3990383148, 24.3649196625]), ("speed_chroma_v", [23.9249095917, 24.1967601776])],
+        &[
+            ("speed_chroma_u", [24.3990383148, 24.3649196625]),
+            ("speed_chroma_v", [23.9249095917, 24.1967601776]),
+        ],
     ),
-    ("speed_temporal", FLOAT, &[("speed_temporal", [23.8614215851, 23.8709583282])]),
-    ("float_motion", FLOAT, &[("motion2", [20.9354724884, 20.937122345])]),
+    (
+        "speed_temporal",
+        FLOAT,
+        &[("speed_temporal", [23.8614215851, 23.8709583282])],
+    ),
+    (
+        "float_motion",
+        FLOAT,
+        &[("motion2", [20.9354724884, 20.937122345])],
+    ),
     (
         "float_vif",
         FLOAT,
@@ -81,7 +100,11 @@ pub const QUESTIONS: &[Question] = &[
             ("adm_scale3", [0.8002945998, 0.8005472315]),
         ],
     ),
-    ("float_psnr", FLOAT, &[("float_psnr", [25.5833699725, 25.6114722604])]),
+    (
+        "float_psnr",
+        FLOAT,
+        &[("float_psnr", [25.5833699725, 25.6114722604])],
+    ),
     (
         "float_moment",
         FLOAT,
@@ -90,11 +113,35 @@ pub const QUESTIONS: &[Question] = &[
             ("float_moment_dis2nd", [13721.5681152344, 13798.0681966146]),
         ],
     ),
-    ("float_ansnr", FLOAT, &[("float_ansnr", [13.72399253, 13.7204541389])]),
-    ("float_ssim", FLOAT, &[("float_ssim", [0.8844265342, 0.884545505])]),
-    ("float_ms_ssim", FLOAT, &[("float_ms_ssim", [0.9559439187, 0.9559557224])]),
-    ("ciede", FLOAT, &[("ciede2000", [26.2013884237, 26.1992272458])]),
+    (
+        "float_ansnr",
+        FLOAT,
+        &[("float_ansnr", [13.72399253, 13.7204541389])],
+    ),
+    (
+        "float_ssim",
+        FLOAT,
+        &[("float_ssim", [0.8844265342, 0.884545505])],
+    ),
+    (
+        "float_ms_ssim",
+        FLOAT,
+        &[("float_ms_ssim", [0.9559439187, 0.9559557224])],
+    ),
+    (
+        "ciede",
+        FLOAT,
+        &[("ciede2000", [26.2013884237, 26.1992272458])],
+    ),
     ("ssim", FLOAT, &[("ssim", [0.8828377129, 0.8830372419])]),
-    ("psnr_hvs", LOOSE, &[("psnr_hvs", [23.5366360089, 23.5560695048])]),
-    ("ssimulacra2", LOOSE, &[("ssimulacra2", [11.2959447696, 11.5097109595])]),
+    (
+        "psnr_hvs",
+        LOOSE,
+        &[("psnr_hvs", [23.5366360089, 23.5560695048])],
+    ),
+    (
+        "ssimulacra2",
+        LOOSE,
+        &[("ssimulacra2", [11.2959447696, 11.5097109595])],
+    ),
 ];

@@ -58,42 +58,74 @@ impl Descriptor {
     /// layer lists the pixels of every plane, and then their auxiliary planes in the same order.
     pub fn planes(&self, format: VideoFormat) -> Result<Vec<Plane>> {
         // Mesa calls YUY2 by its DRM name.
-        let names = [va_fourcc(format), drm_fourcc(format).map(|fourcc| fourcc as u32)];
+        let names = [
+            va_fourcc(format),
+            drm_fourcc(format).map(|fourcc| fourcc as u32),
+        ];
         ensure!(
             names.contains(&Some(self.fourcc)),
             "the surface holds {}, but the caps say {format}",
             self.fourcc.to_le_bytes().escape_ascii()
         );
         let wanted = VideoFormatInfo::from_format(format).n_planes() as usize;
-        let layers = self.layers.get(..self.layer_count as usize).context("the surface has too many layers")?;
+        let layers = self
+            .layers
+            .get(..self.layer_count as usize)
+            .context("the surface has too many layers")?;
         match layers {
-            _ if layers.len() == wanted => layers.iter().map(|layer| self.plane(layer, 0, 1)).collect(),
-            [composed] if (composed.plane_count as usize).is_multiple_of(wanted) => {
-                (0..wanted).map(|first| self.plane(composed, first, wanted)).collect()
+            _ if layers.len() == wanted => {
+                layers.iter().map(|layer| self.plane(layer, 0, 1)).collect()
             }
-            _ => bail!("the surface's {} layers do not make up the {wanted} planes of {format}", layers.len()),
+            [composed] if (composed.plane_count as usize).is_multiple_of(wanted) => (0..wanted)
+                .map(|first| self.plane(composed, first, wanted))
+                .collect(),
+            _ => bail!(
+                "the surface's {} layers do not make up the {wanted} planes of {format}",
+                layers.len()
+            ),
         }
     }
 
     /// From the layer's entry `first`, and every `step`th after it.
     fn plane(&self, layer: &Layer, first: usize, step: usize) -> Result<Plane> {
         let count = layer.plane_count as usize;
-        ensure!(first < count && count <= layer.objects.len(), "a layer of the surface has {count} planes");
+        ensure!(
+            first < count && count <= layer.objects.len(),
+            "a layer of the surface has {count} planes"
+        );
         let (entries, object) = ((first..count).step_by(step), layer.objects[first]);
-        ensure!(object < self.object_count.min(4), "a plane lies in object {object}, which the surface lacks");
+        ensure!(
+            object < self.object_count.min(4),
+            "a plane lies in object {object}, which the surface lacks"
+        );
         // That would take a disjoint image, which neither Intel's nor AMD's Vulkan driver offers with compression.
         ensure!(
             entries.clone().all(|entry| layer.objects[entry] == object),
             "a plane and its auxiliary plane lie in different DMA-BUFs"
         );
         let pitch = layer.pitches[first];
-        ensure!(i32::try_from(pitch).is_ok(), "a plane of the surface has a pitch of {pitch}");
+        ensure!(
+            i32::try_from(pitch).is_ok(),
+            "a plane of the surface has a pitch of {pitch}"
+        );
         let modifier = self.objects[object as usize].modifier;
-        ensure!(modifier != UNSTATED, "the driver does not say how the surface is tiled");
-        let part =
-            |entry: usize| MemoryPlane { offset: layer.offsets[entry].into(), stride: layer.pitches[entry].into() };
-        let tiling = Tiling { modifier, pixels: part(first), auxiliary: entries.skip(1).map(part).collect() };
-        Ok(Plane { object: object as usize, tiling })
+        ensure!(
+            modifier != UNSTATED,
+            "the driver does not say how the surface is tiled"
+        );
+        let part = |entry: usize| MemoryPlane {
+            offset: layer.offsets[entry].into(),
+            stride: layer.pitches[entry].into(),
+        };
+        let tiling = Tiling {
+            modifier,
+            pixels: part(first),
+            auxiliary: entries.skip(1).map(part).collect(),
+        };
+        Ok(Plane {
+            object: object as usize,
+            tiling,
+        })
     }
 }
 

@@ -38,25 +38,45 @@ fn descriptor(fourcc: Name, modifiers: &[u64], layers: &[(Name, &[Entry])]) -> D
         layer_count: layers.len() as u32,
         ..Default::default()
     };
-    whole.objects.iter_mut().zip(modifiers).for_each(|(object, &modifier)| object.modifier = modifier);
+    whole
+        .objects
+        .iter_mut()
+        .zip(modifiers)
+        .for_each(|(object, &modifier)| object.modifier = modifier);
     for (layer, (name, entries)) in whole.layers.iter_mut().zip(layers) {
         (layer.drm_format, layer.plane_count) = (u32::from_le_bytes(**name), entries.len() as u32);
         for (index, &entry) in entries.iter().enumerate() {
-            (layer.objects[index], layer.offsets[index], layer.pitches[index]) = entry;
+            (
+                layer.objects[index],
+                layer.offsets[index],
+                layer.pitches[index],
+            ) = entry;
         }
     }
     whole
 }
 
 fn plane(modifier: u64, pixels: Entry, auxiliary: &[Entry]) -> Plane {
-    let part = |&(_, offset, pitch): &Entry| MemoryPlane { offset: offset.into(), stride: pitch.into() };
-    let tiling = Tiling { modifier, pixels: part(&pixels), auxiliary: auxiliary.iter().map(part).collect() };
-    Plane { object: pixels.0 as usize, tiling }
+    let part = |&(_, offset, pitch): &Entry| MemoryPlane {
+        offset: offset.into(),
+        stride: pitch.into(),
+    };
+    let tiling = Tiling {
+        modifier,
+        pixels: part(&pixels),
+        auxiliary: auxiliary.iter().map(part).collect(),
+    };
+    Plane {
+        object: pixels.0 as usize,
+        tiling,
+    }
 }
 
 /// Each format with its name, its layers' names and the bytes of a row.
-const SEMI_PLANAR: [(VideoFormat, Name, [Name; 2], u32); 2] =
-    [(Nv12, b"NV12", [b"R8  ", b"GR88"], 1920), (P01010le, b"P010", [b"R16 ", b"GR32"], 3840)];
+const SEMI_PLANAR: [(VideoFormat, Name, [Name; 2], u32); 2] = [
+    (Nv12, b"NV12", [b"R8  ", b"GR88"], 1920),
+    (P01010le, b"P010", [b"R16 ", b"GR32"], 3840),
+];
 
 /// Xe2 keeps its compression state outside the buffer, so those modifiers add no plane.
 #[test]
@@ -65,7 +85,11 @@ fn intel_exports_one_object() {
         for (format, name, [luma_name, chroma_name], pitch) in SEMI_PLANAR {
             let (luma, chroma) = ((0, 0, pitch), (0, pitch * ROWS, pitch));
             let expected = [plane(modifier, luma, &[]), plane(modifier, chroma, &[])];
-            let separate = descriptor(name, &[modifier], &[(luma_name, &[luma]), (chroma_name, &[chroma])]);
+            let separate = descriptor(
+                name,
+                &[modifier],
+                &[(luma_name, &[luma]), (chroma_name, &[chroma])],
+            );
             let composed = descriptor(name, &[modifier], &[(name, &[luma, chroma])]);
             assert_eq!(separate.planes(format).unwrap(), expected);
             assert_eq!(composed.planes(format).unwrap(), expected);
@@ -75,22 +99,47 @@ fn intel_exports_one_object() {
 
 #[test]
 fn intels_compressed_surfaces_give_each_plane_a_control_surface() {
-    for modifier in [GEN12_RENDER_COMPRESSED, GEN12_MEDIA_COMPRESSED, METEOR_LAKE_MEDIA_COMPRESSED] {
+    for modifier in [
+        GEN12_RENDER_COMPRESSED,
+        GEN12_MEDIA_COMPRESSED,
+        METEOR_LAKE_MEDIA_COMPRESSED,
+    ] {
         for (format, name, [luma_name, chroma_name], row_bytes) in SEMI_PLANAR {
             let pitch = row_bytes.next_multiple_of(512);
             let (luma, chroma) = ((0, 0, pitch), (0, pitch * ROWS, pitch));
-            let [luma_ccs, chroma_ccs] = [0, 0x5000].map(|offset| (0, pitch * ROWS * 3 / 2 + offset, pitch / 8));
-            let expected = [plane(modifier, luma, &[luma_ccs]), plane(modifier, chroma, &[chroma_ccs])];
-            let separate =
-                descriptor(name, &[modifier], &[(luma_name, &[luma, luma_ccs]), (chroma_name, &[chroma, chroma_ccs])]);
-            let composed = descriptor(name, &[modifier], &[(name, &[luma, chroma, luma_ccs, chroma_ccs])]);
+            let [luma_ccs, chroma_ccs] =
+                [0, 0x5000].map(|offset| (0, pitch * ROWS * 3 / 2 + offset, pitch / 8));
+            let expected = [
+                plane(modifier, luma, &[luma_ccs]),
+                plane(modifier, chroma, &[chroma_ccs]),
+            ];
+            let separate = descriptor(
+                name,
+                &[modifier],
+                &[
+                    (luma_name, &[luma, luma_ccs]),
+                    (chroma_name, &[chroma, chroma_ccs]),
+                ],
+            );
+            let composed = descriptor(
+                name,
+                &[modifier],
+                &[(name, &[luma, chroma, luma_ccs, chroma_ccs])],
+            );
             assert_eq!(separate.planes(format).unwrap(), expected);
             assert_eq!(composed.planes(format).unwrap(), expected);
         }
     }
     let (pixels, ccs) = ((0, 0, 4096), (0, 4096 * ROWS, 512));
-    let packed = descriptor(b"YUY2", &[GEN12_MEDIA_COMPRESSED], &[(b"YUYV", &[pixels, ccs])]);
-    assert_eq!(packed.planes(Yuy2).unwrap(), [plane(GEN12_MEDIA_COMPRESSED, pixels, &[ccs])]);
+    let packed = descriptor(
+        b"YUY2",
+        &[GEN12_MEDIA_COMPRESSED],
+        &[(b"YUYV", &[pixels, ccs])],
+    );
+    assert_eq!(
+        packed.planes(Yuy2).unwrap(),
+        [plane(GEN12_MEDIA_COMPRESSED, pixels, &[ccs])]
+    );
 }
 
 /// Mesa exports one object if the planes are contiguous. Otherwise each plane has an fd, which may be
@@ -100,10 +149,18 @@ fn mesa_exports_one_object_or_one_for_each_plane() {
     for modifier in [0, VEGA_64K_S, RDNA2_64K_R_X, RDNA3_256K_R_X, RDNA4_64K_2D] {
         for (format, name, [luma_name, chroma_name], row_bytes) in SEMI_PLANAR {
             let pitch = row_bytes.next_multiple_of(256);
-            for (objects, chroma) in [(1, (0, pitch * 1280, pitch)), (2, (1, pitch * 1280, pitch)), (2, (1, 0, 4096))] {
+            for (objects, chroma) in [
+                (1, (0, pitch * 1280, pitch)),
+                (2, (1, pitch * 1280, pitch)),
+                (2, (1, 0, 4096)),
+            ] {
                 let (luma, modifiers) = ((0, 0, pitch), vec![modifier; objects]);
                 let expected = [plane(modifier, luma, &[]), plane(modifier, chroma, &[])];
-                let separate = descriptor(name, &modifiers, &[(luma_name, &[luma]), (chroma_name, &[chroma])]);
+                let separate = descriptor(
+                    name,
+                    &modifiers,
+                    &[(luma_name, &[luma]), (chroma_name, &[chroma])],
+                );
                 let composed = descriptor(name, &modifiers, &[(name, &[luma, chroma])]);
                 assert_eq!(separate.planes(format).unwrap(), expected);
                 assert_eq!(composed.planes(format).unwrap(), expected);
@@ -117,7 +174,9 @@ fn mesa_exports_one_object_or_one_for_each_plane() {
 #[test]
 fn what_cannot_be_imported_is_refused_with_its_cause() {
     let (luma, chroma) = ((0, 0, 2048), (0, 2048 * ROWS, 2048));
-    let nv12 = |modifiers: &[u64], entries: &[Entry]| descriptor(b"NV12", modifiers, &[(b"NV12", entries)]);
+    let nv12 = |modifiers: &[u64], entries: &[Entry]| {
+        descriptor(b"NV12", modifiers, &[(b"NV12", entries)])
+    };
     let good = nv12(&[0], &[luma, chroma]);
     let mut overfull = good;
     overfull.layers[0].plane_count = 6;
@@ -129,15 +188,43 @@ fn what_cannot_be_imported_is_refused_with_its_cause() {
         (nv12(&[0], &[luma]), Nv12, "do not make up"),
         (nv12(&[0], &[luma, chroma, luma]), Nv12, "do not make up"),
         (nv12(&[0], &[]), Nv12, "has 0 planes"),
-        (nv12(&[0], &[luma, (0, 2048 * ROWS, u32::MAX - 2047)]), Nv12, "a pitch of 4294965248"),
+        (
+            nv12(&[0], &[luma, (0, 2048 * ROWS, u32::MAX - 2047)]),
+            Nv12,
+            "a pitch of 4294965248",
+        ),
         (overfull, Nv12, "has 6 planes"),
         (nv12(&[0], &[luma, (1, 0, 2048)]), Nv12, "object 1"),
-        (nv12(&[GEN12_MEDIA_COMPRESSED; 2], &[luma, chroma, (1, 0, 256), (1, 4096, 256)]), Nv12, "different DMA-BUFs"),
-        (Descriptor { layer_count: 5, ..good }, Nv12, "too many layers"),
-        (Descriptor { layer_count: 0, ..good }, Nv12, "do not make up"),
+        (
+            nv12(
+                &[GEN12_MEDIA_COMPRESSED; 2],
+                &[luma, chroma, (1, 0, 256), (1, 4096, 256)],
+            ),
+            Nv12,
+            "different DMA-BUFs",
+        ),
+        (
+            Descriptor {
+                layer_count: 5,
+                ..good
+            },
+            Nv12,
+            "too many layers",
+        ),
+        (
+            Descriptor {
+                layer_count: 0,
+                ..good
+            },
+            Nv12,
+            "do not make up",
+        ),
     ];
     for (descriptor, format, cause) in cases {
         let refusal = descriptor.planes(format).unwrap_err().to_string();
-        assert!(refusal.contains(cause), "{refusal:?} does not name {cause:?}");
+        assert!(
+            refusal.contains(cause),
+            "{refusal:?} does not name {cause:?}"
+        );
     }
 }
