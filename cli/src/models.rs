@@ -17,8 +17,8 @@ const NETFLIX: &str =
     "https://raw.githubusercontent.com/Netflix/vmaf/f85a853692a8c730d0270cd733c8bb30b5b93b7c";
 /// A folder or a mirror to take the place of Netflix's repository.
 const SOURCE_VARIABLE: &str = "VMAFCOMPARE_MODEL_SOURCE";
-const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
-const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 const READABLE_BY_ALL: u32 = 0o644;
 
 struct Entry {
@@ -63,8 +63,8 @@ impl Source {
             return Self::Folder(from);
         };
         let settings = ureq::Agent::config_builder()
-            .timeout_connect(Some(CONNECT_PATIENCE))
-            .timeout_global(Some(DOWNLOAD_PATIENCE));
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(DOWNLOAD_TIMEOUT));
         Self::Url(
             url.trim_end_matches('/').to_owned(),
             settings.build().into(),

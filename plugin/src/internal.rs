@@ -5,6 +5,6 @@ pub use vk_shaders::metrics::apsnr;
 pub use crate::memory::{DeviceSurvey, survey};
 pub use crate::report::log::{Ending, RunRecord};
 pub use crate::report::{
-    Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, Tally, messages,
+    Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, RunStats, messages,
 };
-pub use crate::scoring::{Column, Origin, Recipe, locate, parse_models};
+pub use crate::scoring::{Column, MetricSet, Origin, locate, parse_models};

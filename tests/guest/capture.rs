@@ -89,7 +89,7 @@ fn v4l2src_is_scored_without_a_host_copy() {
 #[test]
 fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
     const FRAMES: u64 = 300;
-    const LARGEST_POOL: usize = 32;
+    const MAX_POOL: usize = 32;
     const SMALLEST_POOL: usize = 2;
     let geometry = Geometry {
         width: 320,
@@ -133,7 +133,7 @@ fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
     let kept = hoard.clone();
     pad.add_probe(gst::PadProbeType::BUFFER, move |_, probed| {
         let mut kept = kept.lock().unwrap();
-        if kept.len() < LARGEST_POOL - SMALLEST_POOL {
+        if kept.len() < MAX_POOL - SMALLEST_POOL {
             kept.push(probed.buffer().unwrap().clone());
         }
         gst::PadProbeReturn::Ok

@@ -159,7 +159,7 @@ fn nothing_accumulates_while_a_producer_recreates_its_pool() {
     const POOLS: usize = 100;
     const WARM_UP: usize = 10;
     // Scores and messages take some of this. A leaked landing buffer or picture would take more.
-    const MOST_BYTES_PER_POOL: usize = 4 << 10;
+    const MAX_BYTES_PER_POOL: usize = 4 << 10;
     let clip = content::moving(GEOMETRY, 2 * POOLS, 23);
     let dma_buf = |index| {
         feed(
@@ -196,7 +196,7 @@ fn nothing_accumulates_while_a_producer_recreates_its_pool() {
         "{history:?}"
     );
     assert!(
-        *heap_after < heap_before + (POOLS - WARM_UP) * MOST_BYTES_PER_POOL,
+        *heap_after < heap_before + (POOLS - WARM_UP) * MAX_BYTES_PER_POOL,
         "{history:?}"
     );
     producer.finish(&clip, "recreated pools");

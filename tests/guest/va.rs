@@ -386,7 +386,7 @@ fn the_device_is_the_producers_even_if_its_decoder_is_plugged_late() {
     let reference = Feed::plain(&files.clip.reference);
     assert_ne!(device(&compare([&reference; 2], QUICK).ok()), STAND_IN);
 
-    // Loading decodebin3's plugins under emulation can outlast the element's patience.
+    // Loading decodebin3's plugins under emulation can outlast the element's timeout.
     files
         .pipeline("filesrc location=FILE ! decodebin3", "", "")
         .finish()

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use crate::environment::plugin_path;
 
 /// Only a test that fails waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 /// Of what a live run prints in that time.
 const BYTES_SHOWN: usize = 32 << 10;
 const POLL: Duration = Duration::from_millis(5);
@@ -128,7 +128,7 @@ impl Running {
             if let Some(found) = found(self, status) {
                 return found;
             }
-            if status.is_some() || start.elapsed() > PATIENCE {
+            if status.is_some() || start.elapsed() > TIMEOUT {
                 let [stdout, stderr] = [&self.stdout, &self.stderr].map(|file| end_of(&read(file)));
                 panic!("waited in vain for {what} (exit: {status:?}) after:\n{stdout}\n{stderr}");
             }

@@ -10,7 +10,7 @@ use super::presets::{self, Preset};
 use super::{Arguments, Outputs, units};
 
 /// Far beyond any video, and safe to add up.
-const MOST_FRAMES: u64 = u32::MAX as u64;
+const MAX_FRAMES: u64 = u32::MAX as u64;
 
 #[derive(Args)]
 pub struct Score {
@@ -105,7 +105,7 @@ pub struct Settings {
         value_name = "N",
         help_heading = "Which frames"
     )]
-    #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
+    #[arg(value_parser = value_parser!(u64).range(..=MAX_FRAMES))]
     ref_skip: Option<u64>,
     /// Ignore the distorted video's first N frames
     #[arg(
@@ -114,7 +114,7 @@ pub struct Settings {
         value_name = "N",
         help_heading = "Which frames"
     )]
-    #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
+    #[arg(value_parser = value_parser!(u64).range(..=MAX_FRAMES))]
     dist_skip: Option<u64>,
     /// Score a chunk that starts at this pair, counted from 0
     #[arg(
@@ -123,7 +123,7 @@ pub struct Settings {
         value_name = "N",
         help_heading = "Which frames"
     )]
-    #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
+    #[arg(value_parser = value_parser!(u64).range(..=MAX_FRAMES))]
     pub start: Option<u64>,
     /// Score a chunk of N pairs. Its scores are those of a whole run
     #[arg(
@@ -132,15 +132,15 @@ pub struct Settings {
         value_name = "N",
         help_heading = "Which frames"
     )]
-    #[arg(value_parser = value_parser!(u64).range(1..=MOST_FRAMES))]
+    #[arg(value_parser = value_parser!(u64).range(1..=MAX_FRAMES))]
     pub frames: Option<u64>,
     /// Act as if both videos ended after N frames, as libvmaf does
     #[arg(long = "frame_cnt", value_name = "N", help_heading = "Which frames")]
-    #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
+    #[arg(value_parser = value_parser!(u64).range(..=MAX_FRAMES))]
     frame_cnt: Option<u64>,
     /// Score every Nth pair
     #[arg(long, value_name = "N", help_heading = "Which frames")]
-    #[arg(value_parser = value_parser!(u64).range(..=MOST_FRAMES))]
+    #[arg(value_parser = value_parser!(u64).range(..=MAX_FRAMES))]
     subsample: Option<u64>,
 
     /// auto, cpu, an index, part of a name, or a DRM node [default: auto]

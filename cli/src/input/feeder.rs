@@ -14,7 +14,7 @@ use super::frames::{FrameFile, FrameStream};
 use super::planar::{Packer, Planar};
 
 /// One thread copies about 5 GB a second out of the page cache, which is less than a GPU scores.
-const MOST_READERS: usize = 4;
+const MAX_READERS: usize = 4;
 
 #[derive(Clone)]
 pub struct Feeder {
@@ -99,7 +99,7 @@ impl Feeder {
         let pool = &self.negotiate(packer)?;
         let readers = thread::available_parallelism()
             .map_or(1, |cores| cores.get() / 2)
-            .clamp(1, MOST_READERS);
+            .clamp(1, MAX_READERS);
         thread::scope(|scope| {
             let start_reader = |turn: usize| {
                 let (sender, receiver) = mpsc::sync_channel(0);

@@ -5,7 +5,7 @@ use std::io;
 use anyhow::{Result, bail, ensure};
 use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoMeta};
 
-const LARGEST_SIDE: u32 = 16384;
+const MAX_SIDE: u32 = 16384;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Chroma {
@@ -45,10 +45,10 @@ impl Chroma {
 
 impl Planar {
     pub fn new(width: u32, height: u32, depth: u32, chroma: Chroma) -> Result<Self> {
-        let fits = |side| (1..=LARGEST_SIDE).contains(&side);
+        let fits = |side| (1..=MAX_SIDE).contains(&side);
         ensure!(
             fits(width) && fits(height),
-            "its size is {width}x{height}, but each side must be 1 to {LARGEST_SIDE}"
+            "its size is {width}x{height}, but each side must be 1 to {MAX_SIDE}"
         );
         ensure!(
             [8, 10, 12, 16].contains(&depth),

@@ -8,7 +8,7 @@ use super::decoder::Decoding;
 use super::{Content, Input};
 
 /// For one frame, which may lie far behind its key frame.
-const PATIENCE: ClockTime = ClockTime::from_seconds(120);
+const TIMEOUT: ClockTime = ClockTime::from_seconds(120);
 const POLL_INTERVAL: ClockTime = ClockTime::from_mseconds(100);
 const WIDEST: u32 = 1920;
 /// High enough that what people see is the encode's damage, and not this.
@@ -60,7 +60,7 @@ impl Tap {
 
     fn pull(&self) -> Option<gst::Sample> {
         let bus = self.pipeline.bus()?;
-        for _ in 0..PATIENCE / POLL_INTERVAL {
+        for _ in 0..TIMEOUT / POLL_INTERVAL {
             let sample = self.sink.emit_by_name::<Option<gst::Sample>>(
                 "try-pull-sample",
                 &[&POLL_INTERVAL.nseconds()],

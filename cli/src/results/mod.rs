@@ -10,7 +10,7 @@ mod worst;
 use anyhow::Result;
 pub use destinations::Destinations;
 use gstvmafcompare::internal::{
-    Column, Counts, Ending, Log, PairInfo, Reason, RunRecord, Tally, messages,
+    Column, Counts, Ending, Log, PairInfo, Reason, RunRecord, RunStats, messages,
 };
 pub use record::{CommandRecord, InputRecord};
 use report::Series;
@@ -44,7 +44,7 @@ pub struct Results<'a> {
     columns: Vec<Column>,
     /// Positions in `columns` of those that were asked for, the main one first.
     shown: Vec<usize>,
-    tally: Tally,
+    tally: RunStats,
     worst: Worst,
     /// Only a report needs every score kept.
     series: Option<Series>,
@@ -71,7 +71,7 @@ impl<'a> Results<'a> {
             destinations,
             columns: Vec::new(),
             shown: Vec::new(),
-            tally: Tally::default(),
+            tally: RunStats::default(),
             worst: Worst::default(),
             series: None,
         })

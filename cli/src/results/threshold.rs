@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use anyhow::{Result, bail};
-use gstvmafcompare::internal::{Column, Tally, messages};
+use gstvmafcompare::internal::{Column, RunStats, messages};
 
 use super::AGGREGATE_PREFIX;
 use crate::args::Outputs;
@@ -43,7 +43,7 @@ fn number(statistics: &gst::StructureRef, field: &str) -> Option<f64> {
 }
 
 pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
-    let mut example = Tally::default();
+    let mut example = RunStats::default();
     example.set_columns(columns);
     example.add(&vec![0.0; columns.len()], None);
     let example = messages::summary(&example);

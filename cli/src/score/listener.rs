@@ -21,7 +21,7 @@ use crate::terminal;
 /// A decoder that has failed may never end its stream. This long after the last score, no more are coming.
 const SILENCE_AFTER_FAILURE: Duration = Duration::from_secs(3);
 /// A demuxer that has got no frame out of a file by then has hung, as some do.
-const DEMUXER_PATIENCE: Duration = Duration::from_secs(30);
+const DEMUXER_TIMEOUT: Duration = Duration::from_secs(30);
 const IDLE: Duration = Duration::from_millis(250);
 
 pub enum Event {
@@ -149,11 +149,11 @@ impl<'a, 'r> Listener<'a, 'r> {
         };
         if let Some(side) = (0..2)
             .find(is_stuck)
-            .filter(|_| self.started.elapsed() > DEMUXER_PATIENCE)
+            .filter(|_| self.started.elapsed() > DEMUXER_TIMEOUT)
         {
             self.blame(
                 side,
-                &format!("it cannot be decoded: no frame came out of it in {DEMUXER_PATIENCE:?}"),
+                &format!("it cannot be decoded: no frame came out of it in {DEMUXER_TIMEOUT:?}"),
             );
         }
     }

@@ -24,7 +24,7 @@ use crate::results::{Destinations, Moment, Results, Stills};
 use crate::{Exit, terminal};
 
 /// When the log cannot keep up, the element waits.
-const MOST_WAITING_EVENTS: usize = 1024;
+const MAX_WAITING_EVENTS: usize = 1024;
 
 /// Makes the element that is built into the command the one that runs, whatever else is installed.
 pub fn start_gstreamer() -> Result<()> {
@@ -49,7 +49,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
         .collect();
     let destinations = Destinations::new(&arguments.outputs, default_log_format(arguments), &read)?;
 
-    let (events, received) = mpsc::sync_channel(MOST_WAITING_EVENTS);
+    let (events, received) = mpsc::sync_channel(MAX_WAITING_EVENTS);
     let mut pipeline = Pipeline::new(
         &plan,
         &mut inputs,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::Metadata;
 
 use anyhow::{Result, bail};
-use gstvmafcompare::internal::{Recipe, parse_models};
+use gstvmafcompare::internal::{MetricSet, parse_models};
 
 use crate::args::Score;
 use crate::input::Input;
@@ -44,7 +44,7 @@ impl Plan {
             .iter()
             .filter_map(|origin| origin.path().ok()?.metadata().ok())
             .collect();
-        let with_chroma = Recipe::new(&model, &settings.features())?.needs_chroma();
+        let with_chroma = MetricSet::new(&model, &settings.features())?.needs_chroma();
         let mut scoring = settings.scoring_properties();
         scoring.extend([("model".into(), model), ("pairing".into(), pairing.into())]);
 

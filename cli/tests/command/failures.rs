@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use vmafcompare_tests::content;
-use vmafcompare_tests::process::PATIENCE;
+use vmafcompare_tests::process::TIMEOUT;
 
 use crate::{Desk, LOSSLESS, PSNR, Ran, SMALL, frames, metrics, raw};
 
@@ -243,7 +243,7 @@ fn a_signal_leaves_a_summary_and_a_valid_log() {
             < 4
         {
             assert!(
-                started.elapsed() < PATIENCE,
+                started.elapsed() < TIMEOUT,
                 "the log is not written as the scores come"
             );
             std::thread::sleep(Duration::from_millis(20));

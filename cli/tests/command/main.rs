@@ -18,7 +18,7 @@ use serde_json::Value;
 use vmafcompare_tests::clips::raw;
 use vmafcompare_tests::content;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::process::PATIENCE;
+use vmafcompare_tests::process::TIMEOUT;
 
 const SMALL: Geometry = Geometry::new(64, 48, VideoFormat::I420);
 /// The quickest thing to measure, for tests of what surrounds the scoring.
@@ -87,7 +87,7 @@ impl Desk {
     /// If the program hangs, it is killed with all that it started. Its output stays a pipe, as in a script.
     fn bounded(&self, program: &str) -> Command {
         let mut command = self.program("timeout");
-        command.args(["--signal=KILL", &PATIENCE.as_secs().to_string(), program]);
+        command.args(["--signal=KILL", &TIMEOUT.as_secs().to_string(), program]);
         command
     }
 

@@ -14,7 +14,7 @@ use vmafcompare_tests::clips;
 use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::Feed;
-use vmafcompare_tests::process::{PATIENCE, Running, command};
+use vmafcompare_tests::process::{Running, TIMEOUT, command};
 
 /// Values by name and labels, without the prefix.
 type Samples = BTreeMap<String, f64>;
@@ -50,7 +50,7 @@ impl Monitor {
     fn get(&self, path: &str) -> String {
         let (mut stream, mut response) =
             (TcpStream::connect(&self.address).unwrap(), String::new());
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
         stream.read_to_string(&mut response).unwrap();
         response
@@ -86,7 +86,7 @@ impl Monitor {
                 return samples;
             }
             assert!(
-                start.elapsed() < PATIENCE,
+                start.elapsed() < TIMEOUT,
                 "waited in vain for {series}: {samples:#?}"
             );
             std::thread::sleep(Duration::from_millis(50));

@@ -15,7 +15,7 @@ use super::session::Session;
 use super::settings::Settings;
 use super::{negotiation, pad_name, seeking};
 use crate::memory;
-use crate::report::{Tally, messages};
+use crate::report::{RunStats, messages};
 
 pub struct VmafCompare {
     pub(super) sinks: [gst::Pad; 2],
@@ -23,7 +23,7 @@ pub struct VmafCompare {
     settings: Mutex<Settings>,
     session: Mutex<Option<Arc<Session>>>,
     /// The last run's, for `stats` after the session has gone.
-    last_tally: Mutex<Arc<Mutex<Tally>>>,
+    last_tally: Mutex<Arc<Mutex<RunStats>>>,
     /// The stream ended here, because `src` is not linked.
     ended_as_sink: AtomicBool,
     preroll_watch: Mutex<Option<PrerollWatch>>,

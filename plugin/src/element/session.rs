@@ -20,10 +20,10 @@ use super::settings::{Pairing, Settings};
 use super::sink::Sink;
 use crate::memory::{Description, DeviceSlot, Importer};
 use crate::report::{LogFile, Reason};
-use crate::scoring::{Recipe, parse_alarms};
+use crate::scoring::{MetricSet, parse_alarms};
 
 /// How long after a seek of ours a side may take to flush.
-const SEEK_PATIENCE: Duration = Duration::from_secs(30);
+const SEEK_TIMEOUT: Duration = Duration::from_secs(30);
 /// A seek that came by another way, such as an audio sink, flushes one side a moment before the other.
 const FLUSH_GRACE: Duration = Duration::from_secs(1);
 
@@ -68,7 +68,7 @@ impl Session {
                 .into(),
         );
         let recipe =
-            Arc::new(Recipe::new(&settings.model, &settings.features).blame(Cause::Settings)?);
+            Arc::new(MetricSet::new(&settings.model, &settings.features).blame(Cause::Settings)?);
         let log = settings
             .log_path()
             .map(|path| LogFile::new(&path, settings.log_format))
@@ -314,7 +314,7 @@ impl Session {
 
     pub fn expect_flush(&self, side: Side, expected: bool) {
         self.runs.lock().flows[side as usize].flush_due =
-            expected.then(|| Instant::now() + SEEK_PATIENCE);
+            expected.then(|| Instant::now() + SEEK_TIMEOUT);
         self.flow_changed.notify_all();
     }
 

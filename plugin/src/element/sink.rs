@@ -65,7 +65,10 @@ impl Sink {
             .picture(buffer, recipe.needs_chroma())
             .context(pad)
             .blame(Cause::Format)?;
-        let (shape, (times, timing)) = (picture.layout.shape(), self.times(buffer, description));
+        let (shape, (times, timing)) = (
+            picture.layout.frame_format(),
+            self.times(buffer, description),
+        );
         let needs_colour = recipe.features.iter().any(Feature::needs_colour);
         let colour = needs_colour
             .then(|| description.colour())

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use gst_video::{VideoColorimetry, VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
 use vk_shaders::frame::{
-    Chroma, Colour, Crop, FrameLayout, PerPlane, PixelFormat, PlaneWindow, Shape,
+    Chroma, Colour, Crop, FrameFormat, FrameLayout, PerPlane, PixelFormat, PlaneWindow,
 };
 
 use super::caps::{DMA_DRM, LINEAR, parse_drm_format};
@@ -48,7 +48,7 @@ impl Description {
         let (width, height, largest) = (
             fields.get::<i32>("width")?,
             fields.get::<i32>("height")?,
-            Shape::LARGEST_SIDE,
+            FrameFormat::MAX_SIDE,
         );
         ensure!(
             width.max(height) as u32 <= largest,

@@ -12,8 +12,8 @@ use super::caps::{self, Family};
 use super::{ImportPolicy, cuda, va};
 
 /// How long the first frame waits to learn the other sink's device. It may be what that sink is waiting for.
-const FILE_PATIENCE: Duration = Duration::from_secs(5);
-const LIVE_PATIENCE: Duration = Duration::from_millis(200);
+const FILE_TIMEOUT: Duration = Duration::from_secs(5);
+const LIVE_TIMEOUT: Duration = Duration::from_millis(200);
 /// Elements to look through. A pipeline may have a loop.
 const LONGEST_CHAIN: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -93,12 +93,12 @@ impl DeviceSlot {
         if self.follow(std::iter::once(buffer).filter_map(device_of)) {
             return;
         }
-        let patience = if self.sinks.iter().any(is_live) {
-            LIVE_PATIENCE
+        let timeout = if self.sinks.iter().any(is_live) {
+            LIVE_TIMEOUT
         } else {
-            FILE_PATIENCE
+            FILE_TIMEOUT
         };
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         let is_second = std::mem::replace(&mut self.state.lock().has_frame, true);
         while !self.follow(upstream_devices(&self.sinks)) {
             let flushing = self

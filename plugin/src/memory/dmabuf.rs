@@ -24,8 +24,8 @@ fn fd_of(memory: &gst::MemoryRef) -> Option<BorrowedFd<'_>> {
 
 /// Waits for the implicit fences of those who write the buffer's DMA-BUFs, if it has any. It is done on the host
 /// because a wait submitted to the queue can't be cancelled, and would stop everyone who shares it.
-pub fn wait_for_producer(buffer: &gst::BufferRef, patience: Duration) -> Result<()> {
-    let deadline = Instant::now() + patience;
+pub fn wait_for_producer(buffer: &gst::BufferRef, timeout: Duration) -> Result<()> {
+    let deadline = Instant::now() + timeout;
     for fd in buffer.iter_memories().filter_map(fd_of) {
         loop {
             let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))?;
@@ -33,7 +33,7 @@ pub fn wait_for_producer(buffer: &gst::BufferRef, patience: Duration) -> Result<
                 &mut [PollFd::from_borrowed_fd(fd, PollFlags::IN)],
                 Some(&remaining),
             ) {
-                Ok(0) => bail!("the producer's fence did not signal in {patience:?}"),
+                Ok(0) => bail!("the producer's fence did not signal in {timeout:?}"),
                 Ok(_) => break,
                 Err(rustix::io::Errno::INTR) => {}
                 Err(error) => return Err(error).context("waiting for the producer's fence"),

@@ -10,7 +10,7 @@ use vk_shaders::gpu::{Device, Tiling};
 use super::attachment::attached;
 
 /// Enough for every plane on a few devices. A memory whose layout keeps changing loses its oldest.
-const MOST_VIEWS: usize = 8;
+const MAX_VIEWS: usize = 8;
 
 /// How a memory is looked at.
 #[derive(PartialEq)]
@@ -59,7 +59,7 @@ pub fn cached(
             .as_ref()
             .cloned()
             .map_err(|refusal| format!("{refusal:#}"));
-        entries.truncate(MOST_VIEWS - 1);
+        entries.truncate(MAX_VIEWS - 1);
         entries.insert(
             0,
             Entry {

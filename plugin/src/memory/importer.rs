@@ -10,7 +10,7 @@ use vk_shaders::gpu::Device;
 
 use super::loans::{Loans, pool_capacity};
 use super::{
-    Delivery, Description, ImportPolicy, Imported, PRODUCER_PATIENCE, Picture, Proposal, Route,
+    Delivery, Description, ImportPolicy, Imported, PRODUCER_TIMEOUT, Picture, Proposal, Route,
 };
 use super::{caps, cuda, dmabuf, host_pool, system, va};
 
@@ -18,8 +18,8 @@ use super::{caps, cuda, dmabuf, host_pool, system, va};
 /// VA surfaces, whose pools may be fixed. Other pools grow, and there larger batches pay.
 pub const BUFFERS_HELD: u32 = 4;
 /// A live stream can't wait while kernels compile, so it may borrow up to half of a large pool.
-const MOST_LIVE_BUFFERS_HELD: u32 = 16;
-const BURST_PATIENCE: Duration = Duration::from_millis(20);
+const MAX_LIVE_BUFFERS_HELD: u32 = 16;
+const BURST_TIMEOUT: Duration = Duration::from_millis(20);
 
 /// Imports the buffers of one sink.
 pub struct Importer {
@@ -71,8 +71,8 @@ impl Importer {
     /// Whether a live stream must do without this frame, because importing it would wait for an earlier buffer
     /// to go back. It waits half a frame first, so that a burst from a decoder is not taken for overload.
     pub fn is_full_for(&self, buffer: &gst::BufferRef, frame_duration: Option<u64>) -> bool {
-        let patience = frame_duration.map_or(BURST_PATIENCE, |length| {
-            Duration::from_nanos(length / 2).min(BURST_PATIENCE)
+        let timeout = frame_duration.map_or(BURST_TIMEOUT, |length| {
+            Duration::from_nanos(length / 2).min(BURST_TIMEOUT)
         });
         self.live
             && buffer
@@ -80,22 +80,22 @@ impl Importer {
                 .any(|memory| memory.is_memory_type::<DmaBufMemory>() || va::is_va(memory))
             && !self
                 .loans
-                .is_at_most_within(self.most_held(buffer) - 1, patience)
+                .is_at_most_within(self.most_held(buffer) - 1, timeout)
     }
 
     fn most_held(&self, buffer: &gst::BufferRef) -> u32 {
         let capacity = self.live.then(|| pool_capacity(buffer)).flatten();
         capacity.map_or(BUFFERS_HELD, |capacity| {
-            (capacity / 2).clamp(BUFFERS_HELD, MOST_LIVE_BUFFERS_HELD)
+            (capacity / 2).clamp(BUFFERS_HELD, MAX_LIVE_BUFFERS_HELD)
         })
     }
 
     /// Goes by the memory itself: producers send DMA-BUFs and VA surfaces under plain caps too.
     pub fn import(&mut self, picture: &Picture) -> Result<Imported> {
-        dmabuf::wait_for_producer(picture.buffer, PRODUCER_PATIENCE)?;
+        dmabuf::wait_for_producer(picture.buffer, PRODUCER_TIMEOUT)?;
         // The surface behind one of the `va` plugin's DMA-BUFs knows the true modifier, which 1.22's caps lack.
         if let Some(surface) = va::Surface::of(picture.buffer)? {
-            surface.sync(PRODUCER_PATIENCE)?;
+            surface.sync(PRODUCER_TIMEOUT)?;
             return self.import_or_read_back(
                 picture,
                 if surface.memory.is_memory_type::<DmaBufMemory>() {

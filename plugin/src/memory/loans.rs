@@ -7,7 +7,7 @@ use gst::prelude::*;
 use parking_lot::{Condvar, Mutex};
 
 /// Buffers come back as batches end. After this long the device has hung, which the run reports.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Loans {
@@ -34,13 +34,13 @@ impl Loans {
     }
 
     pub fn wait_until_at_most(&self, most: u32) {
-        self.is_at_most_within(most, PATIENCE);
+        self.is_at_most_within(most, TIMEOUT);
     }
 
-    pub fn is_at_most_within(&self, most: u32, patience: Duration) -> bool {
+    pub fn is_at_most_within(&self, most: u32, timeout: Duration) -> bool {
         let mut count = self.count.lock();
         self.returned
-            .wait_while_for(&mut count, |count| *count > most, patience);
+            .wait_while_for(&mut count, |count| *count > most, timeout);
         *count <= most
     }
 }

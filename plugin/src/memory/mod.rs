@@ -28,7 +28,7 @@ pub use importer::{BUFFERS_HELD, Importer};
 pub use survey::{DeviceSurvey, survey};
 
 /// A frame takes a producer milliseconds. After this long it is not coming.
-const PRODUCER_PATIENCE: Duration = Duration::from_secs(5);
+const PRODUCER_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstVmafCompareImport")]

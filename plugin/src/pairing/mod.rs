@@ -1,12 +1,12 @@
 //! Which two frames belong together. Each frame is used at most once, and pairs come in order.
 
 mod content;
-mod gallery;
-mod likeness;
 mod nearest;
 #[cfg(test)]
 mod properties;
 mod shift;
+mod signature;
+mod signature_pool;
 #[cfg(test)]
 mod tests;
 
@@ -16,10 +16,10 @@ use std::sync::Arc;
 
 use content::{Aligner, Finding};
 pub use content::{Alignment, Lock, SEARCH_MARGIN};
-pub use gallery::Gallery;
-pub use likeness::Likeness;
 pub use nearest::SAME_TIME;
 pub use shift::{Shift, ShiftWatch};
+pub use signature::Signature;
+pub use signature_pool::SignaturePool;
 use vk_shaders::engine::Side::{self, Distorted, Reference};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,12 +46,12 @@ pub struct Stamp {
     pub index: u64,
     pub timing: Timing,
     /// [`Rule::Content`] needs it, but copes without.
-    pub likeness: Option<Arc<Likeness>>,
+    pub signature: Option<Arc<Signature>>,
 }
 
 /// Every distorted frame gets one of the first two, in order.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ruling {
+pub enum PairingDecision {
     Pair {
         index: u64,
         reference: u64,
@@ -65,7 +65,7 @@ pub enum Ruling {
 
 /// What became of one side's frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Census {
+pub struct StreamCounts {
     pub received: u64,
     pub unmatched: u64,
     pub first_time: Option<i64>,
@@ -76,7 +76,7 @@ pub struct Census {
 #[derive(Default)]
 struct Stream {
     waiting: VecDeque<Stamp>,
-    census: Census,
+    counts: StreamCounts,
     latest: Option<Timing>,
     ended: bool,
     live: bool,
@@ -97,7 +97,7 @@ pub struct Pairer {
     /// Unmatched frames count only before and among these pairs, so that the counts of chunks add up.
     counted: Range<u64>,
     /// For the caller to take, each with both sides' unmatched counts after it.
-    pub rulings: VecDeque<(Ruling, [u64; 2])>,
+    pub decisions: VecDeque<(PairingDecision, [u64; 2])>,
 }
 
 impl Pairer {
@@ -113,20 +113,20 @@ impl Pairer {
             aligner,
             pair_count: 0,
             counted,
-            rulings: VecDeque::new(),
+            decisions: VecDeque::new(),
         }
     }
 
-    pub fn push(&mut self, side: Side, timing: Timing, likeness: Option<Arc<Likeness>>) {
+    pub fn push(&mut self, side: Side, timing: Timing, signature: Option<Arc<Signature>>) {
         let stream = &mut self.streams[side as usize];
         stream.waiting.push_back(Stamp {
-            index: stream.census.received,
+            index: stream.counts.received,
             timing,
-            likeness,
+            signature,
         });
         stream.latest = Some(timing);
-        stream.census.first_time.get_or_insert(timing.time);
-        stream.census.received += 1;
+        stream.counts.first_time.get_or_insert(timing.time);
+        stream.counts.received += 1;
         self.advance();
     }
 
@@ -137,10 +137,10 @@ impl Pairer {
 
     /// Settles the waiting frames as if both streams had ended, without calling either one longer.
     pub fn cut_short(&mut self) {
-        let before = self.streams.each_ref().map(|stream| stream.census.longer);
+        let before = self.streams.each_ref().map(|stream| stream.counts.longer);
         Side::BOTH.into_iter().for_each(|side| self.end(side));
         for (stream, longer) in self.streams.iter_mut().zip(before) {
-            stream.census.longer = longer;
+            stream.counts.longer = longer;
         }
     }
 
@@ -159,8 +159,8 @@ impl Pairer {
         self.advance();
     }
 
-    pub fn census(&self, side: Side) -> Census {
-        self.streams[side as usize].census
+    pub fn counts(&self, side: Side) -> StreamCounts {
+        self.streams[side as usize].counts
     }
 
     pub fn pair_count(&self) -> u64 {
@@ -170,7 +170,7 @@ impl Pairer {
     /// The first frame of `side` that is not settled, whether it has come or not.
     pub fn first_unsettled(&self, side: Side) -> u64 {
         let stream = &self.streams[side as usize];
-        stream.census.received - stream.waiting.len() as u64
+        stream.counts.received - stream.waiting.len() as u64
     }
 
     /// How many frames of `side` wait because of the delay, or the search for it, and not because the side is ahead.
@@ -191,7 +191,7 @@ impl Pairer {
 
     /// How many reference frames motion runs over so far, and whether that is all.
     pub fn motion_extent(&self) -> (u64, bool) {
-        let [references, distorted] = Side::BOTH.map(|side| self.census(side).received);
+        let [references, distorted] = Side::BOTH.map(|side| self.counts(side).received);
         match self.rule {
             Rule::Index => (
                 references.min(distorted),
@@ -201,9 +201,9 @@ impl Pairer {
         }
     }
 
-    /// Whether no frame can change the pairs or the census.
+    /// Whether no frame can change the pairs or the counts.
     pub fn is_complete(&self) -> bool {
-        self.is_exhausted(Distorted) && (self.has_ended(Reference) || self.census(Reference).longer)
+        self.is_exhausted(Distorted) && (self.has_ended(Reference) || self.counts(Reference).longer)
     }
 
     fn advance(&mut self) {
@@ -312,17 +312,17 @@ impl Pairer {
                     self.pair_heads();
                 }
                 Finding::Past(side, end) => self.discard_before(side, end),
-                Finding::Aligned(alignment) => self.rule_that(Ruling::Aligned(alignment)),
+                Finding::Aligned(alignment) => self.rule_that(PairingDecision::Aligned(alignment)),
             }
         }
     }
 
-    fn rule_that(&mut self, ruling: Ruling) {
-        self.rulings.push_back((
-            ruling,
+    fn rule_that(&mut self, decision: PairingDecision) {
+        self.decisions.push_back((
+            decision,
             self.streams
                 .each_ref()
-                .map(|stream| stream.census.unmatched),
+                .map(|stream| stream.counts.unmatched),
         ));
     }
 
@@ -332,7 +332,7 @@ impl Pairer {
             .each_mut()
             .map(|stream| stream.waiting.pop_front())
         {
-            self.rule_that(Ruling::Pair {
+            self.rule_that(PairingDecision::Pair {
                 index: self.pair_count,
                 reference: reference.index,
                 distorted: distorted.index,
@@ -350,10 +350,10 @@ impl Pairer {
     }
 
     fn count_unmatched(&mut self, side: Side, index: u64) {
-        self.streams[side as usize].census.unmatched +=
+        self.streams[side as usize].counts.unmatched +=
             u64::from(self.counted.contains(&self.pair_count));
         if side == Distorted {
-            self.rule_that(Ruling::Unmatched { distorted: index });
+            self.rule_that(PairingDecision::Unmatched { distorted: index });
         }
     }
 
@@ -373,7 +373,7 @@ impl Pairer {
             && self.streams[side.other() as usize]
                 .latest
                 .is_some_and(|last| middle < end_of(last));
-        self.streams[side as usize].census.longer |=
+        self.streams[side as usize].counts.longer |=
             !overlaps && self.pair_count < self.counted.end;
         // How much of a longer reference has been read by now is chance, so it is not counted.
         if overlaps || side == Distorted {

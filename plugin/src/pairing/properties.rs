@@ -6,15 +6,15 @@ use fastrand::Rng;
 use vk_shaders::engine::Side::{self, Distorted};
 use vk_shaders::frame::Fingerprint;
 
-use super::{Likeness, Lock, Pairer, Rule, Ruling, Timing};
+use super::{Lock, Pairer, PairingDecision, Rule, Signature, Timing};
 use trials::repeat;
 
 const PERIOD: i64 = 40_000_000;
 
-type Frame = (Timing, Option<Arc<Likeness>>);
+type Frame = (Timing, Option<Arc<Signature>>);
 
 /// Mostly steady, through the shared `pictures`.
-fn stream(pictures: &[Arc<Likeness>], rng: &mut Rng) -> Vec<Frame> {
+fn stream(pictures: &[Arc<Signature>], rng: &mut Rng) -> Vec<Frame> {
     let (mut time, mut moment, oddness) = (rng.i64(0..10 * PERIOD), rng.usize(..5), rng.u8(5..100));
     let frame = |_| {
         let (mut step, mut duration, mut is_read) = ((PERIOD, 1), Some(PERIOD as u64), true);
@@ -35,8 +35,13 @@ fn stream(pictures: &[Arc<Likeness>], rng: &mut Rng) -> Vec<Frame> {
     (0..pictures.len()).map(frame).collect()
 }
 
-/// The rulings, once both streams have been sent in a random order. Live frames expire at random.
-fn rule_on(rule: Rule, streams: &[Vec<Frame>; 2], live: bool, rng: &mut Rng) -> Vec<Ruling> {
+/// The decisions, once both streams have been sent in a random order. Live frames expire at random.
+fn rule_on(
+    rule: Rule,
+    streams: &[Vec<Frame>; 2],
+    live: bool,
+    rng: &mut Rng,
+) -> Vec<PairingDecision> {
     let (mut pairer, bias) = (Pairer::new(rule, 0..u64::MAX), rng.f32());
     Side::BOTH
         .into_iter()
@@ -45,19 +50,23 @@ fn rule_on(rule: Rule, streams: &[Vec<Frame>; 2], live: bool, rng: &mut Rng) -> 
     while !Side::BOTH.into_iter().all(|side| pairer.has_ended(side)) {
         let side = Side::BOTH[usize::from(rng.f32() < 0.1 + 0.8 * bias)];
         match rest[side as usize].next() {
-            Some((timing, likeness)) => pairer.push(side, *timing, likeness.clone()),
+            Some((timing, signature)) => pairer.push(side, *timing, signature.clone()),
             None => pairer.end(side),
         }
         if live && rng.u8(..20) == 0 {
-            pairer.expire(side, rng.u64(..=pairer.census(side).received));
+            pairer.expire(side, rng.u64(..=pairer.counts(side).received));
         }
     }
     assert!(pairer.is_complete());
     assert_eq!(
-        pairer.pair_count() + pairer.census(Distorted).unmatched,
+        pairer.pair_count() + pairer.counts(Distorted).unmatched,
         streams[1].len() as u64
     );
-    pairer.rulings.iter().map(|&(ruling, _)| ruling).collect()
+    pairer
+        .decisions
+        .iter()
+        .map(|&(decision, _)| decision)
+        .collect()
 }
 
 #[test]
@@ -65,7 +74,7 @@ fn every_frame_is_settled_once_in_order_and_files_do_not_race() {
     let mut pair_count = 0;
     repeat(600, |rng| {
         let picture = |rng: &mut Rng| {
-            Arc::new(Likeness::from(&Fingerprint(std::array::from_fn(|_| {
+            Arc::new(Signature::from(&Fingerprint(std::array::from_fn(|_| {
                 rng.u16(..)
             }))))
         };
@@ -79,31 +88,31 @@ fn every_frame_is_settled_once_in_order_and_files_do_not_race() {
             },
         ][rng.usize(..3)];
         let live = rng.bool();
-        let rulings = rule_on(rule, &streams, live, rng);
+        let decisions = rule_on(rule, &streams, live, rng);
 
         let (mut next, mut may_pair) = ([0; 2], !matches!(rule, Rule::Content { .. }));
-        for &ruling in &rulings {
-            match ruling {
-                Ruling::Pair {
+        for &decision in &decisions {
+            match decision {
+                PairingDecision::Pair {
                     reference,
                     distorted,
                     ..
                 } => {
                     assert!(
                         may_pair && reference >= next[0] && distorted == next[1],
-                        "{rulings:?}"
+                        "{decisions:?}"
                     );
                     (next, pair_count) = ([reference + 1, distorted + 1], pair_count + 1);
                 }
-                Ruling::Unmatched { distorted } => {
+                PairingDecision::Unmatched { distorted } => {
                     assert_eq!(std::mem::replace(&mut next[1], distorted + 1), distorted)
                 }
-                Ruling::Aligned(alignment) => may_pair = alignment.lock == Lock::Locked,
+                PairingDecision::Aligned(alignment) => may_pair = alignment.lock == Lock::Locked,
             }
         }
         assert_eq!(next[1], streams[1].len() as u64);
         if !live {
-            assert_eq!(rule_on(rule, &streams, false, rng), rulings);
+            assert_eq!(rule_on(rule, &streams, false, rng), decisions);
         }
     });
     assert!(pair_count > 1000);

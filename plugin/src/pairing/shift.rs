@@ -79,15 +79,16 @@ impl ShiftWatch {
         partner: u64,
         references: &VecDeque<Stamp>,
     ) -> Option<()> {
-        let likeness = distorted.likeness.as_deref()?;
+        let signature = distorted.signature.as_deref()?;
         let first = references.partition_point(|stamp| stamp.index + REACH < partner);
         let nearby = references
             .range(first..)
             .take_while(|stamp| stamp.index <= partner + REACH);
         let mut distances = Vec::with_capacity(2 * REACH as usize + 1);
-        distances.extend(
-            nearby.filter_map(|stamp| Some((stamp, likeness.distance(stamp.likeness.as_deref()?)))),
-        );
+        distances
+            .extend(nearby.filter_map(|stamp| {
+                Some((stamp, signature.distance(stamp.signature.as_deref()?)))
+            }));
         let own = distances
             .iter()
             .find(|(stamp, _)| stamp.index == partner)?
@@ -95,7 +96,7 @@ impl ShiftWatch {
         let &(best, least) = distances
             .iter()
             .min_by(|one, other| one.1.total_cmp(&other.1))?;
-        if least * FAR_BETTER < own && least <= likeness.tolerance() {
+        if least * FAR_BETTER < own && least <= signature.tolerance() {
             let frames = best.index as i64 - partner as i64;
             let delay = distorted.timing.time.saturating_sub(best.timing.time);
             // A picture from before the reference's start is nearest to its first frame, but not near.

@@ -33,18 +33,18 @@ fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
             }
         }
         assert!(pairer.is_complete());
-        let pair = |(ruling, _): &(Ruling, _)| match *ruling {
-            Ruling::Pair {
+        let pair = |(decision, _): &(PairingDecision, _)| match *decision {
+            PairingDecision::Pair {
                 reference,
                 distorted,
                 ..
             } => Some((reference, distorted)),
             _ => None,
         };
-        let pairs = pairer.rulings.iter().filter_map(pair).collect();
+        let pairs = pairer.decisions.iter().filter_map(pair).collect();
         (
             pairs,
-            Side::BOTH.map(|side| (pairer.census(side).unmatched, pairer.census(side).longer)),
+            Side::BOTH.map(|side| (pairer.counts(side).unmatched, pairer.counts(side).longer)),
         )
     };
     let outcome = run(|turn| Side::BOTH[turn % 2]);
@@ -130,9 +130,9 @@ fn expired_frames_keep_their_index() {
     pairer.expire(Reference, 2);
     (0..3).for_each(|_| pairer.push(Distorted, Timing::default(), None));
     assert_eq!(
-        pairer.rulings.back(),
+        pairer.decisions.back(),
         Some(&(
-            Ruling::Pair {
+            PairingDecision::Pair {
                 index: 0,
                 reference: 2,
                 distorted: 2

@@ -9,7 +9,7 @@ use gst::glib::{Quark, SendValue};
 use gst::prelude::*;
 use vk_shaders::engine::Profile;
 
-use super::{Conditions, PairInfo, Reason, Tally};
+use super::{Conditions, PairInfo, Reason, RunStats};
 use crate::pairing::{Alignment, Lock};
 use crate::scoring::{AlarmChange, Column, Statistics};
 
@@ -116,7 +116,7 @@ impl FrameFields {
     }
 }
 
-pub fn summary(tally: &Tally) -> Structure {
+pub fn summary(tally: &RunStats) -> Structure {
     let mut message = Structure::builder("vmafcompare-summary")
         .field_if_some("reason", tally.reason.map(Reason::name))
         .field("frames", tally.frames)
@@ -159,10 +159,10 @@ pub fn summary(tally: &Tally) -> Structure {
 }
 
 /// An empty window has counts only.
-pub fn window(span: Range<u64>, tally: &Tally) -> Structure {
-    let counts_only = Tally {
+pub fn window(span: Range<u64>, tally: &RunStats) -> Structure {
+    let counts_only = RunStats {
         counts: tally.counts,
-        ..Tally::default()
+        ..RunStats::default()
     };
     let mut message = summary(if tally.frames == 0 {
         &counts_only
@@ -226,9 +226,9 @@ pub fn profile(profile: &Profile, frames: u64) -> Structure {
 /// Fails if a model's name would overwrite another field of a message.
 pub fn check_keys(columns: &[Column], with_windows: bool) -> Result<()> {
     let fields_of = |columns: &[Column]| {
-        let mut tally = Tally {
+        let mut tally = RunStats {
             reason: Some(Reason::Eos),
-            ..Tally::default()
+            ..RunStats::default()
         };
         tally.set_columns(columns);
         tally.add(&vec![0.0; columns.len()], None);

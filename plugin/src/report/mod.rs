@@ -6,7 +6,7 @@ pub mod meta;
 mod tally;
 
 pub use log::{Log, LogFile, LogFormat};
-pub use tally::{Conditions, Counts, Reason, Tally};
+pub use tally::{Conditions, Counts, Reason, RunStats};
 
 /// When a frame is shown, in nanoseconds, as far as its buffer and segment say.
 #[derive(Clone, Copy, Debug, Default)]

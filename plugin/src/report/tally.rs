@@ -1,6 +1,6 @@
 //! A run's statistics so far.
 
-use vk_shaders::frame::Shape;
+use vk_shaders::frame::FrameFormat;
 
 use crate::memory::Delivery;
 use crate::scoring::{Column, Pool};
@@ -42,9 +42,9 @@ pub struct Conditions {
     /// The reference's and the distorted stream's.
     pub deliveries: [Delivery; 2],
     /// What pictures are scored at.
-    pub shape: Shape,
+    pub shape: FrameFormat,
     /// What the reference's and the distorted stream's pictures come as.
-    pub sources: [Shape; 2],
+    pub sources: [FrameFormat; 2],
 }
 
 impl Counts {
@@ -68,7 +68,7 @@ impl Counts {
 }
 
 #[derive(Default)]
-pub struct Tally {
+pub struct RunStats {
     /// Why the run ended, once it has.
     pub reason: Option<Reason>,
     /// The latest, once both sides have sent a frame.
@@ -80,7 +80,7 @@ pub struct Tally {
     pub aggregates: Vec<(String, f64)>,
 }
 
-impl Tally {
+impl RunStats {
     pub fn set_columns(&mut self, columns: &[Column]) {
         self.pools = columns
             .iter()

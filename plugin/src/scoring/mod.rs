@@ -20,6 +20,6 @@ pub use alarms::{
 pub use locate::locate;
 pub use picture_faults::PictureWatch;
 pub use pool::{Pool, Statistics};
-pub use recipe::{Column, Recipe, Scorer};
+pub use recipe::{Column, MetricSet, Scorer};
 pub use request::{Origin, parse_models};
 pub use windows::Windows;

@@ -12,9 +12,9 @@ use super::predictor::Predictor;
 use super::request::ModelRequest;
 
 /// Netflix's largest model is under 1 MiB.
-const LARGEST_FILE: u64 = 16 << 20;
+const MAX_FILE: u64 = 16 << 20;
 /// Netflix's bootstrap models have 21.
-const MOST_MEMBERS: usize = 256;
+const MAX_MEMBERS: usize = 256;
 /// What a bootstrap model adds to its key, for the scores after its resamples' own.
 const INTERVAL_SUFFIXES: [&str; 4] = ["bagging", "stddev", "ci_p95_lo", "ci_p95_hi"];
 /// The step over which the slope of the transform and the clip is measured.
@@ -93,11 +93,11 @@ impl Model {
 fn read(path: &Path, request: &ModelRequest) -> Result<Vec<Predictor>> {
     let mut bytes = Vec::new();
     File::open(path)?
-        .take(LARGEST_FILE + 1)
+        .take(MAX_FILE + 1)
         .read_to_end(&mut bytes)?;
     ensure!(
-        bytes.len() as u64 <= LARGEST_FILE,
-        "it is larger than {LARGEST_FILE} bytes"
+        bytes.len() as u64 <= MAX_FILE,
+        "it is larger than {MAX_FILE} bytes"
     );
     parse(&bytes, request)
 }
@@ -115,8 +115,8 @@ pub(super) fn parse(bytes: &[u8], request: &ModelRequest) -> Result<Vec<Predicto
         .map_or_else(|| members.collect(), |single| vec![single]);
     ensure!(!definitions.is_empty(), "it has no model_dict");
     ensure!(
-        definitions.len() <= MOST_MEMBERS,
-        "it has more than {MOST_MEMBERS} members"
+        definitions.len() <= MAX_MEMBERS,
+        "it has more than {MAX_MEMBERS} members"
     );
     definitions
         .into_iter()

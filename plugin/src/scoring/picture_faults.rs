@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::pairing::Likeness;
+use crate::pairing::Signature;
 
 /// Luma in 8-bit levels. Between the two, a dark scene is neither black nor clearly not.
 const BLACK_LEVEL: f32 = 26.0;
@@ -25,7 +25,7 @@ pub struct PictureFaults {
 #[derive(Default)]
 pub struct PictureWatch {
     /// The reference and the distorted picture when the latter last moved.
-    last_move: Option<[Arc<Likeness>; 2]>,
+    last_move: Option<[Arc<Signature>; 2]>,
     frozen: bool,
 }
 
@@ -33,8 +33,8 @@ impl PictureWatch {
     /// For each distorted picture in turn, with the reference that it should show.
     pub fn examine(
         &mut self,
-        reference: &Arc<Likeness>,
-        distorted: &Arc<Likeness>,
+        reference: &Arc<Signature>,
+        distorted: &Arc<Signature>,
     ) -> PictureFaults {
         let is_dark = distorted.share_above(BLACK_LEVEL) <= LOGO_SHARE;
         let changes = self

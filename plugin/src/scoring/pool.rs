@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// Scores from 0 to 100 then fall in buckets under 0.004 wide.
-const MOST_BUCKETS: usize = 1 << 15;
+const MAX_BUCKETS: usize = 1 << 15;
 const FINEST_BUCKET: f64 = 1.0 / (1u64 << 30) as f64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -124,7 +124,7 @@ impl Histogram {
                 count: 1,
                 mean: value,
             });
-        while self.buckets.len() > MOST_BUCKETS {
+        while self.buckets.len() > MAX_BUCKETS {
             self.width *= 2.0;
             for (index, bucket) in std::mem::take(&mut self.buckets) {
                 self.buckets.entry(index >> 1).or_default().absorb(bucket);
@@ -190,7 +190,7 @@ mod tests {
         let mut pool = Pool::new(true);
         values.iter().for_each(|&value| pool.add(value, None));
         values.sort_by(f64::total_cmp);
-        assert!(pool.histogram.as_ref().unwrap().buckets.len() <= MOST_BUCKETS);
+        assert!(pool.histogram.as_ref().unwrap().buckets.len() <= MAX_BUCKETS);
         for percent in [1, 5, 50, 99] {
             assert!(
                 (pool.percentile(percent as f64).unwrap() - values[3000 * percent]).abs() < 0.01

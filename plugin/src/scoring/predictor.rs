@@ -9,7 +9,7 @@ use super::request::{ModelRequest, Override};
 use super::svm::Regression;
 use super::transform::Transform;
 
-const MOST_INPUTS: usize = 64;
+const MAX_INPUTS: usize = 64;
 const MODEL_TYPES: [&str; 3] = [
     "LIBSVMNUSVR",
     "BOOTSTRAP_LIBSVMNUSVR",
@@ -90,8 +90,8 @@ impl Predictor {
         );
         let count = definition.feature_names.len();
         ensure!(
-            (1..=MOST_INPUTS).contains(&count),
-            "it has {count} features, and must have 1 to {MOST_INPUTS}"
+            (1..=MAX_INPUTS).contains(&count),
+            "it has {count} features, and must have 1 to {MAX_INPUTS}"
         );
         let rescales = definition.rescales()?;
         let inputs = (0..count)

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use trials::{mutants, repeat};
 use vk_shaders::engine::Plan;
-use vk_shaders::frame::{Chroma, Shape};
+use vk_shaders::frame::{Chroma, FrameFormat};
 use vk_shaders::gpu::{Device, DeviceChoice};
 
 use super::model::{self, Model};
 use super::request::{ModelRequest, Origin, Override, parse_features, parse_models};
 use super::svm::Regression;
-use super::{Alarms, Pool, Reading, Recipe, Scorer, parse_alarms};
+use super::{Alarms, MetricSet, Pool, Reading, Scorer, parse_alarms};
 
 const VECTORS: &str =
     "svm_type nu_svr\nkernel_type rbf\ngamma 0.5\ntotal_sv 2\nrho -1\nSV\n2 1:1 2:3\n-4 2:1\n";
@@ -213,7 +213,7 @@ fn any_feature_setting_is_refused_or_has_plain_keys_and_joins_itself() {
 }
 
 /// From `WIDTH HEIGHT KIND`, where the kind stands for a depth and a subsampling.
-fn shape(text: &str) -> Option<Shape> {
+fn format(text: &str) -> Option<FrameFormat> {
     let numbers: Vec<u32> = text
         .split(' ')
         .map(|word| word.parse().ok())
@@ -222,7 +222,7 @@ fn shape(text: &str) -> Option<Shape> {
         return None;
     };
     let chroma = [Chroma::Yuv420, Chroma::Yuv422, Chroma::Yuv444][kind as usize / 4 % 3];
-    Some(Shape {
+    Some(FrameFormat {
         width,
         height,
         depth: [8, 10, 12, 16][kind as usize % 4],
@@ -237,11 +237,14 @@ fn any_plan_is_refused_or_gives_each_feature_keys_of_its_own() {
     mutants(100, &samples.each_ref().map(String::as_str), |text| {
         let plan = || {
             let (size, features) = text.split_once('\n')?;
-            let (mut shape, recipe) = (shape(size)?, Arc::new(Recipe::new("none", features).ok()?));
+            let (mut format, recipe) = (
+                format(size)?,
+                Arc::new(MetricSet::new("none", features).ok()?),
+            );
             if !recipe.needs_chroma() {
-                shape.chroma = Chroma::None;
+                format.chroma = Chroma::None;
             }
-            Some((Plan::new(&device, shape, &recipe.features).ok()?, recipe))
+            Some((Plan::new(&device, format, &recipe.features).ok()?, recipe))
         };
         let Some((plan, recipe)) = plan() else {
             return false;

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use vk_shaders::engine::Key;
-use vk_shaders::frame::Shape;
+use vk_shaders::frame::FrameFormat;
 use vk_shaders::metrics::Feature;
 
 use super::model::Model;
 use super::predictor::{Input, Predictor};
 use super::request::{parse_features, parse_models};
 
-pub struct Recipe {
+pub struct MetricSet {
     pub features: Vec<Feature>,
     /// Positions in `features` of those that the user asked for by name.
     requested: Vec<usize>,
@@ -32,14 +32,14 @@ pub struct Column {
 /// A recipe fitted to the keys that the engine yields.
 pub struct Scorer {
     pub columns: Vec<Column>,
-    recipe: Arc<Recipe>,
+    recipe: Arc<MetricSet>,
     /// For each feature's column, the position of its value among the engine's.
     order: Vec<usize>,
     /// For each predictor of each model, the columns of its inputs.
     inputs: Vec<Vec<Vec<usize>>>,
 }
 
-impl Recipe {
+impl MetricSet {
     pub fn new(model_setting: &str, feature_setting: &str) -> Result<Self> {
         let (mut features, mut models) = (Vec::new(), Vec::new());
         let asked = parse_features(feature_setting).context("features")?;
@@ -80,9 +80,9 @@ impl Recipe {
         !self.models.is_empty()
     }
 
-    /// The features for an `encode` that is scored at another shape. The models' CAMBI looks for banding at the
+    /// The features for an `encode` that is scored at another format. The models' CAMBI looks for banding at the
     /// encode's own size and depth, because scaling smooths it over.
-    pub fn features_for(&self, encode: Shape, scored: Shape) -> Vec<Feature> {
+    pub fn features_for(&self, encode: FrameFormat, scored: FrameFormat) -> Vec<Feature> {
         /// The smallest encode that CAMBI takes: its width, its height, and the longer of them.
         const SMALLEST: [u32; 3] = [180, 150, 216];
         let sides = [encode.width, encode.height, encode.width.max(encode.height)];
@@ -122,7 +122,7 @@ impl Recipe {
 }
 
 impl Scorer {
-    pub fn new(recipe: &Arc<Recipe>, keys: &[Key]) -> Result<Self> {
+    pub fn new(recipe: &Arc<MetricSet>, keys: &[Key]) -> Result<Self> {
         // libvmaf's order, for those who read a CSV log by position: it writes motion's scores once the stream has ended.
         let is_late = |key: &Key| {
             ["integer_motion2", "integer_motion3"]

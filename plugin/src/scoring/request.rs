@@ -8,7 +8,7 @@ use vk_shaders::metrics::Feature;
 use super::locate::locate;
 
 /// Of models, of features and of alarms, each.
-const MOST_ENTRIES: usize = 64;
+const MAX_ENTRIES: usize = 64;
 
 #[derive(Debug, PartialEq)]
 pub enum Origin {
@@ -54,8 +54,8 @@ pub(super) fn entries<'a>(
     kind: &str,
 ) -> Result<impl Iterator<Item = &'a str> + use<'a>> {
     ensure!(
-        parts(text, '|').nth(MOST_ENTRIES).is_none(),
-        "there are more than {MOST_ENTRIES} {kind}"
+        parts(text, '|').nth(MAX_ENTRIES).is_none(),
+        "there are more than {MAX_ENTRIES} {kind}"
     );
     Ok(parts(text, '|'))
 }

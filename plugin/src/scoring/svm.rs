@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 
 /// Inputs that are left out still take memory. Beyond this many values, the text must have a byte for each.
-const MOST_SPARSE_VALUES: usize = 1 << 16;
+const MAX_SPARSE_VALUES: usize = 1 << 16;
 /// Support vectors whose distances are computed side by side.
 const LANES: usize = 8;
 
@@ -79,7 +79,7 @@ impl Regression {
             }
             vectors.extend(vector);
             ensure!(
-                vectors.len() <= text.len().max(MOST_SPARSE_VALUES),
+                vectors.len() <= text.len().max(MAX_SPARSE_VALUES),
                 "they are many, and nearly empty"
             );
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// After a longer leap in time, one long window stands for all the empty ones.
-const MOST_EMPTY_WINDOWS: u64 = 64;
+const MAX_EMPTY_WINDOWS: u64 = 64;
 
 /// Windows start at the multiples of their length.
 pub struct Windows {
@@ -26,7 +26,7 @@ impl Windows {
         if time < open.end || open.end == u64::MAX {
             return None;
         }
-        let is_leap = (start - open.end) / self.length > MOST_EMPTY_WINDOWS;
+        let is_leap = (start - open.end) / self.length > MAX_EMPTY_WINDOWS;
         let next = open.end..if is_leap {
             start
         } else {

@@ -12,7 +12,7 @@ pub use outcome::Outcome;
 use crate::environment;
 
 /// Only ever reached by a hang.
-const PATIENCE: ClockTime = ClockTime::from_seconds(600);
+const TIMEOUT: ClockTime = ClockTime::from_seconds(600);
 /// The names of the two sources, and the start of the names of their sinks.
 pub const SIDES: [&str; 2] = ["ref", "dist"];
 
@@ -78,7 +78,7 @@ impl Pipeline {
         let bus = self.inner.bus().unwrap();
         while !(done(&self.outcome) || self.outcome.ended || self.outcome.error.is_some()) {
             let message = bus
-                .timed_pop(PATIENCE)
+                .timed_pop(TIMEOUT)
                 .unwrap_or_else(|| panic!("the pipeline hangs after {:?}", self.outcome));
             self.outcome.record(&message);
         }
@@ -136,7 +136,7 @@ impl Pipeline {
     #[track_caller]
     pub fn wait_for_preroll(&self) {
         assert_eq!(
-            self.inner.state(PATIENCE).0,
+            self.inner.state(TIMEOUT).0,
             Ok(gst::StateChangeSuccess::Success)
         );
     }
@@ -144,7 +144,7 @@ impl Pipeline {
     /// The next sample that reaches the `appsink` called `name`, unless its stream ends.
     pub fn pull(&self, name: &str) -> Option<gst::Sample> {
         self.element(name)
-            .emit_by_name("try-pull-sample", &[&PATIENCE.nseconds()])
+            .emit_by_name("try-pull-sample", &[&TIMEOUT.nseconds()])
     }
 
     /// All of those, from now on.

@@ -165,8 +165,8 @@ fn the_lines_of_a_killed_process_are_whole() {
     let (mut child, read) = (launch(&path), || {
         std::fs::read_to_string(&path).unwrap_or_default()
     });
-    const MOST_FRAMES: usize = 5000;
-    for _ in (0..MOST_FRAMES).take_while(|_| read().lines().count() < 20) {
+    const MAX_FRAMES: usize = 5000;
+    for _ in (0..MAX_FRAMES).take_while(|_| read().lines().count() < 20) {
         child.wait_for("vmafcompare-frame");
     }
     drop(child);

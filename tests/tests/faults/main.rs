@@ -63,11 +63,11 @@ impl Broadcast {
     /// Each frame has to come out before the next goes in.
     #[track_caller]
     fn run_until(&mut self, done: impl Fn(&Outcome) -> bool) {
-        const MOST_FRAMES: u64 = 6000;
+        const MAX_FRAMES: u64 = 6000;
         let start = self.sent;
         while !done(&self.pipeline.outcome) {
             assert!(
-                self.sent < start + MOST_FRAMES,
+                self.sent < start + MAX_FRAMES,
                 "{:?}",
                 self.pipeline.outcome.warnings
             );

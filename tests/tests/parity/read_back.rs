@@ -6,7 +6,7 @@ use vmafcompare_tests::pipeline::{Feed, compare};
 use vmafcompare_tests::{content, parity};
 
 /// A few KiB for each of a pair's frames, whatever their size.
-const MOST_BYTES: u64 = 2 * 4096;
+const MAX_BYTES: u64 = 2 * 4096;
 
 fn bytes_per_pair(feeds: &[Feed; 2], properties: &str) -> u64 {
     let profile = compare(feeds.each_ref(), &format!("profile=true {properties}"))
@@ -40,7 +40,7 @@ fn only_sums_are_read_back() {
             "{properties}: what is read back grows with the picture"
         );
         assert!(
-            (1..=MOST_BYTES).contains(&small),
+            (1..=MAX_BYTES).contains(&small),
             "{properties}: {small} bytes a pair"
         );
     }

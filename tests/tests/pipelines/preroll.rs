@@ -5,7 +5,7 @@ use std::sync::{Mutex, mpsc};
 use gst::prelude::*;
 use gst::{MessageView, State};
 use vmafcompare_tests::pipeline::{Pipeline, source};
-use vmafcompare_tests::process::PATIENCE;
+use vmafcompare_tests::process::TIMEOUT;
 
 use crate::{clip, feeds};
 
@@ -41,9 +41,9 @@ fn play_during_the_preroll(tail: &str) {
         .inner
         .by_name("out")
         .iter()
-        .for_each(|sink| _ = sink.state(gst::ClockTime::try_from(PATIENCE).ok()));
+        .for_each(|sink| _ = sink.state(gst::ClockTime::try_from(TIMEOUT).ok()));
     pipeline.send("ref", &reference);
-    has_stalled.recv_timeout(PATIENCE).unwrap();
+    has_stalled.recv_timeout(TIMEOUT).unwrap();
     assert_eq!(
         pipeline.inner.set_state(State::Playing),
         Ok(gst::StateChangeSuccess::Success)

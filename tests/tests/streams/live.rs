@@ -47,11 +47,11 @@ impl Broadcast {
     /// Sends frames on `sides` until `done`.
     #[track_caller]
     fn run_until(&mut self, sides: &[&str], done: impl Fn(&Outcome) -> bool) {
-        const MOST_FRAMES: u64 = 3000;
+        const MAX_FRAMES: u64 = 3000;
         let (start, pipeline) = (self.due, &mut self.pipeline);
         while !done(&pipeline.outcome) {
             assert!(
-                self.due < start + MOST_FRAMES && pipeline.outcome.error.is_none(),
+                self.due < start + MAX_FRAMES && pipeline.outcome.error.is_none(),
                 "{:?}",
                 pipeline.outcome
             );

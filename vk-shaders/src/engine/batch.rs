@@ -9,7 +9,7 @@ use super::jobs::{Jobs, Workspace};
 use super::recording::{Needs, Recording};
 use super::{Frame, Pair, Plan, Scoreboard};
 use crate::frame::{Filter, Fingerprint, Fingerprinter, Grid, Ingest, Source};
-use crate::gpu::{Commands, Device, Milestone, QueueKind, Timeline};
+use crate::gpu::{Commands, Device, QueueKind, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
 
 /// Work for one submission. A frame is ingested in the batch that first uses it, or earlier.
@@ -27,7 +27,7 @@ pub struct Engine {
     fingerprinter: Fingerprinter,
     converter: Converter,
     recordings: Recycler<Recording>,
-    last: Milestone,
+    last: SyncPoint,
     workspace: Option<Arc<Workspace>>,
     /// The first reference frame that has not been measured under this plan.
     unmeasured: u64,
@@ -49,7 +49,7 @@ impl Engine {
         })
     }
 
-    /// Later pairs are scored by `plan`, at its shape. Until there is one, batches can only ingest.
+    /// Later pairs are scored by `plan`, at its format. Until there is one, batches can only ingest.
     pub fn follow(&mut self, plan: &Arc<Plan>, batch_size: usize) -> Result<()> {
         (self.workspace, self.unmeasured) = (None, 0);
         self.workspace = Some(Arc::new(Workspace::new(plan, batch_size)?));
@@ -88,8 +88,8 @@ impl Engine {
         });
         self.record(&mut used)?;
 
-        let mut waits: Vec<&Milestone> = Vec::new();
-        // Later frames have later milestones, so each timeline is waited for once.
+        let mut waits: Vec<&SyncPoint> = Vec::new();
+        // Later frames have later sync points, so each timeline is waited for once.
         for arrival in used
             .batch
             .ingests
@@ -99,12 +99,12 @@ impl Engine {
         {
             if !waits
                 .iter()
-                .any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.milestone.timeline))
+                .any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.sync_point.timeline))
             {
                 if arrival.foreign {
-                    arrival.milestone.poll()?;
+                    arrival.sync_point.poll()?;
                 }
-                waits.push(&arrival.milestone);
+                waits.push(&arrival.sync_point);
             }
         }
         let done = self.last.next();
@@ -133,7 +133,7 @@ impl Engine {
         if let Some(workspace) = workspace {
             let locate = |pair: &Pair, side: usize, frame: &Frame| {
                 let target = Grid {
-                    shape: workspace.plan.shape,
+                    format: workspace.plan.format,
                     siting: pair.sitings[2],
                 };
                 self.converter.address(
@@ -170,7 +170,7 @@ struct Used {
 /// A submitted batch. Dropping it waits for the device.
 pub struct InFlight {
     device: Arc<Device>,
-    done: Milestone,
+    done: SyncPoint,
     used: Option<Box<Used>>,
 }
 

@@ -1,4 +1,4 @@
-//! Copies of frames at the shape that they are scored at.
+//! Copies of frames at the format that they are scored at.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::gpu::{Buffer, Commands, Device, Placement};
 use crate::recycler::{Lease, Recycler};
 
 /// More than the rungs of a bitrate ladder.
-const MOST_RESAMPLERS: usize = 16;
+const MAX_RESAMPLERS: usize = 16;
 
 pub(super) struct Converted {
     conversion: Conversion,
@@ -51,13 +51,13 @@ impl Converter {
         batch: &mut Conversions,
         commands: &mut Commands,
     ) -> Result<u64> {
-        let shape = frame.shape();
-        if shape == target.shape {
+        let format = frame.format();
+        if format == target.format {
             return Ok(frame.address());
         }
 
         let conversion = Conversion {
-            source: Grid { shape, siting },
+            source: Grid { format, siting },
             target,
             filter: self.filter,
         };
@@ -68,7 +68,7 @@ impl Converter {
         {
             Some(converted) => converted,
             None => {
-                let bytes = target.shape.bytes();
+                let bytes = target.format.bytes();
                 let create = || Buffer::new(&self.device, bytes, Placement::Device);
                 let buffer = self.buffers.lease(|buffer| buffer.size == bytes, create)?;
                 batch.new.push((
@@ -94,7 +94,7 @@ impl Converter {
         {
             return Ok(known.clone());
         }
-        if self.resamplers.len() == MOST_RESAMPLERS {
+        if self.resamplers.len() == MAX_RESAMPLERS {
             self.resamplers.remove(0);
         }
         let resampler = Arc::new(Resampler::new(&self.device, conversion, commands)?);

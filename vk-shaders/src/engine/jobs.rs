@@ -72,7 +72,7 @@ impl Workspace {
     }
 
     /// `unmeasured` is the first reference frame that no earlier batch measured. `locate` gives the address of a
-    /// frame of the reference (0) or the distorted stream (1) of a pair, at the plan's shape.
+    /// frame of the reference (0) or the distorted stream (1) of a pair, at the plan's format.
     pub fn jobs(
         &self,
         pairs: &[Pair],
@@ -102,7 +102,7 @@ impl Workspace {
                 scratch: self.scratch.address
                     + position * u64::from(plan.schedule.scratch_per_pair),
                 sums: 0,
-                colours: frames.map(|frame| frame.colour_at(plan.shape.depth)),
+                colours: frames.map(|frame| frame.colour_at(plan.format.depth)),
             });
             let measured = pair.measured(plan);
             for index in measured.start.max(*unmeasured)..measured.end {

@@ -1,11 +1,11 @@
-//! The passes that a set of features needs for one shape of picture, and the keys they yield.
+//! The passes that a set of features needs for one format of picture, and the keys they yield.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use crate::gpu::Device;
 use crate::metrics::{Feature, Metric, Planner, Schedule, Sums, Values};
 
@@ -19,7 +19,7 @@ pub struct Key {
 }
 
 pub struct Plan {
-    pub shape: Shape,
+    pub format: FrameFormat,
     pub keys: Vec<Key>,
     pub(super) device: Arc<Device>,
     pub(super) schedule: Schedule,
@@ -31,11 +31,15 @@ impl Plan {
     pub const FURTHEST_BACK: u64 = 4;
 
     /// `features` must not repeat; see [`Feature::join`].
-    pub fn new(device: &Arc<Device>, shape: Shape, features: &[Feature]) -> Result<Arc<Self>> {
-        let largest = Shape::LARGEST_SIDE;
+    pub fn new(
+        device: &Arc<Device>,
+        format: FrameFormat,
+        features: &[Feature],
+    ) -> Result<Arc<Self>> {
+        let largest = FrameFormat::MAX_SIDE;
         ensure!(
-            shape.width.max(shape.height) <= largest,
-            "{shape} is too large: neither side may exceed {largest}"
+            format.width.max(format.height) <= largest,
+            "{format} is too large: neither side may exceed {largest}"
         );
         if let Some(feature) = features
             .iter()
@@ -43,11 +47,11 @@ impl Plan {
         {
             let (name, side) = (feature.name(), feature.smallest_side());
             ensure!(
-                shape.width.min(shape.height) >= side,
-                "{shape} is too small for {name}, which needs at least {side}x{side}"
+                format.width.min(format.height) >= side,
+                "{format} is too small for {name}, which needs at least {side}x{side}"
             );
         }
-        let mut planner = Planner::new(device, shape);
+        let mut planner = Planner::new(device, format);
         let metrics = crate::metrics::plan(&mut planner, features)?;
         let schedule = planner.finish();
 
@@ -72,7 +76,7 @@ impl Plan {
             name: value.key,
         });
         Ok(Arc::new(Self {
-            shape,
+            format,
             keys: keys.collect(),
             device: device.clone(),
             schedule,
@@ -141,12 +145,12 @@ impl Plan {
     pub fn best_batch_size(&self) -> usize {
         const GPU_PIXELS: u64 = 16 * 1920 * 1080;
         const SOFTWARE_PIXELS: u64 = 320 * 240;
-        const LARGEST_BATCH: u64 = 16;
+        const MAX_BATCH: u64 = 16;
         let pixels = if self.device.adapter.is_software() {
             SOFTWARE_PIXELS
         } else {
             GPU_PIXELS
         };
-        pixels.div_ceil(self.shape.pixels()).min(LARGEST_BATCH) as usize
+        pixels.div_ceil(self.format.pixels()).min(MAX_BATCH) as usize
     }
 }

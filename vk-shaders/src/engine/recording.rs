@@ -9,13 +9,13 @@ use super::conversions::Conversions;
 use super::jobs::{Job, Jobs, Workspace};
 use super::{Frame, Profile};
 use crate::frame::{Fingerprint, Fingerprinter, Ingest, Source};
-use crate::gpu::{Buffer, Commands, Device, MappedBuffer, Placement, QueueKind, Stopwatch};
+use crate::gpu::{Buffer, Commands, Device, GpuTimer, MappedBuffer, Placement, QueueKind};
 use crate::metrics::Scope;
 
 /// Steps besides the plan's passes: detile, ingest, fingerprint and resample.
 const FIXED_STEPS: usize = 4;
 /// Room for this many at least, so that batches of any usual size can share a recording.
-const FEWEST_FINGERPRINTS: usize = 64;
+const MIN_FINGERPRINTS: usize = 64;
 
 /// The room that a batch needs.
 #[derive(Clone, Copy)]
@@ -33,13 +33,13 @@ pub(super) struct Recording {
     results: MappedBuffer,
     /// How much of each this batch fills.
     filled: (usize, u64),
-    stopwatch: Option<Stopwatch>,
+    timer: Option<GpuTimer>,
 }
 
 impl Needs {
     pub fn new(ingests: usize, workspace: Option<&Workspace>) -> Self {
         Self {
-            fingerprints: ingests.max(FEWEST_FINGERPRINTS).next_power_of_two(),
+            fingerprints: ingests.max(MIN_FINGERPRINTS).next_power_of_two(),
             sums_bytes: workspace.map_or(0, |workspace| workspace.sums.size),
             passes: workspace.map_or(0, |workspace| workspace.plan.schedule.passes.len()),
         }
@@ -58,8 +58,8 @@ impl Recording {
             fingerprints: Buffer::new(device, room.fingerprint_bytes(), Placement::Device)?,
             results: MappedBuffer::new(device, room.fingerprint_bytes() + room.sums_bytes)?,
             filled: (0, 0),
-            stopwatch: profiling
-                .then(|| Stopwatch::new(device, FIXED_STEPS + room.passes))
+            timer: profiling
+                .then(|| GpuTimer::new(device, FIXED_STEPS + room.passes))
                 .transpose()?,
         })
     }
@@ -76,15 +76,15 @@ impl Recording {
         self.commands.begin()?;
         // The last batch used the same workspace.
         self.commands.barrier();
-        if let Some(stopwatch) = &mut self.stopwatch {
-            stopwatch.start(&mut self.commands);
+        if let Some(timer) = &mut self.timer {
+            timer.start(&mut self.commands);
         }
         Ok(())
     }
 
     fn lap(&mut self, name: &str) {
-        if let Some(stopwatch) = &mut self.stopwatch {
-            stopwatch.lap(&mut self.commands, name.into());
+        if let Some(timer) = &mut self.timer {
+            timer.lap(&mut self.commands, name.into());
         }
     }
 
@@ -129,7 +129,7 @@ impl Recording {
     ) -> Result<()> {
         let frames = ingests
             .iter()
-            .map(|(_, frame)| (frame.shape(), frame.address()));
+            .map(|(_, frame)| (frame.format(), frame.address()));
         fingerprinter.record(frames, self.fingerprints.address, &mut self.commands)?;
         self.filled.0 = ingests.len();
         self.lap("fingerprint");
@@ -213,15 +213,15 @@ impl Recording {
         device: &Device,
         ingests: &[(Source, Frame)],
     ) -> Result<()> {
-        let laps = self.stopwatch.as_ref().map(Stopwatch::read).transpose()?;
+        let laps = self.timer.as_ref().map(GpuTimer::read).transpose()?;
         profile.add_batch(laps.unwrap_or_default(), device.allocated_bytes());
-        if let Some(stopwatch) = &self.stopwatch {
+        if let Some(timer) = &self.timer {
             let copies = ingests
                 .iter()
                 .filter_map(|(source, _)| Some(source.clock.as_ref()?.span()));
             profile
                 .overlap
-                .add(stopwatch.span()?, copies.collect::<Result<Vec<_>>>()?);
+                .add(timer.span()?, copies.collect::<Result<Vec<_>>>()?);
         }
         profile.result_bytes += (self.filled.0 * Fingerprint::BYTES) as u64 + self.filled.1;
         Ok(())

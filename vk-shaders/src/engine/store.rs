@@ -6,7 +6,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::conversions::Converted;
-use crate::frame::{Colour, Shape};
+use crate::frame::{Colour, FrameFormat};
 use crate::gpu::{Buffer, Device, Placement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub struct Frame(Arc<Slot>);
 struct Slot {
     buffer: Option<Buffer>,
     side: Side,
-    shape: Shape,
+    format: FrameFormat,
     colour: Colour,
     converted: Mutex<Option<Arc<Converted>>>,
     stock: Arc<Mutex<Stock>>,
@@ -55,7 +55,7 @@ struct Slot {
 
 impl Store {
     /// Each frame is an allocation, and Vulkan promises only 4096 of those.
-    const MOST_FRAMES: usize = 2048;
+    const MAX_FRAMES: usize = 2048;
 
     pub fn new(device: &Arc<Device>, limit: u64) -> Self {
         Self {
@@ -67,7 +67,7 @@ impl Store {
 
     /// How many frames of this size fit.
     pub fn capacity(&self, frame_bytes: u64) -> usize {
-        (self.limit / frame_bytes.max(1)).min(Self::MOST_FRAMES as u64) as usize
+        (self.limit / frame_bytes.max(1)).min(Self::MAX_FRAMES as u64) as usize
     }
 
     /// Each side's frames.
@@ -82,14 +82,14 @@ impl Store {
     }
 
     /// `colour` matters only if a feature needs it.
-    pub fn acquire(&self, side: Side, shape: Shape, colour: Colour) -> Result<Frame> {
-        let (mut stock, bytes) = (self.stock.lock(), shape.bytes());
+    pub fn acquire(&self, side: Side, format: FrameFormat, colour: Colour) -> Result<Frame> {
+        let (mut stock, bytes) = (self.stock.lock(), format.bytes());
         let buffer = match stock.idle.iter().rposition(|buffer| buffer.size == bytes) {
             Some(position) => stock.idle.remove(position),
             None => {
                 let is_full = |stock: &Stock| {
                     let count = stock.idle.len() + stock.held.iter().sum::<usize>();
-                    stock.bytes + bytes > self.limit || count >= Self::MOST_FRAMES
+                    stock.bytes + bytes > self.limit || count >= Self::MAX_FRAMES
                 };
                 while is_full(&stock) && !stock.idle.is_empty() {
                     stock.bytes -= stock.idle.remove(0).size;
@@ -104,7 +104,7 @@ impl Store {
         Ok(Frame(Arc::new(Slot {
             buffer: Some(buffer),
             side,
-            shape,
+            format,
             colour,
             converted,
             stock,
@@ -113,8 +113,8 @@ impl Store {
 }
 
 impl Frame {
-    pub fn shape(&self) -> Shape {
-        self.0.shape
+    pub fn format(&self) -> FrameFormat {
+        self.0.format
     }
 
     pub(super) fn address(&self) -> u64 {
@@ -127,10 +127,10 @@ impl Frame {
 
     /// Once its samples have been shifted to `depth`.
     pub(super) fn colour_at(&self, depth: u32) -> Colour {
-        self.0.colour.deepened(depth - self.0.shape.depth)
+        self.0.colour.deepened(depth - self.0.format.depth)
     }
 
-    /// Its copy at another shape. Motion reads a reference frame for several pairs, which convert it once.
+    /// Its copy at another format. Motion reads a reference frame for several pairs, which convert it once.
     pub(super) fn converted(&self) -> &Mutex<Option<Arc<Converted>>> {
         &self.0.converted
     }

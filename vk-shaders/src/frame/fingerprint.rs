@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytemuck::TransparentWrapper;
 
-use super::Shape;
+use super::FrameFormat;
 use super::errands::{Errand, Round, rounds};
 use crate::gpu::{Commands, Device, Kernel, spirv};
 
@@ -40,20 +40,20 @@ impl Fingerprinter {
         }
     }
 
-    /// Writes the fingerprints of the store frames with these shapes and addresses, one after another from `cells`.
+    /// Writes the fingerprints of the store frames with these formats and addresses, one after another from `cells`.
     pub fn record(
         &mut self,
-        frames: impl Iterator<Item = (Shape, u64)>,
+        frames: impl Iterator<Item = (FrameFormat, u64)>,
         cells: u64,
         commands: &mut Commands,
     ) -> Result<()> {
         self.errands.clear();
         self.errands
             .extend(frames.zip((cells..).step_by(Fingerprint::BYTES)).map(
-                |((shape, source), target)| {
-                    let luma = shape.luma();
+                |((format, source), target)| {
+                    let luma = format.luma();
                     Errand {
-                        kind: (shape.depth, [luma.width, luma.height, luma.stride]),
+                        kind: (format.depth, [luma.width, luma.height, luma.stride]),
                         source,
                         target,
                     }

@@ -59,7 +59,7 @@ impl Ingest {
             .map(|done| done.is_some())
     }
 
-    /// Copies each source into the store frame at its address, which has the source's shape.
+    /// Copies each source into the store frame at its address, which has the source's format.
     pub fn record<'a>(
         &mut self,
         frames: impl Iterator<Item = (&'a Source, u64)>,
@@ -103,7 +103,7 @@ fn errands(source: &Source, address: u64) -> impl Iterator<Item = Errand<(Consta
         .format
         .wanted()
         .iter()
-        .zip(layout.shape().planes())
+        .zip(layout.frame_format().planes())
         .enumerate()
         .map(move |(index, (component, plane))| {
             let constants = match layout.format.packing {

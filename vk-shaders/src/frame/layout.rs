@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use smallvec::SmallVec;
 
-use super::{Chroma, Shape};
+use super::{Chroma, FrameFormat};
 use crate::gpu::Texel;
 
 /// Something for each plane of a frame, without an allocation for every frame.
@@ -144,8 +144,8 @@ impl PlaneWindow {
 }
 
 impl FrameLayout {
-    pub fn shape(&self) -> Shape {
-        Shape {
+    pub fn frame_format(&self) -> FrameFormat {
+        FrameFormat {
             width: self.crop.width,
             height: self.crop.height,
             depth: self.format.depth,
@@ -157,9 +157,9 @@ impl FrameLayout {
     pub fn windows(&self) -> Result<PerPlane<PlaneWindow>> {
         let (Self { width, height, .. }, crop) = (*self, self.crop);
         ensure!(
-            width.max(height) <= Shape::LARGEST_SIDE,
+            width.max(height) <= FrameFormat::MAX_SIDE,
             "a {width}x{height} picture is too large: neither side may exceed {}",
-            Shape::LARGEST_SIDE
+            FrameFormat::MAX_SIDE
         );
         ensure!(
             crop.width > 0 && crop.height > 0,

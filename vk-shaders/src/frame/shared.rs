@@ -8,12 +8,12 @@ use anyhow::Result;
 use super::landing::Landing;
 use super::source::Arrival;
 use super::{FrameLayout, Source};
-use crate::gpu::{Buffer, Device, Milestone, Placement, Timeline};
+use crate::gpu::{Buffer, Device, Placement, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
 
 /// A timeline that the other API signals.
 pub struct SharedTimeline {
-    last: Milestone,
+    last: SyncPoint,
 }
 
 impl SharedTimeline {
@@ -34,7 +34,7 @@ impl SharedTimeline {
         signal(next.value)?;
         self.last = next.clone();
         source.arrival = Some(Arrival {
-            milestone: next,
+            sync_point: next,
             foreign: true,
         });
         Ok(())

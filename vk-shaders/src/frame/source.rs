@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::import::{Detile, Import};
 use super::{FrameLayout, Packing, PerPlane};
-use crate::gpu::{CopyClock, Milestone};
+use crate::gpu::{CopyClock, SyncPoint};
 
 /// The top visible row of a plane.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(super) struct Rows {
 
 /// When the pixels will be in place.
 pub(crate) struct Arrival {
-    pub milestone: Milestone,
+    pub sync_point: SyncPoint,
     /// Someone else signals it. A submitted wait can't be cancelled, so the host waits first.
     pub foreign: bool,
 }
@@ -82,7 +82,7 @@ impl Drop for Source {
         if let Some(arrival) = self
             .arrival
             .take()
-            .filter(|arrival| arrival.milestone.wait().is_err())
+            .filter(|arrival| arrival.sync_point.wait().is_err())
         {
             // Memory that a hung device may still write is safer leaked than freed. Freeing the buffer of a
             // producer that has hung would wait for it.

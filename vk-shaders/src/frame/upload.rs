@@ -10,7 +10,7 @@ use super::landing::Landing;
 use super::source::Arrival;
 use super::{FrameLayout, Source};
 use crate::gpu::{
-    Buffer, Commands, CopyClock, Device, MappedBuffer, Milestone, Placement, QueueKind, Timeline,
+    Buffer, Commands, CopyClock, Device, MappedBuffer, Placement, QueueKind, SyncPoint, Timeline,
 };
 use crate::recycler::Recycler;
 
@@ -54,7 +54,7 @@ pub struct Uploader {
     device: Arc<Device>,
     /// Frames note when their copy ran.
     pub timed: bool,
-    last: Milestone,
+    last: SyncPoint,
     staging: Recycler<MappedBuffer>,
     transfers: Recycler<Transfer>,
 }
@@ -158,7 +158,7 @@ impl Uploader {
         self.device.submit(commands, &[], &done)?;
         self.last = done.clone();
         source.arrival = Some(Arrival {
-            milestone: done,
+            sync_point: done,
             foreign: false,
         });
         source.keep(transfer);

@@ -240,15 +240,15 @@ impl Commands {
 
     /// Writes data that travels inside the command buffer: a multiple of 4 bytes.
     pub fn write(&mut self, buffer: &Buffer, data: &[u8]) {
-        const LARGEST_UPDATE: usize = 65536;
+        const MAX_UPDATE: usize = 65536;
         assert!(data.len() as u64 <= buffer.size);
-        for (index, part) in data.chunks(LARGEST_UPDATE).enumerate() {
+        for (index, part) in data.chunks(MAX_UPDATE).enumerate() {
             // SAFETY: recording, and in bounds.
             unsafe {
                 self.device.raw.cmd_update_buffer(
                     self.raw,
                     buffer.raw(),
-                    (index * LARGEST_UPDATE) as u64,
+                    (index * MAX_UPDATE) as u64,
                     part,
                 )
             }

@@ -18,7 +18,7 @@ use super::instance::Instance;
 use super::kernel::Pipelines;
 use super::kernel_cache::{CacheFile, KernelCache};
 use super::queues::{self, Queue, QueueKind, Request};
-use super::{Buffer, Commands, MappedBuffer, Milestone, Spirv, Timeline, matrices, spirv};
+use super::{Buffer, Commands, MappedBuffer, Spirv, SyncPoint, Timeline, matrices, spirv};
 
 /// Enabled where present. Each memory path checks for its own.
 const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
@@ -263,8 +263,8 @@ impl Device {
     pub(crate) fn submit(
         &self,
         commands: &mut Commands,
-        waits: &[&Milestone],
-        done: &Milestone,
+        waits: &[&SyncPoint],
+        done: &SyncPoint,
     ) -> Result<()> {
         self.check_loss()?;
         let buffers = [commands.end()?];

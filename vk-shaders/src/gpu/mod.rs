@@ -16,8 +16,8 @@ mod matrices;
 mod memory;
 mod overlap;
 mod queues;
-mod stopwatch;
 mod timeline;
+mod timer;
 
 pub use adapter::{Adapter, DeviceChoice, Listing};
 pub(crate) use buffer::{Buffer, MappedBuffer, Placement};
@@ -30,5 +30,5 @@ pub(crate) use matrices::MATRIX_LANES;
 pub(crate) use memory::ExternalHandle;
 pub use overlap::Overlap;
 pub(crate) use queues::QueueKind;
-pub(crate) use stopwatch::{CopyClock, Stopwatch};
-pub(crate) use timeline::{Milestone, Timeline};
+pub(crate) use timeline::{SyncPoint, Timeline};
+pub(crate) use timer::{CopyClock, GpuTimer};

@@ -8,8 +8,8 @@ use parking_lot::{Mutex, MutexGuard};
 use super::Timeline;
 
 /// A live frame is too little work to fill a device, so several elements' batches run side by side.
-const MOST_COMPUTE_QUEUES: u32 = 4;
-static PRIORITIES: [f32; MOST_COMPUTE_QUEUES as usize] = [1.0; _];
+const MAX_COMPUTE_QUEUES: u32 = 4;
+static PRIORITIES: [f32; MAX_COMPUTE_QUEUES as usize] = [1.0; _];
 
 #[derive(Clone, Copy)]
 pub(crate) enum QueueKind {
@@ -48,9 +48,9 @@ pub(super) fn choose(families: &[vk::QueueFamilyProperties]) -> Option<Vec<Reque
     // On its graphics queues, NVIDIA's driver leaves a multiprocessor's workgroups only 48 KiB of shared memory in all.
     let compute = find(
         |flags| flags & (Flags::COMPUTE | Flags::GRAPHICS) == Flags::COMPUTE,
-        MOST_COMPUTE_QUEUES,
+        MAX_COMPUTE_QUEUES,
     )
-    .or_else(|| find(|flags| flags.contains(Flags::COMPUTE), MOST_COMPUTE_QUEUES))?;
+    .or_else(|| find(|flags| flags.contains(Flags::COMPUTE), MAX_COMPUTE_QUEUES))?;
     let transfer = find(
         |flags| flags & !(Flags::SPARSE_BINDING | Flags::PROTECTED) == Flags::TRANSFER,
         1,

@@ -15,10 +15,10 @@ use super::device::Loss;
 const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags =
     vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 /// Far longer than any batch takes, so that running out means a hung device.
-const GPU_PATIENCE: Duration = Duration::from_secs(60);
+const GPU_TIMEOUT: Duration = Duration::from_secs(60);
 /// A software device compiles kernels on first use and shares its cores with everything else.
-const SOFTWARE_PATIENCE: Duration = Duration::from_secs(900);
-/// A long wait looks this often whether another has given up, so that their patience does not add up.
+const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(900);
+/// A long wait looks this often whether another has given up, so that their timeouts do not add up.
 const WAIT_SLICE: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_micros(20);
 
@@ -34,14 +34,14 @@ pub(crate) struct Timeline {
 
 /// A value that a timeline will reach.
 #[derive(Clone)]
-pub(crate) struct Milestone {
+pub(crate) struct SyncPoint {
     pub timeline: Arc<Timeline>,
     pub value: u64,
 }
 
 impl Timeline {
-    /// Makes a timeline and returns its first milestone, which is already reached.
-    pub fn start(device: &Arc<Device>, exportable: bool) -> Result<Milestone> {
+    /// Makes a timeline and returns its first sync point, which is already reached.
+    pub fn start(device: &Arc<Device>, exportable: bool) -> Result<SyncPoint> {
         let idle = device.idle_timelines.lock()[usize::from(exportable)].pop();
         let raw = idle.map_or_else(|| Self::create(device, exportable), Ok)?;
         let timeline = Arc::new(Self {
@@ -51,7 +51,7 @@ impl Timeline {
             stalled: false.into(),
             device: device.clone(),
         });
-        Ok(Milestone {
+        Ok(SyncPoint {
             value: timeline.value()?,
             timeline,
         })
@@ -101,7 +101,7 @@ impl Drop for Timeline {
     }
 }
 
-impl Milestone {
+impl SyncPoint {
     pub fn next(&self) -> Self {
         Self {
             timeline: self.timeline.clone(),
@@ -112,11 +112,11 @@ impl Milestone {
     /// Like [`Self::wait`], for a value that another API signals. NVIDIA's driver notices such a
     /// signal only every 10 ms when it does the waiting.
     pub fn poll(&self) -> Result<()> {
-        let deadline = Instant::now() + GPU_PATIENCE;
+        let deadline = Instant::now() + GPU_TIMEOUT;
         while self.timeline.value()? < self.value {
             if Instant::now() > deadline || self.timeline.stalled.load(Ordering::Relaxed) {
                 self.timeline.stalled.store(true, Ordering::Relaxed);
-                bail!("the producer did not finish its frame in {GPU_PATIENCE:?}");
+                bail!("the producer did not finish its frame in {GPU_TIMEOUT:?}");
             }
             std::thread::sleep(POLL_INTERVAL);
         }
@@ -141,16 +141,16 @@ impl Milestone {
                 }
             });
         }
-        let patience = if device.adapter.is_software() {
-            SOFTWARE_PATIENCE
+        let timeout = if device.adapter.is_software() {
+            SOFTWARE_TIMEOUT
         } else {
-            GPU_PATIENCE
+            GPU_TIMEOUT
         };
         let (semaphores, values) = ([*raw], [self.value]);
         let info = vk::SemaphoreWaitInfo::default()
             .semaphores(&semaphores)
             .values(&values);
-        for _ in 0..patience.as_secs() / WAIT_SLICE.as_secs() {
+        for _ in 0..timeout.as_secs() / WAIT_SLICE.as_secs() {
             let slice = if device.is_lost() {
                 Duration::ZERO
             } else {
@@ -173,7 +173,7 @@ impl Milestone {
             }
         }
         device.give_up(format!(
-            "{} did not finish its work in {patience:?}",
+            "{} did not finish its work in {timeout:?}",
             device.adapter.name
         ));
         device.check_loss()

@@ -32,7 +32,7 @@ pub(super) struct Level {
 impl Level {
     /// The store's luma planes.
     pub fn full_size(planner: &Planner) -> Self {
-        let (plane, depth) = (planner.shape.luma().into(), planner.shape.depth);
+        let (plane, depth) = (planner.format.luma().into(), planner.format.depth);
         let layout = KernelLevel {
             plane,
             scratch_offset: 0,

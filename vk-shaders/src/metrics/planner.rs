@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable};
 
 use super::sums::SumRange;
-use crate::frame::{Shape, StorePlane};
+use crate::frame::{FrameFormat, StorePlane};
 use crate::gpu::{Buffer, Device, Kernel, Placement};
 
 const SCRATCH_ALIGNMENT: u32 = 256;
@@ -77,7 +77,7 @@ pub(crate) struct Schedule {
 
 pub(crate) struct Planner<'a> {
     pub(super) device: &'a Arc<Device>,
-    pub(super) shape: Shape,
+    pub(super) format: FrameFormat,
     schedule: Schedule,
 }
 
@@ -90,10 +90,10 @@ fn reserve(used: &mut u32, bytes: u32) -> Result<u32> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(device: &'a Arc<Device>, shape: Shape) -> Self {
+    pub fn new(device: &'a Arc<Device>, format: FrameFormat) -> Self {
         Self {
             device,
-            shape,
+            format,
             schedule: Schedule::default(),
         }
     }

@@ -14,7 +14,7 @@ use gst::prelude::*;
 use gst::{ClockTime, PadProbeReturn, PadProbeType, Structure};
 use gst_video::VideoInfo;
 use programme::{GEOMETRY, Programme, RATE};
-use vmafcompare_tests::process::{PATIENCE, Running, command};
+use vmafcompare_tests::process::{Running, TIMEOUT, command};
 use vmafcompare_tests::{environment, packing};
 
 const QUALITY: &str = "psnr_y<38";
@@ -170,7 +170,7 @@ impl Chain {
         let (bus, start) = (self.pipeline.bus().unwrap(), Instant::now());
         self.story += &format!("WAITING FOR {what}\n");
         while !done(self) {
-            assert!(start.elapsed() < PATIENCE, "waited in vain for {what}");
+            assert!(start.elapsed() < TIMEOUT, "waited in vain for {what}");
             let Some(message) = bus.timed_pop(ClockTime::SECOND) else {
                 continue;
             };

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use parking_lot::{Mutex, MutexGuard};
 use vk_shaders::engine::{Plan, Side, Store};
-use vk_shaders::frame::Shape;
+use vk_shaders::frame::FrameFormat;
 
 /// What each side needs to make progress. The reference has motion's history, a frame and the next one; the distorted
 /// stream has the last pair's frame, a frame, the next one, and one in flight.
 const WORKING_FRAMES: [usize; 2] = [Plan::FURTHEST_BACK as usize + 2, 4];
-const FEWEST_FRAMES: usize = WORKING_FRAMES[0] + WORKING_FRAMES[1];
+const MIN_FRAMES: usize = WORKING_FRAMES[0] + WORKING_FRAMES[1];
 /// Two batches in flight and one gathering.
 const BATCHES_HELD: usize = 3;
 /// With `pairing=content` a frame goes that way twice: for its fingerprint, and then with its partner.
@@ -23,7 +23,7 @@ const BATCHES_HELD_SEARCHING: usize = 2 * BATCHES_HELD;
 const BATCH_BUDGET: u64 = 224 << 20;
 const SMALLEST_EFFICIENT_BATCH: usize = 4;
 /// One is copied while the other is read.
-const FEWEST_LANDINGS: usize = 2;
+const MIN_LANDINGS: usize = 2;
 const GROWTH_FRAMES: usize = 8;
 const SHORTEST_SILENCE: Duration = Duration::from_millis(100);
 const LONGEST_SILENCE: Duration = Duration::from_secs(2);
@@ -81,7 +81,7 @@ impl Limits {
         };
         Self {
             frame_bytes: 0,
-            capacity: FEWEST_FRAMES,
+            capacity: MIN_FRAMES,
             batch_size: 1,
             affordable_landings: 0,
             batches_held,
@@ -89,15 +89,15 @@ impl Limits {
     }
 
     /// Returns whether the limits had to change.
-    pub fn make_room_for(&mut self, shape: Shape, store: &Store) -> Result<bool> {
+    pub fn make_room_for(&mut self, shape: FrameFormat, store: &Store) -> Result<bool> {
         if shape.bytes() <= self.frame_bytes {
             return Ok(false);
         }
         let (frame_bytes, capacity) = (shape.bytes(), store.capacity(shape.bytes()));
         ensure!(
-            capacity >= FEWEST_FRAMES,
+            capacity >= MIN_FRAMES,
             "max-memory is too small for these pictures: they need {} bytes",
-            FEWEST_FRAMES as u64 * frame_bytes
+            MIN_FRAMES as u64 * frame_bytes
         );
         *self = Self {
             frame_bytes,
@@ -109,14 +109,14 @@ impl Limits {
     }
 
     /// Chooses the batch size for pairs of `sources` that `plan` scores.
-    pub fn fit_batches(&mut self, plan: &Plan, sources: [Shape; 2]) -> usize {
+    pub fn fit_batches(&mut self, plan: &Plan, sources: [FrameFormat; 2]) -> usize {
         // A side may also have two batches of scaled copies.
-        let side_bytes = |source: Shape| {
+        let side_bytes = |source: FrameFormat| {
             BATCHES_HELD as u64 * source.bytes()
-                + if source == plan.shape {
+                + if source == plan.format {
                     0
                 } else {
-                    2 * plan.shape.bytes()
+                    2 * plan.format.bytes()
                 }
         };
         let bytes_per_pair =
@@ -128,7 +128,8 @@ impl Limits {
             .min(affordable(bytes_per_pair))
             .min(self.fitting());
         // Frames that are copied first cost their landings too, and come in batches no larger than these.
-        let landed_bytes = bytes_per_pair + sources.into_iter().map(Shape::bytes).sum::<u64>();
+        let landed_bytes =
+            bytes_per_pair + sources.into_iter().map(FrameFormat::bytes).sum::<u64>();
         self.affordable_landings = affordable(landed_bytes);
         self.batch_size
     }
@@ -137,11 +138,11 @@ impl Limits {
     pub fn landings(self) -> usize {
         self.batch_size
             .min(self.affordable_landings)
-            .max(FEWEST_LANDINGS)
+            .max(MIN_LANDINGS)
     }
 
     fn fitting(self) -> usize {
-        1 + (self.capacity - FEWEST_FRAMES) / (2 * self.batches_held)
+        1 + (self.capacity - MIN_FRAMES) / (2 * self.batches_held)
     }
 
     fn share(self, side: Side) -> usize {
@@ -202,13 +203,13 @@ impl Admission {
                 .left
                 .map_or(starved_since, |left| left.max(starved_since));
         // A side that is merely slow is not silent.
-        let patience = if has_room {
+        let timeout = if has_room {
             (4 * other.usual_absence).clamp(SHORTEST_SILENCE, LONGEST_SILENCE)
         } else {
             STALL
         };
-        if silence < patience {
-            return Verdict::Wait(patience - silence);
+        if silence < timeout {
+            return Verdict::Wait(timeout - silence);
         }
         if !has_room {
             return Verdict::Stalled;

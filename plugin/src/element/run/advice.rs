@@ -5,7 +5,7 @@ use std::collections::{HashSet, VecDeque};
 use super::Setup;
 use super::lineup::{Fate, Outcome};
 use crate::element::settings::{Pairing, Settings};
-use crate::pairing::{Census, Rule, SAME_TIME, Shift, ShiftWatch, Stamp};
+use crate::pairing::{Rule, SAME_TIME, Shift, ShiftWatch, Stamp, StreamCounts};
 
 pub struct Advisor<'a> {
     setup: &'a Setup,
@@ -123,13 +123,13 @@ impl<'a> Advisor<'a> {
         ));
     }
 
-    pub fn warn_of_lengths(&mut self, [reference, distorted]: [Census; 2]) {
+    pub fn warn_of_lengths(&mut self, [reference, distorted]: [StreamCounts; 2]) {
         let names = ["reference", "distorted stream"];
-        for (census, longer, shorter) in [
+        for (counts, longer, shorter) in [
             (reference, names[0], names[1]),
             (distorted, names[1], names[0]),
         ] {
-            if census.longer {
+            if counts.longer {
                 self.warn_once(&format!(
                     "the {longer} was longer than the {shorter}; its end was not scored"
                 ));
@@ -140,7 +140,7 @@ impl<'a> Advisor<'a> {
 
 pub fn explain_no_scores(
     settings: &Settings,
-    [reference, distorted]: [Census; 2],
+    [reference, distorted]: [StreamCounts; 2],
     pairs: u64,
     skipped: u64,
 ) -> String {

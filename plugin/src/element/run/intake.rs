@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 use vk_shaders::engine::{Frame, Side, Store};
-use vk_shaders::frame::{Colour, Shape, Source};
+use vk_shaders::frame::{Colour, FrameFormat, Source};
 
 use super::admission::{STALL, Verdict};
 use super::upstream::Heard;
@@ -59,7 +59,7 @@ impl Run {
     pub fn admit(
         &self,
         side: Side,
-        shape: Shape,
+        shape: FrameFormat,
         colour: Colour,
         duration: Option<u64>,
         importer_is_full: bool,
@@ -122,7 +122,7 @@ impl Run {
     fn check_search_memory(
         &self,
         store: &Store,
-        shape: Shape,
+        shape: FrameFormat,
         duration: Option<u64>,
     ) -> Result<(), Fault> {
         let settings = &self.setup.settings;

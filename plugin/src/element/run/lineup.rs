@@ -13,7 +13,7 @@ use super::rig::Rig;
 use super::shelf::{Arrival, Entry, Shelf, Sighting};
 use crate::element::outlet::Claim;
 use crate::element::settings::{Pairing, Settings};
-use crate::pairing::{Alignment, Pairer, Rule, Ruling};
+use crate::pairing::{Alignment, Pairer, PairingDecision, Rule};
 use crate::report::{Counts, PairInfo};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +48,7 @@ pub enum Notice {
 }
 
 struct Queued {
-    ruling: Ruling,
+    decision: PairingDecision,
     /// Absent only for an alignment.
     distorted: Option<Entry>,
     unmatched: [u64; 2],
@@ -164,7 +164,7 @@ impl Lineup {
     /// Frames of `side` that arrived before `time` wait no longer for a partner.
     pub fn expire(&mut self, side: Side, time: Instant) {
         let end = self.shelves[side as usize].first_since(time);
-        if end > self.pairer.first_unsettled(side) && self.pairer.census(side).received >= end {
+        if end > self.pairer.first_unsettled(side) && self.pairer.counts(side).received >= end {
             self.pairer.expire(side, end);
             self.advance();
         }
@@ -189,18 +189,18 @@ impl Lineup {
     }
 
     fn pairer_has_all(&self, side: Side) -> bool {
-        self.pairer.census(side).received == self.received(side)
+        self.pairer.counts(side).received == self.received(side)
     }
 
-    /// Hands the pairer the frames that it can judge by now, and queues its rulings.
+    /// Hands the pairer the frames that it can judge by now, and queues its decisions.
     pub fn advance(&mut self) {
         for side in Side::BOTH {
             while let Some(Entry { sighting, .. }) =
-                self.shelves[side as usize].get(self.pairer.census(side).received)
-                && (!self.by_content || sighting.likeness.get().is_some())
+                self.shelves[side as usize].get(self.pairer.counts(side).received)
+                && (!self.by_content || sighting.signature.get().is_some())
             {
                 self.pairer
-                    .push(side, sighting.timing, sighting.stamp().likeness);
+                    .push(side, sighting.timing, sighting.stamp().signature);
             }
             if self.ended[side as usize]
                 && self.pairer_has_all(side)
@@ -212,19 +212,21 @@ impl Lineup {
         if self.cut_short && Side::BOTH.into_iter().all(|side| self.pairer_has_all(side)) {
             self.pairer.cut_short();
         }
-        while let Some((ruling, unmatched)) = self.pairer.rulings.pop_front() {
-            let mut distorted = match ruling {
-                Ruling::Aligned(_) => None,
-                Ruling::Pair { .. } | Ruling::Unmatched { .. } => {
+        while let Some((decision, unmatched)) = self.pairer.decisions.pop_front() {
+            let mut distorted = match decision {
+                PairingDecision::Aligned(_) => None,
+                PairingDecision::Pair { .. } | PairingDecision::Unmatched { .. } => {
                     self.shelves[Distorted as usize].take_oldest()
                 }
             };
-            match ruling {
-                Ruling::Pair { reference, .. } => self.queued_references.push_back(reference),
+            match decision {
+                PairingDecision::Pair { reference, .. } => {
+                    self.queued_references.push_back(reference)
+                }
                 _ => distorted.iter_mut().for_each(|entry| entry.pixels = None),
             }
             self.queue.push_back(Queued {
-                ruling,
+                decision,
                 distorted,
                 unmatched,
                 since: Instant::now(),
@@ -248,7 +250,7 @@ impl Lineup {
     }
 
     pub fn counts(&self) -> Counts {
-        self.counts_at(Side::BOTH.map(|side| self.pairer.census(side).unmatched))
+        self.counts_at(Side::BOTH.map(|side| self.pairer.counts(side).unmatched))
     }
 
     fn counts_at(&self, [ref_unmatched, dist_unmatched]: [u64; 2]) -> Counts {
@@ -299,9 +301,9 @@ impl Lineup {
         let Some(head) = self.queue.front() else {
             return Step::Wait;
         };
-        let Ruling::Pair {
+        let PairingDecision::Pair {
             index, reference, ..
-        } = head.ruling
+        } = head.decision
         else {
             return Step::Take(Fate::Unwanted);
         };
@@ -365,16 +367,16 @@ impl Lineup {
     /// Takes the head of the queue, for which [`Self::step`] has given `fate`.
     pub fn take(&mut self, fate: Fate) -> Option<(Notice, Option<Pair>)> {
         let Queued {
-            ruling,
+            decision,
             distorted,
             unmatched,
             ..
         } = self.queue.pop_front()?;
         let (mut pair, mut work) = (None, None);
-        match ruling {
-            Ruling::Aligned(alignment) => return Some((Notice::Aligned(alignment), None)),
-            Ruling::Unmatched { .. } => {}
-            Ruling::Pair {
+        match decision {
+            PairingDecision::Aligned(alignment) => return Some((Notice::Aligned(alignment), None)),
+            PairingDecision::Unmatched { .. } => {}
+            PairingDecision::Pair {
                 index, reference, ..
             } => {
                 let (own, distorted) = (

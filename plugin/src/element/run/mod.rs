@@ -35,8 +35,8 @@ use vk_shaders::gpu::Device;
 use super::fault::{Blame, Cause, Fault};
 use super::settings::{Pairing, Settings};
 use crate::memory::DeviceSlot;
-use crate::report::{Log, Reason, Tally};
-use crate::scoring::{AlarmRule, Recipe};
+use crate::report::{Log, Reason, RunStats};
+use crate::scoring::{AlarmRule, MetricSet};
 use admission::{Admission, Limits};
 pub use intake::{Admitted, Read};
 use lineup::Lineup;
@@ -51,7 +51,7 @@ pub struct Setup {
     pub element: super::VmafCompare,
     pub settings: Settings,
     pub size: ScoringSize,
-    pub recipe: Arc<Recipe>,
+    pub recipe: Arc<MetricSet>,
     pub device: DeviceSlot,
     pub playing: AtomicBool,
     /// They may change at any time.
@@ -131,7 +131,7 @@ struct State {
 
 pub struct Run {
     pub setup: Arc<Setup>,
-    pub tally: Arc<Mutex<Tally>>,
+    pub tally: Arc<Mutex<RunStats>>,
     /// Apart from `state`, which four threads contend for. So is `live`.
     admission: Admission,
     /// Each side's source says that it is live.
@@ -216,7 +216,7 @@ impl Run {
         let upstream = self.state.lock().upstream;
         upstream
             .is_live(Side::Distorted)
-            .then(|| upstream.patience(Side::Distorted, &self.setup.settings) + OVERLOAD)
+            .then(|| upstream.timeout(Side::Distorted, &self.setup.settings) + OVERLOAD)
     }
 
     /// Keeps `event` to send after the summary, or gives it back if that has been posted.
@@ -255,7 +255,7 @@ impl Run {
     fn expire(&self, state: &mut State, now: Instant) {
         self.note_playing(state);
         let upstream = state.upstream;
-        let cut_off = |side| upstream.cut_off(upstream.patience(side, &self.setup.settings), now);
+        let cut_off = |side| upstream.cut_off(upstream.timeout(side, &self.setup.settings), now);
         if state.ending.is_some() || !upstream.any_live() {
             return;
         }

@@ -20,7 +20,7 @@ use crate::report::{FrameTimes, messages};
 use crate::scoring::{AlarmRule, Alarms, Column, PictureWatch, Reading, Trigger, check_alarm_keys};
 
 /// More than any delay that fits the store.
-const MOST_REMEMBERED: usize = 4096;
+const MAX_REMEMBERED: usize = 4096;
 /// Networks deliver frames in bursts, so a shorter silence is none.
 const JITTER: Duration = Duration::from_millis(200);
 const LOCK: &str = "alignment";
@@ -127,7 +127,7 @@ impl<'a> Monitor<'a> {
             .references
             .partition_point(|stamp| stamp.index < first_needed);
         self.references
-            .drain(..old.max(self.references.len().saturating_sub(MOST_REMEMBERED)));
+            .drain(..old.max(self.references.len().saturating_sub(MAX_REMEMBERED)));
     }
 
     pub fn aligned(&mut self, alignment: Alignment, publisher: &mut Publisher) {
@@ -226,8 +226,8 @@ impl<'a> Monitor<'a> {
                 .cloned()
         };
         let faults = self.pictures.examine(
-            &partner.or_else(nearest)?.likeness?,
-            &distorted.stamp().likeness?,
+            &partner.or_else(nearest)?.signature?,
+            &distorted.stamp().signature?,
         );
         let frame = reading(&distorted.times);
         self.observe(publisher, |trigger, _| match trigger {

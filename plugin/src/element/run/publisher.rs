@@ -13,7 +13,7 @@ use crate::element::fault::Fault;
 use crate::element::outlet::Claim;
 use crate::report::log::Ending;
 use crate::report::messages::FrameFields;
-use crate::report::{Conditions, Counts, FrameTimes, Log, PairInfo, Reason, Tally, messages};
+use crate::report::{Conditions, Counts, FrameTimes, Log, PairInfo, Reason, RunStats, messages};
 use crate::scoring::{Column, Windows};
 
 pub struct Publisher<'a> {
@@ -27,7 +27,7 @@ pub struct Publisher<'a> {
     unposted: Vec<Structure>,
     windows: Option<Windows>,
     /// Of the open window, whose counts start from `counted`.
-    window: Tally,
+    window: RunStats,
     counted: Counts,
     counts: Counts,
     /// The running time up to which all is reported.
@@ -51,7 +51,7 @@ impl<'a> Publisher<'a> {
             frame_fields: FrameFields::new(&[]),
             unposted: Vec::new(),
             windows,
-            window: Tally::default(),
+            window: RunStats::default(),
             counted: counts,
             counts,
             reached: 0,

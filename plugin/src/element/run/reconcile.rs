@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use vk_shaders::frame::{Conversion, Filter, Grid, Shape, Siting};
+use vk_shaders::frame::{Conversion, Filter, FrameFormat, Grid, Siting};
 
 use crate::element::appearance::Appearance;
 use crate::memory::Delivery;
@@ -28,13 +28,13 @@ pub enum ScoringSize {
 /// All about a frame that decides how it is scored, and what the setup message says of it.
 #[derive(Debug, PartialEq)]
 pub struct Format {
-    pub shape: Shape,
+    pub shape: FrameFormat,
     pub appearance: Appearance,
     pub delivery: Delivery,
 }
 
 pub struct Reconciled {
-    pub shape: Shape,
+    pub shape: FrameFormat,
     /// The reference's, the distorted stream's, and the one that is scored.
     pub sitings: [Siting; 3],
     pub doubt: Option<String>,
@@ -53,12 +53,12 @@ impl FromStr for ScoringSize {
                     text.trim()
                         .parse()
                         .ok()
-                        .filter(|side| (1..=Shape::LARGEST_SIDE).contains(side))
+                        .filter(|side| (1..=FrameFormat::MAX_SIDE).contains(side))
                 };
                 let sides = other
                     .split_once(['x', 'X', '×'])
                     .and_then(|(width, height)| side(width).zip(side(height)));
-                let largest = Shape::LARGEST_SIDE;
+                let largest = FrameFormat::MAX_SIDE;
                 let (width, height) = sides.with_context(|| {
                     format!(
                         "size is reference, distorted, same or WIDTHxHEIGHT with sides up to {largest}, not {text:?}"
@@ -122,7 +122,7 @@ pub fn reconcile(formats: [&Format; 2], size: ScoringSize, filter: Filter) -> Re
         }
     };
     let depth = reference.shape.depth.max(distorted.shape.depth);
-    let shape = Shape {
+    let shape = FrameFormat {
         width,
         height,
         depth,
@@ -139,11 +139,11 @@ pub fn reconcile(formats: [&Format; 2], size: ScoringSize, filter: Filter) -> Re
     {
         let (source, target) = (
             Grid {
-                shape: format.shape,
+                format: format.shape,
                 siting,
             },
             Grid {
-                shape,
+                format: shape,
                 siting: sitings[2],
             },
         );

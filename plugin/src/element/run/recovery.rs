@@ -141,7 +141,7 @@ impl Run {
         let (setup, device) = (&self.setup, self.setup.device.reopen()?);
         let mut engine = new_engine(setup)?;
         let move_rig = |last: Arc<Rig>| {
-            let shape = last.plan.shape;
+            let shape = last.plan.format;
             known_answers::check(
                 &device,
                 &setup.recipe.features,

@@ -17,7 +17,7 @@ use super::publisher::Publisher;
 use super::rig::Rig;
 use super::submitter::{self, Dispatch, TICK};
 use crate::element::fault::{Blame, Cause, Fault};
-use crate::pairing::Gallery;
+use crate::pairing::SignaturePool;
 use crate::report::{Log, Reason, messages};
 use crate::scoring::Scorer;
 
@@ -30,7 +30,7 @@ struct Reporter<'a> {
     monitor: Monitor<'a>,
     advisor: Advisor<'a>,
     scoreboard: Scoreboard,
-    gallery: Gallery,
+    signature_pool: SignaturePool,
     /// The latest pair's. Kept for its memory.
     scores: Vec<f64>,
     /// These two are the rig's. The rig itself would keep its device open after a loss.
@@ -50,7 +50,7 @@ pub fn report(run: &Run, log: Option<Log>) {
         monitor: Monitor::new(&run.setup),
         advisor: Advisor::new(&run.setup),
         scoreboard: Scoreboard::default(),
-        gallery: Gallery::default(),
+        signature_pool: SignaturePool::default(),
         scores: Vec::new(),
         scorer: None,
         has_aggregates: false,
@@ -161,8 +161,8 @@ impl Reporter<'_> {
             };
             self.first_frame.get_or_insert_with(Instant::now);
             let _ = sighting
-                .likeness
-                .set(Some(self.gallery.likeness_of(fingerprint)));
+                .signature
+                .set(Some(self.signature_pool.signature_of(fingerprint)));
             self.monitor.see(side, sighting);
         };
         let (values, is_lost) = match work
@@ -174,7 +174,7 @@ impl Reporter<'_> {
             Err(fault) => return Err(fault),
         };
         // Those that the device was lost with.
-        sightings.for_each(|(_, sighting)| _ = sighting.likeness.set(None));
+        sightings.for_each(|(_, sighting)| _ = sighting.signature.set(None));
         let mut state = run.state.lock();
         state.batches_in_flight -= 1;
         if !state.abandoned {
@@ -264,11 +264,11 @@ impl Reporter<'_> {
         if upstream.follows_clock() && !is_over {
             let now = self.monitor.watch_inputs(&upstream, &mut self.publisher);
             // A frame that is merely late still belongs in its window.
-            let patience = upstream
-                .patience(Side::Distorted, &self.run.setup.settings)
+            let timeout = upstream
+                .timeout(Side::Distorted, &self.run.setup.settings)
                 .as_nanos() as u64;
             if let Some(time) = now
-                .checked_sub(patience)
+                .checked_sub(timeout)
                 .filter(|_| is_settled && upstream.any_live())
             {
                 self.publisher.close_windows(time);
@@ -278,13 +278,13 @@ impl Reporter<'_> {
 
     fn close(&mut self) -> Result<(), Fault> {
         let run = self.run;
-        let (ending, counts, census, pairs) = {
+        let (ending, counts, streams, pairs) = {
             let state = run.state.lock();
             let pairer = &state.lineup.pairer;
             (
                 state.ending,
                 state.lineup.counts(),
-                Side::BOTH.map(|side| pairer.census(side)),
+                Side::BOTH.map(|side| pairer.counts(side)),
                 pairer.pair_count(),
             )
         };
@@ -298,9 +298,9 @@ impl Reporter<'_> {
             match frames {
                 0 => run.fail(Fault::new(
                     Cause::Pairing,
-                    advice::explain_no_scores(&run.setup.settings, census, pairs, counts.skipped),
+                    advice::explain_no_scores(&run.setup.settings, streams, pairs, counts.skipped),
                 )),
-                _ => self.advisor.warn_of_lengths(census),
+                _ => self.advisor.warn_of_lengths(streams),
             }
         }
         if run.setup.settings.profile && self.scorer.is_some() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use vk_shaders::engine::Plan;
-use vk_shaders::frame::{Chroma, Shape, Siting};
+use vk_shaders::frame::{Chroma, FrameFormat, Siting};
 
 use super::Setup;
 use super::reconcile::{Format, Reconciled, reconcile};
@@ -43,7 +43,7 @@ impl Rig {
         } = reconciled.blame(Cause::Format)?;
         let sources = formats.each_ref().map(|format| format.shape);
         let plan = match last
-            .filter(|last| (last.plan.shape, last.conditions.sources[1]) == (shape, sources[1]))
+            .filter(|last| (last.plan.format, last.conditions.sources[1]) == (shape, sources[1]))
         {
             Some(last) => last.plan.clone(),
             None => Plan::new(
@@ -99,7 +99,7 @@ impl Rig {
         })
     }
 
-    fn check_keys(&self, plan: &Plan, shape: Shape) -> Result<(), Fault> {
+    fn check_keys(&self, plan: &Plan, shape: FrameFormat) -> Result<(), Fault> {
         if plan
             .keys
             .iter()
@@ -112,7 +112,7 @@ impl Rig {
             Cause::Format,
             format!(
                 "{shape} pictures give other scores than the {} ones before them",
-                self.plan.shape
+                self.plan.format
             ),
         ))
     }

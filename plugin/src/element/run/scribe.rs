@@ -18,7 +18,7 @@ use crate::scoring::Column;
 /// Frames and messages that may wait for a slow disk: over a minute's worth at 60 frames a second.
 const BACKLOG: usize = 4096;
 /// How long a live run's end waits for its log.
-const CLOSE_PATIENCE: Duration = Duration::from_secs(5);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 enum Entry {
     Frame(PairInfo, Arc<[Column]>, Vec<f64>),
@@ -140,11 +140,11 @@ impl<'a> Scribe<'a> {
         ending.run.complete &= !has_dropped;
         *closing.lock() = Some((dropped, summary, ending));
         drop(entries);
-        let problem = match result.recv_timeout(CLOSE_PATIENCE) {
+        let problem = match result.recv_timeout(CLOSE_TIMEOUT) {
             Ok(Ok(())) => return Ok(()),
             Ok(Err(error)) => format!("{error:#}"),
             Err(RecvTimeoutError::Timeout) => {
-                format!("the log is still being written after {CLOSE_PATIENCE:?}")
+                format!("the log is still being written after {CLOSE_TIMEOUT:?}")
             }
             Err(RecvTimeoutError::Disconnected) => "internal error in writing the log".to_owned(),
         };

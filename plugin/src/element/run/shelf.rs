@@ -8,7 +8,7 @@ use vk_shaders::engine::Frame;
 
 use super::Format;
 use crate::element::outlet::Claim;
-use crate::pairing::{Likeness, Stamp, Timing};
+use crate::pairing::{Signature, Stamp, Timing};
 use crate::report::FrameTimes;
 
 #[derive(Clone)]
@@ -32,7 +32,7 @@ pub struct Sighting {
     pub timing: Timing,
     pub times: FrameTimes,
     /// Set to nothing if the frame was not read.
-    pub likeness: Arc<OnceLock<Option<Arc<Likeness>>>>,
+    pub signature: Arc<OnceLock<Option<Arc<Signature>>>>,
 }
 
 pub struct Entry {
@@ -54,7 +54,7 @@ impl Sighting {
         Stamp {
             index: self.index,
             timing: self.timing,
-            likeness: self.likeness.get().cloned().flatten(),
+            signature: self.signature.get().cloned().flatten(),
         }
     }
 }
@@ -75,7 +75,7 @@ impl Shelf {
         }: Arrival,
         now: Instant,
     ) -> Sighting {
-        let likeness = Arc::new(if pixels.is_some() {
+        let signature = Arc::new(if pixels.is_some() {
             OnceLock::new()
         } else {
             OnceLock::from(None)
@@ -84,7 +84,7 @@ impl Shelf {
             index: self.end(),
             timing,
             times,
-            likeness,
+            signature,
         };
         self.entries.push_back(Entry {
             sighting: sighting.clone(),

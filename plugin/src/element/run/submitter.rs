@@ -19,7 +19,7 @@ use crate::element::pad_name;
 /// One runs while the next waits behind it, so the device is never idle.
 pub const BATCHES_IN_FLIGHT: usize = 2;
 /// A demuxer may link its pad a while after the other side has ended.
-const LINK_PATIENCE: Duration = Duration::from_secs(5);
+const LINK_TIMEOUT: Duration = Duration::from_secs(5);
 /// How often an idle live run looks at the clock.
 pub const TICK: Duration = Duration::from_millis(50);
 
@@ -130,7 +130,7 @@ impl Submitter<'_> {
                     &run.setup.device.get(),
                     &run.setup.recipe.features,
                     rig.conditions.sources,
-                    rig.plan.shape,
+                    rig.plan.format,
                 )?;
                 self.engine()?.follow(&rig.plan, batch_size)
             })
@@ -192,11 +192,10 @@ impl Submitter<'_> {
             run.work.wait_for(state, TICK);
             return;
         }
-        run.work.wait_for(state, LINK_PATIENCE);
+        run.work.wait_for(state, LINK_TIMEOUT);
         let is_overdue = |side: &Side| {
             state.ends[*side as usize].is_none()
-                && state.ends[side.other() as usize]
-                    .is_some_and(|end| end.elapsed() > LINK_PATIENCE)
+                && state.ends[side.other() as usize].is_some_and(|end| end.elapsed() > LINK_TIMEOUT)
         };
         let Some(side) = Side::BOTH.into_iter().find(is_overdue) else {
             return;

@@ -63,7 +63,7 @@ impl Upstream {
     }
 
     /// How long a frame of `side` waits for its partner. Delay that the pipeline or the user has declared comes on top.
-    pub fn patience(&self, side: Side, settings: &Settings) -> Duration {
+    pub fn timeout(&self, side: Side, settings: &Settings) -> Duration {
         let [ours, theirs] = [side, side.other()].map(|side| self.latencies[side as usize].least);
         let offset = if side == Side::Reference {
             settings.offset
@@ -87,7 +87,7 @@ impl Upstream {
             ready: self
                 .cut_off(OVERLOAD, now)
                 .filter(|&time| self.rigged_at.is_some_and(|rigged| rigged <= time)),
-            look_ahead: self.cut_off(self.patience(Side::Distorted, settings).max(OVERLOAD), now),
+            look_ahead: self.cut_off(self.timeout(Side::Distorted, settings).max(OVERLOAD), now),
         }
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use libloading::Library;
 
 use super::library::Context;
-use crate::memory::PRODUCER_PATIENCE;
+use crate::memory::PRODUCER_TIMEOUT;
 use crate::memory::library::{Loaded, symbol};
 
 type Status = c_int;
@@ -313,7 +313,7 @@ impl Semaphore {
 impl Drop for Semaphore {
     /// It must outlive its queued signals, so a stream that never gets to them keeps it.
     fn drop(&mut self) {
-        let deadline = Instant::now() + PRODUCER_PATIENCE;
+        let deadline = Instant::now() + PRODUCER_TIMEOUT;
         // SAFETY: both handles are ours, and no signal is outstanding when they go. A null event is only refused.
         let destroyed = call(
             &self.context,

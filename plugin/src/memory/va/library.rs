@@ -163,7 +163,7 @@ impl<'a> Surface<'a> {
     }
 
     /// Decoders push a surface before it is finished, and exporting does not wait either.
-    pub fn sync(&self, patience: Duration) -> Result<()> {
+    pub fn sync(&self, timeout: Duration) -> Result<()> {
         let Self {
             api, display, id, ..
         } = *self;
@@ -171,7 +171,7 @@ impl<'a> Surface<'a> {
         let status = unsafe {
             let bounded = api
                 .sync_within
-                .map(|sync| sync(display, id, patience.as_nanos() as u64));
+                .map(|sync| sync(display, id, timeout.as_nanos() as u64));
             bounded
                 .filter(|&status| status != UNIMPLEMENTED)
                 .unwrap_or_else(|| (api.sync)(display, id))
@@ -179,7 +179,7 @@ impl<'a> Surface<'a> {
         match status {
             // A damaged stream still gives a finished picture, which is what a viewer would see.
             DECODING_ERROR => Ok(()),
-            TIMED_OUT => bail!("the producer did not finish its VA surface in {patience:?}"),
+            TIMED_OUT => bail!("the producer did not finish its VA surface in {timeout:?}"),
             _ => api.check("vaSyncSurface", status),
         }
     }

@@ -2,17 +2,17 @@
 //!
 //! docs/alignment.md describes what users see.
 
-mod lattice;
 mod search;
 mod table;
 #[cfg(test)]
 mod tests;
+mod viterbi;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use lattice::{Anchor, Choice, JUMP};
 use table::{Frame, Table, seconds};
+use viterbi::{Anchor, Choice, JUMP};
 use vk_shaders::engine::Side::{self, Distorted, Reference};
 
 use super::Stamp;
@@ -24,10 +24,10 @@ const SURE: f32 = 1.5 * JUMP;
 /// The margin that a choice needs once it has waited: the pictures must say next to nothing against it.
 const LIKELY: f32 = 0.9 * JUMP;
 /// How long a frame waits for later ones to decide its partner, in seconds.
-const PATIENCE: f64 = 0.4;
+const TIMEOUT: f64 = 0.4;
 /// The lock is lost if the reference moves this much, and the distorted picture does not follow for the most part.
 const TELLING_MOTION: f32 = 4.0;
-const MOST_DRIFT: f32 = 0.9;
+const MAX_DRIFT: f32 = 0.9;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Lock {
@@ -273,14 +273,14 @@ impl Aligner {
             let no_more =
                 self.ended == [true; 2] || self.ended[Distorted as usize] && last + 1 == rows.len();
             let is_due = due.is_some_and(|due| frame.stamp.index < due);
-            if rows[last].frame.time - frame.time < PATIENCE && !no_more && !is_due {
+            if rows[last].frame.time - frame.time < TIMEOUT && !no_more && !is_due {
                 return false;
             }
             let motion = self
                 .table
                 .motion([next, last].map(|row| (row, choices[row].column)));
             let strays = motion.is_some_and(|(motion, drift)| {
-                motion > TELLING_MOTION && drift > MOST_DRIFT * motion
+                motion > TELLING_MOTION && drift > MAX_DRIFT * motion
             });
             if !is_confirmed || fits(next) && fits(last) && strays {
                 return self.give_up_lock(next);
@@ -312,7 +312,7 @@ impl Aligner {
         let Some(track) = &mut self.track else { return };
         track.given_up = row + 1;
         // Doubt that nothing resolves must not pile up.
-        if rows[row].frame.time - rows[0].frame.time > PATIENCE {
+        if rows[row].frame.time - rows[0].frame.time > TIMEOUT {
             track.delay = rows[0].frame.time - self.table.references[choices[0].column].time;
             self.forget_rows(1);
         }

@@ -1,16 +1,16 @@
 //! Finding the delay when it is not known.
 
 use super::SURE;
-use super::lattice::JUMP;
 use super::table::Table;
+use super::viterbi::JUMP;
 
 /// The distorted frames that are matched together last at most this long, in seconds.
 const STRETCH: f64 = 1.0;
-const FEWEST_FRAMES: usize = 6;
+const MIN_FRAMES: usize = 6;
 /// Less than this over a stretch is a still scene, which fits any delay.
 const LEAST_MOTION: f32 = 0.1;
 /// The distorted picture must change as the reference does, but for this share.
-const MOST_DRIFT: f32 = 0.5;
+const MAX_DRIFT: f32 = 0.5;
 /// Of the steps in the stretch, this share must keep the delay.
 const LEAST_STEADY_SHARE: f64 = 0.6;
 const AGREEING_COST: f32 = 0.1 * JUMP;
@@ -35,11 +35,11 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
         .rev()
         .take_while(belongs)
         .last()
-        .filter(|first| last - first + 1 >= FEWEST_FRAMES)?;
+        .filter(|first| last - first + 1 >= MIN_FRAMES)?;
     if rows[first]
         .frame
-        .likeness()?
-        .change(rows[last].frame.likeness()?)
+        .signature()?
+        .change(rows[last].frame.signature()?)
         < LEAST_MOTION
     {
         return None;
@@ -56,7 +56,7 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
             && (column > before || rows[row].frame.period < period)
     };
     // What comes before the steady end of the stretch may be the tail of something else.
-    let start = (first..=last + 1 - FEWEST_FRAMES).find(|&start| {
+    let start = (first..=last + 1 - MIN_FRAMES).find(|&start| {
         let steady = (start + 1..=last).filter(|&row| is_steady(row)).count();
         is_steady(start + 1) && steady as f64 >= LEAST_STEADY_SHARE * (last - start) as f64
     })?;
@@ -66,7 +66,7 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
         .iter()
         .filter(|choice| choice.margin >= SURE)
         .count();
-    let found = motion >= LEAST_MOTION && drift <= MOST_DRIFT * motion && 2 * sure > last - start;
+    let found = motion >= LEAST_MOTION && drift <= MAX_DRIFT * motion && 2 * sure > last - start;
     found.then(|| {
         Foothold {
             row: start,

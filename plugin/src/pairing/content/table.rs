@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use vk_shaders::engine::Side;
 
-use super::lattice::{self, Anchor, Choice, Column, JUMP};
-use crate::pairing::{Likeness, Stamp};
+use super::viterbi::{self, Anchor, Choice, Column, JUMP};
+use crate::pairing::{Signature, Stamp};
 
 /// For a frame that does not say how long it lasts, and follows none.
 const USUAL_PERIOD: f64 = 0.04;
@@ -51,8 +51,8 @@ pub struct Table {
     pub distorted: VecDeque<Distorted>,
     last_distorted: Option<Stamp>,
     /// The latest reference pictures, newest first, and the one that the current still scene began with.
-    recent: VecDeque<Arc<Likeness>>,
-    still_since: Option<Arc<Likeness>>,
+    recent: VecDeque<Arc<Signature>>,
+    still_since: Option<Arc<Signature>>,
 }
 
 pub fn seconds(nanoseconds: i64) -> f64 {
@@ -72,26 +72,26 @@ impl Frame {
             time: seconds(stamp.timing.time),
             period: period.map_or(USUAL_PERIOD, seconds),
             identity: stamp
-                .likeness
+                .signature
                 .as_ref()
-                .map_or(stamp.index, |likeness| likeness.identity),
+                .map_or(stamp.index, |signature| signature.identity),
             stamp,
         }
     }
 
-    pub fn likeness(&self) -> Option<&Likeness> {
-        self.stamp.likeness.as_deref()
+    pub fn signature(&self) -> Option<&Signature> {
+        self.stamp.signature.as_deref()
     }
 }
 
 fn log_distance(distorted: &Frame, reference: &Frame) -> f32 {
     distorted
-        .likeness()
-        .zip(reference.likeness())
+        .signature()
+        .zip(reference.signature())
         .map_or(f32::NAN, |(one, other)| one.distance(other).ln())
 }
 
-fn change(one: &Option<Arc<Likeness>>, other: &Option<Arc<Likeness>>) -> Option<f32> {
+fn change(one: &Option<Arc<Signature>>, other: &Option<Arc<Signature>>) -> Option<f32> {
     Some(one.as_ref()?.change(other.as_ref()?))
 }
 
@@ -141,9 +141,9 @@ impl Distorted {
 impl Table {
     pub fn add_reference(&mut self, stamp: Stamp) {
         let is_still = stamp
-            .likeness
+            .signature
             .as_ref()
-            .is_some_and(|likeness| self.continues_still(likeness));
+            .is_some_and(|signature| self.continues_still(signature));
         let frame = Frame::new(stamp, self.references.back().map(|last| &last.stamp));
         self.distorted
             .iter_mut()
@@ -161,8 +161,8 @@ impl Table {
         }
     }
 
-    fn continues_still(&mut self, likeness: &Arc<Likeness>) -> bool {
-        let change_since = |frames: usize| Some(likeness.change(self.recent.get(frames - 1)?));
+    fn continues_still(&mut self, signature: &Arc<Signature>) -> bool {
+        let change_since = |frames: usize| Some(signature.change(self.recent.get(frames - 1)?));
         let is_grain = change_since(STILL_FRAMES)
             .zip(change_since(1))
             .is_some_and(|(long, short)| long <= STILL_GROWTH * short);
@@ -170,8 +170,9 @@ impl Table {
             .still_since
             .take()
             .or_else(|| self.recent.back().cloned());
-        self.still_since = first.filter(|first| is_grain && likeness.change(first) <= STILL_CHANGE);
-        self.recent.push_front(likeness.clone());
+        self.still_since =
+            first.filter(|first| is_grain && signature.change(first) <= STILL_CHANGE);
+        self.recent.push_front(signature.clone());
         self.recent.truncate(STILL_FRAMES);
         self.still_since.is_some()
     }
@@ -191,10 +192,10 @@ impl Table {
         self.distorted.push_back(Distorted {
             distances: self.references.iter().map(distance).collect(),
             tolerance: frame
-                .likeness()
-                .map_or(0.0, |likeness| likeness.tolerance().ln()),
+                .signature()
+                .map_or(0.0, |signature| signature.tolerance().ln()),
             change: before
-                .and_then(|before| change(&before.likeness, &frame.stamp.likeness))
+                .and_then(|before| change(&before.signature, &frame.stamp.signature))
                 .unwrap_or(f32::INFINITY),
             frame,
         });
@@ -239,12 +240,12 @@ impl Table {
     /// Between two choices, each a row and a column: how much the reference changed, and how differently the
     /// distorted picture did.
     pub fn motion(&self, ends: [(usize, usize); 2]) -> Option<(f32, f32)> {
-        let distorted = ends.map(|(row, _)| self.distorted[row].frame.likeness());
-        let references = ends.map(|(_, column)| self.references[column].likeness());
+        let distorted = ends.map(|(row, _)| self.distorted[row].frame.signature());
+        let references = ends.map(|(_, column)| self.references[column].signature());
         let references = [references[0]?, references[1]?];
         Some((
             references[0].change(references[1]),
-            Likeness::drift([distorted[0]?, distorted[1]?], references),
+            Signature::drift([distorted[0]?, distorted[1]?], references),
         ))
     }
 
@@ -254,13 +255,13 @@ impl Table {
             period: frame.period,
             identity: frame.identity,
         };
-        let row = |row: &Distorted| lattice::Row {
+        let row = |row: &Distorted| viterbi::Row {
             time: row.frame.time,
             costs: row.costs().collect(),
             repeats: self.repeats(row),
         };
         let columns: Vec<_> = self.references.iter().map(column).collect();
-        lattice::solve(
+        viterbi::solve(
             &columns,
             &self.distorted.range(rows).map(row).collect::<Vec<_>>(),
             anchor,
@@ -270,8 +271,8 @@ impl Table {
     fn repeats(&self, row: &Distorted) -> bool {
         let reference_change = |column: usize| {
             change(
-                &self.references[column].stamp.likeness,
-                &self.references.get(column + 1)?.stamp.likeness,
+                &self.references[column].stamp.signature,
+                &self.references.get(column + 1)?.stamp.signature,
             )
         };
         row.nearest()

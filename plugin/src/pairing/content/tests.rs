@@ -7,7 +7,7 @@ use vk_shaders::engine::Side::{self, Distorted, Reference};
 use vk_shaders::frame::Fingerprint;
 
 use super::{Alignment, Lock};
-use crate::pairing::{Likeness, Pairer, Rule, Ruling, Timing};
+use crate::pairing::{Pairer, PairingDecision, Rule, Signature, Timing};
 
 const MS: i64 = 1_000_000;
 const MAX_DELAY: u64 = 3_000 * MS as u64;
@@ -20,14 +20,14 @@ fn noise(seed: u64, cell: usize) -> f64 {
 }
 
 /// A moment of a scene whose cells all swing at their own pace, with noise of this many levels.
-fn picture(scene: u64, moment: i64, (seed, levels): (u64, f64)) -> Arc<Likeness> {
+fn picture(scene: u64, moment: i64, (seed, levels): (u64, f64)) -> Arc<Signature> {
     let level = |cell| {
         128.0
             + 60.0 * (9.0 * noise(scene, cell) + moment as f64 * 0.4 * noise(scene + 1, cell)).sin()
     };
     let cells =
         std::array::from_fn(|cell| ((level(cell) + levels * noise(seed, cell)) * 256.0) as u16);
-    Arc::new(Likeness::from(&Fingerprint(cells)))
+    Arc::new(Signature::from(&Fingerprint(cells)))
 }
 
 /// A side's frames: the millisecond at which each arrives, and the moment that it shows.
@@ -138,19 +138,19 @@ fn align(streams: [&Stream; 2]) -> Trace {
         }
         trace.most_waiting = trace
             .most_waiting
-            .max(pairer.census(side).received - pairer.first_unsettled(side));
-        for (ruling, _) in pairer.rulings.drain(..) {
+            .max(pairer.counts(side).received - pairer.first_unsettled(side));
+        for (decision, _) in pairer.decisions.drain(..) {
             let shown = |side: Side, index: u64| streams[side as usize].frames[index as usize].1;
-            match ruling {
-                Ruling::Pair {
+            match decision {
+                PairingDecision::Pair {
                     reference,
                     distorted,
                     ..
                 } => trace
                     .pairs
                     .push([shown(Reference, reference), shown(Distorted, distorted)]),
-                Ruling::Aligned(alignment) => trace.alignments.push((time, alignment)),
-                Ruling::Unmatched { .. } => {}
+                PairingDecision::Aligned(alignment) => trace.alignments.push((time, alignment)),
+                PairingDecision::Unmatched { .. } => {}
             }
         }
     }

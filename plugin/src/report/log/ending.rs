@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Reason, Tally};
+use crate::report::{Reason, RunStats};
 
 pub struct Ending {
     /// For each key, libvmaf's four statistics, unless it had no finite value.
@@ -52,7 +52,7 @@ impl Ending {
     /// An aggregate metric's sums come beside it, as `KEY-signal` and `KEY-noise`.
     pub const SUM_SUFFIXES: [&str; 2] = ["-signal", "-noise"];
 
-    pub fn new(tally: &Tally, fps: f64) -> Self {
+    pub fn new(tally: &RunStats, fps: f64) -> Self {
         let pooled = tally.pools.iter().map(|(column, pool)| {
             let four = pool
                 .statistics()

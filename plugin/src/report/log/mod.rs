@@ -18,7 +18,7 @@ use anyhow::{Context, Result};
 pub use ending::{Ending, RunRecord};
 pub use file::{LogFile, LogFormat};
 
-use super::{PairInfo, Tally};
+use super::{PairInfo, RunStats};
 use crate::scoring::Column;
 
 /// The libvmaf release whose numbers and layouts these are.
@@ -89,7 +89,7 @@ impl Log {
     }
 
     /// `fps` is pairs scored in a second of wall-clock time.
-    pub fn close(self, tally: &Tally, fps: f64) -> Result<()> {
+    pub fn close(self, tally: &RunStats, fps: f64) -> Result<()> {
         self.finish(&Ending::new(tally, fps))
     }
 

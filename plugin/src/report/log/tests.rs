@@ -21,9 +21,9 @@ fn written(name: &str, reason: Reason) -> String {
         .unwrap()
         .open(false)
         .unwrap();
-    let mut tally = Tally {
+    let mut tally = RunStats {
         reason: Some(reason),
-        ..Tally::default()
+        ..RunStats::default()
     };
     tally.set_columns(&columns());
     for (index, scores) in [(0, [1.5, f64::NAN]), (2, [2.000_000_25, f64::INFINITY])] {

@@ -8,7 +8,7 @@ use gst::prelude::*;
 use tempfile::NamedTempFile;
 use vmafcompare_tests::cuda::CUDA_CAPS;
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, SIDES, compare, source};
-use vmafcompare_tests::process::PATIENCE;
+use vmafcompare_tests::process::TIMEOUT;
 
 use crate::measurement::{Measurement, Span};
 
@@ -56,9 +56,9 @@ fn checked(outcome: Outcome, frames: usize) -> Result<Outcome> {
 /// Reads the bus to the end or an error, as an application does: frames are looked at, and nothing piles up.
 pub fn read_frames(pipeline: &mut Pipeline, mut look: impl FnMut(&gst::StructureRef)) {
     let (bus, outcome) = (pipeline.inner.bus().unwrap(), &mut pipeline.outcome);
-    let patience = gst::ClockTime::try_from(PATIENCE).unwrap();
+    let timeout = gst::ClockTime::try_from(TIMEOUT).unwrap();
     while !outcome.ended && outcome.error.is_none() {
-        let message = bus.timed_pop(patience).expect("the pipeline hangs");
+        let message = bus.timed_pop(timeout).expect("the pipeline hangs");
         match message
             .structure()
             .filter(|fields| fields.name() == "vmafcompare-frame")

@@ -9,7 +9,7 @@ use vmafcompare_tests::{content, oracle};
 
 use super::super::driver::{Death, Driver, HANG};
 use super::super::rig::{SIDES, passed, pipeline, read_log};
-use super::{GEOMETRY, Kind, PATIENCE, are_back, draw, sound_scores, wait_for};
+use super::{GEOMETRY, Kind, TIMEOUT, are_back, draw, sound_scores, wait_for};
 
 /// It does not divide [`LOOP`], so a buffer's picture changes each time round.
 const POOL: usize = 3;
@@ -62,7 +62,7 @@ impl Show {
     /// Or until an error. Each frame has to come out before the next goes in.
     #[track_caller]
     fn run_until(&mut self, what: &str, done: impl Fn(&Outcome) -> bool) {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         while !done(&self.pipeline.outcome) && self.pipeline.outcome.error.is_none() {
             assert!(
                 Instant::now() < deadline,

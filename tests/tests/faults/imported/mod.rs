@@ -11,7 +11,7 @@ use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline};
-use vmafcompare_tests::process::PATIENCE;
+use vmafcompare_tests::process::TIMEOUT;
 
 pub use loss::Show;
 pub use metas::{BAD_CROPS, BAD_PLANES, CROPPINGS, REARRANGEMENTS};
@@ -88,7 +88,7 @@ fn are_back(buffers: &[gst::Buffer]) -> bool {
 /// Until `done`, an error or the end. Unlike [`Pipeline::wait_until`], it needs no message to wake it.
 #[track_caller]
 fn wait_for(pipeline: &mut Pipeline, what: &str, done: impl Fn(&Pipeline) -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         pipeline.read_bus();
         let Outcome {

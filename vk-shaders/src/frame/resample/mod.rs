@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 
-use super::{Shape, StorePlane};
+use super::{FrameFormat, StorePlane};
 use crate::gpu::{Buffer, Commands, Device, Kernel, Placement, spirv};
 pub use taps::Filter;
 use taps::{Axis, Taps};
@@ -19,7 +19,7 @@ const SPAN: usize = 1024;
 const QUAD: u32 = 4;
 
 /// The most by which a side may shrink: a quad's source must still fit a workgroup's span.
-const LARGEST_REDUCTION: u32 = 32;
+const MAX_REDUCTION: u32 = 32;
 
 /// Whether chroma samples lie on the first luma column, and row, that they cover. Otherwise they lie in the middle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub struct Siting {
 /// Where all of a picture's samples lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
-    pub shape: Shape,
+    pub format: FrameFormat,
     pub siting: Siting,
 }
 
@@ -73,15 +73,15 @@ pub(crate) struct Resampler {
 
 impl Grid {
     fn axes(self, component: usize) -> [Axis; 2] {
-        let (right, down) = self.shape.chroma.subsampling(component);
+        let (right, down) = self.format.chroma.subsampling(component);
         [
             Axis {
-                pixels: self.shape.width,
+                pixels: self.format.width,
                 subsampling: right,
                 cosited: self.siting.left,
             },
             Axis {
-                pixels: self.shape.height,
+                pixels: self.format.height,
                 subsampling: down,
                 cosited: self.siting.top,
             },
@@ -91,15 +91,15 @@ impl Grid {
 
 impl Conversion {
     pub fn check(self) -> Result<()> {
-        let (source, target) = (self.source.shape, self.target.shape);
+        let (source, target) = (self.source.format, self.target.format);
         ensure!(
             source.chroma.components() == target.chroma.components(),
             "{source} pictures cannot be compared with {target} ones on chroma"
         );
         ensure!(
-            source.width <= LARGEST_REDUCTION * target.width
-                && source.height <= LARGEST_REDUCTION * target.height,
-            "{source} cannot be scaled to {target}: a side may shrink at most {LARGEST_REDUCTION} times"
+            source.width <= MAX_REDUCTION * target.width
+                && source.height <= MAX_REDUCTION * target.height,
+            "{source} cannot be scaled to {target}: a side may shrink at most {MAX_REDUCTION} times"
         );
         let has_samples = |plane: StorePlane| plane.width > 0 && plane.height > 0;
         ensure!(
@@ -126,10 +126,14 @@ impl Resampler {
         let kernel = Kernel::new(
             device,
             spirv!("frame/resample/resample"),
-            &[source.shape.depth, target.shape.depth],
+            &[source.format.depth, target.format.depth],
         )?;
         let (mut planes, mut tables) = (Vec::new(), Vec::new());
-        for (component, (from, to)) in source.shape.planes().zip(target.shape.planes()).enumerate()
+        for (component, (from, to)) in source
+            .format
+            .planes()
+            .zip(target.format.planes())
+            .enumerate()
         {
             let (from_axes, to_axes) = (source.axes(component), target.axes(component));
             let [columns, rows] =
@@ -160,7 +164,7 @@ impl Resampler {
                 group_columns,
                 padding: 0,
             };
-            let padded_width = to.stride / target.shape.depth.div_ceil(8);
+            let padded_width = to.stride / target.format.depth.div_ceil(8);
             let groups = [
                 padded_width.div_ceil(group_columns),
                 to.height.div_ceil(GROUP_ROWS),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 
 pub(in crate::metrics) const SCALES: usize = 4;
 /// The share of each side that is left out at both of its ends.
@@ -55,10 +55,10 @@ fn log2_ceiling(value: u32) -> u32 {
 }
 
 impl Geometry {
-    pub fn at_each_scale(shape: Shape) -> [Self; SCALES] {
+    pub fn at_each_scale(format: FrameFormat) -> [Self; SCALES] {
         let (x, y) = (
-            Axis::at_each_scale(shape.width),
-            Axis::at_each_scale(shape.height),
+            Axis::at_each_scale(format.width),
+            Axis::at_each_scale(format.height),
         );
         std::array::from_fn(|scale| Self {
             scale,

@@ -12,7 +12,7 @@ use anyhow::Result;
 use super::gain_limit::GainLimit;
 use super::sums::SumRange;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use geometry::{Geometry, SCALES};
 use norms::{Norms, Totals};
 use passes::{ADDED, ENERGY, RESTORED, Settings, VARIANT_SUMS};
@@ -89,12 +89,12 @@ struct Units {
 struct Adm {
     instances: Vec<Instance>,
     sums: Vec<SumRange>,
-    shape: Shape,
+    format: FrameFormat,
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let (scales, mut instances, mut variants) = (
-        Geometry::at_each_scale(planner.shape),
+        Geometry::at_each_scale(planner.format),
         Vec::new(),
         Vec::new(),
     );
@@ -114,7 +114,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     Ok(Box::new(Adm {
         instances,
         sums,
-        shape: planner.shape,
+        format: planner.format,
     }))
 }
 
@@ -174,7 +174,7 @@ impl Metric for Adm {
             let scales = std::array::from_fn(|scale| {
                 instance.norms(scale, self.sums[scale].of(sums.pair), skips_aim)
             });
-            let totals = Totals::new(scales, self.shape);
+            let totals = Totals::new(scales, self.format);
             let aim = totals.aim(|_| true);
             totals.put(
                 &instance.feature,

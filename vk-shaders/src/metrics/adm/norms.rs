@@ -2,7 +2,7 @@
 
 use super::geometry::SCALES;
 use super::{DEBUG, DETAIL_WEIGHT, MIN_VALUE};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use crate::metrics::{Feature, Values};
 
 /// Totals below this, for a 1080p picture, count as zero.
@@ -31,8 +31,8 @@ pub(in crate::metrics) struct Totals {
 }
 
 impl Totals {
-    pub fn new(scales: [Norms; SCALES], shape: Shape) -> Self {
-        let negligible = NEGLIGIBLE * shape.pixels() as f64 / (1920.0 * 1080.0);
+    pub fn new(scales: [Norms; SCALES], format: FrameFormat) -> Self {
+        let negligible = NEGLIGIBLE * format.pixels() as f64 / (1920.0 * 1080.0);
         let total = |part: fn(&Norms) -> f32| {
             let total: f64 = scales.iter().map(|norms| f64::from(part(norms))).sum();
             if total < negligible { 0.0 } else { total }

@@ -85,11 +85,11 @@ pub(super) fn plan_scales(
     let reciprocals = planner.constants(&reciprocals())?;
     let fractional = variants.iter().any(|variant| variant.limit.is_fractional());
     let sum_count = RESTORED + VARIANT_SUMS * variants.len();
-    let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
+    let (mut source, mut source_offset) = (KernelPlane::from(planner.format.luma()), 0);
     let (mut all_sums, mut all_rows) = (Vec::new(), Vec::new());
     let constants: [_; SCALES] = from_fn(|scale| {
         let depth = if scale == 0 {
-            planner.shape.depth
+            planner.format.depth
         } else {
             UNUSED_DEPTH
         };

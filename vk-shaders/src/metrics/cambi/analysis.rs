@@ -7,9 +7,9 @@ use super::{
     CAMBI_TOP_K, ENCODE_DEPTH, ENCODE_HEIGHT, ENCODE_WIDTH, FULL_REFERENCE, Feature, OptionSpec,
     SCALES, SOURCE_HEIGHT, SOURCE_WIDTH, SPEED_UP, TOP_K, WINDOW_SIZE, either,
 };
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 
-const LARGEST_WINDOW: u32 = 65;
+const MAX_WINDOW: u32 = 65;
 const SMALLEST_LONGER_SIDE: u32 = 216;
 /// `window_size` is the window at this width plus height.
 const WINDOW_REFERENCE_SIDES: u32 = 3840 + 2160;
@@ -40,11 +40,11 @@ pub(super) struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(feature: &Feature, shape: Shape, side: Side) -> Result<Self> {
-        let picture = [shape.width, shape.height];
+    pub fn new(feature: &Feature, format: FrameFormat, side: Side) -> Result<Self> {
+        let picture = [format.width, format.height];
         // An encode that was scaled down to the picture is measured as it is now.
         let encode = given_size(feature, [&ENCODE_WIDTH, &ENCODE_HEIGHT])?
-            .filter(|&[width, height]| width <= shape.width && height <= shape.height)
+            .filter(|&[width, height]| width <= format.width && height <= format.height)
             .unwrap_or(picture);
         let source = given_size(feature, [&SOURCE_WIDTH, &SOURCE_HEIGHT])?;
         if let Some(source) = source {
@@ -52,7 +52,7 @@ impl Analysis {
                 feature.flag(&FULL_REFERENCE),
                 "src_width and src_height have no effect without full_ref=true"
             );
-            check_source(source, encode, shape)?;
+            check_source(source, encode, format)?;
         }
         let size = if side == Side::Distorted {
             encode
@@ -66,7 +66,7 @@ impl Analysis {
         let analysis = Self {
             side,
             size,
-            smooths_dither: encode_depth.unwrap_or(shape.depth) < LEVEL_BITS,
+            smooths_dither: encode_depth.unwrap_or(format.depth) < LEVEL_BITS,
             starts_halved,
             window: if starts_halved {
                 window.div_ceil(2)
@@ -108,8 +108,8 @@ impl Analysis {
             "{width}x{height} is too small: the width or the height must be at least {SMALLEST_LONGER_SIDE}"
         );
         ensure!(
-            window <= LARGEST_WINDOW,
-            "the window is {window} pixels at {width}x{height}, and the limit is {LARGEST_WINDOW}: \
+            window <= MAX_WINDOW,
+            "the window is {window} pixels at {width}x{height}, and the limit is {MAX_WINDOW}: \
              lower window_size or set cambi_high_res_speedup"
         );
         // libvmaf would count pixels outside the scale.
@@ -136,7 +136,7 @@ fn given_size(feature: &Feature, options: [&OptionSpec; 2]) -> Result<Option<Siz
     }
 }
 
-fn check_source([width, height]: Size, encode: Size, shape: Shape) -> Result<()> {
+fn check_source([width, height]: Size, encode: Size, format: FrameFormat) -> Result<()> {
     let [encode_width, encode_height] = encode;
     ensure!(
         !(width > encode_width && height < encode_height
@@ -146,11 +146,11 @@ fn check_source([width, height]: Size, encode: Size, shape: Shape) -> Result<()>
     );
     // libvmaf copies such a picture whole into a buffer with longer rows, which shears it.
     ensure!(
-        !(shape.depth == LEVEL_BITS
-            && encode == [shape.width, shape.height]
-            && width > shape.width),
+        !(format.depth == LEVEL_BITS
+            && encode == [format.width, format.height]
+            && width > format.width),
         "src_width may not exceed the width of a 10-bit picture, {}: libvmaf's result is undefined",
-        shape.width
+        format.width
     );
     Ok(())
 }

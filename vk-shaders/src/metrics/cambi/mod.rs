@@ -92,7 +92,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let (mut instances, mut distinct) = (Vec::new(), Vec::new());
     for feature in features {
         let mut analyse = |side| {
-            Analysis::new(feature, planner.shape, side)
+            Analysis::new(feature, planner.format, side)
                 .map(|new| position_or_push(&mut distinct, new))
         };
         instances.push(Instance {

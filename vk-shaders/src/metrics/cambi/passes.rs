@@ -92,14 +92,14 @@ impl Levels {
 
 fn plan_preparation(planner: &mut Planner, analysis: &Analysis) -> Result<Levels> {
     let (luma, target) = (
-        planner.shape.luma(),
+        planner.format.luma(),
         Levels::reserve(planner, analysis.size)?,
     );
     let parameters = PrepareParameters {
         source_columns: planner.constants(&nearest_positions(luma.width, target.plane.width)?)?,
         source_rows: planner.constants(&nearest_positions(luma.height, target.plane.height)?)?,
         source_stride: luma.stride,
-        source_depth: planner.shape.depth,
+        source_depth: planner.format.depth,
         reads_reference: (analysis.side == Side::Reference).into(),
         smooths_dither: analysis.smooths_dither.into(),
         flat_threshold: analysis.flat_threshold(),

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::frame::{Shape, StorePlane};
+use crate::frame::{FrameFormat, StorePlane};
 
 /// libvmaf pads its rows with zeros to a multiple of this many samples.
 const ROW_ALIGNMENT: u32 = 32;
@@ -23,10 +23,10 @@ impl ChromaLayout {
     /// libvmaf mixes the axes up, so at 4:2:2 it doubles the rows and reads on past the end of each. At an odd
     /// width it also reads one sample too many. Both are repeated here as long as they stay within the plane.
     /// Beyond it libvmaf's result is undefined, and each pixel takes the nearest sample.
-    pub fn new(shape: Shape, [cb, cr]: [StorePlane; 2]) -> Self {
-        let (right, down) = shape.chroma.subsampling(1);
+    pub fn new(format: FrameFormat, [cb, cr]: [StorePlane; 2]) -> Self {
+        let (right, down) = format.chroma.subsampling(1);
         let padded_width = cb.width.next_multiple_of(ROW_ALIGNMENT);
-        let reach = [(shape.width - 1) >> down, (shape.height - 1) >> right];
+        let reach = [(format.width - 1) >> down, (format.height - 1) >> right];
         let (shift, last) = match reach[1] + reach[0] / padded_width < cb.height {
             true => ([down, right], reach),
             false => ([right, down], [cb.width - 1, cb.height - 1]),

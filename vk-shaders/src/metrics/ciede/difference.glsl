@@ -9,7 +9,7 @@ const float HUE_TOLERANCE = 4;
 const Wide CHROMA_KNEE = Wide(6103515648.0, -23);
 const float BLUE = radians(275.0);
 const float BLUE_WIDTH = radians(25.0);
-const float LARGEST_TILT = radians(60.0);
+const float MAX_TILT = radians(60.0);
 
 float seventhPower(float x) {
     float square = x * x;
@@ -54,7 +54,7 @@ float hueTerms(vec2 hues, vec2 chromas, float chromaTerm) {
 
     // Among the blues, the ellipses of equal difference are tilted.
     float fromBlue = (hue - BLUE) / BLUE_WIDTH, power = seventhPower(chroma);
-    float rotation = -2 * sqrt(power / (power + CHROMA_KNEE.high)) * sine(LARGEST_TILT * exp(-fromBlue * fromBlue));
+    float rotation = -2 * sqrt(power / (power + CHROMA_KNEE.high)) * sine(MAX_TILT * exp(-fromBlue * fromBlue));
     return term * (term + rotation * chromaTerm);
 }
 

@@ -48,20 +48,20 @@ struct Ciede {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let shape = planner.shape;
-    let [luma, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else {
-        bail!("{shape} has no chroma")
+    let format = planner.format;
+    let [luma, cb, cr] = format.planes().collect::<Vec<_>>()[..] else {
+        bail!("{format} has no chroma")
     };
     let constants = [
-        stored_bits(shape.depth),
+        stored_bits(format.depth),
         fuses_products(planner.device)?.into(),
     ];
     let difference = planner.sums(LIMBS);
     let parameters = Parameters {
         bearings: planner.constants(&bearings::bearings())?,
         luma: luma.into(),
-        chroma: ChromaLayout::new(shape, [cb, cr]),
-        unit: step(shape.depth).recip() as f32,
+        chroma: ChromaLayout::new(format, [cb, cr]),
+        unit: step(format.depth).recip() as f32,
         sums_offset: difference.byte_offset(),
     };
     planner.pass(Pass {
@@ -74,7 +74,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     });
     Ok(Box::new(Ciede {
         feature: features[0].clone(),
-        pixels: shape.pixels() as f64,
+        pixels: format.pixels() as f64,
         difference,
     }))
 }

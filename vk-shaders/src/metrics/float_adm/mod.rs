@@ -14,7 +14,7 @@ use super::adm::{
 };
 use super::sums::SumRange;
 use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use passes::{ADDED, BANDS, ENERGY, RESTORED, Settings};
 use sensitivity::{CSF_MODE, given_weight};
 
@@ -77,7 +77,7 @@ struct Instance {
 struct FloatAdm {
     instances: Vec<Instance>,
     scales: [Geometry; SCALES],
-    shape: Shape,
+    format: FrameFormat,
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
@@ -105,7 +105,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
                 .then(|| position_or_push(&mut distinct, settings))
         }));
     }
-    let scales = Geometry::at_each_scale(planner.shape);
+    let scales = Geometry::at_each_scale(planner.format);
     let sums = passes::plan_scales(planner, &scales, &distinct)?;
     let instances = features
         .iter()
@@ -117,7 +117,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     Ok(Box::new(FloatAdm {
         instances: instances.collect(),
         scales,
-        shape: planner.shape,
+        format: planner.format,
     }))
 }
 
@@ -144,7 +144,7 @@ impl Metric for FloatAdm {
                 Some(sums) => norms(feature, &self.scales[scale], sums.of(all_sums.pair)),
                 None => Norms::SKIPPED,
             });
-            let totals = Totals::new(scales, self.shape);
+            let totals = Totals::new(scales, self.format);
             let aim = totals
                 .aim(|scale| scale as f64 != feature.number(&SKIP_AIM_SCALE))
                 .min(1.0);

@@ -6,7 +6,7 @@ use super::band::Totals;
 use super::depth::{peak, psnr_ceiling, step};
 use super::level::Level;
 use super::{Extractor, Feature, Metric, Planner, Sums, Values, decibels};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use crate::gpu::spirv;
 
 pub(super) static EXTRACTOR: Extractor = Extractor {
@@ -23,7 +23,7 @@ const LEAST_NOISE: f64 = 1e-10;
 struct Ansnr {
     feature: Feature,
     energies: Totals,
-    shape: Shape,
+    format: FrameFormat,
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
@@ -39,13 +39,13 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     Ok(Box::new(Ansnr {
         feature: features[0].clone(),
         energies,
-        shape: planner.shape,
+        format: planner.format,
     }))
 }
 
 impl Metric for Ansnr {
     fn score(&self, sums: &Sums, values: &mut Values) {
-        let ([signal, noise], depth) = (self.energies.of(sums.pair), self.shape.depth);
+        let ([signal, noise], depth) = (self.energies.of(sums.pair), self.format.depth);
         let (peak, ceiling) = (peak(depth) / step(depth), psnr_ceiling(depth));
         let ratio = if noise == 0.0 {
             ceiling
@@ -53,7 +53,7 @@ impl Metric for Ansnr {
             decibels((signal / noise).into())
         };
         let peak_ratio =
-            decibels(peak * peak * self.shape.pixels() as f64 / f64::from(noise).max(LEAST_NOISE));
+            decibels(peak * peak * self.format.pixels() as f64 / f64::from(noise).max(LEAST_NOISE));
         values.put(&self.feature, "float_ansnr", ratio);
         values.put(&self.feature, "float_anpsnr", peak_ratio.min(ceiling));
     }

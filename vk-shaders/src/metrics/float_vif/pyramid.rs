@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::{KERNEL_SCALE, PRESCALE, PRESCALE_METHOD};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use crate::metrics::Feature;
 use crate::metrics::gaussian::{filter_width, kernel_scale};
 use crate::metrics::prescale::{Method, scaled_size};
@@ -35,7 +35,7 @@ impl Pyramid {
         let least = (0..SCALES)
             .map(|scale| filter_widths[scale].div_ceil(2) << scale)
             .fold(0, u32::max);
-        let most = Shape::LARGEST_SIDE;
+        let most = FrameFormat::MAX_SIDE;
         let size = format!(
             "the picture is {width}x{height} at {}={prescale}",
             PRESCALE.name

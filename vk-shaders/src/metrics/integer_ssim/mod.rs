@@ -34,8 +34,8 @@ struct Ssim {
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let (luma, depth, sums) = (
-        planner.shape.luma(),
-        planner.shape.depth,
+        planner.format.luma(),
+        planner.format.depth,
         planner.sums(1 + WIDE_SUM_PARTS),
     );
     ensure!(

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::float_passes::{Filter, MeanDifference, Measurement};
 use super::{BLEND_FACTOR, BLEND_OFFSET, Changes, FORCE_ZERO, FPS_WEIGHT, MAX_VALUE, capped};
-use crate::frame::{Chroma, Shape};
+use crate::frame::{Chroma, FrameFormat};
 use crate::metrics::{
     Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push,
 };
@@ -55,7 +55,7 @@ struct FloatMotion {
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     let (mut instances, mut measurements) = (Vec::new(), Vec::new());
     for feature in features {
-        check_shape(feature, planner.shape)?;
+        check_shape(feature, planner.format)?;
         let filter = Filter::of_size(feature.number(&FILTER_SIZE) as u32);
         let scales: &[bool] = if feature.flag(&ADD_HALVED) {
             &[false, true]
@@ -90,26 +90,26 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     }))
 }
 
-fn check_shape(feature: &Feature, shape: Shape) -> Result<()> {
+fn check_shape(feature: &Feature, format: FrameFormat) -> Result<()> {
     let halves = feature.flag(&ADD_HALVED);
     ensure!(
-        !halves || shape.width <= WIDEST_HALVED,
-        "{shape} is too wide for motion_add_scale1, which takes at most {WIDEST_HALVED} columns"
+        !halves || format.width <= WIDEST_HALVED,
+        "{format} is too wide for motion_add_scale1, which takes at most {WIDEST_HALVED} columns"
     );
     if feature.flag(&ADD_CHROMA) {
         ensure!(
-            shape.chroma != Chroma::None,
+            format.chroma != Chroma::None,
             "motion_add_uv needs chroma, and these pictures have none"
         );
         ensure!(
-            shape
+            format
                 .planes()
                 .all(|plane| plane.width.min(plane.height) >= SMALLEST_SIDE),
-            "{shape} is too small for motion_add_uv, which needs chroma of at least {SMALLEST_SIDE}x{SMALLEST_SIDE}"
+            "{format} is too small for motion_add_uv, which needs chroma of at least {SMALLEST_SIDE}x{SMALLEST_SIDE}"
         );
         ensure!(
-            !halves || shape.chroma == Chroma::Yuv444,
-            "motion_add_uv with motion_add_scale1 needs 4:4:4: libvmaf's result is undefined for {shape}"
+            !halves || format.chroma == Chroma::Yuv444,
+            "motion_add_uv with motion_add_scale1 needs 4:4:4: libvmaf's result is undefined for {format}"
         );
     }
     Ok(())

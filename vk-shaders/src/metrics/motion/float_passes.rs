@@ -79,10 +79,10 @@ fn halved_positions(side: u32) -> impl Iterator<Item = f32> {
 impl Measurement {
     pub fn plan(self, planner: &mut Planner) -> Result<MeanDifference> {
         let plane = planner
-            .shape
+            .format
             .planes()
             .nth(self.component)
-            .expect("the shape has been checked for chroma");
+            .expect("the format has been checked for chroma");
         let sides = [plane.width, plane.height];
         let (name, spirv, size, positions) = if self.halved {
             let positions = planner.constants(&Vec::from_iter(
@@ -122,7 +122,7 @@ impl Measurement {
             kernel: Kernel::new(
                 planner.device,
                 spirv,
-                &[INVOCATIONS, planner.shape.depth, BAND_ROWS],
+                &[INVOCATIONS, planner.format.depth, BAND_ROWS],
             )?,
             groups: [rows.div_ceil(BAND_ROWS), 1],
             parameters: bytemuck::bytes_of(&parameters).to_vec(),

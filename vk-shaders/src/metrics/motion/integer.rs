@@ -69,15 +69,15 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
             feature: feature.clone(),
             frames_back,
             difference,
-            pixels: planner.shape.pixels() as f64,
+            pixels: planner.format.pixels() as f64,
         });
     }
     Ok(Box::new(Motion(instances)))
 }
 
 fn plan_difference(planner: &mut Planner, frames_back: u32) -> Result<SumRange> {
-    let (luma, sum) = (planner.shape.luma(), planner.sums(1));
-    let constants = [GROUP[0], GROUP[1], planner.shape.depth, STRIP[1]];
+    let (luma, sum) = (planner.format.luma(), planner.sums(1));
+    let constants = [GROUP[0], GROUP[1], planner.format.depth, STRIP[1]];
     planner.look_back(frames_back as usize);
     planner.pass(Pass {
         name: "motion".into(),

@@ -24,11 +24,11 @@ struct FloatPsnr {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let shape = planner.shape;
+    let format = planner.format;
     Ok(Box::new(FloatPsnr {
         feature: features[0].clone(),
-        peak_squared: peak(shape.depth).powi(2),
-        luma: Plane::plan(planner, "float", shape.luma(), psnr_ceiling(shape.depth))?,
+        peak_squared: peak(format.depth).powi(2),
+        luma: Plane::plan(planner, "float", format.luma(), psnr_ceiling(format.depth))?,
     }))
 }
 

@@ -92,7 +92,7 @@ struct Psnr {
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     // No option changes the keys, so all requests have been joined into one.
     let feature = features[0].clone();
-    let depth = planner.shape.depth;
+    let depth = planner.format.depth;
     let peak_squared = if feature.flag(&REDUCED_PEAK) {
         peak(u8::BITS) * step(depth)
     } else {
@@ -103,7 +103,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
     let names = &PLANE_NAMES[..if feature.needs_chroma() { 3 } else { 1 }];
 
     let mut planes = Vec::new();
-    for (plane, &name) in planner.shape.planes().zip(names) {
+    for (plane, &name) in planner.format.planes().zip(names) {
         let samples = f64::from(plane.width * plane.height);
         let ceiling = if min_sse == 0.0 {
             psnr_ceiling(depth)

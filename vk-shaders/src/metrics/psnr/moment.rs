@@ -30,18 +30,18 @@ struct Moments {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (shape, sum_count) = (planner.shape, PICTURE_NAMES.len() * SUMS_PER_PICTURE);
+    let (format, sum_count) = (planner.format, PICTURE_NAMES.len() * SUMS_PER_PICTURE);
     Ok(Box::new(Moments {
         feature: features[0].clone(),
         sums: plan_run(
             planner,
             "float-moment".into(),
             spirv!("metrics/psnr/moment"),
-            shape.luma(),
+            format.luma(),
             sum_count,
         )?,
-        pixels: shape.pixels() as f64,
-        step: step(shape.depth),
+        pixels: format.pixels() as f64,
+        step: step(format.depth),
     }))
 }
 

@@ -27,7 +27,7 @@ pub(super) fn plan_run(
         kernel: Kernel::new(
             planner.device,
             spirv,
-            &[INVOCATIONS, planner.shape.depth, BLOCKS_PER_INVOCATION],
+            &[INVOCATIONS, planner.format.depth, BLOCKS_PER_INVOCATION],
         )?,
         groups: [blocks.div_ceil(INVOCATIONS * BLOCKS_PER_INVOCATION), 1],
         parameters: bytemuck::bytes_of(&[plane.offset, blocks, sums.byte_offset()]).to_vec(),

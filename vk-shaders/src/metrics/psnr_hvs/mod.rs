@@ -31,7 +31,7 @@ const OVERALL: &str = "psnr_hvs";
 const KEYS: [&str; 3] = ["psnr_hvs_y", "psnr_hvs_cb", "psnr_hvs_cr"];
 const SHARES: [f64; 3] = [0.8, 0.1, 0.1];
 /// Deeper samples overflow the transform.
-const LARGEST_DEPTH: u32 = 12;
+const MAX_DEPTH: u32 = 12;
 
 // These mirror psnr_hvs.comp.
 const SIDE: u32 = 8;
@@ -80,22 +80,22 @@ fn weights(component: usize) -> Vec<[f32; 4]> {
 }
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let shape = planner.shape;
-    ensure!(shape.chroma != Chroma::None, "{shape} has no chroma");
+    let format = planner.format;
+    ensure!(format.chroma != Chroma::None, "{format} has no chroma");
     ensure!(
-        shape.depth <= LARGEST_DEPTH,
-        "{shape} is too deep: at most {LARGEST_DEPTH} bits are defined"
+        format.depth <= MAX_DEPTH,
+        "{format} is too deep: at most {MAX_DEPTH} bits are defined"
     );
     ensure!(
-        shape
+        format
             .planes()
             .all(|plane| plane.width.min(plane.height) >= SIDE),
-        "{shape} is too small: its chroma planes must be at least {SIDE}x{SIDE}"
+        "{format} is too small: its chroma planes must be at least {SIDE}x{SIDE}"
     );
-    let peak = peak(shape.depth);
+    let peak = peak(format.depth);
 
     let mut planes = Vec::new();
-    for (component, plane) in shape.planes().enumerate() {
+    for (component, plane) in format.planes().enumerate() {
         let [blocks_per_row, rows] =
             [plane.width, plane.height].map(|size| (size - SIDE) / STEP + 1);
         let (block_count, error) = (blocks_per_row * rows, planner.sums(LIMBS));
@@ -117,7 +117,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
             kernel: Kernel::new(
                 planner.device,
                 spirv!("metrics/psnr_hvs/psnr_hvs"),
-                &[stored_bits(shape.depth)],
+                &[stored_bits(format.depth)],
             )?,
             groups: [
                 groups_per_row,

@@ -6,7 +6,7 @@
 #include "metrics/glsl/rounded.glsl"
 
 const int INVOCATIONS = 128;
-const int MOST_SWEEPS = 500;
+const int MAX_SWEEPS = 500;
 const float VANISHING = NEGLIGIBLE * NEGLIGIBLE;
 
 layout(local_size_x = INVOCATIONS) in;
@@ -132,7 +132,7 @@ bool diagonalise() {
     [[dont_unroll]] for (int i = 0; i < ORDER - 1; i++) {
         splits |= splitBit(i, couplings[i], diagonal[i], diagonal[i + 1]);
     }
-    for (int sweeps = 0; sweeps < MOST_SWEEPS && splits != ALL_COUPLINGS; sweeps++) {
+    for (int sweeps = 0; sweeps < MAX_SWEEPS && splits != ALL_COUPLINGS; sweeps++) {
         // The lowest run of rows that are still coupled.
         int last = findMSB(ALL_COUPLINGS & ~splits) + 1;
         int first = findMSB(splits & ((1u << (last - 1)) - 1)) + 1;

@@ -95,10 +95,10 @@ fn plan(
     features: &[Feature],
     signal_of: fn(&Feature) -> Signal,
 ) -> Result<Box<dyn Metric>> {
-    let shape = planner.shape;
+    let format = planner.format;
     ensure!(
-        DEPTHS.contains(&shape.depth),
-        "it is defined for 8, 10, 12 and 16 bits, not for {shape}"
+        DEPTHS.contains(&format.depth),
+        "it is defined for 8, 10, 12 and 16 bits, not for {format}"
     );
 
     let (mut samplings, mut workspaces) = (Vec::new(), Vec::new());
@@ -111,7 +111,7 @@ fn plan(
             "{} above 1 overruns libvmaf's buffers, so there is no score to match",
             PRESCALE.name
         );
-        let [source, _] = signal.sources(shape)?;
+        let [source, _] = signal.sources(format)?;
         let sampling = Sampling::new([source.width, source.height], feature)?;
         let sampled = position_or_push(&mut samplings, (signal, sampling));
         if sampled == workspaces.len() {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable, bytes_of};
 
 use super::sampling::{BLOCK_SAMPLES, BLOCK_SIDE, Sampling};
-use crate::frame::{Shape, StorePlane};
+use crate::frame::{FrameFormat, StorePlane};
 use crate::gpu::{Kernel, Spirv, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::prescale::Method;
@@ -51,13 +51,13 @@ impl Signal {
     }
 
     /// The store's plane for the first channel and for the last.
-    pub fn sources(self, shape: Shape) -> Result<[StorePlane; 2]> {
+    pub fn sources(self, format: FrameFormat) -> Result<[StorePlane; 2]> {
         match self {
-            Self::Chroma => Vec::from_iter(shape.planes().skip(1))
+            Self::Chroma => Vec::from_iter(format.planes().skip(1))
                 .try_into()
                 .ok()
                 .context("these pictures have no chroma"),
-            Self::LumaChange { .. } => Ok([shape.luma(); 2]),
+            Self::LumaChange { .. } => Ok([format.luma(); 2]),
         }
     }
 }
@@ -170,13 +170,13 @@ fn plan_decimation(
     sampling: &Sampling,
     workspace: Workspace,
 ) -> Result<()> {
-    let planes = signal.sources(planner.shape)?;
+    let planes = signal.sources(planner.format)?;
     let source = Source {
         column_taps: planner.constants(&sampling.source_taps(0))?,
         row_taps: planner.constants(&sampling.source_taps(1))?,
         offsets: planes.map(|plane| plane.offset),
         stride: planes[0].stride,
-        depth: planner.shape.depth,
+        depth: planner.format.depth,
         ends_at_reference: (signal
             == Signal::LumaChange {
                 ends_at_reference: true,

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::{KERNEL_SCALE, PRESCALE, PRESCALE_METHOD};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use crate::metrics::Feature;
 use crate::metrics::gaussian::{SCALE_SLACK, filter_width, gaussian, kernel_scale};
 use crate::metrics::prescale::{Method, Tap, mirror, scaled_size};
@@ -39,7 +39,7 @@ impl Sampling {
             "its planes are {width}x{height} at {}={prescale}",
             PRESCALE.name
         );
-        let (least, most) = (BLOCK_SIDE * DECIMATION, Shape::LARGEST_SIDE);
+        let (least, most) = (BLOCK_SIDE * DECIMATION, FrameFormat::MAX_SIDE);
         ensure!(
             width.min(height) >= least,
             "{size}, which is too small: it needs at least {least}x{least}"

@@ -10,7 +10,7 @@ pub(super) use single_scale::EXTRACTOR as SINGLE_SCALE;
 
 use super::depth::peak;
 use super::{Feature, OptionSpec, decibels};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 
 const ENABLE_LCS: OptionSpec = OptionSpec::flag("enable_lcs", false);
 const ENABLE_DB: OptionSpec = OptionSpec::flag("enable_db", false);
@@ -23,7 +23,7 @@ enum Unit {
 }
 
 impl Unit {
-    fn new(feature: &Feature, shape: Shape) -> Self {
+    fn new(feature: &Feature, format: FrameFormat) -> Self {
         if !feature.flag(&ENABLE_DB) {
             return Self::Ratio;
         }
@@ -33,7 +33,7 @@ impl Unit {
             };
         }
         // The PSNR of a picture whose total squared error is half a step.
-        let (peak, smallest_mse) = (peak(shape.depth), 0.5 / shape.pixels() as f64);
+        let (peak, smallest_mse) = (peak(format.depth), 0.5 / format.pixels() as f64);
         Self::Decibels {
             ceiling: decibels(peak * peak / smallest_mse).ceil(),
         }

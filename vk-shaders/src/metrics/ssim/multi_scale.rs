@@ -50,7 +50,7 @@ fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> 
         .map(measure)
         .collect::<Result<_>>()?;
     Ok(Box::new(MsSsim {
-        unit: Unit::new(&feature, planner.shape),
+        unit: Unit::new(&feature, planner.format),
         feature,
         scales,
     }))

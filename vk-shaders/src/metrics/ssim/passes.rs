@@ -46,10 +46,10 @@ struct StatisticsParameters {
 /// ones waste less, but a small level needs short ones to fill the device.
 fn strip_rows(rows: u32, tile_rows: u32) -> u32 {
     const STRIPS: u32 = 12;
-    const FEWEST_TILES: u32 = 2;
-    const MOST_TILES: u32 = 12;
+    const MIN_TILES: u32 = 2;
+    const MAX_TILES: u32 = 12;
     rows.div_ceil(STRIPS * tile_rows)
-        .clamp(FEWEST_TILES, MOST_TILES)
+        .clamp(MIN_TILES, MAX_TILES)
         * tile_rows
 }
 

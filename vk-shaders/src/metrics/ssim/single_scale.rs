@@ -30,25 +30,25 @@ struct Ssim {
 
 fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
     // No option changes the keys, so all requests have been joined into one.
-    let (feature, shape) = (features[0].clone(), planner.shape);
+    let (feature, format) = (features[0].clone(), planner.format);
     let factor = match feature.number(&SCALE) as u32 {
-        0 => ((shape.width.min(shape.height) + NOMINAL_SIDE / 2) / NOMINAL_SIDE).max(1),
+        0 => ((format.width.min(format.height) + NOMINAL_SIDE / 2) / NOMINAL_SIDE).max(1),
         given => given,
     };
     let mut level = Level::full_size(planner);
     if factor > 1 {
         let (even, odd) = (WINDOW * factor, (WINDOW - 1) * factor + 1);
         ensure!(
-            [shape.width, shape.height]
+            [format.width, format.height]
                 .iter()
                 .all(|&side| shrunk_side(side, factor) >= WINDOW),
-            "{shape} is too small for scale={factor}, which needs at least {even}x{even} ({odd} for an odd side)"
+            "{format} is too small for scale={factor}, which needs at least {even}x{even} ({odd} for an odd side)"
         );
         level = passes::average(planner, level, "ssim-average".into(), factor)?;
     }
     let sums = passes::measure(planner, level, "ssim".into(), level.ready)?;
     Ok(Box::new(Ssim {
-        unit: Unit::new(&feature, shape),
+        unit: Unit::new(&feature, format),
         feature,
         sums,
     }))

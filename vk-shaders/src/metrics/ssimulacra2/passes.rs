@@ -4,14 +4,14 @@ use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
 use super::{CHANNELS, ERROR_MAPS, NORMS, SMALLEST_SIDE, Scale};
-use crate::frame::Shape;
+use crate::frame::FrameFormat;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::depth::stored_bits;
 use crate::metrics::level::FLOAT_DEPTH;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
-const MOST_SCALES: usize = 6;
+const MAX_SCALES: usize = 6;
 /// These two are also in measure.comp.
 const TILE: [u32; 2] = [32, 24];
 const PARTIALS_PER_TILE: u32 = 8;
@@ -60,22 +60,22 @@ struct TotalParameters {
 }
 
 impl ChromaPlanes {
-    fn of(shape: Shape) -> Self {
-        let [_, cb, cr] = shape.planes().collect::<Vec<_>>()[..] else {
+    fn of(format: FrameFormat) -> Self {
+        let [_, cb, cr] = format.planes().collect::<Vec<_>>()[..] else {
             return Self::zeroed();
         };
         Self {
             plane: cb.into(),
             offsets: [cb.offset, cr.offset],
-            subsampling: shape.chroma.subsampling(1).into(),
+            subsampling: format.chroma.subsampling(1).into(),
         }
     }
 }
 
 pub(super) fn plan_scales(planner: &mut Planner) -> Result<Vec<Scale>> {
-    let chroma = ChromaPlanes::of(planner.shape);
+    let chroma = ChromaPlanes::of(planner.format);
     let mut source = Level {
-        plane: planner.shape.luma().into(),
+        plane: planner.format.luma().into(),
         scratch_offset: 0,
     };
     let mut scales = Vec::new();
@@ -83,7 +83,7 @@ pub(super) fn plan_scales(planner: &mut Planner) -> Result<Vec<Scale>> {
         let (stage, KernelPlane { width, height, .. }) = (scales.len(), source.plane);
         let mut next = Level::zeroed();
         // The original checks the size before it halves, so the last scale may be smaller.
-        if stage + 1 < MOST_SCALES && width.min(height) >= SMALLEST_SIDE {
+        if stage + 1 < MAX_SCALES && width.min(height) >= SMALLEST_SIDE {
             (next.plane, next.scratch_offset) =
                 planner.scratch_plane(width.div_ceil(2), height.div_ceil(2), PIXEL_BYTES)?;
         }
@@ -98,7 +98,7 @@ pub(super) fn plan_scales(planner: &mut Planner) -> Result<Vec<Scale>> {
         };
         let sums = planner.sums(CHANNELS * NORMS * ERROR_MAPS);
         let depth = if stage == 0 {
-            stored_bits(planner.shape.depth)
+            stored_bits(planner.format.depth)
         } else {
             FLOAT_DEPTH
         };

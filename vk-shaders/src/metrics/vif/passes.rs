@@ -97,7 +97,7 @@ pub(super) fn plan_scales(
     limits: &[GainLimit],
 ) -> Result<Vec<SumRange>> {
     let fractional = limits.iter().any(GainLimit::is_fractional);
-    let (mut source, mut source_offset) = (KernelPlane::from(planner.shape.luma()), 0);
+    let (mut source, mut source_offset) = (KernelPlane::from(planner.format.luma()), 0);
     let mut all_sums = Vec::new();
     let software = planner.device.adapter.is_software();
     let tilings: [_; SCALES] = from_fn(|scale| {
@@ -110,7 +110,7 @@ pub(super) fn plan_scales(
     });
     let constants: [_; SCALES] = from_fn(|scale| {
         let depth = if scale == 0 {
-            planner.shape.depth
+            planner.format.depth
         } else {
             DECIMATED_DEPTH
         };

@@ -7,16 +7,16 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE, log2, passes};
-use crate::frame::{Chroma, Shape};
+use crate::frame::{Chroma, FrameFormat};
 use crate::gpu::{Buffer, Device, DeviceChoice, Placement, Spirv, spirv};
 use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::sums::wide_sum;
 use crate::metrics::{Planner, Schedule};
 
 /// Patches that are flat, faint, noisy and extreme, and the same with grain.
-fn pictures(shape: Shape, rng: &mut Rng) -> [Vec<u8>; 2] {
-    let (luma, peak) = (shape.luma(), (1i32 << shape.depth) - 1);
-    let sample_bytes = shape.depth.div_ceil(8) as usize;
+fn pictures(format: FrameFormat, rng: &mut Rng) -> [Vec<u8>; 2] {
+    let (luma, peak) = (format.luma(), (1i32 << format.depth) - 1);
+    let sample_bytes = format.depth.div_ceil(8) as usize;
     let mut pictures = [0; 2].map(|zero| vec![zero; luma.bytes() as usize]);
     for (x, y) in (0..luma.height).flat_map(|y| (0..luma.width).map(move |x| (x, y))) {
         let reference = match (x / 37 + y / 23) % 4 {
@@ -82,16 +82,16 @@ fn compare(
     [width, height, depth]: [u32; 3],
     limits: &[f64],
 ) -> Result<()> {
-    let shape = Shape {
+    let format = FrameFormat {
         width,
         height,
         depth,
         chroma: Chroma::None,
     };
-    let pictures = pictures(shape, &mut Rng::with_seed(width.into()));
+    let pictures = pictures(format, &mut Rng::with_seed(width.into()));
     let limits: Vec<_> = limits.iter().copied().map(GainLimit::new).collect();
     let sums_with = |matrix_kernel| -> Result<Vec<_>> {
-        let mut planner = Planner::new(device, shape);
+        let mut planner = Planner::new(device, format);
         let table = planner.constants(&log2::table())?;
         let scales = passes::plan_scales(&mut planner, matrix_kernel, table, &limits)?;
         let sums = run(device, &planner.finish(), &pictures)?;
@@ -106,19 +106,19 @@ fn compare(
         Ok(scales.iter().map(|scale| totals(scale.of(&sums))).collect())
     };
     let expected = sums_with(None)?;
-    assert!(!expected[0].2.contains(&0), "{shape} has information");
-    assert_eq!(sums_with(Some(twin))?, expected, "{shape}");
+    assert!(!expected[0].2.contains(&0), "{format} has information");
+    assert_eq!(sums_with(Some(twin))?, expected, "{format}");
     Ok(())
 }
 
 #[test]
 fn emulated_matrix_units_give_the_same_sums() -> Result<()> {
     let device = Device::open(&DeviceChoice::Best)?;
-    for shape in [[16, 16, 8], [339, 71, 8], [176, 48, 8], [339, 37, 10]] {
+    for format in [[16, 16, 8], [339, 71, 8], [176, 48, 8], [339, 37, 10]] {
         compare(
             &device,
             spirv!("metrics/vif/matrix_emulated"),
-            shape,
+            format,
             &[100.0],
         )?;
     }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use vk_shaders::engine::{Batch, Engine, Pair, Plan, Scoreboard, Side, Store};
 use vk_shaders::frame::{
-    Chroma, Colorimetry, Component, Crop, Filter, FrameLayout, Packing, PixelFormat, Primaries,
-    Shape, Transfer, Uploader,
+    Chroma, Colorimetry, Component, Crop, Filter, FrameFormat, FrameLayout, Packing, PixelFormat,
+    Primaries, Transfer, Uploader,
 };
 use vk_shaders::gpu::Device;
 use vk_shaders::metrics::Feature;
@@ -30,8 +30,8 @@ const BT709: Colorimetry = Colorimetry {
 pub fn check(
     device: &Arc<Device>,
     features: &[Feature],
-    sources: [Shape; 2],
-    shape: Shape,
+    sources: [FrameFormat; 2],
+    shape: FrameFormat,
 ) -> Result<()> {
     let column = usize::from(shape.depth > DEPTHS[0]);
     let is_needed = |&&(name, ..): &&Question| match name {
@@ -58,7 +58,7 @@ fn ask(device: &Arc<Device>, &(name, tolerance, answers): &Question, column: usi
         Chroma::None
     };
     let layouts = [1, shrinking].map(|shrinking| layout(DEPTHS[column], chroma, shrinking));
-    let plan = Plan::new(device, layouts[0].shape(), &[feature])?;
+    let plan = Plan::new(device, layouts[0].frame_format(), &[feature])?;
     let values = score(device, &plan, &layouts)?;
     for (key, known) in answers {
         let position = plan
@@ -127,7 +127,7 @@ fn score(device: &Arc<Device>, plan: &Arc<Plan>, layouts: &[FrameLayout; 2]) -> 
     );
     let mut ingest = |side, index: usize| {
         let layout = &layouts[side as usize];
-        let frame = store.acquire(side, layout.shape(), BT709.colour(plan.shape.depth))?;
+        let frame = store.acquire(side, layout.frame_format(), BT709.colour(plan.format.depth))?;
         let planes: Vec<_> = (0..layout.windows()?.len())
             .map(|component| plane(side, index, component, layout))
             .collect();

@@ -90,12 +90,12 @@ impl Drop for Stamps {
     }
 }
 
-pub(crate) struct Stopwatch {
+pub(crate) struct GpuTimer {
     stamps: Stamps,
     laps: Vec<Arc<str>>,
 }
 
-impl Stopwatch {
+impl GpuTimer {
     pub fn new(device: &Arc<Device>, most_laps: usize) -> Result<Self> {
         Ok(Self {
             stamps: Stamps::new(device, QueueKind::Compute, most_laps as u32 + 1)?,
@@ -149,7 +149,7 @@ impl Stopwatch {
     }
 }
 
-/// When a submission to the transfer queue ran, on the same clock as a [`Stopwatch`].
+/// When a submission to the transfer queue ran, on the same clock as a [`GpuTimer`].
 pub(crate) struct CopyClock(Stamps);
 
 impl CopyClock {

@@ -26,7 +26,7 @@ impl Chroma {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub struct FrameFormat {
     pub width: u32,
     pub height: u32,
     pub depth: u32,
@@ -48,9 +48,9 @@ impl StorePlane {
     }
 }
 
-impl Shape {
+impl FrameFormat {
     /// Keeps every offset in a frame within 32 bits, and libvmaf's own row sums from wrapping.
-    pub const LARGEST_SIDE: u32 = 16384;
+    pub const MAX_SIDE: u32 = 16384;
     const ROW_ALIGNMENT: u32 = 64;
 
     pub fn pixels(self) -> u64 {
@@ -76,7 +76,7 @@ impl Shape {
     }
 
     pub(crate) fn luma(self) -> StorePlane {
-        self.planes().next().expect("every shape has luma")
+        self.planes().next().expect("every format has luma")
     }
 
     /// What one frame takes in the store.
@@ -85,7 +85,7 @@ impl Shape {
     }
 }
 
-impl fmt::Display for Shape {
+impl fmt::Display for FrameFormat {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let chroma = match self.chroma {
             Chroma::None => "luma",

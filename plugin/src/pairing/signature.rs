@@ -17,7 +17,7 @@ const FINEST_DISTANCE: f32 = 0.02;
 const ENCODE_SHARE: f32 = 0.2;
 const ENCODE_FLOOR: f32 = 6.0;
 
-pub struct Likeness {
+pub struct Signature {
     /// Less their mean.
     cells: [f32; CELLS],
     mean: f32,
@@ -43,22 +43,22 @@ fn mean_of(one: &[f32; CELLS], other: &[f32; CELLS], term: impl Fn(f32, f32) -> 
     sums.iter().sum::<f32>() / CELLS as f32
 }
 
-impl From<&Fingerprint> for Likeness {
+impl From<&Fingerprint> for Signature {
     fn from(fingerprint: &Fingerprint) -> Self {
-        let mut likeness = Self {
+        let mut signature = Self {
             cells: [0.0; CELLS],
             mean: 0.0,
             variance: 0.0,
             identity: 0,
         };
-        likeness.redraw(fingerprint);
-        likeness
+        signature.update(fingerprint);
+        signature
     }
 }
 
-impl Likeness {
-    /// Makes this the likeness of another picture.
-    pub(super) fn redraw(&mut self, Fingerprint(cells): &Fingerprint) {
+impl Signature {
+    /// Makes this the signature of another picture.
+    pub(super) fn update(&mut self, Fingerprint(cells): &Fingerprint) {
         let mean =
             cells.iter().map(|&cell| u32::from(cell)).sum::<u32>() as f32 / (CELLS as f32 * LEVEL);
         self.cells
