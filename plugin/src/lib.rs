@@ -6,8 +6,6 @@ mod element;
 pub mod internal;
 mod memory;
 #[forbid(unsafe_code)]
-mod pairing;
-#[forbid(unsafe_code)]
 mod report;
 #[forbid(unsafe_code)]
 mod scoring;
@@ -16,6 +14,7 @@ mod signals;
 use std::sync::LazyLock;
 
 use element::register;
+use vmafcompare_core::pairing;
 
 static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
     gst::DebugCategory::new(

@@ -3,6 +3,7 @@
 //! Pixels arrive as a [`frame::Source`], are ingested into the [`engine::Store`], and are scored
 //! in batches by an [`engine::Engine`] for a set of [`metrics::Feature`]s.
 
+mod backend;
 #[forbid(unsafe_code)]
 pub mod engine;
 pub mod frame;
@@ -10,3 +11,5 @@ pub mod gpu;
 #[forbid(unsafe_code)]
 pub mod metrics;
 mod recycler;
+
+pub use backend::VulkanBackend;

@@ -14,4 +14,5 @@ pub use jobs::Pair;
 pub use plan::{Key, Plan};
 pub use profile::Profile;
 pub use scoreboard::Scoreboard;
-pub use store::{Frame, Side, Store};
+pub use store::{Frame, Store};
+pub use vmafcompare_core::Side;

@@ -4,24 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
+use vmafcompare_core::Side;
 
 use super::conversions::Converted;
 use crate::frame::{Colour, FrameFormat};
 use crate::gpu::{Buffer, Device, Placement};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Reference,
-    Distorted,
-}
-
-impl Side {
-    pub const BOTH: [Self; 2] = [Self::Reference, Self::Distorted];
-
-    pub fn other(self) -> Self {
-        Self::BOTH[1 - self as usize]
-    }
-}
 
 /// Grows on demand and reuses what is returned. Its user decides how many frames it may hold.
 pub struct Store {

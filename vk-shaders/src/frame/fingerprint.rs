@@ -1,27 +1,14 @@
-//! Thumbnails of luma, by which the host tells which frames show the same picture.
+//! Records the kernel that makes frames' fingerprints.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use anyhow::Result;
-use bytemuck::TransparentWrapper;
 
-use super::FrameFormat;
 use super::errands::{Errand, Round, rounds};
+use super::{Fingerprint, FrameFormat};
 use crate::gpu::{Commands, Device, Kernel, spirv};
-
-/// The mean luma of each cell of a grid over the picture, by rows, scaled to 16 bits.
-#[repr(transparent)]
-#[derive(Clone, PartialEq, Eq, TransparentWrapper)]
-pub struct Fingerprint(pub [u16; Fingerprint::CELLS]);
-
-impl Fingerprint {
-    pub const COLUMNS: usize = 32;
-    pub const ROWS: usize = 18;
-    pub const CELLS: usize = Self::COLUMNS * Self::ROWS;
-    pub const BYTES: usize = size_of::<Self>();
-}
 
 pub(crate) struct Fingerprinter {
     device: Arc<Device>,

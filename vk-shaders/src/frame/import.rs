@@ -12,7 +12,8 @@ use super::landing::{LANDING_ALIGNMENT, Landing};
 use super::source::Rows;
 use super::{FrameLayout, Packing, PerPlane, PixelFormat, Source};
 use crate::gpu::{
-    Buffer, Commands, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, Placement, Tiling,
+    Buffer, Commands, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, Placement,
+    TexelFormat, Tiling,
 };
 use crate::recycler::{Lease, Recycler};
 
@@ -130,8 +131,8 @@ impl Import {
 /// The DRM modifiers under which the device imports every plane of `format` as an image. Those
 /// with auxiliary planes are left out, since a video meta has no place for them.
 pub fn importable_modifiers(device: &Device, format: &PixelFormat) -> Vec<u64> {
-    let each_plane =
-        (0..format.plane_count()).map(|plane| format.grid(plane).1.importable_modifiers(device, 1));
+    let each_plane = (0..format.plane_count())
+        .map(|plane| TexelFormat(format.grid(plane).1).importable_modifiers(device, 1));
     each_plane
         .reduce(|all, next| {
             all.into_iter()

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use ash::vk;
+use vmafcompare_core::format::Texel;
 
 use super::Device;
 use super::memory::{ExternalHandle, Memory, Resource};
@@ -12,20 +13,13 @@ use super::memory::{ExternalHandle, Memory, Resource};
 const USAGE: vk::ImageUsageFlags = vk::ImageUsageFlags::TRANSFER_SRC;
 const DMA_BUF: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT;
 
-/// The element that a plane's tiling is built from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Texel {
-    pub channels: u32,
-    pub channel_bytes: u32,
-}
+/// The Vulkan image format that has a plane's texels.
+#[derive(Clone, Copy)]
+pub(crate) struct TexelFormat(pub Texel);
 
-impl Texel {
-    pub fn bytes(self) -> u32 {
-        self.channels * self.channel_bytes
-    }
-
+impl TexelFormat {
     fn format(self) -> vk::Format {
-        match (self.channels, self.channel_bytes) {
+        match (self.0.channels, self.0.channel_bytes) {
             (1, 1) => vk::Format::R8_UNORM,
             (_, 1) => vk::Format::R8G8_UNORM,
             (1, _) => vk::Format::R16_UNORM,
@@ -151,8 +145,7 @@ impl ForeignImage {
             auxiliary,
         } = tiling;
         ensure!(
-            plane
-                .texel
+            TexelFormat(plane.texel)
                 .importable_modifiers(device, 1 + auxiliary.len())
                 .contains(modifier),
             "{} cannot import modifier {modifier:#018x}{}",
@@ -185,7 +178,7 @@ impl ForeignImage {
         let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(DMA_BUF);
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
-            .format(plane.texel.format())
+            .format(TexelFormat(plane.texel).format())
             .extent(vk::Extent3D {
                 width: plane.width,
                 height: plane.height,

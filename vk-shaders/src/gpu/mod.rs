@@ -23,7 +23,7 @@ pub use adapter::{Adapter, DeviceChoice, Listing};
 pub(crate) use buffer::{Buffer, MappedBuffer, Placement};
 pub(crate) use commands::{Commands, Foreign};
 pub use device::Device;
-pub(crate) use image::{ForeignImage, ImagePlane, Texel};
+pub(crate) use image::{ForeignImage, ImagePlane, TexelFormat};
 pub use image::{MemoryPlane, Tiling};
 pub(crate) use kernel::{Kernel, Spirv, spirv};
 pub(crate) use matrices::MATRIX_LANES;

@@ -1,46 +1,18 @@
 //! Bringing a stored frame to the size, depth and chroma that it is scored at.
 
-mod taps;
-
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 
-use super::{FrameFormat, StorePlane};
+use super::{Conversion, Taps};
 use crate::gpu::{Buffer, Commands, Device, Kernel, Placement, spirv};
-pub use taps::Filter;
-use taps::{Axis, Taps};
 
 /// These mirror resample.comp.
 const GROUP_COLUMNS: u32 = 256;
 const GROUP_ROWS: u32 = 4;
 const SPAN: usize = 1024;
 const QUAD: u32 = 4;
-
-/// The most by which a side may shrink: a quad's source must still fit a workgroup's span.
-const MAX_REDUCTION: u32 = 32;
-
-/// Whether chroma samples lie on the first luma column, and row, that they cover. Otherwise they lie in the middle.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Siting {
-    pub left: bool,
-    pub top: bool,
-}
-
-/// Where all of a picture's samples lie.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grid {
-    pub format: FrameFormat,
-    pub siting: Siting,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Conversion {
-    pub source: Grid,
-    pub target: Grid,
-    pub filter: Filter,
-}
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -69,45 +41,6 @@ pub(crate) struct Resampler {
     kernel: Kernel,
     planes: Vec<PlanePass>,
     _tables: Vec<Buffer>,
-}
-
-impl Grid {
-    fn axes(self, component: usize) -> [Axis; 2] {
-        let (right, down) = self.format.chroma.subsampling(component);
-        [
-            Axis {
-                pixels: self.format.width,
-                subsampling: right,
-                cosited: self.siting.left,
-            },
-            Axis {
-                pixels: self.format.height,
-                subsampling: down,
-                cosited: self.siting.top,
-            },
-        ]
-    }
-}
-
-impl Conversion {
-    pub fn check(self) -> Result<()> {
-        let (source, target) = (self.source.format, self.target.format);
-        ensure!(
-            source.chroma.components() == target.chroma.components(),
-            "{source} pictures cannot be compared with {target} ones on chroma"
-        );
-        ensure!(
-            source.width <= MAX_REDUCTION * target.width
-                && source.height <= MAX_REDUCTION * target.height,
-            "{source} cannot be scaled to {target}: a side may shrink at most {MAX_REDUCTION} times"
-        );
-        let has_samples = |plane: StorePlane| plane.width > 0 && plane.height > 0;
-        ensure!(
-            source.planes().chain(target.planes()).all(has_samples),
-            "{source} is too small to scale to {target}"
-        );
-        Ok(())
-    }
 }
 
 impl Resampler {

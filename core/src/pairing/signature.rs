@@ -2,8 +2,8 @@
 
 use std::hash::BuildHasher;
 
+use crate::format::Fingerprint;
 use rustc_hash::FxBuildHasher;
-use vk_shaders::frame::Fingerprint;
 
 const CELLS: usize = Fingerprint::CELLS;
 const LEVEL: f32 = 256.0;

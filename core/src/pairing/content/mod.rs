@@ -11,9 +11,9 @@ mod viterbi;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use crate::Side::{self, Distorted, Reference};
 use table::{Frame, Table, seconds};
 use viterbi::{Anchor, Choice, JUMP};
-use vk_shaders::engine::Side::{self, Distorted, Reference};
 
 use super::Stamp;
 

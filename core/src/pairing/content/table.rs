@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use vk_shaders::engine::Side;
+use crate::Side;
 
 use super::viterbi::{self, Anchor, Choice, Column, JUMP};
 use crate::pairing::{Signature, Stamp};

@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 use smallvec::SmallVec;
 
 use super::{Chroma, FrameFormat};
-use crate::gpu::Texel;
 
 /// Something for each plane of a frame, without an allocation for every frame.
 pub type PerPlane<T> = SmallVec<[T; 3]>;
@@ -27,6 +26,19 @@ pub struct Component {
     pub step: u32,
 }
 
+/// The element that a plane's tiling is built from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Texel {
+    pub channels: u32,
+    pub channel_bytes: u32,
+}
+
+impl Texel {
+    pub fn bytes(self) -> u32 {
+        self.channels * self.channel_bytes
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PixelFormat {
     pub depth: u32,
@@ -38,12 +50,12 @@ pub struct PixelFormat {
 }
 
 impl PixelFormat {
-    pub(crate) fn wanted(&self) -> &[Component] {
+    pub fn wanted(&self) -> &[Component] {
         &self.components[..self.chroma.components()]
     }
 
     /// The planes to read are always the first ones.
-    pub(crate) fn plane_count(&self) -> usize {
+    pub fn plane_count(&self) -> usize {
         self.wanted()
             .iter()
             .map(|component| component.plane + 1)
@@ -61,7 +73,7 @@ impl PixelFormat {
     }
 
     /// The subsampling of `plane`'s rows and texels, and what a texel is.
-    pub(crate) fn grid(&self, plane: usize) -> ((u32, u32), Texel) {
+    pub fn grid(&self, plane: usize) -> ((u32, u32), Texel) {
         let (index, component) = self
             .components_in(plane)
             .next()
@@ -106,8 +118,8 @@ pub struct FrameLayout {
 /// The rows of a plane that ingest reads.
 #[derive(Clone, Debug)]
 pub struct PlaneWindow {
-    pub(crate) rows: Range<u32>,
-    pub(crate) stride: i32,
+    pub rows: Range<u32>,
+    pub stride: i32,
     row_bytes: u32,
 }
 
@@ -125,12 +137,12 @@ impl PlaneWindow {
     }
 
     /// The length of [`Self::bytes`].
-    pub(crate) fn length(&self) -> u64 {
+    pub fn length(&self) -> u64 {
         self.row_distance() + u64::from(self.row_bytes)
     }
 
     /// Where in [`Self::bytes`] the top row starts.
-    pub(crate) fn first_row(&self) -> u64 {
+    pub fn first_row(&self) -> u64 {
         if self.stride < 0 {
             self.row_distance()
         } else {
@@ -206,7 +218,7 @@ impl FrameLayout {
     }
 
     /// The first visible sample of a component, in its row. An odd crop keeps the chroma it overlaps first.
-    pub(crate) fn first_sample(&self, component: usize) -> u32 {
+    pub fn first_sample(&self, component: usize) -> u32 {
         let Component { first, step, .. } = self.format.components[component];
         first + (self.crop.x >> self.format.chroma.subsampling(component).0) * step
     }

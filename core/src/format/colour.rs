@@ -86,7 +86,7 @@ impl Colorimetry {
 
 impl Colour {
     /// For the same samples, shifted left by `bits`.
-    pub(crate) fn deepened(self, bits: u32) -> Self {
+    pub fn deepened(self, bits: u32) -> Self {
         let factor = (1 << bits) as f32;
         Self {
             origin: self.origin.map(|sample| sample * factor),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::Side::{self, Distorted};
+use crate::format::Fingerprint;
 use fastrand::Rng;
-use vk_shaders::engine::Side::{self, Distorted};
-use vk_shaders::frame::Fingerprint;
 
 use super::{Lock, Pairer, PairingDecision, Rule, Signature, Timing};
 use trials::repeat;

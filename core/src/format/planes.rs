@@ -11,12 +11,12 @@ pub enum Chroma {
 }
 
 impl Chroma {
-    pub(crate) fn components(self) -> usize {
+    pub fn components(self) -> usize {
         if self == Self::None { 1 } else { 3 }
     }
 
     /// How far right a luma position shifts, in x and y, to become one in `component`.
-    pub(crate) fn subsampling(self, component: usize) -> (u32, u32) {
+    pub fn subsampling(self, component: usize) -> (u32, u32) {
         match self {
             Self::Yuv420 if component > 0 => (1, 1),
             Self::Yuv422 if component > 0 => (1, 0),
@@ -35,7 +35,7 @@ pub struct FrameFormat {
 
 /// One component in a store frame: a byte a sample at 8 bits, else two. Rows end in zeros.
 #[derive(Clone, Copy)]
-pub(crate) struct StorePlane {
+pub struct StorePlane {
     pub offset: u32,
     pub width: u32,
     pub height: u32,
@@ -58,7 +58,7 @@ impl FrameFormat {
     }
 
     /// Chroma sizes round down, as in libvmaf: an odd picture's last chroma column or row is unused.
-    pub(crate) fn planes(self) -> impl Iterator<Item = StorePlane> {
+    pub fn planes(self) -> impl Iterator<Item = StorePlane> {
         let mut offset = 0;
         (0..self.chroma.components()).map(move |component| {
             let (right, down) = self.chroma.subsampling(component);
@@ -75,7 +75,7 @@ impl FrameFormat {
         })
     }
 
-    pub(crate) fn luma(self) -> StorePlane {
+    pub fn luma(self) -> StorePlane {
         self.planes().next().expect("every format has luma")
     }
 

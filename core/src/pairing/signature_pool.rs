@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use vk_shaders::frame::Fingerprint;
+use crate::format::Fingerprint;
 
 use super::Signature;
 

@@ -1,6 +1,6 @@
 //! Pairing by time: frames that are nearest to each other, and at most half a frame apart.
 
-use vk_shaders::engine::Side::{self, Distorted, Reference};
+use crate::Side::{self, Distorted, Reference};
 
 use super::{Decision, Timing};
 

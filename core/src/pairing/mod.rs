@@ -14,13 +14,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::Side::{self, Distorted, Reference};
 use content::{Aligner, Finding};
 pub use content::{Alignment, Lock, SEARCH_MARGIN};
 pub use nearest::SAME_TIME;
 pub use shift::{Shift, ShiftWatch};
 pub use signature::Signature;
 pub use signature_pool::SignaturePool;
-use vk_shaders::engine::Side::{self, Distorted, Reference};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use vk_shaders::engine::Side::{self, Distorted, Reference};
-use vk_shaders::frame::Fingerprint;
+use crate::Side::{self, Distorted, Reference};
+use crate::format::Fingerprint;
 
 use super::{Alignment, Lock};
 use crate::pairing::{Pairer, PairingDecision, Rule, Signature, Timing};

@@ -42,7 +42,7 @@ impl Filter {
 
 /// Where a plane's samples lie along one side of the picture.
 #[derive(Clone, Copy)]
-pub(super) struct Axis {
+pub struct Axis {
     /// The picture's side, in pixels.
     pub pixels: u32,
     /// Each sample covers 2 to this power pixels.
@@ -70,7 +70,7 @@ impl Axis {
     }
 }
 
-pub(super) struct Taps {
+pub struct Taps {
     /// Source samples that each target sample reads.
     pub count: usize,
     /// For each target sample, the first of those and then the bits of their `f32` weights.

@@ -1,0 +1,13 @@
+//! What a score is, with no device open: formats, metrics, models, pairing, statistics and logs.
+//!
+//! This crate is shared by the back ends and the `vmafcompare` library, and changes with them.
+//! Other programs use the library.
+
+#![forbid(unsafe_code)]
+
+pub mod backend;
+pub mod format;
+pub mod pairing;
+mod side;
+
+pub use side::{PerSide, Side};
