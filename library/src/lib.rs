@@ -1,0 +1,3 @@
+//! Measures VMAF and related video quality metrics on the GPU.
+
+#![warn(missing_docs)]
