@@ -119,6 +119,17 @@ impl Driver {
         unsafe { self.layer.get::<extern "C" fn() -> i64>(b"heal").unwrap()() > 0 }
     }
 
+    /// How many command pools and buffers have been destroyed or reset, since the last time, that a device which
+    /// has hung may still use.
+    pub fn freed_in_use(&self) -> i64 {
+        // SAFETY: that is its type in layer/in_use.rs.
+        unsafe {
+            self.layer
+                .get::<extern "C" fn() -> i64>(b"freed_in_use")
+                .unwrap()()
+        }
+    }
+
     pub fn empty_cache(&self) {
         if self.cache.exists() {
             std::fs::remove_dir_all(&self.cache).unwrap();

@@ -3,6 +3,7 @@
 mod allocation;
 mod cuda;
 mod driver;
+mod hangs;
 mod imported;
 mod known_answers;
 mod logs;

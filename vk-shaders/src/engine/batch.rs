@@ -9,7 +9,7 @@ use super::jobs::{Jobs, Workspace};
 use super::recording::{Needs, Recording};
 use super::{Frame, Pair, Plan, Scoreboard};
 use crate::frame::{Filter, Fingerprint, Fingerprinter, Grid, Ingest, Source};
-use crate::gpu::{Commands, Device, QueueKind, SyncPoint, Timeline};
+use crate::gpu::{Device, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
 
 /// Work for one submission. A frame is ingested in the batch that first uses it, or earlier.
@@ -53,15 +53,13 @@ impl Engine {
     pub fn follow(&mut self, plan: &Arc<Plan>, batch_size: usize) -> Result<()> {
         (self.workspace, self.unmeasured) = (None, 0);
         self.workspace = Some(Arc::new(Workspace::new(plan, batch_size)?));
-        let mut commands = Commands::new(&self.device, QueueKind::Compute)?;
-        commands.begin()?;
-        for (buffer, data) in &plan.schedule.constants {
-            commands.write(buffer, data);
-        }
-        let done = self.last.next();
-        self.device.submit(&mut commands, &[], &done)?;
-        self.last = done;
-        self.last.wait()
+        self.device
+            .run(&mut self.last, plan.clone(), |commands, plan| {
+                for (buffer, data) in &plan.schedule.constants {
+                    commands.write(buffer, data);
+                }
+            })?;
+        Ok(())
     }
 
     /// Starts the batch. Batches finish in the order of their submission.
@@ -206,19 +204,12 @@ impl InFlight {
     }
 
     fn wait(&mut self) -> Result<Used> {
-        let mut used = self.used.take().context("the batch has finished already")?;
-        match self.done.wait() {
-            Ok(()) => Ok(*used),
-            Err(error) => {
-                used.batch
-                    .ingests
-                    .iter_mut()
-                    .for_each(|(source, _)| source.give_back());
-                // What a hung device may still use is safer leaked than freed.
-                std::mem::forget((used, self.done.clone()));
-                Err(error)
+        let used = self.used.take().context("the batch has finished already")?;
+        self.done.wait_or_leak(*used, |used| {
+            for (source, _) in &mut used.batch.ingests {
+                source.give_back();
             }
-        }
+        })
     }
 }
 

@@ -79,15 +79,11 @@ impl Source {
 impl Drop for Source {
     /// A frame that is abandoned may still be in mid-copy.
     fn drop(&mut self) {
-        if let Some(arrival) = self
-            .arrival
-            .take()
-            .filter(|arrival| arrival.sync_point.wait().is_err())
-        {
-            // Memory that a hung device may still write is safer leaked than freed. Freeing the buffer of a
-            // producer that has hung would wait for it.
+        if let Some(arrival) = self.arrival.take() {
+            // Freeing the buffer of a producer that has hung would wait for it.
             let loan = self.loan.take_if(|_| arrival.foreign);
-            std::mem::forget((std::mem::take(&mut self.kept), loan, arrival));
+            let in_use = (std::mem::take(&mut self.kept), loan);
+            let _ = arrival.sync_point.wait_or_leak(in_use, |_| {});
         }
     }
 }

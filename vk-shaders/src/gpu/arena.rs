@@ -186,15 +186,13 @@ mod tests {
                 buffers.swap_remove(rng.usize(..buffers.len()));
             }
         }
-        for (mark, buffer) in &buffers {
+        for (mark, buffer) in buffers {
             // The device must see the same part as the host.
-            assert!(
-                device
-                    .run_and_read(buffer, |_| {})?
-                    .bytes()
-                    .iter()
-                    .all(|byte| byte == mark)
-            );
+            let output = Buffer::new(&device, buffer.size, Placement::Device)?;
+            let seen = device.run_and_read(output, buffer, |commands, output, buffer| {
+                commands.copy(buffer, 0..buffer.size, output, 0)
+            })?;
+            assert!(seen.bytes().iter().all(|&byte| byte == mark));
         }
         Ok(())
     }

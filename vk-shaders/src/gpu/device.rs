@@ -18,7 +18,7 @@ use super::instance::Instance;
 use super::kernel::Pipelines;
 use super::kernel_cache::{CacheFile, KernelCache};
 use super::queues::{self, Queue, QueueKind, Request};
-use super::{Buffer, Commands, MappedBuffer, Spirv, SyncPoint, Timeline, matrices, spirv};
+use super::{Spirv, matrices, spirv};
 
 /// Enabled where present. Each memory path checks for its own.
 const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
@@ -258,60 +258,6 @@ impl Device {
         self.queues.iter().map(|queue| queue.family).collect()
     }
 
-    /// Ends the recording and runs it after `waits`. `done` is reached when it has finished.
-    /// Submissions keep their order only if they signal the same timeline.
-    pub(crate) fn submit(
-        &self,
-        commands: &mut Commands,
-        waits: &[&SyncPoint],
-        done: &SyncPoint,
-    ) -> Result<()> {
-        self.check_loss()?;
-        let buffers = [commands.end()?];
-        let (wait_semaphores, wait_values): (Vec<_>, Vec<_>) = waits
-            .iter()
-            .map(|wait| (wait.timeline.raw, wait.value))
-            .unzip();
-        let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; waits.len()];
-        let (signal_semaphores, signal_values) = ([done.timeline.raw], [done.value]);
-        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
-            .wait_semaphore_values(&wait_values)
-            .signal_semaphore_values(&signal_values);
-        let info = vk::SubmitInfo::default()
-            .command_buffers(&buffers)
-            .wait_semaphores(&wait_semaphores)
-            .wait_dst_stage_mask(&stages)
-            .signal_semaphores(&signal_semaphores)
-            .push_next(&mut values);
-        let queue = self.queue(commands.kind).lock_for(&done.timeline);
-        // SAFETY: the queue is locked, and the caller keeps what the commands use until `done`.
-        self.watch(
-            unsafe { self.raw.queue_submit(*queue, &[info], vk::Fence::null()) },
-            "vkQueueSubmit",
-        )
-    }
-
-    /// Runs what `record` records, waits for it, and returns a copy of `output`.
-    pub(crate) fn run_and_read(
-        self: &Arc<Self>,
-        output: &Buffer,
-        record: impl FnOnce(&mut Commands),
-    ) -> Result<MappedBuffer> {
-        let (mut commands, copy) = (
-            Commands::new(self, QueueKind::Compute)?,
-            MappedBuffer::new(self, output.size)?,
-        );
-        commands.begin()?;
-        record(&mut commands);
-        commands.barrier();
-        commands.copy(output, 0..output.size, &copy, 0);
-        commands.host_barrier();
-        let done = Timeline::start(self, false)?.next();
-        self.submit(&mut commands, &[], &done)?;
-        done.wait()?;
-        self.check_validation().map(|()| copy)
-    }
-
     /// Whether what finished work has left in memory can be believed.
     pub(crate) fn check_validation(&self) -> Result<()> {
         self.check_loss()?;
@@ -388,7 +334,7 @@ impl Drop for Device {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::{Kernel, Placement};
+    use crate::gpu::{Buffer, Commands, Kernel, Placement};
 
     #[test]
     fn kernels_compile_whatever_became_of_their_cache() -> Result<()> {

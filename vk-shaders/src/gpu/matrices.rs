@@ -107,9 +107,8 @@ pub(super) fn are_arranged_as_expected(device: &Arc<Device>) -> Result<bool> {
         u64::from(MATRIX_LANES) * size_of::<u32>() as u64,
         Placement::Device,
     )?;
-    let address = verdicts.address.to_ne_bytes();
-    let results = device.run_and_read(&verdicts, |commands| {
-        commands.dispatch(&kernel, &[&address], [1; 3])
+    let results = device.run_and_read(verdicts, kernel, |commands, verdicts, kernel| {
+        commands.dispatch(kernel, &[&verdicts.address.to_ne_bytes()], [1; 3])
     })?;
     Ok(bytemuck::cast_slice::<_, u32>(results.bytes())
         .iter()

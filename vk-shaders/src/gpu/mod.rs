@@ -1,7 +1,7 @@
 //! Owned wrappers over ash. Every child keeps its [`Device`] alive.
 //!
-//! Vulkan also requires that nothing is destroyed while the device uses it. That is the duty of
-//! whoever submits: it keeps the objects until its [`Timeline`] has passed the work.
+//! Vulkan also requires that nothing is destroyed while the device uses it. Whoever submits hands
+//! the objects to [`SyncPoint::wait_or_leak`], which is the only way to wait. [`Device::run`] does both.
 
 mod adapter;
 mod arena;
@@ -16,6 +16,7 @@ mod matrices;
 mod memory;
 mod overlap;
 mod queues;
+mod submission;
 mod timeline;
 mod timer;
 

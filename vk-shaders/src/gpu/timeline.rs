@@ -109,7 +109,7 @@ impl SyncPoint {
         }
     }
 
-    /// Like [`Self::wait`], for a value that another API signals. NVIDIA's driver notices such a
+    /// Waits for a value that another API signals. NVIDIA's driver notices such a
     /// signal only every 10 ms when it does the waiting.
     pub fn poll(&self) -> Result<()> {
         let deadline = Instant::now() + GPU_TIMEOUT;
@@ -123,9 +123,8 @@ impl SyncPoint {
         Ok(())
     }
 
-    /// Blocks the host, for a bounded time, until what the work uses may be freed. Losing the device ends its work
-    /// too, so [`Device::check_validation`] comes before reading any result.
-    pub fn wait(&self) -> Result<()> {
+    /// The wait of [`Self::wait_or_leak`]. It succeeds on a lost device, whose work has ended.
+    pub(super) fn wait(&self) -> Result<()> {
         let Timeline {
             raw,
             exportable,

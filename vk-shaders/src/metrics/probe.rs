@@ -5,9 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::gain_limit::GainLimit;
-use crate::gpu::{
-    Buffer, Commands, Device, Kernel, MappedBuffer, Placement, QueueKind, Spirv, Timeline,
-};
+use crate::gpu::{Buffer, Device, Kernel, Placement, Spirv};
 
 /// As in glsl/probe.glsl.
 pub(super) const INVOCATIONS: usize = 64;
@@ -31,29 +29,20 @@ pub(super) fn run_on(
     items: &[[i32; 4]],
 ) -> Result<Vec<[i32; 4]>> {
     debug_assert!(items.len().is_multiple_of(INVOCATIONS));
-    let size = size_of_val(items) as u64;
-    let (mut host, working) = (
-        MappedBuffer::new(device, size)?,
-        Buffer::new(device, size, Placement::Device)?,
-    );
-    host.bytes_mut()
-        .copy_from_slice(bytemuck::cast_slice(items));
-    let (kernel, limit) = (Kernel::new(device, spirv, &[])?, GainLimit::new(limit));
-    let mut commands = Commands::new(device, QueueKind::Compute)?;
-    commands.begin()?;
-    commands.copy(&host, 0..size, &working, 0);
-    commands.barrier();
-    commands.dispatch(
-        &kernel,
-        &[&working.address.to_ne_bytes(), bytemuck::bytes_of(&limit)],
-        [(items.len() / INVOCATIONS) as u32, 1, 1],
-    );
-    commands.barrier();
-    commands.copy(&working, 0..size, &host, 0);
-    commands.host_barrier();
-    let done = Timeline::start(device, false)?.next();
-    device.submit(&mut commands, &[], &done)?;
-    done.wait()?;
-    device.check_validation()?;
-    Ok(bytemuck::cast_slice(host.bytes()).to_vec())
+    let working = Buffer::new(device, size_of_val(items) as u64, Placement::Device)?;
+    let kernel = Kernel::new(device, spirv, &[])?;
+    let results = device.run_and_read(
+        working,
+        (kernel, GainLimit::new(limit), items.to_vec()),
+        |commands, working, (kernel, limit, items)| {
+            commands.write(working, bytemuck::cast_slice(items));
+            commands.barrier();
+            commands.dispatch(
+                kernel,
+                &[&working.address.to_ne_bytes(), bytemuck::bytes_of(limit)],
+                [(items.len() / INVOCATIONS) as u32, 1, 1],
+            );
+        },
+    )?;
+    Ok(bytemuck::cast_slice(results.bytes()).to_vec())
 }

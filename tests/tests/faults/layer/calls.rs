@@ -1,9 +1,9 @@
 //! Our versions of a device's functions.
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use crate::rules::{count, failure, fate};
-use crate::{Word, original};
+use crate::{Word, in_use, original};
 
 pub fn hook(name: &str) -> Option<*const ()> {
     Some(match name {
@@ -12,6 +12,10 @@ pub fn hook(name: &str) -> Option<*const ()> {
         "vkWaitSemaphores" => wait as _,
         "vkGetSemaphoreCounterValue" => counter as _,
         "vkCmdDispatch" => dispatch as _,
+        "vkAllocateCommandBuffers" => allocate_commands as _,
+        "vkBeginCommandBuffer" => begin as _,
+        "vkCmdCopyBuffer" => copy as _,
+        "vkCmdUpdateBuffer" => update as _,
         _ => return plain_hook(name),
     })
 }
@@ -32,6 +36,7 @@ macro_rules! plain_hooks {
                 }
                 unsafe extern "system" fn $destroy(device: Word, object: Word, allocator: Word) {
                     count(stringify!($make), -i64::from(object != 0));
+                    in_use::freed(object);
                     // SAFETY: as above.
                     unsafe { original::<unsafe extern "system" fn(Word, Word, Word)>(stringify!($destroy))(device, object, allocator) }
                 }
@@ -67,8 +72,6 @@ plain_hooks! {
         vkCreateShaderModule(device, info, allocator, made) vkDestroyShaderModule,
     ]
     others [
-        vkAllocateCommandBuffers(device, info, made),
-        vkBeginCommandBuffer(commands, info),
         vkBindBufferMemory(device, buffer, memory, offset),
         vkBindImageMemory(device, image, memory, offset),
         vkEndCommandBuffer(commands),
@@ -96,8 +99,16 @@ unsafe extern "system" fn submit(
     fence: vk::Fence,
 ) -> vk::Result {
     let refusal = fate("vkQueueSubmit", queue).filter(|&result| result != vk::Result::TIMEOUT);
-    // SAFETY: the arguments are passed on as they came.
+    // SAFETY: the arguments are passed on as they came. The product submits one command buffer at a time, which
+    // signals one timeline, whose value is the only thing chained.
     refusal.unwrap_or_else(|| unsafe {
+        let info = &*infos;
+        let values = &*info.p_next.cast::<vk::TimelineSemaphoreSubmitInfo>();
+        in_use::submitted(
+            *info.p_command_buffers,
+            *info.p_signal_semaphores,
+            *values.p_signal_semaphore_values,
+        );
         original::<vk::PFN_vkQueueSubmit>("vkQueueSubmit")(queue, count, infos, fence)
     })
 }
@@ -118,7 +129,12 @@ unsafe extern "system" fn wait(
     // SAFETY: the other arguments are passed on as they came.
     let result =
         unsafe { original::<vk::PFN_vkWaitSemaphores>("vkWaitSemaphores")(device, info, timeout) };
-    fate.unwrap_or(result)
+    let result = fate.unwrap_or(result);
+    if result == vk::Result::SUCCESS {
+        // SAFETY: the product waits for one semaphore at a time.
+        unsafe { in_use::reached(*(*info).p_semaphores, *(*info).p_values) };
+    }
+    result
 }
 
 /// How the host waits for CUDA. A device that has hung still answers.
@@ -139,4 +155,62 @@ unsafe extern "system" fn dispatch(commands: vk::CommandBuffer, x: u32, y: u32, 
     let x = x.saturating_sub(failure("vkCmdDispatch").is_some().into());
     // SAFETY: the other arguments are passed on as they came.
     unsafe { original::<vk::PFN_vkCmdDispatch>("vkCmdDispatch")(commands, x, y, z) }
+}
+
+unsafe extern "system" fn allocate_commands(
+    device: vk::Device,
+    info: *const vk::CommandBufferAllocateInfo,
+    made: *mut vk::CommandBuffer,
+) -> vk::Result {
+    const NAME: &str = "vkAllocateCommandBuffers";
+    // SAFETY: the arguments are passed on as they came, and the product allocates one command buffer at a time.
+    failure(NAME).unwrap_or_else(|| unsafe {
+        let result = original::<vk::PFN_vkAllocateCommandBuffers>(NAME)(device, info, made);
+        in_use::allocated(*made, (*info).command_pool);
+        result
+    })
+}
+
+unsafe extern "system" fn begin(
+    commands: vk::CommandBuffer,
+    info: *const vk::CommandBufferBeginInfo,
+) -> vk::Result {
+    const NAME: &str = "vkBeginCommandBuffer";
+    in_use::begun(commands);
+    // SAFETY: the arguments are passed on as they came.
+    failure(NAME).unwrap_or_else(|| unsafe {
+        original::<vk::PFN_vkBeginCommandBuffer>(NAME)(commands, info)
+    })
+}
+
+unsafe extern "system" fn copy(
+    commands: vk::CommandBuffer,
+    source: vk::Buffer,
+    target: vk::Buffer,
+    count: u32,
+    regions: *const vk::BufferCopy,
+) {
+    in_use::named(commands, &[source.as_raw(), target.as_raw()]);
+    // SAFETY: the arguments are passed on as they came.
+    unsafe {
+        original::<vk::PFN_vkCmdCopyBuffer>("vkCmdCopyBuffer")(
+            commands, source, target, count, regions,
+        )
+    }
+}
+
+unsafe extern "system" fn update(
+    commands: vk::CommandBuffer,
+    buffer: vk::Buffer,
+    offset: u64,
+    size: u64,
+    data: *const std::ffi::c_void,
+) {
+    in_use::named(commands, &[buffer.as_raw()]);
+    // SAFETY: the arguments are passed on as they came.
+    unsafe {
+        original::<vk::PFN_vkCmdUpdateBuffer>("vkCmdUpdateBuffer")(
+            commands, buffer, offset, size, data,
+        )
+    }
 }

@@ -2,6 +2,7 @@
 //! This file joins the loader's chain.
 
 mod calls;
+mod in_use;
 mod rules;
 
 use std::collections::BTreeMap;
@@ -180,6 +181,7 @@ unsafe extern "system" fn create_device(
 unsafe extern "system" fn destroy_device(device: vk::Device, allocator: Word) {
     count("vkCreateDevice", -1);
     rules::forget(device);
+    in_use::forget(device);
     // SAFETY: the arguments are passed on as they came.
     unsafe {
         original::<unsafe extern "system" fn(vk::Device, Word)>("vkDestroyDevice")(

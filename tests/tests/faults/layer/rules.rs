@@ -90,9 +90,13 @@ pub fn count(function: &'static str, change: i64) {
 }
 
 /// What a device and its queues have in common.
-fn table_of(handle: impl Handle) -> usize {
+pub fn table_of(handle: impl Handle) -> usize {
     // SAFETY: every dispatchable handle points to its dispatch table's address.
     unsafe { *(handle.as_raw() as *const usize) }
+}
+
+pub fn has_hung(table: usize) -> bool {
+    state().dead.get(&table) == Some(&vk::Result::TIMEOUT)
 }
 
 /// What a call returns instead of doing its work.

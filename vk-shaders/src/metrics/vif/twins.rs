@@ -36,7 +36,7 @@ fn pictures(format: FrameFormat, rng: &mut Rng) -> [Vec<u8>; 2] {
 }
 
 /// Runs the passes on one pair and returns its sums.
-fn run(device: &Arc<Device>, schedule: &Schedule, pictures: &[Vec<u8>; 2]) -> Result<Vec<u64>> {
+fn run(device: &Arc<Device>, schedule: Schedule, pictures: &[Vec<u8>; 2]) -> Result<Vec<u64>> {
     let buffer = |bytes: usize| Buffer::new(device, bytes as u64, Placement::Device);
     let (reference, distorted) = (buffer(pictures[0].len())?, buffer(pictures[1].len())?);
     let (scratch, sums) = (
@@ -55,15 +55,22 @@ fn run(device: &Arc<Device>, schedule: &Schedule, pictures: &[Vec<u8>; 2]) -> Re
         ],
         buffer(256)?,
     );
-    let results = device.run_and_read(&sums, |commands| {
-        commands.write(&reference, &pictures[0]);
-        commands.write(&distorted, &pictures[1]);
-        commands.write(&job, bytemuck::bytes_of(&addresses));
+    let inputs = (
+        [reference, distorted, job, scratch],
+        pictures.clone(),
+        addresses,
+        schedule,
+    );
+    let results = device.run_and_read(sums, inputs, |commands, sums, inputs| {
+        let ([reference, distorted, job, _], pictures, addresses, schedule) = inputs;
+        commands.write(reference, &pictures[0]);
+        commands.write(distorted, &pictures[1]);
+        commands.write(job, bytemuck::bytes_of(addresses));
         schedule
             .constants
             .iter()
             .for_each(|(buffer, table)| commands.write(buffer, table));
-        commands.zero(&sums, sums.size);
+        commands.zero(sums, sums.size);
         for pass in &schedule.passes {
             commands.barrier();
             commands.dispatch(
@@ -94,7 +101,7 @@ fn compare(
         let mut planner = Planner::new(device, format);
         let table = planner.constants(&log2::table())?;
         let scales = passes::plan_scales(&mut planner, matrix_kernel, table, &limits)?;
-        let sums = run(device, &planner.finish(), &pictures)?;
+        let sums = run(device, planner.finish(), &pictures)?;
         // How a wide sum is split in two depends on the tiling.
         let totals = |sums: &[u64]| {
             (
