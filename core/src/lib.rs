@@ -9,5 +9,7 @@ pub mod backend;
 pub mod format;
 pub mod pairing;
 mod side;
+pub mod stats;
+pub mod syntax;
 
 pub use side::{PerSide, Side};

@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use vk_shaders::metrics::Feature;
+use vmafcompare_core::syntax::{assignment, entries, parts};
 
 use super::locate::locate;
-
-/// Of models, of features and of alarms, each.
-const MAX_ENTRIES: usize = 64;
 
 #[derive(Debug, PartialEq)]
 pub enum Origin {
@@ -40,29 +38,6 @@ pub struct ModelRequest {
     pub enable_transform: bool,
     pub disable_clip: bool,
     pub overrides: Vec<Override>,
-}
-
-pub(super) fn parts(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    text.split(separator)
-        .map(str::trim)
-        .filter(|part| !part.is_empty())
-}
-
-/// A setting's parts between `|`.
-pub(super) fn entries<'a>(
-    text: &'a str,
-    kind: &str,
-) -> Result<impl Iterator<Item = &'a str> + use<'a>> {
-    ensure!(
-        parts(text, '|').nth(MAX_ENTRIES).is_none(),
-        "there are more than {MAX_ENTRIES} {kind}"
-    );
-    Ok(parts(text, '|'))
-}
-
-pub(super) fn assignment(text: &str) -> Option<(&str, &str)> {
-    text.split_once('=')
-        .map(|(key, value)| (key.trim(), value.trim()))
 }
 
 pub fn parse_features(text: &str) -> Result<Vec<Feature>> {

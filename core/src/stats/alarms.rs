@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::request::{assignment, entries, parts};
+use crate::syntax::{assignment, entries, parts};
 
 /// A fault of the picture or of an input has to last this long, unless `hold` says otherwise.
 const FAULT_HOLD: Duration = Duration::from_secs(1);
