@@ -1,6 +1,6 @@
 //! Programs in processes of their own. No wait for one is endless, and a hang shows what it had printed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -31,11 +31,16 @@ static PLUGIN_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     folder
 });
 
+/// What `GST_PLUGIN_PATH` must name for a program to find the plugin.
+pub fn plugin_folder() -> &'static Path {
+    &PLUGIN_FOLDER
+}
+
 /// The program finds the plugin as if that were installed.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
     command
-        .env("GST_PLUGIN_PATH", &*PLUGIN_FOLDER)
+        .env("GST_PLUGIN_PATH", plugin_folder())
         .env("LC_ALL", "C.UTF-8");
     command
 }

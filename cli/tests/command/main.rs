@@ -7,6 +7,7 @@ mod failures;
 mod inputs;
 mod libvmaf;
 mod people;
+mod released;
 
 use std::ffi::OsStr;
 use std::fs;
