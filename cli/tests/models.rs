@@ -1,4 +1,4 @@
-//! `vmafcompare models install`, from folders and from a mirror on loopback.
+//! `vmafcompare models install`, from the built-in files, from folders and from a mirror on loopback.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -67,6 +67,25 @@ fn repository() -> tempfile::TempDir {
 }
 
 #[test]
+fn the_built_in_files_are_installed_unless_the_variable_names_a_source() {
+    let home = tempfile::tempdir().unwrap();
+    let install = |source: &str| {
+        Command::new(env!("CARGO_BIN_EXE_vmafcompare"))
+            .args(["models", "install"])
+            .env_clear()
+            .env("HOME", home.path())
+            .env("VMAFCOMPARE_MODEL_SOURCE", source)
+            .output()
+            .unwrap()
+    };
+    let refused = install("/nowhere");
+    assert!(!refused.status.success());
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("/nowhere has no LICENSE"));
+    assert!(install("").status.success());
+    assert_complete(&home.path().join(".local/share"));
+}
+
+#[test]
 fn every_kind_of_folder_installs_the_same_files() {
     let repository = repository();
     for from in [
@@ -82,7 +101,8 @@ fn every_kind_of_folder_installs_the_same_files() {
 
 #[test]
 fn a_changed_file_is_refused_and_a_damaged_installation_is_mended() {
-    let (repository, home) = (repository(), tempfile::tempdir().unwrap());
+    let repository = repository();
+    let home = tempfile::tempdir().unwrap();
     let installed = home.path().join("vmaf/model/vmaf_v0.6.1.json");
     fs::write(repository.path().join("model/vmaf_v0.6.1.json"), "{}").unwrap();
     let error = install(repository.path(), home.path()).unwrap_err();
@@ -103,10 +123,8 @@ fn a_changed_file_is_refused_and_a_damaged_installation_is_mended() {
 
 #[test]
 fn a_mirror_is_downloaded_from() {
-    let (listener, home) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let home = tempfile::tempdir().unwrap();
     let url = format!("http://{}/vmaf", listener.local_addr().unwrap());
     let server = std::thread::spawn(move || {
         for (path, connection) in repository_paths().zip(listener.incoming()) {

@@ -6,7 +6,9 @@
 #![forbid(unsafe_code)]
 
 pub mod backend;
+pub mod duration;
 pub mod format;
+pub mod model;
 pub mod pairing;
 mod side;
 pub mod stats;

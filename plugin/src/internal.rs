@@ -7,4 +7,4 @@ pub use crate::report::log::{Ending, RunRecord};
 pub use crate::report::{
     Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, RunStats, messages,
 };
-pub use crate::scoring::{Column, MetricSet, Origin, locate, parse_models};
+pub use crate::scoring::{Column, MetricSet, Origin, parse_models};

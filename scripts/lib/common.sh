@@ -51,19 +51,3 @@ run_cargo() { (cd "$root" && cargo "$1" --release --locked "${@:2}"); }
 
 # The plugin and the command, with the same dependencies that `cargo install` builds.
 build_product() { run_cargo build -p gst-plugin-vmafcompare -p vmafcompare; }
-
-# The copy of Netflix's repository inside the crate that the tests take libvmaf from.
-vendored_vmaf() {
-    local manifest
-    manifest=$(cargo metadata --locked --format-version 1 --manifest-path "$root/Cargo.toml" |
-        grep -o '"manifest_path":"[^"]*/vmaf-head-sys-[^"]*"' | cut -d '"' -f 4)
-    echo "${manifest%/*}/vendored/vmaf"
-}
-
-# install_models COMMAND [ARGUMENTS OF models install]
-install_models() {
-    "$1" models install "${@:2}" && return
-    [[ -z ${VMAFCOMPARE_MODEL_SOURCE:-} ]] || fail "the models could not be installed from $VMAFCOMPARE_MODEL_SOURCE"
-    say "Netflix's repository could not be reached. Using the identical copies in the vmaf-head-sys crate."
-    "$1" models install --from "$(vendored_vmaf)" "${@:2}"
-}

@@ -68,12 +68,12 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum Models {
-    /// Say which models are installed, and where
+    /// Say of each of Netflix's models whether a file or the built-in copy is used
     List,
-    /// Put the models and their licence where the element finds them, checking each one's SHA-256
+    /// Write Netflix's models and their licence to a folder, refusing any file that differs
     Install {
         /// A checkout of Netflix/vmaf, its model folder, an earlier installation, or a mirror's URL
-        /// [default: VMAFCOMPARE_MODEL_SOURCE, else Netflix's repository]
+        /// [default: VMAFCOMPARE_MODEL_SOURCE, else the built-in files]
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,
         /// [default: vmaf/model in the user's data folder]

@@ -92,7 +92,7 @@ pub struct Settings {
     #[arg(long, value_parser = ["elapsed", "timestamp", "index", "content"], help_heading = "Which frames")]
     pub pairing: Option<String>,
     /// How much later the distorted video is, such as 40ms or -2s
-    #[arg(long, value_name = "TIME", value_parser = units::signed_time, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TIME", value_parser = vmafcompare_core::duration::parse_signed, allow_hyphen_values = true)]
     #[arg(help_heading = "Which frames")]
     pub offset: Option<i64>,
     /// How far --pairing content searches [default: 2s]

@@ -1,13 +1,7 @@
 //! Values with units.
 
-const TIME_UNITS: [(&str, f64); 6] = [
-    ("ns", 1.0),
-    ("us", 1e3),
-    ("ms", 1e6),
-    ("s", 1e9),
-    ("min", 60e9),
-    ("h", 3600e9),
-];
+use vmafcompare_core::duration::{self, DurationError};
+
 const BYTE_UNITS: [(&str, f64); 7] = [
     ("", 1.0),
     ("K", KIB),
@@ -21,36 +15,30 @@ const KIB: f64 = 1024.0;
 const MIB: f64 = KIB * KIB;
 const GIB: f64 = KIB * MIB;
 
-fn quantity(text: &str, units: &[(&str, f64)]) -> Option<i64> {
-    let number = text.trim().trim_end_matches(char::is_alphabetic);
-    let (unit, number) = (
-        &text.trim()[number.len()..],
-        number.trim().parse::<f64>().ok()?,
-    );
-    let scale = units
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(unit))
-        .map(|&(_, scale)| scale);
-    let value = number * scale.or((number == 0.0).then_some(1.0))?;
-    (value.abs() < i64::MAX as f64).then_some(value.round() as i64)
-}
-
-/// In nanoseconds. A bare number is refused: people mean seconds, and the element means nanoseconds.
-pub fn signed_time(text: &str) -> Result<i64, &'static str> {
-    quantity(text, &TIME_UNITS)
-        .ok_or("give a number and a unit (ns, us, ms, s, min or h), such as 40ms")
-}
-
-pub fn time(text: &str) -> Result<u64, &'static str> {
-    signed_time(text)?
-        .try_into()
-        .map_err(|_| "it cannot be negative")
+/// Reads a time in nanoseconds, which the element's properties hold up to `i64::MAX`.
+pub fn time(text: &str) -> Result<u64, DurationError> {
+    u64::try_from(duration::parse_signed(text)?).map_err(|_| DurationError::Negative)
 }
 
 pub fn bytes(text: &str) -> Result<u64, &'static str> {
-    quantity(text, &BYTE_UNITS)
-        .and_then(|bytes| bytes.try_into().ok())
-        .ok_or("give bytes, or a size such as 512M")
+    const ADVICE: &str = "give bytes, or a size such as 512M";
+    let text = text.trim();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = &text[number.len()..];
+    let count: f64 = number.trim().parse().map_err(|_| ADVICE)?;
+    if count == 0.0 {
+        return Ok(0);
+    }
+    let (_, scale) = BYTE_UNITS
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(unit))
+        .ok_or(ADVICE)?;
+    let bytes = (count * scale).round();
+    if (0.0..i64::MAX as f64).contains(&bytes) {
+        Ok(bytes as u64)
+    } else {
+        Err(ADVICE)
+    }
 }
 
 /// `24000/1001`, `25`, or `29.97`, which stands for its exact NTSC rate.
@@ -82,7 +70,7 @@ mod tests {
     #[test]
     fn units_are_read() {
         assert_eq!(
-            ["-40ms", "1.5 s", "0"].map(signed_time),
+            ["-40ms", "1.5 s", "0"].map(duration::parse_signed),
             [Ok(-40_000_000), Ok(1_500_000_000), Ok(0)]
         );
         assert!(

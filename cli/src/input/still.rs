@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use gst::ClockTime;
 use gst::prelude::*;
+use gst_app::{AppSink, AppSrc};
 
 use super::decoder::Decoding;
 use super::{Content, Input};
@@ -25,7 +26,7 @@ pub struct Place {
 /// A playing pipeline that ends in an `appsink`.
 struct Tap {
     pipeline: gst::Pipeline,
-    sink: gst::Element,
+    sink: AppSink,
 }
 
 impl Tap {
@@ -38,7 +39,10 @@ impl Tap {
             .ok()
             .context("it is no pipeline")?;
         Ok(Self {
-            sink: pipeline.by_name("out").context("there is no sink")?,
+            sink: pipeline
+                .by_name("out")
+                .and_downcast()
+                .context("there is no sink")?,
             pipeline,
         })
     }
@@ -61,10 +65,7 @@ impl Tap {
     fn pull(&self) -> Option<gst::Sample> {
         let bus = self.pipeline.bus()?;
         for _ in 0..TIMEOUT / POLL_INTERVAL {
-            let sample = self.sink.emit_by_name::<Option<gst::Sample>>(
-                "try-pull-sample",
-                &[&POLL_INTERVAL.nseconds()],
-            );
+            let sample = self.sink.try_pull_sample(POLL_INTERVAL);
             if sample.is_some()
                 || bus
                     .pop_filtered(&[gst::MessageType::Error, gst::MessageType::Eos])
@@ -185,12 +186,14 @@ fn to_jpeg(frame: &gst::Sample) -> Result<Vec<u8>> {
         "appsrc name=in format=time ! videoconvert ! videoscale add-borders=false method=lanczos ! \
          video/x-raw,format=RGB,width={width},height={height} ! jpegenc quality={JPEG_QUALITY} idct-method=islow"
     ))?;
-    let source = tap.pipeline.by_name("in").context("there is no source")?;
-    source.set_property("caps", caps);
+    let source: AppSrc = tap
+        .pipeline
+        .by_name("in")
+        .and_downcast()
+        .context("there is no source")?;
+    source.set_caps(Some(&caps));
     tap.pipeline.set_state(gst::State::Playing)?;
-    source
-        .emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer])
-        .into_result()?;
+    source.push_buffer(buffer)?;
     let jpeg = tap
         .pull()
         .and_then(|sample| sample.buffer_owned())

@@ -5,10 +5,10 @@ use std::fs::Metadata;
 
 use anyhow::{Result, bail};
 use gstvmafcompare::internal::{MetricSet, parse_models};
+use vmafcompare_core::model::Location;
 
 use crate::args::Score;
 use crate::input::Input;
-use crate::models;
 
 const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
 /// Frames before a chunk that its scores can depend on, with room to spare: motion's longest reach is four.
@@ -35,14 +35,12 @@ impl Plan {
     pub fn new(arguments: &Score, inputs: &[Input; 2]) -> Result<Self> {
         let settings = &arguments.settings;
         let (model, pairing) = (model(arguments), pairing(arguments, inputs)?);
-        let origins: Vec<_> = parse_models(&model)?
-            .into_iter()
-            .map(|request| request.origin)
-            .collect();
-        models::install_if_needed(&origins)?;
-        let model_files = origins
+        let model_files = parse_models(&model)?
             .iter()
-            .filter_map(|origin| origin.path().ok()?.metadata().ok())
+            .filter_map(|request| match request.origin.locate().ok()? {
+                Location::File(path) => path.metadata().ok(),
+                Location::BuiltIn(_) => None,
+            })
             .collect();
         let with_chroma = MetricSet::new(&model, &settings.features())?.needs_chroma();
         let mut scoring = settings.scoring_properties();

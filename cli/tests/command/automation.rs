@@ -199,43 +199,40 @@ fn a_model_saved_on_windows_reads_the_same() {
 }
 
 #[test]
-fn the_models_are_installed_on_first_use() {
-    let (desk, source) = (Desk::small(2), std::env::var_os("VMAF_MODEL_PATH").unwrap());
-    let run = |line: &str, source: &std::ffi::OsStr| {
+fn the_models_are_built_in_and_installed_files_win() {
+    let desk = Desk::small(2);
+    // Vulkan looks for its drivers and layers in the data folders too.
+    std::fs::create_dir_all(desk.path("none")).unwrap();
+    std::os::unix::fs::symlink("/usr/share/vulkan", desk.path("none/vulkan")).unwrap();
+    std::fs::create_dir(desk.path("home")).unwrap();
+    let run = |line: &str| {
         let mut command = desk.command(line);
         command
             .env_remove("VMAF_MODEL_PATH")
-            .env("XDG_DATA_DIRS", desk.path("none"))
-            .env("VMAFCOMPARE_MODEL_SOURCE", source);
-        // Vulkan looks for its drivers and layers in the data folders too.
-        std::fs::create_dir_all(desk.path("none")).unwrap();
-        let _ = std::os::unix::fs::symlink("/usr/share/vulkan", desk.path("none/vulkan"));
+            .env_remove("VMAFCOMPARE_MODEL_SOURCE")
+            .env("HOME", desk.path("home"))
+            .env("XDG_DATA_DIRS", desk.path("none"));
         Ran::from(command.output().unwrap())
     };
-    assert_eq!(
-        run("models", &source)
-            .ok()
-            .stdout
-            .matches("not installed")
-            .count(),
-        17
-    );
-    run("ref.y4m dis.y4m", "/nowhere".as_ref())
-        .fails(1, &["vmaf_v0.6.1 is not installed", "/nowhere"]);
+    assert_eq!(run("models").ok().stdout.matches("built in").count(), 17);
+    let built_in = run("ref.y4m dis.y4m -o built-in.json").ok();
+    assert!(built_in.stdout.contains("vmaf") && built_in.complaints().is_empty());
+    assert!(!desk.path("data/vmaf").exists());
+
+    run("models install").fails(0, &["data/vmaf/model"]);
     assert!(
-        run("ref.y4m dis.y4m", &source)
-            .fails(0, &["Installed", "data/vmaf/model"])
-            .stdout
-            .contains("vmaf")
-    );
-    assert!(
-        run("ref.y4m dis.y4m", "/nowhere".as_ref())
+        run("ref.y4m dis.y4m -o files.json")
             .ok()
             .complaints()
             .is_empty()
     );
+    assert_eq!(
+        metrics(&desk.json("built-in.json")),
+        metrics(&desk.json("files.json"))
+    );
     desk.write("data/vmaf/model/vmaf_4k_v0.6.1.json", "{}");
-    let list = run("models list", &source).ok().stdout;
+    run("ref.y4m dis.y4m -m vmaf_4k_v0.6.1").fails(1, &["data/vmaf/model", "model_dict"]);
+    let list = run("models list").ok().stdout;
     assert_eq!(
         ["data/vmaf/model", "differs"].map(|text| list.matches(text).count()),
         [17, 1]

@@ -71,12 +71,9 @@ impl Desk {
         serde_json::from_slice(&self.bytes(name)).unwrap()
     }
 
-    /// Whatever it starts downloads no model.
     fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(self.0.path())
-            .env("VMAFCOMPARE_MODEL_SOURCE", "/nowhere");
+        command.current_dir(self.0.path());
         // The element's own tests validate its Vulkan calls. Here that would add half a second to every process.
         command.env_remove("VMAFCOMPARE_VALIDATE");
         command

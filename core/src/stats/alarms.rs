@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::duration;
 use crate::syntax::{assignment, entries, parts};
 
 /// A fault of the picture or of an input has to last this long, unless `hold` says otherwise.
@@ -128,16 +129,7 @@ fn parse_alarm(entry: &str) -> Result<AlarmRule> {
 }
 
 fn parse_time(text: &str) -> Result<Duration> {
-    const UNITS: [(&str, f64); 4] = [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("0", 0.0)];
-    let read = |&(unit, seconds): &(&str, f64)| match text.strip_suffix(unit)?.trim() {
-        "" if seconds == 0.0 => Some(Duration::ZERO),
-        _ if seconds == 0.0 => None,
-        number => Duration::try_from_secs_f64(number.parse::<f64>().ok()? * seconds).ok(),
-    };
-    UNITS
-        .iter()
-        .find_map(read)
-        .with_context(|| format!("{text:?} is not a time such as 500ms, 2s or 1min"))
+    duration::parse(text).with_context(|| format!("{text:?} is not a time"))
 }
 
 /// Fails if a threshold names none of `keys`.
@@ -370,9 +362,9 @@ mod tests {
     #[test]
     fn times_need_a_unit() {
         let times =
-            ["500ms", "1.5 s", "2min", "0"].map(|text| parse_time(text).unwrap().as_millis());
-        assert_eq!(times, [500, 1500, 120_000, 0]);
-        for text in ["", "2", "20", "-1s", "s", "1h", "nans", "1e400s"] {
+            ["500ms", "1.5 s", "2min", "1h", "0"].map(|text| parse_time(text).unwrap().as_millis());
+        assert_eq!(times, [500, 1500, 120_000, 3_600_000, 0]);
+        for text in ["", "2", "20", "-1s", "s", "nans", "1e400s"] {
             assert!(parse_time(text).is_err(), "{text}");
         }
     }

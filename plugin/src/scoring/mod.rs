@@ -1,6 +1,5 @@
 //! From the `model` and `features` settings to scores and their statistics.
 
-mod locate;
 mod model;
 mod predictor;
 #[cfg(test)]
@@ -10,7 +9,6 @@ mod request;
 mod svm;
 mod transform;
 
-pub use locate::locate;
 pub use recipe::{Column, MetricSet, Scorer};
 pub use request::{Origin, parse_models};
 pub use vmafcompare_core::stats::*;

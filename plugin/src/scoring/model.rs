@@ -1,12 +1,11 @@
 //! A libvmaf JSON model: one predictor, or one with the bootstrap resamples that bound its error.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::Read;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use vmafcompare_core::model::Location;
 
 use super::predictor::Predictor;
 use super::request::ModelRequest;
@@ -29,7 +28,8 @@ pub struct Model {
 
 impl Model {
     pub fn load(request: &ModelRequest) -> Result<Self> {
-        let path = request.origin.path()?;
+        let location = request.origin.locate()?;
+        let path = location.path();
         let title = path
             .file_stem()
             .unwrap_or_default()
@@ -37,7 +37,7 @@ impl Model {
             .into_owned();
         Ok(Self {
             title,
-            predictors: read(&path, request).with_context(|| format!("model {path:?}"))?,
+            predictors: read(&location, request).with_context(|| format!("model {path:?}"))?,
         })
     }
 
@@ -90,9 +90,10 @@ impl Model {
     }
 }
 
-fn read(path: &Path, request: &ModelRequest) -> Result<Vec<Predictor>> {
+fn read(location: &Location, request: &ModelRequest) -> Result<Vec<Predictor>> {
     let mut bytes = Vec::new();
-    File::open(path)?
+    location
+        .open()?
         .take(MAX_FILE + 1)
         .read_to_end(&mut bytes)?;
     ensure!(

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use vk_shaders::metrics::Feature;
+use vmafcompare_core::model::{Location, locate};
 use vmafcompare_core::syntax::{assignment, entries, parts};
-
-use super::locate::locate;
 
 #[derive(Debug, PartialEq)]
 pub enum Origin {
@@ -15,10 +14,10 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub fn path(&self) -> Result<PathBuf> {
+    pub fn locate(&self) -> Result<Location> {
         match self {
             Self::Version(name) => locate(name).with_context(|| format!("model {name:?}")),
-            Self::Path(path) => Ok(path.clone()),
+            Self::Path(path) => Ok(Location::File(path.clone())),
         }
     }
 }

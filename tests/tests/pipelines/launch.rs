@@ -70,22 +70,46 @@ fn two_files_are_decoded_and_scored() {
 }
 
 #[test]
+fn the_default_model_needs_no_file() {
+    let home = tempfile::tempdir().unwrap();
+    // Vulkan looks for its drivers and layers in the data folders too.
+    let data = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink("/usr/share/vulkan", data.path().join("vulkan")).unwrap();
+    let variables = [
+        ("HOME", home.path().to_str().unwrap()),
+        ("VMAF_MODEL_PATH", ""),
+        ("VMAFCOMPARE_MODEL_SOURCE", ""),
+        ("XDG_DATA_HOME", ""),
+        ("XDG_DATA_DIRS", data.path().to_str().unwrap()),
+    ];
+    let source = "videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=64,height=48";
+    let line =
+        format!("-m {source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c ! fakesink");
+    let output = gst_launch(&line, &variables);
+    let text = printed(&output);
+    let summary = text
+        .lines()
+        .find(|line| line.contains("vmafcompare-summary"));
+    assert!(
+        output.status.success()
+            && summary
+                .is_some_and(|line| line.contains("frames=(guint64)3") && line.contains(" vmaf=")),
+        "{text}"
+    );
+}
+
+#[test]
 fn every_failure_exits_non_zero_and_says_why() {
     let no_driver = [
         ("VK_DRIVER_FILES", "/nowhere.json"),
         ("VK_ICD_FILENAMES", "/nowhere.json"),
         ("VMAFCOMPARE_VALIDATE", "0"),
     ];
-    let no_models = [
-        ("VMAF_MODEL_PATH", "/nowhere"),
-        ("XDG_DATA_HOME", "/nowhere"),
-        ("XDG_DATA_DIRS", "/nowhere"),
-    ];
     // The distorted source's properties, the pictures' height, ours, the environment, and the cause.
     type Case<'a> = (&'a str, u32, &'a str, &'a [(&'a str, &'a str)], &'a str);
     let cases: [Case; 6] = [
         ("", 48, "", &no_driver, "no Vulkan device"),
-        ("", 48, "", &no_models, "run `vmafcompare models install`"),
+        ("", 48, "model=vmaf_v9", &[], "`vmafcompare models install`"),
         ("", 48, "features=psnr=x=1", &[], "no option \"x\""),
         ("", 16, "", &[], "too small for adm"),
         ("", 20000, "", &[], "too large"),

@@ -3,10 +3,10 @@
 //! Drivers trust the data that they are given, so a file is used only if its seal matches both
 //! its contents and what it was compiled from and by. Any other file is replaced.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use tempfile::NamedTempFile;
 
@@ -34,14 +34,10 @@ fn digest(value: impl Hash) -> u64 {
 
 impl KernelCache {
     pub fn default_folder() -> Option<PathBuf> {
-        let absolute = |variable| {
-            env::var_os(variable)
-                .map(PathBuf::from)
-                .filter(|path| path.is_absolute())
-        };
-        let caches =
-            absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
-        Some(caches.join("vmafcompare/kernels"))
+        let caches = xdg::BaseDirectories::new().cache_home?;
+        caches
+            .is_absolute()
+            .then(|| caches.join("vmafcompare/kernels"))
     }
 
     /// The name leaves out the driver and the code, so that an update of either replaces the file.

@@ -72,7 +72,7 @@ impl Desk {
         self.0.path().join(name)
     }
 
-    /// The workspace's programs are on its path, and it downloads no model.
+    /// The workspace's programs are on its path.
     fn shell(&self, line: &str) -> Command {
         let programs = std::env::current_exe()
             .unwrap()
@@ -86,7 +86,7 @@ impl Desk {
             format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()),
         );
         shell
-            .env("VMAFCOMPARE_MODEL_SOURCE", self.path("nowhere"))
+            .env_remove("VMAFCOMPARE_MODEL_SOURCE")
             .env("XDG_DATA_HOME", self.path("data"));
         if !environment::wants_full_size() {
             shell.env("VMAF_MODEL_PATH", self.0.path());
