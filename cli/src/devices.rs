@@ -3,48 +3,50 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use gstvmafcompare::internal::{DeviceSurvey, survey};
+use vmafcompare::{DeviceReport, probe_devices};
 
 use crate::input;
 
 pub fn list() -> Result<()> {
     gst::init()?;
     let mut out = io::stdout();
-    for DeviceSurvey {
+    for report in probe_devices()? {
+        print_device(&mut out, &report)?;
+    }
+    let decoders = input::hardware_decoders();
+    if decoders.is_empty() {
+        writeln!(out, "Hardware decoders: none")?;
+    } else {
+        writeln!(out, "Hardware decoders: {}", decoders.join(", "))?;
+    }
+    Ok(())
+}
+
+fn print_device(out: &mut impl Write, report: &DeviceReport) -> io::Result<()> {
+    let DeviceReport {
         index,
         name,
         driver,
-        software,
-        routes,
-    } in survey()?
-    {
+        ..
+    } = report;
+    let caveat = if report.is_software {
+        " (software: exact, but slow)"
+    } else {
+        ""
+    };
+    writeln!(out, "{index}: {name}, driver {driver}{caveat}")?;
+    let routes = match &report.routes {
+        Ok(routes) => routes,
+        Err(cause) => return writeln!(out, "   cannot score: {cause}"),
+    };
+    for support in routes {
+        let answer = if support.is_available { "yes," } else { "no:" };
         writeln!(
             out,
-            "{index}: {name}, driver {driver}{}",
-            if software {
-                " (software: exact, but slow)"
-            } else {
-                ""
-            }
+            "   {:7} {answer} {}",
+            support.route.name(),
+            support.detail
         )?;
-        match routes {
-            Err(cause) => writeln!(out, "   cannot score: {cause:#}")?,
-            Ok(routes) => routes
-                .into_iter()
-                .try_for_each(|(route, state)| match state {
-                    Ok(detail) => writeln!(out, "   {route:7} yes, {detail}"),
-                    Err(cause) => writeln!(out, "   {route:7} no: {cause:#}"),
-                })?,
-        }
     }
-    let decoders = input::hardware_decoders();
-    Ok(writeln!(
-        out,
-        "Hardware decoders: {}",
-        if decoders.is_empty() {
-            "none".into()
-        } else {
-            decoders.join(", ")
-        }
-    )?)
+    Ok(())
 }

@@ -2,7 +2,6 @@
 
 pub use vk_shaders::metrics::apsnr;
 
-pub use crate::memory::{DeviceSurvey, survey};
 pub use crate::report::log::{Ending, RunRecord};
 pub use crate::report::{
     Counts, FrameTimes, Log, LogFile, LogFormat, PairInfo, Reason, RunStats, messages,

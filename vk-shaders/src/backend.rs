@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use vmafcompare_core::backend::{Backend, BackendError};
+use vmafcompare_core::backend::{Backend, BackendError, ImportPolicy, Importer};
 
+use crate::error::backend_error;
 use crate::gpu::Device;
+use crate::import::VulkanImporter;
 
 pub struct VulkanBackend {
     pub device: Arc<Device>,
@@ -22,13 +24,13 @@ impl Backend for VulkanBackend {
     fn check_loss(&self) -> Result<(), BackendError> {
         self.device.check_loss().map_err(backend_error)
     }
-}
 
-/// A failed Vulkan call is the device's fault, whatever it was made for.
-pub(crate) fn backend_error(error: anyhow::Error) -> BackendError {
-    if Device::has_caused(&error) {
-        BackendError::Device(format!("{error:#}"))
-    } else {
-        BackendError::Refused(format!("{error:#}"))
+    fn importer(
+        &self,
+        policy: ImportPolicy,
+        profiling: bool,
+    ) -> Result<Box<dyn Importer>, BackendError> {
+        let importer = VulkanImporter::new(&self.device, policy, profiling);
+        Ok(Box::new(importer.map_err(backend_error)?))
     }
 }

@@ -6,10 +6,13 @@
 mod backend;
 #[forbid(unsafe_code)]
 pub mod engine;
+mod error;
 pub mod frame;
 pub mod gpu;
+pub mod import;
 #[forbid(unsafe_code)]
 pub mod metrics;
 mod recycler;
 
 pub use backend::VulkanBackend;
+pub use error::backend_error;

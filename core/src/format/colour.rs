@@ -45,7 +45,8 @@ pub struct Colour {
 impl Colorimetry {
     /// For samples of `depth` bits.
     pub fn colour(self, depth: u32) -> Colour {
-        let (step, peak) = (f64::from(1 << (depth - 8)), f64::from((1 << depth) - 1));
+        let step = f64::from(1 << (depth - 8));
+        let peak = f64::from((1 << depth) - 1);
         let (black, luma_span, chroma_span) = if self.full_range {
             (0.0, peak, peak)
         } else {
@@ -68,7 +69,8 @@ impl Colorimetry {
             Transfer::Power(exponent) => (exponent, 0.0, 0.0, 0.0),
             Transfer::Srgb => (2.4, 0.055 / 1.055, 0.04045, 1.0 / 12.92),
         };
-        let (from_xyz, to_xyz) = (inverse(Primaries::BT709.to_xyz()), self.primaries.to_xyz());
+        let from_xyz = inverse(Primaries::BT709.to_xyz());
+        let to_xyz = self.primaries.to_xyz();
         let to_bt709 =
             from_xyz.map(|row| from_fn(|column| dot(row, to_xyz.map(|other| other[column]))));
         let narrow = |row: [f64; 3]| row.map(|value| value as f32);

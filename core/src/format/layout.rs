@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
 use smallvec::SmallVec;
 
-use super::{Chroma, FrameFormat};
+use super::error::FormatError;
+use super::planes::{Chroma, FrameFormat};
 
 /// Something for each plane of a frame, without an allocation for every frame.
 pub type PerPlane<T> = SmallVec<[T; 3]>;
@@ -125,15 +125,20 @@ pub struct PlaneWindow {
 
 impl PlaneWindow {
     /// The bytes to read, in memory of `size` bytes where the plane's row 0 starts at `offset`.
-    pub fn bytes(&self, offset: u64, size: u64) -> Result<Range<u64>> {
+    pub fn bytes(&self, offset: u64, size: u64) -> Result<Range<u64>, FormatError> {
         let first_row = i128::from(offset) + i128::from(self.rows.start) * i128::from(self.stride);
         let start = first_row - i128::from(self.first_row());
         let end = start + i128::from(self.length());
-        ensure!(
-            start >= 0 && end <= size.into(),
-            "a plane spans bytes {start} to {end}, but its memory has {size}"
-        );
+        if start < 0 || end > size.into() {
+            return Err(FormatError::PlaneOutside { start, end, size });
+        }
         Ok(start as u64..end as u64)
+    }
+
+    /// The [bytes](Self::bytes) to read from `memory`, in which the plane's row 0 starts at `offset`.
+    pub fn slice<'a>(&self, memory: &'a [u8], offset: u64) -> Result<&'a [u8], FormatError> {
+        let bytes = self.bytes(offset, memory.len() as u64)?;
+        Ok(&memory[bytes.start as usize..bytes.end as usize])
     }
 
     /// The length of [`Self::bytes`].
@@ -166,48 +171,49 @@ impl FrameLayout {
     }
 
     /// A window for each plane to read. Fails if the crop or a stride does not fit the frame.
-    pub fn windows(&self) -> Result<PerPlane<PlaneWindow>> {
-        let (Self { width, height, .. }, crop) = (*self, self.crop);
-        ensure!(
-            width.max(height) <= FrameFormat::MAX_SIDE,
-            "a {width}x{height} picture is too large: neither side may exceed {}",
-            FrameFormat::MAX_SIDE
-        );
-        ensure!(
-            crop.width > 0 && crop.height > 0,
-            "the crop of {}x{} is empty",
-            crop.width,
-            crop.height
-        );
-        ensure!(
-            crop.x.saturating_add(crop.width) <= width
-                && crop.y.saturating_add(crop.height) <= height,
-            "the crop of {}x{} at {},{} leaves the {width}x{height} frame",
-            crop.width,
-            crop.height,
-            crop.x,
-            crop.y
-        );
+    pub fn windows(&self) -> Result<PerPlane<PlaneWindow>, FormatError> {
+        FrameFormat::check_size(self.width, self.height)?;
+        let Crop {
+            x,
+            y,
+            width,
+            height,
+        } = self.crop;
+        if width == 0 || height == 0 {
+            return Err(FormatError::EmptyCrop { width, height });
+        }
+        if x.saturating_add(width) > self.width || y.saturating_add(height) > self.height {
+            return Err(FormatError::CropOutside {
+                x,
+                y,
+                width,
+                height,
+                frame_width: self.width,
+                frame_height: self.height,
+            });
+        }
         (0..self.format.plane_count())
             .map(|plane| self.window(plane))
             .collect()
     }
 
-    fn window(&self, plane: usize) -> Result<PlaneWindow> {
+    fn window(&self, plane: usize) -> Result<PlaneWindow, FormatError> {
         let samples = self.format.components_in(plane).map(|(index, component)| {
             let columns = self.crop.width >> self.format.chroma.subsampling(index).0;
             self.first_sample(index) + columns.saturating_sub(1) * component.step + 1
         });
         let row_bytes = self.format.bytes_for(samples.max().unwrap_or(0));
         let stride = self.strides[plane];
-        ensure!(
-            stride.unsigned_abs() >= row_bytes,
-            "plane {plane} has rows of {row_bytes} bytes, but a stride of {stride}"
-        );
-        ensure!(
-            self.format.packing != Packing::V210 || stride % 4 == 0,
-            "a v210 stride of {stride} splits a word"
-        );
+        if stride.unsigned_abs() < row_bytes {
+            return Err(FormatError::ShortStride {
+                plane,
+                row_bytes,
+                stride,
+            });
+        }
+        if self.format.packing == Packing::V210 && stride % 4 != 0 {
+            return Err(FormatError::UnalignedStride { stride });
+        }
         let ((_, down), _) = self.format.grid(plane);
         let top = self.crop.y >> down;
         Ok(PlaneWindow {

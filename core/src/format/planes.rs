@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::error::FormatError;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chroma {
     None,
@@ -53,6 +55,18 @@ impl FrameFormat {
     pub const MAX_SIDE: u32 = 16384;
     const ROW_ALIGNMENT: u32 = 64;
 
+    pub fn check_size(width: u32, height: u32) -> Result<(), FormatError> {
+        let limit = Self::MAX_SIDE;
+        if width.max(height) > limit {
+            return Err(FormatError::TooLarge {
+                width,
+                height,
+                limit,
+            });
+        }
+        Ok(())
+    }
+
     pub fn pixels(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }
@@ -62,7 +76,8 @@ impl FrameFormat {
         let mut offset = 0;
         (0..self.chroma.components()).map(move |component| {
             let (right, down) = self.chroma.subsampling(component);
-            let (width, height) = (self.width >> right, self.height >> down);
+            let width = self.width >> right;
+            let height = self.height >> down;
             let stride = (width * self.depth.div_ceil(8)).next_multiple_of(Self::ROW_ALIGNMENT);
             let plane = StorePlane {
                 offset,

@@ -163,12 +163,7 @@ impl VmafCompare {
             let QueryViewMut::Allocation(query) = query.view_mut() else {
                 return false;
             };
-            let answered = negotiation::answer_allocation(
-                query,
-                pad,
-                &session.sink(side).importer,
-                downstream,
-            );
+            let answered = session.answer_allocation(side, query, pad, downstream);
             if side == Side::Distorted
                 && let Some(caps) = query.get_owned().0.filter(|_| answered)
             {

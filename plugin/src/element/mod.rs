@@ -5,7 +5,6 @@
 //!     filesrc location=dis.mp4 ! decodebin ! c.dist_sink vmafcompare name=c ! fakesink
 //! ```
 
-mod appearance;
 mod fault;
 mod imp;
 mod late_preroll;

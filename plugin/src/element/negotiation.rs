@@ -2,9 +2,10 @@
 
 use gst::prelude::*;
 use gst_video::{VideoCropMeta, VideoMeta};
+use vmafcompare::Device;
 
 use crate::memory::caps::Family;
-use crate::memory::{BUFFERS_HELD, Description, Importer};
+use crate::memory::{BUFFERS_HELD, Description, ImportPolicy, propose_pool};
 
 /// `beyond` is the pad whose peer gets, or gives, the same buffers.
 pub fn answer_caps(query: &mut gst::query::Caps, ours: &gst::Caps, beyond: Option<&gst::Pad>) {
@@ -21,14 +22,16 @@ pub fn answer_caps(query: &mut gst::query::Caps, ours: &gst::Caps, beyond: Optio
 }
 
 /// Adds to what `downstream`, if the buffers go on to one, has put in the query.
+///
+/// The caller first gives the producer its buffers back. A producer asks when it is about to replace its pool, and
+/// a capture device needs them for that.
 pub fn answer_allocation(
     query: &mut gst::query::Allocation,
     pad: &gst::Pad,
-    importer: &Importer,
+    device: &Device,
+    policy: ImportPolicy,
     downstream: bool,
 ) -> bool {
-    // A producer asks when it is about to replace its pool, and a capture device needs its buffers back for that.
-    importer.drain();
     let (Some(caps), wants_pool) = query.get_owned() else {
         return false;
     };
@@ -53,7 +56,7 @@ pub fn answer_allocation(
             .allocation_params()
             .any(|(allocator, _)| allocator.is_some());
     let proposal = (wants_pool && !has_own_memory)
-        .then(|| importer.propose_pool(pad, &caps, &description))
+        .then(|| propose_pool(device, policy, pad, &caps, &description))
         .flatten();
     if pools.is_empty() {
         // Without an entry, even one with no pool, a capture device may copy when it runs short.

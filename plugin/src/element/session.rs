@@ -12,13 +12,12 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use vk_shaders::engine::Side;
 use vk_shaders::gpu::DeviceChoice;
 
-use super::appearance::Appearance;
 use super::fault::{Blame, Cause, Fault};
 use super::outlet::Outlet;
 use super::run::{Run, Setup};
 use super::settings::{Pairing, Settings};
 use super::sink::Sink;
-use crate::memory::{Description, DeviceSlot, Importer};
+use crate::memory::{Description, DeviceSlot};
 use crate::report::{LogFile, Reason};
 use crate::scoring::{MetricSet, parse_alarms};
 
@@ -78,7 +77,7 @@ impl Session {
         let slot = DeviceSlot::open(&choice, &element.imp().sinks, settings.import)
             .with_context(|| format!("no Vulkan device for device={}", settings.device))
             .blame(Cause::Device)?;
-        let device = slot.get();
+        let device = slot.get().vulkan();
         if choice == DeviceChoice::Best && device.adapter.is_software() {
             let name = &device.adapter.name;
             gst::element_warning!(
@@ -87,17 +86,7 @@ impl Session {
                 ("no GPU was found, so {name} does the scoring: exactly, but slowly")
             );
         }
-        let sink = |side| {
-            Importer::new(&device, settings.import)
-                .map(|importer| {
-                    Mutex::new(Sink::new(
-                        side,
-                        importer.timing_copies(settings.profile),
-                        &device,
-                    ))
-                })
-                .blame(Cause::Device)
-        };
+        let sink = |side| Sink::new(side, &device, &settings).map(Mutex::new);
         let sinks = [sink(Side::Reference)?, sink(Side::Distorted)?];
 
         let outlet = settings
@@ -135,6 +124,26 @@ impl Session {
     /// What the sinks accept on the device.
     pub fn caps(&self) -> gst::Caps {
         self.setup.device.caps()
+    }
+
+    pub fn answer_allocation(
+        &self,
+        side: Side,
+        query: &mut gst::query::Allocation,
+        pad: &gst::Pad,
+        downstream: bool,
+    ) -> bool {
+        self.sink(side).importer.drain();
+        let Setup {
+            device, settings, ..
+        } = &*self.setup;
+        super::negotiation::answer_allocation(
+            query,
+            pad,
+            &device.get(),
+            settings.import,
+            downstream,
+        )
     }
 
     pub fn sink(&self, side: Side) -> MutexGuard<'_, Sink> {
@@ -276,11 +285,7 @@ impl Session {
             .context(super::pad_name(side))
             .blame(Cause::Format)
         {
-            Ok(description) => {
-                self.sink(side).caps = caps
-                    .structure(0)
-                    .map(|fields| (description, Appearance::new(fields)))
-            }
+            Ok(description) => self.sink(side).caps = Some(description),
             Err(fault) => {
                 if let Ok(run) = self.run_for(side) {
                     run.fail(fault);

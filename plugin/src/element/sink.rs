@@ -4,41 +4,51 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use gst::ClockTime;
+use vk_shaders::VulkanBackend;
 use vk_shaders::engine::Side;
 use vk_shaders::gpu::Device;
 use vk_shaders::metrics::Feature;
+use vmafcompare_core::backend::{Backend, BackendError, Imported, Importer};
 
-use super::appearance::Appearance;
 use super::fault::{Blame, Cause, Fault};
 use super::outlet::Claim;
 use super::pad_name;
 use super::run::{Admitted, Arrival, Format, Pixels, Read, Run};
-use crate::memory::{Description, Imported, Importer};
+use super::settings::Settings;
+use crate::memory::Description;
 use crate::pairing::{Rule, Timing};
 use crate::report::FrameTimes;
 
 pub struct Sink {
     side: Side,
-    pub importer: Importer,
+    pub importer: Box<dyn Importer>,
     /// The importer's.
     device: Arc<Device>,
-    pub caps: Option<(Description, Appearance)>,
+    pub caps: Option<Description>,
     /// Absent if the stream is not in time format; its buffers' times then count as they are.
     pub segment: Option<gst::FormattedSegment<ClockTime>>,
     /// The last frame's, which the next one shares if nothing has changed.
     format: Option<Arc<Format>>,
 }
 
+fn new_importer(device: &Arc<Device>, settings: &Settings) -> Result<Box<dyn Importer>, Fault> {
+    let backend = VulkanBackend {
+        device: device.clone(),
+    };
+    let importer = backend.importer(settings.import.into(), settings.profile);
+    importer.map_err(|error| Fault::new(Cause::Device, error.to_string()))
+}
+
 impl Sink {
-    pub fn new(side: Side, importer: Importer, device: &Arc<Device>) -> Self {
-        Self {
+    pub fn new(side: Side, device: &Arc<Device>, settings: &Settings) -> Result<Self, Fault> {
+        Ok(Self {
             side,
-            importer,
+            importer: new_importer(device, settings)?,
             device: device.clone(),
             caps: None,
             segment: None,
             format: None,
-        }
+        })
     }
 
     /// Returns when the producer has all its buffers back, as far as it ever will.
@@ -56,13 +66,14 @@ impl Sink {
         claim: Option<Claim>,
     ) -> Result<bool, Fault> {
         let (side, pad, recipe) = (self.side, pad_name(self.side), &run.setup.recipe);
-        let (description, appearance) = self
+        let description = self
             .caps
             .as_ref()
             .with_context(|| format!("{pad} got a buffer before its caps"))
             .blame(Cause::Format)?;
-        let picture = description
-            .picture(buffer, recipe.needs_chroma())
+        let input = description.frame(buffer);
+        let picture = input
+            .picture(recipe.needs_chroma())
             .context(pad)
             .blame(Cause::Format)?;
         let (shape, (times, timing)) = (
@@ -71,14 +82,15 @@ impl Sink {
         );
         let needs_colour = recipe.features.iter().any(Feature::needs_colour);
         let colour = needs_colour
-            .then(|| description.colour())
+            .then(|| picture.colour("ssimulacra2"))
             .transpose()
             .context(pad)
             .blame(Cause::Format)?;
-        self.importer.live = run.is_live(side);
+        let is_live = run.is_live(side);
         // What a device that has hung holds never comes back.
-        let importer_is_full =
-            !self.device.is_lost() && self.importer.is_full_for(buffer, times.duration);
+        let importer_is_full = is_live
+            && !self.device.is_lost()
+            && self.importer.is_full_for(&picture, times.duration);
         let place = match run.admit(
             side,
             shape,
@@ -106,19 +118,22 @@ impl Sink {
         let Some((frame, site)) = place else {
             return run.deliver(side, arrival, None);
         };
-        let imported = self
-            .importer
-            .move_to(&site.device)
-            .blame(Cause::Device)
-            .and_then(|()| {
-                if !Arc::ptr_eq(&self.device, &site.device) {
-                    self.device = site.device.clone();
-                }
-                self.importer
-                    .import(&picture)
-                    .context(pad)
-                    .blame(Cause::Format)
-            });
+        let mut import = || {
+            if !Arc::ptr_eq(&self.device, &site.device) {
+                self.importer = new_importer(&site.device, &run.setup.settings)?;
+                self.device = site.device.clone();
+            }
+            let imported = self.importer.import(&picture, is_live);
+            imported.map_err(|error| match error {
+                BackendError::HostCopyForbidden(reason) => Fault::new(
+                    Cause::Format,
+                    format!("{pad}: import=zero-copy forbids a host copy, but {reason}"),
+                ),
+                BackendError::Device(text) => Fault::new(Cause::Device, format!("{pad}: {text}")),
+                other => Fault::new(Cause::Format, format!("{pad}: {other}")),
+            })
+        };
+        let imported = import();
         let Some(Imported {
             source,
             delivery,
@@ -129,7 +144,7 @@ impl Sink {
         };
         let format = Format {
             shape,
-            appearance: *appearance,
+            display: picture.display,
             delivery,
         };
         let format = self
@@ -145,7 +160,7 @@ impl Sink {
             side,
             arrival,
             Some(Read {
-                source,
+                source: source.into_pixels().expect("the back end is Vulkan's"),
                 host_copy,
                 site,
             }),

@@ -1,10 +1,11 @@
 //! Values that live exactly as long as a `GstMemory`.
 //!
-//! Imports are cached this way. File descriptors get reused, but a memory that dies takes its import with it.
+//! The library's handles, which hold the imports, are kept this way. File descriptors get reused, but a memory that dies
+//! takes its imports with it. No value may hold its memory, which would then never be freed.
 
 use std::any::Any;
 use std::ffi::c_void;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use gst::glib::{self, translate::IntoGlib};
 use parking_lot::Mutex;
@@ -23,11 +24,11 @@ static QUARK: LazyLock<glib::ffi::GQuark> = LazyLock::new(|| {
     glib::Quark::from_static_str(glib::gstr!("vmafcompare-attachments")).into_glib()
 });
 
-/// The memory's value of type `T`, made by `create` if it has none.
-pub fn attached<T: Send + Sync + 'static>(
+/// The memory's value of type `T`, made by `create` if it has none. That runs under a lock that all memories share.
+pub fn attached<T: Clone + Send + 'static>(
     memory: &gst::MemoryRef,
     create: impl FnOnce() -> T,
-) -> Arc<T> {
+) -> T {
     unsafe extern "C" fn destroy(attachments: *mut c_void) {
         // SAFETY: this is the box made below, and GStreamer calls once.
         drop(unsafe { Box::from_raw(attachments.cast::<Attachments>()) });
@@ -45,10 +46,10 @@ pub fn attached<T: Send + Sync + 'static>(
     };
     attachments
         .iter()
-        .find_map(|value| value.downcast_ref::<Arc<T>>())
+        .find_map(|value| value.downcast_ref::<T>())
         .cloned()
         .unwrap_or_else(|| {
-            let value = Arc::new(create());
+            let value = create();
             attachments.push(Box::new(value.clone()));
             value
         })

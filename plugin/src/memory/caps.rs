@@ -1,15 +1,12 @@
 //! The caps that the pads offer, and `drm-format` strings, which GStreamer 1.22 cannot handle for us.
 
 use anyhow::{Context, Result};
-use drm_fourcc::DrmFourcc;
-use gst_video::VideoFormat;
-use vk_shaders::frame::importable_modifiers;
-use vk_shaders::gpu::Device;
+use vmafcompare::memory::LINEAR_MODIFIER;
+use vmafcompare::{Device, PixelFormat};
 
-use super::ImportPolicy;
-use super::formats::{FORMATS, pixel_format, va_fourcc};
+use super::formats::video_format;
+use super::policy::ImportPolicy;
 
-pub(super) const LINEAR: u64 = 0;
 pub(super) const DMA_DRM: &str = "DMA_DRM";
 const CUDA_FEATURE: &str = "memory:CUDAMemory";
 const VA_FEATURE: &str = "memory:VAMemory";
@@ -46,15 +43,16 @@ impl Family {
 fn raw_video(feature: Option<&str>) -> gst::Caps {
     gst_video::VideoCapsBuilder::new()
         .features(feature)
-        .format_list(FORMATS.map(|(format, _)| format))
+        .format_list(PixelFormat::ALL.iter().copied().map(video_format))
         .build()
 }
 
 fn va_surfaces() -> gst::Caps {
-    let formats = FORMATS
-        .into_iter()
-        .map(|(format, _)| format)
-        .filter(|&format| va_fourcc(format).is_some());
+    let formats = PixelFormat::ALL
+        .iter()
+        .copied()
+        .filter(|format| format.va_fourcc().is_some())
+        .map(video_format);
     gst_video::VideoCapsBuilder::new()
         .features([VA_FEATURE])
         .format_list(formats)
@@ -86,20 +84,20 @@ pub fn template() -> gst::Caps {
 /// What `device` can take. VA surfaces and linear DMA-BUFs are always on offer, because they can be read back.
 pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
     let mut drm_formats = Vec::new();
-    for (format, fourcc) in FORMATS
-        .into_iter()
-        .filter_map(|(format, fourcc)| Some((format, fourcc?)))
-    {
+    for &format in PixelFormat::ALL {
+        let Some(fourcc) = format.drm_fourcc() else {
+            continue;
+        };
         let mut modifiers = if policy == ImportPolicy::Readback {
             Vec::new()
         } else {
-            importable_modifiers(device, &pixel_format(format))
+            device.importable_modifiers(format)
         };
-        modifiers.retain(|&modifier| modifier != LINEAR);
+        modifiers.retain(|&modifier| modifier != LINEAR_MODIFIER);
         drm_formats.extend(
             modifiers
                 .into_iter()
-                .chain([LINEAR])
+                .chain([LINEAR_MODIFIER])
                 .map(|modifier| print_drm_format(fourcc, modifier)),
         );
     }
@@ -115,26 +113,26 @@ pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
     families.into_iter().collect()
 }
 
-fn fourcc_text(fourcc: DrmFourcc) -> String {
-    String::from_utf8_lossy(&(fourcc as u32).to_le_bytes()).into_owned()
+fn fourcc_text(fourcc: u32) -> String {
+    String::from_utf8_lossy(&fourcc.to_le_bytes()).into_owned()
 }
 
 /// Caps compare as strings, so this is GStreamer's exact spelling.
-fn print_drm_format(fourcc: DrmFourcc, modifier: u64) -> String {
-    if modifier == LINEAR {
+fn print_drm_format(fourcc: u32, modifier: u64) -> String {
+    if modifier == LINEAR_MODIFIER {
         fourcc_text(fourcc)
     } else {
         format!("{}:{modifier:#018x}", fourcc_text(fourcc))
     }
 }
 
-pub(super) fn parse_drm_format(text: &str) -> Result<(VideoFormat, u64)> {
+pub(super) fn parse_drm_format(text: &str) -> Result<(PixelFormat, u64)> {
     let (name, modifier) = text.split_once(":0x").unwrap_or((text, "0"));
-    let named = |fourcc: DrmFourcc| fourcc_text(fourcc).trim_end() == name.trim_end();
-    let format = FORMATS
+    let named = |fourcc: u32| fourcc_text(fourcc).trim_end() == name.trim_end();
+    let format = PixelFormat::ALL
         .iter()
-        .find(|(_, fourcc)| fourcc.is_some_and(named))
-        .map(|(format, _)| *format);
+        .copied()
+        .find(|format| format.drm_fourcc().is_some_and(named));
     format
         .zip(u64::from_str_radix(modifier, 16).ok())
         .with_context(|| format!("drm-format {text:?} is not one that can be scored"))
@@ -142,6 +140,8 @@ pub(super) fn parse_drm_format(text: &str) -> Result<(VideoFormat, u64)> {
 
 #[cfg(test)]
 mod tests {
+    use drm_fourcc::DrmFourcc;
+
     use super::*;
 
     #[test]
@@ -153,12 +153,7 @@ mod tests {
                 let Ok((format, modifier)) = parse_drm_format(text) else {
                     return false;
                 };
-                let fourcc = FORMATS
-                    .iter()
-                    .find(|(known, _)| *known == format)
-                    .unwrap()
-                    .1
-                    .unwrap();
+                let fourcc = format.drm_fourcc().unwrap();
                 assert_eq!(
                     parse_drm_format(&print_drm_format(fourcc, modifier)).unwrap(),
                     (format, modifier)
@@ -174,20 +169,20 @@ mod tests {
             (
                 "NV12:0x0100000000000002",
                 DrmFourcc::Nv12,
-                VideoFormat::Nv12,
+                PixelFormat::Nv12,
                 0x0100_0000_0000_0002,
             ),
             (
                 "P010:0x020000001040b901",
                 DrmFourcc::P010,
-                VideoFormat::P01010le,
+                PixelFormat::P010,
                 0x0200_0000_1040_b901,
             ),
-            ("YUYV", DrmFourcc::Yuyv, VideoFormat::Yuy2, LINEAR),
-            ("R8  ", DrmFourcc::R8, VideoFormat::Gray8, LINEAR),
+            ("YUYV", DrmFourcc::Yuyv, PixelFormat::Yuy2, LINEAR_MODIFIER),
+            ("R8  ", DrmFourcc::R8, PixelFormat::Gray8, LINEAR_MODIFIER),
         ];
         for (text, fourcc, format, modifier) in cases {
-            assert_eq!(print_drm_format(fourcc, modifier), text);
+            assert_eq!(print_drm_format(fourcc as u32, modifier), text);
             assert_eq!(parse_drm_format(text).unwrap(), (format, modifier));
         }
         for text in [

@@ -1,21 +1,20 @@
 //! Which Vulkan device does the scoring. With `device=auto` it is the one that the producer's frames are on.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use gst::prelude::*;
 use parking_lot::Mutex;
-use vk_shaders::gpu::{Device, DeviceChoice};
+use vmafcompare::{BackendError, Device, DeviceChoice};
 
 use super::caps::{self, Family};
-use super::{ImportPolicy, cuda, va};
+use super::policy::ImportPolicy;
+use super::{cuda, va};
 
 /// How long the first frame waits to learn the other sink's device. It may be what that sink is waiting for.
 const FILE_TIMEOUT: Duration = Duration::from_secs(5);
 const LIVE_TIMEOUT: Duration = Duration::from_millis(200);
-/// Elements to look through. A pipeline may have a loop.
-const LONGEST_CHAIN: usize = 64;
+/// How many elements are looked through, since a pipeline may have a loop.
+const MAX_CHAIN: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Holds the best device until a producer names its own, or the first frame has come.
@@ -26,7 +25,7 @@ pub struct DeviceSlot {
 }
 
 struct State {
-    device: Arc<Device>,
+    device: Device,
     caps: gst::Caps,
     /// One sink's first frame has come, and named no device.
     has_frame: bool,
@@ -38,7 +37,7 @@ impl DeviceSlot {
         choice: &DeviceChoice,
         sinks: &[gst::Pad; 2],
         policy: ImportPolicy,
-    ) -> Result<Self> {
+    ) -> Result<Self, BackendError> {
         let automatic = *choice == DeviceChoice::Best;
         let producers = automatic
             .then(|| open_first(upstream_devices(sinks)))
@@ -48,7 +47,7 @@ impl DeviceSlot {
         let state = State {
             caps: caps::for_device(&device, policy),
             has_frame: false,
-            settled: settled || !device.adapter.has_rivals,
+            settled: settled || !device.has_rivals(),
             device,
         };
         Ok(Self {
@@ -58,28 +57,9 @@ impl DeviceSlot {
         })
     }
 
-    /// After [`Self::settle`], only [`Self::reopen`] changes it.
-    pub fn get(&self) -> Arc<Device> {
+    /// After [`Self::settle`], it stays the same.
+    pub fn get(&self) -> Device {
         self.state.lock().device.clone()
-    }
-
-    /// Opens the same GPU again, if the device is lost.
-    pub fn reopen(&self) -> Result<Arc<Device>> {
-        let last = self.get();
-        if last.is_lost() {
-            let (uuid, name) = (last.adapter.uuid, &last.adapter.name);
-            let mut device = Device::open(&DeviceChoice::Uuid(uuid))?;
-            // A second driver for the GPU has the same UUID, but may not import the modifiers that were negotiated.
-            if device.adapter.name != *name {
-                let namesake = Device::open(&DeviceChoice::NameFragment(name.clone()));
-                device = namesake
-                    .ok()
-                    .filter(|found| found.adapter.uuid == uuid)
-                    .unwrap_or(device);
-            }
-            self.state.lock().device = device;
-        }
-        Ok(self.get())
     }
 
     /// What the sinks accept. Whoever asks may be a decoder that has just been plugged.
@@ -110,6 +90,7 @@ impl DeviceSlot {
                 || Instant::now() > deadline
                 || !self.sinks.iter().any(may_name_a_device)
             {
+                gst::debug!(crate::CAT, "no producer has named a device");
                 self.state.lock().settled = true;
                 return;
             }
@@ -128,7 +109,8 @@ impl DeviceSlot {
         let mut state = self.state.lock();
         if !state.settled {
             state.caps = caps::for_device(&device, self.policy);
-            (state.device, state.settled) = (device, true);
+            state.device = device;
+            state.settled = true;
         }
         true
     }
@@ -146,7 +128,7 @@ fn may_name_a_device(sink: &gst::Pad) -> bool {
         caps.iter_with_features()
             .any(|(_, features)| matches!(Family::with(features), Family::Va | Family::Cuda))
     };
-    // Such as a queue's, or an unlinked `decodebin3`'s.
+    // A queue's templates pass anything, and so do an unlinked `decodebin3`'s.
     let passes_anything = |caps: &gst::Caps| {
         caps.is_any()
             || caps
@@ -163,7 +145,7 @@ fn may_name_a_device(sink: &gst::Pad) -> bool {
     let templates = std::iter::successors(sink.peer(), earlier).map(|src| src.pad_template_caps());
     let caps = sink.current_caps().or_else(|| {
         templates
-            .take(LONGEST_CHAIN)
+            .take(MAX_CHAIN)
             .find(|caps| !passes_anything(caps))
     });
     !sink.pad_flags().contains(gst::PadFlags::EOS) && caps.is_none_or(on_a_device)
@@ -171,32 +153,23 @@ fn may_name_a_device(sink: &gst::Pad) -> bool {
 
 fn upstream_devices(sinks: &[gst::Pad]) -> impl Iterator<Item = DeviceChoice> {
     sinks.iter().flat_map(|sink| {
-        [
-            cuda::uuid_upstream_of(sink).map(DeviceChoice::Uuid),
-            va::node_upstream_of(sink).map(DeviceChoice::DrmNode),
-        ]
-        .into_iter()
-        .flatten()
+        [cuda::device_upstream_of(sink), va::device_upstream_of(sink)]
+            .into_iter()
+            .flatten()
     })
 }
 
 fn device_of(buffer: &gst::BufferRef) -> Option<DeviceChoice> {
-    let node = || {
-        va::Surface::of(buffer)
-            .ok()??
-            .node()
-            .map(DeviceChoice::DrmNode)
-    };
-    cuda::uuid_of(buffer).map(DeviceChoice::Uuid).or_else(node)
+    cuda::device_of(buffer).or_else(|| va::device_of(buffer))
 }
 
-fn open_first(mut candidates: impl Iterator<Item = DeviceChoice>) -> Option<Arc<Device>> {
+fn open_first(mut candidates: impl Iterator<Item = DeviceChoice>) -> Option<Device> {
     candidates.find_map(|choice| {
         let opened = Device::open(&choice);
         gst::info!(
             crate::CAT,
             "a producer is on {choice:?}: {:?}",
-            opened.as_ref().map(|device| &device.adapter.name)
+            opened.as_ref().map(Device::name)
         );
         opened.ok()
     })

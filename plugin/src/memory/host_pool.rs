@@ -6,49 +6,45 @@ use anyhow::Result;
 use gst::glib::{self, translate::IntoGlibPtr};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use vk_shaders::frame::HostBuffer;
-use vk_shaders::gpu::Device;
+use vmafcompare::Device;
+use vmafcompare::memory::HostBuffer;
 
 use super::attachment::attached;
-use super::{Description, Proposal};
 
 /// The Vulkan buffer that a memory lies in.
+#[derive(Clone)]
 struct Home(Option<Arc<HostBuffer>>);
 
 pub fn home_of(memory: &gst::MemoryRef) -> Option<Arc<HostBuffer>> {
-    attached(memory, || Home(None)).0.clone()
+    attached(memory, || Home(None)).0
 }
 
-pub fn new(device: &Arc<Device>, caps: &gst::Caps, description: &Description) -> Result<Proposal> {
+/// A pool of buffers of `size` bytes, and its allocator.
+pub fn new(
+    device: &Device,
+    caps: &gst::Caps,
+    size: u32,
+) -> Result<(gst::BufferPool, gst::Allocator)> {
     let allocator: HostAllocator = glib::Object::new();
     allocator.imp().device.get_or_init(|| device.clone());
     let pool = gst_video::VideoBufferPool::new();
     let mut config = pool.config();
-    config.set_params(Some(caps), description.frame_bytes(), 0, 0);
+    config.set_params(Some(caps), size, 0, 0);
     config.set_allocator(Some(&allocator), None);
     pool.set_config(config)?;
-    Ok(Proposal {
-        pool: pool.upcast(),
-        allocator: Some(allocator.upcast()),
-    })
+    Ok((pool.upcast(), allocator.upcast()))
 }
 
 /// Wraps Vulkan's mapping as ordinary system memory.
-fn allocate(
-    device: &Arc<Device>,
-    size: usize,
-    params: &gst::AllocationParams,
-) -> Result<gst::Memory> {
+fn allocate(device: &Device, size: usize, params: &gst::AllocationParams) -> Result<gst::Memory> {
     unsafe extern "C" fn release(buffer: glib::ffi::gpointer) {
         // SAFETY: this is the reference leaked below, and GStreamer calls once.
         drop(unsafe { Arc::from_raw(buffer.cast::<HostBuffer>()) });
     }
+    let whole = params.prefix() + size + params.padding();
     // GStreamer gives alignment as a mask.
-    let (whole, mask) = (
-        params.prefix() + size + params.padding(),
-        params.align() | gst::Memory::default_alignment(),
-    );
-    let buffer = Arc::new(HostBuffer::new(device, (whole + mask) as u64)?);
+    let mask = params.align() | gst::Memory::default_alignment();
+    let buffer = device.host_buffer(whole + mask)?;
     // SAFETY: the mapping has room for `whole` bytes after any alignment, and the memory owns a
     // reference to it. Zeroing honours the flags that ask for a zeroed prefix or padding.
     let memory: gst::Memory = unsafe {
@@ -78,7 +74,7 @@ glib::wrapper! {
 
 #[derive(Default)]
 pub struct Allocator {
-    device: OnceLock<Arc<Device>>,
+    device: OnceLock<Device>,
 }
 
 #[glib::object_subclass]
@@ -111,10 +107,10 @@ unsafe impl AllocatorImpl for Allocator {
 
 #[cfg(test)]
 mod tests {
-    use vk_shaders::gpu::DeviceChoice;
+    use vmafcompare::{DeviceChoice, ImportPolicy};
 
     use super::*;
-    use crate::memory::{ImportPolicy, Importer};
+    use crate::memory::Description;
 
     #[test]
     fn only_pool_buffers_skip_the_host_copy() -> Result<()> {
@@ -124,20 +120,16 @@ mod tests {
             .build()?
             .to_caps()?;
         let description = Description::new(&caps)?;
-        let pool = new(&device, &caps, &description)?.pool;
+        let (pool, _) = new(&device, &caps, description.frame_bytes())?;
         pool.set_active(true)?;
         let pooled = pool.acquire_buffer(None)?;
-        let mut importer = Importer::new(&device, ImportPolicy::Auto)?;
-        assert!(
-            !importer
-                .import(&description.picture(&pooled, true)?)?
-                .host_copy
-        );
-        assert!(
-            importer
-                .import(&description.picture(&pooled.copy_deep()?, true)?)?
-                .host_copy
-        );
+        let mut importer = device.backend().importer(ImportPolicy::Auto, false)?;
+        let mut is_copied = |buffer: &gst::Buffer| -> Result<bool> {
+            let frame = description.frame(buffer);
+            Ok(importer.import(&frame.picture(true)?, false)?.host_copy)
+        };
+        assert!(!is_copied(&pooled)?);
+        assert!(is_copied(&pooled.copy_deep()?)?);
         Ok(pool.set_active(false)?)
     }
 }

@@ -2,8 +2,8 @@
 
 use vk_shaders::frame::FrameFormat;
 
-use crate::memory::Delivery;
 use crate::scoring::{Column, Pool};
+use vmafcompare::Delivery;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {

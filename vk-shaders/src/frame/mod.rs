@@ -14,7 +14,7 @@ pub(crate) use fingerprint::Fingerprinter;
 pub use import::{Detiler, Import, importable_modifiers};
 pub(crate) use ingest::Ingest;
 pub(crate) use resample::Resampler;
-pub use shared::{SharedLanding, SharedLandings, SharedTimeline};
+pub(crate) use shared::{SharedStaging, SharedTimeline};
 pub use source::Source;
 pub use upload::{HostBuffer, Uploader};
 pub use vmafcompare_core::format::*;

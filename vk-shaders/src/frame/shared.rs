@@ -47,19 +47,19 @@ impl SharedTimeline {
 }
 
 /// Device buffers that the other API copies frames into. `M` is its own view of one.
-pub struct SharedLandings<M> {
+pub struct SharedStaging<M> {
     device: Arc<Device>,
     buffers: Recycler<(M, Buffer)>,
 }
 
 /// Where one frame's windows are to be copied.
-pub struct SharedLanding<M> {
+pub struct SharedBuffer<M> {
     buffer: Lease<(M, Buffer)>,
     plan: Landing,
     layout: FrameLayout,
 }
 
-impl<M: Send + 'static> SharedLandings<M> {
+impl<M: Send + 'static> SharedStaging<M> {
     pub fn new(device: &Arc<Device>) -> Self {
         Self {
             device: device.clone(),
@@ -72,7 +72,7 @@ impl<M: Send + 'static> SharedLandings<M> {
         &self,
         layout: &FrameLayout,
         map: impl FnOnce(OwnedFd, u64) -> Result<M>,
-    ) -> Result<SharedLanding<M>> {
+    ) -> Result<SharedBuffer<M>> {
         let plan = Landing::verbatim(&layout.windows()?);
         let create = || {
             let buffer = Buffer::new(&self.device, plan.size, Placement::DeviceForExport)?;
@@ -82,7 +82,7 @@ impl<M: Send + 'static> SharedLandings<M> {
         let buffer = self
             .buffers
             .lease(|(_, buffer)| buffer.size >= plan.size, create)?;
-        Ok(SharedLanding {
+        Ok(SharedBuffer {
             buffer,
             plan,
             layout: *layout,
@@ -90,7 +90,7 @@ impl<M: Send + 'static> SharedLandings<M> {
     }
 }
 
-impl<M: Send + 'static> SharedLanding<M> {
+impl<M: Send + 'static> SharedBuffer<M> {
     pub fn mapping(&self) -> &M {
         &self.buffer.0
     }
@@ -100,13 +100,12 @@ impl<M: Send + 'static> SharedLanding<M> {
         &self.plan.offsets
     }
 
-    /// The caller orders the result after its copies, with [`SharedTimeline::order`].
-    pub fn into_source(self) -> Result<Source> {
+    /// The frame as it will lie in this buffer. The caller orders it after its copies, with
+    /// [`SharedTimeline::order`], and has it keep the buffer.
+    pub fn source(&self) -> Result<Source> {
         let rows = self
             .plan
             .verbatim_rows(&self.layout.windows()?, self.buffer.1.address);
-        let mut source = Source::new(&self.layout, rows)?;
-        source.keep(self.buffer);
-        Ok(source)
+        Source::new(&self.layout, rows)
     }
 }

@@ -21,6 +21,7 @@ pub struct HostBuffer {
 }
 
 impl HostBuffer {
+    #[doc(hidden)]
     pub fn new(device: &Arc<Device>, size: u64) -> Result<Self> {
         Ok(Self {
             buffer: MappedBuffer::new(device, size)?,

@@ -2,9 +2,8 @@
 
 mod taps;
 
-use anyhow::{Result, ensure};
-
-use super::{FrameFormat, StorePlane};
+use super::error::FormatError;
+use super::planes::{FrameFormat, StorePlane};
 pub use taps::{Axis, Filter, Taps};
 
 /// The most by which a side may shrink: a quad's source must still fit a workgroup's span.
@@ -50,22 +49,31 @@ impl Grid {
 }
 
 impl Conversion {
-    pub fn check(self) -> Result<()> {
-        let (source, target) = (self.source.format, self.target.format);
-        ensure!(
-            source.chroma.components() == target.chroma.components(),
-            "{source} pictures cannot be compared with {target} ones on chroma"
-        );
-        ensure!(
-            source.width <= MAX_REDUCTION * target.width
-                && source.height <= MAX_REDUCTION * target.height,
-            "{source} cannot be scaled to {target}: a side may shrink at most {MAX_REDUCTION} times"
-        );
-        let has_samples = |plane: StorePlane| plane.width > 0 && plane.height > 0;
-        ensure!(
-            source.planes().chain(target.planes()).all(has_samples),
-            "{source} is too small to scale to {target}"
-        );
+    pub fn check(self) -> Result<(), FormatError> {
+        let source = self.source.format;
+        let target = self.target.format;
+        if source.chroma.components() != target.chroma.components() {
+            return Err(FormatError::ChromaMismatch {
+                from: source.to_string(),
+                to: target.to_string(),
+            });
+        }
+        if source.width > MAX_REDUCTION * target.width
+            || source.height > MAX_REDUCTION * target.height
+        {
+            return Err(FormatError::ShrinksTooMuch {
+                from: source.to_string(),
+                to: target.to_string(),
+                limit: MAX_REDUCTION,
+            });
+        }
+        let is_empty = |plane: StorePlane| plane.width == 0 || plane.height == 0;
+        if source.planes().chain(target.planes()).any(is_empty) {
+            return Err(FormatError::TooSmallToScale {
+                from: source.to_string(),
+                to: target.to_string(),
+            });
+        }
         Ok(())
     }
 }

@@ -187,7 +187,9 @@ impl Run {
     fn site(&self, state: &mut State) -> Arc<Site> {
         state
             .site
-            .get_or_insert_with(|| Site::new(self.setup.device.get(), &self.setup.settings))
+            .get_or_insert_with(|| {
+                Site::new(self.setup.device.get().vulkan(), &self.setup.settings)
+            })
             .clone()
     }
 

@@ -5,8 +5,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 use vk_shaders::frame::{Conversion, Filter, FrameFormat, Grid, Siting};
 
-use crate::element::appearance::Appearance;
-use crate::memory::Delivery;
+use vmafcompare::{Delivery, DisplayInfo};
 
 /// What H.264 and H.265 assume.
 const USUAL_SITING: Siting = Siting {
@@ -29,7 +28,7 @@ pub enum ScoringSize {
 #[derive(Debug, PartialEq)]
 pub struct Format {
     pub shape: FrameFormat,
-    pub appearance: Appearance,
+    pub display: DisplayInfo,
     pub delivery: Delivery,
 }
 
@@ -77,7 +76,7 @@ impl Format {
 
     /// As it is shown.
     fn aspect(&self) -> f64 {
-        f64::from(self.shape.width) * self.appearance.pixel_aspect / f64::from(self.shape.height)
+        f64::from(self.shape.width) * self.display.pixel_aspect / f64::from(self.shape.height)
     }
 
     fn describe(&self) -> String {
@@ -129,7 +128,7 @@ pub fn reconcile(formats: [&Format; 2], size: ScoringSize, filter: Filter) -> Re
         chroma: formats[leader].shape.chroma,
     };
     // A side that does not state its siting most likely has the other's.
-    let stated = formats.map(|format| format.appearance.siting);
+    let stated = formats.map(|format| format.display.siting);
     let sitings =
         [0, 1, leader].map(|side| stated[side].or(stated[1 - side]).unwrap_or(USUAL_SITING));
     for (format, siting) in formats

@@ -138,7 +138,9 @@ impl Run {
         last: Option<Arc<Rig>>,
         batch_size: usize,
     ) -> Result<(Arc<Site>, Option<Arc<Rig>>, Engine)> {
-        let (setup, device) = (&self.setup, self.setup.device.reopen()?);
+        let setup = &self.setup;
+        setup.device.get().reopen()?;
+        let device = setup.device.get().vulkan();
         let mut engine = new_engine(setup)?;
         let move_rig = |last: Arc<Rig>| {
             let shape = last.plan.format;

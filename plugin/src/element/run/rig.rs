@@ -5,10 +5,13 @@ use std::sync::Arc;
 use vk_shaders::engine::Plan;
 use vk_shaders::frame::{Chroma, FrameFormat, Siting};
 
+use vmafcompare::DisplayInfo;
+use vmafcompare_core::PerSide;
+
 use super::Setup;
 use super::reconcile::{Format, Reconciled, reconcile};
-use crate::element::appearance::Appearance;
 use crate::element::fault::{Blame, Cause, Fault};
+use crate::element::pad_name;
 use crate::report::{Conditions, messages};
 use crate::scoring::Scorer;
 
@@ -47,7 +50,7 @@ impl Rig {
         {
             Some(last) => last.plan.clone(),
             None => Plan::new(
-                &setup.device.get(),
+                &setup.device.get().vulkan(),
                 shape,
                 &setup.recipe.features_for(sources[1], shape),
             )
@@ -66,15 +69,16 @@ impl Rig {
         };
         let conditions = Conditions {
             model: setup.settings.model.clone(),
-            device: setup.device.get().adapter.name.clone(),
+            device: setup.device.get().name(),
             deliveries: formats.each_ref().map(|format| format.delivery.clone()),
             shape,
             sources,
         };
-        let mut doubts = Appearance::doubts(
-            formats.each_ref().map(|format| format.appearance),
-            setup.recipe.has_models(),
-        );
+        let displays = PerSide::from_fn(|side| formats[side as usize].display);
+        let mut doubts: Vec<_> = DisplayInfo::mismatches(displays, setup.recipe.has_models())
+            .iter()
+            .map(|warning| warning.describe(PerSide::from_fn(pad_name)))
+            .collect();
         doubts.extend(doubt);
         if shape.chroma == Chroma::Yuv422
             && setup

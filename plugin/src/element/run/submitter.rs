@@ -102,7 +102,11 @@ pub fn new_engine(
         device, settings, ..
     }: &Setup,
 ) -> anyhow::Result<Engine> {
-    Engine::new(&device.get(), settings.scaler.into(), settings.profile)
+    Engine::new(
+        &device.get().vulkan(),
+        settings.scaler.into(),
+        settings.profile,
+    )
 }
 
 impl Submitter<'_> {
@@ -127,7 +131,7 @@ impl Submitter<'_> {
             let batch_size = state.limits.fit_batches(&rig.plan, rig.conditions.sources);
             MutexGuard::unlocked(state, || {
                 known_answers::check(
-                    &run.setup.device.get(),
+                    &run.setup.device.get().vulkan(),
                     &run.setup.recipe.features,
                     rig.conditions.sources,
                     rig.plan.format,

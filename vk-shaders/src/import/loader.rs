@@ -1,4 +1,4 @@
-//! Libraries that are opened at run time, so that the plugin loads without them.
+//! Libraries that are opened at run time, so that scoring works without them.
 
 use std::sync::LazyLock;
 

@@ -1,22 +1,17 @@
-//! The few calls of libva and of GStreamer's VA library that reading a surface needs.
+//! The few calls of libva that reading a surface needs, loaded at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use gst::ffi::{GstMemory, GstObject};
-use gst::glib::translate::from_glib_none;
-use gst::prelude::*;
 use libloading::Library;
+use vmafcompare_core::backend::MemoryError;
 
 use super::prime::Descriptor;
-use crate::memory::library::{Loaded, symbol};
+use crate::import::handle::unavailable;
+use crate::import::loader::{Loaded, symbol};
 
-const MEMORY_TYPE: &str = "VAMemory";
-const DMA_BUF_ALLOCATOR: &str = "GstVaDmabufAllocator";
-
-const INVALID_ID: Id = Id::MAX;
 const DRM_PRIME_2: u32 = 0x4000_0000;
 const EXPORT_READ_ONLY: u32 = 1;
 const EXPORT_SEPARATE_LAYERS: u32 = 4;
@@ -56,15 +51,12 @@ struct RawImage {
 }
 
 struct Api {
-    surface_of: unsafe extern "C" fn(*const GstMemory) -> Id,
-    display_of: unsafe extern "C" fn(*const GstMemory) -> *mut GstObject,
-    raw_display: unsafe extern "C" fn(*mut GstObject) -> Display,
     error_text: unsafe extern "C" fn(Status) -> *const c_char,
     sync: unsafe extern "C" fn(Display, Id) -> Status,
     /// Since libva 2.9.
     sync_within: Option<unsafe extern "C" fn(Display, Id, u64) -> Status>,
     export: unsafe extern "C" fn(Display, Id, u32, u32, *mut Descriptor) -> Status,
-    most_image_formats: unsafe extern "C" fn(Display) -> c_int,
+    max_image_formats: unsafe extern "C" fn(Display) -> c_int,
     image_formats: unsafe extern "C" fn(Display, *mut ImageFormat, *mut c_int) -> Status,
     create_image:
         unsafe extern "C" fn(Display, *mut ImageFormat, c_int, c_int, *mut RawImage) -> Status,
@@ -72,35 +64,29 @@ struct Api {
     destroy_image: unsafe extern "C" fn(Display, Id) -> Status,
     map: unsafe extern "C" fn(Display, Id, *mut *const u8) -> Status,
     unmap: unsafe extern "C" fn(Display, Id) -> Status,
-    _libraries: [Library; 2],
+    _library: Library,
 }
 
 static API: Loaded<Api> = Loaded::new(Api::load);
 
 impl Api {
     fn load() -> Result<Self> {
-        // SAFETY: the types above are the signatures in the libraries' headers, and neither is ever unloaded.
+        // SAFETY: the types above are the signatures in va.h, and the library is never unloaded.
         unsafe {
-            let (gst, va) = (
-                Library::new("libgstva-1.0.so.0")?,
-                Library::new("libva.so.2")?,
-            );
+            let va = Library::new("libva.so.2")?;
             Ok(Self {
-                surface_of: symbol(&gst, "gst_va_memory_get_surface")?,
-                display_of: symbol(&gst, "gst_va_memory_peek_display")?,
-                raw_display: symbol(&gst, "gst_va_display_get_va_dpy")?,
                 error_text: symbol(&va, "vaErrorStr")?,
                 sync: symbol(&va, "vaSyncSurface")?,
                 sync_within: symbol(&va, "vaSyncSurface2").ok(),
                 export: symbol(&va, "vaExportSurfaceHandle")?,
-                most_image_formats: symbol(&va, "vaMaxNumImageFormats")?,
+                max_image_formats: symbol(&va, "vaMaxNumImageFormats")?,
                 image_formats: symbol(&va, "vaQueryImageFormats")?,
                 create_image: symbol(&va, "vaCreateImage")?,
                 get_image: symbol(&va, "vaGetImage")?,
                 destroy_image: symbol(&va, "vaDestroyImage")?,
                 map: symbol(&va, "vaMapBuffer")?,
                 unmap: symbol(&va, "vaUnmapBuffer")?,
-                _libraries: [gst, va],
+                _library: va,
             })
         }
     }
@@ -113,60 +99,32 @@ impl Api {
     }
 }
 
-pub fn check_libraries() -> Result<()> {
-    API.get().map(drop)
+/// Fails if libva cannot be loaded.
+pub fn check_libva() -> Result<(), MemoryError> {
+    API.get().map(drop).map_err(unavailable)
 }
 
-/// VA memory has a surface, and so have the DMA-BUFs that the `va` plugin makes.
-pub fn is_va(memory: &gst::MemoryRef) -> bool {
-    memory.is_type(MEMORY_TYPE)
-        || memory
-            .allocator()
-            .is_some_and(|by| by.type_().name() == DMA_BUF_ALLOCATOR)
-}
-
-/// The VA surface behind a memory, which keeps it and its display alive.
-pub struct Surface<'a> {
-    pub memory: &'a gst::MemoryRef,
-    /// A `GstVaDisplay`.
-    pub owner: gst::Object,
-    api: &'static Api,
+pub struct RawSurface {
     display: Display,
     id: Id,
 }
 
-impl<'a> Surface<'a> {
-    pub fn of(buffer: &'a gst::BufferRef) -> Result<Option<Self>> {
-        let Some(memory) = buffer.iter_memories().next().filter(|memory| is_va(memory)) else {
-            return Ok(None);
-        };
-        let (memory, api) = (memory.parent().unwrap_or(memory), API.get()?);
-        // SAFETY: both calls take any memory.
-        let (id, owner) = unsafe {
-            (
-                (api.surface_of)(memory.as_ptr()),
-                (api.display_of)(memory.as_ptr()),
-            )
-        };
-        if id == INVALID_ID || owner.is_null() {
-            return Ok(None);
-        }
-        // SAFETY: `owner` is a display, which the memory's allocator holds.
-        let (display, owner) = unsafe { ((api.raw_display)(owner), from_glib_none(owner)) };
-        Ok(Some(Self {
-            memory,
-            owner,
-            api,
-            display,
-            id,
-        }))
+// SAFETY: libva's calls may be made from any thread.
+unsafe impl Send for RawSurface {}
+// SAFETY: likewise.
+unsafe impl Sync for RawSurface {}
+
+impl RawSurface {
+    /// # Safety
+    /// The surface and its display must be alive whenever a method is called.
+    pub unsafe fn new(display: Display, id: Id) -> Self {
+        Self { display, id }
     }
 
     /// Decoders push a surface before it is finished, and exporting does not wait either.
     pub fn sync(&self, timeout: Duration) -> Result<()> {
-        let Self {
-            api, display, id, ..
-        } = *self;
+        let Self { display, id } = *self;
+        let api = API.get()?;
         // SAFETY: the surface and its display are alive.
         let status = unsafe {
             let bounded = api
@@ -186,38 +144,28 @@ impl<'a> Surface<'a> {
 
     /// Returns an fd for each of the descriptor's objects. Some formats have only one arrangement of layers.
     pub fn export(&self) -> Result<(Descriptor, Vec<OwnedFd>)> {
+        let api = API.get()?;
         let attempt = |layers| {
-            let (mut descriptor, flags) = (Descriptor::default(), EXPORT_READ_ONLY | layers);
+            let mut descriptor = Descriptor::default();
+            let flags = EXPORT_READ_ONLY | layers;
             // SAFETY: the descriptor is of the type that this kind of memory asks for.
-            let status = unsafe {
-                (self.api.export)(self.display, self.id, DRM_PRIME_2, flags, &mut descriptor)
-            };
-            self.api
-                .check("vaExportSurfaceHandle", status)
+            let status =
+                unsafe { (api.export)(self.display, self.id, DRM_PRIME_2, flags, &mut descriptor) };
+            api.check("vaExportSurfaceHandle", status)
                 .map(|()| descriptor)
         };
         let descriptor =
             attempt(EXPORT_SEPARATE_LAYERS).or_else(|_| attempt(EXPORT_COMPOSED_LAYERS))?;
-        let objects = descriptor
-            .objects
-            .iter()
-            .take(descriptor.object_count as usize);
         // SAFETY: a successful export hands each object's fd over.
-        let fds = objects
-            .map(|object| (object.fd >= 0).then(|| unsafe { OwnedFd::from_raw_fd(object.fd) }));
-        Ok((
-            descriptor,
-            fds.collect::<Option<_>>()
-                .context("vaExportSurfaceHandle gave no fd")?,
-        ))
+        Ok((descriptor, unsafe { take_fds(&descriptor) }?))
     }
 
     /// Has the driver copy the surface's top left corner to linear host memory.
     pub fn download(&self, fourcc: u32, width: u32, height: u32) -> Result<Image<'_>> {
-        let Self {
-            api, display, id, ..
-        } = *self;
-        let (mut format, mut raw) = (self.image_format(fourcc)?, RawImage::default());
+        let Self { display, id } = *self;
+        let api = API.get()?;
+        let mut format = self.image_format(api, fourcc)?;
+        let mut raw = RawImage::default();
         // SAFETY: the pointers are to locals, and from here on `image` destroys what was created.
         unsafe {
             api.check(
@@ -225,6 +173,7 @@ impl<'a> Surface<'a> {
                 (api.create_image)(display, &mut format, width as _, height as _, &mut raw),
             )?;
             let mut image = Image {
+                api,
                 surface: self,
                 raw,
                 start: std::ptr::null(),
@@ -242,16 +191,14 @@ impl<'a> Surface<'a> {
         }
     }
 
-    fn image_format(&self, fourcc: u32) -> Result<ImageFormat> {
+    fn image_format(&self, api: &Api, fourcc: u32) -> Result<ImageFormat> {
         let mut count = 0;
         // SAFETY: the list has room for as many formats as the driver can name.
         let formats = unsafe {
             let mut formats =
-                vec![ImageFormat::default(); (self.api.most_image_formats)(self.display) as usize];
-            let status = (self.api.image_formats)(self.display, formats.as_mut_ptr(), &mut count);
-            self.api
-                .check("vaQueryImageFormats", status)
-                .map(|()| formats)?
+                vec![ImageFormat::default(); (api.max_image_formats)(self.display) as usize];
+            let status = (api.image_formats)(self.display, formats.as_mut_ptr(), &mut count);
+            api.check("vaQueryImageFormats", status).map(|()| formats)?
         };
         let found = formats
             .into_iter()
@@ -266,9 +213,29 @@ impl<'a> Surface<'a> {
     }
 }
 
+/// Takes every fd before it looks for a missing one, so that a failure closes them all.
+///
+/// # Safety
+/// Nothing else may own the fds of the descriptor's objects.
+unsafe fn take_fds(descriptor: &Descriptor) -> Result<Vec<OwnedFd>> {
+    let objects = descriptor
+        .objects
+        .iter()
+        .take(descriptor.object_count as usize);
+    let count = objects.len();
+    let fds: Vec<_> = objects
+        .filter(|object| object.fd >= 0)
+        // SAFETY: the caller's promise.
+        .map(|object| unsafe { OwnedFd::from_raw_fd(object.fd) })
+        .collect();
+    ensure!(fds.len() == count, "vaExportSurfaceHandle gave no fd");
+    Ok(fds)
+}
+
 /// A surface's pixels in host memory.
 pub struct Image<'a> {
-    surface: &'a Surface<'a>,
+    api: &'a Api,
+    surface: &'a RawSurface,
     raw: RawImage,
     start: *const u8,
 }
@@ -290,7 +257,8 @@ impl Image<'_> {
 
 impl Drop for Image<'_> {
     fn drop(&mut self) {
-        let Surface { api, display, .. } = *self.surface;
+        let api = self.api;
+        let display = self.surface.display;
         // SAFETY: the image is ours, and no borrow of its bytes is left.
         unsafe {
             if !self.start.is_null() {

@@ -1,7 +1,7 @@
 //! Descriptors arranged as `ExportSurfaceHandle` in Intel's media-driver and `vlVaExportSurfaceHandle` in
 //! Mesa 25.0 arrange them, with the modifiers of Linux's drm_fourcc.h. The picture is 1920x1088.
 
-use VideoFormat::{I420, Nv12, P01010le, Yuy2};
+use NamedFormat::{I420, Nv12, P010, Yuy2};
 
 use super::*;
 
@@ -29,7 +29,6 @@ type Name = &'static [u8; 4];
 type Entry = (u32, u32, u32);
 
 fn descriptor(fourcc: Name, modifiers: &[u64], layers: &[(Name, &[Entry])]) -> Descriptor {
-    gst::init().unwrap();
     let mut whole = Descriptor {
         fourcc: u32::from_le_bytes(*fourcc),
         width: 1920,
@@ -73,9 +72,9 @@ fn plane(modifier: u64, pixels: Entry, auxiliary: &[Entry]) -> Plane {
 }
 
 /// Each format with its name, its layers' names and the bytes of a row.
-const SEMI_PLANAR: [(VideoFormat, Name, [Name; 2], u32); 2] = [
+const SEMI_PLANAR: [(NamedFormat, Name, [Name; 2], u32); 2] = [
     (Nv12, b"NV12", [b"R8  ", b"GR88"], 1920),
-    (P01010le, b"P010", [b"R16 ", b"GR32"], 3840),
+    (P010, b"P010", [b"R16 ", b"GR32"], 3840),
 ];
 
 /// Xe2 keeps its compression state outside the buffer, so those modifiers add no plane.

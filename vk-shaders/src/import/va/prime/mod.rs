@@ -1,10 +1,9 @@
 //! libva's description of an exported surface, and what it means for Vulkan. Pure arithmetic.
 
 use anyhow::{Context, Result, bail, ensure};
-use gst_video::{VideoFormat, VideoFormatInfo};
-use vk_shaders::gpu::{MemoryPlane, Tiling};
+use vmafcompare_core::format::NamedFormat;
 
-use crate::memory::formats::{drm_fourcc, va_fourcc};
+use crate::gpu::{MemoryPlane, Tiling};
 
 /// `DRM_FORMAT_MOD_INVALID`: the layout is the driver's secret.
 const UNSTATED: u64 = 0x00ff_ffff_ffff_ffff;
@@ -56,18 +55,15 @@ impl Descriptor {
     ///
     /// Separate layers give each plane a layer: its pixels, then its auxiliary planes. A composed
     /// layer lists the pixels of every plane, and then their auxiliary planes in the same order.
-    pub fn planes(&self, format: VideoFormat) -> Result<Vec<Plane>> {
+    pub fn planes(&self, format: NamedFormat) -> Result<Vec<Plane>> {
         // Mesa calls YUY2 by its DRM name.
-        let names = [
-            va_fourcc(format),
-            drm_fourcc(format).map(|fourcc| fourcc as u32),
-        ];
+        let names = [format.va_fourcc(), format.drm_fourcc()];
         ensure!(
             names.contains(&Some(self.fourcc)),
             "the surface holds {}, but the caps say {format}",
             self.fourcc.to_le_bytes().escape_ascii()
         );
-        let wanted = VideoFormatInfo::from_format(format).n_planes() as usize;
+        let wanted = format.plane_count();
         let layers = self
             .layers
             .get(..self.layer_count as usize)
@@ -93,7 +89,8 @@ impl Descriptor {
             first < count && count <= layer.objects.len(),
             "a layer of the surface has {count} planes"
         );
-        let (entries, object) = ((first..count).step_by(step), layer.objects[first]);
+        let entries = (first..count).step_by(step);
+        let object = layer.objects[first];
         ensure!(
             object < self.object_count.min(4),
             "a plane lies in object {object}, which the surface lacks"

@@ -1,0 +1,292 @@
+//! How pictures are meant to be shown. Scores use code values as they are, so most of it only earns warnings.
+
+use super::colour::{Colorimetry, Primaries, Transfer};
+use super::error::FormatError;
+use super::resample::Siting;
+use crate::PerSide;
+
+/// Untagged pictures up to this height are BT.601, and higher ones BT.709.
+const STANDARD_DEFINITION_LINES: u32 = 576;
+/// The display that video's camera curves are meant for, with a perfect black.
+const BT1886: Transfer = Transfer::Power(2.4);
+const AS_THEY_ARE: &str = "code values are scored as they are";
+
+/// The code values that black and white have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColourRange {
+    /// 16 to 235, at 8 bits.
+    Limited,
+    /// 0 to 255, at 8 bits.
+    Full,
+}
+
+/// The matrix coefficients, which make luma and chroma of red, green and blue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ColourMatrix {
+    Rgb,
+    Fcc,
+    Bt709,
+    Bt601,
+    Smpte240m,
+    Bt2020,
+    /// One that is stated, but has no name here.
+    Other,
+}
+
+/// The transfer characteristics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TransferFunction {
+    /// Linear light.
+    Gamma10,
+    Gamma18,
+    Gamma20,
+    Gamma22,
+    Gamma28,
+    Bt601,
+    Bt709,
+    /// BT.2020 at 10 bits.
+    Bt202010,
+    /// BT.2020 at 12 bits.
+    Bt202012,
+    Smpte240m,
+    Srgb,
+    Log100,
+    Log316,
+    Adobergb,
+    /// PQ.
+    Smpte2084,
+    /// HLG.
+    AribStdB67,
+    /// One that is stated, but has no name here.
+    Other,
+}
+
+/// The colours of red, green, blue and white.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ColourPrimaries {
+    Bt709,
+    Bt470m,
+    Bt470bg,
+    Smpte170m,
+    Smpte240m,
+    Film,
+    Bt2020,
+    Adobergb,
+    Smptest428,
+    /// DCI-P3.
+    Smpterp431,
+    /// Display P3.
+    Smpteeg432,
+    Ebu3213,
+    /// A set that is stated, but has no name here.
+    Other,
+}
+
+/// What a stream states about showing its pictures. `None` stands for whatever it leaves unsaid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DisplayInfo {
+    /// A pixel's width over its height.
+    pub pixel_aspect: f64,
+    pub siting: Option<Siting>,
+    pub is_interlaced: bool,
+    pub range: Option<ColourRange>,
+    pub matrix: Option<ColourMatrix>,
+    pub transfer: Option<TransferFunction>,
+    pub primaries: Option<ColourPrimaries>,
+}
+
+impl Default for DisplayInfo {
+    fn default() -> Self {
+        Self {
+            pixel_aspect: 1.0,
+            siting: None,
+            is_interlaced: false,
+            range: None,
+            matrix: None,
+            transfer: None,
+            primaries: None,
+        }
+    }
+}
+
+/// Why the scores of two streams may not mean what the user thinks.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DisplayWarning {
+    /// The streams state different things, such as "full range" and "limited range".
+    Differs {
+        reference: String,
+        distorted: String,
+        consequence: &'static str,
+    },
+    /// The pictures are PQ or HLG, and the VMAF models were trained on SDR.
+    HdrWithSdrModel { transfer: &'static str },
+}
+
+impl DisplayWarning {
+    /// The warning as a sentence about streams with these names.
+    pub fn describe(&self, names: PerSide<&str>) -> String {
+        match self {
+            Self::Differs {
+                reference,
+                distorted,
+                consequence,
+            } => format!(
+                "{} is {reference} and {} is {distorted}; {consequence}",
+                names.reference, names.distorted
+            ),
+            Self::HdrWithSdrModel { transfer } => format!(
+                "the pictures are {transfer}, but the VMAF models were trained on SDR; {AS_THEY_ARE}"
+            ),
+        }
+    }
+}
+
+impl DisplayInfo {
+    /// What the user should be warned of when these two are compared.
+    pub fn mismatches(sides: PerSide<Self>, with_models: bool) -> Vec<DisplayWarning> {
+        let compare = |describe: fn(Self) -> Option<String>, consequence| {
+            let reference = describe(sides.reference)?;
+            let distorted = describe(sides.distorted)?;
+            (reference != distorted).then_some(DisplayWarning::Differs {
+                reference,
+                distorted,
+                consequence,
+            })
+        };
+        let hdr = sides.into_iter().find_map(Self::hdr_name);
+        let warnings = [
+            compare(|side| Some(side.range_name().into()), AS_THEY_ARE),
+            compare(
+                |side| Some(format!("in the {:?} matrix", side.matrix?)),
+                AS_THEY_ARE,
+            ),
+            compare(
+                |side| Some(side.hdr_name().unwrap_or("SDR").into()),
+                AS_THEY_ARE,
+            ),
+            compare(
+                |side| Some(side.scan_name().into()),
+                "interlaced frames are scored woven, so deinterlace both alike",
+            ),
+            hdr.filter(|_| with_models)
+                .map(|transfer| DisplayWarning::HdrWithSdrModel { transfer }),
+        ];
+        warnings.into_iter().flatten().collect()
+    }
+
+    fn range_name(self) -> &'static str {
+        match self.range {
+            Some(ColourRange::Full) => "full range",
+            Some(ColourRange::Limited) | None => "limited range",
+        }
+    }
+
+    fn scan_name(self) -> &'static str {
+        if self.is_interlaced {
+            "interlaced"
+        } else {
+            "progressive"
+        }
+    }
+
+    fn hdr_name(self) -> Option<&'static str> {
+        match self.transfer? {
+            TransferFunction::Smpte2084 => Some("PQ"),
+            TransferFunction::AribStdB67 => Some("HLG"),
+            _ => None,
+        }
+    }
+
+    /// Gives whatever is not stated its default. An error names `metric` as the one that cannot be served.
+    pub(crate) fn colorimetry(
+        self,
+        height: u32,
+        is_grey: bool,
+        metric: &str,
+    ) -> Result<Colorimetry, FormatError> {
+        let (default_matrix, default_primaries) = if height <= STANDARD_DEFINITION_LINES {
+            (ColourMatrix::Bt601, ColourPrimaries::Smpte170m)
+        } else {
+            (ColourMatrix::Bt709, ColourPrimaries::Bt709)
+        };
+        // Grey is the same under every matrix and all primaries.
+        let coloured = if is_grey { Self::default() } else { self };
+        let matrix = coloured.matrix.unwrap_or(default_matrix);
+        let primaries = coloured.primaries.unwrap_or(default_primaries);
+        let transfer = self.transfer.unwrap_or(TransferFunction::Bt709);
+        let unsupported = |part, name: &dyn std::fmt::Debug| FormatError::UnsupportedColour {
+            metric: metric.to_owned(),
+            part,
+            name: format!("{name:?}"),
+        };
+        let luma_weights = matrix
+            .luma_weights()
+            .ok_or_else(|| unsupported("matrix", &matrix))?;
+        if self.hdr_name().is_some() {
+            return Err(FormatError::Hdr {
+                metric: metric.to_owned(),
+                transfer: format!("{transfer:?}"),
+            });
+        }
+        Ok(Colorimetry {
+            luma_weights,
+            full_range: self
+                .range
+                .map_or(is_grey, |range| range == ColourRange::Full),
+            transfer: transfer
+                .response()
+                .ok_or_else(|| unsupported("transfer", &transfer))?,
+            primaries: primaries
+                .chromaticities()
+                .ok_or_else(|| unsupported("primaries", &primaries))?,
+        })
+    }
+}
+
+impl ColourMatrix {
+    fn luma_weights(self) -> Option<(f64, f64)> {
+        Some(match self {
+            Self::Bt601 => (0.299, 0.114),
+            Self::Bt709 => (0.2126, 0.0722),
+            Self::Bt2020 => (0.2627, 0.0593),
+            Self::Fcc => (0.30, 0.11),
+            Self::Smpte240m => (0.212, 0.087),
+            Self::Rgb | Self::Other => return None,
+        })
+    }
+}
+
+impl TransferFunction {
+    fn response(self) -> Option<Transfer> {
+        Some(match self {
+            Self::Bt601 | Self::Bt709 | Self::Bt202010 | Self::Bt202012 | Self::Smpte240m => BT1886,
+            Self::Srgb => Transfer::Srgb,
+            Self::Gamma10 => Transfer::Power(1.0),
+            Self::Gamma18 => Transfer::Power(1.8),
+            Self::Gamma20 => Transfer::Power(2.0),
+            Self::Gamma22 => Transfer::Power(2.2),
+            Self::Gamma28 => Transfer::Power(2.8),
+            _ => return None,
+        })
+    }
+}
+
+impl ColourPrimaries {
+    /// Only primaries whose white is D65 are served.
+    fn chromaticities(self) -> Option<Primaries> {
+        Some(match self {
+            Self::Bt709 => Primaries::BT709,
+            Self::Bt470bg => Primaries([[0.64, 0.33], [0.29, 0.60], [0.15, 0.06]]),
+            Self::Smpte170m | Self::Smpte240m => {
+                Primaries([[0.63, 0.34], [0.31, 0.595], [0.155, 0.07]])
+            }
+            Self::Bt2020 => Primaries([[0.708, 0.292], [0.17, 0.797], [0.131, 0.046]]),
+            Self::Smpteeg432 => Primaries([[0.68, 0.32], [0.265, 0.69], [0.15, 0.06]]),
+            _ => return None,
+        })
+    }
+}

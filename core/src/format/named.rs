@@ -1,0 +1,238 @@
+//! The pixel formats that frames may have, and what other interfaces call them.
+
+use std::fmt;
+
+use super::layout::{Component, Packing, PerPlane, PixelFormat};
+use super::planes::Chroma;
+
+/// How a frame's samples are arranged. Samples of more than 8 bits are little-endian 16-bit words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NamedFormat {
+    /// 8-bit 4:2:0 in three planes: FFmpeg's `yuv420p`.
+    I420,
+    /// 8-bit 4:2:0, with Cb and Cr interleaved in the second plane.
+    Nv12,
+    /// Like `I420`, with the Cr plane before the Cb plane.
+    Yv12,
+    /// Like `Nv12`, with Cr before Cb.
+    Nv21,
+    /// 8-bit 4:2:2 in three planes: `yuv422p`.
+    I422,
+    /// 8-bit 4:2:2, with Cb and Cr interleaved in the second plane.
+    Nv16,
+    /// 8-bit 4:2:2 in one plane, as Y, Cb, Y, Cr.
+    Yuy2,
+    /// 8-bit 4:2:2 in one plane, as Cb, Y, Cr, Y.
+    Uyvy,
+    /// 8-bit 4:4:4 in three planes: `yuv444p`.
+    I444,
+    /// 10-bit 4:2:0 in three planes: `yuv420p10le`.
+    I420P10,
+    /// Like `Nv12`, with 10 bits at the top of each word.
+    P010,
+    /// 10-bit 4:2:2 in three planes: `yuv422p10le`.
+    I422P10,
+    /// 10-bit 4:2:2 in one plane, with three samples in each 32-bit word.
+    V210,
+    /// 10-bit 4:4:4 in three planes: `yuv444p10le`.
+    I444P10,
+    /// 12-bit 4:2:0 in three planes: `yuv420p12le`.
+    I420P12,
+    /// Like `Nv12`, with 12 bits at the top of each word.
+    P012,
+    /// 12-bit 4:2:2 in three planes: `yuv422p12le`.
+    I422P12,
+    /// 12-bit 4:4:4 in three planes: `yuv444p12le`.
+    I444P12,
+    /// Like `Nv12`, with 16 bits.
+    P016,
+    /// 16-bit 4:4:4 in three planes: `yuv444p16le`.
+    I444P16,
+    /// 8-bit luma alone.
+    Gray8,
+}
+
+/// For Y, Cb and Cr: the plane, the first sample in a row, and the step to the next.
+type Arrangement = [(usize, u32, u32); 3];
+
+const PLANAR: Arrangement = [(0, 0, 1), (1, 0, 1), (2, 0, 1)];
+const PLANAR_CR_FIRST: Arrangement = [(0, 0, 1), (2, 0, 1), (1, 0, 1)];
+const SEMI_PLANAR: Arrangement = [(0, 0, 1), (1, 0, 2), (1, 1, 2)];
+const SEMI_PLANAR_CR_FIRST: Arrangement = [(0, 0, 1), (1, 1, 2), (1, 0, 2)];
+const YUYV: Arrangement = [(0, 0, 2), (0, 1, 4), (0, 3, 4)];
+const UYVY: Arrangement = [(0, 1, 2), (0, 0, 4), (0, 2, 4)];
+const LUMA: Arrangement = [(0, 0, 1), (0, 0, 0), (0, 0, 0)];
+
+/// A row of v210 is made of whole blocks.
+const V210_BLOCK_PIXELS: u64 = 48;
+const V210_BLOCK_BYTES: u64 = 128;
+
+impl NamedFormat {
+    /// Every format, the most common first.
+    pub const ALL: &[Self] = &[
+        Self::I420,
+        Self::Nv12,
+        Self::Yv12,
+        Self::Nv21,
+        Self::I422,
+        Self::Nv16,
+        Self::Yuy2,
+        Self::Uyvy,
+        Self::I444,
+        Self::I420P10,
+        Self::P010,
+        Self::I422P10,
+        Self::V210,
+        Self::I444P10,
+        Self::I420P12,
+        Self::P012,
+        Self::I422P12,
+        Self::I444P12,
+        Self::P016,
+        Self::I444P16,
+        Self::Gray8,
+    ];
+
+    /// What GStreamer calls the format.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::I420 => "I420",
+            Self::Nv12 => "NV12",
+            Self::Yv12 => "YV12",
+            Self::Nv21 => "NV21",
+            Self::I422 => "Y42B",
+            Self::Nv16 => "NV16",
+            Self::Yuy2 => "YUY2",
+            Self::Uyvy => "UYVY",
+            Self::I444 => "Y444",
+            Self::I420P10 => "I420_10LE",
+            Self::P010 => "P010_10LE",
+            Self::I422P10 => "I422_10LE",
+            Self::V210 => "v210",
+            Self::I444P10 => "Y444_10LE",
+            Self::I420P12 => "I420_12LE",
+            Self::P012 => "P012_LE",
+            Self::I422P12 => "I422_12LE",
+            Self::I444P12 => "Y444_12LE",
+            Self::P016 => "P016_LE",
+            Self::I444P16 => "Y444_16LE",
+            Self::Gray8 => "GRAY8",
+        }
+    }
+
+    /// The format's code in Linux's `drm_fourcc.h`, if it has one.
+    pub fn drm_fourcc(self) -> Option<u32> {
+        let name = match self {
+            Self::I420 => b"YU12",
+            Self::Nv12 => b"NV12",
+            Self::Yv12 => b"YV12",
+            Self::Nv21 => b"NV21",
+            Self::I422 => b"YU16",
+            Self::Nv16 => b"NV16",
+            Self::Yuy2 => b"YUYV",
+            Self::Uyvy => b"UYVY",
+            Self::I444 => b"YU24",
+            Self::P010 => b"P010",
+            Self::P012 => b"P012",
+            Self::P016 => b"P016",
+            Self::Gray8 => b"R8  ",
+            _ => return None,
+        };
+        Some(u32::from_le_bytes(*name))
+    }
+
+    /// The format's code in libva, if it has one.
+    pub fn va_fourcc(self) -> Option<u32> {
+        let name = match self {
+            Self::I420 => b"I420",
+            Self::Nv12 => b"NV12",
+            Self::Yv12 => b"YV12",
+            Self::Nv21 => b"NV21",
+            Self::I422 => b"422H",
+            Self::Yuy2 => b"YUY2",
+            Self::Uyvy => b"UYVY",
+            Self::I444 => b"444P",
+            Self::P010 => b"P010",
+            Self::P012 => b"P012",
+            Self::P016 => b"P016",
+            Self::Gray8 => b"Y800",
+            _ => return None,
+        };
+        Some(u32::from_le_bytes(*name))
+    }
+
+    /// How many planes a frame has.
+    pub fn plane_count(self) -> usize {
+        PixelFormat::from(self).plane_count()
+    }
+}
+
+impl fmt::Display for NamedFormat {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+impl From<NamedFormat> for PixelFormat {
+    fn from(format: NamedFormat) -> Self {
+        use Chroma::{Yuv420, Yuv422, Yuv444};
+        use NamedFormat::*;
+        let (depth, chroma, arrangement) = match format {
+            I420 => (8, Yuv420, PLANAR),
+            Nv12 => (8, Yuv420, SEMI_PLANAR),
+            Yv12 => (8, Yuv420, PLANAR_CR_FIRST),
+            Nv21 => (8, Yuv420, SEMI_PLANAR_CR_FIRST),
+            I422 => (8, Yuv422, PLANAR),
+            Nv16 => (8, Yuv422, SEMI_PLANAR),
+            Yuy2 => (8, Yuv422, YUYV),
+            Uyvy => (8, Yuv422, UYVY),
+            I444 => (8, Yuv444, PLANAR),
+            I420P10 => (10, Yuv420, PLANAR),
+            P010 => (10, Yuv420, SEMI_PLANAR),
+            I422P10 => (10, Yuv422, PLANAR),
+            V210 => (10, Yuv422, UYVY),
+            I444P10 => (10, Yuv444, PLANAR),
+            I420P12 => (12, Yuv420, PLANAR),
+            P012 => (12, Yuv420, SEMI_PLANAR),
+            I422P12 => (12, Yuv422, PLANAR),
+            I444P12 => (12, Yuv444, PLANAR),
+            P016 => (16, Yuv420, SEMI_PLANAR),
+            I444P16 => (16, Yuv444, PLANAR),
+            Gray8 => (8, Chroma::None, LUMA),
+        };
+        let packing = match format {
+            V210 => Packing::V210,
+            P010 | P012 => Packing::Plain {
+                low_padding: 16 - depth,
+            },
+            _ => Packing::Plain { low_padding: 0 },
+        };
+        Self {
+            depth,
+            chroma,
+            packing,
+            components: arrangement.map(|(plane, first, step)| Component { plane, first, step }),
+        }
+    }
+}
+
+impl PixelFormat {
+    /// The bytes of a row and the number of rows in each plane of a frame without padding.
+    pub fn packed_planes(&self, width: u32, height: u32) -> PerPlane<(u64, u64)> {
+        let width = u64::from(width);
+        let size = |plane| {
+            let ((right, down), texel) = self.grid(plane);
+            let row_bytes = if self.packing == Packing::V210 {
+                width.div_ceil(V210_BLOCK_PIXELS) * V210_BLOCK_BYTES
+            } else if plane == 0 && texel.channels > 1 {
+                // Packed 4:2:2 stores whole pairs of pixels.
+                width.next_multiple_of(2) * u64::from(texel.bytes())
+            } else {
+                width.div_ceil(1 << right) * u64::from(texel.bytes())
+            };
+            (row_bytes, u64::from(height).div_ceil(1 << down))
+        };
+        (0..self.plane_count()).map(size).collect()
+    }
+}

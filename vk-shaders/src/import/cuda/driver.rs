@@ -1,0 +1,154 @@
+//! The few calls of the CUDA driver that sharing memory with Vulkan needs, loaded at run time.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+use anyhow::{Result, bail};
+use libloading::Library;
+
+use crate::import::loader::{Loaded, symbol};
+
+pub type Status = c_int;
+pub type Handle = *mut c_void;
+
+pub const MEMORY_OPAQUE_FD: u32 = 1;
+pub const MEMORY_DEDICATED: u32 = 1;
+pub const SEMAPHORE_TIMELINE_FD: u32 = 9;
+pub const EVENT_DISABLE_TIMING: u32 = 2;
+pub const SUCCESS: Status = 0;
+pub const NOT_READY: Status = 600;
+
+/// A stream of the CUDA driver API. The default is the context's default stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct CudaStream(usize);
+
+impl CudaStream {
+    /// `stream` is a `CUstream`.
+    ///
+    /// # Safety
+    /// It must be a live stream of the memory's context whenever a frame that names it is used.
+    pub unsafe fn from_raw(stream: *mut c_void) -> Self {
+        Self(stream.expose_provenance())
+    }
+}
+
+/// The union of an fd and two Windows pointers.
+#[repr(C)]
+#[derive(Default)]
+pub struct OsHandle {
+    pub fd: c_int,
+    pub rest: usize,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct MemoryDescription {
+    pub kind: u32,
+    pub handle: OsHandle,
+    pub size: u64,
+    pub flags: u32,
+    pub reserved: [u32; 16],
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct BufferDescription {
+    pub offset: u64,
+    pub size: u64,
+    pub flags: u32,
+    pub reserved: [u32; 16],
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct SemaphoreDescription {
+    pub kind: u32,
+    pub handle: OsHandle,
+    pub flags: u32,
+    pub reserved: [u32; 16],
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct SignalParameters {
+    pub value: u64,
+    pub other_kinds: [u64; 8],
+    pub flags: u32,
+    pub reserved: [u32; 16],
+}
+
+pub struct Driver {
+    pub error_name: unsafe extern "C" fn(Status, *mut *const c_char) -> Status,
+    pub init: unsafe extern "C" fn(u32) -> Status,
+    pub device: unsafe extern "C" fn(*mut c_int, c_int) -> Status,
+    pub push_context: unsafe extern "C" fn(Handle) -> Status,
+    pub pop_context: unsafe extern "C" fn(*mut Handle) -> Status,
+    pub current_device: unsafe extern "C" fn(*mut c_int) -> Status,
+    pub device_uuid: unsafe extern "C" fn(*mut [u8; 16], c_int) -> Status,
+    pub import_memory: unsafe extern "C" fn(*mut Handle, *const MemoryDescription) -> Status,
+    pub map_memory: unsafe extern "C" fn(*mut u64, Handle, *const BufferDescription) -> Status,
+    pub free: unsafe extern "C" fn(u64) -> Status,
+    pub destroy_memory: unsafe extern "C" fn(Handle) -> Status,
+    pub import_semaphore: unsafe extern "C" fn(*mut Handle, *const SemaphoreDescription) -> Status,
+    pub signal:
+        unsafe extern "C" fn(*const Handle, *const SignalParameters, u32, CudaStream) -> Status,
+    pub destroy_semaphore: unsafe extern "C" fn(Handle) -> Status,
+    pub copy: unsafe extern "C" fn(u64, u64, usize, CudaStream) -> Status,
+    pub download: unsafe extern "C" fn(*mut u8, u64, usize, CudaStream) -> Status,
+    pub synchronize: unsafe extern "C" fn(CudaStream) -> Status,
+    pub create_event: unsafe extern "C" fn(*mut Handle, u32) -> Status,
+    pub record_event: unsafe extern "C" fn(Handle, CudaStream) -> Status,
+    pub query_event: unsafe extern "C" fn(Handle) -> Status,
+    pub destroy_event: unsafe extern "C" fn(Handle) -> Status,
+}
+
+pub static DRIVER: Loaded<Driver> = Loaded::new(Driver::load);
+
+impl Driver {
+    fn load() -> Result<Self> {
+        // SAFETY: the types above are the signatures in cuda.h, and the library is never unloaded.
+        unsafe {
+            let library = ManuallyDrop::new(Library::new("libcuda.so.1")?);
+            Ok(Self {
+                error_name: symbol(&library, "cuGetErrorName")?,
+                init: symbol(&library, "cuInit")?,
+                device: symbol(&library, "cuDeviceGet")?,
+                push_context: symbol(&library, "cuCtxPushCurrent_v2")?,
+                pop_context: symbol(&library, "cuCtxPopCurrent_v2")?,
+                current_device: symbol(&library, "cuCtxGetDevice")?,
+                device_uuid: symbol(&library, "cuDeviceGetUuid")?,
+                import_memory: symbol(&library, "cuImportExternalMemory")?,
+                map_memory: symbol(&library, "cuExternalMemoryGetMappedBuffer")?,
+                free: symbol(&library, "cuMemFree_v2")?,
+                destroy_memory: symbol(&library, "cuDestroyExternalMemory")?,
+                import_semaphore: symbol(&library, "cuImportExternalSemaphore")?,
+                signal: symbol(&library, "cuSignalExternalSemaphoresAsync")?,
+                destroy_semaphore: symbol(&library, "cuDestroyExternalSemaphore")?,
+                copy: symbol(&library, "cuMemcpyDtoDAsync_v2")?,
+                download: symbol(&library, "cuMemcpyDtoHAsync_v2")?,
+                synchronize: symbol(&library, "cuStreamSynchronize")?,
+                create_event: symbol(&library, "cuEventCreate")?,
+                record_event: symbol(&library, "cuEventRecord")?,
+                query_event: symbol(&library, "cuEventQuery")?,
+                destroy_event: symbol(&library, "cuEventDestroy_v2")?,
+            })
+        }
+    }
+
+    pub fn check(&self, what: &str, status: Status) -> Result<()> {
+        if status == SUCCESS {
+            return Ok(());
+        }
+        let mut name = ptr::null();
+        // SAFETY: on success the driver points `name` at a static string.
+        let name = unsafe {
+            ((self.error_name)(status, &mut name) == SUCCESS).then(|| CStr::from_ptr(name))
+        };
+        bail!(
+            "{what}: {} ({status})",
+            name.unwrap_or(c"CUDA error").to_string_lossy()
+        )
+    }
+}

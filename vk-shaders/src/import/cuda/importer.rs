@@ -1,0 +1,200 @@
+//! Brings frames from a CUDA context to Vulkan, in order with the producer's stream.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use vmafcompare_core::format::{FrameLayout, PerPlane};
+
+use super::buffer::CudaPlanes;
+use super::context::CudaContext;
+use super::driver::CudaStream;
+use super::interop::{MappedMemory, Semaphore, wait_for_stream};
+use crate::frame::{SharedStaging, SharedTimeline, Source};
+use crate::gpu::Device;
+
+pub struct CudaImporter {
+    device: Arc<Device>,
+    bridge: Option<Bridge>,
+}
+
+/// What Vulkan shares with one CUDA context.
+struct Bridge {
+    // Declared first: dropping it waits for the copies into the staging buffers.
+    ordering: Ordering,
+    copier: Copier,
+}
+
+/// Makes Vulkan wait for CUDA's streams.
+struct Ordering {
+    semaphore: Semaphore,
+    timeline: SharedTimeline,
+    last_stream: CudaStream,
+}
+
+/// Copies frames on the device, into Vulkan's memory.
+struct Copier {
+    context: CudaContext,
+    staging: SharedStaging<MappedMemory>,
+}
+
+impl CudaImporter {
+    pub fn new(device: &Arc<Device>) -> Self {
+        Self {
+            device: device.clone(),
+            bridge: None,
+        }
+    }
+
+    /// `hold` keeps the producer's buffer. It is called only if copies from it are queued that never end.
+    pub fn import(
+        &mut self,
+        layout: &FrameLayout,
+        frame: CudaPlanes,
+        hold: impl FnOnce() -> Box<dyn Send>,
+    ) -> Result<Source> {
+        let (first, _) = frame.planes.first().context("the frame has no planes")?;
+        let context = &first.context;
+        ensure!(
+            frame
+                .planes
+                .iter()
+                .all(|(buffer, _)| buffer.context == *context),
+            "its planes are in different CUDA contexts"
+        );
+        let known = self
+            .bridge
+            .take()
+            .filter(|bridge| bridge.copier.context == *context);
+        let Bridge { ordering, copier } = match known {
+            Some(bridge) => self.bridge.insert(bridge),
+            None => self.bridge.insert(Bridge::new(&self.device, context)?),
+        };
+        let ranges = device_ranges(layout, &frame)?;
+        let stream = frame.stream;
+
+        let imports = frame
+            .planes
+            .iter()
+            .take(ranges.len())
+            .map(|(buffer, offset)| {
+                let (import, start) = buffer.import(&self.device)?;
+                Some((import, start.checked_add(*offset)?))
+            });
+        let mut source = if let Some(imports) = imports.collect() {
+            let mut source = Source::in_place(layout, imports)?;
+            if !frame.is_finished {
+                ordering.order(&mut source, stream)?;
+            }
+            source
+        } else {
+            let order = |source: &mut Source| ordering.order(source, stream);
+            let hold = || (hold(), frame.planes.clone());
+            // SAFETY: the ranges lie in the frame's buffers, which `hold` keeps, and on success the source.
+            unsafe { copier.copy(layout, &ranges, stream, order, hold) }?
+        };
+        source.keep(frame.planes);
+        Ok(source)
+    }
+}
+
+/// For each plane, the device addresses of the bytes to read.
+fn device_ranges(layout: &FrameLayout, frame: &CudaPlanes) -> Result<PerPlane<Range<u64>>> {
+    let windows = layout.windows()?;
+    ensure!(
+        frame.planes.len() >= windows.len(),
+        "the frame needs {} planes",
+        windows.len()
+    );
+    let ranges = windows
+        .iter()
+        .zip(&frame.planes)
+        .map(|(window, (buffer, offset))| {
+            let bytes = window.bytes(*offset, buffer.size)?;
+            Ok(buffer.address + bytes.start..buffer.address + bytes.end)
+        });
+    ranges.collect()
+}
+
+impl Bridge {
+    fn new(device: &Arc<Device>, context: &CudaContext) -> Result<Self> {
+        ensure!(
+            context.device_uuid()? == device.adapter.uuid,
+            "it is on another device than {}",
+            device.adapter.name
+        );
+        let (timeline, fd) = SharedTimeline::new(device)?;
+        let semaphore = Semaphore::import(context, fd)?;
+        log::debug!(
+            "a CUDA context shares a timeline with {}",
+            device.adapter.name
+        );
+        Ok(Self {
+            ordering: Ordering {
+                semaphore,
+                timeline,
+                last_stream: CudaStream::default(),
+            },
+            copier: Copier {
+                context: context.clone(),
+                staging: SharedStaging::new(device),
+            },
+        })
+    }
+}
+
+impl Ordering {
+    /// Makes `source` wait for everything queued on `stream` so far.
+    fn order(&mut self, source: &mut Source, stream: CudaStream) -> Result<()> {
+        // A timeline must only rise, and two streams could signal out of order.
+        if self.last_stream != stream {
+            self.timeline.drain()?;
+            self.last_stream = stream;
+        }
+        self.timeline
+            .order(source, |value| self.semaphore.signal(value, stream))
+    }
+}
+
+impl Copier {
+    /// Queues a copy of each range into a staging buffer, and has `order` make the source wait for them.
+    ///
+    /// # Safety
+    /// The ranges must be device memory that lives as long as the source does, and as long as what `hold` returns.
+    unsafe fn copy<H>(
+        &self,
+        layout: &FrameLayout,
+        ranges: &[Range<u64>],
+        stream: CudaStream,
+        order: impl FnOnce(&mut Source) -> Result<()>,
+        hold: impl FnOnce() -> H,
+    ) -> Result<Source> {
+        let buffer = self.staging.lease(layout, |fd, size| {
+            log::debug!("CUDA memory is copied on the device, into a new buffer of {size} bytes");
+            MappedMemory::import(&self.context, fd, size)
+        })?;
+        let mut source = buffer.source()?;
+        let queue = || {
+            for (range, &offset) in ranges.iter().zip(buffer.offsets()) {
+                let length = (range.end - range.start) as usize;
+                // SAFETY: the range is the caller's promise, and the buffer is kept below until the copy has run.
+                unsafe {
+                    buffer
+                        .mapping()
+                        .copy_from(offset, range.start, length, stream)
+                }?;
+            }
+            order(&mut source)
+        };
+        if let Err(failure) = queue() {
+            // No signal follows the copies that are queued, and they must not land in another frame's buffer.
+            if let Err(error) = wait_for_stream(&self.context, stream) {
+                log::warn!("a staging buffer is leaked, since CUDA may still write it: {error:#}");
+                std::mem::forget((buffer, hold()));
+            }
+            return Err(failure);
+        }
+        source.keep(buffer);
+        Ok(source)
+    }
+}

@@ -1,0 +1,12 @@
+//! CUDA memory: read in place if its producer has exported it, else copied on the device.
+
+mod buffer;
+mod context;
+mod driver;
+mod importer;
+mod interop;
+
+pub use buffer::{CudaBuffer, CudaExport, CudaPlanes};
+pub use context::{CudaContext, cuda_ordinal};
+pub use driver::CudaStream;
+pub use importer::CudaImporter;

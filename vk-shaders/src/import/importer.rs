@@ -1,0 +1,222 @@
+//! Picks each picture's route, and falls back where an import is refused.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use vmafcompare_core::backend::{
+    self, BUFFERS_HELD, BackendError, Delivery, ImportPolicy, Imported, Importer, Lender, Picture,
+    Route,
+};
+
+use super::cuda::CudaImporter;
+use super::dmabuf::DmaBufImporter;
+use super::held::HeldBuffers;
+use super::memory::ExternalMemory;
+use super::wait::wait_for_fences;
+use crate::error::backend_error;
+use crate::frame::{HostBuffer, Source, Uploader};
+use crate::gpu::Device;
+
+/// A live stream can't wait while kernels compile, so it may have up to half of a large pool held.
+const MAX_LIVE_BUFFERS_HELD: u32 = 16;
+const BURST_TIMEOUT: Duration = Duration::from_millis(20);
+
+pub(crate) struct VulkanImporter {
+    policy: ImportPolicy,
+    held: Arc<HeldBuffers>,
+    uploader: Uploader,
+    dma_bufs: DmaBufImporter,
+    cuda: CudaImporter,
+    /// The last picture's delivery, so that only a change is logged.
+    last_delivery: Option<Delivery>,
+}
+
+impl Importer for VulkanImporter {
+    fn import(&mut self, picture: &Picture, is_live: bool) -> Result<Imported, BackendError> {
+        let imported = self.choose_route(picture, is_live)?;
+        let delivery = &imported.delivery;
+        if self.last_delivery.as_ref() != Some(delivery) {
+            let route = delivery.route.name();
+            match &delivery.reason {
+                Some(reason) => log::info!("frames take the {route} route: {reason}"),
+                None => log::info!("frames take the {route} route"),
+            }
+            self.last_delivery = Some(delivery.clone());
+        }
+        Ok(imported)
+    }
+
+    fn is_full_for(&self, picture: &Picture, frame_duration: Option<u64>) -> bool {
+        let lender = picture.lender();
+        if !lender.is_scarce() {
+            return false;
+        }
+        let timeout = frame_duration.map_or(BURST_TIMEOUT, |length| {
+            Duration::from_nanos(length / 2).min(BURST_TIMEOUT)
+        });
+        let limit = max_held(lender, true);
+        let is_full = !self.held.is_at_most_within(limit - 1, timeout);
+        if is_full {
+            log::debug!("a live frame is not read: {limit} of its producer's buffers are held");
+        }
+        is_full
+    }
+
+    fn drain(&self) {
+        self.held.wait_until_at_most(0);
+    }
+}
+
+impl VulkanImporter {
+    pub fn new(device: &Arc<Device>, policy: ImportPolicy, profiling: bool) -> Result<Self> {
+        let mut uploader = Uploader::new(device)?;
+        uploader.timed = profiling;
+        Ok(Self {
+            policy,
+            held: Arc::default(),
+            uploader,
+            dma_bufs: DmaBufImporter::new(device),
+            cuda: CudaImporter::new(device),
+            last_delivery: None,
+        })
+    }
+
+    fn choose_route(&mut self, picture: &Picture, is_live: bool) -> Result<Imported, BackendError> {
+        let layout = &picture.layout;
+        let lender = picture.lender();
+        let dma_bufs = lender.dma_bufs();
+        wait_for_fences(&dma_bufs).map_err(backend_error)?;
+        let memory = lender
+            .device_memory(layout.format.plane_count())
+            .map_err(|error| backend_error(error.into()))?;
+        match memory.and_then(|memory| memory.downcast()) {
+            None => self.upload_host_memory(picture, None),
+            Some(ExternalMemory::Host(home)) => self.upload_host_memory(picture, Some(&home)),
+            Some(ExternalMemory::DmaBuf(planes)) => self.import_or_read_back(
+                picture,
+                is_live,
+                Route::DmaBuf,
+                |this| planes.import(&this.dma_bufs, layout),
+                |this| {
+                    planes
+                        .check_mappable()
+                        .and_then(|()| this.upload(picture, None))
+                        .map(|(source, _)| source)
+                },
+            ),
+            Some(ExternalMemory::Va(surface)) => {
+                let format = picture
+                    .named_format()
+                    .context("a VA surface needs a named format")
+                    .map_err(backend_error)?;
+                surface.sync().map_err(backend_error)?;
+                // A producer's DMA-BUFs may be read by way of the surface behind them, which knows their modifier.
+                let route = if dma_bufs.is_empty() {
+                    Route::Va
+                } else {
+                    Route::DmaBuf
+                };
+                self.import_or_read_back(
+                    picture,
+                    is_live,
+                    route,
+                    |this| surface.import(&this.dma_bufs, format, layout),
+                    |this| surface.read_back(&mut this.uploader, format, layout),
+                )
+            }
+            Some(ExternalMemory::Cuda(planes)) => self.import_or_read_back(
+                picture,
+                is_live,
+                Route::Cuda,
+                |this| this.cuda.import(layout, planes()?, || lender.hold()),
+                |this| this.upload(picture, None).map(|(source, _)| source),
+            ),
+        }
+    }
+
+    fn import_or_read_back(
+        &mut self,
+        picture: &Picture,
+        is_live: bool,
+        route: Route,
+        import: impl FnOnce(&mut Self) -> Result<Source>,
+        read_back: impl FnOnce(&mut Self) -> Result<Source>,
+    ) -> Result<Imported, BackendError> {
+        let attempt = match self.policy {
+            ImportPolicy::Readback => Err(anyhow!("import=readback")),
+            ImportPolicy::Auto | ImportPolicy::ZeroCopy => import(self),
+        };
+        let reason = match attempt {
+            Ok(mut source) => {
+                let lender = picture.lender();
+                if route != Route::Cuda {
+                    self.held.wait_until_at_most(max_held(lender, is_live) - 1);
+                }
+                source.borrow(self.held.hold(lender));
+                return Ok(imported(source, route, None, false));
+            }
+            Err(refusal) => format!("{} memory was not imported: {refusal:#}", route.name()),
+        };
+        if self.policy == ImportPolicy::ZeroCopy {
+            return Err(BackendError::HostCopyForbidden(reason));
+        }
+        let source = read_back(self)
+            .with_context(|| format!("{reason}; reading it back failed too"))
+            .map_err(backend_error)?;
+        Ok(imported(source, Route::Readback, Some(reason), true))
+    }
+
+    fn upload_host_memory(
+        &mut self,
+        picture: &Picture,
+        home: Option<&Arc<HostBuffer>>,
+    ) -> Result<Imported, BackendError> {
+        if self.policy == ImportPolicy::ZeroCopy {
+            let reason = "the frames are in system memory";
+            return Err(BackendError::HostCopyForbidden(reason.into()));
+        }
+        let (source, host_copy) = self.upload(picture, home).map_err(backend_error)?;
+        Ok(imported(source, Route::Upload, None, host_copy))
+    }
+
+    /// Maps the picture and sends it on the transfer queue. Also returns whether the CPU had to copy it.
+    fn upload(
+        &mut self,
+        picture: &Picture,
+        home: Option<&Arc<HostBuffer>>,
+    ) -> Result<(Source, bool)> {
+        let layout = &picture.layout;
+        let lender = picture.lender();
+        let mut send = |windows: &[&[u8]]| {
+            if let Some(home) = home
+                && let Some(mut source) = self.uploader.upload_in_place(layout, windows, home)?
+            {
+                source.borrow(self.held.hold(lender));
+                return Ok((source, false));
+            }
+            Ok((self.uploader.upload(layout, windows)?, true))
+        };
+        let mut sent = None;
+        lender.map(&layout.windows()?, &mut |windows| {
+            sent = Some(send(windows))
+        })?;
+        sent.context("the frame's memory was not mapped")?
+    }
+}
+
+fn max_held(lender: &dyn Lender, is_live: bool) -> u32 {
+    if is_live && let Some(capacity) = lender.pool_capacity() {
+        return (capacity / 2).clamp(BUFFERS_HELD, MAX_LIVE_BUFFERS_HELD);
+    }
+    BUFFERS_HELD
+}
+
+fn imported(source: Source, route: Route, reason: Option<String>, host_copy: bool) -> Imported {
+    let is_staged = source.has_landing();
+    Imported {
+        source: backend::Source::new(source, is_staged),
+        delivery: Delivery { route, reason },
+        host_copy,
+    }
+}

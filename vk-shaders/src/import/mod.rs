@@ -1,0 +1,21 @@
+//! From a producer's memory to a frame that the device can read, by the best route that the memory allows.
+//!
+//! The handles here last as long as the producer's memory, and each keeps its own imports. File descriptors
+//! and surface ids get reused, but a handle that is dropped takes its imports with it.
+
+mod cache;
+mod cuda;
+mod dmabuf;
+mod handle;
+mod held;
+mod importer;
+mod loader;
+mod memory;
+mod va;
+mod wait;
+
+pub use cuda::{CudaBuffer, CudaContext, CudaExport, CudaPlanes, CudaStream, cuda_ordinal};
+pub use dmabuf::{DmaBuf, DmaBufMapping, DmaBufPlane, DmaBufPlanes, LINEAR_MODIFIER};
+pub(crate) use importer::VulkanImporter;
+pub use memory::ExternalMemory;
+pub use va::{VaSurface, check_libva};

@@ -1,0 +1,31 @@
+//! Waiting for a producer. It is done on the host, because a wait submitted to the queue can't be cancelled,
+//! and would stop everyone who shares it.
+
+use std::os::fd::BorrowedFd;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+/// A frame takes a producer milliseconds. After this long it is not coming.
+pub const PRODUCER_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Waits for the implicit fences of those who write these DMA-BUFs.
+pub fn wait_for_fences(dma_bufs: &[BorrowedFd]) -> Result<()> {
+    let deadline = Instant::now() + PRODUCER_TIMEOUT;
+    for &fd in dma_bufs {
+        loop {
+            let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))?;
+            match rustix::event::poll(
+                &mut [PollFd::from_borrowed_fd(fd, PollFlags::IN)],
+                Some(&remaining),
+            ) {
+                Ok(0) => bail!("the producer's fence did not signal in {PRODUCER_TIMEOUT:?}"),
+                Ok(_) => break,
+                Err(rustix::io::Errno::INTR) => {}
+                Err(error) => return Err(error).context("waiting for the producer's fence"),
+            }
+        }
+    }
+    Ok(())
+}
