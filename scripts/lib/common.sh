@@ -14,11 +14,23 @@ run_packages=(
 say() { printf '\n== %s\n' "$*" >&2; }
 fail() { printf '%s: %s\n' "${0##*/}" "$*" >&2; exit 1; }
 
-# A test that cannot run is an error in CI, and is announced everywhere else.
-not_run() {
-    [[ ${CI:-} != true ]] || fail "$*"
-    printf '\nNOT RUN: %s\n' "$*" >&2
+# The meaning of a need's name. docs/testing.md explains needs.
+need_meaning() {
+    awk -v name="$1" '$1 == name { sub(/^[^ ]+ +/, ""); print; found = 1 } END { exit !found }' "$root/tests/needs/names.txt" ||
+        fail "tests/needs/names.txt has no need called \"$1\""
 }
+
+is_required() { [[ ,${VMAFCOMPARE_REQUIRE:-}, == *,"$1",* ]]; }
+
+# ignore NEED WHAT: for checks that this machine cannot run. They fail if their need is required.
+ignore() {
+    local meaning
+    meaning=$(need_meaning "$1") || exit
+    ! is_required "$1" || fail "$2: VMAFCOMPARE_REQUIRE names $1 ($meaning), which is missing"
+    printf '%s ... ignored, needs %s (%s)\n' "$2" "$1" "$meaning" | tee -a "${ignored_list:-/dev/null}" >&2
+}
+
+can_boot_guest() { grep -qsx ID=debian /etc/os-release && [[ $(uname -m) == x86_64 ]]; }
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null; then

@@ -11,10 +11,11 @@ mod rig;
 
 use std::process::Command;
 
-use vmafcompare_tests::environment;
+use needs::needs;
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::Picture;
 use vmafcompare_tests::pipeline::Feed;
+use vmafcompare_tests::process::printed;
 
 use crate::control::Behaviour;
 use crate::feeds::{Style, feed, one_fd};
@@ -60,38 +61,43 @@ fn dma_bufs(pictures: &[Picture], style: Style) -> Feed {
     feed(pictures, &layout, style, one_fd)
 }
 
-/// The layer has to be there before any device, and the other tests' devices must not be lost.
-#[test]
-fn in_a_process_of_their_own() {
-    let filter = if environment::wants_full_size() {
-        "faults::"
-    } else {
-        environment::skip("all but one take minutes under emulation; set VMAFCOMPARE_FULL_SIZE=1");
-        "faults::a_live_run_imports_the_same_surfaces"
-    };
-    let arguments = [
-        "--ignored",
-        filter,
-        "--test-threads",
-        "1",
-        "--color",
-        "never",
-    ];
+/// The one test that is quick under emulation.
+const QUICK_TEST: &str = "faults::a_live_run_imports_the_same_surfaces_on_the_new_device";
+
+/// Runs the ignored tests that `filter` selects, and returns how many passed. The layer has to be there before any
+/// device, and the other tests' devices must not be lost.
+fn run_in_another_process(filter: &[&str]) -> usize {
     let output = Command::new(std::env::current_exe().unwrap())
-        .args(arguments)
+        .args(["--ignored", "--test-threads", "1", "--color", "never"])
+        .args(filter)
         .output()
         .unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        output.status.success(),
-        "{report}{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    assert!(!report.contains("ok. 0 passed"), "no test matches {filter}");
+    let report = printed(&output);
+    assert!(output.status.success(), "{report}");
+    let (_, counts) = report.split_once("test result: ok. ").unwrap();
+    counts.split(' ').next().unwrap().parse().unwrap()
 }
 
 #[test]
-#[ignore = "runs in a process of its own"]
+fn one_passes_in_another_process() {
+    assert_eq!(run_in_another_process(&["--exact", QUICK_TEST]), 1);
+}
+
+#[needs("full-size")]
+#[test]
+fn the_rest_pass_in_another_process() {
+    let filter = [
+        "faults::",
+        "--skip",
+        QUICK_TEST,
+        "--skip",
+        "in_another_process",
+    ];
+    assert_ne!(run_in_another_process(&filter), 0);
+}
+
+#[test]
+#[ignore = "runs only in another process"]
 fn each_call_of_an_import_may_fail() {
     let either = [
         "vkGetMemoryFdPropertiesKHR",
@@ -104,7 +110,7 @@ fn each_call_of_an_import_may_fail() {
 }
 
 #[test]
-#[ignore = "runs in a process of its own"]
+#[ignore = "runs only in another process"]
 fn a_run_of_files_ends_when_the_device_is_lost() {
     for kind in [BUFFERS, SURFACES] {
         kind.warm_up();
@@ -115,7 +121,7 @@ fn a_run_of_files_ends_when_the_device_is_lost() {
 }
 
 #[test]
-#[ignore = "runs in a process of its own"]
+#[ignore = "runs only in another process"]
 fn a_live_run_imports_the_same_dma_bufs_on_the_new_device() {
     BUFFERS.warm_up();
     BUFFERS.resumes_a_live_run_after(&[IN_A_SUBMISSION, IN_A_WAIT]);
@@ -123,21 +129,21 @@ fn a_live_run_imports_the_same_dma_bufs_on_the_new_device() {
 
 /// The stand-in has lavapipe's UUID, and only the stand-in imports these.
 #[test]
-#[ignore = "runs in a process of its own"]
+#[ignore = "runs only in another process"]
 fn a_live_run_imports_the_same_surfaces_on_the_new_device() {
     SURFACES.warm_up();
     SURFACES.resumes_a_live_run_after(&[IN_A_WAIT]);
 }
 
 #[test]
-#[ignore = "runs in a process of its own"]
+#[ignore = "runs only in another process"]
 fn the_producer_gets_its_buffers_back_from_a_device_that_has_hung() {
     SURFACES.ends_a_run_of_files_at(HANG);
     BUFFERS.resumes_a_live_run_after(&[HANG]);
 }
 
 #[test]
-#[ignore = "runs in a process of its own"]
+#[ignore = "runs only in another process"]
 fn metas_that_do_not_fit_are_refused_and_others_are_followed() {
     for kind in [BUFFERS, IMAGES] {
         kind.refuses(&[&BAD_CROPS[..], &BAD_PLANES].concat());

@@ -2,11 +2,12 @@
 
 use fastrand::Rng;
 use gst_video::VideoFormat::{self, Gray8, I420, Nv12, P01010le, V210, Yuy2};
+use needs::needs;
+use vmafcompare_tests::content;
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, check_feeds};
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{Feed, compare};
-use vmafcompare_tests::{content, environment};
 
 use crate::dmabuf::{self, Writable};
 use crate::feeds::{Style, feed, one_fd};
@@ -116,13 +117,9 @@ fn a_dma_buf_smaller_than_its_memory_claims_is_refused() {
     compare([&Feed::plain(&clip.reference), &short], QUICK).failed(&causes);
 }
 
+#[needs("full-size")]
 #[test]
 fn the_default_model_scores_dma_bufs() {
-    if !environment::wants_full_size() {
-        return environment::skip(
-            "its kernels take minutes to compile under emulation; set VMAFCOMPARE_FULL_SIZE=1",
-        );
-    }
     let clip = content::moving(GEOMETRY, 3, 4);
     let feeds = clip
         .sides()

@@ -11,15 +11,12 @@ use crate::packing::unpack;
 use crate::picture::{Clip, Geometry, Picture};
 use crate::pipeline::{Feed, Pipeline, pass_through, source};
 
-/// A file of the clips' folder. Without the folder, the test is reported as not run.
-pub fn path(name: &str) -> Option<PathBuf> {
+/// A file of the clips' folder, for a test that needs `clips`.
+pub fn path(name: &str) -> PathBuf {
+    let folder = std::env::var_os("VMAFCOMPARE_CLIPS")
+        .expect("VMAFCOMPARE_CLIPS names a folder with Netflix's test clips");
     // Cargo runs each package's tests in that package's folder, where a relative path would lead nowhere.
-    let path = std::env::var_os("VMAFCOMPARE_CLIPS")
-        .map(|folder| environment::root().join(folder).join(name));
-    path.or_else(|| {
-        environment::skip("VMAFCOMPARE_CLIPS does not name a folder with Netflix's test clips");
-        None
-    })
+    environment::root().join(folder).join(name)
 }
 
 /// Planar frames, one after another, without padding.
@@ -42,7 +39,7 @@ pub fn read_raw(path: &Path, geometry: Geometry) -> Vec<Picture> {
     .collect()
 }
 
-/// The first `frames` of each of Netflix's pairs, with its name. Without the folder there are none.
+/// The first `frames` of each of Netflix's pairs, with its name.
 pub fn netflix(frames: usize) -> impl Iterator<Item = (&'static str, Clip)> {
     const PAIRS: [(&str, [&str; 2], Geometry); 4] = [
         (
@@ -68,22 +65,16 @@ pub fn netflix(frames: usize) -> impl Iterator<Item = (&'static str, Clip)> {
     ];
     PAIRS
         .into_iter()
-        .map_while(move |(name, [reference, distorted], geometry)| {
+        .map(move |(name, [reference, distorted], geometry)| {
             let size = format!(
                 "{}x{}_420p{}",
                 geometry.width,
                 geometry.height,
                 geometry.depth()
             );
-            let read = |stem| Some(read_raw(&path(&format!("{stem}_{size}.yuv"))?, geometry));
-            Some((
-                name,
-                read(reference)?
-                    .into_iter()
-                    .zip(read(distorted)?)
-                    .take(frames)
-                    .collect(),
-            ))
+            let read = |stem| read_raw(&path(&format!("{stem}_{size}.yuv")), geometry);
+            let pairs = read(reference).into_iter().zip(read(distorted));
+            (name, pairs.take(frames).collect())
         })
 }
 
@@ -93,19 +84,18 @@ pub fn larger_netflix(frames: usize) -> impl Iterator<Item = (&'static str, Clip
 }
 
 /// The frames of Netflix's MP4 clip, in 8-bit 4:2:0.
-pub fn footage() -> Option<&'static [Picture]> {
+pub fn footage() -> &'static [Picture] {
     static FRAMES: OnceLock<Vec<Picture>> = OnceLock::new();
-    let path = path("seeking_720x480.mp4")?;
-    Some(FRAMES.get_or_init(|| decode(&path, I420)))
+    FRAMES.get_or_init(|| decode(&path("seeking_720x480.mp4"), I420))
 }
 
 /// A [`mosaic`] of [`footage`] at this size, against its encode.
-pub fn encoded_mosaic(Geometry { width, height, .. }: Geometry, frames: usize) -> Option<Clip> {
-    let reference = mosaic(footage()?, width, height, frames);
-    Some(Clip {
+pub fn encoded_mosaic(Geometry { width, height, .. }: Geometry, frames: usize) -> Clip {
+    let reference = mosaic(footage(), width, height, frames);
+    Clip {
         distorted: encoded(&reference, 30),
         reference,
-    })
+    }
 }
 
 pub fn pictures(samples: &[gst::Sample]) -> Vec<Picture> {

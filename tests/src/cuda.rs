@@ -1,18 +1,8 @@
 //! Frames in CUDA memory.
 
-use crate::environment;
 use crate::pipeline::{Feed, Pipeline, pass_through};
 
 pub const CUDA_CAPS: &str = "video/x-raw(memory:CUDAMemory)";
-
-/// If not, the test is reported as not run.
-pub fn is_available() -> bool {
-    let available = environment::has_element("nvh264dec") && environment::has_element("cudaupload");
-    if !available {
-        environment::skip("it needs an NVIDIA GPU and GStreamer's nvcodec plugin");
-    }
-    available
-}
 
 /// In the exportable memory of the pool that the element proposes.
 pub fn in_exportable_memory(feed: &Feed) -> Feed {

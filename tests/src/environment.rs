@@ -71,8 +71,8 @@ pub fn model_path(name: &str) -> PathBuf {
     Path::new(&folder).join(format!("{name}.json"))
 }
 
-/// An interpreter that can use GStreamer. Without one, the test is reported as not run.
-pub fn python() -> Option<&'static str> {
+/// An interpreter that can use GStreamer, for a test that needs `python`.
+pub fn python() -> &'static str {
     // A distribution's PyGObject belongs to its own interpreter, which need not be the first on the path.
     let check = ["-c", "import gi; gi.require_version('Gst', '1.0')"];
     let has_gst = |python: &&str| {
@@ -84,10 +84,7 @@ pub fn python() -> Option<&'static str> {
     ["/usr/bin/python3", "python3"]
         .into_iter()
         .find(has_gst)
-        .or_else(|| {
-            skip("no Python with PyGObject and GStreamer's typelib");
-            None
-        })
+        .expect("Python with PyGObject and GStreamer's typelib is installed")
 }
 
 pub fn has_element(name: &str) -> bool {
@@ -95,29 +92,12 @@ pub fn has_element(name: &str) -> bool {
     gst::ElementFactory::find(name).is_some()
 }
 
-/// Whether to run what is slow without a GPU.
-pub fn wants_full_size() -> bool {
-    std::env::var_os("VMAFCOMPARE_FULL_SIZE").is_some()
-}
-
-/// Runs `test` for 1080p at 8 bits and for 2160p at 10, side by side.
+/// Runs `test` for 1080p at 8 bits and for 2160p at 10, side by side. Its caller needs `full-size`.
 pub fn at_full_size(test: impl Fn(Geometry) + Sync) {
-    if !wants_full_size() {
-        return skip("1080p and 2160p are slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
     std::thread::scope(|scope| {
         scope.spawn(|| test(Geometry::new(1920, 1080, I420)));
         test(Geometry::new(3840, 2160, I42010le));
     });
-}
-
-/// Says that the current test cannot run here. The test runner does not capture this.
-pub fn skip(reason: &str) {
-    let thread = std::thread::current();
-    note(&format!(
-        "NOT RUN: {}: {reason}",
-        thread.name().unwrap_or("a test")
-    ));
 }
 
 /// Prints past the test runner's capture.

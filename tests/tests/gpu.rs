@@ -7,6 +7,7 @@ use std::path::Path;
 use gst::prelude::*;
 use gst_allocators::prelude::*;
 use gst_video::VideoFormat::{self, I420, I42010le, Nv12, P01010le, Y444};
+use needs::needs;
 use serde_json::Value;
 use vmafcompare_tests::cuda::{self, CUDA_CAPS};
 use vmafcompare_tests::oracle::Scores;
@@ -50,19 +51,10 @@ impl Files {
             encoder,
             format,
         }: Codec,
-    ) -> Option<Self> {
-        let (software, folder) = (format!("avdec_{name}"), tempfile::tempdir().unwrap());
-        if !cuda::is_available() {
-            return None;
-        }
-        if ![&software, encoder.split(' ').next().unwrap()]
-            .into_iter()
-            .all(environment::has_element)
-        {
-            environment::skip(&format!("it needs {software} and a software encoder"));
-            return None;
-        }
-        let original = clips::decode(&clips::path("seeking_720x480.mp4")?, Nv12);
+    ) -> Self {
+        let software = format!("avdec_{name}");
+        let folder = tempfile::tempdir().unwrap();
+        let original = clips::decode(&clips::path("seeking_720x480.mp4"), Nv12);
         let mosaic = Feed::plain(&clips::mosaic(&original, 1920, 1080, 40));
         let paths = [("ref", 20), ("dis", 34)].map(|(side, quantiser)| {
             let path = folder
@@ -100,12 +92,12 @@ impl Files {
             "psnr",
         )
         .frames;
-        Some(Self {
+        Self {
             decoder: format!("{parse} ! nv{name}dec"),
             paths,
             expected,
             folder,
-        })
+        }
     }
 
     /// `SIDE` in `producer` stands for `ref` or `dist`.
@@ -184,11 +176,21 @@ impl Files {
     }
 }
 
+/// Otherwise every other test could pass on a software device while the GPU's driver does not load.
+#[needs("gpu")]
+#[test]
+fn the_default_device_is_a_gpu() {
+    let clip = content::moving(Geometry::new(64, 48, I420), 1, 1);
+    let feeds = clip.sides().map(Feed::plain);
+    let outcome = compare(feeds.each_ref(), "model=none features=psnr").ok();
+    // The element warns when it falls back to software.
+    assert!(outcome.warnings.is_empty(), "{:?}", outcome.warnings);
+}
+
+#[needs("cuda", "clips", "libav")]
 #[test]
 fn nvh264dec_is_scored_exactly_by_every_route() {
-    let Some(files) = Files::new(H264) else {
-        return;
-    };
+    let files = Files::new(H264);
     files.check_every_link();
 
     let log = files.folder.path().join("log.json");
@@ -209,34 +211,32 @@ fn nvh264dec_is_scored_exactly_by_every_route() {
     );
 }
 
+#[needs("cuda", "clips", "libav", "x265")]
 #[test]
 fn nvh265dec_is_scored_exactly_by_every_route_at_10_bits() {
-    Files::new(H265_10_BIT)
-        .iter()
-        .for_each(Files::check_every_link);
+    Files::new(H265_10_BIT).check_every_link();
 }
 
+#[needs("cuda")]
 #[test]
 fn readback_copies_run_while_the_compute_queue_works() {
-    if cuda::is_available() {
-        let clip = content::moving(Geometry::new(1920, 1080, Nv12), 4, 4);
-        let feeds = clip.sides().map(|pictures| {
-            let Feed { caps, buffers } = cuda::in_private_memory(&Feed::plain(pictures));
-            Feed::new(caps, buffers.into_iter().cycle().take(200))
-        });
-        let outcome = compare(
-            feeds.each_ref(),
-            "import=readback profile=true features=float_ms_ssim|cambi",
-        )
-        .ok();
-        assert_eq!(outcome.routes(), ["readback"; 2]);
-        let [copying, hidden] = ["copy-time", "copy-overlap"]
-            .map(|field| outcome.profile.as_ref().unwrap().get::<u64>(field).unwrap());
-        environment::note(&format!(
-            "copies took {copying} ns, of which {hidden} ns overlapped compute"
-        ));
-        assert!(hidden > 0 && hidden <= copying);
-    }
+    let clip = content::moving(Geometry::new(1920, 1080, Nv12), 4, 4);
+    let feeds = clip.sides().map(|pictures| {
+        let Feed { caps, buffers } = cuda::in_private_memory(&Feed::plain(pictures));
+        Feed::new(caps, buffers.into_iter().cycle().take(200))
+    });
+    let outcome = compare(
+        feeds.each_ref(),
+        "import=readback profile=true features=float_ms_ssim|cambi",
+    )
+    .ok();
+    assert_eq!(outcome.routes(), ["readback"; 2]);
+    let [copying, hidden] = ["copy-time", "copy-overlap"]
+        .map(|field| outcome.profile.as_ref().unwrap().get::<u64>(field).unwrap());
+    environment::note(&format!(
+        "copies took {copying} ns, of which {hidden} ns overlapped compute"
+    ));
+    assert!(hidden > 0 && hidden <= copying);
 }
 
 /// Under the name of a DMA-BUF, but one that no driver imports.
@@ -251,56 +251,54 @@ fn refused_dma_buf(bytes: &[u8], folder: &Path) -> gst::Buffer {
     buffer
 }
 
+#[needs("cuda")]
 #[test]
 fn cuda_memory_may_meet_any_other_and_change_in_mid_stream() {
-    if cuda::is_available() {
-        let (clip, folder) = (
-            content::moving(Geometry::new(320, 180, Nv12), 4, 5),
-            tempfile::tempdir().unwrap(),
-        );
-        let ([reference, distorted], layout) = (
-            clip.sides().map(Feed::plain),
-            Layout::plain(clip.reference[0].geometry),
-        );
-        let dma_bufs = clip
-            .distorted
-            .iter()
-            .map(|picture| refused_dma_buf(&layout.bytes(picture), folder.path()));
-        let kinds = [
-            ("cuda", cuda::in_exportable_memory(&distorted)),
-            ("upload", distorted.clone()),
-            ("readback", Feed::new(distorted.caps.clone(), dma_bufs)),
-            ("cuda", cuda::in_private_memory(&distorted)),
-        ];
-        let mut pipeline = Pipeline::comparing("features=psnr");
-        pipeline.send_all("ref", &cuda::in_private_memory(&reference));
-        for (frame, (_, feed)) in kinds.iter().enumerate() {
-            pipeline.send("dist", &feed.clone().only([frame]));
-            pipeline.wait_until(|outcome| outcome.setups.len() > frame);
-        }
-        pipeline.end("dist");
-        let outcome = pipeline.finish().ok();
-        let routes = outcome.setups.iter().map(|setup| {
-            ["ref-import", "dist-import"].map(|field| setup.get::<&str>(field).unwrap())
-        });
-        assert_eq!(
-            Vec::from_iter(routes),
-            kinds.map(|(route, _)| ["cuda", route])
-        );
-        assert_matches(
-            &outcome.scores(),
-            &oracle::score(&clip, DEFAULT_MODEL, "psnr").frames,
-            "changing memory",
-        );
+    let (clip, folder) = (
+        content::moving(Geometry::new(320, 180, Nv12), 4, 5),
+        tempfile::tempdir().unwrap(),
+    );
+    let ([reference, distorted], layout) = (
+        clip.sides().map(Feed::plain),
+        Layout::plain(clip.reference[0].geometry),
+    );
+    let dma_bufs = clip
+        .distorted
+        .iter()
+        .map(|picture| refused_dma_buf(&layout.bytes(picture), folder.path()));
+    let kinds = [
+        ("cuda", cuda::in_exportable_memory(&distorted)),
+        ("upload", distorted.clone()),
+        ("readback", Feed::new(distorted.caps.clone(), dma_bufs)),
+        ("cuda", cuda::in_private_memory(&distorted)),
+    ];
+    let mut pipeline = Pipeline::comparing("features=psnr");
+    pipeline.send_all("ref", &cuda::in_private_memory(&reference));
+    for (frame, (_, feed)) in kinds.iter().enumerate() {
+        pipeline.send("dist", &feed.clone().only([frame]));
+        pipeline.wait_until(|outcome| outcome.setups.len() > frame);
     }
+    pipeline.end("dist");
+    let outcome = pipeline.finish().ok();
+    let routes = outcome
+        .setups
+        .iter()
+        .map(|setup| ["ref-import", "dist-import"].map(|field| setup.get::<&str>(field).unwrap()));
+    assert_eq!(
+        Vec::from_iter(routes),
+        kinds.map(|(route, _)| ["cuda", route])
+    );
+    assert_matches(
+        &outcome.scores(),
+        &oracle::score(&clip, DEFAULT_MODEL, "psnr").frames,
+        "changing memory",
+    );
 }
 
+#[needs("cuda")]
 #[test]
 fn cuda_memory_of_any_format_is_read_in_place_or_copied_on_the_device() {
-    for format in [Nv12, I420, P01010le, Y444]
-        .into_iter()
-        .filter(|_| cuda::is_available())
-    {
+    for format in [Nv12, I420, P01010le, Y444] {
         let clip = content::moving(Geometry::new(322, 182, format), 30, 1);
         let [reference, distorted] = clip.sides().map(Feed::plain);
         let feeds = [
@@ -322,44 +320,35 @@ fn cuda_memory_of_any_format_is_read_in_place_or_copied_on_the_device() {
 }
 
 /// The upload is still queued on its CUDA stream when the buffer arrives.
+#[needs("cuda")]
 #[test]
 fn cuda_work_in_progress_is_waited_for() {
-    if cuda::is_available() {
-        let feeds = content::moving(Geometry::new(1920, 1080, Nv12), 24, 2)
-            .sides()
-            .map(Feed::plain);
-        let expected = compare(feeds.each_ref(), "features=psnr").ok().scores();
-        for link in ["identity", "tee"] {
-            let pipeline = Pipeline::converting(
-                &format!("cudaupload ! {CUDA_CAPS} ! {link}"),
-                "features=psnr import=zero-copy",
-                "! fakesink",
-            );
-            assert_eq!(pipeline.run(feeds.each_ref()).ok().scores(), expected);
-        }
+    let feeds = content::moving(Geometry::new(1920, 1080, Nv12), 24, 2)
+        .sides()
+        .map(Feed::plain);
+    let expected = compare(feeds.each_ref(), "features=psnr").ok().scores();
+    for link in ["identity", "tee"] {
+        let pipeline = Pipeline::converting(
+            &format!("cudaupload ! {CUDA_CAPS} ! {link}"),
+            "features=psnr import=zero-copy",
+            "! fakesink",
+        );
+        assert_eq!(pipeline.run(feeds.each_ref()).ok().scores(), expected);
     }
 }
 
+#[needs("cuda", "software-vulkan")]
 #[test]
 fn cuda_memory_is_read_back_for_another_device() {
-    if cuda::is_available() {
-        let feeds = content::moving(Geometry::new(96, 64, Nv12), 3, 3)
-            .sides()
-            .map(|pictures| cuda::in_private_memory(&Feed::plain(pictures)));
-        let outcome = compare(feeds.each_ref(), "device=cpu");
-        if outcome
-            .error
-            .as_ref()
-            .is_some_and(|error| error.contains("none matches"))
-        {
-            return environment::skip("it needs a software Vulkan device beside the GPU");
-        }
-        assert_eq!(outcome.routes(), ["readback"; 2]);
-        assert_eq!(
-            outcome.ok().scores(),
-            compare(feeds.each_ref(), "").ok().scores()
-        );
-        compare(feeds.each_ref(), "device=cpu import=zero-copy")
-            .failed(&["zero-copy", "another device"]);
-    }
+    let feeds = content::moving(Geometry::new(96, 64, Nv12), 3, 3)
+        .sides()
+        .map(|pictures| cuda::in_private_memory(&Feed::plain(pictures)));
+    let outcome = compare(feeds.each_ref(), "device=cpu");
+    assert_eq!(outcome.routes(), ["readback"; 2]);
+    assert_eq!(
+        outcome.ok().scores(),
+        compare(feeds.each_ref(), "").ok().scores()
+    );
+    compare(feeds.each_ref(), "device=cpu import=zero-copy")
+        .failed(&["zero-copy", "another device"]);
 }

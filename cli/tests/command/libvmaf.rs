@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use gst_video::VideoFormat;
+use needs::needs;
 use serde_json::Value;
 use vmafcompare_tests::parity::tolerance;
 use vmafcompare_tests::picture::Geometry;
@@ -191,6 +192,7 @@ fn aom_ctc_on_generated_frames() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflixs_clips() {
     let cases = [
@@ -211,9 +213,7 @@ fn netflixs_clips() {
         ),
     ];
     for (name, flags, layouts) in cases {
-        let Some(pattern) = clips::path(name) else {
-            return;
-        };
+        let pattern = clips::path(name);
         let [reference, distorted] =
             ["ref", "dis"].map(|side| pattern.to_str().unwrap().replace("{}", side));
         assert_same_logs(

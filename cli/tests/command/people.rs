@@ -1,8 +1,8 @@
 //! What people read: progress, the summary, the report and the manual.
 
 use gst::glib::base64_decode;
+use needs::needs;
 use serde_json::json;
-use vmafcompare_tests::environment;
 use vmafcompare_tests::picture::Picture;
 
 use crate::{Desk, LOSSLESS, PSNR, Ran, SMALL, frames, metrics};
@@ -139,8 +139,8 @@ fn the_report_shows_the_very_frames_that_scored_worst() {
     );
 }
 
-#[test]
-fn a_browser_plots_200_000_frames() {
+/// Holds the `report.html` of a long run, whose summary has been checked.
+fn report_of_200_000_frames() -> Desk {
     let desk = Desk::small(1);
     let mut log = desk.log(&format!("ref.y4m dis.y4m {PSNR}=enable_chroma=false"));
     assert!(frames(&log).len() == 1 && metrics(&log)[0]["psnr_y"].is_f64());
@@ -153,7 +153,18 @@ fn a_browser_plots_200_000_frames() {
             .stdout
             .contains("9.000 at 1:22:18.240 (frame 123456)")
     );
+    desk
+}
 
+#[test]
+fn the_worst_of_200_000_frames_is_found() {
+    assert!(report_of_200_000_frames().path("report.html").is_file());
+}
+
+#[needs("chromium")]
+#[test]
+fn a_browser_plots_200_000_frames() {
+    let desk = report_of_200_000_frames();
     let mut browser = desk.program("chromium");
     browser.args([
         "--headless",
@@ -162,7 +173,7 @@ fn a_browser_plots_200_000_frames() {
         "--disable-background-networking",
         "--host-resolver-rules=MAP * ~NOTFOUND",
     ]);
-    let Ok(output) = browser
+    let output = browser
         .args([
             "--user-data-dir=browser",
             "--window-size=1200,900",
@@ -170,9 +181,7 @@ fn a_browser_plots_200_000_frames() {
             "report.html",
         ])
         .output()
-    else {
-        return environment::skip("chromium is not installed");
-    };
+        .expect("chromium is installed");
     // The script sets this once it has drawn the plot.
     let page = Ran::from(output).ok().stdout;
     let columns = page

@@ -3,6 +3,7 @@
 use ash::vk;
 use gst::prelude::*;
 use gst_video::VideoFormat;
+use needs::needs;
 use vmafcompare_tests::environment;
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline};
@@ -141,10 +142,8 @@ fn what_a_run_makes_may_fail_at_the_start_and_at_a_change_of_size() {
     sweep_runs(&format!("{WITH_MOTION} profile=true"));
 }
 
+#[needs("full-size")]
 #[test]
 fn what_vmaf_makes_may_fail() {
-    match environment::wants_full_size() {
-        true => sweep_runs("profile=true"),
-        false => environment::skip("it is slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1"),
-    }
+    sweep_runs("profile=true");
 }

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
+use needs::needs;
 use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::parity::{check, check_options, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
@@ -198,6 +199,7 @@ fn the_largest_window() {
     );
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     for (name, clip) in clips::larger_netflix(usize::MAX) {
@@ -268,19 +270,33 @@ fn what_libvmaf_cannot_measure_is_refused() {
     }
 }
 
+fn full_size_features() -> String {
+    format!(
+        "cambi=full_ref=true|{V1}|cambi=cambi_high_res_speedup=1440:topk=0.1|cambi=cambi_high_res_speedup=2160:max_log_contrast=5"
+    )
+}
+
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
-    let features = format!(
-        "cambi=full_ref=true|{V1}|cambi=cambi_high_res_speedup=1440:topk=0.1|cambi=cambi_high_res_speedup=2160:max_log_contrast=5"
-    );
     environment::at_full_size(|geometry| {
         for format in [I420, I42010le] {
-            check_banded(&banded(Geometry { format, ..geometry }), &features);
+            check_banded(
+                &banded(Geometry { format, ..geometry }),
+                &full_size_features(),
+            );
         }
-        if let Some(clip) =
-            clips::encoded_mosaic(geometry, if geometry.height > 1080 { 3 } else { 20 })
-        {
-            check_banded(&clip, &features);
-        }
+    });
+}
+
+#[needs("full-size", "clips")]
+#[test]
+fn full_size_encodes() {
+    environment::at_full_size(|geometry| {
+        let frames = if geometry.height > 1080 { 3 } else { 20 };
+        check_banded(
+            &clips::encoded_mosaic(geometry, frames),
+            &full_size_features(),
+        );
     });
 }

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use gst_video::VideoFormat::{
     Gray8, I420, I42010le, I42012le, I42210le, Y42b, Y444, Y44410le, Y44412le, Y44416le,
 };
+use needs::needs;
 use vmafcompare_tests::parity::{assert_matches, assert_refused, check, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::{clips, content, environment, oracle};
@@ -49,16 +50,8 @@ fn single_colours() {
 }
 
 /// Here the last bit of any step shows in the score.
-#[test]
-fn single_colours_one_step_apart() {
-    let (mut rng, count) = (
-        Rng::with_seed(68),
-        if environment::wants_full_size() {
-            10_000
-        } else {
-            600
-        },
-    );
+fn check_single_colours(count: usize) {
+    let mut rng = Rng::with_seed(68);
     for format in [Y444, Y44410le, Y44412le, Y44416le] {
         let geometry = Geometry::new(2, 2, format);
         let peak = geometry.peak();
@@ -74,6 +67,17 @@ fn single_colours_one_step_apart() {
         });
         check(&content::flat_pairs(geometry, neighbours), "none", "ciede");
     }
+}
+
+#[test]
+fn single_colours_one_step_apart() {
+    check_single_colours(600);
+}
+
+#[needs("full-size")]
+#[test]
+fn many_single_colours_one_step_apart() {
+    check_single_colours(10_000);
 }
 
 /// It finds the zeros that pad a row, and then the next row.
@@ -140,6 +144,7 @@ fn grey_pictures_are_refused() {
     );
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     for (_, clip) in clips::netflix(3) {
@@ -147,6 +152,7 @@ fn netflix_clips() {
     }
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {

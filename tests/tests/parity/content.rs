@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
+use needs::needs;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, check};
 use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::{clips, content, environment};
@@ -95,6 +96,7 @@ fn real_encodes() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     // What libvmaf's own command prints.
@@ -109,14 +111,10 @@ fn netflix_clips() {
 }
 
 /// Over 2^20 scored positions, ADM starts to shift its row sums.
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {
-        if let Some(clip) =
-            clips::encoded_mosaic(geometry, if geometry.height > 1080 { 5 } else { 20 })
-        {
-            check(&clip, WITH_NEG, ALL_FEATURES);
-        }
         check(
             &content::moving(
                 Geometry {
@@ -132,11 +130,22 @@ fn full_size_pictures() {
     });
 }
 
+#[needs("full-size", "clips")]
+#[test]
+fn full_size_encodes() {
+    environment::at_full_size(|geometry| {
+        let frames = if geometry.height > 1080 { 5 } else { 20 };
+        check(
+            &clips::encoded_mosaic(geometry, frames),
+            WITH_NEG,
+            ALL_FEATURES,
+        );
+    });
+}
+
+#[needs("full-size")]
 #[test]
 fn pictures_of_4320p() {
-    if !environment::wants_full_size() {
-        return environment::skip("4320p is slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
     check(
         &content::moving(Geometry::new(7680, 4320, Gray8), 2, 8),
         DEFAULT_MODEL,

@@ -1,6 +1,7 @@
 //! ADM in floating point.
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
+use needs::needs;
 use serde_json::{Value, json};
 use vmafcompare_tests::parity::{assert_refused, check, check_options};
 use vmafcompare_tests::picture::Geometry;
@@ -140,6 +141,7 @@ fn what_libvmaf_cannot_measure_is_refused() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     for (_, clip) in clips::netflix(3) {
@@ -147,6 +149,7 @@ fn netflix_clips() {
     }
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {

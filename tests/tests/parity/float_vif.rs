@@ -1,6 +1,7 @@
 //! Floating-point VIF, and ANSNR, which sums in the same way.
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
+use needs::needs;
 use vmafcompare_tests::parity::{assert_refused, check, check_options};
 use vmafcompare_tests::picture::{Geometry, Picture};
 use vmafcompare_tests::{clips, content, environment};
@@ -181,6 +182,7 @@ fn what_libvmaf_cannot_serve_is_refused() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     for (_, clip) in clips::netflix(2) {
@@ -192,6 +194,7 @@ fn netflix_clips() {
     }
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {

@@ -2,21 +2,14 @@
 
 use fastrand::Rng;
 use gst_video::VideoFormat::{Y44412le, Y44416le};
+use needs::needs;
 use vmafcompare_tests::content::{self, Damage, Pattern};
-use vmafcompare_tests::environment;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, check, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, compare};
 
 const LARGEST: Geometry = Geometry::new(7680, 4320, Y44416le);
 const FLOAT_TOLERANCE: f64 = 5e-5;
-
-fn is_wanted() -> bool {
-    if !environment::wants_full_size() {
-        environment::skip("4320p is slow without a GPU; set VMAFCOMPARE_FULL_SIZE=1");
-    }
-    environment::wants_full_size()
-}
 
 fn white_against_black(geometry: Geometry) -> Clip {
     content::flat_pairs(geometry, [[[geometry.peak(); 3], [0; 3]]])
@@ -32,11 +25,9 @@ fn worst_case(geometry: Geometry) -> Clip {
     clip
 }
 
+#[needs("full-size")]
 #[test]
 fn no_sum_of_a_pair_overflows() {
-    if !is_wanted() {
-        return;
-    }
     let clip = &worst_case(LARGEST);
     std::thread::scope(|scope| {
         let models = [DEFAULT_MODEL, "version=vmaf_v1.0.16_3d0h_2160:name=vmaf_v1"];
@@ -60,13 +51,11 @@ fn no_sum_of_a_pair_overflows() {
     });
 }
 
+#[needs("full-size")]
 #[test]
 fn no_total_of_a_run_overflows() {
     /// The squared errors of 130 such pairs exceed 64 bits.
     const PAIRS: usize = 200;
-    if !is_wanted() {
-        return;
-    }
     let repeated = |feed: Feed| Feed::new(feed.caps, vec![feed.buffers[0].copy(); PAIRS]);
     let feeds = white_against_black(LARGEST)
         .sides()
@@ -88,11 +77,9 @@ fn no_total_of_a_run_overflows() {
 }
 
 /// For the metrics whose oracles drift or take minutes at this size. `psnr_hvs` and `ssim` take at most 12 bits.
+#[needs("full-size")]
 #[test]
 fn flat_pictures_score_as_small_ones_do() {
-    if !is_wanted() {
-        return;
-    }
     for (features, format) in [("ciede", Y44416le), ("psnr_hvs|ssim", Y44412le)] {
         let [large, small] = [
             Geometry { format, ..LARGEST },
@@ -120,6 +107,7 @@ fn flat_pictures_score_as_small_ones_do() {
 }
 
 /// Its blurs feel the picture's edges, so each tile has a margin that is right at all six scales.
+#[needs("full-size")]
 #[test]
 fn ssimulacra2_scores_twelve_tiles_as_one() {
     const TILE: Geometry = Geometry {
@@ -128,9 +116,6 @@ fn ssimulacra2_scores_twelve_tiles_as_one() {
         ..LARGEST
     };
     const MARGIN: usize = 192;
-    if !is_wanted() {
-        return;
-    }
     let is_inside =
         |position: usize, side: usize| (MARGIN..side - MARGIN).contains(&(position % side));
     let [large, small] = [LARGEST, TILE].map(|geometry| {

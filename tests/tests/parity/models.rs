@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use gst_video::VideoFormat::{I420, I42010le};
+use needs::needs;
 use serde_json::{Value, json};
 use vmafcompare_tests::oracle::Scores;
 use vmafcompare_tests::parity::{assert_matches, check};
@@ -170,11 +171,10 @@ fn the_eight_v1_models_together() {
     assert!(!has_chroma(&scores[2]) && scores.iter().any(has_chroma));
 }
 
+#[needs("clips")]
 #[test]
 fn a_v1_model_on_netflix_clips() {
-    let Some((_, clip)) = clips::netflix(usize::MAX).next() else {
-        return;
-    };
+    let (_, clip) = clips::netflix(usize::MAX).next().unwrap();
     // The mean that libvmaf's own command prints.
     assert!(
         (check_v1(&clip, &["3d0h"])
@@ -209,12 +209,11 @@ fn a_v1_model_takes_overrides_and_names_what_a_picture_lacks() {
         .failed(&["speed_chroma", "too small"]);
 }
 
+#[needs("full-size", "clips")]
 #[test]
 fn v1_models_at_full_size() {
     environment::at_full_size(|geometry| {
-        if let Some(clip) = clips::encoded_mosaic(geometry, 3) {
-            check_v1(&clip, &V1_VARIANTS);
-        }
+        check_v1(&clips::encoded_mosaic(geometry, 3), &V1_VARIANTS);
     });
 }
 

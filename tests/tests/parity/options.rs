@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le};
+use needs::needs;
 use vmafcompare_tests::parity::{check, check_options};
 use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::{content, environment, oracle};
+use vmafcompare_tests::{content, oracle};
 
 fn clip(frames: usize) -> Clip {
     content::moving(Geometry::new(90, 58, I420), frames, 20)
@@ -155,12 +156,8 @@ fn whole_and_fractional_gain_limits_at_once() {
 }
 
 /// The same code, specialised once more.
+#[needs("full-size")]
 #[test]
 fn a_fractional_gain_limit_alone() {
-    if !environment::wants_full_size() {
-        return environment::skip(
-            "its kernels are slow to compile without a GPU; set VMAFCOMPARE_FULL_SIZE=1",
-        );
-    }
     check_gain_limits(&["1.2"]);
 }

@@ -7,6 +7,7 @@ mod sensitivity;
 use std::array::from_fn;
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42210le, Y42b, Y444, Y44412le, Y44416le};
+use needs::needs;
 use sensitivity::{MASKING_PER_SENSITIVITY, sensitivity};
 use serde_json::Value;
 use vmafcompare_tests::parity::{assert_refused, check, report, run};
@@ -225,11 +226,13 @@ fn what_libvmaf_cannot_score_is_refused() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     clips::netflix(3).for_each(|(_, clip)| check_hvs(&clip));
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {

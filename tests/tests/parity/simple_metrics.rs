@@ -1,6 +1,7 @@
 //! `float_motion`, `float_psnr`, `float_moment`, `motion_v2` and the integer `ssim`.
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y42b, Y444, Y44416le};
+use needs::needs;
 use serde_json::{Value, json};
 use vmafcompare_tests::parity::{
     assert_matches, assert_refused, check, check_options, report, run,
@@ -263,11 +264,13 @@ fn what_libvmaf_cannot_serve_is_refused() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     clips::netflix(5).for_each(|(_, clip)| check_all(&clip));
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y42b, Y444, Y44416le};
+use needs::needs;
 use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::parity::{self, assert_matches, assert_refused, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
@@ -271,6 +272,7 @@ fn what_libvmaf_cannot_score_is_refused() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     for (name, clip) in clips::larger_netflix(usize::MAX) {
@@ -283,11 +285,10 @@ fn netflix_clips() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn a_real_encode() {
-    let Some(footage) = clips::footage() else {
-        return;
-    };
+    let footage = clips::footage();
     let reference = Vec::from_iter(footage.iter().step_by(9).take(10).cloned());
     check_as_every_model(&Clip {
         distorted: clips::encoded(&reference, 34),
@@ -295,14 +296,10 @@ fn a_real_encode() {
     });
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {
-        if let Some(clip) =
-            clips::encoded_mosaic(geometry, if geometry.height > 1080 { 5 } else { 20 })
-        {
-            check_as_every_model(&clip);
-        }
         let clip = content::moving(
             Geometry {
                 format: I42010le,
@@ -313,6 +310,15 @@ fn full_size_pictures() {
         );
         check_as_every_model(&clip);
         parity::check(&clip, "none", "speed_temporal");
+    });
+}
+
+#[needs("full-size", "clips")]
+#[test]
+fn full_size_encodes() {
+    environment::at_full_size(|geometry| {
+        let frames = if geometry.height > 1080 { 5 } else { 20 };
+        check_as_every_model(&clips::encoded_mosaic(geometry, frames));
     });
 }
 

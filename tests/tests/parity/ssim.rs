@@ -1,6 +1,7 @@
 //! SSIM and MS-SSIM.
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
+use needs::needs;
 use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::parity::{assert_matches, assert_refused, check, check_options, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
@@ -239,6 +240,7 @@ fn pictures_that_are_too_small_are_refused() {
     }
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     for (_, clip) in clips::netflix(usize::MAX) {
@@ -254,6 +256,7 @@ fn netflix_clips() {
     }
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {
@@ -266,11 +269,15 @@ fn full_size_pictures() {
             frames,
             39,
         );
-        for clip in clips::encoded_mosaic(geometry, frames)
-            .into_iter()
-            .chain([generated])
-        {
-            check(&clip, "none", BOTH);
-        }
+        check(&generated, "none", BOTH);
+    });
+}
+
+#[needs("full-size", "clips")]
+#[test]
+fn full_size_encodes() {
+    environment::at_full_size(|geometry| {
+        let frames = if geometry.height > 1080 { 2 } else { 4 };
+        check(&clips::encoded_mosaic(geometry, frames), "none", BOTH);
     });
 }

@@ -2,10 +2,11 @@
 
 use gst::prelude::*;
 use gst_video::VideoFormat;
+use needs::needs;
+use vmafcompare_tests::content;
 use vmafcompare_tests::parity::assert_matches;
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline};
-use vmafcompare_tests::{content, environment};
 
 use crate::{SMALL, clip, expected, feeds, read_log};
 
@@ -237,11 +238,9 @@ fn demuxed_files(folder: &std::path::Path) -> Pipeline {
     ))
 }
 
+#[needs("libav")]
 #[test]
 fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_first() {
-    if !environment::has_element("avdec_h264") {
-        return environment::skip("it needs a decoder of lossless H.264");
-    }
     let folder = tempfile::tempdir().unwrap();
     for sound_first in [false, true] {
         let mut pipeline = demuxed_files(folder.path());

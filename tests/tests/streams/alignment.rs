@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use gst::prelude::*;
 use gst_video::VideoFormat;
+use needs::needs;
 use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::picture::{Geometry, Picture};
 use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline, compare};
@@ -124,11 +125,6 @@ fn check_encodes(name: &str, pictures: &[Picture], quantiser: u32, worst: f64, t
         sample.summary().get::<f64>("vmaf").unwrap(),
         Record::default(),
     );
-    let trials = if environment::wants_full_size() {
-        8 * trials
-    } else {
-        trials
-    };
     (0..trials).for_each(|seed| trial(pictures, 2, quantiser, seed, &mut record));
     environment::note(&format!(
         "alignment of {name} at VMAF {vmaf:.1}: {record:?}"
@@ -139,27 +135,41 @@ fn check_encodes(name: &str, pictures: &[Picture], quantiser: u32, worst: f64, t
     assert!(100 * record.scored >= 98 * record.pairable);
 }
 
-#[test]
-fn poor_encodes_of_generated_shots_are_followed() {
+fn check_generated_shots(trials: u64) {
     let shots = [
         (Shot::Moving(0.008), 100),
         (Shot::Moving(0.016), 80),
         (Shot::Moving(0.004), 80),
     ];
-    check_encodes("generated shots", &film(WIDE, &shots, 1), 33, 40.0, 4);
+    check_encodes("generated shots", &film(WIDE, &shots, 1), 33, 40.0, trials);
+}
+
+fn check_real_clip(trials: u64) {
+    let pictures = clips::decode(&clips::path("seeking_384x288.mp4"), VideoFormat::I420);
+    check_encodes("a real clip", &pictures, 40, 40.0, trials);
 }
 
 #[test]
+fn poor_encodes_of_generated_shots_are_followed() {
+    check_generated_shots(4);
+}
+
+#[needs("clips")]
+#[test]
 fn poor_encodes_of_a_real_clip_are_followed() {
-    if let Some(path) = clips::path("seeking_384x288.mp4") {
-        check_encodes(
-            "a real clip",
-            &clips::decode(&path, VideoFormat::I420),
-            40,
-            40.0,
-            4,
-        );
-    }
+    check_real_clip(4);
+}
+
+#[needs("full-size")]
+#[test]
+fn poor_encodes_of_generated_shots_are_followed_in_many_trials() {
+    check_generated_shots(32);
+}
+
+#[needs("full-size", "clips")]
+#[test]
+fn poor_encodes_of_a_real_clip_are_followed_in_many_trials() {
+    check_real_clip(32);
 }
 
 #[test]

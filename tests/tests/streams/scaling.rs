@@ -4,11 +4,12 @@ use std::process::Command;
 
 use fastrand::Rng;
 use gst_video::VideoFormat::{self, Gray8, I420, I42010le, I42210le, Nv12, Y42b, Y444, Y44416le};
+use needs::needs;
 use vmafcompare_tests::content::{self, Pattern};
 use vmafcompare_tests::parity::{self, DEFAULT_MODEL, assert_matches};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare};
-use vmafcompare_tests::{clips, environment, oracle};
+use vmafcompare_tests::{clips, oracle};
 
 use crate::plain_scaler::scale;
 use crate::{SMALL, rendition};
@@ -48,24 +49,31 @@ fn assert_same_but_for_rounding(outcome: &Outcome, what: &str) {
 
 #[test]
 fn every_scaler_matches_a_plain_one() {
-    let mut cases = vec![
+    check_every_scaler(&[
         (size(48, 36, I420), size(96, 72, I420)),
         (size(301, 203, Nv12), size(75, 51, I420)),
         (size(50, 40, Nv12), size(333, 35, I42210le)),
         (size(64, 48, Y444), size(64, 48, I420)),
         (size(1400, 8, I42010le), size(46, 20, Y44416le)),
         (size(2, 2, Y42b), size(40, 30, Y444)),
-    ];
-    if environment::wants_full_size() {
-        cases.extend([
-            (size(960, 540, Nv12), size(1920, 1080, I420)),
-            (size(3840, 2160, I420), size(1280, 720, I42010le)),
-        ]);
-    }
+    ]);
+}
+
+#[needs("full-size")]
+#[test]
+fn every_scaler_matches_a_plain_one_at_full_size() {
+    check_every_scaler(&[
+        (size(960, 540, Nv12), size(1920, 1080, I420)),
+        (size(3840, 2160, I420), size(1280, 720, I42010le)),
+    ]);
+}
+
+/// Each case is a source and a target.
+fn check_every_scaler(cases: &[(Geometry, Geometry)]) {
     let rng = &mut Rng::with_seed(1);
     for ((source, target), scaler) in cases
-        .into_iter()
-        .flat_map(|case| ["bicubic", "lanczos", "bilinear"].map(|scaler| (case, scaler)))
+        .iter()
+        .flat_map(|&case| ["bicubic", "lanczos", "bilinear"].map(|scaler| (case, scaler)))
     {
         let pictures = [Pattern::Texture, Pattern::Extremes]
             .map(|pattern| content::draw(source, pattern, 0, rng));
@@ -383,11 +391,9 @@ fn scale_with_ffmpeg(pictures: &[Picture], target: Geometry, flags: &str) -> Vec
     clips::read_raw(&output, target)
 }
 
+#[needs("ffmpeg", "clips")]
 #[test]
 fn scaled_scores_are_those_of_libvmaf_after_ffmpegs_scaler() {
-    if Command::new("ffmpeg").arg("-version").output().is_err() {
-        return environment::skip("it needs ffmpeg");
-    }
     let mut cases: Vec<(String, Clip)> = Vec::new();
     for (name, clip) in clips::netflix(usize::MAX) {
         let Geometry {
@@ -404,22 +410,21 @@ fn scaled_scores_are_those_of_libvmaf_after_ffmpegs_scaler() {
             },
         ));
     }
-    if let Some(pictures) = clips::footage() {
-        let encode = rendition(&pictures[..3], 2, 30);
-        let info = gst_video::VideoInfo::from_caps(&encode.caps).unwrap();
-        let distorted = encode
-            .buffers
-            .iter()
-            .map(|buffer| vmafcompare_tests::packing::unpack(buffer, &info))
-            .collect();
-        cases.push((
-            "an encode".into(),
-            Clip {
-                reference: pictures[..3].to_vec(),
-                distorted,
-            },
-        ));
-    }
+    let pictures = clips::footage();
+    let encode = rendition(&pictures[..3], 2, 30);
+    let info = gst_video::VideoInfo::from_caps(&encode.caps).unwrap();
+    let distorted = encode
+        .buffers
+        .iter()
+        .map(|buffer| vmafcompare_tests::packing::unpack(buffer, &info))
+        .collect();
+    cases.push((
+        "an encode".into(),
+        Clip {
+            reference: pictures[..3].to_vec(),
+            distorted,
+        },
+    ));
     // Unless it is told to round accurately, FFmpeg truncates on x86, and a tenth of the samples differ by one.
     let runs = [
         ("bicubic", "", "reference"),

@@ -243,7 +243,7 @@ impl Arguments {
             material.resident_if_possible(),
             material.at_ten_bits().resident_if_possible(),
         );
-        let copied = if cuda::is_available() {
+        let copied = if has_cuda() {
             material.moved(cuda::in_private_memory)
         } else {
             material.feeds.clone()
@@ -326,7 +326,7 @@ fn main() -> Result<()> {
                     arguments.content(&Material::new(&source, height, LONG_LOOP), frames(1))?
                 }
                 Case::Live => arguments.live(&material)?,
-                _ if !cuda::is_available() => {}
+                _ if !has_cuda() => {}
                 Case::Resident => arguments.resident("resident", &material, frames(1))?,
                 Case::TenBit => {
                     arguments.resident("resident, 10-bit", &material.at_ten_bits(), frames(1))?
@@ -343,4 +343,15 @@ fn main() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// If not, it says that the measurements of CUDA memory are left out.
+fn has_cuda() -> bool {
+    let found = ["nvh264dec", "cudaupload"]
+        .into_iter()
+        .all(vmafcompare_tests::environment::has_element);
+    if !found {
+        eprintln!("CUDA memory is left out: it needs an NVIDIA GPU and GStreamer's nvcodec plugin");
+    }
+    found
 }

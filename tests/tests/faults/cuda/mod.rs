@@ -3,7 +3,7 @@
 mod producer;
 
 use ash::vk;
-use vmafcompare_tests::{cuda, environment};
+use needs::needs;
 
 use crate::driver::{Death, Driver, HANG, IN_A_SUBMISSION, IN_A_WAIT};
 use crate::imported::{BAD_CROPS, BAD_PLANES, CROPPINGS, Kind, REARRANGEMENTS, Show};
@@ -35,54 +35,44 @@ const CALLS: [&str; 4] = [
     "vkBindBufferMemory",
 ];
 
-fn is_available() -> bool {
-    drop(Driver::take());
-    if !cuda::is_available() {
-        return false;
-    }
-    let has_streams = gst::version().1 >= 24;
-    if !has_streams {
-        environment::skip("it needs GStreamer 1.24");
-    }
-    has_streams
-}
-
 /// Both routes are tried even if the first fails.
 fn on_both_routes(test: fn(&Kind)) {
-    if is_available() {
-        let fails = |kind: &&Kind| {
-            std::panic::catch_unwind(|| {
-                kind.warm_up();
-                test(kind)
-            })
-            .is_err()
-        };
-        let failed = Vec::from_iter(
-            [&IN_PLACE, &COPIED]
-                .into_iter()
-                .filter(fails)
-                .map(|kind| kind.name),
-        );
-        assert!(failed.is_empty(), "{failed:?}");
-    }
+    // The layer must be in place before anything opens a device.
+    drop(Driver::take());
+    let fails = |kind: &&Kind| {
+        std::panic::catch_unwind(|| {
+            kind.warm_up();
+            test(kind)
+        })
+        .is_err()
+    };
+    let failed = Vec::from_iter(
+        [&IN_PLACE, &COPIED]
+            .into_iter()
+            .filter(fails)
+            .map(|kind| kind.name),
+    );
+    assert!(failed.is_empty(), "{failed:?}");
 }
 
+#[needs("cuda", "gstreamer-1.24")]
 #[test]
 fn each_call_of_an_import_may_fail() {
     on_both_routes(|kind| kind.outlasts_failures_of(&CALLS));
 }
 
+#[needs("cuda", "gstreamer-1.24")]
 #[test]
 fn only_the_device_copy_exports_memory_and_that_may_fail() {
-    if is_available() {
-        COPIED.outlasts_failures_of(&["vkGetMemoryFdKHR"]);
-        let driver = Driver::take();
-        driver.inject("vkGetMemoryFdKHR", 0, u32::MAX, vk::Result::ERROR_UNKNOWN);
-        Show::new(&IN_PLACE, false, "").score_every_buffer();
-        assert!(!driver.heal());
-    }
+    drop(Driver::take());
+    COPIED.outlasts_failures_of(&["vkGetMemoryFdKHR"]);
+    let driver = Driver::take();
+    driver.inject("vkGetMemoryFdKHR", 0, u32::MAX, vk::Result::ERROR_UNKNOWN);
+    Show::new(&IN_PLACE, false, "").score_every_buffer();
+    assert!(!driver.heal());
 }
 
+#[needs("cuda", "gstreamer-1.24")]
 #[test]
 fn a_run_of_files_ends_when_the_device_is_lost() {
     on_both_routes(|kind| {
@@ -92,11 +82,13 @@ fn a_run_of_files_ends_when_the_device_is_lost() {
     });
 }
 
+#[needs("cuda", "gstreamer-1.24")]
 #[test]
 fn a_live_run_imports_the_same_buffers_on_the_new_device() {
     on_both_routes(|kind| kind.resumes_a_live_run_after(&DEATHS));
 }
 
+#[needs("cuda", "gstreamer-1.24")]
 #[test]
 fn the_producer_gets_its_buffers_back_from_a_device_that_has_hung() {
     on_both_routes(|kind| {
@@ -105,6 +97,7 @@ fn the_producer_gets_its_buffers_back_from_a_device_that_has_hung() {
     });
 }
 
+#[needs("cuda", "gstreamer-1.24")]
 #[test]
 fn metas_that_do_not_fit_are_refused_and_others_are_followed() {
     on_both_routes(|kind| {
@@ -113,13 +106,9 @@ fn metas_that_do_not_fit_are_refused_and_others_are_followed() {
     });
 }
 
+#[needs("cuda", "gstreamer-1.24", "full-size")]
 #[test]
 fn a_stream_that_never_finishes_is_an_error() {
-    if !is_available() {
-        return;
-    } else if !environment::wants_full_size() {
-        return environment::skip("it waits for a minute; set VMAFCOMPARE_FULL_SIZE=1");
-    }
     let driver = Driver::take();
     let mut shows = [IN_PLACE, COPIED].map(|kind| (Show::new(&kind, false, ""), kind.name));
     shows

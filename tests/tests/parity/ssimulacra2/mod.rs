@@ -3,6 +3,7 @@
 mod plain;
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42212le, Y42b, Y444, Y44416le};
+use needs::needs;
 use ssimulacra2::{LinearRgb, compute_frame_ssimulacra2};
 use vmafcompare_tests::content::{Damage, Pattern};
 use vmafcompare_tests::parity::report;
@@ -379,20 +380,26 @@ fn a_negative_score_reaches_the_summary_and_the_log() {
     assert_eq!(log["pooled_metrics"][KEY]["mean"], score);
 }
 
+#[needs("clips")]
 #[test]
 fn netflix_clips() {
     clips::netflix(2).for_each(|(_, clip)| check(&clip, [BT709; 2]));
 }
 
+#[needs("full-size")]
 #[test]
 fn full_size_pictures() {
     environment::at_full_size(|geometry| {
         let frames = if geometry.height > 1080 { 1 } else { 2 };
-        std::thread::scope(|scope| {
-            scope.spawn(|| check(&content::moving(geometry, frames, 9), [BT709; 2]));
-            if let Some(clip) = clips::encoded_mosaic(geometry, frames) {
-                check(&clip, [BT709; 2]);
-            }
-        });
+        check(&content::moving(geometry, frames, 9), [BT709; 2]);
+    });
+}
+
+#[needs("full-size", "clips")]
+#[test]
+fn full_size_encodes() {
+    environment::at_full_size(|geometry| {
+        let frames = if geometry.height > 1080 { 1 } else { 2 };
+        check(&clips::encoded_mosaic(geometry, frames), [BT709; 2]);
     });
 }

@@ -1,5 +1,6 @@
 //! A scratch folder with the videos that a command names, and a shell in it.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -26,6 +27,11 @@ fn stand_in_model() -> String {
         "svm_type nu_svr\nkernel_type rbf\ngamma 0.001\ntotal_sv 1\nrho 0\nSV\n100 1:60\n";
     let model = json!({"model_type": "LIBSVMNUSVR", "norm_type": "none", "feature_names": ["psnr_y"], "model": regression});
     json!({ "model_dict": model }).to_string()
+}
+
+thread_local! {
+    /// Whether this test's commands get Netflix's models in place of the quick stand-in.
+    pub static USES_NETFLIXS_MODELS: Cell<bool> = const { Cell::new(false) };
 }
 
 pub struct Desk(tempfile::TempDir);
@@ -88,7 +94,7 @@ impl Desk {
         shell
             .env_remove("VMAFCOMPARE_MODEL_SOURCE")
             .env("XDG_DATA_HOME", self.path("data"));
-        if !environment::wants_full_size() {
+        if !USES_NETFLIXS_MODELS.get() {
             shell.env("VMAF_MODEL_PATH", self.0.path());
         }
         // Other tests validate the same Vulkan calls. Here that would add half a second to every process.

@@ -2,11 +2,11 @@
 
 use std::net::UdpSocket;
 
+use needs::needs;
 use serde_json::Value;
-use vmafcompare_tests::environment;
 use vmafcompare_tests::process::{Running, printed};
 
-use super::desk::Desk;
+use super::desk::{Desk, USES_NETFLIXS_MODELS};
 use super::{Recipe, with};
 
 pub const RECIPES: &[Recipe] = &[
@@ -54,16 +54,20 @@ pub const RECIPES: &[Recipe] = &[
 
 #[test]
 fn they_do_what_the_pages_say() {
-    // With Netflix's models, several live runs at once would overload a software device.
-    if environment::wants_full_size() {
-        return RECIPES.iter().for_each(Recipe::follow);
-    }
-    // Otherwise they mostly wait.
+    // They mostly wait, so they run side by side.
     std::thread::scope(|scope| {
         RECIPES
             .iter()
             .for_each(|recipe| _ = scope.spawn(|| recipe.follow()))
     });
+}
+
+#[needs("full-size")]
+#[test]
+fn they_do_so_with_netflixs_models() {
+    USES_NETFLIXS_MODELS.set(true);
+    // Several live runs at once would overload a software device.
+    RECIPES.iter().for_each(Recipe::follow);
 }
 
 /// With a software decoder in its place, all goes well until the element meets system memory.

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use gst_video::VideoFormat::{I420, I42010le};
+use needs::needs;
 use vmafcompare_tests::picture::Geometry;
-use vmafcompare_tests::{clips, content, environment, process};
+use vmafcompare_tests::{clips, content, environment};
 
-use super::desk::Desk;
+use super::desk::{Desk, USES_NETFLIXS_MODELS};
 use super::tables::own_properties;
 use super::{Recipe, pages, with};
 use crate::read_log;
@@ -23,11 +24,6 @@ pub const RECIPES: &[Recipe] = &[
         page: CLI,
         marks: &["--report"],
         check: |lines| report(&lines[0], "master.y4m", "encode-420k.mp4"),
-    },
-    Recipe {
-        page: CLI,
-        marks: &["ffmpeg"],
-        check: pipe,
     },
     Recipe {
         page: CLI,
@@ -74,16 +70,48 @@ pub const RECIPES: &[Recipe] = &[
         marks: &["--bin transcode-with-score"],
         check: transcode,
     },
-    Recipe {
-        page: "docs/live.md",
-        marks: &["watch.py"],
-        check: watch,
-    },
 ];
+pub const WITH_FFMPEG: Recipe = Recipe {
+    page: CLI,
+    marks: &["ffmpeg"],
+    check: pipe,
+};
+pub const WITH_PYTHON: Recipe = Recipe {
+    page: "docs/live.md",
+    marks: &["watch.py"],
+    check: watch,
+};
 
 #[test]
 fn they_do_what_the_pages_say() {
     RECIPES.iter().for_each(Recipe::follow);
+}
+
+#[needs("ffmpeg")]
+#[test]
+fn ffmpeg_pipes_frames_in_as_the_page_says() {
+    WITH_FFMPEG.follow();
+}
+
+#[needs("python")]
+#[test]
+fn the_python_example_does_what_the_page_says() {
+    WITH_PYTHON.follow();
+}
+
+#[needs("full-size")]
+#[test]
+fn they_do_so_with_netflixs_models() {
+    USES_NETFLIXS_MODELS.set(true);
+    RECIPES.iter().for_each(Recipe::follow);
+}
+
+#[needs("full-size", "ffmpeg", "python")]
+#[test]
+fn ffmpeg_and_python_do_so_with_netflixs_models() {
+    USES_NETFLIXS_MODELS.set(true);
+    WITH_FFMPEG.follow();
+    WITH_PYTHON.follow();
 }
 
 fn report(line: &str, reference: &str, distorted: &str) {
@@ -101,9 +129,6 @@ fn report(line: &str, reference: &str, distorted: &str) {
 }
 
 fn pipe(lines: &[String]) {
-    if process::command("ffmpeg").arg("-version").output().is_err() {
-        return environment::skip("there is no ffmpeg");
-    }
     Desk::with("master.y4m", "encode.mxf", 2).run(&lines[0], 0, &["2 frames at"]);
 }
 
@@ -234,9 +259,7 @@ fn transcode(lines: &[String]) {
 }
 
 fn watch(lines: &[String]) {
-    let Some(python) = environment::python() else {
-        return;
-    };
+    let python = environment::python();
     let expected = ["raised vmaf<80", "eos: 2 frames, vmaf "];
     Desk::with("in.mp4", "out.mp4", 2).run(&with(&lines[0], "python3", python), 0, &expected);
 }

@@ -1,10 +1,10 @@
 //! The kernel for matrix units against the portable one: every sum of every scale must be the same.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
+use needs::needs;
 
 use super::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE, log2, passes};
 use crate::frame::{Chroma, FrameFormat};
@@ -132,17 +132,15 @@ fn emulated_matrix_units_give_the_same_sums() -> Result<()> {
     Ok(())
 }
 
+#[needs("matrix-units")]
 #[test]
 fn matrix_units_give_the_same_sums() -> Result<()> {
     let device = Device::open(&DeviceChoice::Best)?;
-    if !device.multiplies_byte_matrices() {
-        // Past the test runner's capture.
-        return Ok(writeln!(
-            std::io::stderr(),
-            "\nNOT RUN: VIF on matrix units: {} has none",
-            device.adapter.name
-        )?);
-    }
+    assert!(
+        device.multiplies_byte_matrices(),
+        "{} has no matrix units",
+        device.adapter.name
+    );
     for [width, height] in [[16, 16], [17, 33], [203, 71], [1001, 563], [1920, 1080]] {
         for (depth, limits) in [
             (8, &[100.0][..]),
