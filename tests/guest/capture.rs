@@ -36,10 +36,8 @@ fn v4l2src_is_scored_without_a_host_copy() {
     const FRAMES: usize = 12;
     for (format, fourcc) in [(Nv12, "NV12"), (Yuy2, "YUYV")] {
         let geometry = Geometry::new(320, 180, format);
-        let (reference, layout) = (
-            content::moving(geometry, FRAMES, 8).reference,
-            Layout::plain(geometry),
-        );
+        let reference = content::moving(geometry, FRAMES, 8).reference;
+        let layout = Layout::plain(geometry);
         let caps = capture_caps(geometry, fourcc);
         let camera = format!("v4l2src name=camera io-mode=dmabuf num-buffers={FRAMES} ! {caps}");
         let element = format!("vmafcompare name=c {QUICK} pairing=index import=zero-copy");
@@ -56,10 +54,8 @@ fn v4l2src_is_scored_without_a_host_copy() {
 
         // Copied as they pass, since the driver reuses its buffers.
         let captured = Arc::new(Mutex::new(Vec::new()));
-        let (keep, info) = (
-            captured.clone(),
-            vmafcompare_tests::packing::video_info(geometry),
-        );
+        let keep = captured.clone();
+        let info = vmafcompare_tests::packing::video_info(geometry);
         pipeline
             .element("out")
             .static_pad("sink")
@@ -109,11 +105,10 @@ fn v4l2src_behind_a_tee_does_not_stall_with_its_smallest_pool() {
         "v4l2src name=camera io-mode=dmabuf num-buffers={FRAMES} ! {caps},framerate=60/1 ! tee name=t \
          t. ! queue ! c.ref_sink t. ! queue ! c.dist_sink vmafcompare name=c model=none features=motion import=zero-copy"
     ));
-    let (asked, hoard) = (Arc::new(Mutex::new(None)), Arc::new(Mutex::new(Vec::new())));
-    let (note, pad) = (
-        asked.clone(),
-        pipeline.element("camera").static_pad("src").unwrap(),
-    );
+    let asked = Arc::new(Mutex::new(None));
+    let hoard = Arc::new(Mutex::new(Vec::new()));
+    let note = asked.clone();
+    let pad = pipeline.element("camera").static_pad("src").unwrap();
     pad.add_probe(
         gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PULL,
         move |_, probed| {

@@ -78,12 +78,13 @@ fn no_more_buffers_are_held_than_were_asked_for_and_all_come_back_on_demand() {
         one_fd,
     );
     let producer = Producer::start(&clip, &caps, "");
-    let (asked, held) = (producer.ask_for_allocation(), || {
+    let asked = producer.ask_for_allocation();
+    let held = || {
         buffers
             .iter()
             .filter(|buffer| !buffer.is_writable())
             .count()
-    });
+    };
     let mut other_caps = caps.clone();
     other_caps.make_mut().set("interlace-mode", "mixed");
     let demands: [(&str, &dyn Fn()); 4] = [
@@ -188,7 +189,8 @@ fn nothing_accumulates_while_a_producer_recreates_its_pool() {
         assert!(holdings.imports < imports_while_alive);
         history.push((holdings, heap_bytes()));
     }
-    let ((first, heap_before), (_, heap_after)) = (&history[WARM_UP], &history[POOLS - 1]);
+    let (first, heap_before) = &history[WARM_UP];
+    let (_, heap_after) = &history[POOLS - 1];
     assert!(
         history[WARM_UP..]
             .iter()
@@ -213,7 +215,8 @@ fn a_busy_device_does_not_empty_a_live_streams_pool() {
     let producer = Producer::start(&clip, &pool.caps(), "pairing=index");
     claim_liveness(&producer.pad, true);
     let gate = Arc::new(Mutex::new(()));
-    let (closed, barrier) = (gate.lock().unwrap(), gate.clone());
+    let closed = gate.lock().unwrap();
+    let barrier = gate.clone();
     producer
         .pipeline
         .inner

@@ -74,7 +74,8 @@ pub fn overstated(size: usize) -> gst::Memory {
 /// A DMA-BUF whose fd is read-only, which lavapipe refuses to import.
 pub fn read_only(contents: &[u8]) -> gst::Memory {
     use rustix::mm::{MapFlags, ProtFlags};
-    let (vgem, length) = (open("/dev/dri/card0"), contents.len());
+    let vgem = open("/dev/dri/card0");
+    let length = contents.len();
     let (_, [_, _, _, _, handle, ..]) = ioctl(
         &vgem,
         DRM_CREATE_DUMB,

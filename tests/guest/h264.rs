@@ -87,12 +87,11 @@ pub fn encode(pictures: &[Picture], margin: usize) -> Vec<u8> {
         for block in 0..rows * columns {
             slice.golomb(&[I_PCM]).align();
             for (plane, shift) in picture.planes.iter().zip([0, 1, 1]) {
-                let (side, margin) = (SIDE >> shift, margin >> shift);
+                let side = SIDE >> shift;
+                let margin = margin >> shift;
                 for sample in 0..side * side {
-                    let (x, y) = (
-                        block % columns * side + sample % side,
-                        block / columns * side + sample / side,
-                    );
+                    let x = block % columns * side + sample % side;
+                    let y = block / columns * side + sample / side;
                     slice.fixed(
                         8,
                         plane

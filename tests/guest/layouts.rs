@@ -30,10 +30,8 @@ fn linear_buffers_are_imported_under_every_style_of_caps() {
     ];
     for (format, style, alignment, as_images) in cases {
         let geometry = Geometry::new(71, 45, format);
-        let (clip, mut layout) = (
-            content::moving(geometry, 3, 2),
-            Layout::random(geometry, alignment, &mut rng),
-        );
+        let clip = content::moving(geometry, 3, 2);
+        let mut layout = Layout::random(geometry, alignment, &mut rng);
         while alignment == 1 && layout.strides[0] % 2 == 0 {
             layout = Layout::random(geometry, alignment, &mut rng);
         }
@@ -64,10 +62,8 @@ fn linear_buffers_are_imported_under_every_style_of_caps() {
 #[test]
 fn planes_may_have_a_dma_buf_each_at_any_offset_in_it() {
     const LEAD: usize = 512;
-    let (clip, layout) = (
-        content::moving(GEOMETRY, 2, 3),
-        Layout::random(GEOMETRY, 256, &mut Rng::with_seed(3)),
-    );
+    let clip = content::moving(GEOMETRY, 2, 3);
+    let layout = Layout::random(GEOMETRY, 256, &mut Rng::with_seed(3));
     let fd_each = |bytes: &[u8]| {
         let planes: [_; 2] = bytes.split_at(layout.offsets[1]).into();
         planes
@@ -90,7 +86,8 @@ fn planes_may_have_a_dma_buf_each_at_any_offset_in_it() {
 /// What follows the first memory in its DMA-BUF is not the rest of the plane.
 #[test]
 fn a_plane_that_runs_on_into_another_dma_buf_is_read_back() {
-    let (clip, layout) = (content::moving(GEOMETRY, 1, 9), Layout::plain(GEOMETRY));
+    let clip = content::moving(GEOMETRY, 1, 9);
+    let layout = Layout::plain(GEOMETRY);
     let halves = |bytes: &[u8]| {
         <[_; 2]>::from(bytes.split_at(layout.offsets[1] / 2))
             .map(one_fd)
@@ -105,7 +102,8 @@ fn a_plane_that_runs_on_into_another_dma_buf_is_read_back() {
 #[test]
 fn a_dma_buf_smaller_than_its_memory_claims_is_refused() {
     let geometry = Geometry::new(256, 64, Nv12);
-    let (clip, layout) = (content::moving(geometry, 1, 10), Layout::plain(geometry));
+    let clip = content::moving(geometry, 1, 10);
+    let layout = Layout::plain(geometry);
     let short = feed(&clip.distorted, &layout, Style::Drm("NV12"), |bytes| {
         vec![dmabuf::overstated(bytes.len())]
     });
@@ -129,7 +127,8 @@ fn the_default_model_scores_dma_bufs() {
 
 #[test]
 fn a_refused_import_falls_back_under_auto_and_fails_under_zero_copy() {
-    let (clip, layout) = (content::moving(GEOMETRY, 3, 6), Layout::plain(GEOMETRY));
+    let clip = content::moving(GEOMETRY, 3, 6);
+    let layout = Layout::plain(GEOMETRY);
     let feeds = [
         feed(&clip.reference, &layout, Style::Old, one_fd),
         feed(&clip.distorted, &layout, Style::Old, |bytes| {
@@ -165,7 +164,8 @@ fn a_refused_import_falls_back_under_auto_and_fails_under_zero_copy() {
 #[test]
 fn a_tiled_buffer_is_never_read_as_linear() {
     const INTEL_Y_TILED: u64 = 0x0100_0000_0000_0002;
-    let (clip, layout) = (content::moving(GEOMETRY, 1, 7), Layout::plain(GEOMETRY));
+    let clip = content::moving(GEOMETRY, 1, 7);
+    let layout = Layout::plain(GEOMETRY);
     let reference = Feed::plain(&clip.reference);
     let stated = feed(
         &clip.distorted,
@@ -180,10 +180,8 @@ fn a_tiled_buffer_is_never_read_as_linear() {
     // SAFETY: the value is static, and the memory is alive.
     unsafe {
         use gst::glib::translate::IntoGlib;
-        let (memory, quark) = (
-            noted.buffers[0].peek_memory(0).as_mut_ptr().cast(),
-            gst::glib::Quark::from_str("DRMModifier"),
-        );
+        let memory = noted.buffers[0].peek_memory(0).as_mut_ptr().cast();
+        let quark = gst::glib::Quark::from_str("DRMModifier");
         gst::ffi::gst_mini_object_set_qdata(
             memory,
             quark.into_glib(),

@@ -24,10 +24,8 @@ struct Recycling {
 
 impl Recycling {
     fn start(frames: usize, style: Style, properties: &str) -> Self {
-        let (clip, layout) = (
-            content::moving(GEOMETRY, frames, 5),
-            Layout::random(GEOMETRY, 256, &mut Rng::with_seed(5)),
-        );
+        let clip = content::moving(GEOMETRY, frames, 5);
+        let layout = Layout::random(GEOMETRY, 256, &mut Rng::with_seed(5));
         let surface = Writable::new(&vec![0; layout.size]);
         let feed = feed(&clip.distorted, &layout, style, |_| {
             vec![surface.memory.clone()]

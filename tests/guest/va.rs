@@ -258,10 +258,8 @@ struct Files {
 
 impl Files {
     fn new(frames: usize, margin: usize) -> Self {
-        let (clip, folder) = (
-            content::moving(GEOMETRY, frames, 15),
-            tempfile::tempdir().unwrap(),
-        );
+        let clip = content::moving(GEOMETRY, frames, 15);
+        let folder = tempfile::tempdir().unwrap();
         let paths = SIDES.map(|side| format!("{}/{side}.h264", folder.path().display()));
         for (path, pictures) in paths.iter().zip(clip.sides()) {
             std::fs::write(path, h264::encode(pictures, margin)).unwrap();
@@ -341,10 +339,8 @@ fn a_decoders_surfaces_are_exported_once_and_cropped_by_their_meta() {
 /// Before 1.24 their caps state no modifier.
 #[test]
 fn the_va_plugins_dma_bufs_are_read_under_their_true_modifier() {
-    let (files, producer) = (
-        Files::new(3, 0),
-        format!("{DECODER} ! video/x-raw(memory:DMABuf)"),
-    );
+    let files = Files::new(3, 0);
+    let producer = format!("{DECODER} ! video/x-raw(memory:DMABuf)");
     surfaces::behave(with_modifier(TILED));
     let outcome = files.pipeline(&producer, "", "! fakesink").finish().ok();
     assert_in_place(&outcome, "dmabuf", "tiled DMA-BUFs");
@@ -400,7 +396,8 @@ fn the_device_is_the_producers_even_if_its_decoder_is_plugged_late() {
         "{} ! c.ref_sink {distorted} vmafcompare name=c {QUICK} pairing=index",
         source("ref")
     ));
-    let (file, (arrived, arrival)) = (pipeline.element("file"), std::sync::mpsc::channel());
+    let file = pipeline.element("file");
+    let (arrived, arrival) = std::sync::mpsc::channel();
     file.set_locked_state(true);
     pipeline
         .element("c")

@@ -137,11 +137,9 @@ pub fn encoder(quantiser: u32) -> String {
 
 /// The pictures after [`encoder`].
 pub fn encoded(originals: &[Picture], quantiser: u32) -> Vec<Picture> {
-    let (encoder, decoder, format) = (
-        encoder(quantiser),
-        decoder(),
-        originals[0].geometry.format.to_str(),
-    );
+    let encoder = encoder(quantiser);
+    let decoder = decoder();
+    let format = originals[0].geometry.format.to_str();
     let chain =
         format!("{encoder} ! h264parse ! {decoder} ! videoconvert ! video/x-raw,format={format}");
     pictures(&pass_through(&Feed::plain(originals), &chain))

@@ -28,12 +28,11 @@ pub enum Damage {
 }
 
 pub fn draw(geometry: Geometry, pattern: Pattern, frame: usize, rng: &mut Rng) -> Picture {
-    let (peak, level) = (f64::from(geometry.peak()), rng.f64());
+    let peak = f64::from(geometry.peak());
+    let level = rng.f64();
     Picture::from_fn(geometry, |component, x, y| {
-        let (u, v) = (
-            (x + 2 * frame + frame * frame / 4 + 11 * component) as f64,
-            (y + frame) as f64,
-        );
+        let u = (x + 2 * frame + frame * frame / 4 + 11 * component) as f64;
+        let v = (y + frame) as f64;
         let share = match pattern {
             Pattern::Texture => {
                 let waves =
@@ -155,7 +154,8 @@ pub fn flat_pairs(geometry: Geometry, pairs: impl IntoIterator<Item = [[u16; 3];
 
 /// The sample that covers a luma position. An odd side's last position takes its neighbour's chroma.
 pub fn nearest(picture: &Picture, component: usize, x: usize, y: usize) -> u16 {
-    let (plane, Geometry { width, height, .. }) = (&picture.planes[component], picture.geometry);
+    let plane = &picture.planes[component];
+    let Geometry { width, height, .. } = picture.geometry;
     let scaled = |at: usize, side: usize, own: usize| {
         if own < side {
             (at / 2).min(side / 2 - 1)

@@ -4,7 +4,7 @@ use crate::pipeline::{Feed, Pipeline, pass_through};
 
 pub const CUDA_CAPS: &str = "video/x-raw(memory:CUDAMemory)";
 
-/// In the exportable memory of the pool that the element proposes.
+/// Copies the frames into the exportable memory of the pool that the element proposes.
 pub fn in_exportable_memory(feed: &Feed) -> Feed {
     let pipeline = Pipeline::converting(
         &format!("cudaupload ! {CUDA_CAPS}"),
@@ -17,7 +17,7 @@ pub fn in_exportable_memory(feed: &Feed) -> Feed {
     settled(&samples)
 }
 
-/// In memory that cannot be exported.
+/// Copies the frames into CUDA memory that cannot be exported.
 pub fn in_private_memory(feed: &Feed) -> Feed {
     settled(&pass_through(feed, &format!("cudaupload ! {CUDA_CAPS}")))
 }

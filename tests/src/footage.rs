@@ -42,14 +42,16 @@ impl Landscape {
     }
 }
 
-/// In a square that wraps around, whose side is a power of two.
+/// Interpolates in a square that wraps around, whose side is a power of two.
 fn interpolate(values: &[f32], side: usize, x: f32, y: f32) -> f32 {
-    let (left, top) = (x as usize, y as usize);
+    let left = x as usize;
+    let top = y as usize;
     let at = |right: usize, down: usize| {
         values[((top + down) & (side - 1)) * side + ((left + right) & (side - 1))]
     };
     let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
-    let (across, down) = (x - left as f32, y - top as f32);
+    let across = x - left as f32;
+    let down = y - top as f32;
     mix(
         mix(at(0, 0), at(1, 0), across),
         mix(at(0, 1), at(1, 1), across),
@@ -85,7 +87,8 @@ pub fn film(geometry: Geometry, shots: &[(Shot, usize)], seed: u64) -> Vec<Pictu
     /// How many picture widths the landscape's side is.
     const WIDTHS: f32 = 2.0;
     let rng = &mut Rng::with_seed(seed);
-    let (landscape, pixel) = (Landscape::new(rng), 1.0 / geometry.width as f32);
+    let landscape = Landscape::new(rng);
+    let pixel = 1.0 / geometry.width as f32;
     let mut actors = [(); 1 + THINGS].map(|_| Wanderer::new(rng));
     let mut pictures = Vec::new();
     for &(shot, frames) in shots {
@@ -103,7 +106,9 @@ pub fn film(geometry: Geometry, shots: &[(Shot, usize)], seed: u64) -> Vec<Pictu
                 if component > 0 || shot == Shot::Black {
                     return if component > 0 { 128 } else { BLACK as u16 };
                 }
-                let (x, y, [camera, things @ ..]) = (x as f32 * pixel, y as f32 * pixel, &actors);
+                let x = x as f32 * pixel;
+                let y = y as f32 * pixel;
+                let [camera, things @ ..] = &actors;
                 let covers = |thing: &&Wanderer| {
                     (x - thing.position[0]).abs() < 0.06
                         && (y - 0.56 * thing.position[1]).abs() < 0.05

@@ -62,14 +62,13 @@ pub fn pixel_format(geometry: Geometry) -> vmaf::VmafPixelFormat {
 }
 
 fn to_libvmaf(picture: &Picture) -> vmaf::VmafPicture {
-    let (geometry, mut target) = (picture.geometry, MaybeUninit::uninit());
+    let geometry = picture.geometry;
+    let mut target = MaybeUninit::uninit();
     // SAFETY: a successful allocation fills the picture in, and each write stays inside its plane.
     unsafe {
-        let (width, height, depth) = (
-            geometry.width as u32,
-            geometry.height as u32,
-            geometry.depth(),
-        );
+        let width = geometry.width as u32;
+        let height = geometry.height as u32;
+        let depth = geometry.depth();
         check(vmaf::vmaf_picture_alloc(
             target.as_mut_ptr(),
             pixel_format(geometry),
@@ -146,13 +145,11 @@ impl Libvmaf {
             "disable_clip",
             vmaf::VmafModelFlags_VMAF_MODEL_FLAG_DISABLE_CLIP,
         );
-        let (mut configuration, mut model) = (
-            vmaf::VmafModelConfig {
-                name: name.as_ptr(),
-                flags,
-            },
-            null_mut(),
-        );
+        let mut configuration = vmaf::VmafModelConfig {
+            name: name.as_ptr(),
+            flags,
+        };
+        let mut model = null_mut();
         // SAFETY: the strings outlive the calls, and libvmaf takes each dictionary over.
         unsafe {
             let mut resamples = null_mut();
@@ -241,10 +238,8 @@ impl Libvmaf {
 
     fn log(&self) -> Value {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let (path, json) = (
-            text(file.path().to_str().unwrap()),
-            vmaf::VmafOutputFormat_VMAF_OUTPUT_FORMAT_JSON,
-        );
+        let path = text(file.path().to_str().unwrap());
+        let json = vmaf::VmafOutputFormat_VMAF_OUTPUT_FORMAT_JSON;
         // SAFETY: the context is alive.
         check(unsafe { vmaf::vmaf_write_output(self.context, path.as_ptr(), json) });
         serde_json::from_reader(std::io::BufReader::new(file)).unwrap()

@@ -34,7 +34,7 @@ pub fn video_info(geometry: Geometry) -> VideoInfo {
 }
 
 impl Layout {
-    /// GStreamer's default.
+    /// The layout that GStreamer gives by default.
     pub fn plain(geometry: Geometry) -> Self {
         let info = video_info(geometry);
         Self {
@@ -55,10 +55,8 @@ impl Layout {
             alignment
         };
         let origin = (2 * rng.usize(0..8), 2 * rng.usize(0..4));
-        let (width, height) = (
-            geometry.width + origin.0 + rng.usize(0..9),
-            geometry.height + origin.1 + rng.usize(0..5),
-        );
+        let width = geometry.width + origin.0 + rng.usize(0..9);
+        let height = geometry.height + origin.1 + rng.usize(0..5);
         let mut layout = Self {
             origin,
             size: 0,
@@ -106,11 +104,10 @@ impl Layout {
         }
         let info = self.frame.info();
         for (component, source) in picture.planes.iter().enumerate() {
-            let (plane, depth) = (info.plane()[component] as usize, info.depth()[component]);
-            let (left, top) = (
-                self.origin.0 >> info.w_sub()[component],
-                self.origin.1 >> info.h_sub()[component],
-            );
+            let plane = info.plane()[component] as usize;
+            let depth = info.depth()[component];
+            let left = self.origin.0 >> info.w_sub()[component];
+            let top = self.origin.1 >> info.h_sub()[component];
             for (y, row) in source.samples.chunks(source.width).enumerate() {
                 let row_start = self.offsets[plane]
                     .strict_add_signed(self.strides[plane] as isize * (top + y) as isize);
@@ -136,14 +133,17 @@ impl Layout {
             format,
         } = self.frame;
         // The bindings would refuse layouts that producers written in C do send.
-        let (mut offsets, mut strides) = ([0; 4], [0; 4]);
+        let mut offsets = [0; 4];
+        let mut strides = [0; 4];
         offsets[..self.offsets.len()].copy_from_slice(&self.offsets);
         strides[..self.strides.len()].copy_from_slice(&self.strides);
         // SAFETY: the buffer is writable, and the arrays have the four entries that are read.
         unsafe {
             use gst::glib::translate::IntoGlib;
-            let (flags, planes) = (VideoFrameFlags::empty().bits(), self.offsets.len() as u32);
-            let (width, height) = (width as u32, height as u32);
+            let flags = VideoFrameFlags::empty().bits();
+            let planes = self.offsets.len() as u32;
+            let width = width as u32;
+            let height = height as u32;
             gst_video::ffi::gst_buffer_add_video_meta_full(
                 buffer.as_mut_ptr(),
                 flags,
@@ -183,10 +183,8 @@ fn byte_in_row(info: &VideoFormatInfo, component: usize, x: usize) -> usize {
 }
 
 fn write_bits(bytes: &mut [u8], first_bit: u32, count: u32, value: u16) {
-    let (mask, value) = (
-        ((1u32 << count) - 1) << first_bit,
-        u32::from(value) << first_bit,
-    );
+    let mask = ((1u32 << count) - 1) << first_bit;
+    let value = u32::from(value) << first_bit;
     for (index, byte) in bytes[..(first_bit + count).div_ceil(8) as usize]
         .iter_mut()
         .enumerate()
@@ -195,12 +193,14 @@ fn write_bits(bytes: &mut [u8], first_bit: u32, count: u32, value: u16) {
     }
 }
 
-/// For any format but v210.
+/// Reads a buffer of any format but v210.
 pub fn unpack(buffer: &gst::BufferRef, info: &VideoInfo) -> Picture {
     use gst_video::VideoFrameExt;
     let frame = VideoFrameRef::from_buffer_ref_readable(buffer, info).unwrap();
     let geometry = Geometry::new(info.width() as usize, info.height() as usize, info.format());
-    let (format, peak, wide) = (geometry.info(), geometry.peak(), geometry.depth() > 8);
+    let format = geometry.info();
+    let peak = geometry.peak();
+    let wide = geometry.depth() > 8;
     let planes = frame.planes_data();
     Picture::from_fn(geometry, |component, x, y| {
         let plane = format.plane()[component] as usize;

@@ -115,7 +115,7 @@ pub fn check_options(
     let mut seen = Vec::new();
     let check_next = |features: String| {
         let scores = check(clip, "none", &features).scores();
-        // Sorted, since suffixes change the order of the keys.
+        // The values are sorted, since suffixes change the order of the keys.
         let mut values: Vec<_> = scores
             .iter()
             .flat_map(Scores::values)
@@ -152,12 +152,12 @@ pub fn assert_refused(geometry: Geometry, features: &str, causes: &[&str]) {
     );
 }
 
-/// From the error for an unknown one, so that a new one cannot be missed.
+/// The features' names, read from the error for an unknown one, so that a new one cannot be missed.
 pub fn feature_names() -> Vec<String> {
     offered("unknown", "the features are ")
 }
 
-/// Likewise.
+/// A feature's options, read from the error for an unknown one.
 pub fn option_names(feature: &str) -> Vec<String> {
     offered(&format!("{feature}=unknown=1"), "its options are ")
 }

@@ -11,17 +11,15 @@ use crate::environment::plugin_path;
 
 /// Only a test that fails waits this long.
 pub const TIMEOUT: Duration = Duration::from_secs(120);
-/// Of what a live run prints in that time.
+/// How much a failure shows of what a program has printed, which is a lot for a live run.
 const BYTES_SHOWN: usize = 32 << 10;
 const POLL: Duration = Duration::from_millis(5);
 
-/// It holds nothing but the plugin, since GStreamer loads every library in a folder of plugins.
+/// This folder holds nothing but the plugin, since GStreamer loads every library in a folder of plugins.
 static PLUGIN_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     let plugin = plugin_path();
-    let (folder, name) = (
-        plugin.with_file_name("plugins"),
-        plugin.file_name().unwrap(),
-    );
+    let folder = plugin.with_file_name("plugins");
+    let name = plugin.file_name().unwrap();
     std::fs::create_dir_all(&folder).unwrap();
     if let Err(error) =
         std::os::unix::fs::symlink(PathBuf::from("..").join(name), folder.join(name))
@@ -105,7 +103,7 @@ impl Running {
         })
     }
 
-    /// As Ctrl-C does.
+    /// Interrupts the program as Ctrl-C does.
     pub fn interrupt(&self) {
         run(Command::new("sh")
             .arg("-c")

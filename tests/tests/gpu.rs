@@ -241,7 +241,8 @@ fn readback_copies_run_while_the_compute_queue_works() {
 
 /// Under the name of a DMA-BUF, but one that no driver imports.
 fn refused_dma_buf(bytes: &[u8], folder: &Path) -> gst::Buffer {
-    let (mut file, mut buffer) = (tempfile::tempfile_in(folder).unwrap(), gst::Buffer::new());
+    let mut file = tempfile::tempfile_in(folder).unwrap();
+    let mut buffer = gst::Buffer::new();
     file.write_all(bytes).unwrap();
     // SAFETY: the file is this long, and can be mapped as a DMA-BUF can.
     let memory = unsafe {
@@ -254,14 +255,10 @@ fn refused_dma_buf(bytes: &[u8], folder: &Path) -> gst::Buffer {
 #[needs("cuda")]
 #[test]
 fn cuda_memory_may_meet_any_other_and_change_in_mid_stream() {
-    let (clip, folder) = (
-        content::moving(Geometry::new(320, 180, Nv12), 4, 5),
-        tempfile::tempdir().unwrap(),
-    );
-    let ([reference, distorted], layout) = (
-        clip.sides().map(Feed::plain),
-        Layout::plain(clip.reference[0].geometry),
-    );
+    let clip = content::moving(Geometry::new(320, 180, Nv12), 4, 5);
+    let folder = tempfile::tempdir().unwrap();
+    let [reference, distorted] = clip.sides().map(Feed::plain);
+    let layout = Layout::plain(clip.reference[0].geometry);
     let dma_bufs = clip
         .distorted
         .iter()

@@ -32,10 +32,8 @@ fn a_missed_threshold_has_its_own_exit_code() {
 #[test]
 fn every_property_of_the_element_has_a_flag() {
     environment::init();
-    let (desk, element) = (
-        Desk::new(),
-        gst::ElementFactory::make("vmafcompare").build().unwrap(),
-    );
+    let desk = Desk::new();
+    let element = gst::ElementFactory::make("vmafcompare").build().unwrap();
     let properties = element.list_properties();
     let settings = properties.iter().filter(|spec| {
         spec.owner_type() == element.type_() && spec.flags().contains(ParamFlags::WRITABLE)
@@ -138,7 +136,8 @@ fn an_offset_has_a_unit() {
 
 #[test]
 fn a_models_name_stays_text() {
-    let (desk, name) = (Desk::small(2), "=SUM(1,2) \"<b>&é\u{1b}[31m");
+    let desk = Desk::small(2);
+    let name = "=SUM(1,2) \"<b>&é\u{1b}[31m";
     let run = |flags: &str| {
         let mut command = desk.command(&format!("ref.y4m dis.y4m {flags}"));
         Ran::from(
@@ -181,10 +180,8 @@ fn a_models_name_does_not_hide_an_aggregate() {
 
 #[test]
 fn a_model_saved_on_windows_reads_the_same() {
-    let (desk, clean) = (
-        Desk::small(2),
-        std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap(),
-    );
+    let desk = Desk::small(2);
+    let clean = std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap();
     desk.write(
         "windows.json",
         format!(

@@ -89,7 +89,8 @@ fn chunks_keep_skips_subsampling_and_unmatched_frames() {
 
 #[test]
 fn logs_that_do_not_make_one_run_are_refused() {
-    let (desk, line) = (Desk::small(9), format!("ref.y4m dis.y4m {PSNR}"));
+    let desk = Desk::small(9);
+    let line = format!("ref.y4m dis.y4m {PSNR}");
     score_chunks(&desk, &line, [3, 6]);
     desk.run(&format!("{line} --start 3 --ref-skip 1 -o skipped.json"))
         .ok();
@@ -144,7 +145,8 @@ fn logs_that_do_not_make_one_run_are_refused() {
 
 #[test]
 fn random_cuts_merge_to_the_whole_run() {
-    let (desk, mut rng) = (Desk::small(40), fastrand::Rng::with_seed(6));
+    let desk = Desk::small(40);
+    let mut rng = fastrand::Rng::with_seed(6);
     for _ in 0..3 {
         let features = "--feature psnr=enable_apsnr=true --feature motion=motion_five_frame_window=true:motion_moving_average=true";
         let line = format!(
@@ -188,10 +190,8 @@ fn the_elements_own_logs_merge() {
             plugin.display()
         ));
     }
-    let (merged, whole) = (
-        desk.log("merge a.json b.json"),
-        desk.log("ref.y4m dis.y4m --feature psnr=enable_apsnr=true"),
-    );
+    let merged = desk.log("merge a.json b.json");
+    let whole = desk.log("ref.y4m dis.y4m --feature psnr=enable_apsnr=true");
     for member in ["frames", "pooled_metrics", "aggregate_metrics"] {
         assert_eq!(merged[member], whole[member]);
     }

@@ -23,10 +23,8 @@ fn hardware_is_preferred_and_software_takes_over() {
             .env("GST_REGISTRY", desk.path("registry.bin"));
         Ran::from(command.env("MOCK_DECODER", decoder).output().unwrap())
     };
-    let (line, software) = (
-        format!("ref.y4m dis.mp4 {PSNR} -o log.json"),
-        desk.log(&format!("ref.y4m dis.mp4 {PSNR}")),
-    );
+    let line = format!("ref.y4m dis.mp4 {PSNR} -o log.json");
+    let software = desk.log(&format!("ref.y4m dis.mp4 {PSNR}"));
     assert!(
         run("devices", "identity")
             .ok()

@@ -30,7 +30,8 @@ fn a_file_without_video_is_named() {
     // Its index is at its end.
     desk.write("cut.mp4", &whole[..whole.len() / 2]);
     let find = |name: &[u8]| whole.windows(4).rposition(|bytes| bytes == name).unwrap();
-    let (mut wiped, mut alien) = (whole.clone(), whole.clone());
+    let mut wiped = whole.clone();
+    let mut alien = whole.clone();
     wiped[find(b"mdat") + 4..find(b"moov") - 4].fill(0xff);
     alien[find(b"avc1")..][..4].copy_from_slice(b"zzzz");
     desk.write("wiped.mp4", wiped);
@@ -77,19 +78,16 @@ fn what_comes_before_a_cut_is_scored_and_marked_incomplete() {
     desk.encode("dis.y4m", "avimux", "dis.avi");
     let cases = ["y4m", "yuv", "mp4", "mkv", "open.mkv", "avi"].map(|extension| (extension, false));
     for (extension, is_piped) in cases.into_iter().chain([("y4m", true), ("yuv", true)]) {
-        let (bytes, name) = (
-            desk.bytes(&format!("dis.{extension}")),
-            format!("cut.{extension}"),
-        );
+        let bytes = desk.bytes(&format!("dis.{extension}"));
+        let name = format!("cut.{extension}");
         desk.write(&name, &bytes[..bytes.len() * 2 / 3]);
         let flags = format!("{PSNR} -w 64 -h 48 -p 420 -b 8 -o log.json");
-        let ran = match is_piped {
-            true => desk
-                .shell(&format!("cat {name} | $VMAFCOMPARE ref.y4m - {flags}"))
-                .fails(1, &["standard input", "truncated"]),
-            false => desk
-                .run(&format!("ref.y4m {name} {flags}"))
-                .fails(1, &[&name, "truncated"]),
+        let ran = if is_piped {
+            desk.shell(&format!("cat {name} | $VMAFCOMPARE ref.y4m - {flags}"))
+                .fails(1, &["standard input", "truncated"])
+        } else {
+            desk.run(&format!("ref.y4m {name} {flags}"))
+                .fails(1, &[&name, "truncated"])
         };
         let log = desk.json("log.json");
         let count = frames(&log).len();
@@ -233,7 +231,8 @@ fn a_signal_leaves_a_summary_and_a_valid_log() {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let (mut pipe, bytes) = (child.stdin.take().unwrap(), desk.bytes("dis.y4m"));
+        let mut pipe = child.stdin.take().unwrap();
+        let bytes = desk.bytes("dis.y4m");
         pipe.write_all(&bytes[..bytes.len() * 3 / 4]).unwrap();
         let started = Instant::now();
         while std::fs::read_to_string(desk.path(log))

@@ -147,10 +147,8 @@ fn raw_beside_encoded_pairs_by_index_or_by_its_rate() {
     let desk = Desk::with(&clip);
     desk.write("ref.yuv", raw(&clip.reference));
     desk.encode("dis.y4m", &format!("{LOSSY} ! mp4mux"), "dis.mp4");
-    let (line, expected) = (
-        format!("ref.yuv dis.mp4 -w 64 -h 48 -p 420 -b 8 {PSNR}"),
-        desk.log(&format!("ref.y4m dis.mp4 {PSNR}")),
-    );
+    let line = format!("ref.yuv dis.mp4 -w 64 -h 48 -p 420 -b 8 {PSNR}");
+    let expected = desk.log(&format!("ref.y4m dis.mp4 {PSNR}"));
     assert_eq!(metrics(&desk.log(&line)), metrics(&expected));
     assert_eq!(frames(&desk.log(&format!("{line} --fps 50"))).len(), 4);
     desk.run(&format!("{line} --pairing elapsed"))

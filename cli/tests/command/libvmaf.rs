@@ -31,10 +31,8 @@ static VMAF: LazyLock<PathBuf> = LazyLock::new(|| {
     let info: Value =
         serde_json::from_slice(&fs::read(out.join("build/meson-info/meson-info.json")).unwrap())
             .unwrap();
-    let (source, program) = (
-        Path::new(info["directories"]["source"].as_str().unwrap()),
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("vmaf"),
-    );
+    let source = Path::new(info["directories"]["source"].as_str().unwrap());
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("vmaf");
     let mut compiler = Command::new("cc");
     compiler.current_dir(source.join("tools")).args([
         "vmaf.c",
@@ -117,7 +115,9 @@ fn compare_text(ours: &str, theirs: &str) {
         .map(pieces);
     assert_eq!(ours.lines().count(), theirs.lines().count());
     for (our_line, their_line) in ours.lines().zip(theirs.lines()) {
-        let (ours, theirs, mut key) = (pieces(our_line), pieces(their_line), String::new());
+        let ours = pieces(our_line);
+        let theirs = pieces(their_line);
+        let mut key = String::new();
         assert_eq!(ours.len(), theirs.len(), "\n{our_line}\n{their_line}");
         let word = |piece: &str| {
             piece
@@ -250,7 +250,8 @@ fn flags_that_choose_frames() {
 
 #[test]
 fn flags_that_choose_scores() {
-    let (desk, neg) = (Desk::small(4), environment::model_path("vmaf_v0.6.1neg"));
+    let desk = Desk::small(4);
+    let neg = environment::model_path("vmaf_v0.6.1neg");
     for flags in [
         format!(
             "-m version=vmaf_v0.6.1:enable_transform:name=phone --model path={}:name=neg",

@@ -224,10 +224,8 @@ fn help_completions_and_the_manual_name_the_flags() {
 #[test]
 fn devices_say_what_they_import() {
     let desk = Desk::small(1);
-    let (listing, log) = (
-        desk.run("devices").ok().stdout,
-        desk.log(&format!("ref.y4m dis.y4m {PSNR}")),
-    );
+    let listing = desk.run("devices").ok().stdout;
+    let log = desk.log(&format!("ref.y4m dis.y4m {PSNR}"));
     assert!(
         listing.starts_with("0: ")
             && listing.contains(log["vmafcompare"]["device"].as_str().unwrap()),

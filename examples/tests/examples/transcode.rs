@@ -38,10 +38,8 @@ fn each_segment_has_libvmafs_score_of_the_written_file() {
         .map(|frame| frame["vmaf"])
         .collect();
     let row = |(label, scores): (&str, &[f64])| {
-        let (mean, lowest) = (
-            scores.iter().sum::<f64>() / scores.len() as f64,
-            scores.iter().copied().fold(f64::MAX, f64::min),
-        );
+        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
+        let lowest = scores.iter().copied().fold(f64::MAX, f64::min);
         format!("{label} {} {mean:.3} {lowest:.3}", scores.len())
     };
     let segments = ["0.00-1.00", "1.00-2.00", "2.00-2.40"]

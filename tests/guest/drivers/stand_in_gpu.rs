@@ -39,8 +39,9 @@ unsafe fn original<T>(name: &CStr) -> T {
 /// # Safety
 /// `name` must be a C string.
 unsafe fn replace(found: Option<Function>, name: *const c_char) -> Option<Function> {
+    let found = found?;
     // SAFETY: the caller's promise.
-    let (found, name) = (found?, unsafe { CStr::from_ptr(name) });
+    let name = unsafe { CStr::from_ptr(name) };
     let ours = match name.to_bytes() {
         b"vkGetDeviceProcAddr" => device_function as *const (),
         b"vkGetPhysicalDeviceProperties" => properties as _,
@@ -205,7 +206,8 @@ unsafe extern "system" fn image_format_properties(
         else {
             return ask(device, query, answer);
         };
-        let (tiling, asked) = (ptr::from_mut(tiling), *tiling);
+        let asked = *tiling;
+        let tiling = ptr::from_mut(tiling);
         if MODIFIERS
             .iter()
             .any(|&(modifier, _)| modifier == asked.drm_format_modifier)
@@ -231,7 +233,8 @@ unsafe extern "system" fn create_image(
         else {
             return create(device, info, allocator, image);
         };
-        let (tiling, asked) = (ptr::from_mut(tiling), *tiling);
+        let asked = *tiling;
+        let tiling = ptr::from_mut(tiling);
         let planes = slice::from_raw_parts(
             asked.p_plane_layouts,
             asked.drm_format_modifier_plane_count as usize,

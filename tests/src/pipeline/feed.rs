@@ -15,7 +15,7 @@ pub struct Feed {
 }
 
 impl Feed {
-    /// At 25 frames a second.
+    /// Times the buffers at 25 frames a second.
     pub fn new(caps: gst::Caps, buffers: impl IntoIterator<Item = gst::Buffer>) -> Self {
         Self {
             caps,
@@ -41,7 +41,8 @@ impl Feed {
         mut times: impl FnMut(u64) -> (Option<ClockTime>, Option<ClockTime>),
     ) -> Self {
         for (index, buffer) in (0..).zip(&mut self.buffers) {
-            let ((pts, duration), buffer) = (times(index), buffer.make_mut());
+            let (pts, duration) = times(index);
+            let buffer = buffer.make_mut();
             buffer.set_pts(pts);
             buffer.set_duration(duration);
         }
@@ -57,7 +58,7 @@ impl Feed {
         self
     }
 
-    /// Later by `delay`.
+    /// Makes every frame later by `delay`.
     pub fn delayed(mut self, delay: ClockTime) -> Self {
         for buffer in &mut self.buffers {
             let pts = buffer.pts().map(|pts| pts + delay);
@@ -66,7 +67,7 @@ impl Feed {
         self
     }
 
-    /// With these fields, in the syntax of caps, added to its caps.
+    /// Adds these fields, in the syntax of caps, to its caps.
     pub fn tagged(mut self, fields: &str) -> Self {
         let fields: Structure = format!("tags,{fields}").parse().unwrap();
         fields

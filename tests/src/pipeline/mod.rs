@@ -5,13 +5,14 @@ mod outcome;
 
 use gst::ClockTime;
 use gst::prelude::*;
+use gst_app::{AppSink, AppSrc};
 
 pub use feed::{FRAME, Feed};
 pub use outcome::Outcome;
 
 use crate::environment;
 
-/// Only ever reached by a hang.
+/// Only a hang takes this long.
 const TIMEOUT: ClockTime = ClockTime::from_seconds(600);
 /// The names of the two sources, and the start of the names of their sinks.
 pub const SIDES: [&str; 2] = ["ref", "dist"];
@@ -41,7 +42,7 @@ impl Pipeline {
         Self::converting("identity", properties, "! fakesink sync=false")
     }
 
-    /// Likewise, with `filter` before each sink and `tail` after the element.
+    /// Like [`Self::comparing`], with `filter` before each sink and `tail` after the element.
     pub fn converting(filter: &str, properties: &str, tail: &str) -> Self {
         let [reference, distorted] =
             SIDES.map(|side| format!("{} ! {filter} ! c.{side}_sink", source(side)));
@@ -54,23 +55,26 @@ impl Pipeline {
         self.inner.by_name(name).unwrap()
     }
 
+    pub fn app_src(&self, name: &str) -> AppSrc {
+        self.element(name).downcast().unwrap()
+    }
+
     /// A failure shows on the bus.
     pub fn play(&self) {
         let _ = self.inner.set_state(gst::State::Playing);
     }
 
     pub fn send(&self, source: &str, feed: &Feed) {
-        let source = self.element(source);
-        source.set_property("caps", &feed.caps);
-        feed.buffers.iter().for_each(|buffer| {
-            _ = source.emit_by_name::<gst::FlowReturn>("push-buffer", &[buffer])
-        });
+        let source = self.app_src(source);
+        source.set_caps(Some(&feed.caps));
+        for buffer in &feed.buffers {
+            // A pipeline that has stopped refuses buffers, and says why on its bus.
+            let _ = source.push_buffer(buffer.clone());
+        }
     }
 
     pub fn end(&self, source: &str) {
-        let _ = self
-            .element(source)
-            .emit_by_name::<gst::FlowReturn>("end-of-stream", &[]);
+        let _ = self.app_src(source).end_of_stream();
     }
 
     /// Reads the bus until `done`, an error or the end.
@@ -119,7 +123,7 @@ impl Pipeline {
         self.end(source);
     }
 
-    /// Likewise for `ref` and `dist`.
+    /// Plays, and gives `ref` and `dist` the whole of their streams.
     pub fn feed(&self, feeds: [&Feed; 2]) {
         SIDES
             .into_iter()
@@ -143,11 +147,11 @@ impl Pipeline {
 
     /// The next sample that reaches the `appsink` called `name`, unless its stream ends.
     pub fn pull(&self, name: &str) -> Option<gst::Sample> {
-        self.element(name)
-            .emit_by_name("try-pull-sample", &[&TIMEOUT.nseconds()])
+        let sink: AppSink = self.element(name).downcast().unwrap();
+        sink.try_pull_sample(TIMEOUT)
     }
 
-    /// All of those, from now on.
+    /// Every sample that reaches the `appsink` called `name` until its stream ends.
     pub fn drain(&self, name: &str) -> Vec<gst::Sample> {
         std::iter::from_fn(|| self.pull(name)).collect()
     }

@@ -12,11 +12,11 @@ pub struct Outcome {
     pub summaries: Vec<Structure>,
     pub windows: Vec<Structure>,
     pub alarms: Vec<Structure>,
-    /// Each with the number of frame messages before it.
+    /// Each message comes with the number of frame messages before it.
     pub alignments: Vec<(usize, Structure)>,
     pub profile: Option<Structure>,
     pub warnings: Vec<String>,
-    /// The first one.
+    /// The first error.
     pub error: Option<String>,
     pub ended: bool,
 }

@@ -70,7 +70,8 @@ fn sweep(start: Start, functions: &[&str], settings: &str, parts: &[[Feed; 2]]) 
             driver.census_on_open_device()
         }
     };
-    let (before, mut total) = (census(), 0);
+    let before = census();
+    let mut total = 0;
     for &function in functions {
         let mut errors = 0;
         for spared in 0.. {

@@ -15,7 +15,8 @@ use crate::{CHEAP, SMALL, feeds, keeper, of_files};
 
 #[test]
 fn the_known_answers_are_libvmafs() {
-    let (_turn, mut wrong) = (Driver::take(), Vec::new());
+    let _turn = Driver::take();
+    let mut wrong = Vec::new();
     // Theirs are what the kernels give that the parity tests hold to plain references.
     let not_in_libvmaf = [sheet::SCALER, "ssim", "ssimulacra2"];
     let questions = sheet::QUESTIONS
@@ -23,10 +24,8 @@ fn the_known_answers_are_libvmafs() {
         .filter(|(name, ..)| !not_in_libvmaf.contains(name));
     let features = Vec::from_iter(questions.clone().map(|(name, ..)| *name)).join("|");
     for (column, format) in [Y444, Y44410le].into_iter().enumerate() {
-        let (geometry, depth) = (
-            Geometry::new(pictures::WIDTH, pictures::HEIGHT, format),
-            pictures::DEPTHS[column],
-        );
+        let geometry = Geometry::new(pictures::WIDTH, pictures::HEIGHT, format);
+        let depth = pictures::DEPTHS[column];
         assert_eq!(geometry.depth(), depth);
         let picture = |is_distorted, frame| {
             Picture::from_fn(geometry, |component, x, y| {
@@ -52,7 +51,8 @@ fn the_known_answers_are_libvmafs() {
 
 #[test]
 fn a_wrong_driver_is_refused_and_a_right_one_is_checked_once() {
-    let (driver, feeds) = (Driver::take(), feeds(SMALL, 2));
+    let driver = Driver::take();
+    let feeds = feeds(SMALL, 2);
     let run = |settings: &str, is_wrong: bool| {
         driver.inject(
             "vkCmdDispatch",

@@ -70,7 +70,8 @@ fn a_full_disk_ends_a_run_of_files_but_not_a_live_one() {
 
 #[test]
 fn a_log_that_stalls_gets_gaps_and_scoring_goes_on() {
-    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let _turn = Driver::take();
+    let folder = tempfile::tempdir().unwrap();
     let (path, mut reader) = pipe_in(folder.path());
     // Short windows fill the backlog in a few frames.
     let mut show = Broadcast::new(&format!("{CHEAP} log-location={path:?} window=1000000"));
@@ -112,7 +113,8 @@ fn a_log_that_stalls_gets_gaps_and_scoring_goes_on() {
 
 #[test]
 fn a_json_log_with_gaps_is_valid_and_says_that_it_is_incomplete() {
-    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let _turn = Driver::take();
+    let folder = tempfile::tempdir().unwrap();
     let (path, reader) = pipe_in(folder.path());
     let mut show = Broadcast::new(&format!(
         "{CHEAP} log-location={path:?} log-format=json window=1000000"
@@ -131,14 +133,16 @@ fn a_json_log_with_gaps_is_valid_and_says_that_it_is_incomplete() {
     let read = std::thread::spawn(move || {
         serde_json::from_reader::<_, Value>(std::io::BufReader::new(reader)).unwrap()
     });
-    let (outcome, log) = (show.finish(), read.join().unwrap());
+    let outcome = show.finish();
+    let log = read.join().unwrap();
     assert!(log["frames"].as_array().unwrap().len() < outcome.frames.len());
     assert_eq!(log["vmafcompare"]["complete"], false);
 }
 
 #[test]
 fn a_log_that_never_moves_does_not_keep_the_end_back() {
-    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let _turn = Driver::take();
+    let folder = tempfile::tempdir().unwrap();
     let (path, _reader) = pipe_in(folder.path());
     let mut show = Broadcast::new(&format!("{CHEAP} log-location={path:?} window=1000000"));
     show.run_until(|outcome| outcome.warned("it will have gaps"));
@@ -149,7 +153,8 @@ fn a_log_that_never_moves_does_not_keep_the_end_back() {
 /// Unlike a Rust program, `gst-launch-1.0` does not ignore SIGPIPE.
 #[test]
 fn a_closed_pipe_is_reported_and_kills_nobody() {
-    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let _turn = Driver::take();
+    let folder = tempfile::tempdir().unwrap();
     let (path, reader) = pipe_in(folder.path());
     let mut child = launch(&path);
     child.wait_for("vmafcompare-frame");
@@ -160,11 +165,11 @@ fn a_closed_pipe_is_reported_and_kills_nobody() {
 
 #[test]
 fn the_lines_of_a_killed_process_are_whole() {
-    let (_turn, folder) = (Driver::take(), tempfile::tempdir().unwrap());
+    let _turn = Driver::take();
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log.jsonl");
-    let (mut child, read) = (launch(&path), || {
-        std::fs::read_to_string(&path).unwrap_or_default()
-    });
+    let mut child = launch(&path);
+    let read = || std::fs::read_to_string(&path).unwrap_or_default();
     const MAX_FRAMES: usize = 5000;
     for _ in (0..MAX_FRAMES).take_while(|_| read().lines().count() < 20) {
         child.wait_for("vmafcompare-frame");

@@ -40,15 +40,11 @@ fn assert_unharmed(outcome: &Outcome) {
 
 #[test]
 fn a_run_of_files_ends_with_an_error_and_a_valid_log() {
-    let (driver, folder, feeds) = (
-        Driver::take(),
-        tempfile::tempdir().unwrap(),
-        feeds(SMALL, 12),
-    );
-    let (path, sound) = (
-        folder.path().join("log.json"),
-        of_files(CHEAP).run(feeds.each_ref()).ok().scores(),
-    );
+    let driver = Driver::take();
+    let folder = tempfile::tempdir().unwrap();
+    let feeds = feeds(SMALL, 12);
+    let path = folder.path().join("log.json");
+    let sound = of_files(CHEAP).run(feeds.each_ref()).ok().scores();
     for death @ (function, result, message) in [IN_A_SUBMISSION, IN_A_WAIT, HANG] {
         let before = driver.census();
         let mut pipeline = of_files(&format!("{CHEAP} log-location={path:?}"));
@@ -134,7 +130,8 @@ fn a_live_run_outlasts_a_loss_at_any_of_its_first_calls() {
 
 #[test]
 fn video_flows_while_the_device_stays_away_and_every_element_comes_back() {
-    let (driver, idle) = (Driver::take(), keeper(CHEAP));
+    let driver = Driver::take();
+    let idle = keeper(CHEAP);
     let mut shows = ["", "attach-meta=true"]
         .map(|settings| Broadcast::new(&format!("{WITH_MOTION} {settings}")));
     shows[0].score_some();

@@ -12,12 +12,11 @@ const V1: &str = "cambi=cambi_high_res_speedup=1080:cambi_vis_lum_threshold=0.06
 
 /// Curved bands `step` apart, over 10-bit levels from `darkest` up, with specks and a patch of grain.
 fn bands(geometry: Geometry, darkest: f64, span: f64, step: f64, rng: &mut Rng) -> Picture {
-    let (peak, phase) = (f64::from(geometry.peak()), rng.f64() * 6.0);
+    let peak = f64::from(geometry.peak());
+    let phase = rng.f64() * 6.0;
     Picture::from_fn(geometry, |_, x, y| {
-        let (u, v) = (
-            x as f64 / geometry.width as f64,
-            y as f64 / geometry.height as f64,
-        );
+        let u = x as f64 / geometry.width as f64;
+        let v = y as f64 / geometry.height as f64;
         let ramp = 0.6 * u * u + 0.3 * v + 0.05 * (1.0 + (7.0 * u + 5.0 * v + phase).sin());
         let grainy = (u - 0.4).hypot(v - 0.5) < 0.15 || rng.usize(..40) == 0;
         let level = darkest

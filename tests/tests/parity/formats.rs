@@ -107,10 +107,12 @@ fn rows_may_run_from_the_bottom_up() {
 #[test]
 fn planes_may_have_a_memory_each() {
     let geometry = Geometry::new(64, 48, I420);
-    let (clip, layout) = (content::moving(geometry, 2, 14), Layout::plain(geometry));
+    let clip = content::moving(geometry, 2, 14);
+    let layout = Layout::plain(geometry);
     let feeds = clip.sides().map(|pictures| {
         let split = |picture| {
-            let (bytes, mut buffer) = (layout.bytes(picture), gst::Buffer::new());
+            let bytes = layout.bytes(picture);
+            let mut buffer = gst::Buffer::new();
             for ends in [&layout.offsets[..], &[layout.size]].concat().windows(2) {
                 buffer
                     .make_mut()

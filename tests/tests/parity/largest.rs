@@ -17,7 +17,8 @@ fn white_against_black(geometry: Geometry) -> Clip {
 
 /// The largest errors, and then the largest variances.
 fn worst_case(geometry: Geometry) -> Clip {
-    let (mut clip, mut rng) = (white_against_black(geometry), Rng::with_seed(9));
+    let mut clip = white_against_black(geometry);
+    let mut rng = Rng::with_seed(9);
     let extremes = content::draw(geometry, Pattern::Extremes, 0, &mut rng);
     clip.distorted
         .push(content::damage(&extremes, Damage::Quantise, &mut rng));
@@ -86,7 +87,8 @@ fn flat_pictures_score_as_small_ones_do() {
             Geometry::new(64, 64, format),
         ]
         .map(|geometry| {
-            let (white, black) = ([geometry.peak(); 3], [0; 3]);
+            let white = [geometry.peak(); 3];
+            let black = [0; 3];
             run(
                 &content::flat_pairs(geometry, [[white, black], [white, white]]),
                 features,

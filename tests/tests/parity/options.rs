@@ -114,10 +114,8 @@ fn apsnr() {
     };
     for clip in [damaged, identical] {
         let features = "psnr=enable_apsnr=true";
-        let (outcome, log) = (
-            check(&clip, "none", features),
-            oracle::score(&clip, "none", features).log,
-        );
+        let outcome = check(&clip, "none", features);
+        let log = oracle::score(&clip, "none", features).log;
         for key in ["apsnr_y", "apsnr_cb", "apsnr_cr"] {
             // libvmaf gives aggregates only in its log, to six decimals.
             assert_eq!(

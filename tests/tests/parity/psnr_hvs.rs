@@ -30,12 +30,17 @@ fn dct(x: [i32; 8]) -> [i32; 8] {
         }
         (q, p)
     };
-    let (outer, second, third, inner) = (x[0] - x[7], x[1] + x[6], x[2] - x[5], x[3] + x[4]);
-    let (even, odd) = (x[0] - outer / 2 + inner / 2, second / 2 - x[2] + third / 2);
+    let outer = x[0] - x[7];
+    let second = x[1] + x[6];
+    let third = x[2] - x[5];
+    let inner = x[3] + x[4];
+    let even = x[0] - outer / 2 + inner / 2;
+    let odd = second / 2 - x[2] + third / 2;
     let (y0, y4) = rotate((even, odd - second), [-13573, 23170, -13573]);
     let (y6, y2) = rotate((even - inner, odd), [-21895, 30274, -21895]);
     let (p, q) = rotate((third, x[6] - second / 2), [19195, 23170, -29956]);
-    let (high, low) = (q / 2 - inner / 2 + x[4], outer / 2 - p);
+    let high = q / 2 - inner / 2 + x[4];
+    let low = outer / 2 - p;
     let (y7, y1) = rotate((high, outer - low), [3227, -6393, 3227]);
     let (y5, y3) = rotate((q - high, low), [9940, -18205, 9940]);
     [y0, y1, y2, y3, y4, y5, y6, y7]
@@ -57,10 +62,8 @@ fn analyse(block: Block, component: usize) -> (Block, f64) {
         let mean = samples.clone().sum::<f64>() / count;
         samples.map(|sample| (sample - mean).powi(2)).sum::<f64>() * count / (count - 1.0)
     };
-    let (within, overall) = (
-        cells(2).map(|(y, x)| spread(4 * y, 4 * x, 4)).sum::<f64>(),
-        spread(0, 0, 8),
-    );
+    let within = cells(2).map(|(y, x)| spread(4 * y, 4 * x, 4)).sum::<f64>();
+    let overall = spread(0, 0, 8);
     let columns = |block: Block| from_fn(|x| dct(block.map(|row| row[x])));
     let spectrum: Block = columns(columns(block));
     let energy: f64 = cells(8)
@@ -83,7 +86,8 @@ fn plain_psnr_hvs(pair: [&Picture; 2]) -> [f64; 4] {
     let [y, cb, cr] = from_fn(|component| {
         let width = geometry.width >> geometry.info().w_sub()[component];
         let height = geometry.height >> geometry.info().h_sub()[component];
-        let (mut total, mut count) = (0.0, 0.0);
+        let mut total = 0.0;
+        let mut count = 0.0;
         for (top, left) in (0..height - 7)
             .step_by(7)
             .flat_map(|y| (0..width - 7).step_by(7).map(move |x| (y, x)))
@@ -113,7 +117,9 @@ fn plain_psnr_hvs(pair: [&Picture; 2]) -> [f64; 4] {
 
 #[track_caller]
 fn assert_free_of_drift(clip: &Clip, outcome: &Outcome) {
-    let (frames, geometry, mut largest) = (outcome.scores(), clip.reference[0].geometry, 0f64);
+    let frames = outcome.scores();
+    let geometry = clip.reference[0].geometry;
+    let mut largest = 0f64;
     assert_eq!(frames.len(), clip.reference.len());
     for (index, frame) in frames.iter().enumerate() {
         for (key, plain) in HVS_KEYS
@@ -190,10 +196,8 @@ fn identical_pictures_score_infinity_and_the_reports_stay_valid() {
     clip.distorted[1] = clip.reference[1].clone();
     check(&clip, "none", "psnr_hvs|ciede");
     let folder = tempfile::tempdir().unwrap();
-    let (path, feeds) = (
-        folder.path().join("scores.json"),
-        clip.sides().map(Feed::plain),
-    );
+    let path = folder.path().join("scores.json");
+    let feeds = clip.sides().map(Feed::plain);
     let outcome = compare(
         feeds.each_ref(),
         &format!("model=none features=psnr_hvs|ciede log-location={path:?}"),

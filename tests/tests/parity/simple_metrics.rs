@@ -29,7 +29,8 @@ fn plain_ssim(reference: &Picture, distorted: &Picture) -> f64 {
     };
     let Geometry { width, height, .. } = reference.geometry;
     let [c1, c2] = [0.01, 0.03].map(|share| (share * f64::from(reference.geometry.peak())).powi(2));
-    let (mut total, mut weights) = (0.0, 0.0);
+    let mut total = 0.0;
+    let mut weights = 0.0;
     for index in 0..width * height {
         let mut sums = [0.0; 6];
         for (y, down) in window(index / width, height) {
@@ -50,14 +51,13 @@ fn plain_ssim(reference: &Picture, distorted: &Picture) -> f64 {
 }
 
 fn check_ssim(clip: &Clip) {
-    let (scores, geometry) = (run(clip, "ssim").ok().scores(), clip.reference[0].geometry);
+    let scores = run(clip, "ssim").ok().scores();
+    let geometry = clip.reference[0].geometry;
     assert_eq!(scores.len(), clip.reference.len());
     let mut largest = 0f64;
     for (index, frame) in scores.iter().enumerate() {
-        let (ours, plain) = (
-            frame["ssim"],
-            plain_ssim(&clip.reference[index], &clip.distorted[index]),
-        );
+        let ours = frame["ssim"];
+        let plain = plain_ssim(&clip.reference[index], &clip.distorted[index]);
         assert!(
             (ours - plain).abs() <= SSIM_TOLERANCE,
             "{geometry:?}: frame {index}: ssim is {ours}, not {plain}"
@@ -229,10 +229,8 @@ fn motion_v2_is_motion() {
 
 #[test]
 fn what_libvmaf_cannot_serve_is_refused() {
-    let (chroma, halved) = (
-        "float_motion=motion_add_uv=true",
-        "float_motion=motion_add_scale1=true",
-    );
+    let chroma = "float_motion=motion_add_uv=true";
+    let halved = "float_motion=motion_add_scale1=true";
     let cases: [(_, _, _, _, &[&str]); 6] = [
         (
             2,

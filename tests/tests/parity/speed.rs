@@ -24,10 +24,8 @@ fn check(clip: &Clip, option_sets: &[impl AsRef<str>]) -> Vec<Scores> {
             .map(|set| format!("speed_chroma={}", set.as_ref())),
     )
     .join("|");
-    let (ours, theirs) = (
-        run(clip, &features).ok().scores(),
-        oracle::score(clip, "none", &features).frames,
-    );
+    let ours = run(clip, &features).ok().scores();
+    let theirs = oracle::score(clip, "none", &features).frames;
     let what = format!("{:?} {features}", clip.reference[0].geometry);
     assert_matches(&ours, &theirs, &what);
     for (index, (ours, theirs)) in ours.iter().zip(&theirs).enumerate() {
@@ -137,9 +135,10 @@ fn flat_chroma() {
     // Frame n flattens the planes of n's set bits: U and V of the reference, then of the distorted picture.
     let flatten = |picture: &Picture, bits: usize| {
         Picture::from_fn(SMALL, |component, x, y| {
-            match component > 0 && bits & component != 0 {
-                true => [128, 77][component - 1],
-                false => picture.planes[component].at(x, y),
+            if component > 0 && bits & component != 0 {
+                [128, 77][component - 1]
+            } else {
+                picture.planes[component].at(x, y)
             }
         })
     };
@@ -152,7 +151,8 @@ fn flat_chroma() {
     for (n, frame) in check_unscaled(&clip.collect()).iter().enumerate() {
         let zeros =
             ["u", "v", "uv"].map(|channel| frame[&format!("speed_chroma_{channel}")] == 0.0);
-        let (u, v) = (n & 0b0101 != 0, n & 0b1010 != 0);
+        let u = n & 0b0101 != 0;
+        let v = n & 0b1010 != 0;
         assert_eq!(zeros, [u, v, u && v], "frame {n}");
     }
 }

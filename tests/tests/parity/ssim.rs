@@ -51,7 +51,8 @@ fn bright_pictures_with_faint_regular_detail() {
             ..SMALLEST
         },
     ] {
-        let (peak, step) = (geometry.peak(), geometry.peak() / 255);
+        let peak = geometry.peak();
+        let step = geometry.peak() / 255;
         let checks = |top: u16, steps: u16, side: usize| {
             Picture::from_fn(geometry, |_, x, y| {
                 top - steps * step * ((x / side + y / side) % 2) as u16

@@ -108,11 +108,10 @@ fn bad_settings_are_named() {
 
 #[test]
 fn a_broken_model_is_named() {
-    let (folder, feeds) = (tempfile::tempdir().unwrap(), feeds(&clip(2)));
-    let (path, good) = (
-        folder.path().join("broken.json"),
-        std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap(),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let feeds = feeds(&clip(2));
+    let path = folder.path().join("broken.json");
+    let good = std::fs::read_to_string(environment::model_path("vmaf_v0.6.1")).unwrap();
     let cases = [
         (String::new(), "not a libvmaf JSON model"),
         (
@@ -208,7 +207,8 @@ fn a_stall_at_the_memory_limit_is_reported_but_a_pause_is_no_stall() {
 
 #[test]
 fn a_bad_buffer_loses_nothing_that_came_before_it() {
-    let (folder, clip) = (tempfile::tempdir().unwrap(), clip(4));
+    let folder = tempfile::tempdir().unwrap();
+    let clip = clip(4);
     let path = folder.path().join("log.json");
     type Spoil = fn(&mut Layout);
     let cases: [(Spoil, &str); 4] = [
@@ -224,7 +224,8 @@ fn a_bad_buffer_loses_nothing_that_came_before_it() {
         ),
     ];
     for (spoil, cause) in cases {
-        let ([reference, distorted], mut layout) = (feeds(&clip), Layout::plain(SMALL));
+        let [reference, distorted] = feeds(&clip);
+        let mut layout = Layout::plain(SMALL);
         let mut bad = gst::Buffer::from_slice(layout.bytes(&clip.distorted[3]));
         spoil(&mut layout);
         layout.describe(bad.make_mut(), SMALL);
@@ -249,7 +250,8 @@ fn a_bad_buffer_loses_nothing_that_came_before_it() {
 
 #[test]
 fn settings_and_models_past_the_limits_are_refused() {
-    let (folder, feeds) = (tempfile::tempdir().unwrap(), feeds(&clip(1)));
+    let folder = tempfile::tempdir().unwrap();
+    let feeds = feeds(&clip(1));
     let path = folder.path().join("model.json");
     let members = Vec::from_iter((0..257).map(|member| format!("\"{member}\":{{}}"))).join(",");
     let files = [

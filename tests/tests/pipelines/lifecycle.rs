@@ -24,7 +24,8 @@ fn test_sources(frames: u64, properties: &str) -> Pipeline {
 
 fn seek(pipeline: &Pipeline, frames: std::ops::Range<u64>) {
     // The source also sends the frame that starts at the stop time.
-    let (set, stop) = (gst::SeekType::Set, FRAME * frames.end - FRAME / 2);
+    let set = gst::SeekType::Set;
+    let stop = FRAME * frames.end - FRAME / 2;
     pipeline
         .inner
         .seek(
@@ -62,7 +63,8 @@ fn last_run(pipeline: &mut Pipeline) -> Outcome {
 
 #[test]
 fn stopping_without_an_eos_keeps_everything() {
-    let (folder, clip) = (tempfile::tempdir().unwrap(), clip(4));
+    let folder = tempfile::tempdir().unwrap();
+    let clip = clip(4);
     let path = folder.path().join("log.json");
     let mut pipeline = Pipeline::comparing(&format!("log-location={path:?}"));
     let element = pipeline.element("c");
@@ -99,7 +101,8 @@ fn stopping_wakes_a_side_that_is_blocked() {
 
 #[test]
 fn a_restart_scores_afresh_with_the_new_settings() {
-    let (clip, mut pipeline) = (clip(3), Pipeline::comparing("model=none features=psnr"));
+    let clip = clip(3);
+    let mut pipeline = Pipeline::comparing("model=none features=psnr");
     pipeline.feed(feeds(&clip).each_ref());
     pipeline.wait_until(|_| false);
     assert!(
@@ -185,7 +188,8 @@ fn seeks_in_mid_flow_never_mix_old_frames_with_new() {
 
 #[test]
 fn a_refused_seek_loses_no_frame() {
-    let (clip, pipeline) = (clip(60), Pipeline::comparing("pairing=index"));
+    let clip = clip(60);
+    let pipeline = Pipeline::comparing("pairing=index");
     pipeline.feed(feeds(&clip).each_ref());
     let element = pipeline.element("c");
     for source in ["ref", "dist"] {
@@ -246,10 +250,8 @@ fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_firs
         let mut pipeline = demuxed_files(folder.path());
         pipeline.inner.set_state(gst::State::Paused).unwrap();
         pipeline.wait_for_preroll();
-        let (flags, set) = (
-            gst::SeekFlags::FLUSH | gst::SeekFlags::KEY_UNIT,
-            gst::SeekType::Set,
-        );
+        let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::KEY_UNIT;
+        let set = gst::SeekType::Set;
         let seek = gst::event::Seek::new(
             1.0,
             flags,
@@ -279,18 +281,17 @@ fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_firs
 
 #[test]
 fn the_format_may_change_in_mid_stream() {
-    let (clip, semi_planar) = (
-        clip(6),
-        content::moving(
-            Geometry {
-                format: VideoFormat::Nv12,
-                ..SMALL
-            },
-            6,
-            1,
-        ),
+    let clip = clip(6);
+    let semi_planar = content::moving(
+        Geometry {
+            format: VideoFormat::Nv12,
+            ..SMALL
+        },
+        6,
+        1,
     );
-    let ([reference, distorted], mut pipeline) = (feeds(&clip), Pipeline::comparing(""));
+    let [reference, distorted] = feeds(&clip);
+    let mut pipeline = Pipeline::comparing("");
     pipeline.send_all("ref", &reference);
     pipeline.send("dist", &distorted.only(0..3));
     pipeline.wait_until(|outcome| outcome.frames.len() == 3);

@@ -14,9 +14,8 @@ fn unmatched(outcome: &Outcome) -> [u64; 2] {
 
 #[test]
 fn times_rounded_to_milliseconds_pair_as_by_index() {
-    let (clip, time) = (clip(24), |index: u64| {
-        ClockTime::from_nseconds(index * 1_001_000_000 / 24)
-    });
+    let clip = clip(24);
+    let time = |index: u64| ClockTime::from_nseconds(index * 1_001_000_000 / 24);
     let rounded = |time: ClockTime| ClockTime::from_mseconds((time.useconds() + 500) / 1000);
     for rounded_side in 0..2 {
         let mut feeds = feeds(&clip).map(|feed| {

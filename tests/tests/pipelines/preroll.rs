@@ -15,7 +15,8 @@ fn play_during_the_preroll(tail: &str) {
     let pipeline = Pipeline::new(&format!(
         "{reference} ! decodebin ! c.ref_sink {distorted} ! c.dist_sink vmafcompare name=c model=none features=psnr {tail}"
     ));
-    let ((stalled, has_stalled), (resume, may_resume)) = (mpsc::channel(), mpsc::channel());
+    let (stalled, has_stalled) = mpsc::channel();
+    let (resume, may_resume) = mpsc::channel();
     let may_resume = Mutex::new(may_resume);
     pipeline
         .inner

@@ -47,10 +47,8 @@ fn the_summary_pools_models_and_requested_metrics() {
         let mean = |term: &dyn Fn(f64) -> f64| {
             values.iter().map(|&(value, _)| term(value)).sum::<f64>() / 11.0
         };
-        let (average, harmonic) = (
-            mean(&|value| value),
-            1.0 / mean(&|value| 1.0 / (value + 1.0)) - 1.0,
-        );
+        let average = mean(&|value| value);
+        let harmonic = 1.0 / mean(&|value| 1.0 / (value + 1.0)) - 1.0;
         let deviation = mean(&|value| (value - average).powi(2)).sqrt();
         values.sort_by(|one, other| one.0.total_cmp(&other.0));
         let rank = |position: usize| values[position].0;
@@ -88,11 +86,9 @@ fn the_summary_pools_models_and_requested_metrics() {
 
 #[test]
 fn the_log_has_libvmafs_layout_and_values() {
-    let (folder, clip, features) = (
-        tempfile::tempdir().unwrap(),
-        clip(5),
-        "psnr=enable_apsnr=true",
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let clip = clip(5);
+    let features = "psnr=enable_apsnr=true";
     let path = folder.path().join("scores.json");
     let outcome = compare(
         feeds(&clip).each_ref(),
@@ -119,10 +115,8 @@ fn the_log_has_libvmafs_layout_and_values() {
             ),
         }
     }
-    let (log, verdict) = (
-        read_log(&path),
-        oracle::score(&clip, DEFAULT_MODEL, features),
-    );
+    let log = read_log(&path);
+    let verdict = oracle::score(&clip, DEFAULT_MODEL, features);
     assert_covers(&log, &verdict.log, "");
     assert_matches(&oracle::logged_scores(&log), &verdict.frames, "the log");
     assert_eq!(log["frames"][2]["runningTime"], (FRAME * 2).nseconds());
@@ -131,7 +125,8 @@ fn the_log_has_libvmafs_layout_and_values() {
 
 #[test]
 fn a_models_name_stays_text_and_non_finite_scores_stay_valid() {
-    let (folder, name) = (tempfile::tempdir().unwrap(), "a \"b\"\\ <é>\n}");
+    let folder = tempfile::tempdir().unwrap();
+    let name = "a \"b\"\\ <é>\n}";
     let path = folder.path().join("scores.json");
     let mut clip = clip(3);
     // Without its noise floor, ADM divides zero by zero on a flat picture.

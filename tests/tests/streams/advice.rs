@@ -20,7 +20,8 @@ fn warnings(outcome: Outcome) -> Vec<String> {
 #[test]
 fn a_shift_is_named_once_with_the_setting_that_mends_it() {
     let pictures = programme(40);
-    let (whole, encode) = (Feed::plain(&pictures), rendition(&pictures, 1, 26));
+    let whole = Feed::plain(&pictures);
+    let encode = rendition(&pictures, 1, 26);
     let from =
         |feed: &Feed, first: usize| Feed::new(feed.caps.clone(), feed.buffers[first..].to_vec());
     let cases = [
@@ -112,10 +113,8 @@ fn poor_encodes_and_stills_are_not_taken_for_a_shift() {
 #[test]
 fn code_values_are_scored_whatever_the_tags_say() {
     let pictures = programme(2);
-    let (reference, distorted) = (
-        Feed::plain(&pictures),
-        Feed::plain(&[pictures[1].clone(), pictures[0].clone()]),
-    );
+    let reference = Feed::plain(&pictures);
+    let distorted = Feed::plain(&[pictures[1].clone(), pictures[0].clone()]);
     let untagged = |mut feed: Feed| {
         feed.caps
             .make_mut()

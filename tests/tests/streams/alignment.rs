@@ -16,7 +16,8 @@ const RATE: usize = 25;
 
 /// Which reference frame each distorted frame shows: all in order, but for some drops, repeats and jumps.
 fn mishaps(frames: usize, rng: &mut Rng) -> Vec<usize> {
-    let (mut sources, mut next) = (Vec::new(), 0);
+    let mut sources = Vec::new();
+    let mut next = 0;
     while next < frames {
         let end = frames.min(next + rng.usize(RATE..2 * RATE));
         sources.extend(next..end);
@@ -121,10 +122,8 @@ fn check_encodes(name: &str, pictures: &[Picture], quantiser: u32, worst: f64, t
         "subsample=25",
     )
     .ok();
-    let (vmaf, mut record) = (
-        sample.summary().get::<f64>("vmaf").unwrap(),
-        Record::default(),
-    );
+    let vmaf = sample.summary().get::<f64>("vmaf").unwrap();
+    let mut record = Record::default();
     (0..trials).for_each(|seed| trial(pictures, 2, quantiser, seed, &mut record));
     environment::note(&format!(
         "alignment of {name} at VMAF {vmaf:.1}: {record:?}"
@@ -228,7 +227,8 @@ fn unrelated_content_is_never_scored() {
 
 #[test]
 fn nothing_is_scored_while_the_lock_is_lost() {
-    let (ours, theirs) = (programme(150), film(SMALL, &[(BRISK, 50)], 9));
+    let ours = programme(150);
+    let theirs = film(SMALL, &[(BRISK, 50)], 9);
     let distorted = Feed::plain(&[&ours[..50], &theirs, &ours[104..]].concat());
     let outcome = compare(
         [&Feed::plain(&ours), &distorted],
@@ -290,7 +290,8 @@ fn a_lost_frame_is_one_unmatched_frame_with_or_without_new_times() {
 #[test]
 fn offset_moves_the_search_and_the_scores_are_those_of_plain_pairing() {
     let pictures = programme(40);
-    let (reference, distorted) = (Feed::plain(&pictures), rendition(&pictures, 1, 30));
+    let reference = Feed::plain(&pictures);
+    let distorted = rendition(&pictures, 1, 30);
     let late = distorted.clone().delayed(FRAME * 2510);
     let outcome = compare([&reference, &late], "pairing=content offset=100000000000").ok();
     assert_eq!(
@@ -306,10 +307,8 @@ fn offset_moves_the_search_and_the_scores_are_those_of_plain_pairing() {
 /// Each side's source has two buffers, and lends the next only when it has one back.
 #[test]
 fn waiting_frames_do_not_hold_the_producers_buffers() {
-    let (feed, pipeline) = (
-        Feed::plain(&programme(80)),
-        Pipeline::comparing(&format!("{CHEAP} pairing=content")),
-    );
+    let feed = Feed::plain(&programme(80));
+    let pipeline = Pipeline::comparing(&format!("{CHEAP} pairing=content"));
     pipeline.play();
     std::thread::scope(|scope| {
         for (name, feed) in [

@@ -28,7 +28,8 @@ fn caps(width: i32, format: &str) -> gst::Caps {
 }
 
 fn seek(pipeline: &gst::Pipeline, first: u64, count: u64) -> bool {
-    let (start, stop) = (FRAME * first, FRAME * (first + count) - FRAME / 2);
+    let start = FRAME * first;
+    let stop = FRAME * (first + count) - FRAME / 2;
     pipeline
         .seek(
             1.0,
@@ -107,7 +108,8 @@ fn storm(seed: u64) {
         "{reference} {distorted} vmafcompare name=c model=none features=psnr|motion {settings} ! fakesink sync=false"
     ));
     pipeline.inner.set_auto_flush_bus(false);
-    let (inner, turn) = (&pipeline.inner, &std::sync::Mutex::new(()));
+    let inner = &pipeline.inner;
+    let turn = &std::sync::Mutex::new(());
     std::thread::scope(|scope| {
         for (thread, side) in (0..).zip([None, Some("ref"), Some("dist")]) {
             scope.spawn(move || {
@@ -129,10 +131,8 @@ fn storm(seed: u64) {
     let mut frames = 0;
     for message in bus.iter() {
         if let gst::MessageView::Error(error) = message.view() {
-            let (is_ours, text) = (
-                message.src().is_some_and(|source| source.name() == "c"),
-                error.error().to_string(),
-            );
+            let is_ours = message.src().is_some_and(|source| source.name() == "c");
+            let text = error.error().to_string();
             let is_expected = [
                 "no frames were paired",
                 "no pair was scored",

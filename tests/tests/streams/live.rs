@@ -48,7 +48,8 @@ impl Broadcast {
     #[track_caller]
     fn run_until(&mut self, sides: &[&str], done: impl Fn(&Outcome) -> bool) {
         const MAX_FRAMES: u64 = 3000;
-        let (start, pipeline) = (self.due, &mut self.pipeline);
+        let start = self.due;
+        let pipeline = &mut self.pipeline;
         while !done(&pipeline.outcome) {
             assert!(
                 self.due < start + MAX_FRAMES && pipeline.outcome.error.is_none(),

@@ -32,10 +32,8 @@ fn scored_buffers_carry_their_message_and_all_leave_in_order() {
             [[false; 2]; 2],
         )
     };
-    let (full, half) = (
-        Feed::plain(&pictures),
-        Feed::plain(&Vec::from_iter(pictures.iter().map(halve))),
-    );
+    let full = Feed::plain(&pictures);
+    let half = Feed::plain(&Vec::from_iter(pictures.iter().map(halve)));
     for settings in [
         "pairing=index",
         "subsample=3",

@@ -166,7 +166,8 @@ fn freeze_and_black_are_raised_only_when_the_reference_is_neither() {
 #[test]
 fn alarms_may_change_while_playing_and_stats_follow_the_run() {
     let pictures = programme(31);
-    let (distorted, mut pipeline) = (brightened(&pictures, |_| 9.0), Pipeline::comparing(CHEAP));
+    let distorted = brightened(&pictures, |_| 9.0);
+    let mut pipeline = Pipeline::comparing(CHEAP);
     let element = pipeline.element("c");
     pipeline.send_all("ref", &Feed::plain(&pictures));
     for (part, (alarms, expected)) in [("", 0), ("psnr_y<40", 1), ("psnr_y<20", 2)]
@@ -205,7 +206,8 @@ fn alarms_may_change_while_playing_and_stats_follow_the_run() {
 
 #[test]
 fn the_jsonl_log_has_every_message_as_soon_as_it_is_posted() {
-    let (folder, pictures) = (tempfile::tempdir().unwrap(), programme(30));
+    let folder = tempfile::tempdir().unwrap();
+    let pictures = programme(30);
     let path = folder.path().join("log.jsonl");
     let kinds = || {
         let lines = std::fs::read_to_string(&path).unwrap();

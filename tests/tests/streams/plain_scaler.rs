@@ -13,7 +13,8 @@ fn weight(scaler: &str, x: f64) -> f64 {
         }
     };
     // Mitchell and Netravali's form.
-    let (b, c) = (0.0, 0.6);
+    let b = 0.0;
+    let c = 0.6;
     match scaler {
         "bilinear" if x < 1.0 => 1.0 - x,
         "lanczos" if x < 3.0 => sinc(x) * sinc(x / 3.0),
@@ -63,10 +64,8 @@ fn taps(scaler: &str, from: &Samples, to: &Samples, index: usize) -> Vec<(usize,
     if from.spacing == to.spacing {
         return vec![(index, 1.0)];
     }
-    let (position, width) = (
-        to.first + index as f64 * to.spacing,
-        from.spacing.max(to.spacing),
-    );
+    let position = to.first + index as f64 * to.spacing;
+    let width = from.spacing.max(to.spacing);
     let beyond = (4.0 * width / from.spacing) as isize;
     let tap = |sample: isize| {
         let distance = (from.first + sample as f64 * from.spacing - position).abs() / width;
@@ -96,10 +95,8 @@ pub fn scale(
     let tables: Vec<_> = (target.component_sizes().into_iter().enumerate())
         .map(|(component, (width, height))| {
             [0, 1].map(|axis| {
-                let (from, to) = (
-                    samples(picture.geometry, component, cosited[0], axis),
-                    samples(target, component, cosited[1], axis),
-                );
+                let from = samples(picture.geometry, component, cosited[0], axis);
+                let to = samples(target, component, cosited[1], axis);
                 Vec::from_iter(
                     (0..[width, height][axis]).map(|index| taps(scaler, &from, &to, index)),
                 )
@@ -107,7 +104,8 @@ pub fn scale(
         })
         .collect();
     Picture::from_fn(target, |component, x, y| {
-        let ([columns, rows], plane) = (&tables[component], &picture.planes[component]);
+        let [columns, rows] = &tables[component];
+        let plane = &picture.planes[component];
         let along = |row: usize| {
             columns[x]
                 .iter()

@@ -97,15 +97,13 @@ fn check_every_scaler(cases: &[(Geometry, Geometry)]) {
 
 #[test]
 fn chroma_siting_is_respected() {
-    let (picture, target) = (
-        content::draw(
-            size(32, 24, I420),
-            Pattern::Edges,
-            0,
-            &mut Rng::with_seed(1),
-        ),
-        size(96, 72, I420),
+    let picture = content::draw(
+        size(32, 24, I420),
+        Pattern::Edges,
+        0,
+        &mut Rng::with_seed(1),
     );
+    let target = size(96, 72, I420);
     let sitings = [
         ("mpeg2", LEFT),
         ("jpeg", [false; 2]),
@@ -133,7 +131,8 @@ fn chroma_siting_is_respected() {
 
 #[test]
 fn size_chooses_what_is_scored_and_setup_reports_it() {
-    let (large, small) = (feed(size(128, 96, I420)), feed(SMALL));
+    let large = feed(size(128, 96, I420));
+    let small = feed(SMALL);
     for (setting, expected) in [
         ("reference", [128, 96, 8]),
         ("distorted", [64, 48, 8]),
@@ -157,7 +156,8 @@ fn size_chooses_what_is_scored_and_setup_reports_it() {
 
 #[test]
 fn another_aspect_ratio_is_an_error_unless_it_is_asked_for() {
-    let (wide, scope) = (feed(size(192, 108, I420)), feed(size(192, 80, I420)));
+    let wide = feed(size(192, 108, I420));
+    let scope = feed(size(192, 80, I420));
     compare([&wide, &scope], ERRORS).failed(&["192x108", "192x80", "size=192x108"]);
     assert_eq!(
         compare([&wide, &scope], &format!("{ERRORS} size=192x108"))
@@ -184,10 +184,8 @@ fn another_aspect_ratio_is_an_error_unless_it_is_asked_for() {
 #[test]
 fn the_shallower_side_is_shifted_and_chroma_follows_the_reference() {
     let deep = size(64, 48, I42210le);
-    let (reference, distorted) = (
-        content::moving(deep, 4, 1).reference,
-        content::moving(size(64, 48, Nv12), 4, 1).distorted,
-    );
+    let reference = content::moving(deep, 4, 1).reference;
+    let distorted = content::moving(size(64, 48, Nv12), 4, 1).distorted;
     let shifted = Clip {
         distorted: distorted
             .iter()
@@ -266,10 +264,8 @@ fn a_v1_models_cambi_gets_the_encodes_size_and_depth() {
             .unwrap();
         (key.contains("encw"), *cambi, scores["vmaf"])
     };
-    let (automatic, stated) = (
-        scores(""),
-        scores(":cambi.enc_width=320:cambi.enc_height=180:cambi.enc_bitdepth=8"),
-    );
+    let automatic = scores("");
+    let stated = scores(":cambi.enc_width=320:cambi.enc_height=180:cambi.enc_bitdepth=8");
     assert_eq!((automatic, stated.0), ((false, stated.1, stated.2), true));
     assert_ne!(
         scores(":cambi.enc_width=480:cambi.enc_height=270").1,
@@ -326,10 +322,8 @@ fn a_switch_on_either_side_loses_no_frame_and_no_statistics() {
     );
 
     // Across a change of the reference's depth, motion reads the neighbours at each pair's own.
-    let (deepened, steady) = (
-        switching(0, [&large, &deep, &large]),
-        switching(0, [&large; 3]),
-    );
+    let deepened = switching(0, [&large, &deep, &large]);
+    let steady = switching(0, [&large; 3]);
     let motion = |outcome: &Outcome| {
         Vec::from_iter(
             outcome
@@ -360,7 +354,8 @@ fn a_switch_on_either_side_loses_no_frame_and_no_statistics() {
 }
 
 fn scale_with_ffmpeg(pictures: &[Picture], target: Geometry, flags: &str) -> Vec<Picture> {
-    let (folder, source) = (tempfile::tempdir().unwrap(), pictures[0].geometry);
+    let folder = tempfile::tempdir().unwrap();
+    let source = pictures[0].geometry;
     let [input, output] = ["in.yuv", "out.yuv"].map(|name| folder.path().join(name));
     std::fs::write(&input, clips::raw(pictures)).unwrap();
     let format = if source.depth() == 8 {
@@ -437,10 +432,8 @@ fn scaled_scores_are_those_of_libvmaf_after_ffmpegs_scaler() {
     for ((name, clip), (scaler, rounding, setting)) in
         cases.iter().flat_map(|case| runs.map(|run| (case, run)))
     {
-        let ([large, small], flags) = (
-            clip.sides().map(|side| side[0].geometry),
-            format!("{scaler}{rounding}"),
-        );
+        let [large, small] = clip.sides().map(|side| side[0].geometry);
+        let flags = format!("{scaler}{rounding}");
         let scaled = match setting {
             "reference" => Clip {
                 distorted: scale_with_ffmpeg(&clip.distorted, large, &flags),
@@ -458,10 +451,8 @@ fn scaled_scores_are_those_of_libvmaf_after_ffmpegs_scaler() {
         .ok();
         let theirs = oracle::score(&scaled, DEFAULT_MODEL, "").frames;
         let theirs = theirs.iter().map(|scores| scores["vmaf"]).sum::<f64>() / theirs.len() as f64;
-        let (difference, what) = (
-            (ours.summary().get::<f64>("vmaf").unwrap() - theirs).abs(),
-            format!("{name}, {flags}, size={setting}"),
-        );
+        let difference = (ours.summary().get::<f64>("vmaf").unwrap() - theirs).abs();
+        let what = format!("{name}, {flags}, size={setting}");
         parity::report(difference, &format!("scaled vmaf: {what}"));
         assert!(difference <= 0.1, "{what}: {difference}");
     }

@@ -181,10 +181,9 @@ fn num_frames_ends_endless_sources_only_if_nothing_follows() {
         [3, 4, 5, 6].map(|index| (FRAME * index).nseconds())
     );
 
-    let (feed, pipeline) = (
-        Feed::plain(&programme(40)),
-        Pipeline::converting("identity", "num-frames=2", "! appsink name=out sync=false"),
-    );
+    let feed = Feed::plain(&programme(40));
+    let pipeline =
+        Pipeline::converting("identity", "num-frames=2", "! appsink name=out sync=false");
     pipeline.feed([&feed, &feed]);
     assert_eq!(pipeline.drain("out").len(), 40);
     assert_eq!(pipeline.finish().ok().count("frames"), 2);

@@ -20,7 +20,7 @@ pub enum DeviceChoice {
     Software,
     Index(usize),
     DrmNode(PathBuf),
-    /// As CUDA reports it too.
+    /// The device's UUID, which CUDA reports too.
     Uuid([u8; 16]),
     NameFragment(String),
 }

@@ -16,7 +16,7 @@ use super::memory::{Memory, find_type};
 /// A new block is this fraction of the others together, which bounds both their number and the waste.
 const GROWTH_DIVISOR: u64 = 8;
 const BLOCK_BYTES: Range<u64> = 1 << 20..256 << 20;
-/// Kernels' widest reads of neighbouring rows then start on a cache line.
+/// With this alignment, kernels' widest reads of neighbouring rows start on a cache line.
 const ALIGNMENT: u64 = 256;
 
 /// A block lives as long as any of its pieces.
@@ -107,7 +107,7 @@ impl Piece {
     }
 
     fn new(device: &Arc<Device>, kind: Kind, size: u64, alignment: u64) -> Result<Self> {
-        // Held while a block is allocated, so that those who wait share it.
+        // The lock is held while a block is allocated, so that those who wait share it.
         let mut blocks = device.arena.0.lock();
         blocks.retain(|block| block.strong_count() > 0);
         let alike: Vec<_> = blocks
@@ -149,7 +149,7 @@ mod tests {
     use crate::gpu::instance::Instance;
     use crate::gpu::{Adapter, Buffer, DeviceChoice, MappedBuffer, Placement};
 
-    /// One that no other test allocates on.
+    /// A device that no other test allocates on.
     fn own_device() -> Result<Arc<Device>> {
         let instance = Arc::new(Instance::new(true)?);
         Device::create(
@@ -176,8 +176,9 @@ mod tests {
 
     #[test]
     fn buffers_that_come_and_go_never_overlap() -> Result<()> {
-        let (device, mut rng, mut buffers) =
-            (own_device()?, fastrand::Rng::with_seed(1), Vec::new());
+        let device = own_device()?;
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut buffers = Vec::new();
         for mark in 0..=u8::MAX {
             let mut buffer = MappedBuffer::new(&device, rng.u64(1..100_000))?;
             buffer.bytes_mut().fill(mark);

@@ -24,9 +24,9 @@ const SIZE_GRANULE: u64 = 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Placement {
     Device,
-    /// On the device, and written by the transfer queue.
+    /// Device memory that the transfer queue writes.
     DeviceForUpload,
-    /// On the device, and written by another API through [`Buffer::export`].
+    /// Device memory that another API writes through [`Buffer::export`].
     DeviceForExport,
     Host,
 }
@@ -43,7 +43,7 @@ enum Backing {
 }
 
 pub(crate) struct Buffer {
-    // Declared before the memory, so destroyed before it.
+    // The handle is declared before the memory, so that it is destroyed before it.
     handle: Handle,
     memory: Backing,
     pub size: u64,
@@ -103,9 +103,10 @@ impl Buffer {
             _ => [Property::DEVICE_LOCAL, Property::empty()],
         };
         let handle = Handle::new(device, size, &families, external)?;
-        let memory = match exportable {
-            true => Backing::Own(Memory::exportable(device, handle.raw, &preferences)?),
-            false => Backing::Shared(Piece::bind(device, handle.raw, &preferences)?),
+        let memory = if exportable {
+            Backing::Own(Memory::exportable(device, handle.raw, &preferences)?)
+        } else {
+            Backing::Shared(Piece::bind(device, handle.raw, &preferences)?)
         };
         Ok(Self::bound(handle, memory, size))
     }
@@ -196,7 +197,7 @@ impl MappedBuffer {
         self.start
     }
 
-    /// Meaningful only while the device is not writing to the buffer.
+    /// The bytes are meaningful only while the device is not writing to the buffer.
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the mapping covers `size` bytes and lives as long as `self`.
         unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.buffer.size as usize) }

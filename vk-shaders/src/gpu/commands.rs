@@ -14,7 +14,7 @@ const COLOUR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 /// A resource that its producer owns between our reads.
 #[derive(Clone, Copy)]
 pub(crate) enum Foreign<'a> {
-    /// Shared with another API on the same driver.
+    /// A buffer that is shared with another API on the same driver.
     SharedBuffer(&'a Buffer),
     DmaBuffer(&'a Buffer),
     DmaImage(&'a ForeignImage),
@@ -83,7 +83,8 @@ impl Commands {
             constants[length..][..part.len()].copy_from_slice(part);
             length += part.len();
         }
-        let (device, layout) = (&self.device.raw, self.device.pipelines.layout);
+        let device = &self.device.raw;
+        let layout = self.device.pipelines.layout;
         // SAFETY: recording, and every kernel shares this layout.
         unsafe {
             if std::mem::replace(&mut self.bound, kernel.pipeline) != kernel.pipeline {
@@ -147,13 +148,14 @@ impl Commands {
 
     fn hand_over(&mut self, resources: &[Foreign], to_us: bool) {
         let ours = self.device.queue(self.kind).family;
-        let other_driver = match self
+        let other_driver = if self
             .device
             .adapter
             .supports(ash::ext::queue_family_foreign::NAME)
         {
-            true => vk::QUEUE_FAMILY_FOREIGN_EXT,
-            false => vk::QUEUE_FAMILY_EXTERNAL,
+            vk::QUEUE_FAMILY_FOREIGN_EXT
+        } else {
+            vk::QUEUE_FAMILY_EXTERNAL
         };
         let families = |theirs| {
             if to_us {

@@ -20,7 +20,7 @@ use super::kernel_cache::{CacheFile, KernelCache};
 use super::queues::{self, Queue, QueueKind, Request};
 use super::{Spirv, matrices, spirv};
 
-/// Enabled where present. Each memory path checks for its own.
+/// These extensions are enabled where present. Each memory path checks for its own.
 const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
     ext::calibrated_timestamps::NAME,
     khr::external_memory_fd::NAME,
@@ -32,11 +32,11 @@ const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
 
 static OPEN_DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
 
-/// Never destroyed, so that the drivers stay loaded. They are unloaded with the last instance, and after some dozens of
+/// The first instance is never destroyed, so that the drivers stay loaded. They are unloaded with the last instance, and after some dozens of
 /// loads in one process NVIDIA's cannot be loaded again.
 static FIRST_INSTANCE: OnceLock<Arc<Instance>> = OnceLock::new();
 
-/// Changes with the code of any kernel.
+/// A hash that changes with the code of any kernel.
 static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"))
@@ -64,11 +64,11 @@ pub struct Device {
     pub(super) pipelines: Pipelines,
     pub(super) arena: Arena,
     pub(super) device_bytes: AtomicU64,
-    /// Plain ones, then exportable ones.
+    /// Semaphores that wait for reuse: plain ones, then exportable ones.
     pub(super) idle_timelines: Mutex<[Vec<vk::Semaphore>; 2]>,
     /// The compute queue, then the transfer queue if there is one.
     queues: Vec<Queue>,
-    /// Empty where the device offers them, until they have been tried.
+    /// Whether byte matrices work. Where the device offers them, this is empty until they have been tried.
     byte_matrices: OnceLock<bool>,
     loss: OnceLock<Loss>,
     checks_passed: Mutex<HashSet<(&'static str, u32)>>,
@@ -181,7 +181,7 @@ impl Device {
         result.context(call)
     }
 
-    /// For a device whose work may never end. Destroying it would wait for that work, so it never is destroyed.
+    /// Marks a device whose work may never end as lost. Destroying it would wait for that work, so it never is destroyed.
     pub(super) fn give_up(self: &Arc<Self>, cause: String) {
         std::mem::forget(self.clone());
         self.loss.get_or_init(|| Loss(cause));
@@ -339,7 +339,8 @@ mod tests {
     #[test]
     fn kernels_compile_whatever_became_of_their_cache() -> Result<()> {
         use std::os::unix::fs::MetadataExt;
-        let (instance, home) = (Arc::new(Instance::new(true)?), tempfile::tempdir()?);
+        let instance = Arc::new(Instance::new(true)?);
+        let home = tempfile::tempdir()?;
         let compile = |folder: &std::path::Path| {
             let adapter = Adapter::choose(&instance, &DeviceChoice::Best)?;
             let device = Device::create(instance.clone(), adapter, Some(folder.into()))?;

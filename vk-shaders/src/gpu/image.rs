@@ -126,7 +126,7 @@ pub(crate) struct ImagePlane {
 pub(crate) struct ForeignImage {
     pub(super) raw: vk::Image,
     pub plane: ImagePlane,
-    /// Absent only while `import` is at work.
+    /// The memory is absent only while `import` is at work.
     memory: Option<Memory>,
     device: Arc<Device>,
 }

@@ -13,13 +13,13 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 const RULE_FOR_OWN_FDS: &CStr = c"VUID-VkMemoryAllocateInfo-allocationSize-01742";
 
 /// The first thing that the validation layer objected to.
-type Complaint = Mutex<Option<String>>;
+type ValidationMessage = Mutex<Option<String>>;
 
 pub(super) struct Instance {
     pub raw: ash::Instance,
     messenger: Option<(debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
-    /// Boxed, because the messenger holds its address.
-    complaint: Box<Complaint>,
+    /// The message is boxed, because the messenger holds its address.
+    first_message: Box<ValidationMessage>,
     pub loader: ash::Entry,
 }
 
@@ -35,13 +35,11 @@ impl Instance {
         let application = vk::ApplicationInfo::default()
             .engine_name(c"vmafcompare")
             .api_version(vk::API_VERSION_1_2);
-        let (layers, extensions) = (
-            [VALIDATION_LAYER.as_ptr()],
-            [
-                debug_utils::NAME.as_ptr(),
-                ash::ext::validation_features::NAME.as_ptr(),
-            ],
-        );
+        let layers = [VALIDATION_LAYER.as_ptr()];
+        let extensions = [
+            debug_utils::NAME.as_ptr(),
+            ash::ext::validation_features::NAME.as_ptr(),
+        ];
         let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&[
             vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION,
         ]);
@@ -67,7 +65,7 @@ impl Instance {
         let mut instance = Self {
             raw,
             messenger: None,
-            complaint: Box::default(),
+            first_message: Box::default(),
             loader,
         };
         if let Some(utils) = utils {
@@ -82,8 +80,8 @@ impl Instance {
             .message_severity(Severity::WARNING | Severity::ERROR)
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
             .pfn_user_callback(Some(record_complaint))
-            .user_data(std::ptr::from_ref(&*self.complaint).cast_mut().cast());
-        // SAFETY: the boxed complaint stays in place until `drop` has destroyed the messenger.
+            .user_data(std::ptr::from_ref(&*self.first_message).cast_mut().cast());
+        // SAFETY: the boxed first_message stays in place until `drop` has destroyed the messenger.
         let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) }
             .context("vkCreateDebugUtilsMessengerEXT")?;
         self.messenger = Some((utils, messenger));
@@ -92,8 +90,8 @@ impl Instance {
 
     /// Fails once the validation layer has objected to anything.
     pub fn check_validation(&self) -> Result<()> {
-        match &*self.complaint.lock() {
-            Some(complaint) => bail!("the Vulkan validation layer objects: {complaint}"),
+        match &*self.first_message.lock() {
+            Some(first_message) => bail!("the Vulkan validation layer objects: {first_message}"),
             None => Ok(()),
         }
     }
@@ -103,23 +101,25 @@ unsafe extern "system" fn record_complaint(
     _severity: vk::DebugUtilsMessageSeverityFlagsEXT,
     _kind: vk::DebugUtilsMessageTypeFlagsEXT,
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
-    complaint: *mut c_void,
+    first_message: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and the pointer that `listen` registered.
-    let (rule, text, complaint) = unsafe {
+    let (rule, text, first_message) = unsafe {
         (
             (*data).message_id_name_as_c_str(),
             (*data).message_as_c_str(),
-            &*complaint.cast::<Complaint>(),
+            &*first_message.cast::<ValidationMessage>(),
         )
     };
     if rule == Some(RULE_FOR_OWN_FDS) {
         return vk::FALSE;
     }
     let text = text.unwrap_or_default().to_string_lossy();
-    // Printed too, because nobody checks after teardown.
+    // The message is printed too, because nobody checks after teardown.
     eprintln!("vmafcompare: Vulkan validation: {text}");
-    complaint.lock().get_or_insert_with(|| text.into_owned());
+    first_message
+        .lock()
+        .get_or_insert_with(|| text.into_owned());
     vk::FALSE
 }
 

@@ -13,10 +13,10 @@ use parking_lot::Mutex;
 use super::Device;
 use super::kernel_cache::{CacheFile, KernelCache};
 
-/// What Vulkan guarantees. Push constants are a kernel's only binding.
+/// The size that Vulkan guarantees. Push constants are a kernel's only binding.
 pub(super) const PUSH_CONSTANT_BYTES: usize = 128;
 
-/// What C's threads get, and so what drivers expect.
+/// The stack that C's threads get, and so the one that drivers expect.
 const COMPILER_STACK_BYTES: usize = 8 << 20;
 
 /// A kernel that the build script compiled.
@@ -32,7 +32,7 @@ impl Spirv {
     }
 }
 
-/// They come first in a module.
+/// The capabilities that a module declares, which come first in it.
 fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
     const HEADER_WORDS: usize = 5;
     const OP_CAPABILITY: u32 = 2 << 16 | 17;
@@ -60,7 +60,7 @@ type Specialisation = (&'static str, Vec<u32>);
 pub(super) struct Pipelines {
     pub layout: vk::PipelineLayout,
     pub cache: Option<KernelCache>,
-    /// Each has its own lock, so that one element's compiling does not hold up another's frames.
+    /// Each pipeline has its own lock, so that one element's compiling does not hold up another's frames.
     compiled: Mutex<HashMap<Specialisation, Arc<Mutex<vk::Pipeline>>>>,
 }
 
@@ -176,9 +176,10 @@ fn compile(
 ) -> Result<vk::Pipeline> {
     const COOPERATIVE_MATRIX: u32 = 5357;
     let code = spirv.words()?;
-    let flags = match capabilities(&code).any(|capability| capability == COOPERATIVE_MATRIX) {
-        true => vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS,
-        false => vk::PipelineShaderStageCreateFlags::empty(),
+    let flags = if capabilities(&code).any(|capability| capability == COOPERATIVE_MATRIX) {
+        vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS
+    } else {
+        vk::PipelineShaderStageCreateFlags::empty()
     };
     // SAFETY: glslc produced the code.
     let module = unsafe {

@@ -15,7 +15,7 @@ use super::Spirv;
 #[derive(Clone)]
 pub(super) struct KernelCache {
     pub folder: PathBuf,
-    /// Vendor and model.
+    /// The IDs of the vendor and the model.
     pub device: [u32; 2],
     /// Its version and its pipeline cache's UUID.
     pub driver: (u32, [u8; 16]),

@@ -80,7 +80,7 @@ pub(super) fn are_offered(instance: &Instance, adapter: &Adapter) -> bool {
         && products(instance, adapter).iter().any(is_ours)
 }
 
-/// For an adapter with the extension.
+/// Lists the matrix products of an adapter that has the extension.
 fn products(
     instance: &Instance,
     adapter: &Adapter,

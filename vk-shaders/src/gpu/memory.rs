@@ -117,7 +117,8 @@ impl Memory {
         resource: Resource,
         handle: ExternalHandle,
     ) -> Result<Self> {
-        let (needs, size) = (resource.requirements(device), handle.size()?);
+        let needs = resource.requirements(device);
+        let size = handle.size()?;
         ensure!(
             needs.size <= size,
             "the import needs {} bytes, but the memory has {size}",
@@ -207,7 +208,7 @@ impl Memory {
         Ok(self)
     }
 
-    /// For memory allocated as exportable.
+    /// Exports memory that was allocated as exportable.
     pub fn export(&self) -> Result<OwnedFd> {
         let info = vk::MemoryGetFdInfoKHR::default()
             .memory(self.raw)

@@ -25,7 +25,8 @@ impl Device {
             .map(|wait| (wait.timeline.raw, wait.value))
             .unzip();
         let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; waits.len()];
-        let (signal_semaphores, signal_values) = ([done.timeline.raw], [done.value]);
+        let signal_semaphores = [done.timeline.raw];
+        let signal_values = [done.value];
         let mut values = vk::TimelineSemaphoreSubmitInfo::default()
             .wait_semaphore_values(&wait_values)
             .signal_semaphore_values(&signal_values);

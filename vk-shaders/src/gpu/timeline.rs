@@ -14,7 +14,7 @@ use super::device::Loss;
 
 const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags =
     vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
-/// Far longer than any batch takes, so that running out means a hung device.
+/// This is far longer than any batch takes, so that running out means a hung device.
 const GPU_TIMEOUT: Duration = Duration::from_secs(60);
 /// A software device compiles kernels on first use and shares its cores with everything else.
 const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(900);
@@ -24,7 +24,7 @@ const POLL_INTERVAL: Duration = Duration::from_micros(20);
 
 pub(crate) struct Timeline {
     pub(super) raw: vk::Semaphore,
-    /// Decides the queue of the work that signals it.
+    /// This number decides the queue of the work that signals it.
     pub(super) turn: OnceLock<usize>,
     exportable: bool,
     /// The other API has failed to signal it in time.
@@ -78,7 +78,7 @@ impl Timeline {
         unsafe { device.raw.create_semaphore(&info, None) }.context("vkCreateSemaphore")
     }
 
-    /// For a timeline started as exportable.
+    /// Exports a timeline that was started as exportable.
     pub fn export(&self) -> Result<OwnedFd> {
         let api = external_semaphore_fd::Device::new(&self.device.instance.raw, &self.device.raw);
         let info = vk::SemaphoreGetFdInfoKHR::default()
@@ -145,7 +145,8 @@ impl SyncPoint {
         } else {
             GPU_TIMEOUT
         };
-        let (semaphores, values) = ([*raw], [self.value]);
+        let semaphores = [*raw];
+        let values = [self.value];
         let info = vk::SemaphoreWaitInfo::default()
             .semaphores(&semaphores)
             .values(&values);

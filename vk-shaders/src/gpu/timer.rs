@@ -9,7 +9,7 @@ use ash::vk;
 
 use super::{Commands, Device, QueueKind};
 
-/// Of the nanoseconds in a tick, as a fixed-point number.
+/// The fraction bits of a tick's length in nanoseconds, as a fixed-point number.
 const PERIOD_FRACTION_BITS: u32 = 24;
 
 /// A pool of timestamps for one queue.
@@ -131,7 +131,7 @@ impl GpuTimer {
         self.stamps.write(commands, self.laps.len() as u32);
     }
 
-    /// For a submission that has finished.
+    /// Each lap's name and time. The submission must have finished.
     pub fn read(&self) -> Result<Vec<(Arc<str>, Duration)>> {
         let times = self.stamps.read(self.laps.len() + 1)?;
         Ok(self
@@ -142,7 +142,7 @@ impl GpuTimer {
             .collect())
     }
 
-    /// From its start to the end of its last lap.
+    /// The time from the start to the end of the last lap.
     pub fn span(&self) -> Result<Range<Duration>> {
         let times = self.stamps.read(self.laps.len() + 1)?;
         Ok(times[0]..times[self.laps.len()])
@@ -153,7 +153,7 @@ impl GpuTimer {
 pub(crate) struct CopyClock(Stamps);
 
 impl CopyClock {
-    /// None where the two queues' timestamps cannot be compared.
+    /// There is no clock where the two queues' timestamps cannot be compared.
     pub fn new(device: &Arc<Device>) -> Result<Option<Self>> {
         let [compute, transfer] =
             [QueueKind::Compute, QueueKind::Transfer].map(|kind| device.queue(kind).timestamp_bits);
@@ -180,7 +180,7 @@ impl CopyClock {
         self.0.write(commands, 1);
     }
 
-    /// For a submission that has finished.
+    /// When the copy ran. Its submission must have finished.
     pub fn span(&self) -> Result<Range<Duration>> {
         self.0.read(2).map(|times| times[0]..times[1])
     }

@@ -50,7 +50,9 @@ struct Chain {
 impl Chain {
     fn start(transport: &Transport) -> Self {
         environment::init();
-        let (width, height, unpack) = (GEOMETRY.width, GEOMETRY.height, transport.unpack);
+        let width = GEOMETRY.width;
+        let height = GEOMETRY.height;
+        let unpack = transport.unpack;
         let pipeline = gst::parse::launch(&format!(
             "appsrc name=studio is-live=true format=time
                  caps=video/x-raw,format=I420,width={width},height={height},framerate={RATE}/1 ! c.ref_sink
@@ -71,7 +73,8 @@ impl Chain {
             story,
         };
 
-        let (is_lossy, rng) = (chain.is_lossy.clone(), Mutex::new(Rng::with_seed(5)));
+        let is_lossy = chain.is_lossy.clone();
+        let rng = Mutex::new(Rng::with_seed(5));
         chain
             .pad("network", "src")
             .add_probe(PadProbeType::BUFFER, move |_, _| {
@@ -110,11 +113,13 @@ impl Chain {
     /// Plays the programme in real time, until the pipeline stops.
     fn go_on_air(&self, programme: Programme) {
         self.pipeline.set_state(gst::State::Playing).unwrap();
-        let (studio, uplink, start) = (
-            self.pipeline.by_name("studio").unwrap(),
-            self.uplink.clone(),
-            Instant::now(),
-        );
+        let studio = self
+            .pipeline
+            .by_name("studio")
+            .and_downcast::<gst_app::AppSrc>()
+            .unwrap();
+        let uplink = self.uplink.clone();
+        let start = Instant::now();
         thread::spawn(move || {
             for number in 0.. {
                 let time = ClockTime::SECOND * number / RATE;
@@ -128,9 +133,7 @@ impl Chain {
                 let mut buffer = gst::Buffer::from_mut_slice(frame);
                 buffer.make_mut().set_pts(time);
                 buffer.make_mut().set_duration(ClockTime::SECOND / RATE);
-                if studio.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer])
-                    != gst::FlowReturn::Ok
-                {
+                if studio.push_buffer(buffer).is_err() {
                     break;
                 }
             }
@@ -144,7 +147,9 @@ impl Chain {
             .by_name("network")
             .unwrap()
             .property::<i32>("port");
-        let (width, height, pack) = (GEOMETRY.width, GEOMETRY.height, transport.pack);
+        let width = GEOMETRY.width;
+        let height = GEOMETRY.height;
+        let pack = transport.pack;
         let line = format!(
             "fdsrc blocksize=65536 ! rawvideoparse format=i420 width={width} height={height} framerate={RATE}/1
              ! x264enc tune=zerolatency speed-preset=veryfast threads=1 pass=quant quantizer=20 key-int-max={RATE}
@@ -157,17 +162,16 @@ impl Chain {
                 .stdin(Stdio::piped()),
         );
         sender.wait_for("New clock");
-        let (mut input, (uplink, frames)) = (
-            sender.child.stdin.take().unwrap(),
-            mpsc::channel::<Vec<u8>>(),
-        );
+        let mut input = sender.child.stdin.take().unwrap();
+        let (uplink, frames) = mpsc::channel::<Vec<u8>>();
         thread::spawn(move || frames.iter().try_for_each(|frame| input.write_all(&frame)));
         *self.uplink.lock().unwrap() = Some(uplink);
         sender
     }
 
     fn wait_until(&mut self, what: &str, done: impl Fn(&Self) -> bool) {
-        let (bus, start) = (self.pipeline.bus().unwrap(), Instant::now());
+        let bus = self.pipeline.bus().unwrap();
+        let start = Instant::now();
         self.story += &format!("WAITING FOR {what}\n");
         while !done(self) {
             assert!(start.elapsed() < TIMEOUT, "waited in vain for {what}");

@@ -275,7 +275,8 @@ extern "C" fn export(
     flags: u32,
     descriptor: &mut PrimeDescriptor,
 ) -> Status {
-    let (mut driver, composed) = (driver(), flags & EXPORT_COMPOSED_LAYERS != 0);
+    let mut driver = driver();
+    let composed = flags & EXPORT_COMPOSED_LAYERS != 0;
     let surface = driver.surfaces.get(id);
     match surface.behaviour.export {
         _ if memory != MEMORY_DRM_PRIME_2 => return UNSUPPORTED_MEMORY_TYPE,
@@ -339,7 +340,8 @@ extern "C" fn create_image(
         width: width as usize,
         height: height as usize,
     };
-    let (mut driver, pitch) = (driver(), format.row_bytes() as u32);
+    let mut driver = driver();
+    let pitch = format.row_bytes() as u32;
     let buffer = driver.buffers.add((BUFFER_IMAGE, vec![0; format.bytes()]));
     *image = Image {
         id: driver.images.add((format, buffer)),

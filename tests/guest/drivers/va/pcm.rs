@@ -13,7 +13,8 @@ pub fn decode(unit: &[u8], first_bit: usize, format: Format) -> Vec<u8> {
         .filter(|&index| !is_escape(index))
         .map(|index| unit[index])
         .collect();
-    let (mut picture, mut bit) = (vec![0; format.bytes()], first_bit);
+    let mut picture = vec![0; format.bytes()];
+    let mut bit = first_bit;
     let (luma, chroma) = picture.split_at_mut(format.width * format.height);
     for top in (0..format.height).step_by(SIDE) {
         for left in (0..format.width).step_by(SIDE) {

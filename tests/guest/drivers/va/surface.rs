@@ -56,10 +56,8 @@ impl Surface {
         let pitch = format.row_bytes().next_multiple_of(PITCH_ALIGNMENT);
         let mut sizes = vec![0; if behaviour.object_per_plane { 2 } else { 1 }];
         let planes = [0, 1].map(|plane| {
-            let (object, length) = (
-                plane % sizes.len(),
-                (pitch * format.rows()[plane]).next_multiple_of(PAGE),
-            );
+            let object = plane % sizes.len();
+            let length = (pitch * format.rows()[plane]).next_multiple_of(PAGE);
             let lead = match behaviour.modifier {
                 0 => 0,
                 COMPRESSED => length,
@@ -135,10 +133,8 @@ impl Surface {
             ..Default::default()
         };
         for (object, (fd, pages)) in descriptor.objects.iter_mut().zip(&self.objects) {
-            let (fd, size) = (
-                fd.try_clone().unwrap().into_raw_fd(),
-                pages.metadata().unwrap().len() as u32,
-            );
+            let fd = fd.try_clone().unwrap().into_raw_fd();
+            let size = pages.metadata().unwrap().len() as u32;
             *object = PrimeObject {
                 fd,
                 size,

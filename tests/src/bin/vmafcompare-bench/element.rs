@@ -55,7 +55,8 @@ fn checked(outcome: Outcome, frames: usize) -> Result<Outcome> {
 
 /// Reads the bus to the end or an error, as an application does: frames are looked at, and nothing piles up.
 pub fn read_frames(pipeline: &mut Pipeline, mut look: impl FnMut(&gst::StructureRef)) {
-    let (bus, outcome) = (pipeline.inner.bus().unwrap(), &mut pipeline.outcome);
+    let bus = pipeline.inner.bus().unwrap();
+    let outcome = &mut pipeline.outcome;
     let timeout = gst::ClockTime::try_from(TIMEOUT).unwrap();
     while !outcome.ended && outcome.error.is_none() {
         let message = bus.timed_pop(timeout).expect("the pipeline hangs");
@@ -81,15 +82,13 @@ pub fn replay(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<Meas
         .property::<gst::Structure>("stats")
         .get::<u64>("frames")? as usize;
     let score = |frame: &gst::StructureRef| frame.get::<f64>("vmaf").ok();
-    let (mut count, mut total, mut measurement) = (
-        1,
-        pipeline
-            .outcome
-            .frames
-            .first()
-            .and_then(|first| score(first)),
-        None,
-    );
+    let mut count = 1;
+    let mut total = pipeline
+        .outcome
+        .frames
+        .first()
+        .and_then(|first| score(first));
+    let mut measurement = None;
     read_frames(&mut pipeline, |frame| {
         total = total.and_then(|total| Some(total + score(frame)?));
         count += 1;
@@ -181,7 +180,8 @@ pub fn print_memory(feeds: &[Feed; 2], frames: usize, properties: &str) -> Resul
 /// Device time a pair, with each pass run alone.
 pub fn print_passes(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<()> {
     let profile = profile(feeds, frames, properties)?;
-    let (mut total, mut passes) = (0.0, Vec::new());
+    let mut total = 0.0;
+    let mut passes = Vec::new();
     for (pass, nanoseconds) in profile.get::<gst::Structure>("passes")?.iter() {
         let microseconds = nanoseconds.get::<u64>()? as f64 / 1000.0 / frames as f64;
         passes.push(format!("{pass} {microseconds:.1}"));

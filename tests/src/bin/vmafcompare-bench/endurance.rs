@@ -38,17 +38,16 @@ fn digest(frame: &gst::StructureRef) -> u64 {
 }
 
 /// Stops early if the pipeline does.
-fn repeat(feed: &Feed, frames: usize, source: &gst::Element) {
-    source.set_property("caps", &feed.caps);
+fn repeat(feed: &Feed, frames: usize, source: &gst_app::AppSrc) {
+    source.set_caps(Some(&feed.caps));
     for (index, buffer) in (0..).zip(feed.buffers.iter().cycle().take(frames)) {
         let mut buffer = buffer.copy();
         buffer.make_mut().set_pts(FRAME * index);
-        if source.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer]) != gst::FlowReturn::Ok
-        {
+        if source.push_buffer(buffer).is_err() {
             return;
         }
     }
-    let _ = source.emit_by_name::<gst::FlowReturn>("end-of-stream", &[]);
+    let _ = source.end_of_stream();
 }
 
 impl<'a> Instance<'a> {
@@ -74,14 +73,16 @@ impl<'a> Instance<'a> {
         let period = self.feeds[0].buffers.len();
         // Motion makes the stream's two ends differ from the rest.
         let repeating = 2 * period..frames - period;
-        let (mut last_loop, mut whole, mut changed, mut count) =
-            (vec![0; period], DefaultHasher::new(), 0, 0);
+        let mut last_loop = vec![0; period];
+        let mut whole = DefaultHasher::new();
+        let mut changed = 0;
+        let mut count = 0;
         self.pipeline.play();
         thread::scope(|scope| {
             for (feed, source) in self
                 .feeds
                 .iter()
-                .zip(SIDES.map(|side| self.pipeline.element(side)))
+                .zip(SIDES.map(|side| self.pipeline.app_src(side)))
             {
                 scope.spawn(move || repeat(feed, frames, &source));
             }
@@ -113,7 +114,8 @@ impl<'a> Instance<'a> {
 pub fn print_long_run(feeds: &[Feed; 2], frames: usize, properties: &str) -> Result<()> {
     for frames in [frames / 10, frames] {
         let mut instance = Instance::new(feeds, "json", &format!("{MONITORING} {properties}"))?;
-        let (start, (checkpoint, checkpoints)) = (Instant::now(), mpsc::channel());
+        let start = Instant::now();
+        let (checkpoint, checkpoints) = mpsc::channel();
         thread::scope(|scope| {
             // Not on the thread that reads the bus, where messages would pile up meanwhile.
             let printer = scope.spawn(|| {

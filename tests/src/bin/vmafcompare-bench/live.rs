@@ -18,7 +18,7 @@ const SETTLING_FRAMES: usize = RATE as usize;
 
 struct Channel {
     pipeline: Pipeline,
-    sources: [gst::Element; 2],
+    sources: [gst_app::AppSrc; 2],
     sent: Vec<Instant>,
     /// When each reference frame's message was posted.
     scored: Arc<[OnceLock<Instant>]>,
@@ -31,7 +31,7 @@ impl Channel {
         let pipeline = Pipeline::new(&format!(
             "{reference} {distorted} vmafcompare name=c {properties} ! fakesink sync=false async=false"
         ));
-        let sources = SIDES.map(|side| pipeline.element(side));
+        let sources = SIDES.map(|side| pipeline.app_src(side));
         for (source, feed) in sources.iter().zip(feeds) {
             source.set_property("caps", feed.clone().with_rate(RATE as i32, 1).caps);
         }
@@ -78,7 +78,7 @@ impl Channel {
             buffer
                 .make_mut()
                 .set_duration(gst::ClockTime::try_from(PERIOD).unwrap());
-            let _ = source.emit_by_name::<gst::FlowReturn>("push-buffer", &[&buffer]);
+            let _ = source.push_buffer(buffer);
         }
     }
 
@@ -95,16 +95,15 @@ impl Channel {
 
 /// The channels' frames are spread evenly over each period, as independent sources' would be.
 pub fn print(feeds: &[Feed; 2], count: usize, seconds: usize, properties: &str) -> Result<()> {
-    let (settled, measured) = (
-        count * FRAMES_BETWEEN_STARTS + SETTLING_FRAMES,
-        seconds * RATE as usize,
-    );
+    let settled = count * FRAMES_BETWEEN_STARTS + SETTLING_FRAMES;
+    let measured = seconds * RATE as usize;
     let frames = settled + measured;
     let mut channels: Vec<_> = (0..count)
         .map(|_| Channel::new(feeds, frames, properties))
         .collect();
     channels.iter().for_each(|channel| channel.pipeline.play());
-    let (mut due, mut cpu_before) = (Instant::now(), Duration::ZERO);
+    let mut due = Instant::now();
+    let mut cpu_before = Duration::ZERO;
     for frame in 0..frames {
         if frame == settled {
             cpu_before = cpu_time()?;
@@ -122,7 +121,10 @@ pub fn print(feeds: &[Feed; 2], count: usize, seconds: usize, properties: &str) 
         .iter()
         .for_each(|channel| SIDES.iter().for_each(|side| channel.pipeline.end(side)));
 
-    let (mut delays, mut sent, mut scored, mut skipped) = (Vec::new(), 0, 0, 0);
+    let mut delays = Vec::new();
+    let mut sent = 0;
+    let mut scored = 0;
+    let mut skipped = 0;
     for channel in &mut channels {
         channel.pipeline.wait_until(|_| false);
         delays.extend(channel.delays(measured));

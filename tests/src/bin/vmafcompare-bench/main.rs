@@ -113,12 +113,14 @@ impl Arguments {
     ) -> Result<Measurement> {
         let mut runs = (0..self.runs).map(|_| run()).collect::<Result<Vec<_>>>()?;
         runs.sort_by(|one, other| one.fps.total_cmp(&other.fps));
-        let (median, slowest, fastest) =
-            (runs[runs.len() / 2], runs[0].fps, runs[runs.len() - 1].fps);
+        let median = runs[runs.len() / 2];
+        let slowest = runs[0].fps;
+        let fastest = runs[runs.len() - 1].fps;
         let score = median
             .mean_score
             .map_or(String::new(), |score| format!(", mean VMAF {score:.6}"));
-        let (fps, cpu) = (median.fps, median.cpu_per_pair.as_secs_f64() * 1e6);
+        let fps = median.fps;
+        let cpu = median.cpu_per_pair.as_secs_f64() * 1e6;
         println!(
             "  {what:<44}{fps:>8.0} fps ({slowest:.0} to {fastest:.0}), {cpu:.1} us of CPU a pair{score}"
         );
@@ -135,10 +137,8 @@ impl Arguments {
             element::replay(&feeds, frames, &self.properties)
         })?;
         if let Some(peer) = self.peer()? {
-            let (pictures, frames) = (
-                peer.upload(&material.clip())?,
-                material.whole_loops(frames / PEER_SHARE),
-            );
+            let pictures = peer.upload(&material.clip())?;
+            let frames = material.whole_loops(frames / PEER_SHARE);
             let theirs = self.measure(&format!("libvmaf CUDA, {what}"), || {
                 peer.run_on_cuda(&pictures, frames)
             })?;
@@ -152,10 +152,8 @@ impl Arguments {
     }
 
     fn content(&self, material: &Material, frames: usize) -> Result<()> {
-        let (feeds, frames) = (
-            material.resident_if_possible(),
-            material.whole_loops(frames),
-        );
+        let feeds = material.resident_if_possible();
+        let frames = material.whole_loops(frames);
         let [by_time, by_content] =
             ["timestamp", "content"].map(|rule| format!("pairing={rule} {}", self.properties));
         let plain = self.measure("pairing=timestamp", || {
@@ -208,10 +206,8 @@ impl Arguments {
             features,
         } in WORKLOADS
         {
-            let (feeds, properties) = (
-                &feeds[usize::from(*ten_bits)],
-                format!("model={model} features=\"{features}\" {}", self.properties),
-            );
+            let feeds = &feeds[usize::from(*ten_bits)];
+            let properties = format!("model={model} features=\"{features}\" {}", self.properties);
             self.measure(name, || element::replay(feeds, frames, &properties))?;
             element::print_passes(
                 feeds,
@@ -239,10 +235,8 @@ impl Arguments {
     }
 
     fn restarts(&self, material: &Material, frames: usize) -> Result<()> {
-        let (resident, deep) = (
-            material.resident_if_possible(),
-            material.at_ten_bits().resident_if_possible(),
-        );
+        let resident = material.resident_if_possible();
+        let deep = material.at_ten_bits().resident_if_possible();
         let copied = if has_cuda() {
             material.moved(cuda::in_private_memory)
         } else {

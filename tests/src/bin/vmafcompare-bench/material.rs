@@ -106,9 +106,10 @@ impl Material {
 
     /// Without CUDA, in system memory.
     pub fn resident_if_possible(&self) -> [Feed; 2] {
-        match environment::has_element("cudaupload") {
-            true => self.moved(cuda::in_exportable_memory),
-            false => self.feeds.clone(),
+        if environment::has_element("cudaupload") {
+            self.moved(cuda::in_exportable_memory)
+        } else {
+            self.feeds.clone()
         }
     }
 

@@ -46,10 +46,8 @@ pub struct Resident(Vec<Handle>);
 
 /// The model reads luma alone.
 fn luma_bytes(picture: &Picture, stride: usize) -> Vec<u8> {
-    let (luma, sample_bytes) = (
-        &picture.planes[0],
-        picture.geometry.depth().div_ceil(8) as usize,
-    );
+    let luma = &picture.planes[0];
+    let sample_bytes = picture.geometry.depth().div_ceil(8) as usize;
     let mut bytes = vec![0; stride * luma.height()];
     for (row, samples) in bytes
         .chunks_mut(stride)
@@ -71,8 +69,8 @@ impl Libvmaf {
     pub fn upload(&self, clip: &Clip) -> Result<Resident> {
         // SAFETY: the signatures are those of cuda.h.
         let driver = unsafe {
-            let (driver, mut primary) =
-                (ManuallyDrop::new(Library::new("libcuda.so.1")?), null_mut());
+            let driver = ManuallyDrop::new(Library::new("libcuda.so.1")?);
+            let mut primary = null_mut();
             call!(driver, cuInit(0 => u32));
             call!(driver, cuDevicePrimaryCtxRetain(&mut primary => *mut Handle, 0 => c_int));
             call!(driver, cuCtxSetCurrent(primary => Handle));
@@ -86,7 +84,8 @@ impl Libvmaf {
             .flat_map(<[_; 2]>::from)
             .collect();
         for pictures in pictures.chunks(2 * PAIRS_PER_LENDER) {
-            let (lender, geometry) = (self.cuda_context()?, pictures[0].geometry);
+            let lender = self.cuda_context()?;
+            let geometry = pictures[0].geometry;
             lenders.push(lender);
             let configuration = PictureConfiguration {
                 width: geometry.width as u32,
@@ -129,7 +128,8 @@ impl Libvmaf {
     }
 
     fn cuda_context(&self) -> Result<Handle> {
-        let (context, mut state) = (self.context()?, null_mut());
+        let context = self.context()?;
+        let mut state = null_mut();
         // SAFETY: the signatures are libvmaf's. A null CUDA context means the primary one.
         unsafe {
             call!(self.0, vmaf_cuda_state_init(&mut state => *mut Handle, null_mut() => Handle));
@@ -160,9 +160,12 @@ impl Libvmaf {
             .map(|pictures| pictures.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
         self.run(self.context()?, frames, |index, side| {
             let index = index % clip.reference.len();
-            let (picture, mut target) = (&clip.sides()[side][index], MaybeUninit::zeroed());
-            let (format, depth) = (pixel_format(picture.geometry), picture.geometry.depth());
-            let (width, height) = (picture.geometry.width as u32, picture.geometry.height as u32);
+let picture = &clip.sides()[side][index];
+let mut target = MaybeUninit::zeroed();
+let format = pixel_format(picture.geometry);
+let depth = picture.geometry.depth();
+let width = picture.geometry.width as u32;
+let height = picture.geometry.height as u32;
             // SAFETY: the signature is libvmaf's, success fills the picture in, and its plane is as many rows of this stride.
             unsafe {
                 call!(self.0, vmaf_picture_alloc(target.as_mut_ptr() => *mut VmafPicture, format => u32, depth => u32, width => u32, height => u32));
@@ -181,7 +184,8 @@ impl Libvmaf {
         frames: usize,
         picture: impl Fn(usize, usize) -> Result<VmafPicture>,
     ) -> Result<Measurement> {
-        let (mut model, mut mean) = (null_mut(), 0.0);
+        let mut model = null_mut();
+        let mut mean = 0.0;
         let mut configuration = VmafModelConfig {
             name: c"vmaf".as_ptr(),
             flags: 0,
@@ -205,10 +209,8 @@ impl Libvmaf {
         }
         read(null_mut(), null_mut(), 0)?;
         let measurement = span.end(frames - 1)?;
-        let (pooling, last) = (
-            vmaf_head_sys::VmafPoolingMethod_VMAF_POOL_METHOD_MEAN,
-            frames as u32 - 1,
-        );
+        let pooling = vmaf_head_sys::VmafPoolingMethod_VMAF_POOL_METHOD_MEAN;
+        let last = frames as u32 - 1;
         // SAFETY: likewise.
         unsafe {
             call!(self.0, vmaf_score_pooled(context => Handle, model => Handle, pooling => u32, &mut mean => *mut f64, 0 => u32, last => u32));

@@ -18,10 +18,8 @@ pub fn time_first_score(height: usize, properties: &str) -> Result<()> {
     let pipeline = gst::parse::launch(&format!(
         "{source} ! c.ref_sink {source} ! c.dist_sink vmafcompare name=c {properties} ! fakesink sync=false"
     ))?;
-    let (bus, start) = (
-        pipeline.bus().expect("a pipeline has a bus"),
-        Instant::now(),
-    );
+    let bus = pipeline.bus().expect("a pipeline has a bus");
+    let start = Instant::now();
     pipeline.set_state(gst::State::Playing)?;
     for message in bus.iter_timed(gst::ClockTime::NONE) {
         if let gst::MessageView::Error(error) = message.view() {
@@ -66,7 +64,9 @@ pub fn print(height: usize, runs: usize, properties: &str) -> Result<()> {
     );
     let mut warm = (0..runs).map(|_| time()).collect::<Result<Vec<_>>>()?;
     warm.sort_by(f64::total_cmp);
-    let (median, fastest, slowest) = (warm[runs / 2], warm[0], warm[runs - 1]);
+    let median = warm[runs / 2];
+    let fastest = warm[0];
+    let slowest = warm[runs - 1];
     println!(
         "  {:<44}{median:>8.2} s ({fastest:.2} to {slowest:.2})",
         "NULL to the first score, caches warm"

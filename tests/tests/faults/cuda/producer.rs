@@ -53,14 +53,12 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
 
 /// The pictures are uploaded, on the stream, only when the element asks for their address.
 pub fn feed(pictures: &[Picture], allocation: Allocation) -> Feed {
-    let (
-        info,
-        Session {
-            library,
-            context,
-            stream,
-        },
-    ) = (video_info(pictures[0].geometry), &*SESSION);
+    let info = video_info(pictures[0].geometry);
+    let Session {
+        library,
+        context,
+        stream,
+    } = &*SESSION;
     let mut caps = info.to_caps().unwrap();
     caps.make_mut()
         .set_features_simple(Some(gst::CapsFeatures::new(["memory:CUDAMemory"])));
@@ -107,10 +105,8 @@ impl Stall {
     pub fn begin() -> Self {
         extern "C" fn hold(is_over: *const AtomicBool) {
             // SAFETY: this is the reference leaked below, and the driver calls once.
-            let (is_over, deadline) = (
-                unsafe { Arc::from_raw(is_over) },
-                Instant::now() + Stall::LONGEST,
-            );
+            let is_over = unsafe { Arc::from_raw(is_over) };
+            let deadline = Instant::now() + Stall::LONGEST;
             while !is_over.load(Ordering::Relaxed) && Instant::now() < deadline {
                 std::thread::sleep(Duration::from_millis(10));
             }
@@ -120,14 +116,12 @@ impl Stall {
             extern "C" fn(*const AtomicBool),
             *const AtomicBool,
         ) -> c_int;
-        let (
-            Session {
-                library,
-                context,
-                stream,
-            },
-            is_over,
-        ) = (&*SESSION, Arc::<AtomicBool>::default());
+        let Session {
+            library,
+            context,
+            stream,
+        } = &*SESSION;
+        let is_over = Arc::<AtomicBool>::default();
         // SAFETY: the driver is loaded already, and the signatures are the headers'.
         unsafe {
             let driver = Library::new("libcuda.so.1").unwrap();

@@ -33,14 +33,18 @@ impl Kind {
     /// Fails the first call of each function, then the second, and so on, each time for memory that is new. Then the
     /// same element has to import the same memory.
     pub fn outlasts_failures_of(&self, functions: &[&str]) {
-        let (driver, _keeper) = (Driver::take(), keeper(&self.settings_with("")));
+        let driver = Driver::take();
+        let _keeper = keeper(&self.settings_with(""));
         let clip = content::moving(GEOMETRY, 1, 31);
-        let (sound, new_memory) = (sound_scores(&clip), || clip.sides().map(self.make));
+        let sound = sound_scores(&clip);
+        let new_memory = || clip.sides().map(self.make);
         let mut leaks = Vec::new();
         for policy in ["auto", "zero-copy"] {
             let mut pipeline = of_files(&self.settings_with(&format!("import={policy}")));
             self.assert_in_place(&play(&mut pipeline, &new_memory()).ok(), self.name);
-            let (mut before, mut refusals, mut failed) = (driver.census_on_open_device(), 0, 0);
+            let mut before = driver.census_on_open_device();
+            let mut refusals = 0;
+            let mut failed = 0;
             for &function in functions {
                 for spared in 0.. {
                     let what = format!(

@@ -42,7 +42,8 @@ impl Show {
 
     /// Once the next buffer of that side's pool has come back.
     pub fn send_on(&mut self, side: usize) {
-        let (pool, slot) = (&mut self.pools[side], self.sent as usize % POOL);
+        let pool = &mut self.pools[side];
+        let slot = self.sent as usize % POOL;
         wait_for(&mut self.pipeline, "a buffer to come back", |_| {
             are_back(&pool.buffers[slot..=slot])
         });
@@ -106,7 +107,8 @@ impl Show {
     /// Every score must be right. Also returns whether the producers have all their buffers back.
     #[track_caller]
     pub fn stop(self, what: &str) -> (Outcome, bool) {
-        let (outcome, sound) = (self.pipeline.stop(), sound_scores(&self.clip));
+        let outcome = self.pipeline.stop();
+        let sound = sound_scores(&self.clip);
         let due = outcome
             .each("index")
             .into_iter()
@@ -127,15 +129,18 @@ impl Kind {
     }
 
     pub fn ends_a_run_of_files_at(&self, death @ (function, result, message): Death) {
-        let (driver, folder) = (Driver::take(), tempfile::tempdir().unwrap());
-        let (path, before) = (folder.path().join("log.json"), driver.census());
+        let driver = Driver::take();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log.json");
+        let before = driver.census();
         let what = format!("{}, {result:?} from {function}", self.name);
         let mut show = Show::new(self, false, &format!("log-location={path:?}"));
         show.score_every_buffer();
         driver.inject(function, 0, 1, result);
         show.run_until("an error", |_| false);
         let (outcome, are_back) = show.stop(&what);
-        let (outcome, log) = (outcome.failed(&[message]), read_log(&path));
+        let outcome = outcome.failed(&[message]);
+        let log = read_log(&path);
         self.assert_in_place(&outcome, &what);
         assert_eq!(
             oracle::logged_scores(&log).len(),
@@ -157,8 +162,10 @@ impl Kind {
 
     pub fn resumes_a_live_run_after(&self, deaths: &[Death]) {
         let driver = Driver::take();
-        let (before, mut devices) = (driver.census(), driver.alive("vkCreateDevice") + 1);
-        let (mut show, mut stale) = (Show::new(self, true, ""), Vec::new());
+        let before = driver.census();
+        let mut devices = driver.alive("vkCreateDevice") + 1;
+        let mut show = Show::new(self, true, "");
+        let mut stale = Vec::new();
         show.score_every_buffer();
         for &death @ (function, result, message) in deaths {
             println!(
@@ -182,7 +189,8 @@ impl Kind {
         }
         SIDES.into_iter().for_each(|side| show.pipeline.end(side));
         wait_for(&mut show.pipeline, "the end", |_| false);
-        let (sent, (outcome, are_back)) = (show.sent, show.stop(self.name));
+        let sent = show.sent;
+        let (outcome, are_back) = show.stop(self.name);
         let outcome = outcome.ok();
         self.assert_in_place(&outcome, self.name);
         assert_eq!(outcome.count("frames") + outcome.count("skipped"), sent);

@@ -143,10 +143,8 @@ impl Canvas {
 
 impl Kind {
     pub fn follows(&self, changes: &[Change]) {
-        let (_turn, clip) = (
-            Driver::take(),
-            content::moving(GEOMETRY, 1 + changes.len(), 34),
-        );
+        let _turn = Driver::take();
+        let clip = content::moving(GEOMETRY, 1 + changes.len(), 34);
         let mut canvas = Canvas::start(self, &clip);
         (1..)
             .zip(changes)
@@ -158,14 +156,14 @@ impl Kind {
 
     /// Each must end the run before the device is given anything more to do.
     pub fn refuses(&self, spoils: &[Spoil]) {
-        let (driver, _keeper) = (Driver::take(), keeper(&self.settings_with("")));
+        let driver = Driver::take();
+        let _keeper = keeper(&self.settings_with(""));
         let clip = content::moving(GEOMETRY, 1, 35);
         for (case, (spoil, cause)) in spoils.iter().enumerate() {
-            let (mut canvas, what) = (
-                Canvas::start(self, &clip),
-                format!("{}, case {case}", self.name),
-            );
-            let (mut layout, mut crop) = (canvas.layout.clone(), GEOMETRY);
+            let mut canvas = Canvas::start(self, &clip);
+            let what = format!("{}, case {case}", self.name);
+            let mut layout = canvas.layout.clone();
+            let mut crop = GEOMETRY;
             spoil(&mut layout, &mut crop);
             canvas.describe(&layout, crop, 1);
             driver.inject("vkQueueSubmit", 0, u32::MAX, vk::Result::ERROR_UNKNOWN);

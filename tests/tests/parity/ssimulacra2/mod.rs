@@ -83,18 +83,18 @@ fn apply(matrix: Matrix, column: [f64; 3]) -> [f64; 3] {
 }
 
 fn to_light(picture: &Picture, tag: Tag) -> Image {
-    let (Geometry { width, height, .. }, (red, blue)) = (picture.geometry, tag.luma_weights);
-    let (step, peak) = (
-        f64::from(1 << (picture.geometry.depth() - 8)),
-        f64::from(picture.geometry.peak()),
-    );
+    let Geometry { width, height, .. } = picture.geometry;
+    let (red, blue) = tag.luma_weights;
+    let step = f64::from(1 << (picture.geometry.depth() - 8));
+    let peak = f64::from(picture.geometry.peak());
     let [black, luma_span, chroma_span] = if tag.full_range {
         [0.0, peak, peak]
     } else {
         [16.0, 219.0, 224.0].map(|level| level * step)
     };
     let pixel = |index: usize| {
-        let (x, y) = (index % width, index / width);
+        let x = index % width;
+        let y = index / width;
         let [cb, cr] = [1, 2].map(|component| {
             let sample = (component < picture.planes.len())
                 .then(|| content::nearest(picture, component, x, y));
@@ -103,10 +103,8 @@ fn to_light(picture: &Picture, tag: Tag) -> Image {
             })
         });
         let luma = (f64::from(picture.planes[0].at(x, y)) - black) / luma_span;
-        let (r, b) = (
-            luma + 2.0 * (1.0 - red) * cr,
-            luma + 2.0 * (1.0 - blue) * cb,
-        );
+        let r = luma + 2.0 * (1.0 - red) * cr;
+        let b = luma + 2.0 * (1.0 - blue) * cb;
         let g = (luma - red * r - blue * b) / (1.0 - red - blue);
         apply(
             tag.to_bt709,
@@ -159,11 +157,9 @@ fn measure(clip: &Clip, tags: [Tag; 2]) -> Vec<f64> {
             let theirs = scope.spawn(|| crate_score(&images));
             (Doubles::score(&images), theirs.join().unwrap())
         });
-        let (what, from_doubles, from_crate) = (
-            format!("{what} frame {index}"),
-            (ours - doubles).abs(),
-            (ours - theirs).abs(),
-        );
+        let what = format!("{what} frame {index}");
+        let from_doubles = (ours - doubles).abs();
+        let from_crate = (ours - theirs).abs();
         report(
             from_doubles,
             &format!("in ssimulacra2 from doubles: {what}"),
@@ -354,10 +350,8 @@ fn a_negative_score_reaches_the_summary_and_the_log() {
             .reference
             .remove(index)
     });
-    let (folder, feeds) = (
-        tempfile::tempdir().unwrap(),
-        [one, other].map(|picture| Feed::plain(&[picture])),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let feeds = [one, other].map(|picture| Feed::plain(&[picture]));
     let path = folder.path().join("log.json");
     let outcome = compare(
         feeds.each_ref(),

@@ -64,7 +64,8 @@ impl<const SINGLE: bool> Plain<SINGLE> {
     }
 
     fn halve(image: &Image) -> Image {
-        let (width, height) = (image.width.div_ceil(2), image.height.div_ceil(2));
+        let width = image.width.div_ceil(2);
+        let height = image.height.div_ceil(2);
         let at = |x: usize, y: usize| {
             image.pixels[y.min(image.height - 1) * image.width + x.min(image.width - 1)]
         };
@@ -116,7 +117,8 @@ impl<const SINGLE: bool> Plain<SINGLE> {
 
     fn oscillators() -> [Oscillator; 3] {
         [1.0, 3.0, 5.0].map(|harmonic| {
-            let (radius, turn) = (RADIUS as f64, harmonic * PI / (2 * RADIUS) as f64);
+            let radius = RADIUS as f64;
+            let turn = harmonic * PI / (2 * RADIUS) as f64;
             let side: f64 = (1..RADIUS)
                 .map(|tap| TAPS[tap] * (turn * tap as f64).cos())
                 .sum();
@@ -130,10 +132,12 @@ impl<const SINGLE: bool> Plain<SINGLE> {
 
     /// `advance` gets an oscillator's weighted input, its weighted last output, and the output before that.
     fn blur_rows(plane: &[f64], width: usize, advance: impl Fn(f64, f64, f64) -> f64) -> Vec<f64> {
-        let (oscillators, mut blurred) = (Self::oscillators(), Vec::with_capacity(plane.len()));
+        let oscillators = Self::oscillators();
+        let mut blurred = Vec::with_capacity(plane.len());
         for row in plane.chunks(width) {
             let at = |x: usize| row.get(x).copied().unwrap_or(0.0);
-            let (mut last, mut before) = ([0.0; 3], [0.0; 3]);
+            let mut last = [0.0; 3];
+            let mut before = [0.0; 3];
             for entering in 0..width + RADIUS - 1 {
                 let input = Self::round(at(entering) + at(entering.wrapping_sub(2 * RADIUS)));
                 for (index, Oscillator { gain, feedback }) in oscillators.iter().enumerate() {
@@ -150,7 +154,8 @@ impl<const SINGLE: bool> Plain<SINGLE> {
 
     /// The crate adds the same three terms in one order across and in another down.
     fn blur(plane: &[f64], width: usize) -> Vec<f64> {
-        let (r, height) = (Self::round, plane.len() / width);
+        let r = Self::round;
+        let height = plane.len() / width;
         let across = Self::blur_rows(plane, width, |input, last, before| {
             r(last + r(r(input) - before))
         });
@@ -168,15 +173,16 @@ impl<const SINGLE: bool> Plain<SINGLE> {
                 width,
             )
         };
-        let (mu1, mu2) = (Self::blur(one, width), Self::blur(other, width));
-        let (s11, s22, s12) = (
-            product(one, one),
-            product(other, other),
-            product(one, other),
-        );
-        let (stabiliser, mut totals) = (r(0.0009), [[0.0; 3]; 2]);
+        let mu1 = Self::blur(one, width);
+        let mu2 = Self::blur(other, width);
+        let s11 = product(one, one);
+        let s22 = product(other, other);
+        let s12 = product(one, other);
+        let stabiliser = r(0.0009);
+        let mut totals = [[0.0; 3]; 2];
         for at in 0..one.len() {
-            let (mu1, mu2) = (mu1[at], mu2[at]);
+            let mu1 = mu1[at];
+            let mu2 = mu2[at];
             let luminance = r(1.0 - r(mu1 - mu2) * r(mu1 - mu2));
             let shared = r(2.0 * r(s12[at] - r(mu1 * mu2)) + stabiliser);
             let spread = r(r(r(s11[at] - r(mu1 * mu1)) + r(s22[at] - r(mu2 * mu2))) + stabiliser);

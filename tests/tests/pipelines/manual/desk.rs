@@ -17,8 +17,8 @@ const PICTURES: Geometry = Geometry::new(224, 64, I420);
 const GOOD_QUANTISER: u32 = 10;
 const POOR_QUANTISER: u32 = 40;
 
-/// Without a GPU, each process spends seconds on compiling the kernels of Netflix's models. Unless the tests run at full
-/// size, these names get [`stand_in_model`] instead.
+/// Without a GPU, each process spends seconds on compiling the kernels of Netflix's models. Unless a test
+/// asks for those, these names get [`stand_in_model`] instead.
 const MODELS: [&str; 2] = ["vmaf_v0.6.1", "vmaf_v0.6.1neg"];
 
 /// It needs only PSNR: 60 dB score 100, and 30 dB score 41.
@@ -49,10 +49,8 @@ impl Desk {
 
     /// Holds a video and a poor encode of it, in the containers that their names ask for.
     pub fn with(reference: &str, distorted: &str, frames: usize) -> Self {
-        let (desk, feed) = (
-            Self::empty(),
-            Feed::plain(&film(PICTURES, &[(Shot::Moving(0.03), frames)], 1)),
-        );
+        let desk = Self::empty();
+        let feed = Feed::plain(&film(PICTURES, &[(Shot::Moving(0.03), frames)], 1));
         for (name, quantiser) in [(reference, GOOD_QUANTISER), (distorted, POOR_QUANTISER)] {
             let encoder = clips::encoder(quantiser);
             let chain = match name.rsplit_once('.').unwrap().1 {

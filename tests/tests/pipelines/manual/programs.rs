@@ -164,10 +164,8 @@ fn thresholds(lines: &[String]) {
 
 /// Of 2 frames in place of 50,000.
 fn chunks(lines: &[String]) {
-    let (desk, (merge, runs)) = (
-        Desk::with("ref.y4m", "encode.mp4", 6),
-        lines.split_last().unwrap(),
-    );
+    let desk = Desk::with("ref.y4m", "encode.mp4", 6);
+    let (merge, runs) = lines.split_last().unwrap();
     for line in runs {
         desk.run(
             &line.replace("100000", "4").replace("50000", "2"),
@@ -184,10 +182,8 @@ fn chunks(lines: &[String]) {
 
 /// At the smallest size that the set's metrics take.
 fn like_libvmaf(lines: &[String]) {
-    let (desk, clip) = (
-        Desk::empty(),
-        content::moving(Geometry::new(216, 176, I42010le), 1, 1),
-    );
+    let desk = Desk::empty();
+    let clip = content::moving(Geometry::new(216, 176, I42010le), 1, 1);
     for (name, pictures) in ["ref.yuv", "dis.yuv"].into_iter().zip(clip.sides()) {
         std::fs::write(desk.path(name), clips::raw(pictures)).unwrap();
     }

@@ -48,7 +48,8 @@ fn default_as_written(spec: &glib::ParamSpec) -> String {
 
 #[test]
 fn every_property_has_its_default_and_its_choices() {
-    let (page, specs) = (pages::read(ELEMENT), own_properties());
+    let page = pages::read(ELEMENT);
+    let specs = own_properties();
     let rows = rows(section(&page, "Properties"));
     let listed: BTreeSet<_> = rows.iter().flat_map(|row| quoted(row[0])).collect();
     assert_eq!(listed, specs.iter().map(|spec| spec.name()).collect());
@@ -86,10 +87,8 @@ fn every_format_is_listed() {
         .iter_with_features()
         .find(|(_, memory)| memory.contains("memory:SystemMemory"))
         .unwrap();
-    let (formats, page) = (
-        plain.get::<gst::List>("format").unwrap(),
-        pages::read(ELEMENT),
-    );
+    let formats = plain.get::<gst::List>("format").unwrap();
+    let page = pages::read(ELEMENT);
     let table = section(&page, "Pictures")
         .lines()
         .filter(|line| line.starts_with('|'));
@@ -104,7 +103,8 @@ fn every_field_of_every_message_is_described() {
     let feed = Feed::plain(&film(SMALL, &[(Shot::Moving(0.01), 12)], 1));
     let settings = "model=none features=psnr=enable_chroma=false pairing=content window=1000000000 profile=true";
     let seen = compare([&feed, &feed], &format!("{settings} alarms=psnr_y<99")).ok();
-    let (alignment, profile) = (&seen.alignments[0].1, seen.profile.as_ref().unwrap());
+    let alignment = &seen.alignments[0].1;
+    let profile = seen.profile.as_ref().unwrap();
     let messages = [
         &seen.setups[0],
         &seen.frames[0],
@@ -154,7 +154,8 @@ fn every_field_of_every_message_is_described() {
 
 #[test]
 fn every_feature_and_option_is_described() {
-    let (page, features) = (pages::read("docs/metrics.md"), feature_names());
+    let page = pages::read("docs/metrics.md");
+    let features = feature_names();
     let headings = page
         .lines()
         .filter(|line| line.starts_with("## "))
@@ -197,10 +198,8 @@ fn anchor(heading: &str) -> String {
 #[test]
 fn every_link_leads_somewhere() {
     for name in pages::names() {
-        let (own, prose) = (
-            environment::root().join(&name),
-            pages::prose(&pages::read(&name)),
-        );
+        let own = environment::root().join(&name);
+        let prose = pages::prose(&pages::read(&name));
         for link in prose
             .split("](")
             .skip(1)
