@@ -8,8 +8,10 @@
 pub mod backend;
 pub mod duration;
 pub mod format;
+pub mod metrics;
 pub mod model;
 pub mod pairing;
+mod refusal;
 mod side;
 pub mod stats;
 pub mod syntax;

@@ -1,6 +1,6 @@
 //! What the `vmafcompare` command shares with the element. None of it is a stable interface.
 
-pub use vk_shaders::metrics::apsnr;
+pub use vmafcompare_core::metrics::aggregate::from_sums as apsnr;
 
 pub use crate::report::log::{Ending, RunRecord};
 pub use crate::report::{

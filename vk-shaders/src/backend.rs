@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use vmafcompare_core::backend::{Backend, BackendError, ImportPolicy, Importer};
+use vmafcompare_core::backend::{
+    Backend, BackendError, Executor, FrameStore, ImportPolicy, Importer,
+};
+use vmafcompare_core::format::Filter;
 
+use crate::engine::{Store, VulkanExecutor};
 use crate::error::backend_error;
 use crate::gpu::Device;
 use crate::import::VulkanImporter;
@@ -23,6 +27,24 @@ impl Backend for VulkanBackend {
 
     fn check_loss(&self) -> Result<(), BackendError> {
         self.device.check_loss().map_err(backend_error)
+    }
+
+    fn store(&self, max_bytes: u64) -> Box<dyn FrameStore> {
+        Box::new(Store::new(&self.device, max_bytes))
+    }
+
+    fn executor(&self, filter: Filter, profiling: bool) -> Result<Box<dyn Executor>, BackendError> {
+        let executor =
+            VulkanExecutor::new(&self.device, filter, profiling).map_err(backend_error)?;
+        Ok(Box::new(executor))
+    }
+
+    fn has_passed(&self, test: &'static str, variant: u32) -> bool {
+        self.device.has_passed(test, variant)
+    }
+
+    fn record_pass(&self, test: &'static str, variant: u32) {
+        self.device.record_pass(test, variant);
     }
 
     fn importer(

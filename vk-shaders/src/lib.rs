@@ -1,17 +1,17 @@
-//! Video quality metrics as Vulkan compute kernels: frames in, feature values out.
+//! Video quality metrics as Vulkan compute kernels: frames in, raw sums out.
 //!
-//! Pixels arrive as a [`frame::Source`], are ingested into the [`engine::Store`], and are scored
-//! in batches by an [`engine::Engine`] for a set of [`metrics::Feature`]s.
+//! [`VulkanBackend`] implements the core crate's back-end traits. Pixels arrive as a [`frame::Source`], are
+//! ingested into its store, and are measured in batches by its executor.
 
 mod backend;
 #[forbid(unsafe_code)]
-pub mod engine;
+mod engine;
 mod error;
 pub mod frame;
 pub mod gpu;
 pub mod import;
 #[forbid(unsafe_code)]
-pub mod metrics;
+mod metrics;
 mod recycler;
 
 pub use backend::VulkanBackend;

@@ -138,10 +138,7 @@ impl Chunk {
         let is_requested = |key| self.run.requested.is_empty() || self.run.requested.contains(key);
         self.keys
             .iter()
-            .map(|key| Column {
-                key: key.clone(),
-                requested: is_requested(key),
-            })
+            .map(|key| Column::named(key, is_requested(key)))
             .collect()
     }
 

@@ -328,6 +328,7 @@ impl<'a, 'r> Listener<'a, 'r> {
         let statistics: gst::Structure = self.pipeline.element.property("stats");
         let column = |key: &String| Column {
             key: key.clone(),
+            better: vmafcompare_core::metrics::Direction::of_key(key),
             requested: statistics.has_field(format!("{key}-non-finite")),
         };
         let mut columns: Vec<_> = self.keys.iter().map(column).collect();

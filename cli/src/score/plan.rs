@@ -42,7 +42,7 @@ impl Plan {
                 Location::BuiltIn(_) => None,
             })
             .collect();
-        let with_chroma = MetricSet::new(&model, &settings.features())?.needs_chroma();
+        let with_chroma = MetricSet::new(&model, &settings.features())?.needs().chroma;
         let mut scoring = settings.scoring_properties();
         scoring.extend([("model".into(), model), ("pairing".into(), pairing.into())]);
 

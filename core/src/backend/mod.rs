@@ -1,14 +1,27 @@
 //! What a back end implements. It holds frames and fills the metrics' raw sums; all else is shared.
 
+mod batch;
 mod error;
+mod executor;
 mod handles;
 mod importer;
+mod jobs;
+mod overlap;
 mod picture;
+mod profile;
 
+pub use batch::{Batch, Pair, Sitings};
 pub use error::BackendError;
+pub use executor::{BatchCosts, BatchOutput, Executor, FrameStore, Pending};
 pub use handles::{Counter, Source, Storage, StoredFrame, Ticket};
 pub use importer::{BUFFERS_HELD, Delivery, ImportPolicy, Imported, Importer, Route};
+pub(crate) use jobs::PairJob;
+pub use jobs::{BatchSums, JobList, JobPlanner, ReferenceJob};
+pub use overlap::Overlap;
 pub use picture::{DeviceMemory, Lender, MemoryError, Picture};
+pub use profile::Profile;
+
+use crate::format::Filter;
 
 /// A device that can score.
 pub trait Backend: Send + Sync {
@@ -26,4 +39,15 @@ pub trait Backend: Send + Sync {
         policy: ImportPolicy,
         profiling: bool,
     ) -> Result<Box<dyn Importer>, BackendError>;
+
+    /// A store that frees idle memory to stay within `max_bytes`.
+    fn store(&self, max_bytes: u64) -> Box<dyn FrameStore>;
+
+    /// An executor that scales with `filter`. `profiling` times each pass alone, which costs the overlap between them.
+    fn executor(&self, filter: Filter, profiling: bool) -> Result<Box<dyn Executor>, BackendError>;
+
+    /// Whether this self-test has passed on this device and driver, in this process or in an earlier one.
+    fn has_passed(&self, test: &'static str, variant: u32) -> bool;
+
+    fn record_pass(&self, test: &'static str, variant: u32);
 }

@@ -1,6 +1,7 @@
 //! The size and depth of the pictures in the store, and the one layout that metrics read.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use super::error::FormatError;
 
@@ -53,6 +54,7 @@ impl StorePlane {
 impl FrameFormat {
     /// Keeps every offset in a frame within 32 bits, and libvmaf's own row sums from wrapping.
     pub const MAX_SIDE: u32 = 16384;
+    pub const DEPTHS: RangeInclusive<u32> = 8..=16;
     const ROW_ALIGNMENT: u32 = 64;
 
     pub fn check_size(width: u32, height: u32) -> Result<(), FormatError> {

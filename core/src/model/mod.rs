@@ -1,7 +1,22 @@
-//! libvmaf's JSON models.
+//! libvmaf's JSON models, and the way from the `model` and `features` settings to a row of scores.
 
 mod built_in;
+mod error;
+mod file;
 mod locate;
+mod metric_set;
+mod predictor;
+#[cfg(test)]
+mod properties;
+mod request;
+mod score_table;
+mod svm;
+mod transform;
 
 pub use built_in::BuiltIn;
+pub use error::ModelError;
+pub(crate) use file::DEVIATION_SUFFIX;
 pub use locate::{Location, UnknownModel, locate, user_folder};
+pub use metric_set::MetricSet;
+pub use request::{ModelRequest, Origin, Override, parse_models};
+pub use score_table::{Column, ScoreTable};

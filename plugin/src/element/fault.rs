@@ -4,6 +4,7 @@ use std::fmt;
 
 use gst::prelude::*;
 use vk_shaders::gpu::Device;
+use vmafcompare_core::backend::BackendError;
 
 /// Decides the error's GStreamer domain and code.
 #[derive(Clone, Copy, Debug)]
@@ -28,15 +29,16 @@ pub trait Blame<T> {
     fn blame(self, cause: Cause) -> Result<T, Fault>;
 }
 
-impl<T> Blame<T> for anyhow::Result<T> {
+impl<T, E: Into<anyhow::Error>> Blame<T> for Result<T, E> {
     fn blame(self, cause: Cause) -> Result<T, Fault> {
-        self.map_err(|error| Fault {
-            cause: if Device::has_caused(&error) {
-                Cause::Device
-            } else {
-                cause
-            },
-            error,
+        self.map_err(|error| {
+            let error = error.into();
+            let is_device = Device::has_caused(&error)
+                || matches!(error.downcast_ref(), Some(BackendError::Device(_)));
+            Fault {
+                cause: if is_device { Cause::Device } else { cause },
+                error,
+            }
         })
     }
 }

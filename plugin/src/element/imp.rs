@@ -7,7 +7,7 @@ use gst::prelude::*;
 use gst::subclass::prelude::*;
 use gst::{EventView, QueryViewMut, glib};
 use parking_lot::Mutex;
-use vk_shaders::engine::Side;
+use vmafcompare_core::Side;
 
 use super::late_preroll::PrerollWatch;
 use super::outlet::Outlet;

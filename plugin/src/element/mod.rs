@@ -18,7 +18,7 @@ mod sink;
 
 use gst::glib;
 use gst::prelude::*;
-use vk_shaders::engine::Side;
+use vmafcompare_core::Side;
 
 glib::wrapper! {
     pub struct VmafCompare(ObjectSubclass<imp::VmafCompare>) @extends gst::Element, gst::Object;

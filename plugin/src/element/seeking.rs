@@ -3,7 +3,7 @@
 use gst::SeekFlags;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use vk_shaders::engine::Side;
+use vmafcompare_core::Side;
 
 use super::fault::{Cause, Fault};
 use super::session::Session;

@@ -9,8 +9,8 @@ use gst::ClockTime;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use vk_shaders::engine::Side;
 use vk_shaders::gpu::DeviceChoice;
+use vmafcompare_core::Side;
 
 use super::fault::{Blame, Cause, Fault};
 use super::outlet::Outlet;

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use gst::ClockTime;
 use vk_shaders::VulkanBackend;
-use vk_shaders::engine::Side;
 use vk_shaders::gpu::Device;
-use vk_shaders::metrics::Feature;
+use vmafcompare_core::Side;
 use vmafcompare_core::backend::{Backend, BackendError, Imported, Importer};
 
 use super::fault::{Blame, Cause, Fault};
@@ -73,16 +72,16 @@ impl Sink {
             .blame(Cause::Format)?;
         let input = description.frame(buffer);
         let picture = input
-            .picture(recipe.needs_chroma())
+            .picture(recipe.needs().chroma)
             .context(pad)
             .blame(Cause::Format)?;
         let (shape, (times, timing)) = (
             picture.layout.frame_format(),
             self.times(buffer, description),
         );
-        let needs_colour = recipe.features.iter().any(Feature::needs_colour);
-        let colour = needs_colour
-            .then(|| picture.colour("ssimulacra2"))
+        let colour = recipe
+            .colour_metric()
+            .map(|metric| picture.colour(metric))
             .transpose()
             .context(pad)
             .blame(Cause::Format)?;

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use gst::Structure;
 use gst::glib::{Quark, SendValue};
 use gst::prelude::*;
-use vk_shaders::engine::Profile;
+use vmafcompare_core::backend::Profile;
 
 use super::{Conditions, PairInfo, Reason, RunStats};
 use crate::pairing::{Alignment, Lock};

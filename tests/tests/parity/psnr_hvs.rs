@@ -1,15 +1,12 @@
 //! PSNR-HVS.
 
-// Only the constants are shared with the product, and the comparison with libvmaf checks those.
-#[path = "../../../vk-shaders/src/metrics/psnr_hvs/sensitivity.rs"]
-mod sensitivity;
-
 use std::array::from_fn;
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le, I42210le, Y42b, Y444, Y44412le, Y44416le};
 use needs::needs;
-use sensitivity::{MASKING_PER_SENSITIVITY, sensitivity};
 use serde_json::Value;
+// Only the constants are shared with the product, and the comparison with libvmaf checks those.
+use vmafcompare_core::metrics::psnr_hvs::csf::{MASKING_PER_CSF, csf};
 use vmafcompare_tests::parity::{assert_refused, check, report, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
@@ -51,7 +48,7 @@ fn cells(side: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
 }
 
 fn masking(component: usize, row: usize, column: usize) -> f64 {
-    (sensitivity(component, row, column) * MASKING_PER_SENSITIVITY).powi(2)
+    (csf(component, row, column) * MASKING_PER_CSF).powi(2)
 }
 
 /// A block's coefficients, and how much error they mask.
@@ -106,7 +103,7 @@ fn plain_psnr_hvs(pair: [&Picture; 2]) -> [f64; 4] {
                     one_mask.max(other_mask) / masking(component, y, x)
                 };
                 let visible = (f64::from((one[y][x] - other[y][x]).abs()) - hidden).max(0.0);
-                total += (visible * sensitivity(component, y, x)).powi(2);
+                total += (visible * csf(component, y, x)).powi(2);
                 count += 1.0;
             }
         }

@@ -1,213 +1,313 @@
 //! Submitting batches, and collecting them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::{
+    BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Pair, Pending,
+    Profile, StoredFrame,
+};
+use vmafcompare_core::metrics::Plan;
 
 use super::conversions::{Conversions, Converter};
-use super::jobs::{Jobs, Workspace};
-use super::recording::{Needs, Recording};
-use super::{Frame, Pair, Plan, Scoreboard};
-use crate::frame::{Filter, Fingerprint, Fingerprinter, Grid, Ingest, Source};
+use super::jobs::Workspace;
+use super::program::Program;
+use super::recording::{Capacity, Recording, Transfer};
+use super::store::Slot;
+use crate::error::backend_error;
+use crate::frame::{Filter, Fingerprinter, Ingest, Source};
 use crate::gpu::{Device, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
 
-/// Work for one submission. A frame is ingested in the batch that first uses it, or earlier.
-#[derive(Default)]
-pub struct Batch {
-    pub ingests: Vec<(Source, Frame)>,
-    /// In the order of their reference frames, and at most the batch size that came with the plan.
-    pub pairs: Vec<Pair>,
-}
-
-pub struct Engine {
+pub(crate) struct VulkanExecutor {
     device: Arc<Device>,
+    filter: Filter,
     profiling: bool,
     ingest: Ingest,
     fingerprinter: Fingerprinter,
     converter: Converter,
     recordings: Recycler<Recording>,
     last: SyncPoint,
-    workspace: Option<Arc<Workspace>>,
-    /// The first reference frame that has not been measured under this plan.
-    unmeasured: u64,
+    tracks: BTreeMap<usize, Track>,
 }
 
-impl Engine {
-    /// `profiling` times each pass alone, which costs the overlap between them.
-    pub fn new(device: &Arc<Device>, filter: Filter, profiling: bool) -> Result<Self> {
-        Ok(Self {
-            device: device.clone(),
-            profiling,
-            ingest: Ingest::new(device),
-            fingerprinter: Fingerprinter::new(device),
-            converter: Converter::new(device, filter),
-            recordings: Recycler::default(),
-            last: Timeline::start(device, false)?,
-            workspace: None,
-            unmeasured: 0,
-        })
+struct Track {
+    program: Arc<Program>,
+    workspace: Option<Arc<Workspace>>,
+    job_planner: JobPlanner,
+}
+
+/// What a batch's pairs are scored with.
+struct Scoring {
+    workspace: Arc<Workspace>,
+    jobs: JobList,
+}
+
+impl Executor for VulkanExecutor {
+    fn load(&mut self, track: usize, plan: &Arc<Plan>) -> Result<BatchCosts, BackendError> {
+        self.tracks.remove(&track);
+        let program = self.compile(plan).map_err(backend_error)?;
+        let costs = program.costs(&self.device);
+        log::debug!(
+            "track {track} has {} passes at {}, with {costs:?}",
+            program.schedule.passes.len(),
+            plan.format
+        );
+        let job_planner = JobPlanner::new(plan, self.filter);
+        self.tracks.insert(
+            track,
+            Track {
+                program,
+                workspace: None,
+                job_planner,
+            },
+        );
+        Ok(costs)
     }
 
-    /// Later pairs are scored by `plan`, at its format. Until there is one, batches can only ingest.
-    pub fn follow(&mut self, plan: &Arc<Plan>, batch_size: usize) -> Result<()> {
-        (self.workspace, self.unmeasured) = (None, 0);
-        self.workspace = Some(Arc::new(Workspace::new(plan, batch_size)?));
-        self.device
-            .run(&mut self.last, plan.clone(), |commands, plan| {
-                for (buffer, data) in &plan.schedule.constants {
-                    commands.write(buffer, data);
-                }
-            })?;
+    fn reserve(&mut self, track: usize, batch_size: usize) -> Result<(), BackendError> {
+        let Some(track) = self.tracks.get_mut(&track) else {
+            return Err(BackendError::Refused(format!("track {track} has no plan")));
+        };
+        // The last workspace is freed first, so that both need not fit.
+        track.workspace = None;
+        let workspace =
+            Workspace::new(&self.device, &track.program, batch_size).map_err(backend_error)?;
+        track.workspace = Some(Arc::new(workspace));
         Ok(())
     }
 
-    /// Starts the batch. Batches finish in the order of their submission.
-    pub fn submit(&mut self, batch: Batch) -> Result<InFlight> {
-        let needs = Needs::new(batch.ingests.len(), self.workspace.as_deref());
-        let create = || Recording::new(&self.device, needs, self.profiling);
-        let recording = self
-            .recordings
-            .lease(|recording| recording.fits(needs), create)?;
-        let workspace = match batch.pairs.is_empty() {
-            true => None,
-            false => Some(
-                self.workspace
-                    .clone()
-                    .context("there are pairs, but no plan")?,
-            ),
-        };
-        let mut used = Box::new(Used {
-            batch,
-            recording,
-            workspace,
-            jobs: Jobs::default(),
-            conversions: Conversions::default(),
-        });
-        self.record(&mut used)?;
+    fn submit(&mut self, batch: Batch) -> Result<Box<dyn Pending>, BackendError> {
+        Ok(Box::new(self.start(batch).map_err(backend_error)?))
+    }
+}
 
-        let mut waits: Vec<&SyncPoint> = Vec::new();
-        // Later frames have later sync points, so each timeline is waited for once.
-        for arrival in used
-            .batch
-            .ingests
-            .iter()
-            .rev()
-            .filter_map(|(source, _)| source.arrival.as_ref())
-        {
-            if !waits
-                .iter()
-                .any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.sync_point.timeline))
-            {
-                if arrival.foreign {
-                    arrival.sync_point.poll()?;
+impl VulkanExecutor {
+    pub fn new(device: &Arc<Device>, filter: Filter, profiling: bool) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            filter,
+            profiling,
+            ingest: Ingest::new(device),
+            fingerprinter: Fingerprinter::new(device),
+            converter: Converter::new(device),
+            recordings: Recycler::default(),
+            last: Timeline::start(device, false)?,
+            tracks: BTreeMap::new(),
+        })
+    }
+
+    /// Builds the plan's kernels and fills its tables.
+    fn compile(&mut self, plan: &Arc<Plan>) -> Result<Arc<Program>> {
+        let program = Arc::new(Program::new(&self.device, plan)?);
+        self.device
+            .run(&mut self.last, program.clone(), |commands, program| {
+                for (buffer, data) in &program.schedule.constants {
+                    commands.write(buffer, data);
                 }
-                waits.push(&arrival.sync_point);
-            }
-        }
+            })?;
+        Ok(program)
+    }
+
+    fn start(&mut self, batch: Batch) -> Result<InFlight> {
+        // All checks come before the recording, which notes in each frame that it has been converted.
+        let transfers = self.check_ingests(&batch)?;
+        let scoring = self.check_pairs(&batch)?;
+
+        let workspaces = self
+            .tracks
+            .values()
+            .filter_map(|track| track.workspace.as_deref());
+        let capacity = Capacity::new(transfers.len(), workspaces);
+        let create = || Recording::new(&self.device, capacity, self.profiling);
+        let mut recording = self
+            .recordings
+            .lease(|recording| recording.fits(capacity), create)?;
+        let conversions =
+            self.record(&mut recording, &transfers, &batch.pairs, scoring.as_ref())?;
+
         let done = self.last.next();
         self.device
-            .submit(&mut used.recording.commands, &waits, &done)?;
+            .submit(&mut recording.commands, &arrivals(&transfers)?, &done)?;
         self.last = done.clone();
+        if let Some(scoring) = &scoring
+            && let Some(track) = self.tracks.get_mut(&batch.track)
+        {
+            track.job_planner.advance(&scoring.jobs);
+        }
         Ok(InFlight {
             device: self.device.clone(),
             done,
-            used: Some(used),
+            resources: Some(Resources {
+                batch,
+                recording,
+                scoring,
+                _conversions: conversions,
+            }),
         })
+    }
+
+    fn check_ingests<'a>(&self, batch: &'a Batch) -> Result<Vec<Transfer<'a>>> {
+        let mut transfers = Vec::with_capacity(batch.ingests.len());
+        for (source, frame) in &batch.ingests {
+            let source: &Source = source
+                .pixels()
+                .context("a source belongs to another back end")?;
+            ensure!(
+                source.is_on(&self.device),
+                "a source belongs to another device"
+            );
+            let format = frame.format();
+            ensure!(
+                source.format() == format,
+                "a {} source cannot be ingested into a {format} frame",
+                source.format()
+            );
+            let address = Slot::of(frame, &self.device)?.address();
+            transfers.push(Transfer {
+                source,
+                format,
+                address,
+            });
+        }
+        Ok(transfers)
+    }
+
+    /// Returns nothing for a batch that only ingests.
+    fn check_pairs(&self, batch: &Batch) -> Result<Option<Scoring>> {
+        if batch.pairs.is_empty() {
+            return Ok(None);
+        }
+        let track = self
+            .tracks
+            .get(&batch.track)
+            .context("there are pairs, but no plan")?;
+        let workspace = track
+            .workspace
+            .clone()
+            .context("there are pairs, but no memory is reserved for them")?;
+        ensure!(
+            batch.pairs.len() <= workspace.batch_size,
+            "the batch is too large"
+        );
+        for (_, frame) in batch.pairs.iter().flat_map(Pair::frames) {
+            Slot::of(frame, &self.device)?;
+        }
+        let jobs = track.job_planner.list(&batch.pairs)?;
+        Ok(Some(Scoring { workspace, jobs }))
     }
 
     fn record(
         &mut self,
-        Used {
-            batch,
-            recording,
-            workspace,
-            jobs,
-            conversions,
-        }: &mut Used,
-    ) -> Result<()> {
+        recording: &mut Recording,
+        transfers: &[Transfer],
+        pairs: &[Pair],
+        scoring: Option<&Scoring>,
+    ) -> Result<Conversions> {
+        let mut conversions = Conversions::default();
         recording.begin()?;
-        recording.ingest(&mut self.ingest, &batch.ingests)?;
-        if let Some(workspace) = workspace {
-            let locate = |pair: &Pair, side: usize, frame: &Frame| {
-                let target = Grid {
-                    format: workspace.plan.format,
-                    siting: pair.sitings[2],
-                };
-                self.converter.address(
-                    (frame, pair.sitings[side]),
-                    target,
-                    conversions,
-                    &mut recording.commands,
-                )
+        recording.ingest(&mut self.ingest, transfers)?;
+        if let Some(Scoring { workspace, jobs }) = scoring {
+            let locate = |pair: &Pair, side: Side, frame: &StoredFrame| {
+                let slot = Slot::of(frame, &self.device)?;
+                match pair.conversion(side, frame, &workspace.program.plan, self.filter) {
+                    Some(conversion) => self.converter.address(
+                        slot,
+                        conversion,
+                        &mut conversions,
+                        &mut recording.commands,
+                    ),
+                    None => Ok(slot.address()),
+                }
             };
-            *jobs = workspace.jobs(&batch.pairs, &mut self.unmeasured, locate)?;
-            recording.send_jobs(workspace, jobs);
-        }
-        recording.commands.barrier();
-        recording.resample(conversions);
-        if let Some(workspace) = workspace {
-            recording.passes(workspace, jobs);
+            let jobs = workspace.jobs(pairs, jobs, locate)?;
+            recording.send_jobs(workspace, &jobs);
+            recording.commands.barrier();
+            recording.resample(&conversions);
+            recording.passes(workspace, pairs.len(), jobs.len());
+        } else {
+            recording.commands.barrier();
         }
         // No pass reads the fingerprints, so they run beside the last stage, which leaves the device nearly idle.
-        recording.fingerprint(&mut self.fingerprinter, &batch.ingests)?;
-        recording.copy_results(workspace.as_deref());
-        Ok(())
+        recording.fingerprint(&mut self.fingerprinter, transfers)?;
+        recording.copy_results(scoring.map(|scoring| &*scoring.workspace));
+        Ok(conversions)
     }
+}
+
+/// What the device must wait for before it reads the sources.
+fn arrivals<'a>(transfers: &[Transfer<'a>]) -> Result<Vec<&'a SyncPoint>> {
+    let mut waits: Vec<&SyncPoint> = Vec::new();
+    // Later frames have later sync points, so each timeline is waited for once.
+    for arrival in transfers
+        .iter()
+        .rev()
+        .filter_map(|transfer| transfer.source.arrival.as_ref())
+    {
+        if !waits
+            .iter()
+            .any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.sync_point.timeline))
+        {
+            if arrival.foreign {
+                arrival.sync_point.poll()?;
+            }
+            waits.push(&arrival.sync_point);
+        }
+    }
+
+    Ok(waits)
 }
 
 /// Everything that the device may be using for a batch.
-struct Used {
+struct Resources {
     batch: Batch,
     recording: Lease<Recording>,
-    workspace: Option<Arc<Workspace>>,
-    jobs: Jobs,
-    conversions: Conversions,
+    scoring: Option<Scoring>,
+    _conversions: Conversions,
 }
 
-/// A submitted batch. Dropping it waits for the device.
-pub struct InFlight {
+struct InFlight {
     device: Arc<Device>,
     done: SyncPoint,
-    used: Option<Box<Used>>,
+    resources: Option<Resources>,
+}
+
+impl Pending for InFlight {
+    fn wait(mut self: Box<Self>, profile: &mut Profile) -> Result<BatchOutput, BackendError> {
+        self.finish(profile).map_err(backend_error)
+    }
 }
 
 impl InFlight {
-    /// Waits for the batch and lets its frames and sources go. One scoreboard gets all of an engine's batches, in order.
-    ///
-    /// Once nothing can fail, `see` gets each ingest's fingerprint. Returns a value for each of the plan's keys, pair by pair.
-    pub fn finish(
-        mut self,
-        scoreboard: &mut Scoreboard,
-        see: impl FnMut(&Fingerprint),
-    ) -> Result<Vec<f64>> {
-        let Used {
-            batch,
-            recording,
-            workspace,
-            jobs,
-            ..
-        } = &self.wait()?;
+    fn finish(&mut self, profile: &mut Profile) -> Result<BatchOutput> {
+        let mut resources = self.take_resources()?;
         self.device.check_validation()?;
-        recording.add_to(&mut scoreboard.profile, &self.device, &batch.ingests)?;
-        let (fingerprints, sums) = recording.results();
-        let score = |workspace: &Arc<Workspace>| {
-            scoreboard.score(&workspace.plan, &batch.pairs, &jobs.references, sums)
-        };
-        let values = workspace
-            .as_ref()
-            .map(score)
-            .transpose()?
-            .unwrap_or_default();
-        fingerprints.iter().for_each(see);
-        Ok(values)
+        let ingests = resources.batch.ingests.iter();
+        let sources = ingests.filter_map(|(source, _)| source.pixels());
+        resources.recording.add_to(profile, &self.device, sources)?;
+        let (fingerprints, sums) = resources.recording.results();
+        Ok(BatchOutput {
+            fingerprints: fingerprints.to_vec(),
+            sums: resources
+                .scoring
+                .take()
+                .map(|scoring| scoring.jobs.with_sums(sums.to_vec())),
+        })
     }
 
-    fn wait(&mut self) -> Result<Used> {
-        let used = self.used.take().context("the batch has finished already")?;
-        self.done.wait_or_leak(*used, |used| {
-            for (source, _) in &mut used.batch.ingests {
-                source.give_back();
+    /// Waits until the device has finished with them.
+    fn take_resources(&mut self) -> Result<Resources> {
+        let resources = self
+            .resources
+            .take()
+            .context("the batch has finished already")?;
+        self.done.wait_or_leak(resources, |resources| {
+            for (source, _) in &mut resources.batch.ingests {
+                if let Some(source) = source.pixels_mut::<Source>() {
+                    source.give_back();
+                }
             }
         })
     }
@@ -215,9 +315,9 @@ impl InFlight {
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        if self.used.is_some() {
+        if self.resources.is_some() {
             // Only a batch whose results nobody wants is dropped unfinished.
-            let _ = self.wait();
+            let _ = self.take_resources();
         }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Frame;
-use crate::frame::{Conversion, Filter, Grid, Resampler, Siting};
+use super::store::Slot;
+use crate::frame::{Conversion, Resampler};
 use crate::gpu::{Buffer, Commands, Device, Placement};
 use crate::recycler::{Lease, Recycler};
 
@@ -20,55 +20,43 @@ pub(super) struct Converted {
 /// What one batch converts, and every copy that it reads.
 #[derive(Default)]
 pub(super) struct Conversions {
-    /// Each with the addresses of its source and its target.
+    /// Each resampler comes with the addresses of its source and its target.
     new: Vec<(Arc<Resampler>, [u64; 2])>,
     read: Vec<Arc<Converted>>,
 }
 
 pub(super) struct Converter {
     device: Arc<Device>,
-    filter: Filter,
-    /// The newest last.
+    /// The newest comes last.
     resamplers: Vec<Arc<Resampler>>,
     buffers: Recycler<Buffer>,
 }
 
 impl Converter {
-    pub fn new(device: &Arc<Device>, filter: Filter) -> Self {
+    pub fn new(device: &Arc<Device>) -> Self {
         Self {
             device: device.clone(),
-            filter,
             resamplers: Vec::new(),
             buffers: Recycler::default(),
         }
     }
 
-    /// Where `frame`, whose chroma lies at `siting`, will be on the `target` grid once `batch` has been recorded.
+    /// Where the converted copy of `frame` will be once `batch` has been recorded.
     pub fn address(
         &mut self,
-        (frame, siting): (&Frame, Siting),
-        target: Grid,
+        frame: &Slot,
+        conversion: Conversion,
         batch: &mut Conversions,
         commands: &mut Commands,
     ) -> Result<u64> {
-        let format = frame.format();
-        if format == target.format {
-            return Ok(frame.address());
-        }
-
-        let conversion = Conversion {
-            source: Grid { format, siting },
-            target,
-            filter: self.filter,
-        };
-        let mut known = frame.converted().lock();
+        let mut known = frame.converted.lock();
         let converted = match known
             .take()
             .filter(|converted| converted.conversion == conversion)
         {
             Some(converted) => converted,
             None => {
-                let bytes = target.format.bytes();
+                let bytes = conversion.target.format.bytes();
                 let create = || Buffer::new(&self.device, bytes, Placement::Device);
                 let buffer = self.buffers.lease(|buffer| buffer.size == bytes, create)?;
                 batch.new.push((
@@ -106,9 +94,9 @@ impl Converter {
 impl Conversions {
     /// Returns whether there was anything to record.
     pub fn record(&self, commands: &mut Commands) -> bool {
-        self.new
-            .iter()
-            .for_each(|(resampler, frames)| resampler.record(*frames, commands));
+        for (resampler, frames) in &self.new {
+            resampler.record(*frames, commands);
+        }
         !self.new.is_empty()
     }
 }

@@ -1,28 +1,15 @@
 //! From pairs and their neighbours to the jobs that kernels read.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, Zeroable};
-use smallvec::SmallVec;
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::{JobList, Pair, StoredFrame};
+use vmafcompare_core::format::Colour;
 
-use super::{Frame, Plan};
-use crate::frame::{Colour, Siting};
-use crate::gpu::{Buffer, Placement};
-
-/// Two frames to score, with every other frame that their scores depend on.
-pub struct Pair {
-    /// The position of the pair's reference frame in its stream.
-    pub reference_index: u64,
-    /// The reference frames of [`Plan::references_needed`], as far as the stream has them.
-    pub references: SmallVec<[Frame; 4]>,
-    pub distorted: Frame,
-    /// The reference and distorted frame of the pair before, if there was one and [`Plan::needs_last_pair`].
-    pub last_pair: Option<[Frame; 2]>,
-    /// Where the reference's and the distorted stream's chroma lies, and then where it is scored.
-    pub sitings: [Siting; 3],
-}
+use super::program::Program;
+use crate::gpu::{Buffer, Device, Placement};
 
 /// Mirrors metrics/glsl/job.glsl.
 #[repr(C)]
@@ -36,9 +23,13 @@ pub(super) struct Job {
     colours: [Colour; 2],
 }
 
+/// More pairs than this could exceed the 65535 layers that Vulkan promises a dispatch.
+const MAX_BATCH_SIZE: usize = 4096;
+const MISSING_FRAME: &str = "internal error: a job's frame is not among its pair's";
+
 /// Device memory that a plan's batches use in turn: the queue runs them one after another.
 pub(super) struct Workspace {
-    pub plan: Arc<Plan>,
+    pub program: Arc<Program>,
     pub batch_size: usize,
     pub jobs: Buffer,
     pub sums: Buffer,
@@ -46,99 +37,82 @@ pub(super) struct Workspace {
     reference_scratch: Buffer,
 }
 
-/// A batch's jobs: one for each pair, and then one for each reference frame that is measured.
-#[derive(Default)]
-pub(super) struct Jobs {
-    pub all: Vec<Job>,
-    /// The index of each measured reference frame.
-    pub references: Vec<u64>,
-}
-
 impl Workspace {
-    pub fn new(plan: &Arc<Plan>, batch_size: usize) -> Result<Self> {
-        let buffer = |bytes: usize| Buffer::new(&plan.device, bytes as u64, Placement::Device);
+    pub fn new(device: &Arc<Device>, program: &Arc<Program>, batch_size: usize) -> Result<Self> {
+        ensure!(
+            (1..=MAX_BATCH_SIZE).contains(&batch_size),
+            "a batch has 1 to {MAX_BATCH_SIZE} pairs, not {batch_size}"
+        );
+        let buffer = |bytes: usize| Buffer::new(device, bytes as u64, Placement::Device);
         // Pairs that lie far apart share no neighbours.
-        let job_count = batch_size * (1 + plan.most_measured());
+        let reference_count = batch_size * program.plan.window.max_measured();
+        let job_count = batch_size + reference_count;
         Ok(Self {
-            plan: plan.clone(),
+            program: program.clone(),
             batch_size,
             jobs: buffer(job_count * size_of::<Job>())?,
-            sums: buffer(job_count * plan.schedule.sums_per_job * size_of::<u64>())?,
-            scratch: buffer(batch_size * plan.schedule.scratch_per_pair as usize)?,
+            sums: buffer(job_count * program.sums_bytes())?,
+            scratch: buffer(batch_size * program.schedule.scratch_per_pair as usize)?,
             reference_scratch: buffer(
-                (job_count - batch_size) * plan.schedule.scratch_per_reference as usize,
+                reference_count * program.schedule.scratch_per_reference as usize,
             )?,
         })
     }
 
-    /// `unmeasured` is the first reference frame that no earlier batch measured. `locate` gives the address of a
-    /// frame of the reference (0) or the distorted stream (1) of a pair, at the plan's format.
+    /// The kernels' form of `list`. `locate` gives the address of one of a pair's frames, at the plan's format.
     pub fn jobs(
         &self,
         pairs: &[Pair],
-        unmeasured: &mut u64,
-        mut locate: impl FnMut(&Pair, usize, &Frame) -> Result<u64>,
-    ) -> Result<Jobs> {
-        ensure!(pairs.len() <= self.batch_size, "the batch is too large");
-        let plan = &self.plan;
-        let usually_measured = pairs.len() + plan.most_measured();
-        let mut jobs = Jobs {
-            all: Vec::with_capacity(pairs.len() + usually_measured),
-            references: Vec::with_capacity(usually_measured),
-        };
-        let mut reference_jobs = Vec::with_capacity(usually_measured);
+        list: &JobList,
+        mut locate: impl FnMut(&Pair, Side, &StoredFrame) -> Result<u64>,
+    ) -> Result<Vec<Job>> {
+        let Program { plan, schedule } = &*self.program;
+        let window = plan.window;
+        let sums = |job: usize| self.sums.address + (job * self.program.sums_bytes()) as u64;
+        let mut jobs = Vec::with_capacity(pairs.len() + list.references().len());
         for (position, pair) in (0..).zip(pairs) {
-            let first = plan.references_needed(pair.reference_index).start;
-            let frame_at = |index: u64| &pair.references[(index - first) as usize];
-            let frames = [frame_at(pair.reference_index), &pair.distorted];
-            let earlier = pair
-                .last_pair
-                .as_ref()
-                .map_or(frames, |last| last.each_ref());
-            jobs.all.push(Job {
-                reference: locate(pair, 0, frames[0])?,
-                distorted: locate(pair, 1, frames[1])?,
-                earlier: [locate(pair, 0, earlier[0])?, locate(pair, 1, earlier[1])?],
-                scratch: self.scratch.address
-                    + position * u64::from(plan.schedule.scratch_per_pair),
-                sums: 0,
-                colours: frames.map(|frame| frame.colour_at(plan.format.depth)),
+            let reference = pair
+                .reference(window, pair.reference_index)
+                .context(MISSING_FRAME)?;
+            let distorted = &pair.distorted;
+            let (last_reference, last_distorted) = match &pair.last_pair {
+                Some(last) => (&last.reference, &last.distorted),
+                None => (reference, distorted),
+            };
+            jobs.push(Job {
+                reference: locate(pair, Side::Reference, reference)?,
+                distorted: locate(pair, Side::Distorted, distorted)?,
+                earlier: [
+                    locate(pair, Side::Reference, last_reference)?,
+                    locate(pair, Side::Distorted, last_distorted)?,
+                ],
+                scratch: self.scratch.address + position * u64::from(schedule.scratch_per_pair),
+                sums: sums(jobs.len()),
+                colours: [reference, distorted].map(|frame| frame.colour_at(plan.format.depth)),
             });
-            let measured = pair.measured(plan);
-            for index in measured.start.max(*unmeasured)..measured.end {
-                let mut back = |frames: u64| {
-                    let earlier = index
-                        .checked_sub(frames)
-                        .filter(|_| frames <= plan.schedule.earlier_frames as u64);
-                    locate(pair, 0, frame_at(earlier.unwrap_or(index)))
-                };
-                let slot =
-                    reference_jobs.len() as u64 * u64::from(plan.schedule.scratch_per_reference);
-                let scratch = self.reference_scratch.address + slot;
-                reference_jobs.push(Job {
-                    reference: back(0)?,
-                    earlier: [back(1)?, back(2)?],
-                    scratch,
-                    ..Job::zeroed()
-                });
-                jobs.references.push(index);
-                *unmeasured = index + 1;
-            }
         }
-        jobs.all.append(&mut reference_jobs);
-        for (position, job) in jobs.all.iter_mut().enumerate() {
-            job.sums = self.sums.address
-                + (position * plan.schedule.sums_per_job * size_of::<u64>()) as u64;
+        for (position, job) in (0..).zip(list.references()) {
+            let pair = &pairs[job.pair];
+            // A frame stands in for those before the start of its stream, and for those that no pass reads.
+            let mut back = |frames: u64| {
+                let earlier = job
+                    .index
+                    .checked_sub(frames)
+                    .filter(|_| frames <= window.frames_back());
+                let frame = pair
+                    .reference(window, earlier.unwrap_or(job.index))
+                    .context(MISSING_FRAME)?;
+                locate(pair, Side::Reference, frame)
+            };
+            jobs.push(Job {
+                reference: back(0)?,
+                earlier: [back(1)?, back(2)?],
+                scratch: self.reference_scratch.address
+                    + position * u64::from(schedule.scratch_per_reference),
+                sums: sums(jobs.len()),
+                ..Job::zeroed()
+            });
         }
         Ok(jobs)
-    }
-}
-
-impl Pair {
-    /// The reference frames whose sums its scores read.
-    pub(super) fn measured(&self, plan: &Plan) -> Range<u64> {
-        let end = plan.references_needed(self.reference_index).start + self.references.len() as u64;
-        let measured = plan.references_measured(self.reference_index);
-        measured.start..measured.end.min(end)
     }
 }

@@ -1,18 +1,13 @@
-//! The frame store, the plan of passes, and batches in flight.
+//! The frame store, and the executor that runs a plan's passes in batches.
 
 mod batch;
 mod conversions;
 mod jobs;
-mod plan;
-mod profile;
+mod program;
 mod recording;
-mod scoreboard;
 mod store;
+#[cfg(test)]
+mod tests;
 
-pub use batch::{Batch, Engine, InFlight};
-pub use jobs::Pair;
-pub use plan::{Key, Plan};
-pub use profile::Profile;
-pub use scoreboard::Scoreboard;
-pub use store::{Frame, Store};
-pub use vmafcompare_core::Side;
+pub(crate) use batch::VulkanExecutor;
+pub(crate) use store::Store;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::TransparentWrapper;
+use vmafcompare_core::backend::Profile;
 
 use super::conversions::Conversions;
-use super::jobs::{Job, Jobs, Workspace};
-use super::{Frame, Profile};
-use crate::frame::{Fingerprint, Fingerprinter, Ingest, Source};
+use super::jobs::{Job, Workspace};
+use crate::frame::{Fingerprint, Fingerprinter, FrameFormat, Ingest, Source};
 use crate::gpu::{Buffer, Commands, Device, GpuTimer, MappedBuffer, Placement, QueueKind};
 use crate::metrics::Scope;
 
@@ -17,9 +17,16 @@ const FIXED_STEPS: usize = 4;
 /// Room for this many at least, so that batches of any usual size can share a recording.
 const MIN_FINGERPRINTS: usize = 64;
 
+/// A source that has been checked against its frame, and the frame's address.
+pub(super) struct Transfer<'a> {
+    pub source: &'a Source,
+    pub format: FrameFormat,
+    pub address: u64,
+}
+
 /// The room that a batch needs.
 #[derive(Clone, Copy)]
-pub(super) struct Needs {
+pub(super) struct Capacity {
     fingerprints: usize,
     sums_bytes: u64,
     passes: usize,
@@ -27,22 +34,30 @@ pub(super) struct Needs {
 
 pub(super) struct Recording {
     pub commands: Commands,
-    room: Needs,
+    room: Capacity,
     fingerprints: Buffer,
     /// The fingerprints, and after the room for them the sums.
     results: MappedBuffer,
-    /// How much of each this batch fills.
-    filled: (usize, u64),
+    /// How many fingerprints this batch fills.
+    fingerprint_count: usize,
+    /// How many bytes of sums this batch fills.
+    sums_bytes: u64,
     timer: Option<GpuTimer>,
 }
 
-impl Needs {
-    pub fn new(ingests: usize, workspace: Option<&Workspace>) -> Self {
-        Self {
+impl Capacity {
+    /// Has room for the sums of any of `workspaces`, so that all tracks can share their recordings.
+    pub fn new<'a>(ingests: usize, workspaces: impl Iterator<Item = &'a Workspace>) -> Self {
+        let mut capacity = Self {
             fingerprints: ingests.max(MIN_FINGERPRINTS).next_power_of_two(),
-            sums_bytes: workspace.map_or(0, |workspace| workspace.sums.size),
-            passes: workspace.map_or(0, |workspace| workspace.plan.schedule.passes.len()),
+            sums_bytes: 0,
+            passes: 0,
+        };
+        for workspace in workspaces {
+            capacity.sums_bytes = capacity.sums_bytes.max(workspace.sums.size);
+            capacity.passes = capacity.passes.max(workspace.program.schedule.passes.len());
         }
+        capacity
     }
 
     fn fingerprint_bytes(self) -> u64 {
@@ -51,20 +66,21 @@ impl Needs {
 }
 
 impl Recording {
-    pub fn new(device: &Arc<Device>, room: Needs, profiling: bool) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, room: Capacity, profiling: bool) -> Result<Self> {
         Ok(Self {
             commands: Commands::new(device, QueueKind::Compute)?,
             room,
             fingerprints: Buffer::new(device, room.fingerprint_bytes(), Placement::Device)?,
             results: MappedBuffer::new(device, room.fingerprint_bytes() + room.sums_bytes)?,
-            filled: (0, 0),
+            fingerprint_count: 0,
+            sums_bytes: 0,
             timer: profiling
                 .then(|| GpuTimer::new(device, FIXED_STEPS + room.passes))
                 .transpose()?,
         })
     }
 
-    pub fn fits(&self, needs: Needs) -> bool {
+    pub fn fits(&self, needs: Capacity) -> bool {
         let room = self.room;
         needs.fingerprints <= room.fingerprints
             && needs.sums_bytes <= room.sums_bytes
@@ -72,7 +88,8 @@ impl Recording {
     }
 
     pub fn begin(&mut self) -> Result<()> {
-        self.filled = (0, 0);
+        self.fingerprint_count = 0;
+        self.sums_bytes = 0;
         self.commands.begin()?;
         // The last batch used the same workspace.
         self.commands.barrier();
@@ -88,14 +105,14 @@ impl Recording {
         }
     }
 
-    pub fn ingest(&mut self, ingest: &mut Ingest, ingests: &[(Source, Frame)]) -> Result<()> {
+    pub fn ingest(&mut self, ingest: &mut Ingest, ingests: &[Transfer]) -> Result<()> {
         let borrowed: Vec<_> = ingests
             .iter()
-            .flat_map(|(source, _)| Ingest::borrowed(source))
+            .flat_map(|transfer| Ingest::borrowed(transfer.source))
             .collect();
         self.commands.acquire(&borrowed);
         let mut detiled = false;
-        for (source, _) in ingests {
+        for Transfer { source, .. } in ingests {
             detiled |= Ingest::detile(source, &mut self.commands)?;
         }
         if detiled {
@@ -105,7 +122,7 @@ impl Recording {
         ingest.record(
             ingests
                 .iter()
-                .map(|(source, frame)| (source, frame.address())),
+                .map(|transfer| (transfer.source, transfer.address)),
             &mut self.commands,
         )?;
         self.commands.release(&borrowed);
@@ -114,24 +131,23 @@ impl Recording {
     }
 
     /// A barrier must come before [`Self::passes`].
-    pub fn send_jobs(&mut self, workspace: &Workspace, jobs: &Jobs) {
-        self.filled.1 =
-            (jobs.all.len() * workspace.plan.schedule.sums_per_job * size_of::<u64>()) as u64;
+    pub fn send_jobs(&mut self, workspace: &Workspace, jobs: &[Job]) {
+        self.sums_bytes = (jobs.len() * workspace.program.sums_bytes()) as u64;
         self.commands
-            .write(&workspace.jobs, bytemuck::cast_slice(&jobs.all));
-        self.commands.zero(&workspace.sums, self.filled.1);
+            .write(&workspace.jobs, bytemuck::cast_slice(jobs));
+        self.commands.zero(&workspace.sums, self.sums_bytes);
     }
 
     pub fn fingerprint(
         &mut self,
         fingerprinter: &mut Fingerprinter,
-        ingests: &[(Source, Frame)],
+        ingests: &[Transfer],
     ) -> Result<()> {
         let frames = ingests
             .iter()
-            .map(|(_, frame)| (frame.format(), frame.address()));
+            .map(|transfer| (transfer.format, transfer.address));
         fingerprinter.record(frames, self.fingerprints.address, &mut self.commands)?;
-        self.filled.0 = ingests.len();
+        self.fingerprint_count = ingests.len();
         self.lap("fingerprint");
         Ok(())
     }
@@ -143,10 +159,9 @@ impl Recording {
         }
     }
 
-    pub fn passes(&mut self, workspace: &Workspace, jobs: &Jobs) {
-        let pair_count = jobs.all.len() - jobs.references.len();
+    pub fn passes(&mut self, workspace: &Workspace, pair_count: usize, job_count: usize) {
         let stages = workspace
-            .plan
+            .program
             .schedule
             .passes
             .chunk_by(|one, other| one.stage == other.stage);
@@ -157,7 +172,7 @@ impl Recording {
             for pass in stage {
                 let range = match pass.scope {
                     Scope::Pair => 0..pair_count,
-                    Scope::Reference => pair_count..jobs.all.len(),
+                    Scope::Reference => pair_count..job_count,
                 };
                 if !range.is_empty() {
                     let first_job =
@@ -175,8 +190,8 @@ impl Recording {
     }
 
     pub fn copy_results(&mut self, workspace: Option<&Workspace>) {
-        let (fingerprint_bytes, sums_bytes) =
-            ((self.filled.0 * Fingerprint::BYTES) as u64, self.filled.1);
+        let fingerprint_bytes = (self.fingerprint_count * Fingerprint::BYTES) as u64;
+        let sums_bytes = self.sums_bytes;
         self.commands.barrier();
         if fingerprint_bytes > 0 {
             self.commands
@@ -193,37 +208,36 @@ impl Recording {
         self.commands.host_barrier();
     }
 
-    /// Once the batch has finished: its fingerprints, and its jobs' sums.
+    /// The fingerprints and the jobs' sums of a batch that has finished.
     pub fn results(&self) -> (&[Fingerprint], &[u64]) {
         let (fingerprints, sums) = self
             .results
             .bytes()
             .split_at(self.room.fingerprint_bytes() as usize);
-        let cells = &bytemuck::cast_slice(fingerprints).as_chunks().0[..self.filled.0];
+        let cells = &bytemuck::cast_slice(fingerprints).as_chunks().0[..self.fingerprint_count];
         (
             Fingerprint::wrap_slice(cells),
-            bytemuck::cast_slice(&sums[..self.filled.1 as usize]),
+            bytemuck::cast_slice(&sums[..self.sums_bytes as usize]),
         )
     }
 
-    /// Once the batch has finished.
-    pub fn add_to(
+    /// Adds a batch that has finished, and the copies that brought its `sources`, to `profile`.
+    pub fn add_to<'a>(
         &self,
         profile: &mut Profile,
         device: &Device,
-        ingests: &[(Source, Frame)],
+        sources: impl Iterator<Item = &'a Source>,
     ) -> Result<()> {
         let laps = self.timer.as_ref().map(GpuTimer::read).transpose()?;
         profile.add_batch(laps.unwrap_or_default(), device.allocated_bytes());
         if let Some(timer) = &self.timer {
-            let copies = ingests
-                .iter()
-                .filter_map(|(source, _)| Some(source.clock.as_ref()?.span()));
+            let copies = sources.filter_map(|source| Some(source.clock.as_ref()?.span()));
             profile
                 .overlap
                 .add(timer.span()?, copies.collect::<Result<Vec<_>>>()?);
         }
-        profile.result_bytes += (self.filled.0 * Fingerprint::BYTES) as u64 + self.filled.1;
+        profile.result_bytes +=
+            (self.fingerprint_count * Fingerprint::BYTES) as u64 + self.sums_bytes;
         Ok(())
     }
 }

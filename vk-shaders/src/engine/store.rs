@@ -2,131 +2,134 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use vmafcompare_core::Side;
+use vmafcompare_core::backend::{BackendError, FrameStore, Storage, StoredFrame};
+use vmafcompare_core::format::FrameFormat;
 
 use super::conversions::Converted;
-use crate::frame::{Colour, FrameFormat};
+use crate::error::backend_error;
 use crate::gpu::{Buffer, Device, Placement};
 
-/// Grows on demand and reuses what is returned. Its user decides how many frames it may hold.
-pub struct Store {
+/// Each frame is an allocation, and Vulkan promises only 4096 of those.
+const MAX_FRAMES: usize = 2048;
+
+pub(crate) struct Store {
     device: Arc<Device>,
     /// Idle buffers of other sizes are freed to stay within this many bytes.
-    limit: u64,
-    stock: Arc<Mutex<Stock>>,
+    max_bytes: u64,
+    pool: Arc<Mutex<Pool>>,
 }
 
 #[derive(Default)]
-struct Stock {
-    /// The longest idle first.
+struct Pool {
+    /// The buffer that has been idle for longest comes first.
     idle: Vec<Buffer>,
-    /// Of all buffers, idle or not.
+    /// The size of all buffers, idle or not.
     bytes: u64,
-    held: [usize; 2],
+    in_use: usize,
 }
 
-/// A place in the store, which returns to it with the last clone.
-#[derive(Clone)]
-pub struct Frame(Arc<Slot>);
-
-struct Slot {
+/// The [`Storage`] of a frame. Its buffer returns to the store when it is dropped.
+pub(super) struct Slot {
     buffer: Option<Buffer>,
-    side: Side,
     format: FrameFormat,
-    colour: Colour,
-    converted: Mutex<Option<Arc<Converted>>>,
-    stock: Arc<Mutex<Stock>>,
+    /// Its copy at another format. Motion reads a reference frame for several pairs, which convert it once.
+    pub converted: Mutex<Option<Arc<Converted>>>,
+    pool: Arc<Mutex<Pool>>,
 }
 
 impl Store {
-    /// Each frame is an allocation, and Vulkan promises only 4096 of those.
-    const MAX_FRAMES: usize = 2048;
-
-    pub fn new(device: &Arc<Device>, limit: u64) -> Self {
+    pub fn new(device: &Arc<Device>, max_bytes: u64) -> Self {
         Self {
             device: device.clone(),
-            limit,
-            stock: Arc::default(),
+            max_bytes,
+            pool: Arc::default(),
         }
     }
 
-    /// How many frames of this size fit.
-    pub fn capacity(&self, frame_bytes: u64) -> usize {
-        (self.limit / frame_bytes.max(1)).min(Self::MAX_FRAMES as u64) as usize
-    }
-
-    /// Each side's frames.
-    pub fn held(&self) -> [usize; 2] {
-        self.stock.lock().held
-    }
-
-    /// Frees the idle buffers.
-    pub fn trim(&self) {
-        let mut stock = self.stock.lock();
-        stock.bytes -= stock.idle.drain(..).map(|buffer| buffer.size).sum::<u64>();
-    }
-
-    /// `colour` matters only if a feature needs it.
-    pub fn acquire(&self, side: Side, format: FrameFormat, colour: Colour) -> Result<Frame> {
-        let (mut stock, bytes) = (self.stock.lock(), format.bytes());
-        let buffer = match stock.idle.iter().rposition(|buffer| buffer.size == bytes) {
-            Some(position) => stock.idle.remove(position),
+    fn slot(&self, format: FrameFormat) -> Result<Slot> {
+        let sides = 1..=FrameFormat::MAX_SIDE;
+        ensure!(
+            sides.contains(&format.width)
+                && sides.contains(&format.height)
+                && FrameFormat::DEPTHS.contains(&format.depth),
+            "a {format} frame cannot be stored"
+        );
+        let bytes = format.bytes();
+        let mut pool = self.pool.lock();
+        let buffer = match pool.idle.iter().rposition(|buffer| buffer.size == bytes) {
+            Some(position) => pool.idle.remove(position),
             None => {
-                let is_full = |stock: &Stock| {
-                    let count = stock.idle.len() + stock.held.iter().sum::<usize>();
-                    stock.bytes + bytes > self.limit || count >= Self::MAX_FRAMES
+                let is_full = |pool: &Pool| {
+                    pool.bytes + bytes > self.max_bytes
+                        || pool.idle.len() + pool.in_use >= MAX_FRAMES
                 };
-                while is_full(&stock) && !stock.idle.is_empty() {
-                    stock.bytes -= stock.idle.remove(0).size;
+                while is_full(&pool) && !pool.idle.is_empty() {
+                    pool.bytes -= pool.idle.remove(0).size;
                 }
                 let buffer = Buffer::new(&self.device, bytes, Placement::Device)?;
-                stock.bytes += buffer.size;
+                pool.bytes += buffer.size;
                 buffer
             }
         };
-        stock.held[side as usize] += 1;
-        let (converted, stock) = (Mutex::default(), self.stock.clone());
-        Ok(Frame(Arc::new(Slot {
+        pool.in_use += 1;
+        Ok(Slot {
             buffer: Some(buffer),
-            side,
             format,
-            colour,
-            converted,
-            stock,
-        })))
+            converted: Mutex::default(),
+            pool: self.pool.clone(),
+        })
     }
 }
 
-impl Frame {
-    pub fn format(&self) -> FrameFormat {
-        self.0.format
+impl FrameStore for Store {
+    fn capacity(&self, frame_bytes: u64) -> usize {
+        (self.max_bytes / frame_bytes.max(1)).min(MAX_FRAMES as u64) as usize
     }
 
-    pub(super) fn address(&self) -> u64 {
-        self.0
-            .buffer
-            .as_ref()
-            .expect("only drop takes the buffer")
-            .address
+    fn allocate(&self, format: FrameFormat) -> Result<Storage, BackendError> {
+        Ok(Box::new(self.slot(format).map_err(backend_error)?))
     }
 
-    /// Once its samples have been shifted to `depth`.
-    pub(super) fn colour_at(&self, depth: u32) -> Colour {
-        self.0.colour.deepened(depth - self.0.format.depth)
+    fn trim(&self) {
+        let mut pool = self.pool.lock();
+        pool.bytes -= pool.idle.drain(..).map(|buffer| buffer.size).sum::<u64>();
+    }
+}
+
+impl Slot {
+    /// The memory of `frame`, if kernels on `device` can use it as a frame of that format.
+    pub fn of<'a>(frame: &'a StoredFrame, device: &Arc<Device>) -> Result<&'a Self> {
+        let slot: &Self = frame
+            .storage()
+            .context("a frame belongs to another back end")?;
+        ensure!(
+            Arc::ptr_eq(slot.buffer().device(), device),
+            "a frame belongs to another device"
+        );
+        ensure!(
+            slot.format == frame.format(),
+            "a {} frame has the memory of a {} one",
+            frame.format(),
+            slot.format
+        );
+        Ok(slot)
     }
 
-    /// Its copy at another format. Motion reads a reference frame for several pairs, which convert it once.
-    pub(super) fn converted(&self) -> &Mutex<Option<Arc<Converted>>> {
-        &self.0.converted
+    pub fn address(&self) -> u64 {
+        self.buffer().address
+    }
+
+    fn buffer(&self) -> &Buffer {
+        self.buffer.as_ref().expect("only drop takes the buffer")
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        let mut stock = self.stock.lock();
-        stock.idle.extend(self.buffer.take());
-        stock.held[self.side as usize] -= 1;
+        let mut pool = self.pool.lock();
+        pool.idle.extend(self.buffer.take());
+        pool.in_use -= 1;
     }
 }

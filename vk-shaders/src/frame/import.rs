@@ -105,6 +105,13 @@ impl Import {
             || error.downcast_ref().and_then(Errno::from_io_error) == Some(Errno::MFILE)
     }
 
+    pub(super) fn device(&self) -> &Arc<Device> {
+        match &self.0 {
+            View::Shared(buffer) | View::Linear(buffer) => buffer.device(),
+            View::Image(image) => image.device(),
+        }
+    }
+
     pub(super) fn foreign(&self) -> Foreign<'_> {
         match &self.0 {
             View::Shared(buffer) => Foreign::SharedBuffer(buffer),
@@ -162,7 +169,8 @@ impl Source {
                     stride: window.stride,
                 })
             });
-        let mut source = Self::new(layout, rows.collect::<Result<_>>()?)?;
+        let device = planes[0].0.device();
+        let mut source = Self::new(device, layout, rows.collect::<Result<_>>()?)?;
         source.imports = planes.into_iter().map(|(import, _)| import).collect();
         Ok(source)
     }
@@ -220,7 +228,7 @@ impl Detiler {
             address: landing.address + offset,
             stride: stride as i32,
         });
-        let mut source = Source::new(layout, planes.collect())?;
+        let mut source = Source::new(&self.device, layout, planes.collect())?;
         source.imports = images;
         source.detile = Some(Detile { landing, rows });
         Ok(source)

@@ -106,6 +106,6 @@ impl<M: Send + 'static> SharedBuffer<M> {
         let rows = self
             .plan
             .verbatim_rows(&self.layout.windows()?, self.buffer.1.address);
-        Source::new(&self.layout, rows)
+        Source::new(self.buffer.1.device(), &self.layout, rows)
     }
 }

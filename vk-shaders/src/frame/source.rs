@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::import::{Detile, Import};
-use super::{FrameLayout, Packing, PerPlane};
-use crate::gpu::{CopyClock, SyncPoint};
+use super::{FrameFormat, FrameLayout, Packing, PerPlane};
+use crate::gpu::{CopyClock, Device, SyncPoint};
 
 /// The top visible row of a plane.
 #[derive(Clone, Copy)]
@@ -23,6 +23,7 @@ pub(crate) struct Arrival {
 }
 
 pub struct Source {
+    device: Arc<Device>,
     pub(super) layout: FrameLayout,
     pub(super) planes: PerPlane<Rows>,
     pub(super) imports: PerPlane<Arc<Import>>,
@@ -36,13 +37,18 @@ pub struct Source {
 }
 
 impl Source {
-    pub(super) fn new(layout: &FrameLayout, planes: PerPlane<Rows>) -> Result<Self> {
+    pub(super) fn new(
+        device: &Arc<Device>,
+        layout: &FrameLayout,
+        planes: PerPlane<Rows>,
+    ) -> Result<Self> {
         let aligned = planes.iter().all(|rows| rows.address % 4 == 0);
         ensure!(
             aligned || layout.format.packing != Packing::V210,
             "a v210 plane must start on a whole word"
         );
         Ok(Self {
+            device: device.clone(),
             layout: *layout,
             planes,
             imports: PerPlane::new(),
@@ -52,6 +58,20 @@ impl Source {
             kept: Vec::new(),
             loan: None,
         })
+    }
+
+    /// The format that it has in the store.
+    pub(crate) fn format(&self) -> FrameFormat {
+        self.layout.frame_format()
+    }
+
+    /// Whether its addresses are all on `device`.
+    pub(crate) fn is_on(&self, device: &Arc<Device>) -> bool {
+        Arc::ptr_eq(&self.device, device)
+            && self
+                .imports
+                .iter()
+                .all(|import| Arc::ptr_eq(import.device(), device))
     }
 
     /// Holds `owner` until the device has read the frame.

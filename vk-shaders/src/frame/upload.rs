@@ -143,7 +143,11 @@ impl Uploader {
             landing,
             clock,
         } = &mut *transfer;
-        let mut source = Source::new(layout, plan.verbatim_rows(&windows, landing.address))?;
+        let mut source = Source::new(
+            &self.device,
+            layout,
+            plan.verbatim_rows(&windows, landing.address),
+        )?;
         commands.begin()?;
         let copy = |commands: &mut Commands| {
             for (range, &offset) in ranges.into_iter().zip(&plan.offsets) {

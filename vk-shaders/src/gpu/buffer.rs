@@ -85,6 +85,10 @@ impl Drop for Handle {
 }
 
 impl Buffer {
+    pub fn device(&self) -> &Arc<Device> {
+        &self.handle.device
+    }
+
     pub fn new(device: &Arc<Device>, size: u64, placement: Placement) -> Result<Self> {
         let size = size.max(1).next_multiple_of(SIZE_GRANULE);
         let exportable = placement == Placement::DeviceForExport;

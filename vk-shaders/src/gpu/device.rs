@@ -187,32 +187,31 @@ impl Device {
         self.loss.get_or_init(|| Loss(cause));
     }
 
-    /// Runs `check`, unless this kind of device has passed it before with the same driver and kernels.
-    pub fn check_once(
-        &self,
-        name: &'static str,
-        variant: u32,
-        check: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        if self.checks_passed.lock().contains(&(name, variant)) {
-            return Ok(());
+    /// Whether this kind of device has passed a self-test with the same driver and kernels.
+    pub(crate) fn has_passed(&self, test: &'static str, variant: u32) -> bool {
+        if self.checks_passed.lock().contains(&(test, variant)) {
+            return true;
         }
-        let is_portable = !matrices::are_offered(&self.instance, &self.adapter);
-        let file = self.pipelines.cache.as_ref();
-        let file = file
-            .map(|cache| cache.file(Spirv { name, bytes: &[] }, &[variant, is_portable.into()]));
-        let kernels = KERNEL_SET.to_le_bytes();
-        if file
-            .as_ref()
-            .and_then(CacheFile::load)
-            .is_none_or(|passed| passed != kernels)
-        {
-            check()?;
+        let stored = self.pass_file(test, variant).and_then(|file| file.load());
+        let has_passed = stored.is_some_and(|kernels| kernels == KERNEL_SET.to_le_bytes());
+        if has_passed {
+            self.checks_passed.lock().insert((test, variant));
+        }
+        has_passed
+    }
+
+    pub(crate) fn record_pass(&self, test: &'static str, variant: u32) {
+        if let Some(file) = self.pass_file(test, variant) {
             // A cache that cannot be written costs only time.
-            let _ = file.map(|file| file.store(&kernels));
+            let _ = file.store(&KERNEL_SET.to_le_bytes());
         }
-        self.checks_passed.lock().insert((name, variant));
-        Ok(())
+        self.checks_passed.lock().insert((test, variant));
+    }
+
+    fn pass_file(&self, name: &'static str, variant: u32) -> Option<CacheFile> {
+        let is_portable = !matrices::are_offered(&self.instance, &self.adapter);
+        let cache = self.pipelines.cache.as_ref()?;
+        Some(cache.file(Spirv { name, bytes: &[] }, &[variant, is_portable.into()]))
     }
 
     /// Bytes of device memory that this process's scoring has allocated now.

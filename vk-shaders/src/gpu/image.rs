@@ -132,6 +132,10 @@ pub(crate) struct ForeignImage {
 }
 
 impl ForeignImage {
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
     pub fn import(
         device: &Arc<Device>,
         fd: BorrowedFd,

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use bytemuck::bytes_of;
+use vmafcompare_core::metrics::sums::FloatTotals;
 
 use super::level::Level;
 use super::planner::Pass;
-use super::sums::SumRange;
+
 use super::{Planner, Scope};
 use crate::gpu::{Kernel, Spirv, spirv};
 
@@ -13,46 +14,35 @@ use crate::gpu::{Kernel, Spirv, spirv};
 pub(super) const BAND_ROWS: u32 = 4;
 const ROW_BYTES: u32 = size_of::<[f32; 2]>() as u32;
 
-/// Two floats in one of the job's sums.
-pub(super) struct Totals(SumRange);
-
-impl Totals {
-    /// Runs a kernel that is built on glsl/band.glsl, in a `stage` at which the level is ready, and adds up
-    /// its rows. Its push constants are `settings`, the level, and the rows' offset in scratch.
-    pub fn plan(
-        planner: &mut Planner,
-        level: Level,
-        name: &str,
-        spirv: Spirv,
-        settings: &[u8],
-        stage: usize,
-    ) -> Result<Self> {
-        let [_, rows] = level.size();
-        let bands = rows.div_ceil(BAND_ROWS);
-        let (rows_offset, totals) = (
-            planner.scratch(bands * BAND_ROWS * ROW_BYTES)?,
-            planner.sums(1),
-        );
-        planner.pass(Pass {
-            name: name.into(),
-            stage,
-            scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv, &[level.stored_depth])?,
-            groups: [bands, 1],
-            parameters: [settings, bytes_of(&level.layout), bytes_of(&rows_offset)].concat(),
-        });
-        planner.pass(Pass {
-            name: format!("{name}-totals"),
-            stage: stage + 1,
-            scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/glsl/band_totals"), &[])?,
-            groups: [1, 1],
-            parameters: bytes_of(&[rows_offset, rows, totals.byte_offset()]).to_vec(),
-        });
-        Ok(Self(totals))
-    }
-
-    pub fn of(&self, sums: &[u64]) -> [f32; 2] {
-        bytemuck::cast(self.0.of(sums)[0])
-    }
+/// Runs a kernel that is built on glsl/band.glsl, in a `stage` at which the level is ready, and adds up
+/// its rows. Its push constants are `settings`, the level, and the rows' offset in scratch.
+pub(super) fn plan_totals(
+    planner: &mut Planner,
+    level: Level,
+    name: &str,
+    spirv: Spirv,
+    settings: &[u8],
+    stage: usize,
+    totals: &FloatTotals,
+) -> Result<()> {
+    let [_, rows] = level.size();
+    let bands = rows.div_ceil(BAND_ROWS);
+    let rows_offset = planner.scratch(bands * BAND_ROWS * ROW_BYTES)?;
+    planner.pass(Pass {
+        name: name.into(),
+        stage,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv, &[level.stored_depth])?,
+        groups: [bands, 1],
+        parameters: [settings, bytes_of(&level.layout), bytes_of(&rows_offset)].concat(),
+    });
+    planner.pass(Pass {
+        name: format!("{name}-totals"),
+        stage: stage + 1,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/glsl/band_totals"), &[])?,
+        groups: [1, 1],
+        parameters: bytes_of(&[rows_offset, rows, totals.0.byte_offset()]).to_vec(),
+    });
+    Ok(())
 }

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::depth::step;
 
 use super::Planner;
-use super::depth::{step, stored_bits};
-use super::planner::KernelPlane;
+use super::planner::{KernelPlane, stored_bits};
 
 /// The stored depth of whatever is kept as floats in scratch.
 pub(super) const FLOAT_DEPTH: u32 = 32;
@@ -32,7 +32,8 @@ pub(super) struct Level {
 impl Level {
     /// The store's luma planes.
     pub fn full_size(planner: &Planner) -> Self {
-        let (plane, depth) = (planner.format.luma().into(), planner.format.depth);
+        let plane = planner.format.luma().into();
+        let depth = planner.format.depth;
         let layout = KernelLevel {
             plane,
             scratch_offset: 0,

@@ -1,118 +1,63 @@
-//! The metrics. Each has a folder with its options, passes, closing arithmetic and GLSL.
+//! The metrics' kernels. Each folder has the passes and GLSL that fill the sums of its namesake in the core crate.
 
 mod adm;
 mod band;
 mod cambi;
 mod ciede;
-mod depth;
-mod feature;
 mod float_adm;
 mod float_ansnr;
+mod float_float;
 mod float_vif;
 mod gain_limit;
-mod gaussian;
 mod integer_ssim;
 mod level;
 mod motion;
-mod options;
 mod planner;
-mod prescale;
 mod probe;
 mod psnr;
 mod psnr_hvs;
 mod speed;
 mod ssim;
 mod ssimulacra2;
-mod sums;
 mod vif;
-mod wide;
+
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use vmafcompare_core::metrics::{Metric, Plan};
 
-pub use feature::Feature;
-use options::OptionSpec;
-pub(crate) use planner::{Planner, Schedule, Scope};
-pub use psnr::apsnr;
-pub(crate) use sums::{Sums, Values};
+use crate::gpu::Device;
+use planner::Planner;
+pub(crate) use planner::{Schedule, Scope};
 
-/// The registry: a new metric is a folder and a line here.
-static EXTRACTORS: &[&Extractor] = &[
-    &adm::EXTRACTOR,
-    &float_adm::EXTRACTOR,
-    &motion::INTEGER,
-    &motion::FLOAT,
-    &vif::EXTRACTOR,
-    &psnr::EXTRACTOR,
-    &psnr::FLOAT,
-    &psnr::MOMENT,
-    &integer_ssim::EXTRACTOR,
-    &ssim::SINGLE_SCALE,
-    &ssim::MULTI_SCALE,
-    &cambi::EXTRACTOR,
-    &speed::CHROMA,
-    &speed::TEMPORAL,
-    &float_vif::EXTRACTOR,
-    &float_ansnr::EXTRACTOR,
-    &psnr_hvs::EXTRACTOR,
-    &ciede::EXTRACTOR,
-    &ssimulacra2::EXTRACTOR,
-];
-
-type PlanPasses = fn(&mut Planner, &[Feature]) -> Result<Box<dyn Metric>>;
-
-/// What libvmaf calls a feature extractor.
-struct Extractor {
-    name: &'static str,
-    options: &'static [OptionSpec],
-    /// The smallest width and height at which libvmaf's result is defined.
-    smallest_side: u32,
-    /// Values that a model may use: its name for each, and the key before any option suffix.
-    model_inputs: &'static [(&'static str, &'static str)],
-    needs_chroma: fn(&Feature) -> bool,
-    /// Gets all the option sets that were asked for at once, so that they share their work.
-    plan: PlanPasses,
-}
-
-/// The host's part of a planned extractor.
-pub(crate) trait Metric: Send + Sync {
-    /// Puts a pair's values: always the same ones, in the same order.
-    fn score(&self, sums: &Sums, values: &mut Values);
-
-    /// The last reference frame whose sums `score` reads for reference frame `index`.
-    fn last_reference_needed(&self, index: u64) -> u64 {
-        index
+/// Compiles the passes that fill the sums of `plan`.
+pub(crate) fn compile(device: &Arc<Device>, plan: &Plan) -> Result<Schedule> {
+    let mut planner = Planner::new(device, plan.format);
+    for planned in &plan.metrics {
+        add_passes(&mut planner, &planned.metric).context(planned.name)?;
     }
-
-    /// Puts the values of a whole run, from the totals of its `pairs` pairs' sums.
-    fn aggregate(&self, _totals: &[u128], _pairs: u64, _values: &mut Values) {}
+    Ok(planner.finish())
 }
 
-pub(crate) fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Vec<Box<dyn Metric>>> {
-    let mut metrics = Vec::new();
-    for extractor in EXTRACTORS {
-        let asked: Vec<_> = features
-            .iter()
-            .filter(|feature| feature.name() == extractor.name)
-            .cloned()
-            .collect();
-        if !asked.is_empty() {
-            metrics.push((extractor.plan)(planner, &asked).context(extractor.name)?);
-        }
+fn add_passes(planner: &mut Planner, metric: &Metric) -> Result<()> {
+    match metric {
+        Metric::Adm(metric) => adm::plan(planner, metric),
+        Metric::FloatAdm(metric) => float_adm::plan(planner, metric),
+        Metric::Motion(metric) => motion::plan_integer(planner, metric),
+        Metric::FloatMotion(metric) => motion::plan_float(planner, metric),
+        Metric::Vif(metric) => vif::plan(planner, metric),
+        Metric::Psnr(metric) => psnr::plan(planner, metric),
+        Metric::FloatPsnr(metric) => psnr::plan_float(planner, metric),
+        Metric::Moments(metric) => psnr::plan_moments(planner, metric),
+        Metric::IntegerSsim(metric) => integer_ssim::plan(planner, metric),
+        Metric::Ssim(metric) => ssim::plan_single_scale(planner, metric),
+        Metric::MsSsim(metric) => ssim::plan_multi_scale(planner, metric),
+        Metric::Cambi(metric) => cambi::plan(planner, metric),
+        Metric::Speed(metric) => speed::plan(planner, metric),
+        Metric::FloatVif(metric) => float_vif::plan(planner, metric),
+        Metric::Ansnr(metric) => float_ansnr::plan(planner, metric),
+        Metric::PsnrHvs(metric) => psnr_hvs::plan(planner, metric),
+        Metric::Ciede(metric) => ciede::plan(planner, metric),
+        Metric::Ssimulacra2(metric) => ssimulacra2::plan(planner, metric),
     }
-    Ok(metrics)
-}
-
-fn decibels(ratio: f64) -> f64 {
-    10.0 * ratio.log10()
-}
-
-/// The position of `item` in `distinct`, which gains it if it is new.
-fn position_or_push<T: PartialEq>(distinct: &mut Vec<T>, item: T) -> usize {
-    distinct
-        .iter()
-        .position(|known| *known == item)
-        .unwrap_or_else(|| {
-            distinct.push(item);
-            distinct.len() - 1
-        })
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable};
 
-use super::sums::SumRange;
 use crate::frame::{FrameFormat, StorePlane};
 use crate::gpu::{Buffer, Device, Kernel, Placement};
 
@@ -68,11 +67,6 @@ pub(crate) struct Schedule {
     pub constants: Vec<(Buffer, Vec<u8>)>,
     pub scratch_per_pair: u32,
     pub scratch_per_reference: u32,
-    pub sums_per_job: usize,
-    /// How many earlier reference frames the passes read.
-    pub earlier_frames: usize,
-    /// Whether they read the pair before.
-    pub keeps_last_pair: bool,
 }
 
 pub(crate) struct Planner<'a> {
@@ -110,18 +104,12 @@ impl<'a> Planner<'a> {
         self.schedule.passes.push(pass);
     }
 
-    /// Reserves sums, which start at zero in every job.
-    pub(super) fn sums(&mut self, count: usize) -> SumRange {
-        self.schedule.sums_per_job += count;
-        SumRange(self.schedule.sums_per_job - count..self.schedule.sums_per_job)
-    }
-
     /// Reserves bytes in each pair's scratch and returns their offset.
     pub(super) fn scratch(&mut self, bytes: u32) -> Result<u32> {
         reserve(&mut self.schedule.scratch_per_pair, bytes)
     }
 
-    /// Likewise for the passes of [`Scope::Reference`].
+    /// Reserves bytes in each reference frame's scratch, for the passes of [`Scope::Reference`].
     pub(super) fn reference_scratch(&mut self, bytes: u32) -> Result<u32> {
         reserve(&mut self.schedule.scratch_per_reference, bytes)
     }
@@ -153,14 +141,9 @@ impl<'a> Planner<'a> {
             .push((buffer, bytemuck::cast_slice(table).to_vec()));
         Ok(address)
     }
+}
 
-    /// Keeps the pair before for the pairs' `earlier`.
-    pub(super) fn keep_last_pair(&mut self) {
-        self.schedule.keeps_last_pair = true;
-    }
-
-    /// Keeps this many earlier reference frames for the jobs' `earlier`: at most two.
-    pub(super) fn look_back(&mut self, frames: usize) {
-        self.schedule.earlier_frames = self.schedule.earlier_frames.max(frames);
-    }
+/// The bits that a sample takes in the store.
+pub(super) fn stored_bits(depth: u32) -> u32 {
+    depth.next_multiple_of(u8::BITS)
 }

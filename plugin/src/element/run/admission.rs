@@ -7,12 +7,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use parking_lot::{Mutex, MutexGuard};
-use vk_shaders::engine::{Plan, Side, Store};
 use vk_shaders::frame::FrameFormat;
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::{BatchCosts, FrameStore};
+use vmafcompare_core::metrics::Plan;
 
 /// What each side needs to make progress. The reference has motion's history, a frame and the next one; the distorted
 /// stream has the last pair's frame, a frame, the next one, and one in flight.
-const WORKING_FRAMES: [usize; 2] = [Plan::FURTHEST_BACK as usize + 2, 4];
+const WORKING_FRAMES: [usize; 2] = [
+    vmafcompare_core::metrics::FrameWindow::MAX_PAST as usize + 2,
+    4,
+];
 const MIN_FRAMES: usize = WORKING_FRAMES[0] + WORKING_FRAMES[1];
 /// Two batches in flight and one gathering.
 const BATCHES_HELD: usize = 3;
@@ -89,7 +94,7 @@ impl Limits {
     }
 
     /// Returns whether the limits had to change.
-    pub fn make_room_for(&mut self, shape: FrameFormat, store: &Store) -> Result<bool> {
+    pub fn make_room_for(&mut self, shape: FrameFormat, store: &dyn FrameStore) -> Result<bool> {
         if shape.bytes() <= self.frame_bytes {
             return Ok(false);
         }
@@ -109,7 +114,12 @@ impl Limits {
     }
 
     /// Chooses the batch size for pairs of `sources` that `plan` scores.
-    pub fn fit_batches(&mut self, plan: &Plan, sources: [FrameFormat; 2]) -> usize {
+    pub fn fit_batches(
+        &mut self,
+        plan: &Plan,
+        costs: BatchCosts,
+        sources: [FrameFormat; 2],
+    ) -> usize {
         // A side may also have two batches of scaled copies.
         let side_bytes = |source: FrameFormat| {
             BATCHES_HELD as u64 * source.bytes()
@@ -119,12 +129,11 @@ impl Limits {
                     2 * plan.format.bytes()
                 }
         };
-        let bytes_per_pair =
-            sources.into_iter().map(side_bytes).sum::<u64>() + plan.scratch_bytes();
+        let bytes_per_pair = sources.into_iter().map(side_bytes).sum::<u64>() + costs.scratch_bytes;
         let affordable =
             |bytes: u64| ((BATCH_BUDGET / bytes) as usize).max(SMALLEST_EFFICIENT_BATCH);
-        self.batch_size = plan
-            .best_batch_size()
+        self.batch_size = costs
+            .best_batch_size
             .min(affordable(bytes_per_pair))
             .min(self.fitting());
         // Frames that are copied first cost their landings too, and come in batches no larger than these.

@@ -5,8 +5,9 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
-use vk_shaders::engine::{Frame, Side, Store};
 use vk_shaders::frame::{Colour, FrameFormat, Source};
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::{FrameStore, StoredFrame};
 
 use super::admission::{STALL, Verdict};
 use super::upstream::Heard;
@@ -20,7 +21,7 @@ const LIVE_BACKLOG: usize = 32;
 
 pub enum Admitted {
     /// The place in the store that the picture is to go to.
-    Frame(Frame, Arc<Site>),
+    Frame(StoredFrame, Arc<Site>),
     /// It is counted and paired, but its pixels are not needed or have no room.
     Unread,
     /// As if it had never been sent.
@@ -79,11 +80,11 @@ impl Run {
         let mut site = self.site(&mut state);
         if state
             .limits
-            .make_room_for(shape, &site.store)
+            .make_room_for(shape, &*site.store)
             .blame(Cause::Settings)?
             && settings.pairing == Pairing::Content
         {
-            self.check_search_memory(&site.store, shape, duration)?;
+            self.check_search_memory(&*site.store, shape, duration)?;
         }
         loop {
             if state.ending.is_some() {
@@ -109,7 +110,17 @@ impl Run {
                 drop(state);
                 let frame = self.unless_lost(
                     &site,
-                    site.store.acquire(side, shape, colour).blame(Cause::Device),
+                    site.store
+                        .allocate(shape)
+                        .map(|storage| {
+                            StoredFrame::new(
+                                shape,
+                                colour,
+                                storage,
+                                site.frames[side as usize].ticket(),
+                            )
+                        })
+                        .blame(Cause::Device),
                 )?;
                 return Ok(frame.map_or(Admitted::Unread, |frame| Admitted::Frame(frame, site)));
             }
@@ -121,7 +132,7 @@ impl Run {
     /// The side that is ahead waits in the store for as long as the delay.
     fn check_search_memory(
         &self,
-        store: &Store,
+        store: &dyn FrameStore,
         shape: FrameFormat,
         duration: Option<u64>,
     ) -> Result<(), Fault> {
@@ -174,11 +185,7 @@ impl Run {
             site.evict_for(state, side);
         }
         let excused = paused || is_busy;
-        let (limits, held, parked) = (
-            state.limits,
-            site.store.held(),
-            state.lineup.pairer.parked(side),
-        );
+        let (limits, held, parked) = (state.limits, site.held(), state.lineup.pairer.parked(side));
         match self
             .admission
             .judge(side, limits, held, parked, excused, Instant::now())
@@ -237,7 +244,10 @@ impl Run {
         state.lineup.host_copies += u64::from(read.as_ref().is_some_and(|read| read.host_copy));
         let sighting = state.lineup.add(side, arrival, now);
         if let (Some(Read { source, .. }), Some(frame)) = (read, frame) {
-            state.ingests.frames.push((source, frame));
+            state
+                .ingests
+                .frames
+                .push((vmafcompare_core::backend::Source::new(source, false), frame));
             state.ingests.sightings.push((side, sighting));
         }
         self.progress(&mut state);
@@ -255,7 +265,7 @@ impl Site {
 
     /// Gives up old pixels until `side` has room. They may be in use, and then this frame goes without.
     fn evict_for(&self, state: &mut State, side: Side) -> bool {
-        let held = self.store.held();
+        let held = self.held();
         if !state.limits.has_room(side, held) {
             let fuller = if held[side as usize] >= held[side.other() as usize] {
                 side
@@ -264,6 +274,6 @@ impl Site {
             };
             let _ = state.lineup.evict(fuller) || state.lineup.evict(fuller.other());
         }
-        state.limits.has_room(side, self.store.held())
+        state.limits.has_room(side, self.held())
     }
 }

@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use vk_shaders::engine::Side::{self, Distorted, Reference};
-use vk_shaders::engine::{Frame, Pair, Plan};
+use vmafcompare_core::Side::{self, Distorted, Reference};
+use vmafcompare_core::backend::{Pair, StoredFrame};
+use vmafcompare_core::metrics::Plan;
 
 use super::Format;
 use super::rig::Rig;
@@ -88,7 +89,7 @@ pub struct Lineup {
     /// The reference frame of each pair in `queue`.
     queued_references: VecDeque<u64>,
     /// If the plan may need it. Inside, nothing if its frames were not read.
-    last_pair: Option<Option<[Frame; 2]>>,
+    last_pair: Option<Option<[StoredFrame; 2]>>,
     by_content: bool,
     range: Range<u64>,
     subsample: u64,
@@ -124,8 +125,9 @@ impl Lineup {
     /// Whether a score may depend on the next frame of `side`.
     pub fn wants_pixels(&self, side: Side) -> bool {
         // No pair's number exceeds its frames' own.
-        let is_before_start =
-            !self.by_content && self.received(side) + Plan::FURTHEST_BACK < self.range.start;
+        let is_before_start = !self.by_content
+            && self.received(side) + vmafcompare_core::metrics::FrameWindow::MAX_PAST
+                < self.range.start;
         !(is_before_start || side == Distorted && self.pairer.is_exhausted(Reference))
     }
 
@@ -244,9 +246,10 @@ impl Lineup {
         let needed = self
             .rig
             .as_ref()
-            .map(|rig| rig.plan.references_needed(next).start);
-        self.shelves[Reference as usize]
-            .clear_before(needed.unwrap_or(next.saturating_sub(Plan::FURTHEST_BACK)));
+            .map(|rig| rig.plan.window.references_needed(next).start);
+        self.shelves[Reference as usize].clear_before(
+            needed.unwrap_or(next.saturating_sub(vmafcompare_core::metrics::FrameWindow::MAX_PAST)),
+        );
     }
 
     pub fn counts(&self) -> Counts {
@@ -270,7 +273,7 @@ impl Lineup {
                 || self
                     .rig
                     .as_ref()
-                    .is_some_and(|rig| rig.plan.references_needed(index).end <= extent)
+                    .is_some_and(|rig| rig.plan.window.references_needed(index).end <= extent)
         };
         self.pairer.is_complete() && self.queued_references.back().is_none_or(has_look_ahead)
             || self.is_past_range() && self.ended[Distorted as usize]
@@ -343,7 +346,7 @@ impl Lineup {
         if is_past(deadlines.ready, ready_since) {
             unscored(Fate::Late)
         } else if !needed.into_iter().all(is_read)
-            || rig.plan.needs_last_pair() && matches!(self.last_pair, Some(None))
+            || rig.plan.window.needs_last_pair() && matches!(self.last_pair, Some(None))
         {
             unscored(Fate::Crowded)
         } else {
@@ -358,7 +361,7 @@ impl Lineup {
     /// The reference frames that a pair's scores depend on, once they have come or never will.
     fn references_for(&self, plan: &Plan, reference: u64) -> Option<Range<u64>> {
         let (needed, (extent, is_final)) = (
-            plan.references_needed(reference),
+            plan.window.references_needed(reference),
             self.pairer.motion_extent(),
         );
         (needed.end <= extent || is_final).then_some(needed.start..needed.end.min(extent))
@@ -398,7 +401,7 @@ impl Lineup {
                 self.last_pair = self
                     .rig
                     .as_ref()
-                    .is_none_or(|rig| rig.plan.needs_last_pair())
+                    .is_none_or(|rig| rig.plan.window.needs_last_pair())
                     .then_some(frames);
                 self.queued_references.pop_front();
                 self.release_references();
@@ -416,7 +419,7 @@ impl Lineup {
         Some((Notice::Frame(outcome), work))
     }
 
-    fn work(&self, reference_index: u64, distorted: Frame) -> Option<Pair> {
+    fn work(&self, reference_index: u64, distorted: StoredFrame) -> Option<Pair> {
         let rig = self.rig.as_ref()?;
         let frame = |index| {
             Some(
@@ -439,8 +442,15 @@ impl Lineup {
                 .last_pair
                 .clone()
                 .flatten()
-                .filter(|_| rig.plan.needs_last_pair()),
-            sitings: rig.sitings,
+                .filter(|_| rig.plan.window.needs_last_pair())
+                .map(|[reference, distorted]| vmafcompare_core::PerSide {
+                    reference,
+                    distorted,
+                }),
+            sitings: vmafcompare_core::backend::Sitings {
+                sources: vmafcompare_core::PerSide::from_fn(|side| rig.sitings[side as usize]),
+                scored: rig.sitings[2],
+            },
         })
     }
 

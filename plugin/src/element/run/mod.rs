@@ -28,9 +28,11 @@ use anyhow::Context;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::{Condvar, Mutex};
-use vk_shaders::engine::{Frame, Side, Store};
-use vk_shaders::frame::Source;
+use vk_shaders::VulkanBackend;
 use vk_shaders::gpu::Device;
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::{Backend, Counter, Source};
+use vmafcompare_core::backend::{FrameStore, StoredFrame};
 
 use super::fault::{Blame, Cause, Fault};
 use super::settings::{Pairing, Settings};
@@ -61,7 +63,7 @@ pub struct Setup {
 /// Frames on their way into the store.
 #[derive(Default)]
 struct Ingests {
-    frames: Vec<(Source, Frame)>,
+    frames: Vec<(Source, StoredFrame)>,
     /// One for each of them.
     sightings: Vec<(Side, Sighting)>,
 }
@@ -87,15 +89,24 @@ impl Ingests {
 /// Where a run keeps its frames. A live run that loses its device moves to another.
 pub struct Site {
     pub device: Arc<Device>,
-    store: Store,
+    store: Box<dyn FrameStore>,
+    frames: [Counter; 2],
     /// Each source that has a landing buffer holds a clone, so the count says how many there are.
     landings: [Arc<()>; 2],
 }
 
 impl Site {
+    fn held(&self) -> [usize; 2] {
+        self.frames.each_ref().map(Counter::count)
+    }
+
     fn new(device: Arc<Device>, settings: &Settings) -> Arc<Self> {
         Arc::new(Self {
-            store: Store::new(&device, settings.max_memory),
+            store: VulkanBackend {
+                device: device.clone(),
+            }
+            .store(settings.max_memory),
+            frames: Default::default(),
             device,
             landings: Default::default(),
         })

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use gst::prelude::*;
-use vk_shaders::engine::Side;
+use vmafcompare_core::Side;
 
 use super::Setup;
 use super::lineup::Outcome;

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use parking_lot::MutexGuard;
-use vk_shaders::engine::{Engine, Plan, Side};
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::Executor;
+use vmafcompare_core::metrics::Plan;
 
 use super::rig::Rig;
 use super::submitter::new_engine;
@@ -80,7 +82,7 @@ impl Run {
     pub(super) fn move_site(
         &self,
         state: &mut MutexGuard<State>,
-        engine: &mut Option<Engine>,
+        engine: &mut Option<Box<dyn Executor>>,
     ) -> Result<(), Fault> {
         let Some(Outage {
             cause,
@@ -133,11 +135,12 @@ impl Run {
         Ok(())
     }
 
+    #[expect(clippy::type_complexity)]
     fn rebuild(
         &self,
         last: Option<Arc<Rig>>,
         batch_size: usize,
-    ) -> Result<(Arc<Site>, Option<Arc<Rig>>, Engine)> {
+    ) -> Result<(Arc<Site>, Option<Arc<Rig>>, Box<dyn Executor>)> {
         let setup = &self.setup;
         setup.device.get().reopen()?;
         let device = setup.device.get().vulkan();
@@ -151,11 +154,11 @@ impl Run {
                 shape,
             )?;
             let plan = Plan::new(
-                &device,
                 shape,
                 &setup.recipe.features_for(last.conditions.sources[1], shape),
             )?;
-            engine.follow(&plan, batch_size)?;
+            engine.load(0, &plan)?;
+            engine.reserve(0, batch_size)?;
             anyhow::Ok(Arc::new(Rig {
                 plan,
                 formats: last.formats.clone(),

@@ -7,7 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use gst::subclass::prelude::*;
-use vk_shaders::engine::{Scoreboard, Side};
+use vmafcompare_core::Side;
+use vmafcompare_core::metrics::FeatureCollector;
 
 use super::Run;
 use super::advice::{self, Advisor};
@@ -19,7 +20,7 @@ use super::submitter::{self, Dispatch, TICK};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::pairing::SignaturePool;
 use crate::report::{Log, Reason, messages};
-use crate::scoring::Scorer;
+use crate::scoring::ScoreTable;
 
 /// How often the sources are asked for their latency.
 const UPSTREAM_INTERVAL: Duration = Duration::from_millis(500);
@@ -29,12 +30,13 @@ struct Reporter<'a> {
     publisher: Publisher<'a>,
     monitor: Monitor<'a>,
     advisor: Advisor<'a>,
-    scoreboard: Scoreboard,
+    scoreboard: FeatureCollector,
+    profile: vmafcompare_core::backend::Profile,
     signature_pool: SignaturePool,
     /// The latest pair's. Kept for its memory.
     scores: Vec<f64>,
     /// These two are the rig's. The rig itself would keep its device open after a loss.
-    scorer: Option<Arc<Scorer>>,
+    scorer: Option<Arc<ScoreTable>>,
     has_aggregates: bool,
     first_frame: Option<Instant>,
     /// The device was lost and nothing has been scored since, which explains every skipped pair.
@@ -49,7 +51,8 @@ pub fn report(run: &Run, log: Option<Log>) {
         publisher: Publisher::new(run, log),
         monitor: Monitor::new(&run.setup),
         advisor: Advisor::new(&run.setup),
-        scoreboard: Scoreboard::default(),
+        scoreboard: FeatureCollector::default(),
+        profile: Default::default(),
         signature_pool: SignaturePool::default(),
         scores: Vec::new(),
         scorer: None,
@@ -166,7 +169,16 @@ impl Reporter<'_> {
             self.monitor.see(side, sighting);
         };
         let (values, is_lost) = match work
-            .map(|work| work?.finish(&mut self.scoreboard, see).blame(Cause::Device))
+            .map(|work| {
+                let output = work?.wait(&mut self.profile).blame(Cause::Device)?;
+                let values = output
+                    .sums
+                    .map(|sums| self.scoreboard.collect(&sums))
+                    .transpose()
+                    .blame(Cause::Device)?;
+                output.fingerprints.iter().for_each(see);
+                Ok(values.unwrap_or_default())
+            })
             .transpose()
         {
             Ok(values) => (values.unwrap_or_default(), false),
@@ -305,7 +317,7 @@ impl Reporter<'_> {
         }
         if run.setup.settings.profile && self.scorer.is_some() {
             self.publisher
-                .post(messages::profile(&self.scoreboard.profile, frames));
+                .post(messages::profile(&self.profile, frames));
         }
         let seconds = self
             .first_frame

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use vk_shaders::engine::Plan;
-use vk_shaders::frame::{Chroma, FrameFormat, Siting};
+use vk_shaders::frame::{FrameFormat, Siting};
+use vmafcompare_core::metrics::Plan;
 
 use vmafcompare::DisplayInfo;
 use vmafcompare_core::PerSide;
@@ -13,7 +13,7 @@ use super::reconcile::{Format, Reconciled, reconcile};
 use crate::element::fault::{Blame, Cause, Fault};
 use crate::element::pad_name;
 use crate::report::{Conditions, messages};
-use crate::scoring::Scorer;
+use crate::scoring::ScoreTable;
 
 pub struct Rig {
     pub formats: [Arc<Format>; 2],
@@ -21,7 +21,7 @@ pub struct Rig {
     pub plan: Arc<Plan>,
     /// Every pair is scored then, even one that subsampling leaves out.
     pub has_aggregates: bool,
-    pub scorer: Arc<Scorer>,
+    pub scorer: Arc<ScoreTable>,
     pub conditions: Conditions,
     /// What the user should be warned of.
     pub doubts: Vec<String>,
@@ -49,19 +49,15 @@ impl Rig {
             .filter(|last| (last.plan.format, last.conditions.sources[1]) == (shape, sources[1]))
         {
             Some(last) => last.plan.clone(),
-            None => Plan::new(
-                &setup.device.get().vulkan(),
-                shape,
-                &setup.recipe.features_for(sources[1], shape),
-            )
-            .blame(Cause::Format)?,
+            None => Plan::new(shape, &setup.recipe.features_for(sources[1], shape))
+                .blame(Cause::Format)?,
         };
         let scorer = match last {
             Some(last) => last
                 .check_keys(&plan, shape)
                 .map(|()| last.scorer.clone())?,
             None => {
-                let scorer = Scorer::new(&setup.recipe, &plan.keys).blame(Cause::Settings)?;
+                let scorer = ScoreTable::new(&setup.recipe, &plan.keys).blame(Cause::Settings)?;
                 messages::check_keys(&scorer.columns, setup.settings.window > 0)
                     .blame(Cause::Settings)?;
                 Arc::new(scorer)
@@ -80,18 +76,7 @@ impl Rig {
             .map(|warning| warning.describe(PerSide::from_fn(pad_name)))
             .collect();
         doubts.extend(doubt);
-        if shape.chroma == Chroma::Yuv422
-            && setup
-                .recipe
-                .features
-                .iter()
-                .any(|feature| feature.name() == "ciede")
-        {
-            doubts.push(
-                "libvmaf misreads 4:2:2 chroma in ciede, and so does this score; convert to 4:4:4"
-                    .into(),
-            );
-        }
+        doubts.extend(plan.caveats());
         Ok(Self {
             formats,
             sitings,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use vk_shaders::engine::Frame;
+use vmafcompare_core::backend::StoredFrame;
 
 use super::Format;
 use crate::element::outlet::Claim;
@@ -13,7 +13,7 @@ use crate::report::FrameTimes;
 
 #[derive(Clone)]
 pub struct Pixels {
-    pub frame: Frame,
+    pub frame: StoredFrame,
     pub format: Arc<Format>,
 }
 

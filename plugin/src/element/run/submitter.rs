@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::MutexGuard;
-use vk_shaders::engine::{Batch, Engine, InFlight, Side};
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::{Backend, Batch, Executor, Pending};
 
 use super::lineup::{Fate, Notice, Step};
 use super::rig::Rig;
@@ -27,7 +28,7 @@ pub const TICK: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub struct Dispatch {
     /// An error here is from a device that is lost.
-    pub work: Option<Result<InFlight, Fault>>,
+    pub work: Option<Result<Box<dyn Pending>, Fault>>,
     /// The frames that `work` ingests.
     pub sightings: Vec<(Side, Sighting)>,
     /// Those that are scored take their values from `work`, in order.
@@ -37,7 +38,7 @@ pub struct Dispatch {
 struct Submitter<'a> {
     run: &'a Run,
     /// Made for the first frame, which may still decide the device.
-    engine: Option<Engine>,
+    engine: Option<Box<dyn Executor>>,
     reporter: &'a Sender<Dispatch>,
 }
 
@@ -101,16 +102,15 @@ pub fn new_engine(
     Setup {
         device, settings, ..
     }: &Setup,
-) -> anyhow::Result<Engine> {
-    Engine::new(
-        &device.get().vulkan(),
-        settings.scaler.into(),
-        settings.profile,
-    )
+) -> anyhow::Result<Box<dyn Executor>> {
+    Ok(vk_shaders::VulkanBackend {
+        device: device.get().vulkan(),
+    }
+    .executor(settings.scaler.into(), settings.profile)?)
 }
 
 impl Submitter<'_> {
-    fn engine(&mut self) -> anyhow::Result<&mut Engine> {
+    fn engine(&mut self) -> anyhow::Result<&mut Box<dyn Executor>> {
         let engine = self
             .engine
             .take()
@@ -128,7 +128,15 @@ impl Submitter<'_> {
             Rig::new(&run.setup, formats, last.as_deref())
         })?);
         if last.is_none_or(|last| !Arc::ptr_eq(&last.plan, &rig.plan)) {
-            let batch_size = state.limits.fit_batches(&rig.plan, rig.conditions.sources);
+            let costs = MutexGuard::unlocked(state, || {
+                self.engine()
+                    .blame(Cause::Device)?
+                    .load(0, &rig.plan)
+                    .blame(Cause::Format)
+            })?;
+            let batch_size = state
+                .limits
+                .fit_batches(&rig.plan, costs, rig.conditions.sources);
             MutexGuard::unlocked(state, || {
                 known_answers::check(
                     &run.setup.device.get().vulkan(),
@@ -136,7 +144,7 @@ impl Submitter<'_> {
                     rig.conditions.sources,
                     rig.plan.format,
                 )?;
-                self.engine()?.follow(&rig.plan, batch_size)
+                anyhow::Ok(self.engine()?.reserve(0, batch_size)?)
             })
             .blame(Cause::Device)?;
             state.upstream.rigged_at = Some(Instant::now());
@@ -150,6 +158,7 @@ impl Submitter<'_> {
             (state.ingests.take(), state.limits.batch_size);
         let mut batch = Batch {
             ingests: frames,
+            track: 0,
             pairs: Vec::with_capacity(batch_size),
         };
         let mut dispatch = Dispatch {
@@ -174,7 +183,7 @@ impl Submitter<'_> {
             if !batch.ingests.is_empty() || !batch.pairs.is_empty() {
                 dispatch.work = match self
                     .engine()
-                    .and_then(|engine| engine.submit(batch))
+                    .and_then(|engine| Ok(engine.submit(batch)?))
                     .blame(Cause::Device)
                 {
                     Err(fault) if !self.run.notice_loss(&mut self.run.state.lock()) => {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use gst::prelude::*;
-use vk_shaders::engine::Side;
+use vmafcompare_core::Side;
 
 use super::lineup::Deadlines;
 use crate::element::settings::Settings;

@@ -7,6 +7,7 @@ const AWKWARD: &str = "=a \"b\",<é>\n}";
 
 fn columns() -> [Column; 2] {
     ["psnr_y", AWKWARD].map(|key| Column {
+        better: vmafcompare_core::metrics::Direction::Higher,
         key: key.into(),
         requested: true,
     })

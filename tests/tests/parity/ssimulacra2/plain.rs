@@ -5,8 +5,7 @@ use std::array::from_fn;
 use std::f64::consts::PI;
 
 // The comparisons with the crate itself are what check these.
-#[path = "../../../../vk-shaders/src/metrics/ssimulacra2/weights.rs"]
-mod weights;
+use vmafcompare_core::metrics::ssimulacra2::weights;
 
 /// The blur's response to an impulse, from the centre outwards.
 const TAPS: [f64; RADIUS] = [

@@ -1,188 +1,161 @@
-//! ADM: the loss of detail (`adm2`), additive impairments (`aim`), and their blend (`adm3`).
+//! A pass of adm.comp for each scale, and then one of rows.comp.
 
-pub(super) mod geometry;
-pub(super) mod norms;
-mod passes;
-pub(super) mod sensitivity;
 #[cfg(test)]
 mod tests;
 
+use std::array::from_fn;
+
 use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::adm::geometry::{Geometry, SCALES};
+use vmafcompare_core::metrics::adm::{Adm, RESTORED, VARIANT_SUMS, reciprocals};
 
-use super::gain_limit::GainLimit;
-use super::sums::SumRange;
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use crate::frame::FrameFormat;
-use geometry::{Geometry, SCALES};
-use norms::{Norms, Totals};
-use passes::{ADDED, ENERGY, RESTORED, Settings, VARIANT_SUMS};
-use sensitivity::Sensitivity;
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::gain_limit::GainLimit;
+use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::{Planner, Scope};
 
-pub(super) const DEBUG: OptionSpec = OptionSpec::flag("debug", false);
-pub(super) const CSF_SCALE: OptionSpec =
-    OptionSpec::number("adm_csf_scale", 1.0, 0.0, 50.0).suffixed("scf");
-pub(super) const CSF_DIAGONAL_SCALE: OptionSpec =
-    OptionSpec::number("adm_csf_diag_scale", 1.0, 0.0, 50.0).suffixed("scfd");
-pub(super) const DETAIL_WEIGHT: OptionSpec =
-    OptionSpec::number("adm_dlm_weight", 0.5, 0.0, 1.0).suffixed("dlmw");
-pub(super) const GAIN_LIMIT: OptionSpec =
-    OptionSpec::number("adm_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
-pub(super) const VIEW_DISTANCE: OptionSpec =
-    OptionSpec::number("adm_norm_view_dist", 3.0, 0.75, 24.0).suffixed("nvd");
-pub(super) const DISPLAY_HEIGHT: OptionSpec =
-    OptionSpec::integer("adm_ref_display_height", 1080, 1, 4320).suffixed("rdh");
-const CSF_MODE: OptionSpec = OptionSpec::integer("adm_csf_mode", 0, 0, 3).suffixed("csf");
-pub(super) const NOISE_WEIGHT: OptionSpec =
-    OptionSpec::number("adm_noise_weight", 0.03125, 0.0, 1500.0).suffixed("nw");
-const SKIP_AIM: OptionSpec = OptionSpec::flag("adm_skip_aim", false);
-pub(super) const SKIP_SCALE0: OptionSpec =
-    OptionSpec::flag("adm_skip_scale0", false).suffixed("ssz");
-pub(super) const MIN_VALUE: OptionSpec =
-    OptionSpec::number("adm_min_val", 0.0, 0.0, 1.0).suffixed("min");
+/// Invocations of a workgroup. Each covers four positions of a row, and the halo takes the rest.
+const GROUP: [u32; 2] = [16, 12];
+const TILE: [u32; 2] = [4 * GROUP[0] - 4, GROUP[1] - 2];
+/// Both pictures' approximations of one position: of 16 bits from scale 0, and of 32 from later ones.
+const PAIR_BYTES: [u32; SCALES - 1] = [4, 8, 8];
+/// Later scales read no samples, so their kernels need not differ by the picture's depth.
+const UNUSED_DEPTH: u32 = 16;
 
-pub(super) static EXTRACTOR: Extractor = Extractor {
-    name: "adm",
-    options: &[
-        DEBUG,
-        CSF_SCALE,
-        CSF_DIAGONAL_SCALE,
-        DETAIL_WEIGHT,
-        GAIN_LIMIT,
-        VIEW_DISTANCE,
-        DISPLAY_HEIGHT,
-        CSF_MODE,
-        NOISE_WEIGHT,
-        SKIP_AIM,
-        SKIP_SCALE0,
-        MIN_VALUE,
-    ],
-    // Any smaller, and libvmaf's last transform reads outside its picture.
-    smallest_side: 33,
-    model_inputs: &[
-        ("VMAF_integer_feature_adm2_score", "integer_adm2"),
-        ("VMAF_integer_feature_aim_score", "integer_aim"),
-        ("VMAF_integer_feature_adm3_score", "integer_adm3"),
-        ("integer_adm_scale0", "integer_adm_scale0"),
-        ("integer_adm_scale1", "integer_adm_scale1"),
-        ("integer_adm_scale2", "integer_adm_scale2"),
-        ("integer_adm_scale3", "integer_adm_scale3"),
-    ],
-    needs_chroma: |_| false,
-    plan,
-};
-
-struct Instance {
-    feature: Feature,
-    /// Nothing for a scale that is skipped.
-    units: [Option<Units>; SCALES],
-    variant: usize,
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Variant {
+    limit: GainLimit,
+    weights: [u32; 3],
+    padding: u32,
 }
 
-/// What turns one scale's sums into norms.
-struct Units {
-    noise_floor: f32,
-    energy: f64,
-    cubed_weights: [f64; 3],
-    masked: [f64; 3],
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    variants: u64,
+    reciprocals: u64,
+    source: KernelPlane,
+    source_offset: u32,
+    next_offset: u32,
+    next_stride: u32,
+    row_sums_offset: u32,
+    origin: [u32; 2],
+    border: [u32; 2],
+    cube_shifts: [u32; 3],
+    energy_cube_shift: u32,
+    padding: u32,
 }
 
-struct Adm {
-    instances: Vec<Instance>,
-    sums: Vec<SumRange>,
-    format: FrameFormat,
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Rows {
+    offset: u32,
+    tile_columns: u32,
+    count: u32,
+    energy_shift: u32,
+    shift: u32,
+    sums_offset: u32,
 }
 
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (scales, mut instances, mut variants) = (
-        Geometry::at_each_scale(planner.format),
-        Vec::new(),
-        Vec::new(),
-    );
-    for feature in features {
-        let Sensitivity { weights, fixed } = Sensitivity::new(feature)?;
-        let settings = Settings {
-            limit: GainLimit::new(feature.number(&GAIN_LIMIT)),
-            weights: fixed,
+pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
+    let Adm {
+        scales, variants, ..
+    } = adm;
+    let reciprocals = planner.constants(&reciprocals())?;
+    let fractional = variants
+        .iter()
+        .any(|variant| GainLimit::new(variant.gain_limit).is_fractional());
+    let sum_count = RESTORED + VARIANT_SUMS * variants.len();
+    let mut source = KernelPlane::from(planner.format.luma());
+    let mut source_offset = 0;
+    let mut all_rows = Vec::new();
+    let constants: [_; SCALES] = from_fn(|scale| {
+        let depth = if scale == 0 {
+            planner.format.depth
+        } else {
+            UNUSED_DEPTH
         };
-        instances.push(Instance {
-            feature: feature.clone(),
-            units: std::array::from_fn(|scale| Units::new(feature, &scales[scale], weights[scale])),
-            variant: position_or_push(&mut variants, settings),
+        [
+            GROUP[0],
+            GROUP[1],
+            scale as u32,
+            depth,
+            variants.len() as u32,
+            fractional.into(),
+        ]
+    });
+    let kernels = Kernel::several(
+        planner.device,
+        constants
+            .each_ref()
+            .map(|constants| (spirv!("metrics/adm/adm"), &constants[..])),
+    )?;
+    for (geometry @ Geometry { scale, x, y }, kernel) in scales.iter().zip(kernels) {
+        let scale = *scale;
+        let origin = [x.needed.start & !1, y.needed.start];
+        let groups = [
+            (x.needed.end - origin[0]).div_ceil(TILE[0]),
+            (y.needed.end - origin[1]).div_ceil(TILE[1]),
+        ];
+        let (next, next_offset) = if scale + 1 < SCALES {
+            planner.scratch_plane(x.size, y.size, PAIR_BYTES[scale])?
+        } else {
+            (KernelPlane::zeroed(), 0)
+        };
+        let rows = groups[1] * TILE[1];
+        let row_sums_offset =
+            planner.scratch((sum_count * size_of::<u64>()) as u32 * groups[0] * rows)?;
+        let table: Vec<_> = variants
+            .iter()
+            .map(|variant| Variant {
+                limit: GainLimit::new(variant.gain_limit),
+                weights: variant.weights[scale],
+                padding: 0,
+            })
+            .collect();
+        let parameters = Parameters {
+            variants: planner.constants(&table)?,
+            reciprocals,
+            source,
+            source_offset,
+            next_offset,
+            next_stride: next.stride,
+            row_sums_offset,
+            origin,
+            border: [x.border, y.border],
+            cube_shifts: geometry.cube_shifts(),
+            energy_cube_shift: geometry.energy_cube_shift(),
+            padding: 0,
+        };
+        planner.pass(Pass {
+            name: format!("adm-scale{scale}"),
+            stage: scale,
+            scope: Scope::Pair,
+            kernel,
+            groups,
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
-    }
-    let sums = passes::plan_scales(planner, &scales, &variants)?;
-    Ok(Box::new(Adm {
-        instances,
-        sums,
-        format: planner.format,
-    }))
-}
 
-/// `cbrt` would round differently.
-fn cube_root(value: f64) -> f32 {
-    (value as f32).powf(1.0 / 3.0)
-}
+        all_rows.push(Rows {
+            offset: row_sums_offset,
+            tile_columns: groups[0],
+            count: rows,
+            energy_shift: geometry.energy_row_shift(),
+            shift: geometry.row_shift(),
+            sums_offset: adm.sums[scale].byte_offset(),
+        });
 
-impl Units {
-    fn new(feature: &Feature, geometry: &Geometry, weights: [f32; 3]) -> Option<Self> {
-        (geometry.scale > 0 || !feature.flag(&SKIP_SCALE0)).then(|| Self {
-            noise_floor: cube_root(
-                f64::from(geometry.scored_area()) * feature.number(&NOISE_WEIGHT),
-            ),
-            energy: geometry.energy_unit(),
-            cubed_weights: weights.map(|weight| f64::from(weight).powf(3.0)),
-            masked: std::array::from_fn(|band| geometry.masked_unit(band)),
-        })
+        (source, source_offset) = (next, next_offset);
     }
-}
-
-impl Instance {
-    fn norms(&self, scale: usize, sums: &[u64], skips_aim: bool) -> Norms {
-        let Some(units) = &self.units[scale] else {
-            return Norms::SKIPPED;
-        };
-        let norm = |cubes: &dyn Fn(usize) -> f64, floor: f32| {
-            (0..3).map(|band| cube_root(cubes(band)) + floor).sum()
-        };
-        let energy =
-            |band: usize| sums[ENERGY + band] as f64 * units.energy * units.cubed_weights[band];
-        let masked = |kind: usize, band: usize| {
-            let sum = sums[kind + self.variant * VARIANT_SUMS + band] as i64;
-            // Coarse scales reach f32 in one rounding, scale 0 in two.
-            (if scale == 0 {
-                sum as f64
-            } else {
-                f64::from(sum as f32)
-            }) * units.masked[band]
-        };
-        Norms {
-            reference: norm(&energy, units.noise_floor),
-            restored: norm(&|band| masked(RESTORED, band), units.noise_floor),
-            added: if skips_aim {
-                0.0
-            } else {
-                norm(&|band| masked(ADDED, band), 0.0)
-            },
-        }
-    }
-}
-
-impl Metric for Adm {
-    fn score(&self, sums: &Sums, values: &mut Values) {
-        for instance in &self.instances {
-            let skips_aim = instance.feature.flag(&SKIP_AIM);
-            let scales = std::array::from_fn(|scale| {
-                instance.norms(scale, self.sums[scale].of(sums.pair), skips_aim)
-            });
-            let totals = Totals::new(scales, self.format);
-            let aim = totals.aim(|_| true);
-            totals.put(
-                &instance.feature,
-                "integer_",
-                aim,
-                totals.blend(&instance.feature, aim),
-                values,
-            );
-        }
-    }
+    planner.pass(Pass {
+        name: "adm-rows".into(),
+        stage: SCALES,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/adm/rows"), &[])?,
+        groups: [sum_count as u32, SCALES as u32],
+        parameters: bytemuck::cast_slice(&all_rows).to_vec(),
+    });
+    Ok(())
 }

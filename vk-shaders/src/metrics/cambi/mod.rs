@@ -1,155 +1,205 @@
-//! CAMBI, the contrast-aware multiscale banding index (Tandon, Afonso, Sole and Krasula, 2021).
+//! The passes from a picture to each pixel's banding at every scale.
 
-mod analysis;
-mod passes;
 mod pooling;
-mod visibility;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable, bytes_of};
+use vmafcompare_core::Side;
+use vmafcompare_core::metrics::cambi::{Analysis, Cambi, Measurement, SCALES, Size, reciprocals};
 
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use analysis::{Analysis, Side};
-use pooling::Pool;
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::{Planner, Scope};
+use pooling::Keys;
 
-const EOTFS: &[&str] = &["bt1886", "pq"];
-const SOURCE_KEY: &str = "cambi_source";
-const ADDED_KEY: &str = "cambi_full_reference";
+/// The pixels that a workgroup makes.
+const PREPARE_TILE: Size = [56, 24];
+const MODE_TILE: Size = [64, 8];
+/// As in banding.comp. The columns include the window's overhang.
+const BANDING_COLUMNS: u32 = 256;
+const BANDING_ROWS: u32 = 32;
+const HISTOGRAM_WORDS: u32 = 30;
+const COUNTS_PER_WORD: u32 = 4;
+const PIXEL_BYTES: u32 = 2;
+/// The small scales cannot fill a device, so all wait for the last one and run together.
+const BANDING_STAGE: usize = 1 + SCALES;
 
-const MAX_VALUE: OptionSpec =
-    OptionSpec::number("cambi_max_val", 1000.0, 0.0, 1000.0).suffixed("cmxv");
-const ENCODE_WIDTH: OptionSpec = OptionSpec::integer("enc_width", 0, 180, 7680).suffixed("encw");
-const ENCODE_HEIGHT: OptionSpec = OptionSpec::integer("enc_height", 0, 150, 7680).suffixed("ench");
-const ENCODE_DEPTH: OptionSpec = OptionSpec::integer("enc_bitdepth", 0, 6, 16).suffixed("encbd");
-const SOURCE_WIDTH: OptionSpec = OptionSpec::integer("src_width", 0, 320, 7680).suffixed("srcw");
-const SOURCE_HEIGHT: OptionSpec = OptionSpec::integer("src_height", 0, 200, 4320).suffixed("srch");
-const WINDOW_SIZE: OptionSpec = OptionSpec::integer("window_size", 65, 15, 127).suffixed("ws");
-const TOP_K: OptionSpec = OptionSpec::number("topk", 0.6, 0.0001, 1.0).suffixed("topk");
-const CAMBI_TOP_K: OptionSpec = OptionSpec::number("cambi_topk", 0.6, 0.0001, 1.0).suffixed("ctpk");
-const TVI_THRESHOLD: OptionSpec =
-    OptionSpec::number("tvi_threshold", 0.019, 0.0001, 1.0).suffixed("tvit");
-const LUMINANCE_THRESHOLD: OptionSpec =
-    OptionSpec::number("cambi_vis_lum_threshold", 0.0, 0.0, 300.0).suffixed("vlt");
-const MAX_LOG_CONTRAST: OptionSpec =
-    OptionSpec::integer("max_log_contrast", 2, 0, 5).suffixed("mlc");
-const FULL_REFERENCE: OptionSpec =
-    OptionSpec::flag("full_ref", false).adding_bare_keys(&[SOURCE_KEY, ADDED_KEY]);
-const EOTF: OptionSpec = OptionSpec::choice("eotf", EOTFS).suffixed("eotf");
-const CAMBI_EOTF: OptionSpec = OptionSpec::choice("cambi_eotf", EOTFS).suffixed("ceot");
-const SPEED_UP: OptionSpec =
-    OptionSpec::integer("cambi_high_res_speedup", 0, 0, 2160).suffixed("hrs");
-
-pub(super) static EXTRACTOR: Extractor = Extractor {
-    name: "cambi",
-    options: &[
-        MAX_VALUE,
-        ENCODE_WIDTH,
-        ENCODE_HEIGHT,
-        ENCODE_DEPTH,
-        SOURCE_WIDTH,
-        SOURCE_HEIGHT,
-        WINDOW_SIZE,
-        TOP_K,
-        CAMBI_TOP_K,
-        TVI_THRESHOLD,
-        LUMINANCE_THRESHOLD,
-        MAX_LOG_CONTRAST,
-        FULL_REFERENCE,
-        EOTF,
-        CAMBI_EOTF,
-        SPEED_UP,
-    ],
-    // `Analysis` has the limits that depend on both sides and on the options.
-    smallest_side: 2,
-    model_inputs: &[("Cambi_feature_cambi_score", "cambi")],
-    needs_chroma: |_| false,
-    plan,
-};
-
-const SCALES: usize = 5;
-const SCALE_WEIGHTS: [f64; SCALES] = [16.0, 8.0, 4.0, 2.0, 1.0];
-
-/// A feature, and the positions of its analyses.
-struct Instance {
-    feature: Feature,
-    distorted: usize,
-    reference: Option<usize>,
+/// A picture in scratch, as levels.glsl describes it.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Levels {
+    plane: KernelPlane,
+    offset: u32,
 }
 
-struct Cambi {
-    instances: Vec<Instance>,
-    analyses: Vec<(Analysis, Pool)>,
+#[repr(C, packed)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct PrepareParameters {
+    source_columns: u64,
+    source_rows: u64,
+    source_stride: u32,
+    source_depth: u32,
+    reads_reference: u32,
+    smooths_dither: u32,
+    flat_threshold: u32,
+    target: Levels,
 }
 
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    ensure!(
-        features
-            .iter()
-            .filter(|feature| feature.flag(&FULL_REFERENCE))
-            .count()
-            <= 1,
-        "only one set of options may have full_ref, because the key {SOURCE_KEY} takes no suffix"
-    );
-    let (mut instances, mut distinct) = (Vec::new(), Vec::new());
-    for feature in features {
-        let mut analyse = |side| {
-            Analysis::new(feature, planner.format, side)
-                .map(|new| position_or_push(&mut distinct, new))
-        };
-        instances.push(Instance {
-            feature: feature.clone(),
-            distorted: analyse(Side::Distorted)?,
-            reference: feature
-                .flag(&FULL_REFERENCE)
-                .then(|| analyse(Side::Reference))
-                .transpose()?,
-        });
-    }
-    let analyses = distinct
-        .into_iter()
-        .map(|analysis| passes::plan(planner, &analysis).map(|pool| (analysis, pool)));
-    Ok(Box::new(Cambi {
-        instances,
-        analyses: analyses.collect::<Result<_>>()?,
-    }))
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ModeParameters {
+    source: Levels,
+    target: Levels,
+    spacing: u32,
 }
 
-impl Cambi {
-    fn index(&self, position: usize, sums: &Sums) -> f64 {
-        let (analysis, pool) = &self.analyses[position];
-        let weighted: f64 = pool
-            .means(sums.pair)
-            .zip(SCALE_WEIGHTS)
-            .map(|(mean, weight)| mean * weight)
-            .sum();
-        weighted / f64::from(analysis.window.pow(2))
-    }
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct BandingParameters {
+    steps: u64,
+    reciprocals: u64,
+    levels: Levels,
+    keys_offset: u32,
+    selection_offset: u32,
+    radius: u32,
+    darkest: i32,
+    brightest: i32,
+    range_count: u32,
 }
 
-impl Metric for Cambi {
-    fn score(&self, sums: &Sums, values: &mut Values) {
-        for Instance {
-            feature,
-            distorted,
-            reference,
-        } in &self.instances
-        {
-            let (distorted, ceiling) = (self.index(*distorted, sums), feature.number(&MAX_VALUE));
-            values.put(feature, "cambi", distorted.min(ceiling));
-            if let Some(reference) = reference.map(|position| self.index(position, sums)) {
-                values.put(feature, SOURCE_KEY, reference.min(ceiling));
-                values.put(
-                    feature,
-                    ADDED_KEY,
-                    (distorted - reference).clamp(0.0, ceiling),
-                );
-            }
+pub(super) fn plan(planner: &mut Planner, cambi: &Cambi) -> Result<()> {
+    for measurement in &cambi.measurements {
+        let analysis = &measurement.analysis;
+        let mut levels = plan_preparation(planner, measurement)?;
+        let mut scales = Vec::new();
+        for scale in 0..SCALES {
+            levels = plan_mode(planner, analysis, scale, levels)?;
+            scales.push(levels);
         }
+        let keys = plan_banding(planner, analysis, &scales)?;
+        pooling::plan(planner, &keys, &measurement.pool, BANDING_STAGE + 1)?;
+    }
+    Ok(())
+}
+
+impl Levels {
+    fn reserve(planner: &mut Planner, [width, height]: Size) -> Result<Self> {
+        let (plane, offset) = planner.scratch_plane(width, height, PIXEL_BYTES)?;
+        Ok(Self { plane, offset })
+    }
+
+    fn tiles(self, [width, height]: Size) -> [u32; 2] {
+        [
+            self.plane.width.div_ceil(width),
+            self.plane.height.div_ceil(height),
+        ]
     }
 }
 
-/// Some options have two names. The first wins unless it is at its default.
-fn either(feature: &Feature, first: &OptionSpec, second: &OptionSpec) -> f64 {
-    Some(feature.number(first))
-        .filter(|&value| value != first.default)
-        .unwrap_or_else(|| feature.number(second))
+fn plan_preparation(planner: &mut Planner, measurement: &Measurement) -> Result<Levels> {
+    let analysis = &measurement.analysis;
+    let luma = planner.format.luma();
+    let target = Levels::reserve(planner, analysis.size)?;
+    let parameters = PrepareParameters {
+        source_columns: planner.constants(&measurement.source_columns)?,
+        source_rows: planner.constants(&measurement.source_rows)?,
+        source_stride: luma.stride,
+        source_depth: planner.format.depth,
+        reads_reference: (analysis.side == Side::Reference).into(),
+        smooths_dither: analysis.smooths_dither.into(),
+        flat_threshold: analysis.flat_threshold(),
+        target,
+    };
+    planner.pass(Pass {
+        name: "cambi-prepare".into(),
+        stage: 0,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/cambi/prepare"), &[])?,
+        groups: target.tiles(PREPARE_TILE),
+        parameters: bytes_of(&parameters).to_vec(),
+    });
+    Ok(target)
+}
+
+fn plan_mode(
+    planner: &mut Planner,
+    analysis: &Analysis,
+    scale: usize,
+    source: Levels,
+) -> Result<Levels> {
+    let target = Levels::reserve(planner, analysis.scale_size(scale))?;
+    let spacing = if scale > 0 || analysis.starts_halved {
+        2
+    } else {
+        1
+    };
+    planner.pass(Pass {
+        name: format!("cambi-mode-{scale}"),
+        stage: 1 + scale,
+        scope: Scope::Pair,
+        kernel: Kernel::new(planner.device, spirv!("metrics/cambi/mode"), &[])?,
+        groups: target.tiles(MODE_TILE),
+        parameters: bytes_of(&ModeParameters {
+            source,
+            target,
+            spacing,
+        })
+        .to_vec(),
+    });
+    Ok(target)
+}
+
+fn plan_banding(
+    planner: &mut Planner,
+    analysis: &Analysis,
+    scales: &[Levels],
+) -> Result<Vec<Keys>> {
+    let step_count = analysis.steps.len() as u32;
+    let radius = analysis.radius();
+    let darkest = analysis
+        .steps
+        .iter()
+        .map(|step| step.darkest)
+        .fold(i32::MAX, i32::min);
+    let brightest = analysis
+        .steps
+        .iter()
+        .map(|step| step.brightest)
+        .fold(0, i32::max);
+    let range_levels =
+        (HISTOGRAM_WORDS - (2 * step_count).div_ceil(COUNTS_PER_WORD)) * COUNTS_PER_WORD;
+    let range_count = brightest.abs_diff(darkest) / range_levels + 1;
+    let steps = planner.constants(&analysis.steps)?;
+    let reciprocals = planner.constants(&reciprocals(analysis.window.pow(2)))?;
+
+    let mut all_keys = Vec::new();
+    for (scale, &levels) in scales.iter().enumerate() {
+        let keys = Keys::reserve(planner, levels.plane.width * levels.plane.height)?;
+        let [across, down] = levels.tiles([BANDING_COLUMNS - 2 * radius, BANDING_ROWS]);
+        let parameters = BandingParameters {
+            steps,
+            reciprocals,
+            levels,
+            keys_offset: keys.offset,
+            selection_offset: keys.selection_offset,
+            radius,
+            darkest,
+            brightest,
+            range_count,
+        };
+        planner.pass(Pass {
+            name: format!("cambi-banding-{scale}"),
+            stage: BANDING_STAGE,
+            scope: Scope::Pair,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/cambi/banding"),
+                &[step_count, HISTOGRAM_WORDS],
+            )?,
+            groups: [across * range_count, down],
+            parameters: bytes_of(&parameters).to_vec(),
+        });
+        all_keys.push(keys);
+    }
+    Ok(all_keys)
 }

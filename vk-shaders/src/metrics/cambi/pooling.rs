@@ -3,11 +3,10 @@
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
+use vmafcompare_core::metrics::cambi::{Pool, SCALES};
 
-use super::SCALES;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::Pass;
-use crate::metrics::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
 use crate::metrics::{Planner, Scope};
 
 /// As in keys.glsl, pooling.glsl and pool.comp.
@@ -16,8 +15,6 @@ const BINS: u32 = 512;
 const WORD_BYTES: u32 = 4;
 const SELECTION_BYTES: u32 = (2 + BINS) * WORD_BYTES;
 const KEYS_PER_GROUP: u32 = 256 * 8 * 4;
-const SUMS_PER_SCALE: usize = 2 * WIDE_SUM_PARTS;
-const FIXED_POINT_ONE: f64 = (1 << 24) as f64;
 
 /// A scale's sort keys in scratch, and the state of the search among them.
 #[repr(C)]
@@ -55,84 +52,60 @@ struct Parameters {
     known_digits: u32,
 }
 
-pub(super) struct Pool {
-    pooled_counts: [u32; SCALES],
-    sums: SumRange,
-}
-
-impl Pool {
-    /// Pools the largest `share` of each scale's keys, in passes from `first_stage` on.
-    pub fn plan(
-        planner: &mut Planner,
-        keys: &[Keys],
-        share: f64,
-        first_stage: usize,
-    ) -> Result<Self> {
-        let mut readers = 0;
-        let scales = std::array::from_fn(|scale| {
-            let (keys, first_group) = (keys[scale], readers);
-            readers += keys.count.div_ceil(KEYS_PER_GROUP);
-            Scale {
-                keys,
-                pooled_count: ((share * f64::from(keys.count)) as u32).max(1),
-                first_group,
-            }
-        });
-        let sums = planner.sums(SCALES * SUMS_PER_SCALE);
-
-        let mut passes = Vec::new();
-        for digit in 0..DIGITS {
-            passes.push((
-                format!("cambi-count-{digit}"),
-                spirv!("metrics/cambi/count"),
-                readers,
-                digit,
-            ));
-            passes.push((
-                format!("cambi-narrow-{digit}"),
-                spirv!("metrics/cambi/narrow"),
-                SCALES as u32,
-                digit,
-            ));
+/// Pools the largest of each scale's keys, in passes from `first_stage` on.
+pub(super) fn plan(
+    planner: &mut Planner,
+    keys: &[Keys],
+    pool: &Pool,
+    first_stage: usize,
+) -> Result<()> {
+    let mut readers = 0;
+    let scales = std::array::from_fn(|scale| {
+        let keys = keys[scale];
+        let first_group = readers;
+        readers += keys.count.div_ceil(KEYS_PER_GROUP);
+        Scale {
+            keys,
+            pooled_count: pool.pooled_counts[scale],
+            first_group,
         }
+    });
+
+    let mut passes = Vec::new();
+    for digit in 0..DIGITS {
         passes.push((
-            "cambi-pool".into(),
-            spirv!("metrics/cambi/pool"),
+            format!("cambi-count-{digit}"),
+            spirv!("metrics/cambi/count"),
             readers,
-            DIGITS,
+            digit,
         ));
-        for (stage, (name, spirv, groups, known_digits)) in (first_stage..).zip(passes) {
-            planner.pass(Pass {
-                name,
-                stage,
-                scope: Scope::Pair,
-                kernel: Kernel::new(planner.device, spirv, &[])?,
-                groups: [groups, 1],
-                parameters: bytes_of(&Parameters {
-                    scales,
-                    sums_offset: sums.byte_offset(),
-                    known_digits,
-                })
-                .to_vec(),
-            });
-        }
-        Ok(Self {
-            pooled_counts: scales.map(|scale| scale.pooled_count),
-            sums,
-        })
+        passes.push((
+            format!("cambi-narrow-{digit}"),
+            spirv!("metrics/cambi/narrow"),
+            SCALES as u32,
+            digit,
+        ));
     }
-
-    /// From the finest scale to the coarsest.
-    pub fn means(&self, sums: &[u64]) -> impl Iterator<Item = f64> {
-        self.sums
-            .of(sums)
-            .chunks(SUMS_PER_SCALE)
-            .zip(self.pooled_counts)
-            .map(|(sums, count)| {
-                let (excess, smallest) = sums.split_at(WIDE_SUM_PARTS);
-                (wide_sum(excess) + wide_sum(smallest) * f64::from(count))
-                    / FIXED_POINT_ONE
-                    / f64::from(count)
+    passes.push((
+        "cambi-pool".into(),
+        spirv!("metrics/cambi/pool"),
+        readers,
+        DIGITS,
+    ));
+    for (stage, (name, spirv, groups, known_digits)) in (first_stage..).zip(passes) {
+        planner.pass(Pass {
+            name,
+            stage,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv, &[])?,
+            groups: [groups, 1],
+            parameters: bytes_of(&Parameters {
+                scales,
+                sums_offset: pool.sums.byte_offset(),
+                known_digits,
             })
+            .to_vec(),
+        });
     }
+    Ok(())
 }

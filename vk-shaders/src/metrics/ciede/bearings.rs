@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use crate::metrics::wide::wide;
+use crate::metrics::float_float::float_float;
 
 /// Mirrors angles.glsl.
 const BEARINGS_PER_HALF_TURN: i32 = 512;
@@ -14,7 +14,7 @@ pub(super) fn bearings() -> Vec<[[f32; 2]; 2]> {
         let direction = [x as f32, y as f32];
         [
             direction,
-            wide(f64::from(direction[1]).atan2(direction[0].into())),
+            float_float(f64::from(direction[1]).atan2(direction[0].into())),
         ]
     };
     (-BEARINGS_PER_HALF_TURN..=BEARINGS_PER_HALF_TURN)

@@ -1,158 +1,145 @@
-//! ADM in floating point. The kernels round and add as libvmaf does, since models magnify any error.
+//! approximate.comp makes each scale's source. measure.comp and then total.comp yield its sums.
 
 mod arithmetic;
-mod passes;
-mod sensitivity;
 
-use anyhow::{Result, ensure};
-
-use super::adm::geometry::{Geometry, SCALES};
-use super::adm::norms::{Norms, Totals};
-use super::adm::{
-    self, CSF_DIAGONAL_SCALE, CSF_SCALE, DETAIL_WEIGHT, GAIN_LIMIT, MIN_VALUE, NOISE_WEIGHT,
-    SKIP_SCALE0, VIEW_DISTANCE,
-};
-use super::sums::SumRange;
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use crate::frame::FrameFormat;
-use passes::{ADDED, BANDS, ENERGY, RESTORED, Settings};
-use sensitivity::{CSF_MODE, given_weight};
-
-const DEBUG: OptionSpec = adm::DEBUG.adding_bare_keys(&["adm"]);
-const DISPLAY_HEIGHT: OptionSpec = adm::DISPLAY_HEIGHT.suffixed("rdf");
-const BYPASS_MASKING: OptionSpec = OptionSpec::integer("adm_bypass_cm", 0, 0, 1).suffixed("bcm");
-const HARMONIC_MEAN: OptionSpec = OptionSpec::flag("adm_adm3_apply_hm", false).suffixed("aah");
-const POWER: OptionSpec = OptionSpec::number("adm_p_norm", 3.0, 1.0, 20.0).suffixed("apn");
-const SKIP_AIM_SCALE: OptionSpec =
-    OptionSpec::integer("adm_skip_aim_scale", -1, 0, 3).suffixed("sasc");
-
-pub(super) static EXTRACTOR: Extractor = Extractor {
-    name: "float_adm",
-    options: &[
-        DEBUG,
-        GAIN_LIMIT,
-        VIEW_DISTANCE,
-        DISPLAY_HEIGHT,
-        CSF_MODE,
-        CSF_SCALE,
-        CSF_DIAGONAL_SCALE,
-        NOISE_WEIGHT,
-        BYPASS_MASKING,
-        POWER,
-        HARMONIC_MEAN,
-        DETAIL_WEIGHT,
-        MIN_VALUE,
-        SKIP_AIM_SCALE,
-        SKIP_SCALE0,
-        given_weight(0, 0),
-        given_weight(0, 1),
-        given_weight(0, 2),
-        given_weight(0, 3),
-        given_weight(1, 0),
-        given_weight(1, 1),
-        given_weight(1, 2),
-        given_weight(1, 3),
-    ],
-    // Any smaller, and libvmaf's masking reads outside the last scale's bands.
-    smallest_side: 17,
-    model_inputs: &[
-        ("VMAF_feature_adm2_score", "adm2"),
-        ("VMAF_feature_aim_score", "aim"),
-        ("VMAF_feature_adm3_score", "adm3"),
-        ("VMAF_feature_adm_scale0_score", "adm_scale0"),
-        ("VMAF_feature_adm_scale1_score", "adm_scale1"),
-        ("VMAF_feature_adm_scale2_score", "adm_scale2"),
-        ("VMAF_feature_adm_scale3_score", "adm_scale3"),
-    ],
-    needs_chroma: |_| false,
-    plan,
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::adm::geometry::{Geometry, SCALES};
+use vmafcompare_core::metrics::float_adm::{
+    BANDS, FloatAdm, MASK_SHARES, SUM_COUNT, Settings, reciprocal_estimates,
 };
 
-struct Instance {
-    feature: Feature,
-    /// A scale that is skipped has none.
-    sums: [Option<SumRange>; SCALES],
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::level::{KernelLevel, Level};
+use crate::metrics::planner::Pass;
+use crate::metrics::{Planner, Scope};
+use arithmetic::Factor;
+
+/// Invocations of a workgroup, one for each position.
+const GROUP: [u32; 2] = [32, 8];
+/// The rows that a workgroup of measure.comp scores; the other two are its halo.
+const STRIP_ROWS: u32 = GROUP[1] - 2;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ApproximateParameters {
+    source: KernelLevel,
+    target: KernelLevel,
+    start: [u32; 2],
+    end: [u32; 2],
 }
 
-struct FloatAdm {
-    instances: Vec<Instance>,
-    scales: [Geometry; SCALES],
-    format: FrameFormat,
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct MeasureParameters {
+    estimates: u64,
+    source: KernelLevel,
+    border: [u32; 2],
+    weights: [f32; BANDS],
+    gain_limit: Factor,
+    mask_shares: [Factor; 2],
+    power: f32,
+    row_sums_offset: u32,
 }
 
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let debugged = features
-        .iter()
-        .filter(|feature| feature.flag(&DEBUG))
-        .count();
-    ensure!(
-        debugged <= 1,
-        "only one set of options can have {}, because its key adm takes no suffix",
-        DEBUG.name
-    );
-    let (mut distinct, mut positions) = (Vec::new(), Vec::new());
-    for feature in features {
-        let weights = sensitivity::weights(feature);
-        positions.push(std::array::from_fn(|scale| {
-            let settings = Settings {
-                scale,
-                weights: weights[scale],
-                gain_limit: feature.number(&GAIN_LIMIT),
-                masked: !feature.flag(&BYPASS_MASKING),
-                power: feature.number(&POWER) as f32,
-            };
-            (scale > 0 || !feature.flag(&SKIP_SCALE0))
-                .then(|| position_or_push(&mut distinct, settings))
-        }));
-    }
-    let scales = Geometry::at_each_scale(planner.format);
-    let sums = passes::plan_scales(planner, &scales, &distinct)?;
-    let instances = features
-        .iter()
-        .zip(positions)
-        .map(|(feature, positions)| Instance {
-            feature: feature.clone(),
-            sums: positions.map(|position| Some(sums[position?].clone())),
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct TotalParameters {
+    row_sums_offset: u32,
+    rows: u32,
+    sums_offset: u32,
+}
+
+/// Returns what each scale transforms.
+fn plan_sources(planner: &mut Planner, scales: &[Geometry; SCALES]) -> Result<Vec<Level>> {
+    let mut sources = vec![Level::full_size(planner)];
+    for Geometry { scale, x, y } in &scales[..SCALES - 1] {
+        let source = sources[*scale];
+        let target = source.reserve_next(planner, [x.size, y.size])?;
+        let start = [x.needed.start, y.needed.start];
+        let end = [x.needed.end, y.needed.end];
+        let constants = [GROUP[0], GROUP[1], source.stored_depth];
+        let parameters = ApproximateParameters {
+            source: source.layout,
+            target: target.layout,
+            start,
+            end,
+        };
+        planner.pass(Pass {
+            name: format!("float-adm-approximate{scale}"),
+            stage: source.ready,
+            scope: Scope::Pair,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/float_adm/approximate"),
+                &constants,
+            )?,
+            groups: [0, 1].map(|axis| (end[axis] - start[axis]).div_ceil(GROUP[axis])),
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
-    Ok(Box::new(FloatAdm {
-        instances: instances.collect(),
-        scales,
-        format: planner.format,
-    }))
+        sources.push(target);
+    }
+    Ok(sources)
 }
 
-fn norms(feature: &Feature, geometry: &Geometry, sums: &[u64]) -> Norms {
-    let root = |value: f32| value.powf(feature.number(&POWER).recip() as f32);
-    let noise = root((f64::from(geometry.scored_area()) * feature.number(&NOISE_WEIGHT)) as f32);
-    let norm = |kind: usize, floor: f32| {
-        sums[kind..kind + BANDS]
-            .iter()
-            .map(|&bits| root(f32::from_bits(bits as u32)) + floor)
-            .sum()
-    };
-    Norms {
-        reference: norm(ENERGY, noise),
-        restored: norm(RESTORED, noise),
-        added: norm(ADDED, 0.0),
-    }
-}
+pub(super) fn plan(planner: &mut Planner, adm: &FloatAdm) -> Result<()> {
+    let scales = &adm.scales;
+    let sources = plan_sources(planner, scales)?;
+    let estimates = planner.constants(&reciprocal_estimates())?;
+    for (settings, sums) in &adm.measurements {
+        let Settings {
+            scale,
+            weights,
+            gain_limit,
+            masked,
+            power,
+        } = *settings;
+        let Geometry { x, y, .. } = &scales[scale];
+        let rows = y.scored();
+        let row_sums_offset = planner.scratch((SUM_COUNT * size_of::<f32>()) as u32 * rows)?;
+        let parameters = MeasureParameters {
+            estimates,
+            source: sources[scale].layout,
+            border: [x.border, y.border],
+            weights,
+            gain_limit: Factor::new(gain_limit),
+            mask_shares: MASK_SHARES.map(|share| Factor::new(if masked { share } else { 0.0 })),
+            power,
+            row_sums_offset,
+        };
+        let constants = [
+            GROUP[0],
+            GROUP[1],
+            sources[scale].stored_depth,
+            (power == 3.0).into(),
+        ];
+        // A strip is long and a scale has few, so all scales run together.
+        planner.pass(Pass {
+            name: format!("float-adm-scale{scale}"),
+            stage: SCALES - 1,
+            scope: Scope::Pair,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/float_adm/measure"),
+                &constants,
+            )?,
+            groups: [rows.div_ceil(STRIP_ROWS), 1],
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
 
-impl Metric for FloatAdm {
-    fn score(&self, all_sums: &Sums, values: &mut Values) {
-        for Instance { feature, sums } in &self.instances {
-            let scales = std::array::from_fn(|scale| match &sums[scale] {
-                Some(sums) => norms(feature, &self.scales[scale], sums.of(all_sums.pair)),
-                None => Norms::SKIPPED,
-            });
-            let totals = Totals::new(scales, self.format);
-            let aim = totals
-                .aim(|scale| scale as f64 != feature.number(&SKIP_AIM_SCALE))
-                .min(1.0);
-            let adm3 = match feature.flag(&HARMONIC_MEAN) {
-                true => 2.0 * totals.adm2() * aim / (totals.adm2() + aim),
-                false => totals.blend(feature, aim),
-            };
-            totals.put(feature, "", aim, adm3, values);
-        }
+        let parameters = TotalParameters {
+            row_sums_offset,
+            rows,
+            sums_offset: sums.byte_offset(),
+        };
+        planner.pass(Pass {
+            name: "float-adm-total".into(),
+            stage: SCALES,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/total"), &[])?,
+            groups: [SUM_COUNT as u32, 1],
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
     }
+    Ok(())
 }

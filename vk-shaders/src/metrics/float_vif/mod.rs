@@ -1,119 +1,175 @@
-//! Visual information fidelity at four scales, in floats that round as libvmaf's do.
-
-mod passes;
-mod pyramid;
-mod viewer;
+//! The passes that build a pyramid's levels and measure them.
 
 use anyhow::Result;
+use bytemuck::{Pod, Zeroable, bytes_of};
+use vmafcompare_core::metrics::float_vif::{FloatVif, Measurement, Pyramid, SCALES, Viewer};
+use vmafcompare_core::metrics::gaussian::gaussian;
+use vmafcompare_core::metrics::prescale::Method;
 
-use super::band::Totals;
-use super::level::Level;
-use super::prescale::Method;
-use super::vif::debug::{self, DEBUG};
-use super::vif::{GAIN_LIMIT, SKIP_SCALE0};
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use passes::Scales;
-use pyramid::{Pyramid, SCALES};
-use viewer::Viewer;
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::band::{BAND_ROWS, plan_totals};
+use crate::metrics::float_float::float_float;
+use crate::metrics::level::Level;
+use crate::metrics::planner::Pass;
+use crate::metrics::{Planner, Scope};
 
-const KERNEL_SCALE: OptionSpec =
-    OptionSpec::number("vif_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
-const PRESCALE: OptionSpec = OptionSpec::number("vif_prescale", 1.0, 0.1, 4.0).suffixed("ps");
-const PRESCALE_METHOD: OptionSpec =
-    OptionSpec::choice("vif_prescale_method", &Method::NAMES).suffixed("pm");
-const NEURAL_NOISE: OptionSpec =
-    OptionSpec::number("vif_sigma_nsq", 2.0, 0.0, 5.0).suffixed("snsq");
-const FLOOR1: OptionSpec =
-    OptionSpec::number("vif_scale1_min_val", 0.0, 0.0, 1.0).suffixed("s1miv");
-const FLOOR2: OptionSpec =
-    OptionSpec::number("vif_scale2_min_val", 0.0, 0.0, 1.0).suffixed("s2miv");
-const FLOOR3: OptionSpec =
-    OptionSpec::number("vif_scale3_min_val", 0.0, 0.0, 1.0).suffixed("s3miv");
-const FLOORS: [Option<OptionSpec>; SCALES] = [None, Some(FLOOR1), Some(FLOOR2), Some(FLOOR3)];
+/// The source columns that a workgroup filters at once: `TILE_COLUMNS` in glsl/band.glsl.
+const COLUMNS: u32 = 128;
+/// The outputs that an invocation filters at once, down a band or along a row.
+const NEIGHBOURS: usize = BAND_ROWS as usize;
 
-pub(super) static EXTRACTOR: Extractor = Extractor {
-    name: "float_vif",
-    options: &[
-        DEBUG,
-        GAIN_LIMIT,
-        KERNEL_SCALE,
-        PRESCALE,
-        PRESCALE_METHOD,
-        NEURAL_NOISE,
-        SKIP_SCALE0,
-        FLOOR1,
-        FLOOR2,
-        FLOOR3,
-    ],
-    smallest_side: 16,
-    model_inputs: &[
-        ("VMAF_feature_vif_scale0_score", "vif_scale0"),
-        ("VMAF_feature_vif_scale1_score", "vif_scale1"),
-        ("VMAF_feature_vif_scale2_score", "vif_scale2"),
-        ("VMAF_feature_vif_scale3_score", "vif_scale3"),
-    ],
-    needs_chroma: |_| false,
-    plan,
-};
-
-struct Instance {
-    feature: Feature,
-    /// For each scale that is not skipped, its position in `measurements`.
-    scales: [Option<usize>; SCALES],
+/// Mirrors `Window` in window.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Window {
+    steps: u64,
+    radius: u32,
+    tile_outputs: u32,
 }
 
-struct FloatVif {
-    instances: Vec<Instance>,
-    measurements: Vec<Totals>,
-}
-
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (mut pyramids, mut wanted, mut instances) = (Vec::new(), Vec::new(), Vec::new());
-    for feature in features {
-        let pyramid = position_or_push(
-            &mut pyramids,
-            Pyramid::new(Level::full_size(planner).size(), feature)?,
-        );
-        let (viewer, first) = (
-            Viewer::new(feature)?,
-            usize::from(feature.flag(&SKIP_SCALE0)),
-        );
-        let scales = std::array::from_fn(|scale| {
-            (scale >= first).then(|| position_or_push(&mut wanted, (pyramid, scale, viewer)))
-        });
-        instances.push(Instance {
-            feature: feature.clone(),
-            scales,
-        });
+impl Window {
+    fn new(planner: &mut Planner, width: u32) -> Result<Self> {
+        let weights = gaussian(width, 1.0);
+        let weight = |step: usize, neighbour| {
+            step.checked_sub(neighbour)
+                .and_then(|tap| weights.get(tap).copied())
+        };
+        let steps: Vec<[f32; NEIGHBOURS]> = (0..weights.len() + NEIGHBOURS - 1)
+            .map(|step| std::array::from_fn(|neighbour| weight(step, neighbour).unwrap_or(0.0)))
+            .collect();
+        let tile_outputs = (COLUMNS + 1 - width) / BAND_ROWS * BAND_ROWS;
+        Ok(Self {
+            steps: planner.constants(&steps)?,
+            radius: width / 2,
+            tile_outputs,
+        })
     }
-    let pyramids = pyramids
+}
+
+/// Mirrors `Viewer` in information.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct KernelViewer {
+    /// A double, as the sum of two floats.
+    noise: [f32; 2],
+    /// The first float that is not below the noise.
+    flat_below: f32,
+    flat_penalty: f32,
+    gain_limit: f32,
+}
+
+impl From<Viewer> for KernelViewer {
+    fn from(viewer: Viewer) -> Self {
+        let [high, low] = float_float(viewer.noise);
+        Self {
+            noise: [high, low],
+            flat_below: if low > 0.0 { high.next_up() } else { high },
+            flat_penalty: viewer.flat_penalty,
+            gain_limit: viewer.gain_limit,
+        }
+    }
+}
+
+pub(super) fn plan(planner: &mut Planner, vif: &FloatVif) -> Result<()> {
+    let pyramids = vif
+        .pyramids
         .iter()
         .map(|pyramid| Scales::plan(planner, pyramid))
         .collect::<Result<Vec<_>>>()?;
-    let measurements = wanted
-        .into_iter()
-        .map(|(pyramid, scale, viewer)| pyramids[pyramid].measure(planner, scale, viewer));
-    Ok(Box::new(FloatVif {
-        instances,
-        measurements: measurements.collect::<Result<_>>()?,
-    }))
+    for measurement in &vif.measurements {
+        pyramids[measurement.pyramid].measure(planner, measurement)?;
+    }
+    Ok(())
 }
 
-impl Metric for FloatVif {
-    fn score(&self, sums: &Sums, values: &mut Values) {
-        for Instance { feature, scales } in &self.instances {
-            let scales = scales
-                .map(|position| Some(self.measurements[position?].of(sums.pair).map(f64::from)));
-            for (scale, (information, floor)) in scales.iter().zip(&FLOORS).enumerate() {
-                let ratio = information.map_or(0.0, |[kept, all]| kept / all);
-                let floored = floor
-                    .as_ref()
-                    .map_or(ratio, |floor| ratio.max(feature.number(floor)));
-                values.put(feature, format_args!("vif_scale{scale}"), floored);
-            }
-            if feature.flag(&DEBUG) {
-                debug::put_terms(feature, "", &scales, values);
-            }
+/// A pyramid's levels, each with its window.
+struct Scales(Vec<(Level, Window)>);
+
+impl Scales {
+    fn plan(planner: &mut Planner, pyramid: &Pyramid) -> Result<Self> {
+        let mut level = Level::full_size(planner);
+        if let Some((method, size)) = pyramid.prescale {
+            level = prescale(planner, level, method, size)?;
         }
+        let mut scales = Vec::new();
+        for (scale, &width) in pyramid.filter_widths.iter().enumerate() {
+            let window = Window::new(planner, width)?;
+            if scale > 0 {
+                level = halve(planner, format!("float_vif-halve{scale}"), level, window)?;
+            }
+            scales.push((level, window));
+        }
+        Ok(Self(scales))
     }
+
+    /// Sums the information that the distorted picture keeps at a scale, and that the reference has.
+    fn measure(&self, planner: &mut Planner, measurement: &Measurement) -> Result<()> {
+        let scale = measurement.scale;
+        let viewer = KernelViewer::from(measurement.viewer);
+        let (level, window) = self.0[scale];
+        // Small levels can't fill the device alone, so all wait for the last.
+        let stage = self.0[SCALES - 1].0.ready;
+        let settings = [bytes_of(&window), bytes_of(&viewer)].concat();
+        let name = format!("float_vif-scale{scale}");
+        plan_totals(
+            planner,
+            level,
+            &name,
+            spirv!("metrics/float_vif/statistics"),
+            &settings,
+            stage,
+            &measurement.information,
+        )
+    }
+}
+
+fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]) -> Result<Level> {
+    let target = source.reserve_next(planner, size)?;
+    let mut table = |axis: usize| {
+        let taps = (0..size[axis])
+            .flat_map(|position| method.taps(position, source.size()[axis], size[axis]));
+        planner.constants(&Vec::from_iter(taps))
+    };
+    let tables = [table(0)?, table(1)?];
+    let kind = [method.tap_count(), (method == Method::Lanczos).into()];
+    planner.pass(Pass {
+        name: "float_vif-prescale".into(),
+        stage: source.ready,
+        scope: Scope::Pair,
+        kernel: Kernel::new(
+            planner.device,
+            spirv!("metrics/float_vif/prescale"),
+            &[source.stored_depth, COLUMNS],
+        )?,
+        groups: [size[0].div_ceil(COLUMNS), size[1]],
+        parameters: [
+            bytes_of(&tables),
+            bytes_of(&[source.layout, target.layout]),
+            bytes_of(&kind),
+        ]
+        .concat(),
+    });
+    Ok(target)
+}
+
+fn halve(planner: &mut Planner, name: String, source: Level, window: Window) -> Result<Level> {
+    let size @ [width, height] = source.size().map(|side| side / 2);
+    let target = source.reserve_next(planner, size)?;
+    let window = Window {
+        tile_outputs: window.tile_outputs / 2,
+        ..window
+    };
+    planner.pass(Pass {
+        name,
+        stage: source.ready,
+        scope: Scope::Pair,
+        kernel: Kernel::new(
+            planner.device,
+            spirv!("metrics/float_vif/halve"),
+            &[source.stored_depth, COLUMNS],
+        )?,
+        groups: [width.div_ceil(window.tile_outputs), height],
+        parameters: [bytes_of(&window), bytes_of(&[source.layout, target.layout])].concat(),
+    });
+    Ok(target)
 }

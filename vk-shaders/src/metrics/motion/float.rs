@@ -1,163 +1,89 @@
-//! Motion in floating point, which blurs each frame before it takes their difference.
+//! The passes that sum the differences of two blurred frames: along each row, then down the rows.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::motion::{Filter, FloatMotion, MeanDifference, halved_positions};
 
-use super::float_passes::{Filter, MeanDifference, Measurement};
-use super::{BLEND_FACTOR, BLEND_OFFSET, Changes, FORCE_ZERO, FPS_WEIGHT, MAX_VALUE, capped};
-use crate::frame::{Chroma, FrameFormat};
-use crate::metrics::{
-    Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push,
-};
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::{Planner, Scope};
 
-const ADD_HALVED: OptionSpec = OptionSpec::flag("motion_add_scale1", false).suffixed("mdc");
-const ADD_CHROMA: OptionSpec = OptionSpec::flag("motion_add_uv", false).suffixed("mau");
-const FILTER_SIZE: OptionSpec = OptionSpec::integer("motion_filter_size", 5, 0, 9).suffixed("mfs");
-const DEBUG: OptionSpec = OptionSpec::flag("debug", true);
+const INVOCATIONS: u32 = 128;
+/// The rows that a workgroup sums.
+const BAND_ROWS: u32 = 8;
 
-const SMALLEST_SIDE: u32 = 3;
-/// The widest picture that libvmaf halves.
-const WIDEST_HALVED: u32 = 15360;
-
-pub(in crate::metrics) static EXTRACTOR: Extractor = Extractor {
-    name: "float_motion",
-    options: &[
-        FORCE_ZERO,
-        BLEND_FACTOR,
-        BLEND_OFFSET,
-        FPS_WEIGHT,
-        MAX_VALUE,
-        ADD_HALVED,
-        ADD_CHROMA,
-        FILTER_SIZE,
-        DEBUG,
-    ],
-    smallest_side: SMALLEST_SIDE,
-    model_inputs: &[
-        ("VMAF_feature_motion_score", "motion"),
-        ("VMAF_feature_motion2_score", "motion2"),
-        ("VMAF_feature_motion3_score", "motion3"),
-    ],
-    needs_chroma: |feature| feature.flag(&ADD_CHROMA),
-    plan,
-};
-
-struct Instance {
-    feature: Feature,
-    /// For each plane, its scales' positions in `differences`.
-    planes: Vec<Vec<usize>>,
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct RowParameters {
+    positions: u64,
+    plane: KernelPlane,
+    plane_offset: u32,
+    size: [u32; 2],
+    filter: Filter,
+    rows_offset: u32,
 }
 
-struct FloatMotion {
-    instances: Vec<Instance>,
-    differences: Vec<MeanDifference>,
-}
-
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let (mut instances, mut measurements) = (Vec::new(), Vec::new());
-    for feature in features {
-        check_shape(feature, planner.format)?;
-        let filter = Filter::of_size(feature.number(&FILTER_SIZE) as u32);
-        let scales: &[bool] = if feature.flag(&ADD_HALVED) {
-            &[false, true]
-        } else {
-            &[false]
-        };
-        let planes = (0..if feature.needs_chroma() { 3 } else { 1 }).map(|component| {
-            let position = |&halved| {
-                position_or_push(
-                    &mut measurements,
-                    Measurement {
-                        component,
-                        filter,
-                        halved,
-                    },
-                )
-            };
-            scales.iter().map(position).collect()
-        });
-        instances.push(Instance {
-            feature: feature.clone(),
-            planes: planes.collect(),
-        });
-    }
-    let differences = measurements
-        .iter()
-        .map(|measurement| measurement.plan(planner))
-        .collect::<Result<_>>()?;
-    Ok(Box::new(FloatMotion {
-        instances,
-        differences,
-    }))
-}
-
-fn check_shape(feature: &Feature, format: FrameFormat) -> Result<()> {
-    let halves = feature.flag(&ADD_HALVED);
-    ensure!(
-        !halves || format.width <= WIDEST_HALVED,
-        "{format} is too wide for motion_add_scale1, which takes at most {WIDEST_HALVED} columns"
-    );
-    if feature.flag(&ADD_CHROMA) {
-        ensure!(
-            format.chroma != Chroma::None,
-            "motion_add_uv needs chroma, and these pictures have none"
-        );
-        ensure!(
-            format
-                .planes()
-                .all(|plane| plane.width.min(plane.height) >= SMALLEST_SIDE),
-            "{format} is too small for motion_add_uv, which needs chroma of at least {SMALLEST_SIDE}x{SMALLEST_SIDE}"
-        );
-        ensure!(
-            !halves || format.chroma == Chroma::Yuv444,
-            "motion_add_uv with motion_add_scale1 needs 4:4:4: libvmaf's result is undefined for {format}"
-        );
+pub(in crate::metrics) fn plan(planner: &mut Planner, motion: &FloatMotion) -> Result<()> {
+    for difference in &motion.differences {
+        plan_difference(planner, difference)?;
     }
     Ok(())
 }
 
-impl FloatMotion {
-    /// libvmaf adds the scales as floats and the planes as doubles.
-    fn mean_difference(&self, instance: &Instance, sums: &[u64]) -> f64 {
-        let plane = |scales: &Vec<usize>| {
-            scales
-                .iter()
-                .map(|&scale| self.differences[scale].of(sums))
-                .sum::<f32>()
-        };
-        instance.planes.iter().map(plane).map(f64::from).sum()
-    }
-}
+fn plan_difference(planner: &mut Planner, difference: &MeanDifference) -> Result<()> {
+    let MeanDifference {
+        measurement,
+        plane,
+        size,
+        ref total,
+    } = *difference;
+    let (name, spirv, positions) = if measurement.halved {
+        let positions = [plane.width, plane.height]
+            .into_iter()
+            .flat_map(halved_positions);
+        (
+            "float-motion-halved",
+            spirv!("metrics/motion/float_halved"),
+            planner.constants(&Vec::from_iter(positions))?,
+        )
+    } else {
+        ("float-motion", spirv!("metrics/motion/float_full"), 0)
+    };
+    let [_, rows] = size;
+    let rows_offset = planner.reference_scratch(rows * size_of::<f32>() as u32)?;
 
-impl Metric for FloatMotion {
-    fn score(&self, sums: &Sums, values: &mut Values) {
-        let index = sums.reference_index;
-        for instance in &self.instances {
-            let feature = &instance.feature;
-            // Unlike the integer feature, this one blends changes that it has not capped.
-            let measured = |index| {
-                Some(
-                    self.mean_difference(instance, (sums.reference)(index)?)
-                        * feature.number(&FPS_WEIGHT),
-                )
-            };
-            let changes = Changes {
-                feature,
-                frames_back: 1,
-                measured: &measured,
-            };
-            if feature.flag(&DEBUG) {
-                values.put(
-                    feature,
-                    "motion",
-                    capped(feature, changes.at(index).unwrap_or(0.0)),
-                );
-            }
-            values.put(feature, "motion2", capped(feature, changes.motion2(index)));
-            values.put(feature, "motion3", changes.blended(index));
-        }
-    }
+    let parameters = RowParameters {
+        positions,
+        plane: plane.into(),
+        plane_offset: plane.offset,
+        size,
+        filter: measurement.filter,
+        rows_offset,
+    };
 
-    fn last_reference_needed(&self, index: u64) -> u64 {
-        index + 1
-    }
+    planner.pass(Pass {
+        name: name.into(),
+        stage: 0,
+        scope: Scope::Reference,
+        kernel: Kernel::new(
+            planner.device,
+            spirv,
+            &[INVOCATIONS, planner.format.depth, BAND_ROWS],
+        )?,
+        groups: [rows.div_ceil(BAND_ROWS), 1],
+        parameters: bytemuck::bytes_of(&parameters).to_vec(),
+    });
+    planner.pass(Pass {
+        name: "float-motion-total".into(),
+        stage: 1,
+        scope: Scope::Reference,
+        kernel: Kernel::new(
+            planner.device,
+            spirv!("metrics/motion/float_total"),
+            &[INVOCATIONS],
+        )?,
+        groups: [1, 1],
+        parameters: bytemuck::bytes_of(&[rows, rows_offset, total.byte_offset()]).to_vec(),
+    });
+    Ok(())
 }

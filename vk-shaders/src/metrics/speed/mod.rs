@@ -1,197 +1,264 @@
-//! SpEED: how much the entropy of coarse detail differs, block by block, in chroma or in luma's change.
-//!
-//! libvmaf solves an often ill-conditioned system in floats, so its rounding shows in the score, and
-//! decides whether that is exactly zero. The kernels therefore round every step as the C does.
+//! SpEED's passes. Up to the score, each covers two planes for every channel: the reference's and the distorted one.
 
-mod passes;
-mod sampling;
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable, bytes_of};
+use vmafcompare_core::metrics::prescale::Method;
+use vmafcompare_core::metrics::speed::{BLOCK_SAMPLES, Detail, Instance, Sampling, Signal, Speed};
 
-use std::f64::consts::{E, TAU};
+use crate::gpu::{Kernel, Spirv, spirv};
+use crate::metrics::planner::Pass;
+use crate::metrics::{Planner, Scope};
 
-use anyhow::{Result, ensure};
+const FLOAT_BYTES: u32 = 4;
+/// `Model` in workspace.glsl: three matrices, the eigenvalues, a spare entry for each, and two flags.
+const MODEL_BYTES: u32 =
+    (3 * (BLOCK_SAMPLES * BLOCK_SAMPLES + 1) + (BLOCK_SAMPLES + 1) + 2) * FLOAT_BYTES;
+/// `BlockStatistics` in workspace.glsl.
+const STATISTICS_BYTES: u32 = 2 * FLOAT_BYTES;
+/// The covariance is symmetric.
+const DISTINCT_ENTRIES: u32 = BLOCK_SAMPLES * (BLOCK_SAMPLES + 1) / 2;
+const FILTER_INVOCATIONS: u32 = 256;
+const BLOCK_INVOCATIONS: u32 = 64;
 
-use super::sums::SumRange;
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use crate::metrics::prescale::Method;
-use passes::{Signal, Weighting};
-use sampling::{BLOCK_SAMPLES, Sampling};
-
-const KERNEL_SCALE: OptionSpec =
-    OptionSpec::number("speed_kernelscale", 1.0, 0.1, 4.0).suffixed("ks");
-const PRESCALE: OptionSpec = OptionSpec::number("speed_prescale", 1.0, 0.1, 4.0).suffixed("ps");
-const PRESCALE_METHOD: OptionSpec =
-    OptionSpec::choice("speed_prescale_method", &Method::NAMES).suffixed("psm");
-const NEURAL_NOISE: OptionSpec =
-    OptionSpec::number("speed_sigma_nn", 0.29, 0.1, 2.0).suffixed("snn");
-const NOISE_FLOOR: OptionSpec = OptionSpec::number("speed_nn_floor", 0.0, 0.0, 1.0).suffixed("nnf");
-const MAX_VALUE: OptionSpec =
-    OptionSpec::number("speed_max_val", 1000.0, 0.0, 1000.0).suffixed("mxv");
-const WEIGHT_MODE: OptionSpec =
-    OptionSpec::integer("speed_weight_var_mode", 0, 0, 6).suffixed("wvm");
-const REFERENCE_CHANGE: OptionSpec = OptionSpec::flag("speed_use_ref_diff", false).suffixed("urd");
-
-const TEMPORAL_KEY: &str = "speed_temporal";
-const KEYS: [&str; 3] = ["speed_chroma_u", "speed_chroma_v", "speed_chroma_uv"];
-
-pub(super) static CHROMA: Extractor = Extractor {
-    name: "speed_chroma",
-    options: &[
-        KERNEL_SCALE,
-        PRESCALE,
-        PRESCALE_METHOD,
-        NEURAL_NOISE,
-        NOISE_FLOOR,
-        MAX_VALUE,
-        WEIGHT_MODE,
-    ],
-    // The real limit depends on the chroma format and the prescale, so `Sampling::new` checks it.
-    smallest_side: 2,
-    model_inputs: &[
-        ("Speed_chroma_feature_speed_chroma_u_score", KEYS[0]),
-        ("Speed_chroma_feature_speed_chroma_v_score", KEYS[1]),
-        ("Speed_chroma_feature_speed_chroma_uv_score", KEYS[2]),
-    ],
-    needs_chroma: |_| true,
-    plan: |planner, features| plan(planner, features, |_| Signal::Chroma),
-};
-
-pub(super) static TEMPORAL: Extractor = Extractor {
-    name: "speed_temporal",
-    options: &[
-        KERNEL_SCALE,
-        PRESCALE,
-        PRESCALE_METHOD,
-        NEURAL_NOISE,
-        NOISE_FLOOR,
-        MAX_VALUE,
-        REFERENCE_CHANGE,
-    ],
-    smallest_side: 2,
-    model_inputs: &[("Speed_temporal_feature_speed_temporal_score", TEMPORAL_KEY)],
-    needs_chroma: |_| false,
-    plan: |planner, features| {
-        planner.keep_last_pair();
-        plan(planner, features, |feature| Signal::LumaChange {
-            ends_at_reference: feature.flag(&REFERENCE_CHANGE),
-        })
-    },
-};
-
-/// libvmaf reads samples of any other depth as bytes.
-const DEPTHS: [u32; 4] = [8, 10, 12, 16];
-
-struct Instance {
-    feature: Feature,
-    signal: Signal,
-    /// One for each channel: see [`Channel::new`].
-    totals: SumRange,
-    blocks: u32,
+#[derive(Clone, Copy)]
+enum Stage {
+    Decimate,
+    Detail,
+    Covariance,
+    Decompose,
+    Blocks,
+    Score,
 }
 
-struct Speed(Vec<Instance>);
+/// Mirrors `Workspace` in workspace.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Workspace {
+    decimated: [u32; 2],
+    blocks: [u32; 2],
+    decimated_offset: u32,
+    detail_offset: u32,
+    models_offset: u32,
+}
 
-fn plan(
-    planner: &mut Planner,
-    features: &[Feature],
-    signal_of: fn(&Feature) -> Signal,
-) -> Result<Box<dyn Metric>> {
-    let format = planner.format;
-    ensure!(
-        DEPTHS.contains(&format.depth),
-        "it is defined for 8, 10, 12 and 16 bits, not for {format}"
-    );
+impl Workspace {
+    fn block_count(self) -> u32 {
+        self.blocks[0] * self.blocks[1]
+    }
+}
 
-    let (mut samplings, mut workspaces) = (Vec::new(), Vec::new());
-    let (mut noises, mut statistics) = (Vec::new(), Vec::new());
-    let mut instances = Vec::new();
-    for feature in features {
-        let signal = signal_of(feature);
-        ensure!(
-            signal == Signal::Chroma || feature.number(&PRESCALE) <= 1.0,
-            "{} above 1 overruns libvmaf's buffers, so there is no score to match",
-            PRESCALE.name
-        );
-        let [source, _] = signal.sources(format)?;
-        let sampling = Sampling::new([source.width, source.height], feature)?;
-        let sampled = position_or_push(&mut samplings, (signal, sampling));
-        if sampled == workspaces.len() {
-            workspaces.push(passes::plan_models(planner, signal, &sampling)?);
-        }
-        let (workspace, noise) = (workspaces[sampled], feature.number(&NEURAL_NOISE) as f32);
-        let measured = position_or_push(&mut noises, (sampled, noise));
-        if measured == statistics.len() {
-            statistics.push(passes::plan_blocks(planner, signal, workspace, noise)?);
-        }
-        let weighting = Weighting {
-            mode: if signal == Signal::Chroma {
-                feature.number(&WEIGHT_MODE) as u32
-            } else {
-                0
-            },
-            visible_entropy: entropy_of_noise((1.0 + feature.number(&NOISE_FLOOR) as f32) * noise),
-        };
-        let totals =
-            passes::plan_score(planner, signal, workspace, statistics[measured], weighting)?;
-        instances.push(Instance {
-            feature: feature.clone(),
-            signal,
-            totals,
-            blocks: workspace.block_count(),
+/// Mirrors `Source` in decimate.comp.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Source {
+    column_taps: u64,
+    row_taps: u64,
+    offsets: [u32; 2],
+    stride: u32,
+    depth: u32,
+    ends_at_reference: u32,
+    padding: u32,
+}
+
+struct Step<'a> {
+    stage: Stage,
+    spirv: Spirv,
+    constants: &'a [u32],
+    groups: [u32; 2],
+    parameters: &'a [&'a [u8]],
+}
+
+impl Step<'_> {
+    fn plan(self, planner: &mut Planner) -> Result<()> {
+        planner.pass(Pass {
+            name: self
+                .spirv
+                .name
+                .trim_start_matches("metrics/")
+                .replace('/', "-"),
+            stage: self.stage as usize,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, self.spirv, self.constants)?,
+            groups: self.groups,
+            parameters: self.parameters.concat(),
         });
-    }
-    Ok(Box::new(Speed(instances)))
-}
-
-/// In bits, of a block of white Gaussian noise.
-fn entropy_of_noise(variance: f32) -> f32 {
-    (f64::from(BLOCK_SAMPLES) * (f64::from(variance).log2() + (TAU * E).log2())) as f32
-}
-
-struct Channel {
-    score: f32,
-    /// The covariance of either picture has no inverse, as when the plane is flat. The score is then zero.
-    singular: bool,
-}
-
-impl Channel {
-    /// score.comp leaves a float in the low half of the sum, and a flag in the high half.
-    fn new(sum: u64, blocks: u32) -> Self {
-        Self {
-            score: f32::from_bits(sum as u32) / blocks as f32,
-            singular: sum >> 32 != 0,
-        }
+        Ok(())
     }
 }
 
-impl Metric for Speed {
-    fn score(&self, sums: &Sums, values: &mut Values) {
-        for Instance {
-            feature,
-            signal,
-            totals,
-            blocks,
-        } in &self.0
+pub(super) fn plan(planner: &mut Planner, speed: &Speed) -> Result<()> {
+    let mut workspaces = Vec::new();
+    for detail in &speed.details {
+        workspaces.push(plan_models(planner, detail)?);
+    }
+    for (position, entropies) in speed.entropies.iter().enumerate() {
+        let signal = speed.details[entropies.detail].signal;
+        let workspace = workspaces[entropies.detail];
+        let statistics = plan_blocks(planner, signal, workspace, entropies.neural_noise)?;
+        for instance in speed
+            .instances
+            .iter()
+            .filter(|instance| instance.entropies == position)
         {
-            let channel = |index: usize| Channel::new(totals.of(sums.pair)[index], *blocks);
-            if *signal != Signal::Chroma {
-                // libvmaf does not apply the limit here.
-                values.put(feature, TEMPORAL_KEY, channel(0).score);
-                continue;
-            }
-            let [u, v] = [0, 1].map(channel);
-            let both = match (u.singular, v.singular) {
-                (true, false) => v.score,
-                (false, true) => u.score,
-                _ => (u.score + v.score) / 2.0,
-            };
-            for (key, score) in KEYS.into_iter().zip([u.score, v.score, both]) {
-                // As in libvmaf, a NaN becomes the limit.
-                values.put(
-                    feature,
-                    key,
-                    f64::from(score).min(feature.number(&MAX_VALUE)),
-                );
-            }
+            plan_score(planner, signal, workspace, statistics, instance)?;
         }
     }
+    Ok(())
+}
+
+/// Finds each plane's detail, the covariance of its blocks, and that matrix's eigenvalues and factors.
+fn plan_models(planner: &mut Planner, detail: &Detail) -> Result<Workspace> {
+    let Detail {
+        signal,
+        ref sampling,
+        ..
+    } = *detail;
+    let decimated = sampling.decimated();
+    let plane_bytes = decimated[0] * decimated[1] * FLOAT_BYTES;
+    let workspace = Workspace {
+        decimated,
+        blocks: sampling.blocks(),
+        decimated_offset: planner.scratch(signal.planes() * plane_bytes)?,
+        detail_offset: planner.scratch(signal.planes() * plane_bytes)?,
+        models_offset: planner.scratch(signal.planes() * MODEL_BYTES)?,
+    };
+    plan_decimation(planner, detail, workspace)?;
+    plan_detail(planner, signal, sampling, workspace)?;
+    for (stage, spirv, groups) in [
+        (
+            Stage::Covariance,
+            spirv!("metrics/speed/covariance"),
+            DISTINCT_ENTRIES,
+        ),
+        (Stage::Decompose, spirv!("metrics/speed/eigenvalues"), 1),
+        (Stage::Decompose, spirv!("metrics/speed/factors"), 1),
+    ] {
+        Step {
+            stage,
+            spirv,
+            constants: &[],
+            groups: [groups, signal.planes()],
+            parameters: &[bytes_of(&workspace)],
+        }
+        .plan(planner)?;
+    }
+    Ok(workspace)
+}
+
+fn plan_decimation(planner: &mut Planner, detail: &Detail, workspace: Workspace) -> Result<()> {
+    let Detail {
+        signal,
+        sampling,
+        sources: planes,
+    } = *detail;
+    let source = Source {
+        column_taps: planner.constants(&sampling.source_taps(0))?,
+        row_taps: planner.constants(&sampling.source_taps(1))?,
+        offsets: planes.map(|plane| plane.offset),
+        stride: planes[0].stride,
+        depth: planner.format.depth,
+        ends_at_reference: (signal
+            == Signal::LumaChange {
+                ends_at_reference: true,
+            })
+        .into(),
+        padding: 0,
+    };
+    let filter = sampling.antialias_filter();
+    let method = sampling.method();
+    let weights = planner.constants(&filter)?;
+    let width = filter.len() as u32;
+    let [columns, rows] = workspace.decimated;
+    Step {
+        stage: Stage::Decimate,
+        spirv: spirv!("metrics/speed/decimate"),
+        constants: &[
+            FILTER_INVOCATIONS,
+            method.tap_count(),
+            (method == Method::Lanczos).into(),
+            (signal != Signal::Chroma).into(),
+        ],
+        groups: [
+            (columns * rows).div_ceil(FILTER_INVOCATIONS / width),
+            signal.planes(),
+        ],
+        parameters: &[
+            bytes_of(&source),
+            bytes_of(&weights),
+            bytes_of(&width),
+            bytes_of(&workspace),
+        ],
+    }
+    .plan(planner)
+}
+
+fn plan_detail(
+    planner: &mut Planner,
+    signal: Signal,
+    sampling: &Sampling,
+    workspace: Workspace,
+) -> Result<()> {
+    let filter = sampling.local_mean_filter();
+    let weights = planner.constants(&filter)?;
+    let width = filter.len() as u32;
+    let [columns, rows] = workspace.decimated;
+    Step {
+        stage: Stage::Detail,
+        spirv: spirv!("metrics/speed/detail"),
+        constants: &[FILTER_INVOCATIONS],
+        groups: [
+            (columns * rows).div_ceil(FILTER_INVOCATIONS),
+            signal.planes(),
+        ],
+        parameters: &[bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
+    }
+    .plan(planner)
+}
+
+/// Finds every block's variance and entropy, and returns their offset in scratch.
+fn plan_blocks(
+    planner: &mut Planner,
+    signal: Signal,
+    workspace: Workspace,
+    neural_noise: f32,
+) -> Result<u32> {
+    let statistics =
+        planner.scratch(signal.planes() * workspace.block_count() * STATISTICS_BYTES)?;
+    Step {
+        stage: Stage::Blocks,
+        spirv: spirv!("metrics/speed/blocks"),
+        constants: &[BLOCK_INVOCATIONS],
+        groups: [
+            workspace.block_count().div_ceil(BLOCK_INVOCATIONS),
+            signal.planes(),
+        ],
+        parameters: &[
+            bytes_of(&workspace),
+            bytes_of(&statistics),
+            bytes_of(&neural_noise),
+        ],
+    }
+    .plan(planner)?;
+    Ok(statistics)
+}
+
+fn plan_score(
+    planner: &mut Planner,
+    signal: Signal,
+    workspace: Workspace,
+    statistics: u32,
+    instance: &Instance,
+) -> Result<()> {
+    Step {
+        stage: Stage::Score,
+        spirv: spirv!("metrics/speed/score"),
+        constants: &[],
+        groups: [1, signal.channels()],
+        parameters: &[
+            bytes_of(&workspace),
+            bytes_of(&instance.weighting),
+            bytes_of(&[statistics, instance.totals.byte_offset()]),
+        ],
+    }
+    .plan(planner)
 }

@@ -1,70 +1,133 @@
-//! SSIMULACRA 2: three error maps of each XYB channel at up to six scales, weighed into one score.
-
-mod passes;
-mod weights;
+//! The two passes of each scale.
 
 use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, NORMS, Scale, Ssimulacra2};
 
-use super::sums::SumRange;
-use super::{Extractor, Feature, Metric, Planner, Sums, Values};
+use crate::frame::FrameFormat;
+use crate::gpu::{Kernel, spirv};
+use crate::metrics::level::FLOAT_DEPTH;
+use crate::metrics::planner::{KernelPlane, Pass, stored_bits};
+use crate::metrics::{Planner, Scope};
 
-const KEY: &str = "ssimulacra2";
-const SMALLEST_SIDE: u32 = 8;
-/// These three are also in partials.glsl.
-const CHANNELS: usize = 3;
-const NORMS: usize = 2;
-const ERROR_MAPS: usize = 3;
-const NORM_POWERS: [f64; NORMS] = [1.0, 4.0];
+/// These two are also in measure.comp.
+const TILE: [u32; 2] = [32, 24];
+const PARTIALS_PER_TILE: u32 = 8;
+const PARTIAL_BYTES: u32 = 16;
+const PIXEL_BYTES: u32 = 24;
 
-pub(super) static EXTRACTOR: Extractor = Extractor {
-    name: KEY,
-    options: &[],
-    smallest_side: SMALLEST_SIDE,
-    model_inputs: &[],
-    needs_chroma: |_| true,
-    plan,
-};
-
-struct Scale {
-    /// The bits of floats, by channel, norm and error map.
-    sums: SumRange,
-    pixels: f64,
+/// Mirrors `Level` in level.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Level {
+    plane: KernelPlane,
+    scratch_offset: u32,
 }
 
-struct Ssimulacra2 {
-    feature: Feature,
-    scales: Vec<Scale>,
+/// Mirrors `ChromaPlanes` in level.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ChromaPlanes {
+    plane: KernelPlane,
+    offsets: [u32; 2],
+    subsampling: [u32; 2],
 }
 
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    Ok(Box::new(Ssimulacra2 {
-        feature: features[0].clone(),
-        scales: passes::plan_scales(planner)?,
-    }))
+/// Mirrors `Partials` in partials.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Partials {
+    scratch_offset: u32,
+    count: u32,
 }
 
-impl Scale {
-    fn norms(&self, sums: &[u64], channel: usize) -> impl Iterator<Item = f64> {
-        let lists = self.sums.of(sums).chunks(ERROR_MAPS).skip(channel * NORMS);
-        lists.zip(NORM_POWERS).flat_map(move |(totals, power)| {
-            totals.iter().map(move |&bits| {
-                (f64::from(f32::from_bits(bits as u32)) / self.pixels).powf(power.recip())
-            })
-        })
-    }
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct MeasureParameters {
+    source: Level,
+    next: Level,
+    chroma: ChromaPlanes,
+    partials: Partials,
 }
 
-impl Metric for Ssimulacra2 {
-    fn score(&self, sums: &Sums, values: &mut Values) {
-        let of_channel = |channel| {
-            self.scales
-                .iter()
-                .flat_map(move |scale| scale.norms(sums.pair, channel))
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct TotalParameters {
+    partials: Partials,
+    sums_offset: u32,
+}
+
+impl ChromaPlanes {
+    fn of(format: FrameFormat) -> Self {
+        let [_, cb, cr] = format.planes().collect::<Vec<_>>()[..] else {
+            return Self::zeroed();
         };
-        values.put(
-            &self.feature,
-            KEY,
-            weights::score((0..CHANNELS).flat_map(of_channel)),
-        );
+        Self {
+            plane: cb.into(),
+            offsets: [cb.offset, cr.offset],
+            subsampling: format.chroma.subsampling(1).into(),
+        }
     }
+}
+
+pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) -> Result<()> {
+    let chroma = ChromaPlanes::of(planner.format);
+    let mut source = Level {
+        plane: planner.format.luma().into(),
+        scratch_offset: 0,
+    };
+    for (stage, Scale { sums, size }) in metric.scales.iter().enumerate() {
+        let [width, height] = *size;
+        let mut next = Level::zeroed();
+        if let Some(Scale { size, .. }) = metric.scales.get(stage + 1) {
+            (next.plane, next.scratch_offset) =
+                planner.scratch_plane(size[0], size[1], PIXEL_BYTES)?;
+        }
+        let groups = [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])];
+        let lists = (CHANNELS * NORMS) as u32;
+        let count = groups[0] * groups[1] * PARTIALS_PER_TILE;
+        let partials = Partials {
+            scratch_offset: planner.scratch(lists * count * PARTIAL_BYTES)?,
+            count,
+        };
+
+        let depth = if stage == 0 {
+            stored_bits(planner.format.depth)
+        } else {
+            FLOAT_DEPTH
+        };
+        planner.pass(Pass {
+            name: format!("ssimulacra2-{stage}"),
+            stage,
+            scope: Scope::Pair,
+            kernel: Kernel::new(
+                planner.device,
+                spirv!("metrics/ssimulacra2/measure"),
+                &[depth],
+            )?,
+            groups,
+            parameters: bytemuck::bytes_of(&MeasureParameters {
+                source,
+                next,
+                chroma,
+                partials,
+            })
+            .to_vec(),
+        });
+        planner.pass(Pass {
+            name: format!("ssimulacra2-total-{stage}"),
+            stage: stage + 1,
+            scope: Scope::Pair,
+            kernel: Kernel::new(planner.device, spirv!("metrics/ssimulacra2/total"), &[])?,
+            groups: [lists, 1],
+            parameters: bytemuck::bytes_of(&TotalParameters {
+                partials,
+                sums_offset: sums.byte_offset(),
+            })
+            .to_vec(),
+        });
+
+        source = next;
+    }
+    Ok(())
 }

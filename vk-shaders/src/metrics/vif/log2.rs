@@ -1,16 +1,10 @@
 //! libvmaf's table of 32,768 logarithms, compressed to stay in the cache. Read by log2.glsl.
 
-const INPUTS: u32 = 1 << 15;
-/// Of an input whose leading one has been shifted out of the word.
+use vmafcompare_core::metrics::vif::log2::{INPUTS, logarithm};
+
+/// The low bits of an input whose leading one has been shifted out of the word.
 const IGNORED_BITS: u32 = 17;
 const BLOCK: u32 = 8;
-pub(super) const LOG2_ONE: f64 = 2048.0;
-
-/// The fractional part of log2(1 + mantissa / 2^15), rounded as libvmaf rounds it.
-fn logarithm(mantissa: u32) -> u32 {
-    let fixed = |value: u32| ((value as f32).log2() * LOG2_ONE as f32).round() as u32;
-    fixed(INPUTS + mantissa) - fixed(INPUTS)
-}
 
 /// The logarithm rises at most once in a block of eight inputs. So one entry for each block gives
 /// it exactly: added to the input, it carries into the block's number just where the rise is.

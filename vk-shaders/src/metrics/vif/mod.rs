@@ -1,133 +1,184 @@
-//! Visual information fidelity at four scales, in libvmaf's fixed point.
+//! One pass for each scale: of vif.comp, or of its twin matrix.comp.
 
-pub(super) mod debug;
 mod log2;
-mod passes;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
 mod twins;
 
+use std::array::from_fn;
+
 use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::vif::{LIMITS_PER_GROUP, LimitGroup, SCALES, Vif};
 
-use super::gain_limit::GainLimit;
-use super::sums::{SumRange, wide_sum};
-use super::{Extractor, Feature, Metric, OptionSpec, Planner, Sums, Values, position_or_push};
-use crate::gpu::spirv;
-use debug::DEBUG;
-use passes::{LIMITS_PER_PASS, SCALES};
+use crate::gpu::{Kernel, MATRIX_LANES, Spirv, spirv};
+use crate::metrics::gain_limit::GainLimit;
+use crate::metrics::planner::{KernelPlane, Pass};
+use crate::metrics::{Planner, Scope};
 
-pub(super) const GAIN_LIMIT: OptionSpec =
-    OptionSpec::number("vif_enhn_gain_limit", 100.0, 1.0, 100.0).suffixed("egl");
-pub(super) const SKIP_SCALE0: OptionSpec =
-    OptionSpec::flag("vif_skip_scale0", false).suffixed("ssclz");
+/// Each scale's workgroup width, and the steps that it walks down. Small scales need small tiles to fill the device.
+const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 4), (128, 2), (128, 1)];
+/// A few cores are filled by far fewer workgroups, and taller tiles repeat less of their neighbours' work.
+const SOFTWARE_STEPS: u32 = 12;
+const STEP_ROWS: u32 = 8;
+/// The columns on either side of a tile that its filters read: `HALO` in vif.comp.
+const HALOS: [u32; SCALES] = [8, 4, 4, 4];
+/// For matrix.comp, the teams of a workgroup and the most blocks that each walks along.
+const BANDS: (u32, u32) = (4, 20);
+const BLOCK: u32 = 16;
+/// After scale 0, a word holds a 16-bit sample of each picture.
+const DECIMATED_DEPTH: u32 = 16;
+const PAIR_BYTES: u32 = 4;
+/// scale.glsl says why the kernel is handed this mask.
+const EVEN_BYTES: u32 = 0x00ff_00ff;
 
-pub(super) static EXTRACTOR: Extractor = Extractor {
-    name: "vif",
-    options: &[DEBUG, GAIN_LIMIT, SKIP_SCALE0],
-    smallest_side: 16,
-    model_inputs: &[
-        (
-            "VMAF_integer_feature_vif_scale0_score",
-            "integer_vif_scale0",
-        ),
-        (
-            "VMAF_integer_feature_vif_scale1_score",
-            "integer_vif_scale1",
-        ),
-        (
-            "VMAF_integer_feature_vif_scale2_score",
-            "integer_vif_scale2",
-        ),
-        (
-            "VMAF_integer_feature_vif_scale3_score",
-            "integer_vif_scale3",
-        ),
-    ],
-    needs_chroma: |_| false,
-    plan,
-};
-
-/// A scale's sums, as in score.glsl. One numerator follows for each gain limit.
-const FLAT_PIXELS: usize = 0;
-const FLAT_VARIANCE: usize = 1;
-const DENOMINATOR: usize = 3;
-const NUMERATORS: usize = 4;
-
-struct Instance {
-    feature: Feature,
-    scales: Vec<SumRange>,
-    numerator: usize,
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    log2_table: u64,
+    limits: [GainLimit; LIMITS_PER_GROUP],
+    source: KernelPlane,
+    source_offset: u32,
+    next_offset: u32,
+    next_stride: u32,
+    sums_offset: u32,
+    steps: u32,
+    even_bytes: u32,
+    padding: u32,
 }
 
-struct Vif(Vec<Instance>);
+/// How a kernel covers a scale.
+struct Tiling {
+    spirv: Spirv,
+    invocations: u32,
+    steps: u32,
+    groups: [u32; 2],
+}
 
-fn plan(planner: &mut Planner, features: &[Feature]) -> Result<Box<dyn Metric>> {
-    let mut limits = Vec::new();
-    let positions: Vec<_> = features
-        .iter()
-        .map(|feature| position_or_push(&mut limits, GainLimit::new(feature.number(&GAIN_LIMIT))))
-        .collect();
+impl Tiling {
+    fn new(
+        scale: usize,
+        [width, height]: [u32; 2],
+        matrix_kernel: Option<Spirv>,
+        software: bool,
+    ) -> Self {
+        // The shorter filters of later scales gain nothing from matrices.
+        if let Some(spirv) = matrix_kernel.filter(|_| scale == 0) {
+            let (teams, most_steps) = BANDS;
+            let blocks = width.div_ceil(BLOCK);
+            let across = blocks.div_ceil(most_steps);
+            let groups = [(across * height.div_ceil(BLOCK)).div_ceil(teams), 1];
+            return Self {
+                spirv,
+                invocations: teams * MATRIX_LANES,
+                steps: blocks.div_ceil(across),
+                groups,
+            };
+        }
+        let (columns, steps) = TILES[scale];
+        let halo = HALOS[scale];
+        let steps = if software { SOFTWARE_STEPS } else { steps };
+        let groups = [
+            width.div_ceil(columns - 2 * halo),
+            height.div_ceil(steps * STEP_ROWS),
+        ];
+        Self {
+            spirv: spirv!("metrics/vif/vif"),
+            invocations: columns,
+            steps,
+            groups,
+        }
+    }
+}
+
+pub(super) fn plan(planner: &mut Planner, vif: &Vif) -> Result<()> {
     let table = planner.constants(&log2::table())?;
     let matrix_kernel = planner
         .device
         .multiplies_byte_matrices()
         .then_some(spirv!("metrics/vif/matrix"));
-    let chains = limits
-        .chunks(LIMITS_PER_PASS)
-        .map(|limits| passes::plan_scales(planner, matrix_kernel, table, limits));
-    let chains = chains.collect::<Result<Vec<_>>>()?;
-    let instances = features
+    for group in &vif.groups {
+        plan_scales(planner, matrix_kernel, table, group)?;
+    }
+    Ok(())
+}
+
+fn plan_scales(
+    planner: &mut Planner,
+    matrix_kernel: Option<Spirv>,
+    log2_table: u64,
+    group: &LimitGroup,
+) -> Result<()> {
+    let limits: Vec<_> = group
+        .gain_limits
         .iter()
-        .zip(positions)
-        .map(|(feature, position)| Instance {
-            feature: feature.clone(),
-            scales: chains[position / LIMITS_PER_PASS].clone(),
-            numerator: NUMERATORS + position % LIMITS_PER_PASS,
-        });
-    Ok(Box::new(Vif(instances.collect())))
-}
+        .copied()
+        .map(GainLimit::new)
+        .collect();
+    let fractional = limits.iter().any(GainLimit::is_fractional);
+    let mut source = KernelPlane::from(planner.format.luma());
+    let mut source_offset = 0;
 
-impl Instance {
-    /// The information that the distorted picture keeps at a scale, and that the reference has.
-    fn information(&self, sums: &[u64], scale: usize) -> [f32; 2] {
-        /// Where the reference is flat, the distorted variance counts against 255² / 4, in 16 fractional bits.
-        const FLAT_VARIANCE_ONE: f64 = 16384.0;
-        const PEAK_SQUARED: f64 = 65025.0;
-        let sums = self.scales[scale].of(sums);
-        let flat_pixels = sums[FLAT_PIXELS] as f64;
-        let flat_loss = wide_sum(&sums[FLAT_VARIANCE..]) / FLAT_VARIANCE_ONE / PEAK_SQUARED;
-        let kept = sums[self.numerator] as f64 / log2::LOG2_ONE + (flat_pixels - flat_loss);
+    let software = planner.device.adapter.is_software();
+    let tilings: [_; SCALES] = from_fn(|scale| {
+        Tiling::new(
+            scale,
+            [source.width >> scale, source.height >> scale],
+            matrix_kernel,
+            software,
+        )
+    });
+    let constants: [_; SCALES] = from_fn(|scale| {
+        let depth = if scale == 0 {
+            planner.format.depth
+        } else {
+            DECIMATED_DEPTH
+        };
         [
-            kept as f32,
-            (sums[DENOMINATOR] as f64 / log2::LOG2_ONE + flat_pixels) as f32,
+            tilings[scale].invocations,
+            scale as u32,
+            depth,
+            limits.len() as u32,
+            fractional.into(),
         ]
-    }
-}
+    });
+    let kernels = Kernel::several::<SCALES>(
+        planner.device,
+        from_fn(|scale| (tilings[scale].spirv, &constants[scale][..])),
+    )?;
+    for (scale, (Tiling { steps, groups, .. }, kernel)) in
+        tilings.into_iter().zip(kernels).enumerate()
+    {
+        let (next, next_offset) = if scale + 1 < SCALES {
+            planner.scratch_plane(source.width / 2, source.height / 2, PAIR_BYTES)?
+        } else {
+            (KernelPlane::zeroed(), 0)
+        };
 
-impl Metric for Vif {
-    fn score(&self, sums: &Sums, values: &mut Values) {
-        for instance in &self.0 {
-            let feature = &instance.feature;
-            let first = usize::from(feature.flag(&SKIP_SCALE0));
-            let scales: [_; SCALES] = std::array::from_fn(|scale| {
-                (scale >= first).then(|| instance.information(sums.pair, scale))
-            });
-            for (scale, information) in scales.iter().enumerate() {
-                values.put(
-                    feature,
-                    format_args!("integer_vif_scale{scale}"),
-                    information.map_or(0.0, |[kept, all]| kept / all),
-                );
-            }
-            if feature.flag(&DEBUG) {
-                debug::put_terms(
-                    feature,
-                    "integer_",
-                    &scales.map(|terms| Some(terms?.map(f64::from))),
-                    values,
-                );
-            }
-        }
+        let parameters = Parameters {
+            log2_table,
+            limits: from_fn(|index| limits[index.min(limits.len() - 1)]),
+            source,
+            source_offset,
+            next_offset,
+            next_stride: next.stride,
+            sums_offset: group.scales[scale].byte_offset(),
+            steps,
+            even_bytes: EVEN_BYTES,
+            padding: 0,
+        };
+
+        planner.pass(Pass {
+            name: format!("vif-scale{scale}"),
+            stage: scale,
+            scope: Scope::Pair,
+            kernel,
+            groups,
+            parameters: bytemuck::bytes_of(&parameters).to_vec(),
+        });
+
+        (source, source_offset) = (next, next_offset);
     }
+    Ok(())
 }

@@ -5,17 +5,19 @@ use std::sync::Arc;
 use anyhow::Result;
 use fastrand::Rng;
 use needs::needs;
+use vmafcompare_core::metrics::sums::wide_sum;
+use vmafcompare_core::metrics::vif::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE};
+use vmafcompare_core::metrics::{Feature, Metric, Plan};
 
-use super::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE, log2, passes};
+use super::{log2, plan_scales};
 use crate::frame::{Chroma, FrameFormat};
 use crate::gpu::{Buffer, Device, DeviceChoice, Placement, Spirv, spirv};
-use crate::metrics::gain_limit::GainLimit;
-use crate::metrics::sums::wide_sum;
 use crate::metrics::{Planner, Schedule};
 
 /// Patches that are flat, faint, noisy and extreme, and the same with grain.
 fn pictures(format: FrameFormat, rng: &mut Rng) -> [Vec<u8>; 2] {
-    let (luma, peak) = (format.luma(), (1i32 << format.depth) - 1);
+    let luma = format.luma();
+    let peak = (1i32 << format.depth) - 1;
     let sample_bytes = format.depth.div_ceil(8) as usize;
     let mut pictures = [0; 2].map(|zero| vec![zero; luma.bytes() as usize]);
     for (x, y) in (0..luma.height).flat_map(|y| (0..luma.width).map(move |x| (x, y))) {
@@ -36,25 +38,27 @@ fn pictures(format: FrameFormat, rng: &mut Rng) -> [Vec<u8>; 2] {
 }
 
 /// Runs the passes on one pair and returns its sums.
-fn run(device: &Arc<Device>, schedule: Schedule, pictures: &[Vec<u8>; 2]) -> Result<Vec<u64>> {
+fn run(
+    device: &Arc<Device>,
+    plan: &Plan,
+    schedule: Schedule,
+    pictures: &[Vec<u8>; 2],
+) -> Result<Vec<u64>> {
     let buffer = |bytes: usize| Buffer::new(device, bytes as u64, Placement::Device);
-    let (reference, distorted) = (buffer(pictures[0].len())?, buffer(pictures[1].len())?);
-    let (scratch, sums) = (
-        buffer(schedule.scratch_per_pair as usize)?,
-        buffer(schedule.sums_per_job * 8)?,
-    );
+    let reference = buffer(pictures[0].len())?;
+    let distorted = buffer(pictures[1].len())?;
+    let scratch = buffer(schedule.scratch_per_pair as usize)?;
+    let sums = buffer(plan.sums_per_job * 8)?;
     // The start of `Job` in glsl/job.glsl, with room for the rest.
-    let (addresses, job) = (
-        [
-            reference.address,
-            distorted.address,
-            0,
-            0,
-            scratch.address,
-            sums.address,
-        ],
-        buffer(256)?,
-    );
+    let addresses = [
+        reference.address,
+        distorted.address,
+        0,
+        0,
+        scratch.address,
+        sums.address,
+    ];
+    let job = buffer(256)?;
     let inputs = (
         [reference, distorted, job, scratch],
         pictures.clone(),
@@ -66,10 +70,9 @@ fn run(device: &Arc<Device>, schedule: Schedule, pictures: &[Vec<u8>; 2]) -> Res
         commands.write(reference, &pictures[0]);
         commands.write(distorted, &pictures[1]);
         commands.write(job, bytemuck::bytes_of(addresses));
-        schedule
-            .constants
-            .iter()
-            .for_each(|(buffer, table)| commands.write(buffer, table));
+        for (buffer, table) in &schedule.constants {
+            commands.write(buffer, table);
+        }
         commands.zero(sums, sums.size);
         for pass in &schedule.passes {
             commands.barrier();
@@ -96,12 +99,24 @@ fn compare(
         chroma: Chroma::None,
     };
     let pictures = pictures(format, &mut Rng::with_seed(width.into()));
-    let limits: Vec<_> = limits.iter().copied().map(GainLimit::new).collect();
+    let mut features = Vec::new();
+    for limit in limits {
+        let mut feature = Feature::new("vif")?;
+        feature.set("vif_enhn_gain_limit", &limit.to_string())?;
+        features.push(feature);
+    }
+    let plan = Plan::new(format, &features)?;
+    let Metric::Vif(vif) = &plan.metrics[0].metric else {
+        unreachable!("the plan has only VIF")
+    };
+    let [group] = &vif.groups[..] else {
+        unreachable!("the limits fit one group")
+    };
     let sums_with = |matrix_kernel| -> Result<Vec<_>> {
         let mut planner = Planner::new(device, format);
         let table = planner.constants(&log2::table())?;
-        let scales = passes::plan_scales(&mut planner, matrix_kernel, table, &limits)?;
-        let sums = run(device, planner.finish(), &pictures)?;
+        plan_scales(&mut planner, matrix_kernel, table, group)?;
+        let sums = run(device, &plan, planner.finish(), &pictures)?;
         // How a wide sum is split in two depends on the tiling.
         let totals = |sums: &[u64]| {
             (
@@ -110,7 +125,11 @@ fn compare(
                 sums[DENOMINATOR..].to_vec(),
             )
         };
-        Ok(scales.iter().map(|scale| totals(scale.of(&sums))).collect())
+        Ok(group
+            .scales
+            .iter()
+            .map(|scale| totals(scale.of(&sums)))
+            .collect())
     };
     let expected = sums_with(None)?;
     assert!(!expected[0].2.contains(&0), "{format} has information");

@@ -6,13 +6,17 @@ mod sheet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use vk_shaders::engine::{Batch, Engine, Pair, Plan, Scoreboard, Side, Store};
+use vk_shaders::VulkanBackend;
 use vk_shaders::frame::{
     Chroma, Colorimetry, Component, Crop, Filter, FrameFormat, FrameLayout, Packing, PixelFormat,
     Primaries, Transfer, Uploader,
 };
 use vk_shaders::gpu::Device;
-use vk_shaders::metrics::Feature;
+use vmafcompare_core::PerSide;
+use vmafcompare_core::Side;
+use vmafcompare_core::backend::{Backend, Batch, Counter, Pair, Source, StoredFrame};
+use vmafcompare_core::metrics::Feature;
+use vmafcompare_core::metrics::{FeatureCollector, Plan};
 
 use pictures::{DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
 use sheet::{QUESTIONS, Question, SCALER};
@@ -40,7 +44,14 @@ pub fn check(
         _ => features.iter().any(|feature| feature.name() == name),
     };
     let check = |question: &Question| {
-        device.check_once(question.0, DEPTHS[column], || ask(device, question, column))
+        let backend = VulkanBackend {
+            device: device.clone(),
+        };
+        if !backend.has_passed(question.0, DEPTHS[column]) {
+            ask(device, question, column)?;
+            backend.record_pass(question.0, DEPTHS[column]);
+        }
+        Ok(())
     };
     QUESTIONS.iter().filter(is_needed).try_for_each(check)
 }
@@ -52,13 +63,13 @@ fn ask(device: &Arc<Device>, &(name, tolerance, answers): &Question, column: usi
         (name, 1)
     };
     let feature = Feature::new(extractor)?;
-    let chroma = if feature.needs_chroma() {
+    let chroma = if feature.needs().chroma {
         Chroma::Yuv444
     } else {
         Chroma::None
     };
     let layouts = [1, shrinking].map(|shrinking| layout(DEPTHS[column], chroma, shrinking));
-    let plan = Plan::new(device, layouts[0].frame_format(), &[feature])?;
+    let plan = Plan::new(layouts[0].frame_format(), &[feature])?;
     let values = score(device, &plan, &layouts)?;
     for (key, known) in answers {
         let position = plan
@@ -120,24 +131,36 @@ fn plane(side: Side, frame: usize, component: usize, layout: &FrameLayout) -> Ve
 
 /// The values of [`PAIR`].
 fn score(device: &Arc<Device>, plan: &Arc<Plan>, layouts: &[FrameLayout; 2]) -> Result<Vec<f64>> {
+    let backend = VulkanBackend {
+        device: device.clone(),
+    };
     let (store, mut uploader, mut batch) = (
-        Store::new(device, u64::MAX),
+        backend.store(u64::MAX),
         Uploader::new(device)?,
         Batch::default(),
     );
-    let mut ingest = |side, index: usize| {
+    let mut ingest = |side: Side, index: usize| {
         let layout = &layouts[side as usize];
-        let frame = store.acquire(side, layout.frame_format(), BT709.colour(plan.format.depth))?;
+        let frame = StoredFrame::new(
+            layout.frame_format(),
+            BT709.colour(plan.format.depth),
+            store.allocate(layout.frame_format())?,
+            Counter::default().ticket(),
+        );
         let planes: Vec<_> = (0..layout.windows()?.len())
             .map(|component| plane(side, index, component, layout))
             .collect();
         batch.ingests.push((
-            uploader.upload(layout, &Vec::from_iter(planes.iter().map(Vec::as_slice)))?,
+            Source::new(
+                uploader.upload(layout, &Vec::from_iter(planes.iter().map(Vec::as_slice)))?,
+                true,
+            ),
             frame.clone(),
         ));
         anyhow::Ok(frame)
     };
     let needed = plan
+        .window
         .references_needed(PAIR as u64)
         .map(|index| index as usize)
         .filter(|&index| index < FRAMES);
@@ -147,21 +170,21 @@ fn score(device: &Arc<Device>, plan: &Arc<Plan>, layouts: &[FrameLayout; 2]) -> 
             .map(|index| ingest(Side::Reference, index))
             .collect::<Result<_>>()?,
         distorted: ingest(Side::Distorted, PAIR)?,
-        last_pair: match plan.needs_last_pair() {
-            true => Some([
-                ingest(Side::Reference, PAIR - 1)?,
-                ingest(Side::Distorted, PAIR - 1)?,
-            ]),
+        last_pair: match plan.window.needs_last_pair() {
+            true => Some(PerSide {
+                reference: ingest(Side::Reference, PAIR - 1)?,
+                distorted: ingest(Side::Distorted, PAIR - 1)?,
+            }),
             false => None,
         },
         sitings: Default::default(),
     };
     batch.pairs.push(pair);
-    let mut engine = Engine::new(device, Filter::Bicubic, false)?;
-    engine.follow(plan, 1)?;
-    engine
-        .submit(batch)?
-        .finish(&mut Scoreboard::default(), |_| {})
+    let mut executor = backend.executor(Filter::Bicubic, false)?;
+    executor.load(0, plan)?;
+    executor.reserve(0, 1)?;
+    let output = executor.submit(batch)?.wait(&mut Default::default())?;
+    Ok(FeatureCollector::default().collect(&output.sums.context("a pair has no sums")?)?)
 }
 
 #[cfg(test)]

@@ -1,0 +1,108 @@
+//! The work that is handed to an executor.
+
+use smallvec::SmallVec;
+
+use super::{BackendError, Source, StoredFrame};
+use crate::format::{Conversion, Filter, Grid, Siting};
+use crate::metrics::{FrameWindow, Plan};
+use crate::{PerSide, Side};
+
+/// Work for one submission. A frame is ingested in the batch that first uses it, or earlier.
+#[derive(Default)]
+pub struct Batch {
+    pub ingests: Vec<(Source, StoredFrame)>,
+    /// The distorted track that the pairs belong to. Without pairs, it needs no plan.
+    pub track: usize,
+    /// The pairs come in the order of their reference frames, and are at most the track's batch size.
+    pub pairs: Vec<Pair>,
+}
+
+/// Two frames to score, with every other frame that their scores depend on.
+///
+/// A run without a reference gives the distorted frame in both roles.
+pub struct Pair {
+    /// The position of the pair's reference frame in its stream.
+    pub reference_index: u64,
+    /// The reference frames of [`FrameWindow::references_needed`], as far as the stream has them.
+    pub references: SmallVec<[StoredFrame; 4]>,
+    pub distorted: StoredFrame,
+    /// The frames of the pair before, if there was one and [`FrameWindow::needs_last_pair`].
+    pub last_pair: Option<PerSide<StoredFrame>>,
+    pub sitings: Sitings,
+}
+
+/// Where chroma lies in each stream, and where it is scored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sitings {
+    pub sources: PerSide<Siting>,
+    pub scored: Siting,
+}
+
+impl Pair {
+    /// Reference frame `index`, if the pair holds it.
+    pub fn reference(&self, window: FrameWindow, index: u64) -> Option<&StoredFrame> {
+        let first = window.references_needed(self.reference_index).start;
+        self.references.get(index.checked_sub(first)? as usize)
+    }
+
+    /// Every frame that it holds, with the stream that the frame is from.
+    pub fn frames(&self) -> impl Iterator<Item = (Side, &StoredFrame)> {
+        let references = self.references.iter().map(|frame| (Side::Reference, frame));
+        let last_pair = self
+            .last_pair
+            .iter()
+            .flat_map(|last| Side::BOTH.map(|side| (side, &last[side])));
+        references
+            .chain([(Side::Distorted, &self.distorted)])
+            .chain(last_pair)
+    }
+
+    /// What brings one of its frames to the format of `plan`, unless the frame has that format.
+    pub fn conversion(
+        &self,
+        side: Side,
+        frame: &StoredFrame,
+        plan: &Plan,
+        filter: Filter,
+    ) -> Option<Conversion> {
+        (frame.format() != plan.format).then(|| Conversion {
+            source: Grid {
+                format: frame.format(),
+                siting: self.sitings.sources[side],
+            },
+            target: Grid {
+                format: plan.format,
+                siting: self.sitings.scored,
+            },
+            filter,
+        })
+    }
+
+    /// Refuses a pair that `plan` cannot score.
+    pub(super) fn check(&self, plan: &Plan, filter: Filter) -> Result<(), BackendError> {
+        let index = self.reference_index;
+        if self.reference(plan.window, index).is_none() {
+            let first = plan.window.references_needed(index).start;
+            let count = self.references.len();
+            return Err(BackendError::Refused(format!(
+                "a pair needs reference frames {first} to {index}, but has only {count}"
+            )));
+        }
+        for (side, frame) in self.frames() {
+            let Some(conversion) = self.conversion(side, frame, plan, filter) else {
+                continue;
+            };
+            if frame.format().depth > plan.format.depth {
+                return Err(BackendError::Refused(format!(
+                    "a {} frame is too deep to be scored at {}",
+                    frame.format(),
+                    plan.format
+                )));
+            }
+            conversion
+                .check()
+                .map_err(|error| BackendError::Refused(error.to_string()))?;
+        }
+        Ok(())
+    }
+}

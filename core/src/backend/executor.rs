@@ -1,0 +1,52 @@
+//! The traits through which frames are stored and batches are run.
+
+use std::sync::Arc;
+
+use super::{BackendError, Batch, BatchSums, Profile, Storage};
+use crate::format::{Fingerprint, FrameFormat};
+use crate::metrics::Plan;
+
+/// Memory for frames, which grows on demand and reuses what is returned. Its user decides how many frames to hold.
+pub trait FrameStore: Send + Sync {
+    /// How many frames of this size fit.
+    fn capacity(&self, frame_bytes: u64) -> usize;
+
+    fn allocate(&self, format: FrameFormat) -> Result<Storage, BackendError>;
+
+    /// Frees the idle memory.
+    fn trim(&self);
+}
+
+/// Runs batches in order, on one timeline, so that tracks share the reference frames that it has ingested.
+pub trait Executor: Send {
+    /// Compiles `plan` for one distorted track, replacing that track's last plan. Tracks are numbered from 0.
+    fn load(&mut self, track: usize, plan: &Arc<Plan>) -> Result<BatchCosts, BackendError>;
+
+    /// Makes the working memory for up to `batch_size` pairs at once. It must follow each [`Self::load`].
+    fn reserve(&mut self, track: usize, batch_size: usize) -> Result<(), BackendError>;
+
+    /// Starts the batch. One that does not fit its plan or this executor is refused, and changes nothing.
+    fn submit(&mut self, batch: Batch) -> Result<Box<dyn Pending>, BackendError>;
+}
+
+/// What decides the size of a plan's batches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BatchCosts {
+    /// The number of pairs that fills the device. Larger batches only add memory and delay.
+    pub best_batch_size: usize,
+    /// The working memory of each pair in a batch, besides its frames.
+    pub scratch_bytes: u64,
+}
+
+/// A submitted batch. Dropping it waits too.
+pub trait Pending: Send {
+    /// Waits for the batch, adds it to `profile`, and lets its frames and sources go.
+    fn wait(self: Box<Self>, profile: &mut Profile) -> Result<BatchOutput, BackendError>;
+}
+
+pub struct BatchOutput {
+    /// Each ingest has one, in order.
+    pub fingerprints: Vec<Fingerprint>,
+    /// A batch without pairs has no sums.
+    pub sums: Option<BatchSums>,
+}

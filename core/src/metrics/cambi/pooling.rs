@@ -1,0 +1,43 @@
+//! The mean of each scale's largest values.
+
+use super::{Analysis, SCALES};
+use crate::metrics::PlanBuilder;
+use crate::metrics::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
+
+const SUMS_PER_SCALE: usize = 2 * WIDE_SUM_PARTS;
+const FIXED_POINT_ONE: f64 = (1 << 24) as f64;
+
+pub struct Pool {
+    /// How many of each scale's largest values count.
+    pub pooled_counts: [u32; SCALES],
+    /// Each scale has two wide sums, with 24 fractional bits: by how much the pooled values exceed the smallest of
+    /// them, and that smallest value.
+    pub sums: SumRange,
+}
+
+impl Pool {
+    pub(super) fn new(builder: &mut PlanBuilder, analysis: &Analysis) -> Self {
+        let pooled_count = |scale| {
+            let [width, height] = analysis.scale_size(scale);
+            ((analysis.pooled_share * f64::from(width * height)) as u32).max(1)
+        };
+        Self {
+            pooled_counts: std::array::from_fn(pooled_count),
+            sums: builder.sums(SCALES * SUMS_PER_SCALE),
+        }
+    }
+
+    /// The means run from the finest scale to the coarsest.
+    pub(super) fn means(&self, sums: &[u64]) -> impl Iterator<Item = f64> {
+        self.sums
+            .of(sums)
+            .chunks(SUMS_PER_SCALE)
+            .zip(self.pooled_counts)
+            .map(|(sums, count)| {
+                let (excess, smallest) = sums.split_at(WIDE_SUM_PARTS);
+                (wide_sum(excess) + wide_sum(smallest) * f64::from(count))
+                    / FIXED_POINT_ONE
+                    / f64::from(count)
+            })
+    }
+}

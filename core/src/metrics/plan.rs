@@ -1,0 +1,172 @@
+//! What a set of features measures on one format of picture, and the keys that it yields.
+
+use std::sync::Arc;
+
+use super::sums::SumRange;
+use super::{
+    DESCRIPTORS, Feature, Finalize, FrameWindow, Key, Metric, MetricError, Pooling, Sums, Values,
+};
+use crate::format::FrameFormat;
+
+pub struct Plan {
+    pub format: FrameFormat,
+    pub keys: Vec<Key>,
+    pub window: FrameWindow,
+    pub metrics: Vec<PlannedMetric>,
+    /// Each pair and each measured reference frame is a job, with this many 64-bit sums that start at zero.
+    pub sums_per_job: usize,
+}
+
+pub struct PlannedMetric {
+    /// The extractor's name, for messages.
+    pub name: &'static str,
+    pub metric: Metric,
+}
+
+/// Where metrics declare their sums and the neighbouring frames that they read.
+pub(super) struct PlanBuilder {
+    pub format: FrameFormat,
+    sums_per_job: usize,
+    window: FrameWindow,
+}
+
+impl PlanBuilder {
+    /// Reserves sums in every job.
+    pub fn sums(&mut self, count: usize) -> SumRange {
+        self.sums_per_job += count;
+        SumRange(self.sums_per_job - count..self.sums_per_job)
+    }
+
+    pub fn keep_last_pair(&mut self) {
+        self.window.last_pair = true;
+    }
+
+    /// Has reference frames measured against the frame this far before them: at most two.
+    pub fn look_back(&mut self, frames: u64) {
+        self.window.frames_back = self.window.frames_back.max(frames);
+    }
+}
+
+impl Plan {
+    /// `features` must not repeat; see [`Feature::join`].
+    pub fn new(format: FrameFormat, features: &[Feature]) -> Result<Arc<Self>, MetricError> {
+        check_format(format, features)?;
+        let mut builder = PlanBuilder {
+            format,
+            sums_per_job: 0,
+            window: FrameWindow::default(),
+        };
+        let mut metrics = Vec::new();
+        for descriptor in DESCRIPTORS {
+            let name = descriptor.name;
+            let asked: Vec<_> = features
+                .iter()
+                .filter(|feature| feature.name() == name)
+                .cloned()
+                .collect();
+            if !asked.is_empty() {
+                let metric = (descriptor.plan)(&mut builder, &asked).map_err(|reason| {
+                    MetricError::Unsupported {
+                        feature: name,
+                        reason,
+                    }
+                })?;
+                metrics.push(PlannedMetric { name, metric });
+            }
+        }
+        let mut plan = Self {
+            format,
+            keys: Vec::new(),
+            window: builder.window,
+            metrics,
+            sums_per_job: builder.sums_per_job,
+        };
+        plan.keys = plan.list_keys(features);
+        Ok(Arc::new(plan))
+    }
+
+    /// A metric names its values as it computes them, so scoring zeros lists the keys.
+    fn list_keys(&self, features: &[Feature]) -> Vec<Key> {
+        let zeros = vec![0; self.sums_per_job];
+        let sums = Sums {
+            pair: &zeros,
+            reference_index: 0,
+            reference: &|_| Some(&zeros),
+        };
+        let mut values = Vec::new();
+        self.score(&sums, &mut Values::Named(&mut values));
+        let keys = values.into_iter().map(|value| {
+            let position = features
+                .iter()
+                .position(|feature| *feature == value.feature);
+            Key::new(
+                value.key,
+                &value.feature,
+                position.expect("metrics name their own features"),
+            )
+        });
+        keys.collect()
+    }
+
+    /// Whether there are values of the run as a whole, to which every pair contributes.
+    pub fn has_aggregates(&self) -> bool {
+        self.keys
+            .iter()
+            .any(|key| key.pooling == Pooling::MeanAndAggregate)
+    }
+
+    /// What the user should know before trusting the scores at this format.
+    pub fn caveats(&self) -> Vec<String> {
+        self.finalizers()
+            .filter_map(Finalize::caveat)
+            .map(String::from)
+            .collect()
+    }
+
+    /// Puts a value for each key.
+    pub(super) fn score(&self, sums: &Sums, values: &mut Values) {
+        for metric in self.finalizers() {
+            metric.score(sums, values);
+        }
+    }
+
+    /// The values of a run, from the totals of the sums of its `pairs` pairs.
+    pub(super) fn aggregates(&self, totals: &[u128], pairs: u64) -> Vec<(String, f64)> {
+        let mut values = Vec::new();
+        for metric in self.finalizers() {
+            metric.aggregate(totals, pairs, &mut Values::Named(&mut values));
+        }
+        values
+            .into_iter()
+            .map(|value| (value.key, value.value))
+            .collect()
+    }
+
+    fn finalizers(&self) -> impl Iterator<Item = &(dyn Finalize + 'static)> {
+        self.metrics
+            .iter()
+            .map(|planned| planned.metric.finalizer())
+    }
+}
+
+fn check_format(format: FrameFormat, features: &[Feature]) -> Result<(), MetricError> {
+    if !FrameFormat::DEPTHS.contains(&format.depth) {
+        return Err(MetricError::BadDepth(format));
+    }
+    if format.width.max(format.height) > FrameFormat::MAX_SIDE {
+        return Err(MetricError::TooLarge(format));
+    }
+    let strictest = features
+        .iter()
+        .map(Feature::descriptor)
+        .max_by_key(|descriptor| descriptor.min_side)
+        .ok_or(MetricError::NoFeatures)?;
+    if format.width.min(format.height) < strictest.min_side {
+        return Err(MetricError::TooSmall {
+            format,
+            feature: strictest.name,
+            min_side: strictest.min_side,
+        });
+    }
+    Ok(())
+}

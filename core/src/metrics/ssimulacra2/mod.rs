@@ -1,0 +1,88 @@
+//! SSIMULACRA 2: three error maps of each XYB channel at up to six scales, weighed into one score.
+
+pub mod weights;
+
+use super::sums::SumRange;
+use super::{
+    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, PlanBuilder, Sums, Unit,
+    Values,
+};
+use crate::refusal::Checked;
+
+const KEY: &str = "ssimulacra2";
+const MIN_SIDE: u32 = 8;
+const MAX_SCALES: usize = 6;
+
+pub const CHANNELS: usize = 3;
+pub const NORMS: usize = 2;
+pub const ERROR_MAPS: usize = 3;
+const NORM_POWERS: [f64; NORMS] = [1.0, 4.0];
+
+pub(super) static DESCRIPTOR: Descriptor = Descriptor {
+    name: KEY,
+    options: &[],
+    min_side: MIN_SIDE,
+    model_inputs: &[],
+    keys: &[KeySpec::new(KEY, Direction::Higher, Unit::Score)],
+    needs: |_| Needs {
+        colour: true,
+        ..Needs::PLANES
+    },
+    plan,
+};
+
+pub struct Scale {
+    /// The bits of floats, by channel, norm and error map.
+    pub sums: SumRange,
+    pub size: [u32; 2],
+}
+
+pub struct Ssimulacra2 {
+    feature: Feature,
+    pub scales: Vec<Scale>,
+}
+
+fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
+    let first = [builder.format.width, builder.format.height];
+    // The original checks the size before it halves, so the last scale may be smaller.
+    let halved = |size: &[u32; 2]| {
+        (size[0].min(size[1]) >= MIN_SIDE).then(|| size.map(|side| side.div_ceil(2)))
+    };
+    let scales = std::iter::successors(Some(first), halved)
+        .take(MAX_SCALES)
+        .map(|size| Scale {
+            sums: builder.sums(CHANNELS * NORMS * ERROR_MAPS),
+            size,
+        });
+    Ok(Metric::Ssimulacra2(Ssimulacra2 {
+        feature: features[0].clone(),
+        scales: scales.collect(),
+    }))
+}
+
+impl Scale {
+    fn norms(&self, sums: &[u64], channel: usize) -> impl Iterator<Item = f64> {
+        let pixels = f64::from(self.size[0] * self.size[1]);
+        let lists = self.sums.of(sums).chunks(ERROR_MAPS).skip(channel * NORMS);
+        lists.zip(NORM_POWERS).flat_map(move |(totals, power)| {
+            totals.iter().map(move |&bits| {
+                (f64::from(f32::from_bits(bits as u32)) / pixels).powf(power.recip())
+            })
+        })
+    }
+}
+
+impl Finalize for Ssimulacra2 {
+    fn score(&self, sums: &Sums, values: &mut Values) {
+        let of_channel = |channel| {
+            self.scales
+                .iter()
+                .flat_map(move |scale| scale.norms(sums.pair, channel))
+        };
+        values.put(
+            &self.feature,
+            KEY,
+            weights::score((0..CHANNELS).flat_map(of_channel)),
+        );
+    }
+}

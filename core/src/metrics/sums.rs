@@ -1,0 +1,83 @@
+//! The raw sums that back ends fill, and the values that closing arithmetic makes of them.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use super::Feature;
+
+/// A metric's part of each job's 64-bit sums.
+#[derive(Clone)]
+pub struct SumRange(pub(super) Range<usize>);
+
+impl SumRange {
+    /// Where the range starts among a job's sums.
+    pub fn byte_offset(&self) -> u32 {
+        (self.0.start * size_of::<u64>()) as u32
+    }
+
+    pub fn of<'a, T>(&self, sums: &'a [T]) -> &'a [T] {
+        &sums[self.0.clone()]
+    }
+}
+
+/// The parts of a limb sum, each of which counts steps of 2^20 of the one before.
+pub const LIMBS: usize = 3;
+pub const LIMB_BITS: u32 = 20;
+
+/// The total of a limb sum.
+pub(super) fn limb_sum(limbs: &[impl Copy + Into<u128>]) -> f64 {
+    limbs
+        .iter()
+        .rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into()) as f64
+}
+
+/// A wide sum is a limb sum of two parts. How a total is split between them is up to the back end.
+pub const WIDE_SUM_PARTS: usize = 2;
+
+pub fn wide_sum(parts: &[impl Copy + Into<u128>]) -> f64 {
+    limb_sum(&parts[..WIDE_SUM_PARTS])
+}
+
+/// Two floats in one sum, the first in its low half. Each is added up in libvmaf's order: in floats, along each
+/// row and then down the rows.
+pub struct FloatTotals(pub SumRange);
+
+impl FloatTotals {
+    pub(super) fn of(&self, sums: &[u64]) -> [f32; 2] {
+        bytemuck::cast(self.0.of(sums)[0])
+    }
+}
+
+/// The sums behind one pair's values.
+pub(super) struct Sums<'a> {
+    pub pair: &'a [u64],
+    pub reference_index: u64,
+    /// The sums of a nearby reference frame, unless the stream ended before it.
+    pub reference: &'a dyn Fn(u64) -> Option<&'a [u64]>,
+}
+
+pub(super) struct NamedValue {
+    pub feature: Feature,
+    pub key: String,
+    pub value: f64,
+}
+
+/// Collects a metric's values. Names are formatted only for those who ask.
+pub(super) enum Values<'a> {
+    Plain(&'a mut Vec<f64>),
+    Named(&'a mut Vec<NamedValue>),
+}
+
+impl Values<'_> {
+    pub(super) fn put(&mut self, feature: &Feature, name: impl Display, value: impl Into<f64>) {
+        let value = value.into();
+        match self {
+            Self::Plain(values) => values.push(value),
+            Self::Named(values) => values.push(NamedValue {
+                feature: feature.clone(),
+                key: feature.key(name),
+                value,
+            }),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! A plan, compiled for one device.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use vmafcompare_core::backend::BatchCosts;
+use vmafcompare_core::metrics::Plan;
+
+use crate::gpu::Device;
+use crate::metrics::{self, Schedule};
+
+pub(super) struct Program {
+    pub plan: Arc<Plan>,
+    pub schedule: Schedule,
+}
+
+impl Program {
+    pub fn new(device: &Arc<Device>, plan: &Arc<Plan>) -> Result<Self> {
+        Ok(Self {
+            plan: plan.clone(),
+            schedule: metrics::compile(device, plan)?,
+        })
+    }
+
+    pub fn costs(&self, device: &Device) -> BatchCosts {
+        const GPU_PIXELS: u64 = 16 * 1920 * 1080;
+        const SOFTWARE_PIXELS: u64 = 320 * 240;
+        const MAX_BATCH: u64 = 16;
+        let pixels = if device.adapter.is_software() {
+            SOFTWARE_PIXELS
+        } else {
+            GPU_PIXELS
+        };
+        BatchCosts {
+            best_batch_size: pixels.div_ceil(self.plan.format.pixels()).min(MAX_BATCH) as usize,
+            scratch_bytes: self.schedule.scratch_per_pair.into(),
+        }
+    }
+
+    /// The bytes of one job's sums.
+    pub fn sums_bytes(&self) -> usize {
+        self.plan.sums_per_job * size_of::<u64>()
+    }
+}
