@@ -23,7 +23,9 @@ pub fn aom(version: &str) -> Result<Preset, &'static str> {
         "float_ms_ssim=enable_db=true:clip_db=true",
         "psnr_hvs",
     ];
-    features.extend((number >= 3).then_some("cambi"));
+    if number >= 3 {
+        features.push("cambi");
+    }
     Ok(Preset {
         models: &["vmaf_v0.6.1:name=vmaf", "vmaf_v0.6.1neg:name=vmaf_neg"],
         features,

@@ -185,12 +185,10 @@ impl Score {
     /// The reference and the distorted video. Exits unless there is one of each.
     pub fn paths(&self) -> [&Path; 2] {
         let mut unnamed = self.files.iter();
-        match (
-            [&self.reference, &self.distorted]
-                .map(|named| named.as_ref().or_else(|| unnamed.next())),
-            unnamed.len(),
-        ) {
-            ([Some(reference), Some(distorted)], 0) => [reference, distorted],
+        let reference = self.reference.as_ref().or_else(|| unnamed.next());
+        let distorted = self.distorted.as_ref().or_else(|| unnamed.next());
+        match (reference, distorted, unnamed.next()) {
+            (Some(reference), Some(distorted), None) => [reference, distorted],
             _ => Arguments::refuse("give two videos: the reference, then the distorted one"),
         }
     }
@@ -206,7 +204,7 @@ impl Settings {
         self.aom_ctc.iter().chain(&self.nflx_ctc)
     }
 
-    /// Empty if none was named.
+    /// The presets' models and then the named ones. The list may be empty.
     pub fn models(&self) -> Vec<&str> {
         let given = self.model.iter().map(String::as_str);
         self.presets()
@@ -230,12 +228,12 @@ impl Settings {
         [self.ref_skip, self.dist_skip].map(Option::unwrap_or_default)
     }
 
-    /// libvmaf takes 0 for 1.
+    /// The step between scored frames. As in libvmaf, 0 means 1.
     pub fn subsample(&self) -> u64 {
         self.subsample.unwrap_or(1).max(1)
     }
 
-    /// libvmaf takes 0 for all.
+    /// The limit on frames. As in libvmaf, 0 means no limit.
     pub fn frame_count(&self) -> Option<u64> {
         self.frame_cnt.filter(|&count| count > 0)
     }

@@ -72,11 +72,9 @@ impl Input {
         const TAKEN: &str = "a pipe cannot be read twice";
         Ok(match &mut self.content {
             Content::PlanarFile(planar, file) => {
-                let (packer, planar, file) = (
-                    planar.packer(route.with_chroma)?,
-                    planar.clone(),
-                    file.clone(),
-                );
+                let packer = planar.packer(route.with_chroma)?;
+                let planar = planar.clone();
+                let file = file.clone();
                 let work = move |feeder: &Feeder| {
                     feeder.push_file(&file, route.first_frame, &planar, &packer)
                 };
@@ -86,11 +84,9 @@ impl Input {
                 }
             }
             Content::PlanarPipe(planar, stream) => {
-                let (packer, planar, stream) = (
-                    planar.packer(route.with_chroma)?,
-                    planar.clone(),
-                    stream.take().context(TAKEN)?,
-                );
+                let packer = planar.packer(route.with_chroma)?;
+                let planar = planar.clone();
+                let stream = stream.take().context(TAKEN)?;
                 let work = move |feeder: &Feeder| feeder.push_stream(stream, &planar, &packer);
                 Attached {
                     decoding: None,
@@ -98,7 +94,8 @@ impl Input {
                 }
             }
             Content::EncodedPipe(reader) => {
-                let (decoding, reader) = (decode()?, reader.take().context(TAKEN)?);
+                let decoding = decode()?;
+                let reader = reader.take().context(TAKEN)?;
                 let sink = decoding
                     .parser
                     .static_pad("sink")

@@ -5,16 +5,16 @@ use std::os::unix::fs::FileExt;
 
 const MATROSKA: &[u8] = b"\x1a\x45\xdf\xa3";
 const MATROSKA_SEGMENT: &[u8] = b"\x18\x53\x80\x67";
-/// Padding, checksums and a cluster's children. All else that is stepped over has an ID of four bytes.
+/// The one-byte IDs of padding, checksums and a cluster's children. All else that is stepped over has an ID of four bytes.
 const MATROSKA_SHORT_IDS: &[u8] = b"\xec\xbf\xe7\xa7\xab\xa3\xa0";
 const TRANSPORT_PACKET: u64 = 188;
 const TRANSPORT_SYNC: u8 = 0x47;
 const IVF_FRAME_HEADER: u64 = 12;
 const OGG_PAGE_HEADER: usize = 27;
-/// Enough for any element's header, and for three transport packets.
+/// This is enough for any element's header, and for three transport packets.
 const HEAD_BYTES: usize = 512;
 
-/// From the bytes at an element's start, how far on the next one is. None where they make no sense.
+/// Gives the distance to the next element from the bytes at this one's start, or `None` if they make no sense.
 type Step = fn(&[u8; HEAD_BYTES]) -> Option<u64>;
 
 /// How many bytes the container's own sizes reach beyond the end of the file. Unknown containers pass.

@@ -23,10 +23,10 @@ const EXACT_CODECS: [&str; 6] = [
 
 const NO_VIDEO: &str = "it has no video track";
 
-/// Posts its own problems as errors on the bus.
+/// A bin that parses and decodes. It posts its own problems as errors on the bus.
 pub struct Decoding {
     pub bin: gst::Bin,
-    /// Takes the bytes.
+    /// The element that takes the file's bytes.
     pub parser: gst::Element,
     pub src: gst::Pad,
     found: Arc<Found>,
@@ -49,7 +49,8 @@ pub fn make(name: &str) -> Result<gst::Element> {
 impl Decoding {
     /// `wanted` is what a hardware decoder must be able to give. Without it, software decodes.
     pub fn new(wanted: Option<gst::Caps>) -> Result<Self> {
-        let (bin, parser) = (gst::Bin::new(), make("parsebin")?);
+        let bin = gst::Bin::new();
+        let parser = make("parsebin")?;
         bin.add(&parser)?;
         let src = gst::GhostPad::builder(gst::PadDirection::Src)
             .name("src")
@@ -76,12 +77,10 @@ impl Decoding {
             {
                 return;
             }
-            let (found, wanted, src, parser) = (
-                found.clone(),
-                wanted.clone(),
-                src.clone(),
-                parser.downgrade(),
-            );
+            let found = found.clone();
+            let wanted = wanted.clone();
+            let src = src.clone();
+            let parser = parser.downgrade();
             once_with_caps(pad, move |pad, caps| {
                 let Some(parser) = parser.upgrade() else {
                     return;
@@ -157,13 +156,13 @@ fn plug(
         ),
     };
     let is_hardware = decoder
-        .iter()
-        .filter_map(|decoder| decoder.factory())
-        .any(|factory| is_hardware(&factory));
-    // With it, gst-libav crashes on a format that GStreamer lacks. Its copy goes into the element's pool, and saves ours.
-    for decoder in decoder
-        .iter()
-        .filter(|decoder| decoder.has_property("direct-rendering"))
+        .as_ref()
+        .and_then(|decoder| decoder.factory())
+        .is_some_and(|factory| is_hardware(&factory));
+    // With direct rendering, gst-libav crashes on a format that GStreamer lacks. Without it, the decoder copies each
+    // frame into the element's pool, which saves the element's own copy.
+    if let Some(decoder) = &decoder
+        && decoder.has_property("direct-rendering")
     {
         decoder.set_property("direct-rendering", false);
     }
@@ -181,10 +180,9 @@ fn plug(
             .and_then(|last| last.static_pad("src"))
             .as_ref(),
     )?;
-    chain
-        .iter()
-        .rev()
-        .try_for_each(|element| element.sync_state_with_parent())?;
+    for element in chain.iter().rev() {
+        element.sync_state_with_parent()?;
+    }
     pad.link_full(
         &chain[0]
             .static_pad("sink")
@@ -200,7 +198,7 @@ fn is_hardware(factory: &ElementFactory) -> bool {
     factory.has_type(ElementFactoryType::HARDWARE)
 }
 
-/// The names of those that GStreamer has found for the codecs that hardware is used for.
+/// Names the hardware decoders that GStreamer has for the codecs in `EXACT_CODECS`.
 pub fn hardware_decoders() -> Vec<String> {
     let codecs: gst::Caps = EXACT_CODECS
         .into_iter()
@@ -217,10 +215,11 @@ pub fn hardware_decoders() -> Vec<String> {
 /// The best decoder that opens.
 fn choose(stream: &gst::StructureRef, wanted: Option<&gst::Caps>) -> Option<gst::Element> {
     let wanted = wanted.filter(|_| suits_hardware(stream));
-    let usable = |factory: &ElementFactory| match is_hardware(factory) {
-        // Hardware decoders have no rank in some versions of GStreamer.
-        true => wanted.is_some_and(|wanted| factory.can_src_any_caps(wanted)),
-        false => {
+    let usable = |factory: &ElementFactory| {
+        if is_hardware(factory) {
+            // Hardware decoders have no rank in some versions of GStreamer.
+            wanted.is_some_and(|wanted| factory.can_src_any_caps(wanted))
+        } else {
             factory.rank() >= gst::Rank::MARGINAL
                 && factory.can_src_any_caps(&gst::Caps::new_empty_simple("video/x-raw"))
         }

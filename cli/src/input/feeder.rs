@@ -124,7 +124,7 @@ impl Feeder {
 
     /// The element's own pool, if it offers one, is memory that the GPU reads without another copy.
     fn negotiate(&self, packer: &Packer) -> Result<gst::BufferPool> {
-        // If the element refuses them, it says why.
+        // If the element refuses the caps, it says why.
         self.pad.push_event(gst::event::Caps::new(&packer.caps));
         self.pad
             .push_event(gst::event::Segment::new(&gst::FormattedSegment::<
@@ -154,7 +154,8 @@ impl Feeder {
 
     /// Returns false if no more is wanted. If that is for an error, the element has posted it.
     fn push_frame(&self, mut buffer: gst::Buffer, index: u64, planar: &Planar) -> bool {
-        let (start, end) = (planar.time_of(index), planar.time_of(index + 1));
+        let start = planar.time_of(index);
+        let end = planar.time_of(index + 1);
         buffer.make_mut().set_pts(start);
         buffer
             .make_mut()

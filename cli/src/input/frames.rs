@@ -12,7 +12,7 @@ use super::y4m;
 /// A regular file, whose frames can be read in any order and by several threads.
 pub struct FrameFile {
     file: File,
-    /// Whole frames only.
+    /// The number of whole frames.
     pub count: u64,
     places: Places,
     /// What is wrong with the rest of the file.
@@ -31,16 +31,15 @@ enum Places {
 }
 
 pub fn raw_misfit(planar: &Planar, length: u64) -> String {
-    let (
-        Planar {
-            width,
-            height,
-            depth,
-            ..
-        },
-        frame,
-    ) = (planar, planar.frame_bytes());
-    let (whole, rest) = (length / frame, length % frame);
+    let Planar {
+        width,
+        height,
+        depth,
+        ..
+    } = planar;
+    let frame = planar.frame_bytes();
+    let whole = length / frame;
+    let rest = length % frame;
     format!(
         "its length does not fit {width}x{height} at {depth} bits: it has {whole} frames of {frame} bytes, \
          and {rest} bytes over; it is truncated, or -w, -h, -p or -b is wrong"
@@ -49,7 +48,8 @@ pub fn raw_misfit(planar: &Planar, length: u64) -> String {
 
 impl FrameFile {
     pub fn raw(file: File, planar: &Planar) -> Result<Self> {
-        let (length, step) = (file.metadata()?.len(), planar.frame_bytes());
+        let length = file.metadata()?.len();
+        let step = planar.frame_bytes();
         let flaw = (length % step != 0).then(|| raw_misfit(planar, length));
         Ok(Self {
             file,
@@ -63,13 +63,12 @@ impl FrameFile {
         })
     }
 
-    /// The frames begin at `first`.
+    /// Finds the frames of a y4m file, which begin at byte `first`.
     pub fn y4m(file: File, planar: &Planar, first: u64) -> Result<Self> {
-        let (length, line) = (file.metadata()?.len(), y4m::PLAIN_FRAME_LINE);
-        let (rest, step) = (
-            length.saturating_sub(first),
-            line.len() as u64 + planar.frame_bytes(),
-        );
+        let length = file.metadata()?.len();
+        let line = y4m::PLAIN_FRAME_LINE;
+        let rest = length.saturating_sub(first);
+        let step = line.len() as u64 + planar.frame_bytes();
         // Frames with parameters can add up to such a length too, but then the last one is not where it would be.
         let found = &mut [0; y4m::PLAIN_FRAME_LINE.len()];
         if rest % step == 0
@@ -86,10 +85,13 @@ impl FrameFile {
             });
         }
         // It is truncated or damaged, or its frames have parameters.
-        let (mut starts, mut position, mut head) = (Vec::new(), first, [0; y4m::LONGEST_LINE]);
+        let mut starts = Vec::new();
+        let mut position = first;
+        let mut head = [0; y4m::LONGEST_LINE];
         let mut walk = || {
             while position < length {
-                let (index, read) = (starts.len() as u64, file.read_at(&mut head, position)?);
+                let index = starts.len() as u64;
+                let read = file.read_at(&mut head, position)?;
                 let line = y4m::read_line(&mut &head[..read])?;
                 y4m::check_frame_line(&line, index)?;
                 let start = position + line.len() as u64;
@@ -108,7 +110,7 @@ impl FrameFile {
         })
     }
 
-    /// `index` is under `count`.
+    /// Reads frame `index`, which must be under `count`, into `buffer`.
     pub fn read(&self, index: u64, packer: &Packer, buffer: &mut gst::BufferRef) -> Result<()> {
         let start = match self.places {
             Places::Listed(ref starts) => starts[index as usize],

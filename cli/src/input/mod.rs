@@ -27,17 +27,17 @@ use crate::args::Raw;
 use crate::terminal;
 
 const RAW_EXTENSIONS: [&str; 2] = ["yuv", "raw"];
-/// Enough to recognise any container, and less than a pipe holds.
+/// This is enough to recognise any container, and less than a pipe holds.
 const SNIFFED_BYTES: u64 = 4096;
 const PIPE_BUFFER_BYTES: usize = 1 << 16;
 
 pub struct Input {
-    /// For messages.
+    /// What messages call the input.
     pub name: String,
     pub metadata: Metadata,
     /// What is wrong with it, though some of it can be scored.
     pub flaw: Option<String>,
-    /// It can be read again.
+    /// Whether it is a regular file, which can be read again.
     pub is_file: bool,
     path: PathBuf,
     content: Content,
@@ -66,18 +66,18 @@ impl Input {
                 terminal::name_of(path)
             };
             let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
-            let (sender, path, raw) = (sender.clone(), path.to_owned(), raw.clone());
+            let sender = sender.clone();
+            let path = path.to_owned();
+            let raw = raw.clone();
             let open = move || {
-                _ = sender.send(
-                    Self::open(&path, name.clone(), &raw)
-                        .map(|it| (side, it))
-                        .context(name),
-                )
+                let input = Self::open(&path, name.clone(), &raw).context(name);
+                // The receiver is gone if the other input has failed.
+                let _ = sender.send(input.map(|input| (side, input)));
             };
             if may_block {
-                drop(thread::spawn(open))
+                thread::spawn(open);
             } else {
-                open()
+                open();
             }
         }
         // The first error does not wait for a pipe, whose writer may never come.
@@ -98,11 +98,13 @@ impl Input {
         (&file).take(SNIFFED_BYTES).read_to_end(&mut head)?;
         ensure!(!head.is_empty(), "it is empty");
 
-        let (is_file, is_y4m) = (metadata.is_file(), head.starts_with(y4m::MAGIC));
+        let is_file = metadata.is_file();
+        let is_y4m = head.starts_with(y4m::MAGIC);
         let mut head = Cursor::new(head);
-        let planar = match is_y4m {
-            true => Some(y4m::parse_header(&y4m::read_line(&mut head)?)?),
-            false => raw_geometry(path, head.get_ref(), raw)?,
+        let planar = if is_y4m {
+            Some(y4m::parse_header(&y4m::read_line(&mut head)?)?)
+        } else {
+            raw_geometry(path, head.get_ref(), raw)?
         };
         let planar = planar.map(|planar| Planar {
             rate: planar.rate.or(raw.fps),
@@ -115,40 +117,31 @@ impl Input {
                 head.chain(file),
             ))
         };
-        let (mut flaw, content);
-        match (planar, is_file) {
-            (Some(planar), true) => {
+        let mut flaw = None;
+        let content = match planar {
+            Some(planar) if is_file => {
                 let frames = if is_y4m {
                     FrameFile::y4m(file, &planar, first_frame)?
                 } else {
                     FrameFile::raw(file, &planar)?
                 };
                 flaw = frames.flaw.clone();
-                ensure!(
-                    frames.count > 0,
-                    flaw.take().unwrap_or_else(|| "it has no frames".into())
-                );
-                content = Content::PlanarFile(planar, frames.into());
+                if frames.count == 0 {
+                    bail!(flaw.unwrap_or_else(|| "it has no frames".into()));
+                }
+                Content::PlanarFile(planar, frames.into())
             }
-            (Some(planar), false) => {
-                (flaw, content) = (
-                    None,
-                    Content::PlanarPipe(
-                        planar,
-                        Some(FrameStream {
-                            reader: stream(file),
-                            is_y4m,
-                        }),
-                    ),
-                )
+            Some(planar) => {
+                let reader = stream(file);
+                Content::PlanarPipe(planar, Some(FrameStream { reader, is_y4m }))
             }
-            (None, true) => {
+            None if is_file => {
                 flaw = container::missing_bytes(&file)
                     .map(|bytes| format!("it is truncated: at least {bytes} bytes are missing"));
-                content = Content::EncodedFile(file);
+                Content::EncodedFile(file)
             }
-            (None, false) => (flaw, content) = (None, Content::EncodedPipe(Some(stream(file)))),
-        }
+            None => Content::EncodedPipe(Some(stream(file))),
+        };
         Ok(Self {
             name,
             metadata,
@@ -174,7 +167,7 @@ impl Input {
         self.planar().is_some_and(|planar| planar.rate.is_none())
     }
 
-    /// Known for a y4m or raw file, which can also begin at any frame.
+    /// The number of frames is known for a y4m or raw file, which can also begin at any frame.
     pub fn frame_count(&self) -> Option<u64> {
         match &self.content {
             Content::PlanarFile(_, file) => Some(file.count),
@@ -189,7 +182,7 @@ impl Input {
     }
 }
 
-/// None unless the input is raw YUV. One side may be raw while the other is encoded.
+/// Returns the layout of raw YUV, or `None` for any other input. One side may be raw while the other is encoded.
 fn raw_geometry(path: &Path, head: &[u8], raw: &Raw) -> Result<Option<Planar>> {
     let extension = path.extension().unwrap_or_default();
     let named_raw = RAW_EXTENSIONS

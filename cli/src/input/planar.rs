@@ -23,7 +23,7 @@ pub struct Planar {
     pub height: u32,
     pub depth: u32,
     pub chroma: Chroma,
-    /// Frames, in so many seconds.
+    /// The frame rate, as a numerator and a denominator.
     pub rate: Option<(i32, i32)>,
     pub pixel_aspect: Option<(i32, i32)>,
     /// Further fields of the caps.
@@ -73,7 +73,7 @@ impl Planar {
         self.row_bytes(self.width) * self.height as usize
     }
 
-    /// Of one chroma plane: the bytes of a row, and of all. Odd sizes round up, as FFmpeg writes them.
+    /// The bytes in a chroma row and in a whole chroma plane. Odd sizes round up, as FFmpeg writes them.
     fn chroma_bytes(&self) -> (usize, usize) {
         let (width, height) = match self.chroma {
             Chroma::Mono => (0, 0),
@@ -87,7 +87,7 @@ impl Planar {
         )
     }
 
-    /// In the file.
+    /// The size of a frame's samples in the file.
     pub fn frame_bytes(&self) -> u64 {
         let further_planes = if self.chroma == Chroma::Yuva444 { 3 } else { 2 };
         (self.luma_bytes() + further_planes * self.chroma_bytes().1) as u64
@@ -145,7 +145,8 @@ impl Planar {
             caps = caps.field(name, value);
         }
         let caps = caps.build();
-        let (luma, (chroma_row, chroma)) = (self.luma_bytes(), self.chroma_bytes());
+        let luma = self.luma_bytes();
+        let (chroma_row, chroma) = self.chroma_bytes();
         let chroma_stride = if format == VideoFormat::P016Le {
             2 * chroma_row
         } else {
@@ -193,7 +194,8 @@ impl Packer {
             interleave(&mut frame[offsets[1]..]);
         }
         drop(map);
-        let (planes, flags) = (info.n_planes() as usize, VideoFrameFlags::empty());
+        let planes = info.n_planes() as usize;
+        let flags = VideoFrameFlags::empty();
         VideoMeta::add_full(
             buffer,
             flags,
@@ -208,7 +210,7 @@ impl Packer {
     }
 }
 
-/// From two planes of 16-bit samples to one of pairs.
+/// Turns two planes of 16-bit samples into one plane of pairs.
 fn interleave(chroma: &mut [u8]) {
     let planes = chroma.to_vec();
     let (blue, red) = planes.split_at(planes.len() / 2);

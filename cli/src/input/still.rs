@@ -8,17 +8,17 @@ use gst_app::{AppSink, AppSrc};
 use super::decoder::Decoding;
 use super::{Content, Input};
 
-/// For one frame, which may lie far behind its key frame.
+/// How long to wait for one frame, which may lie far behind its key frame.
 const TIMEOUT: ClockTime = ClockTime::from_seconds(120);
 const POLL_INTERVAL: ClockTime = ClockTime::from_mseconds(100);
 const WIDEST: u32 = 1920;
-/// High enough that what people see is the encode's damage, and not this.
+/// The quality is high enough that people see the encode's damage, and not the JPEG's.
 const JPEG_QUALITY: u32 = 95;
 
 /// Which frame of a file.
 #[derive(Clone, Copy)]
 pub struct Place {
-    /// Counted from the file's first frame.
+    /// The frame's number, counted from the file's first frame.
     pub index: u64,
     pub pts: Option<u64>,
 }
@@ -49,10 +49,8 @@ impl Tap {
 
     fn decoding(input: &Input, with_hardware: bool) -> Result<Self> {
         let mappable = gst::Caps::new_empty_simple("video/x-raw");
-        let (tap, decoding) = (
-            Self::new("capsfilter name=in caps=video/x-raw")?,
-            Decoding::new(with_hardware.then_some(mappable))?,
-        );
+        let tap = Self::new("capsfilter name=in caps=video/x-raw")?;
+        let decoding = Decoding::new(with_hardware.then_some(mappable))?;
         tap.pipeline.add(&decoding.bin)?;
         input.link_file(&decoding)?;
         decoding
@@ -105,7 +103,7 @@ impl Drop for Tap {
 }
 
 impl Input {
-    /// A picture for each place.
+    /// Returns a JPEG picture of the frame at each place.
     pub fn stills(&self, places: &[Place], with_hardware: bool) -> Result<Vec<Vec<u8>>> {
         ensure!(
             self.is_file,
@@ -115,11 +113,7 @@ impl Input {
         let Content::PlanarFile(planar, file) = &self.content else {
             return self.decoded_stills(places, with_hardware);
         };
-        let packer = if planar.has_chroma() {
-            planar.packer(true)?
-        } else {
-            planar.packer(false)?
-        };
+        let packer = planar.packer(planar.has_chroma())?;
         let still = |place: &Place| {
             ensure!(
                 place.index < file.count,
@@ -150,10 +144,8 @@ impl Input {
         if let Some(stills) = places.iter().map(seek).collect::<Option<Vec<_>>>() {
             return stills.into_iter().collect();
         }
-        let (tap, mut stills) = (
-            Tap::decoding(self, with_hardware)?,
-            vec![Vec::new(); places.len()],
-        );
+        let tap = Tap::decoding(self, with_hardware)?;
+        let mut stills = vec![Vec::new(); places.len()];
         for index in 0..=places.iter().map(|place| place.index).max().unwrap_or(0) {
             let sample = tap.pull().with_context(|| {
                 format!("frame {index} of {} could not be decoded again", self.name)
@@ -181,7 +173,7 @@ fn to_jpeg(frame: &gst::Sample) -> Result<Vec<u8>> {
     let scale = (f64::from(WIDEST) / shown_width).min(1.0);
     let [width, height] =
         [shown_width, info.height().into()].map(|side| ((side * scale).round() as u32).max(1));
-    // RGB, because JPEG has a range and a matrix of its own.
+    // The encoder gets RGB, because JPEG has a range and a matrix of its own.
     let tap = Tap::new(&format!(
         "appsrc name=in format=time ! videoconvert ! videoscale add-borders=false method=lanczos ! \
          video/x-raw,format=RGB,width={width},height={height} ! jpegenc quality={JPEG_QUALITY} idct-method=islow"

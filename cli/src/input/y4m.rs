@@ -11,7 +11,7 @@ pub const MAGIC: &[u8] = b"YUV4MPEG2";
 pub const PLAIN_FRAME_LINE: &[u8] = b"FRAME\n";
 pub const LONGEST_LINE: usize = 4096;
 
-/// Up to and including the newline, if there is one in reach.
+/// Reads up to and including the next newline, but no more than `LONGEST_LINE` bytes.
 pub fn read_line(reader: &mut impl BufRead) -> std::io::Result<Vec<u8>> {
     let mut line = Vec::new();
     reader
@@ -64,7 +64,8 @@ pub fn parse_header(line: &[u8]) -> Result<Planar> {
 
     let (chroma, depth, site) = parse_colour_space(field("C").unwrap_or("420"))?;
     let mut planar = Planar::new(side("W")?, side("H")?, depth, chroma)?;
-    (planar.rate, planar.pixel_aspect) = (ratio("F"), ratio("A"));
+    planar.rate = ratio("F");
+    planar.pixel_aspect = ratio("A");
     let tags = [
         ("chroma-site", site),
         (
@@ -101,14 +102,12 @@ fn parse_colour_space(name: &str) -> Result<(Chroma, u32, Option<&'static str>)>
             .filter(|_| name != "444alpha")
             .unwrap_or((name, "")),
     };
-    match (
-        Chroma::named(chroma),
-        if depth.is_empty() {
-            Ok(8)
-        } else {
-            depth.parse()
-        },
-    ) {
+    let depth = if depth.is_empty() {
+        Ok(8)
+    } else {
+        depth.parse()
+    };
+    match (Chroma::named(chroma), depth) {
         (Some(chroma), Ok(depth)) => Ok((chroma, depth, None)),
         _ => bail!("its colour space is {name:?}; only 420, 422, 444 and mono can be scored"),
     }

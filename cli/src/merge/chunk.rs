@@ -25,7 +25,7 @@ pub struct Chunk {
     pub fps: f64,
     pub aggregates: Numbers,
     pub run: RunRecord,
-    /// Absent if the element wrote the log.
+    /// The command's record, which is absent if the element wrote the log.
     pub command: Option<CommandRecord>,
 }
 
@@ -33,13 +33,18 @@ impl Chunk {
     pub fn open(path: &Path) -> Result<Self> {
         let metadata = path.metadata()?;
         ensure!(metadata.is_file(), "it is not a file");
-        let (mut keys, mut frames, mut span, mut step) = (Vec::new(), 0, [0; 2], None);
-        let rest = read(path, &mut |Frame {
-                                        frame_num, metrics, ..
-                                    }| {
+        let mut keys = Vec::new();
+        let mut frames = 0;
+        let mut span = [0; 2];
+        let mut step = None;
+        let rest = read(path, &mut |frame| {
+            let Frame {
+                frame_num, metrics, ..
+            } = frame;
             ensure!(frame_num < u64::MAX, "there can be no frame {frame_num}");
             if frames == 0 {
-                (keys, span[0]) = (metrics.names().cloned().collect(), frame_num);
+                keys = metrics.names().cloned().collect();
+                span[0] = frame_num;
             } else {
                 ensure!(
                     metrics.values(keys.iter()).is_some(),
@@ -48,7 +53,8 @@ impl Chunk {
                 ensure!(frame_num > span[1], "frame {frame_num} is out of order");
                 step = Some(step.unwrap_or(u64::MAX).min(frame_num - span[1]));
             }
-            (frames, span[1]) = (frames + 1, frame_num);
+            frames = frames + 1;
+            span[1] = frame_num;
             Ok(())
         })?;
 
@@ -80,31 +86,27 @@ impl Chunk {
             "it is incomplete: a live run left frames out of it"
         );
         ensure!(frames > 0, "it has no frames");
-        let (name, path, fps) = (
-            terminal::name_of(path),
-            path.to_owned(),
-            rest.fps.unwrap_or(0.0),
-        );
-        let aggregates = rest.aggregates;
         let chunk = Self {
-            name,
+            name: terminal::name_of(path),
             metadata,
-            path,
+            path: path.to_owned(),
             keys,
             frames,
             span,
             step,
-            fps,
-            aggregates,
+            fps: rest.fps.unwrap_or(0.0),
+            aggregates: rest.aggregates,
             run,
             command,
         };
-        chunk.check_names().map(|()| chunk)
+        chunk.check_names()?;
+        Ok(chunk)
     }
 
-    /// They become the fields of a message, and XML's attributes.
+    /// Checks the scores' names, which become the fields of a message and XML's attributes.
     fn check_names(&self) -> Result<()> {
-        let (aggregates, sums) = (self.aggregates.names(), self.run.sums.keys());
+        let aggregates = self.aggregates.names();
+        let sums = self.run.sums.keys();
         let mut seen = HashSet::new();
         for name in self
             .keys
@@ -142,7 +144,7 @@ impl Chunk {
             .collect()
     }
 
-    /// The scores come in the order of `keys`.
+    /// Reads the log again, and gives `take` each pair with its scores in the order of `keys`.
     pub fn for_each_pair(
         &self,
         keys: &[String],

@@ -9,7 +9,7 @@ use gstvmafcompare::internal::RunRecord;
 use super::chunk::Chunk;
 use crate::results::{CommandRecord, InputRecord};
 
-/// `chunks` are in order.
+/// Fails unless `chunks`, which are in order, make one run.
 pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
     compare(chunks, Some, check_runs)?;
     compare(chunks, |chunk| chunk.command.as_ref(), check_settings)?;
@@ -41,7 +41,8 @@ pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
         )?;
     }
     check_numbers(chunks)?;
-    let (first, last) = (&chunks[0], &chunks[chunks.len() - 1]);
+    let first = &chunks[0];
+    let last = &chunks[chunks.len() - 1];
     if first.span[0] > 0 {
         warn(&format!("no log has the frames before {}", first.span[0]));
     }
@@ -117,10 +118,8 @@ fn check_numbers(chunks: &[Chunk]) -> Result<()> {
         None => chunks.iter().filter_map(|chunk| chunk.step).min(),
     };
     for (earlier, later) in chunks.iter().zip(&chunks[1..]) {
-        let (due, start) = (
-            earlier.span[1].saturating_add(step.unwrap_or(1).max(1)),
-            later.span[0],
-        );
+        let due = earlier.span[1].saturating_add(step.unwrap_or(1).max(1));
+        let start = later.span[0];
         ensure!(
             start >= due,
             "{} and {} overlap from frame {start}",

@@ -25,7 +25,8 @@ pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Resu
     let read: Vec<_> = chunks.iter().map(|chunk| chunk.metadata.clone()).collect();
     let destinations = Destinations::new(outputs, LogFormat::Auto, &read)?;
     joins::check(&chunks, warn)?;
-    let (facts, columns) = (facts(&chunks)?, chunks[0].columns());
+    let facts = facts(&chunks)?;
+    let columns = chunks[0].columns();
 
     crate::results::check_thresholds(outputs, &columns)?;
     let mut results = Results::new(outputs, destinations)?;
@@ -39,7 +40,8 @@ pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Resu
 }
 
 fn facts(chunks: &[Chunk]) -> Result<Facts> {
-    let (first, last) = (&chunks[0], &chunks[chunks.len() - 1]);
+    let first = &chunks[0];
+    let last = &chunks[chunks.len() - 1];
     let total = |count: fn(&RunRecord) -> u64| {
         chunks
             .iter()
@@ -47,11 +49,10 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
             .fold(0, u64::saturating_add)
     };
     let mut counts = Counts::default();
-    (counts.ref_unmatched, counts.dist_unmatched) = (
-        total(|run| run.ref_unmatched),
-        total(|run| run.dist_unmatched),
-    );
-    (counts.skipped, counts.host_copies) = (total(|run| run.skipped), total(|run| run.host_copies));
+    counts.ref_unmatched = total(|run| run.ref_unmatched);
+    counts.dist_unmatched = total(|run| run.dist_unmatched);
+    counts.skipped = total(|run| run.skipped);
+    counts.host_copies = total(|run| run.host_copies);
     // Machines may differ, and their scores do not.
     let distinct = |text: fn(&RunRecord) -> &Option<String>| {
         let all: std::collections::BTreeSet<_> = chunks
@@ -76,7 +77,7 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
             ..first.run.clone()
         },
         command: CommandRecord {
-            // Only an incomplete run has one.
+            // Only an incomplete run has a problem.
             problem: None,
             continues: last
                 .command
@@ -90,7 +91,7 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
     })
 }
 
-/// APSNR, from the totals of the chunks' sums.
+/// Works out APSNR from the totals of the chunks' sums.
 fn aggregates(chunks: &[Chunk]) -> Result<Vec<(String, f64)>> {
     if let [only] = chunks {
         return Ok(only
@@ -119,7 +120,8 @@ fn aggregates(chunks: &[Chunk]) -> Result<Vec<(String, f64)>> {
                 .sum::<Result<f64>>()
                 .map(|total| (name.clone(), total))
         });
-        let (signal, noise) = (signal?, noise?);
+        let signal = signal?;
+        let noise = noise?;
         ensure!(
             signal.1.is_finite() && noise.1.is_finite(),
             "the sums of {key} are too large to add up"

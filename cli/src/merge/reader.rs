@@ -30,7 +30,7 @@ impl Numbers {
         self.0.iter().map(|(name, _)| name)
     }
 
-    /// None unless it has just these members. Their order is free, since tools that save JSON may sort them.
+    /// The values of `names`, if those are all its members. Their order is free, since tools that save JSON may sort them.
     pub fn values<'a>(&self, names: impl Iterator<Item = &'a String>) -> Option<Vec<f64>> {
         let value = |(position, name): (usize, &String)| {
             self.0
@@ -63,13 +63,11 @@ pub fn read(path: &Path, each: &mut dyn FnMut(Frame) -> Result<()>) -> Result<Re
     if file.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
         file.consume(BYTE_ORDER_MARK.len());
     }
-    let (mut json, mut reader) = (
-        serde_json::Deserializer::from_reader(file),
-        Reader {
-            each,
-            refusal: None,
-        },
-    );
+    let mut json = serde_json::Deserializer::from_reader(file);
+    let mut reader = Reader {
+        each,
+        refusal: None,
+    };
     let rest = json
         .deserialize_map(&mut reader)
         .and_then(|rest| json.end().map(|()| rest));

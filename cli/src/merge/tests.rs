@@ -118,7 +118,8 @@ fn any_logs_are_refused_or_keep_their_scores_in_a_log_that_merges_again() {
         .unwrap();
         for log in [&mut merged, &mut again] {
             // The speed is rounded, and a log that asks for none of its keys is read as asking for all.
-            (log["fps"], log["vmafcompare"]["requested"]) = (Value::Null, Value::Null);
+            log["fps"] = Value::Null;
+            log["vmafcompare"]["requested"] = Value::Null;
         }
         assert_eq!(again, merged);
 

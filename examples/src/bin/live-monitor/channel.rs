@@ -14,7 +14,7 @@ use crate::metrics::{ALARM, ALARMS, DELAY, FRAMES, LOCKED, Metrics, RESTARTS, SC
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// Gets each new pipeline before it starts.
+/// A function that gets each new pipeline before it starts.
 pub type Prepare = fn(&gst::Pipeline) -> Result<()>;
 
 struct Run<'a> {
@@ -29,7 +29,8 @@ pub fn keep_watching(channel: &Channel, metrics: &Metrics, prepare: Prepare) -> 
     let name = &channel.name;
     *metrics.update(name).value(UP, &[]) = 0.0;
     *metrics.update(name).value(RESTARTS, &[]) = 0.0;
-    let (mut pause, mut keeps_log) = (SHORTEST_PAUSE, true);
+    let mut pause = SHORTEST_PAUSE;
+    let mut keeps_log = true;
     loop {
         let mut run = Run {
             channel,
@@ -42,9 +43,9 @@ pub fn keep_watching(channel: &Channel, metrics: &Metrics, prepare: Prepare) -> 
             .map_or_else(|error| format!("{error:#}"), |()| "it has ended".into());
         // Old scores must not pass for current ones.
         let mut update = metrics.update(name);
-        [SCORE, LOCKED, DELAY, ALARM]
-            .into_iter()
-            .for_each(|family| update.forget(family));
+        for family in [SCORE, LOCKED, DELAY, ALARM] {
+            update.forget(family);
+        }
         *update.value(UP, &[]) = 0.0;
         *update.value(RESTARTS, &[]) += 1.0;
         drop(update);
@@ -64,7 +65,9 @@ pub fn keep_watching(channel: &Channel, metrics: &Metrics, prepare: Prepare) -> 
 fn set_log_aside(log: &Path) -> Result<()> {
     let extension = log.extension().unwrap_or_default().display();
     let mut names = (1..).map(|number| log.with_extension(format!("{number}.{extension}")));
-    if let Some(free) = names.find(|name| !name.exists()).filter(|_| log.is_file()) {
+    if log.is_file()
+        && let Some(free) = names.find(|name| !name.exists())
+    {
         std::fs::rename(log, &free)
             .with_context(|| format!("cannot move the log to {}", free.display()))?;
     }
@@ -75,10 +78,7 @@ impl Run<'_> {
     fn play(&mut self, prepare: Prepare, keeps_log: bool) -> Result<()> {
         let (pipeline, compare) = self.channel.build()?;
         prepare(&pipeline)?;
-        if let Some(log) = compare
-            .property::<Option<String>>("log-location")
-            .filter(|_| keeps_log)
-        {
+        if keeps_log && let Some(log) = compare.property::<Option<String>>("log-location") {
             set_log_aside(Path::new(&log))?;
         }
         // If this fails, the bus says why.

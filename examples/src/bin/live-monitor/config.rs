@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::text;
 
-/// A channel's settings come on top of these.
+/// The element with its default settings, which a channel's own settings override.
 const ELEMENT: &str =
     "vmafcompare name=compare pairing=content window=1000000000 frame-messages=false alarms=loss";
 
@@ -143,7 +143,7 @@ impl Channel {
     }
 }
 
-/// One line of `gst-launch-1.0`'s syntax.
+/// Turns a URI or a piece of pipeline into one line of `gst-launch-1.0`'s syntax.
 fn fragment(source: &str) -> String {
     let source = source
         .trim()
@@ -161,7 +161,7 @@ fn fragment(source: &str) -> String {
     format!("uridecodebin uri=\"{uri}\" caps=\"video/x-raw(ANY)\" expose-all-streams=false ! queue")
 }
 
-/// `set_property_from_str` would panic at a mistake.
+/// Sets a property from text. `set_property_from_str` would panic at a mistake.
 fn set(element: &gst::Element, key: &str, text: &str) -> Result<()> {
     let properties = element.list_properties();
     let own = properties
@@ -205,8 +205,9 @@ impl fmt::Display for Channel {
             fragment(&self.reference)
         )?;
         write!(out, "\n  distorted: {}", fragment(&self.distorted))?;
-        self.settings
-            .iter()
-            .try_for_each(|(key, value)| write!(out, "\n  {key}: {value}"))
+        for (key, value) in &self.settings {
+            write!(out, "\n  {key}: {value}")?;
+        }
+        Ok(())
     }
 }

@@ -32,7 +32,7 @@ enum Fault {
 }
 
 const FAULTS: [Fault; 4] = [Fault::Blocks, Fault::Freeze, Fault::Black, Fault::Outage];
-/// So long is the picture healthy, and then so long has it the next fault.
+/// The picture is healthy for this long, and then has the next fault for as long.
 const SECONDS: u64 = 3;
 
 pub fn add_faults(pipeline: &gst::Pipeline) -> Result<()> {
@@ -54,10 +54,11 @@ pub fn add_faults(pipeline: &gst::Pipeline) -> Result<()> {
         match fault {
             None => *last_healthy = picture.to_vec(),
             Some(Fault::Blocks) => pixelate(&mut picture[..WIDTH * HEIGHT]),
-            Some(Fault::Freeze) => picture
-                .iter_mut()
-                .zip(&*last_healthy)
-                .for_each(|(sample, old)| *sample = *old),
+            Some(Fault::Freeze) => {
+                for (sample, old) in picture.iter_mut().zip(&*last_healthy) {
+                    *sample = *old;
+                }
+            }
             Some(Fault::Black) => {
                 let (luma, chroma) = picture.split_at_mut(WIDTH * HEIGHT);
                 luma.fill(16);
@@ -79,7 +80,9 @@ fn pixelate(luma: &mut [u8]) {
                 (0..BLOCK * BLOCK).map(|index| index / BLOCK * WIDTH + left + index % BLOCK);
             let mean =
                 block.clone().map(|at| usize::from(band[at])).sum::<usize>() / (BLOCK * BLOCK);
-            block.for_each(|at| band[at] = mean as u8);
+            for at in block {
+                band[at] = mean as u8;
+            }
         }
     }
 }

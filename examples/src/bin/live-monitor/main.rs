@@ -50,7 +50,9 @@ fn main() -> Result<()> {
             .with_context(|| format!("channel {:?}", channel.name))?;
     }
     if args.check {
-        channels.iter().for_each(|channel| println!("{channel}"));
+        for channel in &channels {
+            println!("{channel}");
+        }
         return Ok(());
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Family {
-    /// A counter's ends in `_total`.
+    /// A counter's name ends in `_total`.
     name: &'static str,
     help: &'static str,
 }
@@ -75,7 +75,7 @@ impl Update<'_> {
             .or_default()
     }
 
-    /// A new series starts at 0.
+    /// The value of the series with these labels. A new series starts at 0.
     pub fn value(&mut self, family: Family, labels: &[(&str, &str)]) -> &mut f64 {
         let escape = |text: &str| {
             text.replace('\\', "\\\\")

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-/// UTF-8, or UTF-16 with a byte order mark. Every line of the result ends in a line feed.
+/// Decodes UTF-8, or UTF-16 with a byte order mark. Every line of the result ends in a line feed.
 pub fn decode(bytes: &[u8]) -> Result<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, rest) = bytes.as_chunks();
