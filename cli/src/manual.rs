@@ -13,7 +13,7 @@ pub fn completions(shell: Shell) -> io::Result<()> {
     clap_complete::generate(
         shell,
         &mut Arguments::command(),
-        env!("CARGO_BIN_NAME"),
+        env!("CARGO_PKG_NAME"),
         &mut script,
     );
     io::stdout().write_all(&script)

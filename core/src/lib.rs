@@ -8,6 +8,8 @@
 pub mod backend;
 pub mod duration;
 pub mod format;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod fuzzing;
 pub mod metrics;
 pub mod model;
 pub mod pairing;

@@ -14,6 +14,8 @@ mod signals;
 use std::sync::LazyLock;
 
 use element::register;
+#[cfg(feature = "fuzzing")]
+pub use memory::caps::properties;
 use vmafcompare_core::pairing;
 
 static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {

@@ -6,6 +6,8 @@ mod decoder;
 mod feeder;
 mod frames;
 mod planar;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 mod still;
 mod y4m;
 

@@ -53,7 +53,7 @@ impl Chunk {
                 ensure!(frame_num > span[1], "frame {frame_num} is out of order");
                 step = Some(step.unwrap_or(u64::MAX).min(frame_num - span[1]));
             }
-            frames = frames + 1;
+            frames += 1;
             span[1] = frame_num;
             Ok(())
         })?;

@@ -6,8 +6,8 @@ mod file;
 mod locate;
 mod metric_set;
 mod predictor;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 mod request;
 mod score_table;
 mod svm;

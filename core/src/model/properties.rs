@@ -1,18 +1,18 @@
 //! What holds for any input: parsers refuse it or give something usable.
 //!
-//! `scripts/fuzz` runs the tests named `any_*` under libFuzzer.
+//! Each check runs under proptest here, and under libFuzzer in `fuzz/`.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use trials::mutants;
 
 use super::file::{self, Model};
 use super::request::{ModelRequest, Origin, Override, parse_features, parse_models};
 use super::svm::Regression;
 use super::{MetricSet, ScoreTable};
 use crate::format::{Chroma, FrameFormat};
+use crate::fuzzing::Target;
 use crate::metrics::{Direction, Plan};
 
 const VECTORS: &str =
@@ -62,15 +62,14 @@ fn is_plain(key: &str) -> bool {
         .all(|letter| letter.is_ascii_alphanumeric() || "_.-+".contains(letter))
 }
 
-fn long_form(
-    ModelRequest {
+fn long_form(request: &ModelRequest) -> String {
+    let ModelRequest {
         origin,
         name,
         enable_transform,
         disable_clip,
         overrides,
-    }: &ModelRequest,
-) -> String {
+    } = request;
     let origin = match origin {
         Origin::Version(version) => format!("version={version}"),
         Origin::Path(path) => format!("path={}", path.display()),
@@ -92,14 +91,13 @@ fn long_form(
         .join(":")
 }
 
-#[test]
-fn any_model_setting_is_refused_or_reads_back_from_its_long_form() {
+pub fn model_setting() -> Target {
     let samples = [
         "version=a:name=x:enable_transform|path=b.json:adm.adm_csf_mode=1",
         "none|c/d:disable_clip=false",
     ];
     let json = definition().to_string();
-    mutants(3000, &samples, |text| {
+    Target::new(samples, move |text| {
         // The parser asks whether a file exists, and must not be led out of the current folder.
         let is_rooted = |(slash, _)| !text[..slash].ends_with(char::is_alphanumeric);
         if text.contains("..") || text.match_indices('/').any(is_rooted) {
@@ -120,44 +118,48 @@ fn any_model_setting_is_refused_or_reads_back_from_its_long_form() {
             }
         }
         true
-    });
+    })
+}
+
+#[test]
+fn any_model_setting_is_refused_or_reads_back_from_its_long_form() {
+    model_setting().test(3000);
+}
+
+pub fn model_file() -> Target {
+    let single = definition();
+    let request = parse_models("a").unwrap().remove(0);
+    let bootstrap = json!({"0": single, "1": single, "2": single});
+    Target::new([single.to_string(), bootstrap.to_string()], move |text| {
+        let Some(found) = scores(text, &request, 0.5) else {
+            return false;
+        };
+        let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap();
+        let clip = &file.get("model_dict").unwrap_or(&file["0"]["model_dict"])["score_clip"];
+        assert!(
+            !clip[0]
+                .as_f64()
+                .zip(clip[1].as_f64())
+                .is_some_and(|(low, high)| found[0] < low || found[0] > high)
+        );
+        let bits = |scores: Vec<f64>| Vec::from_iter(scores.into_iter().map(f64::to_bits));
+        assert_eq!(
+            scores(&format!("{file:#}"), &request, 0.5).map(bits),
+            Some(bits(found))
+        );
+        [0.0, f64::NAN]
+            .into_iter()
+            .all(|input| scores(text, &request, input).is_some())
+    })
 }
 
 #[test]
 fn any_model_file_is_refused_or_scores_within_its_clip() {
-    let single = definition();
-    let request = parse_models("a").unwrap().remove(0);
-    let bootstrap = json!({"0": single, "1": single, "2": single});
-    mutants(
-        3000,
-        &[&single.to_string(), &bootstrap.to_string()],
-        |text| {
-            let Some(found) = scores(text, &request, 0.5) else {
-                return false;
-            };
-            let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap();
-            let clip = &file.get("model_dict").unwrap_or(&file["0"]["model_dict"])["score_clip"];
-            assert!(
-                !clip[0]
-                    .as_f64()
-                    .zip(clip[1].as_f64())
-                    .is_some_and(|(low, high)| found[0] < low || found[0] > high)
-            );
-            let bits = |scores: Vec<f64>| Vec::from_iter(scores.into_iter().map(f64::to_bits));
-            assert_eq!(
-                scores(&format!("{file:#}"), &request, 0.5).map(bits),
-                Some(bits(found))
-            );
-            [0.0, f64::NAN]
-                .into_iter()
-                .all(|input| scores(text, &request, input).is_some())
-        },
-    );
+    model_file().test(3000);
 }
 
-#[test]
-fn any_support_vectors_are_refused_or_give_a_bounded_score_with_any_whitespace() {
-    mutants(3000, &[VECTORS], |text| {
+pub fn support_vectors() -> Target {
+    Target::new([VECTORS], |text| {
         let predict = |text: &str| {
             Regression::parse(text, 2)
                 .map(|regression| regression.predict(&[0.5, 1.0]))
@@ -175,12 +177,16 @@ fn any_support_vectors_are_refused_or_give_a_bounded_score_with_any_whitespace()
         score
             .inspect(|score| assert!(score.abs() <= bound || bound.is_infinite(), "{score}"))
             .is_some()
-    });
+    })
 }
 
 #[test]
-fn any_feature_setting_is_refused_or_has_plain_keys_and_joins_itself() {
-    mutants(3000, &FEATURES, |text| {
+fn any_support_vectors_are_refused_or_give_a_bounded_score_with_any_whitespace() {
+    support_vectors().test(3000);
+}
+
+pub fn feature_setting() -> Target {
+    Target::new(FEATURES, |text| {
         let Ok(features) = parse_features(text) else {
             return false;
         };
@@ -209,7 +215,12 @@ fn any_feature_setting_is_refused_or_has_plain_keys_and_joins_itself() {
         let positions = join();
         assert!(positions.contains(&None) || join() == positions);
         true
-    });
+    })
+}
+
+#[test]
+fn any_feature_setting_is_refused_or_has_plain_keys_and_joins_itself() {
+    feature_setting().test(3000);
 }
 
 /// Reads `WIDTH HEIGHT KIND`, where the kind stands for a depth and a subsampling.
@@ -230,10 +241,9 @@ fn format(text: &str) -> Option<FrameFormat> {
     })
 }
 
-#[test]
-fn any_plan_is_refused_or_gives_each_feature_keys_of_its_own() {
+pub fn plan() -> Target {
     let samples = FEATURES.map(|features| format!("640 360 0\n{features}"));
-    mutants(3000, &samples.each_ref().map(String::as_str), |text| {
+    Target::new(samples, |text| {
         let plan = || {
             let (size, features) = text.split_once('\n')?;
             let mut format = format(size)?;
@@ -266,5 +276,10 @@ fn any_plan_is_refused_or_gives_each_feature_keys_of_its_own() {
                 .all(|feature| plan.keys.iter().any(|key| key.feature == feature))
         );
         true
-    });
+    })
+}
+
+#[test]
+fn any_plan_is_refused_or_gives_each_feature_keys_of_its_own() {
+    plan().test(3000);
 }

@@ -3,8 +3,8 @@
 mod alarms;
 mod picture_faults;
 mod pool;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 mod windows;
 
 pub use alarms::{

@@ -138,17 +138,15 @@ pub(super) fn parse_drm_format(text: &str) -> Result<(PixelFormat, u64)> {
         .with_context(|| format!("drm-format {text:?} is not one that can be scored"))
 }
 
-#[cfg(test)]
-mod tests {
-    use drm_fourcc::DrmFourcc;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties {
+    use vmafcompare_core::fuzzing::Target;
 
     use super::*;
 
-    #[test]
-    fn any_drm_format_is_refused_or_reads_back() {
-        trials::mutants(
-            3000,
-            &["NV12:0x0100000000000002", "P010", "R8  :0x00ffffffffffffff"],
+    pub fn drm_format() -> Target {
+        Target::new(
+            ["NV12:0x0100000000000002", "P010", "R8  :0x00ffffffffffffff"],
             |text| {
                 let Ok((format, modifier)) = parse_drm_format(text) else {
                     return false;
@@ -160,8 +158,20 @@ mod tests {
                 );
                 true
             },
-        );
+        )
     }
+
+    #[test]
+    fn any_drm_format_is_refused_or_reads_back() {
+        drm_format().test(3000);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use drm_fourcc::DrmFourcc;
+
+    use super::*;
 
     #[test]
     fn drm_formats_are_spelt_as_gstreamer_spells_them() {

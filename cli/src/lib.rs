@@ -1,0 +1,79 @@
+//! The `vmafcompare` command. It is a library only so that `fuzz/` can reach its parsers.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod devices;
+mod input;
+mod manual;
+mod merge;
+mod models;
+mod results;
+mod score;
+mod terminal;
+
+#[cfg(feature = "fuzzing")]
+pub mod properties {
+    pub use crate::input::properties::y4m_header;
+    pub use crate::merge::properties::logs;
+}
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use args::{Arguments, Command, Models};
+
+/// How the command ends. A bad command line ends with 2.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Exit {
+    Success,
+    Failure,
+    ThresholdMissed,
+    Signal(i32),
+}
+
+/// Runs the command line, and ends the process.
+pub fn main() -> ! {
+    let exit = run(Arguments::read()).unwrap_or_else(|error| {
+        // Whoever reads our output may stop when it has seen enough.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+        {
+            terminal::complain(&format!("{error:#}"));
+        }
+        Exit::Failure
+    });
+    let _ = io::stdout().flush();
+    // Without the drivers' exit handlers: they are slow, and a thread may still be reading a pipe into their memory.
+    signal_hook::low_level::exit(match exit {
+        Exit::Success => 0,
+        Exit::Failure => 1,
+        Exit::ThresholdMissed => 3,
+        Exit::Signal(number) => 128 + number,
+    })
+}
+
+fn run(arguments: Arguments) -> Result<Exit> {
+    match arguments.command {
+        None => return score::run(&arguments.score),
+        Some(Command::Merge { logs, outputs }) => {
+            return merge::run(&logs, &outputs, terminal::warn);
+        }
+        Some(Command::Devices) => devices::list()?,
+        Some(Command::Models {
+            action: None | Some(Models::List),
+        }) => models::list()?,
+        Some(Command::Models {
+            action: Some(Models::Install { from, to }),
+        }) => {
+            terminal::say(&format!(
+                "The models are in {}",
+                models::install(from, to)?.display()
+            ));
+        }
+        Some(Command::Completions { shell }) => manual::completions(shell)?,
+        Some(Command::Man) => manual::page()?,
+    }
+    Ok(Exit::Success)
+}

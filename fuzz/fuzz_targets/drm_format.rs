@@ -1,0 +1,3 @@
+#![no_main]
+
+vmafcompare_fuzz::fuzz!(gstvmafcompare::properties::drm_format);
