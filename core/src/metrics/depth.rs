@@ -10,7 +10,7 @@ pub fn step(depth: u32) -> f64 {
     f64::from(1u32 << (depth - u8::BITS))
 }
 
-/// In decibels: the most that libvmaf reports as a ratio to the peak.
+/// The most decibels that libvmaf reports as a ratio to the peak.
 pub fn psnr_ceiling(depth: u32) -> f64 {
     f64::from(6 * depth + 12)
 }

@@ -63,7 +63,8 @@ impl Regression {
             let mut fields = line.split_whitespace();
             coefficients.push(number(fields.next().unwrap_or_default())?);
             // Inputs that a line leaves out are zero.
-            let (mut vector, mut last) = (vec![0.0; inputs], 0);
+            let mut vector = vec![0.0; inputs];
+            let mut last = 0;
             for field in fields {
                 let (index, value) = field
                     .split_once(':')

@@ -1,1 +1,368 @@
-//! Tests.
+//! The executor through the back-end traits: what it refuses, and how tracks share frames.
+
+use anyhow::Result;
+
+use vmafcompare_core::PerSide;
+use vmafcompare_core::backend::{
+    Backend, BackendError, Batch, Counter, Executor, Pair, Profile, Sitings, Source, StoredFrame,
+};
+use vmafcompare_core::format::{
+    Chroma, Colour, Component, Crop, Filter, FrameFormat, FrameLayout, Packing, PixelFormat,
+};
+use vmafcompare_core::fuzzing::Target;
+use vmafcompare_core::metrics::{FeatureCollector, Plan};
+use vmafcompare_core::model::MetricSet;
+
+use crate::VulkanBackend;
+use crate::frame::Uploader;
+use crate::gpu::{Device, DeviceChoice};
+
+const FORMAT: FrameFormat = FrameFormat {
+    width: 216,
+    height: 64,
+    depth: 8,
+    chroma: Chroma::None,
+};
+
+fn backend() -> VulkanBackend {
+    VulkanBackend {
+        device: Device::open(&DeviceChoice::Best).unwrap(),
+    }
+}
+
+fn another_backend() -> VulkanBackend {
+    VulkanBackend {
+        device: backend().device.open_another().unwrap(),
+    }
+}
+
+fn executor(backend: &VulkanBackend, tracks: &[&str]) -> Box<dyn Executor> {
+    let mut executor = backend.executor(Filter::Bicubic, false).unwrap();
+    for (track, features) in tracks.iter().enumerate() {
+        let plan = Plan::new(FORMAT, &MetricSet::new("none", features).unwrap().features).unwrap();
+        executor.load(track, &plan).unwrap();
+        executor.reserve(track, 2).unwrap();
+    }
+    executor
+}
+
+fn frame(backend: &VulkanBackend, format: FrameFormat) -> StoredFrame {
+    let storage = backend.store(u64::MAX).allocate(format).unwrap();
+    StoredFrame::new(
+        format,
+        Colour::default(),
+        storage,
+        Counter::default().ticket(),
+    )
+}
+
+/// A picture of [`FORMAT`] whose samples depend on their column.
+fn source(backend: &VulkanBackend, sample: impl Fn(u32) -> u8) -> Source {
+    let FrameFormat {
+        width,
+        height,
+        depth,
+        chroma,
+    } = FORMAT;
+    let layout = FrameLayout {
+        format: PixelFormat {
+            depth,
+            chroma,
+            packing: Packing::Plain { low_padding: 0 },
+            components: [Component {
+                plane: 0,
+                first: 0,
+                step: 1,
+            }; 3],
+        },
+        width,
+        height,
+        crop: Crop {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        },
+        strides: [width as i32; 3],
+    };
+    let samples = Vec::from_iter((0..width * height).map(|position| sample(position % width)));
+    let mut uploader = Uploader::new(&backend.device).unwrap();
+    Source::new(uploader.upload(&layout, &[&samples]).unwrap(), true)
+}
+
+fn pair(reference_index: u64, references: &[&StoredFrame], distorted: &StoredFrame) -> Pair {
+    Pair {
+        reference_index,
+        references: references.iter().copied().cloned().collect(),
+        distorted: distorted.clone(),
+        last_pair: None,
+        sitings: Sitings::default(),
+    }
+}
+
+fn scoring(pairs: impl IntoIterator<Item = Pair>) -> Batch {
+    Batch {
+        pairs: Vec::from_iter(pairs),
+        ..Batch::default()
+    }
+}
+
+fn ingesting(source: Source, frame: &StoredFrame) -> Batch {
+    Batch {
+        ingests: vec![(source, frame.clone())],
+        ..Batch::default()
+    }
+}
+
+fn run(executor: &mut dyn Executor, batch: Batch) -> Result<Vec<f64>> {
+    let ingests = batch.ingests.len();
+    let output = executor.submit(batch)?.wait(&mut Profile::default())?;
+    assert_eq!(output.fingerprints.len(), ingests);
+    match output.sums {
+        Some(sums) => Ok(FeatureCollector::default().collect(&sums)?),
+        None => Ok(Vec::new()),
+    }
+}
+
+#[track_caller]
+fn assert_refused(executor: &mut dyn Executor, batch: Batch, words: &str) {
+    let error = executor.submit(batch).err();
+    assert!(
+        matches!(&error, Some(BackendError::Refused(reason)) if reason.contains(words)),
+        "{error:?}"
+    );
+}
+
+#[test]
+fn a_source_must_have_its_frames_format() {
+    let backend = backend();
+    let mut executor = executor(&backend, &[]);
+    for format in [
+        FrameFormat {
+            height: 8,
+            ..FORMAT
+        },
+        FrameFormat {
+            depth: 10,
+            ..FORMAT
+        },
+        FrameFormat {
+            chroma: Chroma::Yuv420,
+            ..FORMAT
+        },
+    ] {
+        let batch = ingesting(source(&backend, |_| 0), &frame(&backend, format));
+        assert_refused(&mut *executor, batch, "cannot be ingested");
+    }
+}
+
+#[test]
+fn a_source_must_be_the_executors_own() {
+    let backend = backend();
+    let mut executor = executor(&backend, &[]);
+    let frame = frame(&backend, FORMAT);
+    let foreign = source(&another_backend(), |_| 0);
+    assert_refused(
+        &mut *executor,
+        ingesting(foreign, &frame),
+        "source belongs to another device",
+    );
+    assert_refused(
+        &mut *executor,
+        ingesting(Source::new((), false), &frame),
+        "source belongs to another back end",
+    );
+}
+
+#[test]
+fn a_frame_must_be_the_executors_own_in_every_role() {
+    let backend = backend();
+    let mut executor = executor(&backend, &["psnr"]);
+    let own = frame(&backend, FORMAT);
+    let forged = |storage| {
+        StoredFrame::new(
+            FORMAT,
+            Colour::default(),
+            storage,
+            Counter::default().ticket(),
+        )
+    };
+    let smaller = backend
+        .store(u64::MAX)
+        .allocate(FrameFormat {
+            height: 8,
+            ..FORMAT
+        })
+        .unwrap();
+    for (bad, words) in [
+        (
+            frame(&another_backend(), FORMAT),
+            "frame belongs to another device",
+        ),
+        (forged(Box::new(())), "frame belongs to another back end"),
+        (forged(smaller), "has the memory of"),
+    ] {
+        let after_bad = Pair {
+            last_pair: Some(PerSide::from_fn(|_| bad.clone())),
+            ..pair(0, &[&own], &own)
+        };
+        for pair in [pair(0, &[&bad], &own), pair(0, &[&own], &bad), after_bad] {
+            assert_refused(&mut *executor, scoring([pair]), words);
+        }
+        assert_refused(
+            &mut *executor,
+            ingesting(source(&backend, |_| 0), &bad),
+            words,
+        );
+    }
+}
+
+#[test]
+fn a_pair_must_hold_the_references_of_its_window() {
+    let backend = backend();
+    let mut executor = executor(&backend, &["motion"]);
+    let frame = frame(&backend, FORMAT);
+    for (index, count) in [(0, 0), (1, 1), (5, 2), (u64::MAX, 2)] {
+        let batch = scoring([pair(index, &vec![&frame; count], &frame)]);
+        assert_refused(&mut *executor, batch, "needs reference frames");
+    }
+    let backwards = [5, 4].map(|index| pair(index, &[&frame; 4], &frame));
+    assert_refused(&mut *executor, scoring(backwards), "comes after");
+}
+
+#[test]
+fn a_frame_must_be_convertible_to_the_plans_format() {
+    let backend = backend();
+    let mut executor = executor(&backend, &["psnr"]);
+    let good = frame(&backend, FORMAT);
+    for (format, words) in [
+        (
+            FrameFormat {
+                depth: 10,
+                ..FORMAT
+            },
+            "too deep",
+        ),
+        (
+            FrameFormat {
+                chroma: Chroma::Yuv420,
+                ..FORMAT
+            },
+            "on chroma",
+        ),
+        (
+            FrameFormat {
+                width: 8000,
+                ..FORMAT
+            },
+            "may shrink",
+        ),
+    ] {
+        let bad = frame(&backend, format);
+        for pair in [pair(0, &[&bad], &good), pair(0, &[&good], &bad)] {
+            assert_refused(&mut *executor, scoring([pair]), words);
+        }
+    }
+}
+
+#[test]
+fn pairs_need_a_plan_and_room() {
+    let backend = backend();
+    let mut executor = executor(&backend, &["psnr"]);
+    let frame = frame(&backend, FORMAT);
+    let batch = |track, count| Batch {
+        track,
+        ..scoring((0..count).map(|index| pair(index, &[&frame], &frame)))
+    };
+    assert_refused(&mut *executor, batch(0, 3), "too large");
+    assert_refused(&mut *executor, batch(1, 1), "no plan");
+    assert!(executor.reserve(1, 1).is_err());
+    assert!(executor.reserve(0, usize::MAX).is_err());
+    assert_refused(&mut *executor, batch(0, 1), "no memory is reserved");
+    assert!(
+        backend
+            .store(u64::MAX)
+            .allocate(FrameFormat {
+                width: 1 << 20,
+                ..FORMAT
+            })
+            .is_err()
+    );
+}
+
+#[test]
+fn tracks_share_references_and_a_refusal_changes_nothing() -> Result<()> {
+    let backend = backend();
+    let mut executor = executor(&backend, &["motion", "psnr=enable_mse=true"]);
+    let [first, second] = [(); 2].map(|()| frame(&backend, FORMAT));
+    run(&mut *executor, ingesting(source(&backend, |_| 10), &first))?;
+    run(&mut *executor, ingesting(source(&backend, |_| 13), &second))?;
+
+    let moving = || pair(1, &[&first, &second], &first);
+    assert_refused(
+        &mut *executor,
+        scoring([moving(), pair(2, &[], &first)]),
+        "needs reference frames",
+    );
+    assert_eq!(run(&mut *executor, scoring([moving()]))?[0], 3.0);
+    let other_track = Batch {
+        track: 1,
+        ..scoring([pair(1, &[&second], &first)])
+    };
+    assert_eq!(run(&mut *executor, other_track)?[1], 9.0);
+    Ok(())
+}
+
+#[test]
+fn cambi_scores_a_frame_that_is_its_own_reference() -> Result<()> {
+    let backend = backend();
+    let mut executor = executor(&backend, &["cambi"]);
+    let [flat, banded] = [(); 2].map(|()| frame(&backend, FORMAT));
+    run(&mut *executor, ingesting(source(&backend, |_| 60), &flat))?;
+    run(
+        &mut *executor,
+        ingesting(source(&backend, |column| 40 + (column / 24) as u8), &banded),
+    )?;
+    let values = run(
+        &mut *executor,
+        scoring([pair(0, &[&flat], &banded), pair(1, &[&banded], &banded)]),
+    )?;
+    assert!(values[0] > 0.0);
+    assert_eq!(values[0], values[1]);
+    Ok(())
+}
+
+#[test]
+fn any_plan_compiles_unless_it_needs_too_much_memory() {
+    let samples = [
+        "640 360\ncambi=enc_width=640:enc_height=360:window_size=31|adm=adm_csf_mode=2",
+        "640 360\nfloat_adm=adm_p_norm=2|motion|float_motion=motion_filter_size=3",
+        "640 360\nvif=vif_enhn_gain_limit=1.2|float_vif=vif_prescale=0.5:vif_kernelscale=1.5",
+        "640 360\nspeed_chroma=speed_prescale=1.5|speed_temporal|float_ssim=scale=4|float_ms_ssim",
+        "640 360\npsnr|float_moment|psnr_hvs|ciede|float_ansnr",
+    ];
+    let backend = backend();
+    let plan = |text: &str| {
+        let (size, features) = text.split_once('\n')?;
+        let (width, height) = size.split_once(' ')?;
+        let format = FrameFormat {
+            width: width.parse().ok()?,
+            height: height.parse().ok()?,
+            depth: 8,
+            chroma: Chroma::Yuv420,
+        };
+        Plan::new(format, &MetricSet::new("none", features).ok()?.features).ok()
+    };
+    let target = Target::new(samples, move |text| {
+        let Some(plan) = plan(text) else { return false };
+        match executor(&backend, &[]).load(0, &plan) {
+            Ok(costs) => assert!(costs.best_batch_size > 0),
+            Err(error) => assert!(
+                error.to_string().contains("4 GiB of working memory"),
+                "{error}"
+            ),
+        }
+        true
+    });
+    target.test(100);
+}

@@ -102,6 +102,13 @@ impl Device {
         Ok(device)
     }
 
+    /// A second device on the same adapter, which [`Self::open`] never gives.
+    #[cfg(test)]
+    pub(crate) fn open_another(&self) -> Result<Arc<Self>> {
+        let adapter = Adapter::choose(&self.instance, &DeviceChoice::Best)?;
+        Self::create(self.instance.clone(), adapter, None)
+    }
+
     pub(super) fn create(
         instance: Arc<Instance>,
         adapter: Adapter,

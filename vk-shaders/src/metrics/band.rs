@@ -10,7 +10,7 @@ use super::planner::Pass;
 use super::{Planner, Scope};
 use crate::gpu::{Kernel, Spirv, spirv};
 
-/// As in glsl/band.glsl.
+/// This mirrors glsl/band.glsl.
 pub(super) const BAND_ROWS: u32 = 4;
 const ROW_BYTES: u32 = size_of::<[f32; 2]>() as u32;
 

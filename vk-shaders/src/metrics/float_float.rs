@@ -1,4 +1,4 @@
-//! The host's half of glsl/wide.glsl, whose pairs of floats stand in for doubles.
+//! The host's half of glsl/float_float.glsl, whose pairs of floats stand in for doubles.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::probe;
 use crate::gpu::{Device, spirv};
 
-/// Mirrors `Wide`.
+/// Mirrors `FloatFloat`.
 pub(super) fn float_float(value: f64) -> [f32; 2] {
     let high = value as f32;
     [high, (value - f64::from(high)) as f32]

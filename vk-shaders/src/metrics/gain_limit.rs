@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// At least 1.
+/// The limit is at least 1.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 pub(super) struct GainLimit {

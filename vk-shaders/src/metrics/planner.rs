@@ -61,7 +61,7 @@ impl From<StorePlane> for KernelPlane {
 
 #[derive(Default)]
 pub(crate) struct Schedule {
-    /// In the order of their stages.
+    /// The passes come in the order of their stages.
     pub passes: Vec<Pass>,
     /// Tables, and what to fill them with before the first batch.
     pub constants: Vec<(Buffer, Vec<u8>)>,

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::gain_limit::GainLimit;
 use crate::gpu::{Buffer, Device, Kernel, Placement, Spirv};
 
-/// As in glsl/probe.glsl.
+/// This mirrors glsl/probe.glsl.
 pub(super) const INVOCATIONS: usize = 64;
 
 /// [`run_on`] the best device.

@@ -63,7 +63,7 @@ fn pixels_per_degree(feature: &Feature) -> f32 {
     (feature.number(&VIEW_DISTANCE) * feature.number(&DISPLAY_HEIGHT) * PI / 180.0) as f32
 }
 
-/// In cycles a degree.
+/// Each scale's frequency, in cycles a degree.
 pub(in crate::metrics) fn frequencies(feature: &Feature) -> [f32; SCALES] {
     std::array::from_fn(|scale| pixels_per_degree(feature) / (2 << scale) as f32)
 }
@@ -133,7 +133,7 @@ pub(in crate::metrics) fn barten(feature: &Feature) -> Curve {
 
 /// Netflix's blends of the two models: the original fit, then the one for least absolute error.
 fn blended(distance: f64, height: f64) -> Checked<[Curve; 2]> {
-    /// By display height and viewing distance.
+    /// The fits are listed by display height and viewing distance.
     const FITS: [(f64, f64, [Curve; 2]); 5] = [
         (
             720.0,

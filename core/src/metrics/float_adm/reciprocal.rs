@@ -16,7 +16,7 @@ fn estimate_reciprocal(x: f32) -> f32 {
     safe_arch::reciprocal_m128_s(safe_arch::set_m128_s(x)).to_array()[0]
 }
 
-/// Here libvmaf divides, and the refined estimate is within a bit of that.
+/// Without SSE libvmaf divides, and the refined estimate is within a bit of that.
 #[cfg(not(target_feature = "sse2"))]
 fn estimate_reciprocal(x: f32) -> f32 {
     x.recip()

@@ -7,21 +7,21 @@ const int RATIO_BITS = 15;
 const int RATIO_ONE = 1 << RATIO_BITS;
 // cos(1 degree)^2 as libvmaf's float.
 const float ALIGNED_COSINE_SQUARED = 0.9996954202651978;
-const Real EXACT_COSINE_SQUARED = Real(0xffec0aul << (DOUBLE_BITS - FLOAT_BITS), -DOUBLE_BITS);
+const SoftF64 EXACT_COSINE_SQUARED = SoftF64(0xffec0aul << (DOUBLE_BITS - FLOAT_BITS), -DOUBLE_BITS);
 // fp32 and libvmaf's mix of floats and doubles differ by under half of this.
 const float ANGLE_MARGIN = 4e-6;
 // Keeps the fourth powers of 31-bit coefficients inside fp32's range.
 const float ANGLE_SCALE = SCALE == 0 ? 1.0 : 1.0 / 65536;
 
-Real dotAsFloat(ivec2 left, ivec2 right) {
-    return roundReal(uint64_t(int64_t(left.x) * right.x + int64_t(left.y) * right.y), 0, FLOAT_BITS);
+SoftF64 dotAsFloat(ivec2 left, ivec2 right) {
+    return roundSoftF64(uint64_t(int64_t(left.x) * right.x + int64_t(left.y) * right.y), 0, FLOAT_BITS);
 }
 
 // For vectors already known to be about one degree apart.
 bool isAlignedExactly(ivec2 reference, ivec2 distorted) {
-    Real product = dotAsFloat(reference, distorted);
-    Real bound = multiplyReals(multiplyReals(EXACT_COSINE_SQUARED, dotAsFloat(reference, reference)), dotAsFloat(distorted, distorted));
-    return !isLess(multiplyReals(product, product), bound);
+    SoftF64 product = dotAsFloat(reference, distorted);
+    SoftF64 bound = multiplySoftF64(multiplySoftF64(EXACT_COSINE_SQUARED, dotAsFloat(reference, reference)), dotAsFloat(distorted, distorted));
+    return !isLess(multiplySoftF64(product, product), bound);
 }
 
 // Whether the vectors are within one degree. Where `certain` is false, ask isAlignedExactly.
@@ -51,7 +51,7 @@ int ratioOf(int reference, int distorted, Address reciprocals) {
 
 uint amplify(uint magnitude, GainLimit limit) {
     if (FRACTIONAL_LIMITS && limit.whole == 0) {
-        return magnitude == 0 ? 0 : truncateReal(multiplyReals(toReal(magnitude), exactLimit(limit)));
+        return magnitude == 0 ? 0 : truncateSoftF64(multiplySoftF64(toSoftF64(magnitude), exactLimit(limit)));
     }
     return (SCALE == 0 ? magnitude : min(magnitude, limit.largestMagnitude)) * limit.whole;
 }

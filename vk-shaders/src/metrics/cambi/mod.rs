@@ -15,7 +15,7 @@ use pooling::Keys;
 /// The pixels that a workgroup makes.
 const PREPARE_TILE: Size = [56, 24];
 const MODE_TILE: Size = [64, 8];
-/// As in banding.comp. The columns include the window's overhang.
+/// These mirror banding.comp. The columns include the window's overhang.
 const BANDING_COLUMNS: u32 = 256;
 const BANDING_ROWS: u32 = 32;
 const HISTOGRAM_WORDS: u32 = 30;

@@ -3,7 +3,7 @@
 
 #include "metrics/cambi/pooling.glsl"
 
-// Two wide sums for each scale. Mirrored in pooling.rs.
+// Two wide sums for each scale. The core crate's `Pool` reads them.
 const int EXCESS = 0, SMALLEST = 2;
 const int SUM_COUNT = 4;
 

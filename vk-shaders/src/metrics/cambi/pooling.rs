@@ -9,7 +9,7 @@ use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
 
-/// As in keys.glsl, pooling.glsl and pool.comp.
+/// These mirror keys.glsl, pooling.glsl and pool.comp.
 const DIGITS: u32 = 3;
 const BINS: u32 = 512;
 const WORD_BYTES: u32 = 4;

@@ -1,10 +1,10 @@
-// Trigonometry, of which Vulkan promises only about 11 bits. The includer includes glsl/wide.glsl.
+// Trigonometry, of which Vulkan promises only about 11 bits. The includer includes glsl/float_float.glsl.
 
 const float PI = 3.14159265358979;
-const Wide FULL_TURN = Wide(2 * PI, -1.748455600e-7);
+const FloatFloat FULL_TURN = FloatFloat(2 * PI, -1.748455600e-7);
 const int BEARINGS_PER_HALF_TURN = 512;
 
-// From -pi to pi: a direction, and then its angle as a Wide.
+// From -pi to pi: a direction, and then its angle as a FloatFloat.
 layout(buffer_reference, buffer_reference_align = 16) readonly buffer Bearings { vec4 at[]; };
 
 // For angles up to a quarter turn either way.
@@ -23,17 +23,17 @@ vec2 addAngles(vec2 u, vec2 v) {
 }
 
 float addTurn(float angle, float sense) {
-    return narrow(looseSum(widen(angle), Wide(sense * FULL_TURN.high, sense * FULL_TURN.low)));
+    return narrow(looseSum(widen(angle), FloatFloat(sense * FULL_TURN.high, sense * FULL_TURN.low)));
 }
 
 // From 0 to 2 pi, with libvmaf's two roundings: they are much of the difference between close hues.
 float angleOf(vec2 v, Bearings bearings) {
     int nearest = int(roundEven(atan(v.y, v.x) * (BEARINGS_PER_HALF_TURN / PI)));
     vec4 bearing = bearings.at[clamp(nearest + BEARINGS_PER_HALF_TURN, 0, 2 * BEARINGS_PER_HALF_TURN)];
-    Wide across = add(exactProduct(v.y, bearing.x), exactProduct(-v.x, bearing.y));
-    Wide tangent = divide(across, looseSum(exactProduct(v.x, bearing.x), exactProduct(v.y, bearing.y)));
+    FloatFloat across = add(exactProduct(v.y, bearing.x), exactProduct(-v.x, bearing.y));
+    FloatFloat tangent = divide(across, looseSum(exactProduct(v.x, bearing.x), exactProduct(v.y, bearing.y)));
     float square = tangent.high * tangent.high;
-    Wide turn = Wide(tangent.high, tangent.low - tangent.high * square * (1.0 / 3 - square * (1.0 / 5)));
-    float angle = narrow(looseSum(Wide(bearing.z, bearing.w), turn));
+    FloatFloat turn = FloatFloat(tangent.high, tangent.low - tangent.high * square * (1.0 / 3 - square * (1.0 / 5)));
+    float angle = narrow(looseSum(FloatFloat(bearing.z, bearing.w), turn));
     return angle < 0 ? addTurn(angle, 1) : angle;
 }

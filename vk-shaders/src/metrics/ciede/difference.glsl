@@ -1,4 +1,4 @@
-// CIEDE2000 of two CIELAB colours. The includer includes glsl/wide.glsl.
+// CIEDE2000 of two CIELAB colours. The includer includes glsl/float_float.glsl.
 // Each colour's chroma and hue have libvmaf's very bits, because close colours differ by few of them.
 
 #include "metrics/ciede/angles.glsl"
@@ -6,7 +6,7 @@
 const float LIGHTNESS_TOLERANCE = 0.65;
 const float HUE_TOLERANCE = 4;
 // 25 to the 7th.
-const Wide CHROMA_KNEE = Wide(6103515648.0, -23);
+const FloatFloat CHROMA_KNEE = FloatFloat(6103515648.0, -23);
 const float BLUE = radians(275.0);
 const float BLUE_WIDTH = radians(25.0);
 const float MAX_TILT = radians(60.0);
@@ -17,19 +17,19 @@ float seventhPower(float x) {
 }
 
 float chromaOf(vec2 colour) {
-    Wide square = looseSum(exactProduct(colour.x, colour.x), exactProduct(colour.y, colour.y));
-    return square.high > 0 ? narrow(wideRoot(square)) : 0;
+    FloatFloat square = looseSum(exactProduct(colour.x, colour.x), exactProduct(colour.y, colour.y));
+    return square.high > 0 ? narrow(floatFloatRoot(square)) : 0;
 }
 
 // The factor on a*, which grows from 1 to 1.5 towards grey.
-Wide stretch(float chroma) {
+FloatFloat stretch(float chroma) {
     // Any less changes nothing, and its power would underflow.
     const float LEAST_CHROMA = 1e-3;
     float base = max(chroma, LEAST_CHROMA);
-    Wide square = exactProduct(base, base), cube = looseProduct(square, base);
-    Wide power = looseProduct(looseProduct(square, square), cube);
-    Wide vividness = wideRoot(divide(power, looseSum(power, CHROMA_KNEE)));
-    return looseSum(widen(1.5), Wide(-0.5 * vividness.high, -0.5 * vividness.low));
+    FloatFloat square = exactProduct(base, base), cube = looseProduct(square, base);
+    FloatFloat power = looseProduct(looseProduct(square, square), cube);
+    FloatFloat vividness = floatFloatRoot(divide(power, looseSum(power, CHROMA_KNEE)));
+    return looseSum(widen(1.5), FloatFloat(-0.5 * vividness.high, -0.5 * vividness.low));
 }
 
 float hueWeight(float angle) {
@@ -64,7 +64,7 @@ float colourDifference(vec3 one, vec3 other, Bearings bearings) {
     float lightnessTerm = lightnessChange / (LIGHTNESS_TOLERANCE * (1 + 0.015 * square * inversesqrt(20 + square)));
 
     precise float meanChroma = 0.5 * (chromaOf(one.yz) + chromaOf(other.yz));
-    Wide growth = stretch(meanChroma);
+    FloatFloat growth = stretch(meanChroma);
     vec2 from = vec2(narrow(looseProduct(growth, one.y)), one.z), to = vec2(narrow(looseProduct(growth, other.y)), other.z);
     vec2 chromas = vec2(chromaOf(from), chromaOf(to));
     precise float chromaChange = chromas.y - chromas.x;

@@ -1,7 +1,7 @@
 // Floats of zero or more, held as bits so that no GPU flushes the denormal ones.
 // They matter: the 20th root of one is about 0.01.
 
-#include "metrics/glsl/wide.glsl"
+#include "metrics/glsl/float_float.glsl"
 
 // A lifted value counts steps of the smallest denormal.
 const uint LIFT = 149;
@@ -32,12 +32,12 @@ uint powerBits(float x, float power) {
     if (floatBitsToInt(x) < int(SMALLEST_NORMAL)) {
         return 0;
     }
-    Wide exponent = looseProduct(wideLog2(widen(x)), power);
+    FloatFloat exponent = looseProduct(floatFloatLog2(widen(x)), power);
     float whole = roundEven(exponent.high);
-    Wide fraction = add(exponent, widen(-whole));
+    FloatFloat fraction = add(exponent, widen(-whole));
     // The logarithm corrects the device's estimate.
     float estimate = exp2(fraction.high);
-    float mantissa = narrow(Wide(estimate, estimate * LN2 * gap(fraction, wideLog2(widen(estimate)))));
+    float mantissa = narrow(FloatFloat(estimate, estimate * LN2 * gap(fraction, floatFloatLog2(widen(estimate)))));
     uint bits = floatBitsToUint(mantissa) + uint(int(clamp(whole, LEAST, GREATEST))) * SMALLEST_NORMAL;
     return whole < -float(TINY_EXPONENT) ? lower(uintBitsToFloat(bits + LIFT * SMALLEST_NORMAL)) : min(bits, INFINITY_BITS);
 }

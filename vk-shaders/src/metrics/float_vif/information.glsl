@@ -6,7 +6,7 @@ const float TINY_VARIANCE = 1e-10;
 
 // Mirrors `Viewer` in viewer.rs.
 struct Viewer {
-    Wide noise;
+    FloatFloat noise;
     float flatBelow;
     float flatPenalty;
     float gainLimit;
@@ -29,15 +29,15 @@ float approximateLog2(uint bits) {
 
 // log2(1 + signal / noise), whose argument libvmaf works out in doubles. The second correction
 // leaves an exact quotient with no remainder, which matters because adding 1 often makes a tie.
-float capacity(float signal, Wide noise) {
+float capacity(float signal, FloatFloat noise) {
     precise float reciprocal = 1 / noise.high, rough = signal * reciprocal;
     precise float ratio = rough + residual(signal, rough, noise.high) * reciprocal;
     precise float rest = (residual(signal, ratio, noise.high) - ratio * noise.low) * reciprocal;
-    return approximateLog2(floatBitsToUint(add(widen(1), Wide(ratio, rest)).high));
+    return approximateLog2(floatBitsToUint(add(widen(1), FloatFloat(ratio, rest)).high));
 }
 
 // With no noise libvmaf divides by zero, and goes on.
-float referenceInformation(float variance, Wide noise) {
+float referenceInformation(float variance, FloatFloat noise) {
     const uint INFINITY_BITS = 0x7f800000u, NAN_BITS = 0x7fc00000u;
     [[dont_flatten]] if (noise.high == 0) {
         return approximateLog2(variance < TINY_VARIANCE ? NAN_BITS : INFINITY_BITS);

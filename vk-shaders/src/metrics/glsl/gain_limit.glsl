@@ -1,6 +1,6 @@
 // An enhancement gain limit, in each form that kernels use. Mirrors `GainLimit` in metrics/gain_limit.rs.
 
-#include "metrics/glsl/real.glsl"
+#include "metrics/glsl/soft_f64.glsl"
 
 struct GainLimit {
     uint64_t mantissa;
@@ -14,6 +14,6 @@ struct GainLimit {
     uint padding;
 };
 
-Real exactLimit(GainLimit limit) {
-    return Real(limit.mantissa, limit.exponent);
+SoftF64 exactLimit(GainLimit limit) {
+    return SoftF64(limit.mantissa, limit.exponent);
 }

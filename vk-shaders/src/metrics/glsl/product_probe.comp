@@ -1,15 +1,15 @@
 #version 460
-// For metrics/wide.rs: the rounding error of a * b, by fma() and by the portable way.
+// For metrics/float_float.rs: the rounding error of a * b, by fma() and by the portable way.
 
 #define FUSED_PRODUCTS true
 
 #include "gpu/prelude.glsl"
 #include "metrics/glsl/gain_limit.glsl"
-#include "metrics/glsl/wide.glsl"
+#include "metrics/glsl/float_float.glsl"
 
 ivec4 probe(ivec4 item, GainLimit unused) {
     float a = intBitsToFloat(item.x), b = intBitsToFloat(item.y);
-    Wide product = exactProduct(a, b);
+    FloatFloat product = exactProduct(a, b);
     return floatBitsToInt(vec4(product.low, splitProductError(a, b, product.high), 0, 0));
 }
 

@@ -1,7 +1,7 @@
 // Correctly rounded division and roots of normal floats, the same on every device.
 // A step of Newton's method corrects the device's estimate; next to a tie, integers decide.
 
-#include "metrics/glsl/wide.glsl"
+#include "metrics/glsl/float_float.glsl"
 
 // Far more than the relative error of a correction.
 const float DOUBT = 1.0 / 65536;
@@ -49,7 +49,7 @@ float root(float x) {
 // Rounded once, not twice.
 float reciprocalRoot(float x) {
     precise float estimate = inversesqrt(x), slope = 0.5 * estimate;
-    Wide square = exactProduct(estimate, estimate);
+    FloatFloat square = exactProduct(estimate, estimate);
     precise float error = residual(1, x, square.high) - x * square.low;
     Candidates result = correct(estimate, error, slope);
     [[dont_flatten]] if (result.smaller != result.larger) {

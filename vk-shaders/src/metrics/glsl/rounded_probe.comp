@@ -1,5 +1,5 @@
 #version 460
-// For the tests in metrics/wide.rs: from a and b, the quotient and both roots of b.
+// For the tests in metrics/float_float.rs: from a and b, the quotient and both roots of b.
 
 #include "gpu/prelude.glsl"
 #include "metrics/glsl/gain_limit.glsl"

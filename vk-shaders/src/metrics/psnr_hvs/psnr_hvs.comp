@@ -24,7 +24,7 @@ const float ERROR_UNIT = 1 << 24;
 #include "metrics/glsl/single_sample.glsl"
 
 struct Weight {
-    float sensitivity;
+    float csf;
     float masking;
     float maskable;
     float padding;
@@ -123,7 +123,7 @@ void main() {
     float mask = blockMask(slot), error = 0;
     [[unroll]] for (int i = 0; i < SIDE; i++) {
         Weight weight = weights.at[line * SIDE + i];
-        float visible = max(abs(values[i].x - values[i].y) - mask * weight.maskable, 0) * weight.sensitivity;
+        float visible = max(abs(values[i].x - values[i].y) - mask * weight.maskable, 0) * weight.csf;
         error += visible * visible;
     }
     addLimbs(0, toLimbs(index < blockCount ? error * ERROR_UNIT : 0));

@@ -6,7 +6,7 @@
 
 layout(local_size_x_id = 0) in;
 
-const Wide LOG2_TWO_PI_E = Wide(4.094191074371338, 9.598994665793725e-08);
+const FloatFloat LOG2_TWO_PI_E = FloatFloat(4.094191074371338, 9.598994665793725e-08);
 
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;
@@ -43,7 +43,7 @@ float blockEntropy(Model model, float variance) {
     float entropy = 0;
     [[dont_unroll]] for (int k = 0; k < ORDER; k++) {
         precise float power = model.eigenvalues[k] * variance + neuralNoise;
-        entropy = add(widen(entropy), add(wideLog2(widen(power)), LOG2_TWO_PI_E)).high;
+        entropy = add(widen(entropy), add(floatFloatLog2(widen(power)), LOG2_TWO_PI_E)).high;
     }
     return entropy;
 }

@@ -1,9 +1,9 @@
 #version 460
 // One entry of a plane's covariance: between two samples of a block, as the block slides over the plane.
-// The C sums in doubles and rounds to a float, so a wide sum in another order gives the same float.
+// The C sums in doubles and rounds to a float, so a FloatFloat sum in another order gives the same float.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/glsl/wide.glsl"
+#include "metrics/glsl/float_float.glsl"
 
 const int INVOCATIONS = 64;
 
@@ -15,9 +15,9 @@ layout(push_constant, scalar) uniform Parameters {
 };
 
 struct Moments {
-    Wide first;
-    Wide second;
-    Wide product;
+    FloatFloat first;
+    FloatFloat second;
+    FloatFloat product;
 };
 
 shared Moments partials[INVOCATIONS];
@@ -56,7 +56,7 @@ void main() {
         }
     }
     if (lane == 0) {
-        Wide ofMeans = divide(multiply(moments.first, moments.second), widen(count));
+        FloatFloat ofMeans = divide(multiply(moments.first, moments.second), widen(count));
         float covariance = divide(add(moments.product, negate(ofMeans)), widen(count)).high;
         Model model = planeModel(workspace, scratch, gl_WorkGroupID.y);
         model.covariance[entry.x * ORDER + entry.y] = covariance;

@@ -2,7 +2,7 @@
 // One channel's sum, over its blocks, of the difference between the two pictures' weighted entropies.
 
 #include "metrics/speed/workspace.glsl"
-#include "metrics/glsl/wide.glsl"
+#include "metrics/glsl/float_float.glsl"
 
 const int INVOCATIONS = 256;
 const int SUM_BYTES = 8;
@@ -32,20 +32,20 @@ shared float differences[INVOCATIONS];
 
 // The C adds one to a blend in doubles but to a lone variance in floats, so under a blend even
 // identical pictures differ a little.
-Wide onePlus(float variance) {
+FloatFloat onePlus(float variance) {
     precise float sum = 1 + variance;
     return widen(sum);
 }
 
-Wide onePlusBlend(float reference, float distorted) {
+FloatFloat onePlusBlend(float reference, float distorted) {
     precise float mean = (reference + distorted) * 0.5;
     vec2 shares = weighting.mode == MOSTLY_DISTORTED ? vec2(0.25, 0.75) : vec2(0.75, 0.25);
-    Wide uneven = add(exactProduct(shares.x, reference), exactProduct(shares.y, distorted));
+    FloatFloat uneven = add(exactProduct(shares.x, reference), exactProduct(shares.y, distorted));
     return add(widen(1), weighting.mode < MOSTLY_REFERENCE ? widen(mean) : uneven);
 }
 
-float weigh(float entropy, Wide onePlusVariance) {
-    return multiply(widen(entropy), wideLog2(onePlusVariance)).high;
+float weigh(float entropy, FloatFloat onePlusVariance) {
+    return multiply(widen(entropy), floatFloatLog2(onePlusVariance)).high;
 }
 
 float blockDifference(BlockStatistics reference, BlockStatistics distorted) {
@@ -53,10 +53,10 @@ float blockDifference(BlockStatistics reference, BlockStatistics distorted) {
         return 0;
     }
     uint mode = weighting.mode;
-    Wide blend = onePlusBlend(reference.variance, distorted.variance);
-    Wide ofReference = onePlus(reference.variance), ofDistorted = onePlus(distorted.variance);
-    Wide forReference = mode == BOTH_MEAN ? blend : mode == DISTORTED ? ofDistorted : ofReference;
-    Wide forDistorted = mode >= BOTH_MEAN ? blend : mode == REFERENCE ? ofReference : ofDistorted;
+    FloatFloat blend = onePlusBlend(reference.variance, distorted.variance);
+    FloatFloat ofReference = onePlus(reference.variance), ofDistorted = onePlus(distorted.variance);
+    FloatFloat forReference = mode == BOTH_MEAN ? blend : mode == DISTORTED ? ofDistorted : ofReference;
+    FloatFloat forDistorted = mode >= BOTH_MEAN ? blend : mode == REFERENCE ? ofReference : ofDistorted;
     precise float difference = weigh(reference.entropy, forReference) - weigh(distorted.entropy, forDistorted);
     return abs(difference);
 }

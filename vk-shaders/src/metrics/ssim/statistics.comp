@@ -17,7 +17,7 @@ const int PENDING = TAPS - 1;
 const int TILE_ROWS = PENDING;
 const int TILE_COLUMNS = int(gl_WorkGroupSize.x) + TAPS - 1;
 
-// A term is summed as whole steps and as fractions of a step, a wide sum each. As in terms.rs.
+// A term is summed as whole steps and as fractions of a step, a wide sum each. As in the core crate's terms.rs.
 const int TERMS = 4;
 const int SUMS_PER_TERM = 4;
 const int SUM_COUNT = TERMS * SUMS_PER_TERM;

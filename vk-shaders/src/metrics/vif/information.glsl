@@ -14,7 +14,7 @@
 const int NOISE_VARIANCE_LOG2 = 17;
 const int NOISE_VARIANCE = 1 << NOISE_VARIANCE_LOG2;
 // 65536e-10
-const Real EXACT_EPSILON = Real(0x1b7cdfd9d7bdbbul, -70);
+const SoftF64 EXACT_EPSILON = SoftF64(0x1b7cdfd9d7bdbbul, -70);
 const int DROP_BITS = 16;
 // The subtraction that gives `noise` rounds by at most 2^-23.
 const int DIFFERENCE_ROUNDING_BITS = 23;
@@ -72,20 +72,20 @@ uint limitedSignal(Channel channel, Moments moments, GainLimit limit) {
     return FRACTIONAL_LIMITS && limit.whole == 0 ? channel.signal : min(channel.signal, atLimit);
 }
 
-Real exactGain(Moments moments) {
-    return divideReals(toReal(moments.covariance), addReals(toReal(moments.variance), EXACT_EPSILON));
+SoftF64 exactGain(Moments moments) {
+    return divideSoftF64(toSoftF64(moments.covariance), addSoftF64(toSoftF64(moments.variance), EXACT_EPSILON));
 }
 
-uint exactNoise(Real gain, Moments moments) {
-    Real total = toReal(moments.distortedVariance);
-    Real explained = multiplyReals(gain, toReal(moments.covariance));
-    return isLess(explained, total) ? truncateReal(subtractReals(total, explained)) : 0;
+uint exactNoise(SoftF64 gain, Moments moments) {
+    SoftF64 total = toSoftF64(moments.distortedVariance);
+    SoftF64 explained = multiplySoftF64(gain, toSoftF64(moments.covariance));
+    return isLess(explained, total) ? truncateSoftF64(subtractSoftF64(total, explained)) : 0;
 }
 
-uint exactSignal(Real gain, Moments moments, GainLimit limit) {
-    Real limited = gain;
+uint exactSignal(SoftF64 gain, Moments moments, GainLimit limit) {
+    SoftF64 limited = gain;
     if (isLess(exactLimit(limit), gain)) {
         limited = exactLimit(limit);
     }
-    return truncateReal(multiplyReals(multiplyReals(limited, limited), toReal(moments.variance)));
+    return truncateSoftF64(multiplySoftF64(multiplySoftF64(limited, limited), toSoftF64(moments.variance)));
 }

@@ -10,7 +10,7 @@ const bool FRACTIONAL_LIMITS = true;
 ivec4 probe(ivec4 item, GainLimit limit) {
     Moments moments = Moments(item.x, item.y, item.z);
     Channel channel = estimateChannel(moments);
-    Real gain = exactGain(moments);
+    SoftF64 gain = exactGain(moments);
     bool sure = channel.certain && !needsDoubles(channel, limit);
     ivec2 fast = sure ? ivec2(limitedSignal(channel, moments, limit), channel.noise) : ivec2(-1);
     return ivec4(fast, exactSignal(gain, moments, limit), exactNoise(gain, moments));

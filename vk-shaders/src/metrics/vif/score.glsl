@@ -52,7 +52,7 @@ bool scorePixel(Moments moments, inout Totals totals) {
 }
 
 void scoreWithDoubles(Moments moments, inout Totals totals) {
-    Real gain = exactGain(moments);
+    SoftF64 gain = exactGain(moments);
     uint noise = exactNoise(gain, moments);
     [[unroll]] for (int limit = 0; limit < LIMIT_COUNT; limit++) {
         totals.numerators[limit] += information(exactSignal(gain, moments, limits[limit]), noise);
