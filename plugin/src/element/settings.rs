@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use gst::glib::{self, ParamSpec, Value};
 use gst::prelude::*;
-use vk_shaders::frame::Filter;
+use vmafcompare_core::format::Filter;
 
 use crate::memory::ImportPolicy;
 use crate::pairing::{Rule, SEARCH_MARGIN};

@@ -1,9 +1,8 @@
 //! A run's statistics so far.
 
-use vk_shaders::frame::FrameFormat;
-
 use crate::scoring::{Column, Pool};
 use vmafcompare::Delivery;
+use vmafcompare_core::format::FrameFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {

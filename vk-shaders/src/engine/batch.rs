@@ -9,6 +9,7 @@ use vmafcompare_core::backend::{
     BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Pair, Pending,
     Profile, StoredFrame,
 };
+use vmafcompare_core::format::Filter;
 use vmafcompare_core::metrics::Plan;
 
 use super::conversions::{Conversions, Converter};
@@ -17,7 +18,7 @@ use super::program::Program;
 use super::recording::{Capacity, Recording, Transfer};
 use super::store::Slot;
 use crate::error::backend_error;
-use crate::frame::{Filter, Fingerprinter, Ingest, Source};
+use crate::frame::{Fingerprinter, Ingest, Source};
 use crate::gpu::{Device, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
 

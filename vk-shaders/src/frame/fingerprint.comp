@@ -3,7 +3,7 @@
 // So pictures of different sizes give the same thumbnail. A workgroup makes one row of cells.
 
 #include "gpu/prelude.glsl"
-#include "frame/errands.glsl"
+#include "frame/batching.glsl"
 
 layout(local_size_x = 256) in;
 
@@ -21,7 +21,7 @@ const int ROWS_AT_ONCE = 12;
 
 layout(push_constant, scalar) uniform Parameters {
     // From a frame's luma to its cells.
-    Errand errands[ERRANDS_PER_DISPATCH];
+    Task tasks[TASKS_PER_DISPATCH];
     Plane plane;
 };
 
@@ -42,8 +42,8 @@ void addColumn(int x, uint sum) {
 void main() {
     int lane = int(gl_LocalInvocationID.x);
     int row = int(gl_WorkGroupID.x);
-    Address luma = errands[gl_WorkGroupID.z].source;
-    Address cells = errands[gl_WorkGroupID.z].target;
+    Address luma = tasks[gl_WorkGroupID.z].source;
+    Address cells = tasks[gl_WorkGroupID.z].target;
     if (lane < COLUMNS) {
         sums[lane] = 0;
     }

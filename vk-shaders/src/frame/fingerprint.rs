@@ -5,17 +5,17 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use anyhow::Result;
+use vmafcompare_core::format::{Fingerprint, FrameFormat};
 
-use super::errands::{Errand, Round, rounds};
-use super::{Fingerprint, FrameFormat};
+use super::batching::{Dispatch, Task, dispatches};
 use crate::gpu::{Commands, Device, Kernel, spirv};
 
 pub(crate) struct Fingerprinter {
     device: Arc<Device>,
-    /// By depth.
+    /// There is a kernel for each depth.
     kernels: HashMap<u32, Kernel>,
-    /// Each of a depth and a plane. Kept for its memory.
-    errands: Vec<Errand<(u32, [u32; 3])>>,
+    /// A task's kind is a depth and a plane. The list is kept for its memory.
+    tasks: Vec<Task<(u32, [u32; 3])>>,
 }
 
 impl Fingerprinter {
@@ -23,7 +23,7 @@ impl Fingerprinter {
         Self {
             device: device.clone(),
             kernels: HashMap::new(),
-            errands: Vec::new(),
+            tasks: Vec::new(),
         }
     }
 
@@ -34,23 +34,23 @@ impl Fingerprinter {
         cells: u64,
         commands: &mut Commands,
     ) -> Result<()> {
-        self.errands.clear();
-        self.errands
+        self.tasks.clear();
+        self.tasks
             .extend(frames.zip((cells..).step_by(Fingerprint::BYTES)).map(
                 |((format, source), target)| {
                     let luma = format.luma();
-                    Errand {
+                    Task {
                         kind: (format.depth, [luma.width, luma.height, luma.stride]),
                         source,
                         target,
                     }
                 },
             ));
-        for Round {
+        for Dispatch {
             kind: (depth, plane),
             addresses,
             layers,
-        } in rounds(&mut self.errands)
+        } in dispatches(&mut self.tasks)
         {
             let kernel = match self.kernels.entry(depth) {
                 Entry::Occupied(known) => known.into_mut(),

@@ -3,7 +3,7 @@
 // An invocation writes 16 bytes. Samples past the picture's width become zero.
 
 #include "gpu/prelude.glsl"
-#include "frame/errands.glsl"
+#include "frame/batching.glsl"
 
 layout(local_size_x = 32, local_size_y = 8) in;
 
@@ -24,7 +24,7 @@ const int SAMPLE_MASK = (1 << DEPTH) - 1;
 
 layout(push_constant, scalar) uniform Parameters {
     // From a component's top row to its plane.
-    Errand errands[ERRANDS_PER_DISPATCH];
+    Task tasks[TASKS_PER_DISPATCH];
     int sourceStride;
     uint firstSample;
     uint width;
@@ -66,10 +66,10 @@ void main() {
     if (x * SAMPLE_BYTES >= planeStride || y >= height) {
         return;
     }
-    Errand errand = errands[gl_WorkGroupID.z];
-    Address row = errand.source + Address(int64_t(sourceStride) * int(y));
+    Task task = tasks[gl_WorkGroupID.z];
+    Address row = task.source + Address(int64_t(sourceStride) * int(y));
     Address first = row + (firstSample + x) * SAMPLE_BYTES;
     bool contiguous = !V210 && STEP == 1 && uint(first) % BLOCK_BYTES == 0 && x + SAMPLES_PER_BLOCK <= width;
-    Address target = errand.target + y * planeStride + x * SAMPLE_BYTES;
+    Address target = task.target + y * planeStride + x * SAMPLE_BYTES;
     Out128(target).value = contiguous ? copyBlock(first) : gatherBlock(row, x);
 }

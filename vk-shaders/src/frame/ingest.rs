@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::format::Packing;
 
-use super::errands::{Errand, Round, rounds};
-use super::{Packing, Source};
+use super::batching::{Dispatch, Task, dispatches};
+use super::source::Source;
 use crate::gpu::{Commands, Device, Foreign, Kernel, spirv};
 
 /// What one workgroup of ingest.comp writes.
@@ -31,8 +32,8 @@ struct Parameters {
 pub(crate) struct Ingest {
     device: Arc<Device>,
     kernels: HashMap<Constants, Kernel>,
-    /// Kept for its memory.
-    errands: Vec<Errand<(Constants, Parameters)>>,
+    /// The list is kept for its memory.
+    tasks: Vec<Task<(Constants, Parameters)>>,
 }
 
 impl Ingest {
@@ -40,7 +41,7 @@ impl Ingest {
         Self {
             device: device.clone(),
             kernels: HashMap::new(),
-            errands: Vec::new(),
+            tasks: Vec::new(),
         }
     }
 
@@ -51,12 +52,11 @@ impl Ingest {
 
     /// Returns whether it recorded anything. If so, a barrier must come before [`Self::record`].
     pub fn detile(source: &Source, commands: &mut Commands) -> Result<bool> {
-        source
-            .detile
-            .as_ref()
-            .map(|detile| detile.record(source, commands))
-            .transpose()
-            .map(|done| done.is_some())
+        let Some(detile) = &source.detile else {
+            return Ok(false);
+        };
+        detile.record(source, commands)?;
+        Ok(true)
     }
 
     /// Copies each source into the store frame at its address, which has the source's format.
@@ -65,13 +65,15 @@ impl Ingest {
         frames: impl Iterator<Item = (&'a Source, u64)>,
         commands: &mut Commands,
     ) -> Result<()> {
-        self.errands.clear();
-        frames.for_each(|(source, address)| self.errands.extend(errands(source, address)));
-        for Round {
+        self.tasks.clear();
+        for (source, address) in frames {
+            self.tasks.extend(tasks(source, address));
+        }
+        for Dispatch {
             kind: (constants, plane),
             addresses,
             layers,
-        } in rounds(&mut self.errands)
+        } in dispatches(&mut self.tasks)
         {
             let kernel = match self.kernels.entry(constants) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -96,8 +98,8 @@ impl Ingest {
     }
 }
 
-/// One for each component.
-fn errands(source: &Source, address: u64) -> impl Iterator<Item = Errand<(Constants, Parameters)>> {
+/// A task for each component.
+fn tasks(source: &Source, address: u64) -> impl Iterator<Item = Task<(Constants, Parameters)>> {
     let layout = &source.layout;
     layout
         .format
@@ -120,7 +122,7 @@ fn errands(source: &Source, address: u64) -> impl Iterator<Item = Errand<(Consta
                 height: plane.height,
                 plane_stride: plane.stride,
             };
-            Errand {
+            Task {
                 kind: (constants, parameters),
                 source: rows.address,
                 target: address + u64::from(plane.offset),

@@ -4,10 +4,11 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
 use anyhow::Result;
+use vmafcompare_core::format::FrameLayout;
 
-use super::landing::Landing;
 use super::source::Arrival;
-use super::{FrameLayout, Source};
+use super::source::Source;
+use super::staging::StagingLayout;
 use crate::gpu::{Buffer, Device, Placement, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
 
@@ -55,7 +56,7 @@ pub struct SharedStaging<M> {
 /// Where one frame's windows are to be copied.
 pub struct SharedBuffer<M> {
     buffer: Lease<(M, Buffer)>,
-    plan: Landing,
+    plan: StagingLayout,
     layout: FrameLayout,
 }
 
@@ -73,7 +74,7 @@ impl<M: Send + 'static> SharedStaging<M> {
         layout: &FrameLayout,
         map: impl FnOnce(OwnedFd, u64) -> Result<M>,
     ) -> Result<SharedBuffer<M>> {
-        let plan = Landing::verbatim(&layout.windows()?);
+        let plan = StagingLayout::verbatim(&layout.windows()?);
         let create = || {
             let buffer = Buffer::new(&self.device, plan.size, Placement::DeviceForExport)?;
             let (fd, size) = buffer.export()?;

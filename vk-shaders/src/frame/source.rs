@@ -1,12 +1,14 @@
 //! A frame that the device can read, on its way to the store.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use vmafcompare_core::format::{FrameFormat, FrameLayout, Packing, PerPlane};
 
-use super::import::{Detile, Import};
-use super::{FrameFormat, FrameLayout, Packing, PerPlane};
-use crate::gpu::{CopyClock, Device, SyncPoint};
+use super::import::Import;
+use crate::gpu::{Buffer, Commands, CopyClock, Device, SyncPoint};
+use crate::recycler::Lease;
 
 /// The top visible row of a plane.
 #[derive(Clone, Copy)]
@@ -22,6 +24,13 @@ pub(crate) struct Arrival {
     pub foreign: bool,
 }
 
+/// The copy of a source's images to the linear buffer that its planes lie in.
+pub(super) struct Detile {
+    pub staging: Lease<Buffer>,
+    /// For each image, the rows to copy.
+    pub rows: Vec<Range<u32>>,
+}
+
 pub struct Source {
     device: Arc<Device>,
     pub(super) layout: FrameLayout,
@@ -29,11 +38,11 @@ pub struct Source {
     pub(super) imports: PerPlane<Arc<Import>>,
     pub(super) detile: Option<Detile>,
     pub(crate) arrival: Option<Arrival>,
-    /// Of the copy that brings it, if that is timed.
+    /// The clock of the copy that brings it, if that is timed.
     pub(crate) clock: Option<Arc<CopyClock>>,
     kept: Vec<Box<dyn Send>>,
     /// The producer's buffer.
-    loan: Option<Box<dyn Send>>,
+    held: Option<Box<dyn Send>>,
 }
 
 impl Source {
@@ -56,7 +65,7 @@ impl Source {
             arrival: None,
             clock: None,
             kept: Vec::new(),
-            loan: None,
+            held: None,
         })
     }
 
@@ -74,25 +83,70 @@ impl Source {
                 .all(|import| Arc::ptr_eq(import.device(), device))
     }
 
+    /// Linear planes, each given as its memory and the offset of its row 0.
+    pub fn in_place(layout: &FrameLayout, planes: PerPlane<(Arc<Import>, u64)>) -> Result<Self> {
+        let windows = layout.windows()?;
+        ensure!(
+            planes.len() == windows.len(),
+            "the frame needs {} planes",
+            windows.len()
+        );
+        let rows = windows
+            .iter()
+            .zip(&planes)
+            .map(|(window, (import, offset))| {
+                let buffer = import.buffer()?;
+                let bytes = window.bytes(*offset, buffer.size)?;
+                Ok(Rows {
+                    address: buffer.address + bytes.start + window.first_row(),
+                    stride: window.stride,
+                })
+            });
+        let device = planes[0].0.device();
+        let mut source = Self::new(device, layout, rows.collect::<Result<_>>()?)?;
+        source.imports = planes.into_iter().map(|(import, _)| import).collect();
+        Ok(source)
+    }
+
     /// Holds `owner` until the device has read the frame.
     pub fn keep(&mut self, owner: impl Send + 'static) {
         self.kept.push(Box::new(owner));
     }
 
     /// Holds what stops the producer from changing the frame, until the device has read it or has hung.
-    pub fn borrow(&mut self, loan: impl Send + 'static) {
-        self.loan = Some(Box::new(loan));
+    pub fn hold(&mut self, held: impl Send + 'static) {
+        self.held = Some(Box::new(held));
     }
 
-    /// For a source that is leaked. A device that has hung may still read the pixels, but the import or the host
-    /// buffer keeps those in place, and a producer whose pool is fixed cannot do without its buffer.
+    /// Releases the producer's buffer from a source that is leaked. A device that has hung may still read the
+    /// pixels, but the import or the host buffer keeps those in place, and a producer whose pool is fixed cannot
+    /// do without its buffer.
     pub fn give_back(&mut self) {
-        self.loan = None;
+        self.held = None;
     }
 
     /// Whether the frame takes device memory of ours besides its place in the store.
-    pub fn has_landing(&self) -> bool {
+    pub fn is_staged(&self) -> bool {
         self.imports.is_empty() || self.detile.is_some()
+    }
+}
+
+impl Detile {
+    pub fn record(&self, source: &Source, commands: &mut Commands) -> Result<()> {
+        for ((import, rows), plane) in source.imports.iter().zip(&self.rows).zip(&source.planes) {
+            // A picture of one row has none of chroma, and Vulkan forbids an empty copy.
+            if !rows.is_empty() {
+                let offset = plane.address - self.staging.address;
+                commands.copy_rows(
+                    import.image()?,
+                    rows.clone(),
+                    &self.staging,
+                    offset,
+                    plane.stride as u32,
+                );
+            }
+        }
+        Ok(())
     }
 }
 
@@ -101,8 +155,8 @@ impl Drop for Source {
     fn drop(&mut self) {
         if let Some(arrival) = self.arrival.take() {
             // Freeing the buffer of a producer that has hung would wait for it.
-            let loan = self.loan.take_if(|_| arrival.foreign);
-            let in_use = (std::mem::take(&mut self.kept), loan);
+            let held = self.held.take_if(|_| arrival.foreign);
+            let in_use = (std::mem::take(&mut self.kept), held);
             let _ = arrival.sync_point.wait_or_leak(in_use, |_| {});
         }
     }

@@ -5,10 +5,11 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use vmafcompare_core::format::FrameLayout;
 
-use super::landing::Landing;
 use super::source::Arrival;
-use super::{FrameLayout, Source};
+use super::source::Source;
+use super::staging::StagingLayout;
 use crate::gpu::{
     Buffer, Commands, CopyClock, Device, MappedBuffer, Placement, QueueKind, SyncPoint, Timeline,
 };
@@ -47,7 +48,7 @@ impl HostBuffer {
 
 struct Transfer {
     commands: Commands,
-    landing: Buffer,
+    staging: Buffer,
     clock: Option<Arc<CopyClock>>,
 }
 
@@ -56,7 +57,7 @@ pub struct Uploader {
     /// Frames note when their copy ran.
     pub timed: bool,
     last: SyncPoint,
-    staging: Recycler<MappedBuffer>,
+    host_copies: Recycler<MappedBuffer>,
     transfers: Recycler<Transfer>,
 }
 
@@ -67,30 +68,30 @@ impl Uploader {
             device: device.clone(),
             timed: false,
             last,
-            staging: Recycler::default(),
+            host_copies: Recycler::default(),
             transfers: Recycler::default(),
         })
     }
 
-    /// Copies each plane's window to staging memory and sends that.
+    /// Copies each plane's window to mapped memory and sends that.
     pub fn upload(&mut self, layout: &FrameLayout, windows: &[&[u8]]) -> Result<Source> {
-        let plan = Landing::verbatim(&layout.windows()?);
+        let plan = StagingLayout::verbatim(&layout.windows()?);
         let create = || MappedBuffer::new(&self.device, plan.size);
-        let mut staging = self
-            .staging
+        let mut host_copy = self
+            .host_copies
             .lease(|buffer| buffer.size >= plan.size, create)?;
         let mut ranges = Vec::new();
         for (window, &offset) in windows.iter().zip(&plan.offsets) {
-            staging.bytes_mut()[offset as usize..][..window.len()].copy_from_slice(window);
+            host_copy.bytes_mut()[offset as usize..][..window.len()].copy_from_slice(window);
             ranges.push(offset..offset + window.len() as u64);
         }
-        let mut source = self.send(layout, &staging, ranges)?;
-        source.keep(staging);
+        let mut source = self.send(layout, &host_copy, ranges)?;
+        source.keep(host_copy);
         Ok(source)
     }
 
     /// Sends the windows from where they are, if they all lie in `home`.
-    /// The caller has the source borrow whatever stops others from changing them.
+    /// The caller has the source hold whatever stops others from changing them.
     pub fn upload_in_place(
         &mut self,
         layout: &FrameLayout,
@@ -121,9 +122,9 @@ impl Uploader {
             .map(|range| range.end - range.start)
             .eq(windows.iter().map(|window| window.length()));
         ensure!(complete, "the planes to upload are not the frame's windows");
-        let plan = Landing::verbatim(&windows);
+        let plan = StagingLayout::verbatim(&windows);
         let create = || {
-            let landing = Buffer::new(&self.device, plan.size, Placement::DeviceForUpload)?;
+            let staging = Buffer::new(&self.device, plan.size, Placement::DeviceForUpload)?;
             let clock = if self.timed {
                 CopyClock::new(&self.device)?.map(Arc::new)
             } else {
@@ -131,27 +132,27 @@ impl Uploader {
             };
             Ok(Transfer {
                 commands: Commands::new(&self.device, QueueKind::Transfer)?,
-                landing,
+                staging,
                 clock,
             })
         };
         let mut transfer = self
             .transfers
-            .lease(|transfer| transfer.landing.size >= plan.size, create)?;
+            .lease(|transfer| transfer.staging.size >= plan.size, create)?;
         let Transfer {
             commands,
-            landing,
+            staging,
             clock,
         } = &mut *transfer;
         let mut source = Source::new(
             &self.device,
             layout,
-            plan.verbatim_rows(&windows, landing.address),
+            plan.verbatim_rows(&windows, staging.address),
         )?;
         commands.begin()?;
         let copy = |commands: &mut Commands| {
             for (range, &offset) in ranges.into_iter().zip(&plan.offsets) {
-                commands.copy(host, range, landing, offset);
+                commands.copy(host, range, staging, offset);
             }
         };
         match clock {

@@ -13,15 +13,21 @@ use super::instance::Instance;
 const MIN_SHARED_MEMORY: u32 = 32 * 1024;
 const MIN_INVOCATIONS: u32 = 256;
 
-/// The `device` setting.
+/// Which device to open. It converts from the text of the `device` setting.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DeviceChoice {
+    /// The best GPU, or else a software device.
     Best,
+    /// A Vulkan device that runs on the CPU.
     Software,
+    /// The device at this position in Vulkan's list.
     Index(usize),
+    /// The device that owns this file in /dev/dri.
     DrmNode(PathBuf),
-    /// The device's UUID, which CUDA reports too.
+    /// The device with this UUID, which CUDA reports too.
     Uuid([u8; 16]),
+    /// A device whose name contains this text, in any case.
     NameFragment(String),
 }
 

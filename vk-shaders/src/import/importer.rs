@@ -153,7 +153,7 @@ impl VulkanImporter {
                 if route != Route::Cuda {
                     self.held.wait_until_at_most(max_held(lender, is_live) - 1);
                 }
-                source.borrow(self.held.hold(lender));
+                source.hold(self.held.hold(lender));
                 return Ok(imported(source, route, None, false));
             }
             Err(refusal) => format!("{} memory was not imported: {refusal:#}", route.name()),
@@ -192,7 +192,7 @@ impl VulkanImporter {
             if let Some(home) = home
                 && let Some(mut source) = self.uploader.upload_in_place(layout, windows, home)?
             {
-                source.borrow(self.held.hold(lender));
+                source.hold(self.held.hold(lender));
                 return Ok((source, false));
             }
             Ok((self.uploader.upload(layout, windows)?, true))
@@ -213,7 +213,7 @@ fn max_held(lender: &dyn Lender, is_live: bool) -> u32 {
 }
 
 fn imported(source: Source, route: Route, reason: Option<String>, host_copy: bool) -> Imported {
-    let is_staged = source.has_landing();
+    let is_staged = source.is_staged();
     Imported {
         source: backend::Source::new(source, is_staged),
         delivery: Delivery { route, reason },

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::format::{FrameFormat, StorePlane};
 
-use crate::frame::{FrameFormat, StorePlane};
 use crate::gpu::{Buffer, Device, Kernel, Placement};
 
 const SCRATCH_ALIGNMENT: u32 = 256;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use parking_lot::{Mutex, MutexGuard};
-use vk_shaders::frame::FrameFormat;
 use vmafcompare_core::Side;
 use vmafcompare_core::backend::{BatchCosts, FrameStore};
+use vmafcompare_core::format::FrameFormat;
 use vmafcompare_core::metrics::Plan;
 
 /// What each side needs to make progress. The reference has motion's history, a frame and the next one; the distorted

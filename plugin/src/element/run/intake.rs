@@ -5,9 +5,10 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
-use vk_shaders::frame::{Colour, FrameFormat, Source};
+use vk_shaders::frame::Source;
 use vmafcompare_core::Side;
 use vmafcompare_core::backend::{FrameStore, StoredFrame};
+use vmafcompare_core::format::{Colour, FrameFormat};
 
 use super::admission::{STALL, Verdict};
 use super::upstream::Heard;
@@ -214,7 +215,7 @@ impl Run {
         mut read: Option<Read>,
     ) -> Result<bool, Fault> {
         if let Some(Read { source, site, .. }) =
-            read.as_mut().filter(|read| read.source.has_landing())
+            read.as_mut().filter(|read| read.source.is_staged())
         {
             source.keep(site.landings[side as usize].clone());
         }

@@ -3,9 +3,9 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use vk_shaders::frame::{Conversion, Filter, FrameFormat, Grid, Siting};
 
 use vmafcompare::{Delivery, DisplayInfo};
+use vmafcompare_core::format::{Conversion, Filter, FrameFormat, Grid, Siting};
 
 /// What H.264 and H.265 assume.
 const USUAL_SITING: Siting = Siting {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use vk_shaders::frame::{FrameFormat, Siting};
 use vmafcompare_core::metrics::Plan;
 
 use vmafcompare::DisplayInfo;
 use vmafcompare_core::PerSide;
+use vmafcompare_core::format::{FrameFormat, Siting};
 
 use super::Setup;
 use super::reconcile::{Format, Reconciled, reconcile};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::format::{Conversion, Taps};
 
-use super::{Conversion, Taps};
 use crate::gpu::{Buffer, Commands, Device, Kernel, Placement, spirv};
 
 /// These mirror resample.comp.
@@ -30,7 +30,7 @@ struct Parameters {
 }
 
 struct PlanePass {
-    /// The source's and the target's.
+    /// Where the plane lies in the source, and in the target.
     offsets: [u32; 2],
     parameters: Parameters,
     groups: [u32; 3],
@@ -61,14 +61,16 @@ impl Resampler {
             spirv!("frame/resample/resample"),
             &[source.format.depth, target.format.depth],
         )?;
-        let (mut planes, mut tables) = (Vec::new(), Vec::new());
+        let mut planes = Vec::new();
+        let mut tables = Vec::new();
         for (component, (from, to)) in source
             .format
             .planes()
             .zip(target.format.planes())
             .enumerate()
         {
-            let (from_axes, to_axes) = (source.axes(component), target.axes(component));
+            let from_axes = source.axes(component);
+            let to_axes = target.axes(component);
             let [columns, rows] =
                 [0, 1].map(|axis| Taps::new(filter, from_axes[axis], to_axes[axis]));
             let mut send = |taps: &Taps| -> Result<u64> {

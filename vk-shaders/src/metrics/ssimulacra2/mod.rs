@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::format::FrameFormat;
 use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, NORMS, Scale, Ssimulacra2};
 
-use crate::frame::FrameFormat;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::level::FLOAT_DEPTH;
 use crate::metrics::planner::{KernelPlane, Pass, stored_bits};

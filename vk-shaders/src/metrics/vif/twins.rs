@@ -5,12 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use fastrand::Rng;
 use needs::needs;
+use vmafcompare_core::format::{Chroma, FrameFormat};
 use vmafcompare_core::metrics::sums::wide_sum;
 use vmafcompare_core::metrics::vif::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE};
 use vmafcompare_core::metrics::{Feature, Metric, Plan};
 
 use super::{log2, plan_scales};
-use crate::frame::{Chroma, FrameFormat};
 use crate::gpu::{Buffer, Device, DeviceChoice, Placement, Spirv, spirv};
 use crate::metrics::{Planner, Schedule};
 

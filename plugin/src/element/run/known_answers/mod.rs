@@ -7,10 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use vk_shaders::VulkanBackend;
-use vk_shaders::frame::{
-    Chroma, Colorimetry, Component, Crop, Filter, FrameFormat, FrameLayout, Packing, PixelFormat,
-    Primaries, Transfer, Uploader,
-};
+use vk_shaders::frame::Uploader;
 use vk_shaders::gpu::Device;
 use vmafcompare_core::PerSide;
 use vmafcompare_core::Side;
@@ -20,6 +17,10 @@ use vmafcompare_core::metrics::{FeatureCollector, Plan};
 
 use pictures::{DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
 use sheet::{QUESTIONS, Question, SCALER};
+use vmafcompare_core::format::{
+    Chroma, Colorimetry, Component, Crop, Filter, FrameFormat, FrameLayout, Packing, PixelFormat,
+    Primaries, Transfer,
+};
 
 /// Checked whatever is asked for, since it covers the upload, ingest and the sums that all metrics use.
 const ALWAYS: &str = "psnr";
