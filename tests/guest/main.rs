@@ -10,6 +10,7 @@ mod feeds;
 mod h264;
 mod kernel;
 mod layouts;
+mod library;
 #[path = "drivers/modifiers.rs"]
 #[allow(dead_code, reason = "shared with the drivers")]
 mod modifiers;

@@ -222,3 +222,38 @@ impl CudaMemory {
         Some(unsafe { CudaExport::borrow_raw(fd, self.0.maxsize() as u64) })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use c_layout::{Checks, mirror, pkg_config};
+
+    use super::*;
+
+    #[test]
+    fn the_memory_is_laid_out_as_in_the_header() {
+        // The header includes CUDA's own, which Debian's main archive lacks, so only the definition is compiled.
+        let folder = pkg_config("gstreamer-cuda-1.0", "--variable=includedir");
+        let header =
+            std::fs::read_to_string(format!("{folder}/gstreamer-1.0/gst/cuda/gstcudamemory.h"))
+                .unwrap();
+        let (_, rest) = header.split_once("struct _GstCudaMemory\n").unwrap();
+        let (members, _) = rest.split_once("};").unwrap();
+        let mut checks = Checks::new("gstreamer-video-1.0", &["gst/video/video.h"]);
+        checks.declare("typedef struct _GstCudaContext GstCudaContext;");
+        checks.declare("typedef struct _GstCudaMemoryPrivate GstCudaMemoryPrivate;");
+        checks.declare(&format!("typedef struct {members}}} GstCudaMemory;"));
+        mirror!(checks, RawMemory = start of "GstCudaMemory" { memory: "mem", context: "context" });
+        checks.equal(
+            "offsetof(GstCudaMemory, info)",
+            size_of::<RawMemory>() as i64,
+        );
+        checks.declare(
+            header
+                .lines()
+                .find(|line| line.starts_with("#define GST_MAP_CUDA "))
+                .unwrap(),
+        );
+        checks.equal("GST_MAP_CUDA", MAP_CUDA);
+        checks.compile();
+    }
+}

@@ -87,12 +87,11 @@ pub struct ConfigAttribute {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SurfaceAttribute {
-    kind: u32,
-    flags: u32,
-    value_type: u64,
-    /// The integer member of a union.
-    value: u32,
-    rest_of_union: u32,
+    pub kind: u32,
+    pub flags: u32,
+    pub value_type: u64,
+    /// A union, whose integer member comes first.
+    pub value: [u32; 2],
 }
 
 impl SurfaceAttribute {
@@ -102,8 +101,7 @@ impl SurfaceAttribute {
             kind,
             flags: GETTABLE_AND_SETTABLE,
             value_type: 1,
-            value,
-            rest_of_union: 0,
+            value: [value, 0],
         }
     }
 }

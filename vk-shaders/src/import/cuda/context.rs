@@ -40,6 +40,15 @@ impl CudaContext {
         }
     }
 
+    #[cfg(test)]
+    pub(super) fn with_driver(driver: &'static Loaded<Driver>) -> Self {
+        Self {
+            raw: 0,
+            driver,
+            _keep_alive: Arc::new(()),
+        }
+    }
+
     /// The Vulkan device that can import this context's memory.
     pub fn device(&self) -> Result<DeviceChoice, MemoryError> {
         self.device_uuid()

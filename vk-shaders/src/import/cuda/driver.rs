@@ -152,3 +152,42 @@ impl Driver {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use c_layout::{Checks, mirror};
+
+    use super::*;
+
+    /// NVIDIA's own cuda.h is not free. FFmpeg's copy of these declarations is.
+    #[test]
+    fn structs_and_constants_are_the_headers() {
+        let mut checks = Checks::new("ffnvcodec", &["ffnvcodec/dynlink_cuda.h"]);
+        checks.declare(
+            "typedef __typeof__(((CUDA_EXTERNAL_MEMORY_HANDLE_DESC *) 0)->handle) OsHandle;",
+        );
+        mirror!(checks, OsHandle = "OsHandle" { fd: "fd", rest: "win32.name" });
+        mirror!(checks, MemoryDescription = "CUDA_EXTERNAL_MEMORY_HANDLE_DESC" {
+            kind: "type", handle: "handle", size: "size", flags: "flags", reserved: "reserved",
+        });
+        mirror!(checks, BufferDescription = "CUDA_EXTERNAL_MEMORY_BUFFER_DESC" {
+            offset: "offset", size: "size", flags: "flags", reserved: "reserved",
+        });
+        mirror!(checks, SemaphoreDescription = "CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC" {
+            kind: "type", handle: "handle", flags: "flags", reserved: "reserved",
+        });
+        mirror!(checks, SignalParameters = "CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS" {
+            value: "params.fence.value", other_kinds: "params.reserved", flags: "flags", reserved: "reserved",
+        });
+        checks.equal("sizeof(CUstream)", size_of::<CudaStream>() as i64);
+        checks.equal("CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD", MEMORY_OPAQUE_FD);
+        checks.equal(
+            "CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD",
+            SEMAPHORE_TIMELINE_FD,
+        );
+        checks.equal("CU_EVENT_DISABLE_TIMING", EVENT_DISABLE_TIMING);
+        checks.equal("CUDA_SUCCESS", SUCCESS);
+        checks.equal("CUDA_ERROR_NOT_READY", NOT_READY);
+        checks.compile();
+    }
+}

@@ -198,3 +198,82 @@ impl Copier {
         Ok(source)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use anyhow::bail;
+    use vmafcompare_core::format::{Crop, NamedFormat};
+
+    use super::*;
+    use crate::gpu::DeviceChoice;
+    use crate::import::cuda::mock::{MOCK, MOCK_DRIVER, Mock};
+
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    enum Failure {
+        SecondCopy,
+        Ordering,
+    }
+
+    /// Copies an NV12 frame that fails, and then one that does not. Returns the mappings that are yet to be
+    /// written, and whether the first frame's memory is still held.
+    fn copy_after(failure: Failure, events_fail: bool) -> (Vec<u64>, bool) {
+        let layout = FrameLayout {
+            format: NamedFormat::Nv12.into(),
+            width: 16,
+            height: 16,
+            crop: Crop {
+                x: 0,
+                y: 0,
+                width: 16,
+                height: 16,
+            },
+            strides: [16, 16, 0],
+        };
+        let copier = Copier {
+            context: CudaContext::with_driver(&MOCK_DRIVER),
+            staging: SharedStaging::new(&Device::open(&DeviceChoice::Best).unwrap()),
+        };
+        let producer = Arc::new(());
+        let copy = |order: fn(&mut Source) -> Result<()>| {
+            let ranges = [0..256, 256..384];
+            // SAFETY: the mock reads no memory.
+            unsafe {
+                copier.copy(&layout, &ranges, CudaStream::default(), order, || {
+                    producer.clone()
+                })
+            }
+        };
+        let mut mock = Mock::default();
+        mock.copies_before_failure = (failure == Failure::SecondCopy).then_some(1);
+        mock.events_fail = events_fail;
+        MOCK.set(mock);
+        let error = copy(|_| bail!("no signal")).err().unwrap().to_string();
+        let cause = match failure {
+            Failure::SecondCopy => "cuMemcpyDtoDAsync",
+            Failure::Ordering => "no signal",
+        };
+        assert!(error.contains(cause), "{error}");
+        copy(|_| Ok(())).unwrap();
+        (MOCK.take().queued, Arc::strong_count(&producer) > 1)
+    }
+
+    #[test]
+    fn a_staging_buffer_is_reused_only_after_a_failed_frames_copies_have_run() {
+        for failure in [Failure::SecondCopy, Failure::Ordering] {
+            assert_eq!(
+                copy_after(failure, false),
+                (vec![1, 1], false),
+                "{failure:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn copies_that_cannot_be_waited_for_keep_their_source_and_their_target() {
+        assert_eq!(copy_after(Failure::SecondCopy, true), (vec![1, 2, 2], true));
+        assert_eq!(
+            copy_after(Failure::Ordering, true),
+            (vec![1, 1, 2, 2], true)
+        );
+    }
+}

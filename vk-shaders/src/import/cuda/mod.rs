@@ -5,6 +5,8 @@ mod context;
 mod driver;
 mod importer;
 mod interop;
+#[cfg(test)]
+mod mock;
 
 pub use buffer::{CudaBuffer, CudaExport, CudaPlanes};
 pub use context::{CudaContext, cuda_ordinal};

@@ -268,3 +268,71 @@ impl Drop for Image<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::os::fd::IntoRawFd;
+    use std::os::unix::net::UnixStream;
+
+    use c_layout::{Checks, mirror};
+
+    use super::*;
+    use crate::import::va::prime::{Layer, Object};
+
+    #[test]
+    fn an_export_that_lacks_an_fd_closes_the_others() {
+        let mut descriptor = Descriptor {
+            object_count: 3,
+            ..Default::default()
+        };
+        descriptor.objects[1].fd = -1;
+        // One end of a socket pair reads an end of file once the other is closed.
+        let peers = [0, 2].map(|index| {
+            let (exported, peer) = UnixStream::pair().unwrap();
+            descriptor.objects[index].fd = exported.into_raw_fd();
+            peer
+        });
+        // SAFETY: the fds were given up above.
+        let refusal = unsafe { take_fds(&descriptor) }.unwrap_err();
+        assert_eq!(refusal.to_string(), "vaExportSurfaceHandle gave no fd");
+        for mut peer in peers {
+            // Another test's child process may hold a copy until it has started.
+            peer.set_read_timeout(Some(Duration::from_secs(10)))
+                .unwrap();
+            assert_eq!(peer.read(&mut [0]).expect("the fd is closed"), 0);
+        }
+    }
+
+    #[test]
+    fn structs_and_constants_are_the_headers() {
+        let mut checks = Checks::new("libva", &["va/va.h", "va/va_drmcommon.h"]);
+        mirror!(checks, ImageFormat = "VAImageFormat" { fourcc: "fourcc", rest: "byte_order" });
+        mirror!(checks, RawImage = "VAImage" {
+            id: "image_id", format: "format", buffer: "buf", width: "width", height: "height",
+            size: "data_size", plane_count: "num_planes", pitches: "pitches", offsets: "offsets",
+            palette_and_reserved: "num_palette_entries",
+        });
+        mirror!(checks, Descriptor = "VADRMPRIMESurfaceDescriptor" {
+            fourcc: "fourcc", width: "width", height: "height", object_count: "num_objects",
+            objects: "objects", layer_count: "num_layers", layers: "layers",
+        });
+        checks.declare("extern VADRMPRIMESurfaceDescriptor prime;");
+        mirror!(checks, Object = "__typeof__(prime.objects[0])" {
+            fd: "fd", size: "size", modifier: "drm_format_modifier",
+        });
+        mirror!(checks, Layer = "__typeof__(prime.layers[0])" {
+            drm_format: "drm_format", plane_count: "num_planes", objects: "object_index",
+            offsets: "offset", pitches: "pitch",
+        });
+        checks.equal("VA_SURFACE_ATTRIB_MEM_TYPE_DRM_PRIME_2", DRM_PRIME_2);
+        checks.equal("VA_EXPORT_SURFACE_READ_ONLY", EXPORT_READ_ONLY);
+        checks.equal("VA_EXPORT_SURFACE_SEPARATE_LAYERS", EXPORT_SEPARATE_LAYERS);
+        checks.equal("VA_EXPORT_SURFACE_COMPOSED_LAYERS", EXPORT_COMPOSED_LAYERS);
+        checks.equal("VA_STATUS_SUCCESS", SUCCESS);
+        checks.equal("VA_STATUS_ERROR_UNIMPLEMENTED", UNIMPLEMENTED);
+        checks.equal("VA_STATUS_ERROR_DECODING_ERROR", DECODING_ERROR);
+        checks.equal("VA_STATUS_ERROR_TIMEDOUT", TIMED_OUT);
+        checks.compile();
+    }
+}

@@ -40,8 +40,6 @@ pub struct Layer {
     pub pitches: [u32; 4],
 }
 
-const _: () = assert!(size_of::<Descriptor>() == 312 || size_of::<usize>() != 8);
-
 /// One plane of the picture, which becomes one Vulkan image or buffer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plane {
