@@ -54,7 +54,11 @@ fn no_command_that_uses_the_product_goes_unchecked() {
         let recipes = pipelines::RECIPES
             .iter()
             .chain(programs::RECIPES)
-            .chain([&programs::WITH_FFMPEG, &programs::WITH_PYTHON])
+            .chain([
+                &programs::WITH_FFMPEG,
+                &programs::WITH_SOFTWARE_DEVICE,
+                &programs::WITH_PYTHON,
+            ])
             .filter(|recipe| recipe.page == name);
         let checked: Vec<_> = recipes.flat_map(Recipe::commands).collect();
         for command in pages::commands(&page) {

@@ -7,9 +7,14 @@ use serde_json::Value;
 use vmafcompare_tests::process::{Running, printed};
 
 use super::desk::{Desk, USES_NETFLIXS_MODELS};
-use super::{Recipe, with};
+use super::{Recipe, pages, with};
 
 pub const RECIPES: &[Recipe] = &[
+    Recipe {
+        page: "README.md",
+        marks: &["videotestsrc"],
+        check: first_pipeline,
+    },
     Recipe {
         page: "README.md",
         marks: &["nvh264dec"],
@@ -68,6 +73,23 @@ fn they_do_so_with_netflixs_models() {
     USES_NETFLIXS_MODELS.set(true);
     // Several live runs at once would overload a software device.
     RECIPES.iter().for_each(Recipe::follow);
+}
+
+/// The README shows the line that `scripts/run` runs, and the start of the message that it prints.
+fn first_pipeline(lines: &[String]) {
+    let script = pages::read("scripts/run").replace("\\\n", "");
+    assert!(script.contains(&lines[0]), "{}", lines[0]);
+
+    // The scores are left out, because they depend on the model and on GStreamer's scaler.
+    let readme = pages::read("README.md");
+    let (_, shown) = readme.split_once("\nvmafcompare-summary,").unwrap();
+    let (shown, _) = shown.split_once(", ...").unwrap();
+    let fields: Vec<_> = shown
+        .split(',')
+        .map(|field| field.split("(double)").next().unwrap().trim())
+        .collect();
+    assert!(fields.contains(&"vmaf="), "{fields:?}");
+    Desk::empty().run(&lines[0], 0, &fields);
 }
 
 /// With a software decoder in its place, all goes well until the element meets system memory.

@@ -18,7 +18,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe {
         page: "README.md",
         marks: &["--report"],
-        check: |lines| report(&lines[0], "ref.mp4", "encode.mkv"),
+        check: |lines| report(&lines[0], "reference.mkv", "distorted.mkv"),
     },
     Recipe {
         page: CLI,
@@ -51,6 +51,16 @@ pub const RECIPES: &[Recipe] = &[
         check: chunks,
     },
     Recipe {
+        page: "docs/logs.md",
+        marks: &["scores.json"],
+        check: logged,
+    },
+    Recipe {
+        page: "docs/metrics.md",
+        marks: &["--feature"],
+        check: with_metrics,
+    },
+    Recipe {
         page: "docs/migrating.md",
         marks: &["vmafcompare -r"],
         check: like_libvmaf,
@@ -76,6 +86,11 @@ pub const WITH_FFMPEG: Recipe = Recipe {
     marks: &["ffmpeg"],
     check: pipe,
 };
+pub const WITH_SOFTWARE_DEVICE: Recipe = Recipe {
+    page: "docs/reliability.md",
+    marks: &["devices", "--device cpu"],
+    check: on_the_software_device,
+};
 pub const WITH_PYTHON: Recipe = Recipe {
     page: "docs/live.md",
     marks: &["watch.py"],
@@ -91,6 +106,12 @@ fn they_do_what_the_pages_say() {
 #[test]
 fn ffmpeg_pipes_frames_in_as_the_page_says() {
     WITH_FFMPEG.follow();
+}
+
+#[needs("software-vulkan")]
+#[test]
+fn the_software_device_scores_as_the_page_says() {
+    WITH_SOFTWARE_DEVICE.follow();
 }
 
 #[needs("python")]
@@ -178,6 +199,24 @@ fn chunks(lines: &[String]) {
         read_log(&desk.path("title.json"))["frames"][5]["frameNum"],
         5
     );
+}
+
+fn logged(lines: &[String]) {
+    let desk = Desk::with("ref.mp4", "encode.mp4", 2);
+    desk.run(&lines[0], 0, &["2 frames at"]);
+    assert_logged(&desk, &["vmaf"]);
+    assert!(read_log(&desk.path("scores.json"))["pooled_metrics"]["vmaf"]["mean"].is_f64());
+}
+
+fn with_metrics(lines: &[String]) {
+    let expected = ["\nvmaf ", "\npsnr_y ", "\nmse_y ", "\ncambi "];
+    Desk::with("ref.mp4", "encode.mp4", 2).run(&lines[0], 0, &expected);
+}
+
+fn on_the_software_device(lines: &[String]) {
+    let desk = Desk::with("ref.mp4", "encode.mp4", 2);
+    desk.run(&lines[0], 0, &["llvmpipe"]);
+    desk.run(&lines[1], 0, &["2 frames at", " on llvmpipe"]);
 }
 
 /// At the smallest size that the set's metrics take.
