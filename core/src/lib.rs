@@ -7,15 +7,25 @@
 
 pub mod backend;
 pub mod duration;
+mod error;
+pub mod event;
 pub mod format;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod fuzzing;
+pub mod log;
 pub mod metrics;
 pub mod model;
 pub mod pairing;
 mod refusal;
+pub mod self_test;
+pub mod session;
 mod side;
 pub mod stats;
 pub mod syntax;
+mod track;
+mod vocabulary;
 
+pub use error::{Error, ErrorKind, NoScores, SizeMismatch, StoreLimit};
 pub use side::{PerSide, Side};
+pub use track::{PerTrack, Track, Tracks};
+pub use vocabulary::{PadNames, Setting, Vocabulary};

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use vk_shaders::frame::{HostBuffer, importable_modifiers};
 use vk_shaders::gpu::{self, DeviceChoice};
 use vk_shaders::{VulkanBackend, backend_error};
+use vmafcompare_core::Error;
 use vmafcompare_core::backend::{Backend, BackendError};
 use vmafcompare_core::format::NamedFormat as PixelFormat;
 
@@ -19,7 +20,14 @@ pub struct Device(Arc<Mutex<Arc<VulkanBackend>>>);
 
 impl Device {
     /// Opens the chosen device. Fails if there is none, or if it lacks what the kernels need.
-    pub fn open(choice: &DeviceChoice) -> Result<Self, BackendError> {
+    pub fn open(choice: &DeviceChoice) -> Result<Self, Error> {
+        Self::open_backend(choice).map_err(|cause| Error::NoDevice {
+            choice: choice.to_string(),
+            cause: cause.to_string(),
+        })
+    }
+
+    pub(crate) fn open_backend(choice: &DeviceChoice) -> Result<Self, BackendError> {
         let device = gpu::Device::open(choice).map_err(backend_error)?;
         log::debug!("{choice:?} is {}", device.adapter.name);
         let backend = Arc::new(VulkanBackend { device });
@@ -53,25 +61,22 @@ impl Device {
     }
 
     /// Allocates `size` bytes of host memory that the device reads directly. Such memory is scarce.
-    pub fn host_buffer(&self, size: usize) -> Result<Arc<HostBuffer>, BackendError> {
+    pub fn host_buffer(&self, size: usize) -> Result<Arc<HostBuffer>, Error> {
         let buffer = HostBuffer::new(&self.vulkan(), size as u64);
-        buffer.map(Arc::new).map_err(backend_error)
+        Ok(Arc::new(buffer.map_err(backend_error)?))
     }
 
     /// The back end stays the same until [`Self::reopen`] replaces it.
-    #[doc(hidden)]
-    pub fn backend(&self) -> Arc<dyn Backend> {
+    pub(crate) fn backend(&self) -> Arc<dyn Backend> {
         self.0.lock().clone()
     }
 
-    #[doc(hidden)]
-    pub fn vulkan(&self) -> Arc<gpu::Device> {
+    pub(crate) fn vulkan(&self) -> Arc<gpu::Device> {
         self.0.lock().device.clone()
     }
 
     /// Opens the same GPU again, if the device is lost.
-    #[doc(hidden)]
-    pub fn reopen(&self) -> Result<(), BackendError> {
+    pub(crate) fn reopen(&self) -> Result<(), BackendError> {
         let last = self.vulkan();
         if !last.is_lost() {
             return Ok(());

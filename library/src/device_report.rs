@@ -3,7 +3,8 @@
 use vk_shaders::backend_error;
 use vk_shaders::gpu::{DeviceChoice, Listing};
 use vk_shaders::import::{LINEAR_MODIFIER, check_libva, cuda_ordinal};
-use vmafcompare_core::backend::{BackendError, Route};
+use vmafcompare_core::Error;
+use vmafcompare_core::backend::Route;
 use vmafcompare_core::format::NamedFormat as PixelFormat;
 
 use crate::device::Device;
@@ -21,7 +22,7 @@ pub struct DeviceReport {
     /// Whether it runs on the CPU.
     pub is_software: bool,
     /// How frames can reach it, or why it cannot score at all.
-    pub routes: Result<Vec<RouteSupport>, BackendError>,
+    pub routes: Result<Vec<RouteSupport>, Error>,
 }
 
 /// Whether frames can reach a device by one route.
@@ -37,9 +38,11 @@ pub struct RouteSupport {
 }
 
 /// Opens every Vulkan device in turn, and reports on each.
-pub fn probe_devices() -> Result<Vec<DeviceReport>, BackendError> {
+pub fn probe_devices() -> Result<Vec<DeviceReport>, Error> {
     let report = |listing: Listing| DeviceReport {
-        routes: Device::open(&DeviceChoice::Index(listing.index)).map(|device| routes(&device)),
+        routes: Device::open_backend(&DeviceChoice::Index(listing.index))
+            .map(|device| routes(&device))
+            .map_err(Error::from),
         index: listing.index,
         name: listing.name,
         driver: listing.driver,

@@ -1,19 +1,44 @@
-//! Measures VMAF and related video quality metrics on the GPU.
+//! Measures VMAF and related video quality metrics on the GPU, with libvmaf's exact numbers.
+//!
+//! - A [`Scorer`] scores pairs of [`Frame`]s that you have matched. Start there.
+//! - A [`Session`] takes timed streams, live or not, pairs their frames, and reports [`Event`]s.
+//! - Frames may be in host memory or, with no copy through the host, in [device memory](memory).
+//!
+//! Netflix's models are built in. Decisions are logged through the `log` crate.
 
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 
+mod config;
 mod device;
 mod device_report;
 mod frame;
 pub mod memory;
+mod scorer;
+mod session;
 
+pub use config::{Config, ConfigBuilder};
 pub use device::Device;
 pub use device_report::{DeviceReport, RouteSupport, probe_devices};
 pub use frame::{Frame, Plane};
+pub use scorer::{Results, Scorer, ScorerBuilder};
+pub use session::{Busy, Environment, EventHandler, Pushed, Session, SessionBuilder};
 pub use vk_shaders::gpu::DeviceChoice;
-pub use vmafcompare_core::backend::{BackendError, Delivery, ImportPolicy, Route};
+pub use vmafcompare_core::backend::{Delivery, ImportPolicy, Profile, Route};
+pub use vmafcompare_core::event::{EndReason, Event, FrameScores, PairInfo, Setup, Warning};
 pub use vmafcompare_core::format::{
-    ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, FormatError,
-    NamedFormat as PixelFormat, Siting, TransferFunction,
+    Chroma, ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, DisplayWarning,
+    Filter as Scaler, FormatError, FrameFormat, NamedFormat as PixelFormat, Siting,
+    TransferFunction,
+};
+pub use vmafcompare_core::log::LogFormat;
+pub use vmafcompare_core::metrics::Direction;
+pub use vmafcompare_core::model::Column;
+pub use vmafcompare_core::pairing::{Alignment, Lock};
+pub use vmafcompare_core::session::{FrameTimes, Latency, Pairing, ScoringSize};
+pub use vmafcompare_core::stats::{
+    AlarmChange, Counts, Extreme, LossCause, PooledScore, Statistics, Summary,
+};
+pub use vmafcompare_core::{
+    Error, ErrorKind, NoScores, PerSide, Setting, Side, SizeMismatch, StoreLimit, Track, Vocabulary,
 };

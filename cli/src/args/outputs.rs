@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use gstvmafcompare::internal::LogFormat;
+use vmafcompare::LogFormat;
 
 use crate::results::Threshold;
 

@@ -5,7 +5,10 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gstvmafcompare::internal::{Column, Ending, FrameTimes, PairInfo, RunRecord, messages};
+use vmafcompare::{Column, PairInfo};
+use vmafcompare_core::event::check_keys;
+use vmafcompare_core::log::RunRecord;
+use vmafcompare_core::metrics::aggregate;
 
 use super::reader::{Frame, Numbers, read};
 use crate::results::CommandRecord;
@@ -121,7 +124,7 @@ impl Chunk {
             ensure!(seen.insert(name), "two scores are called {name:?}");
         }
         let is_sum = |name: &&String| {
-            Ending::SUM_SUFFIXES
+            aggregate::SUM_SUFFIXES
                 .iter()
                 .any(|suffix| name.ends_with(suffix))
         };
@@ -132,7 +135,7 @@ impl Chunk {
         {
             bail!("{name:?} is in the wrong place");
         }
-        messages::check_keys(&self.columns(), false)
+        Ok(check_keys(&self.columns(), false)?)
     }
 
     pub fn columns(&self) -> Vec<Column> {
@@ -151,17 +154,12 @@ impl Chunk {
         mut take: impl FnMut(&PairInfo, &[f64]) -> Result<()>,
     ) -> Result<()> {
         let mut each = |frame: Frame| {
-            let pair = PairInfo {
-                index: frame.frame_num,
-                ref_index: frame.ref_index.unwrap_or(frame.frame_num),
-                dist_index: frame.dist_index.unwrap_or(frame.frame_num),
-                times: FrameTimes {
-                    pts: frame.pts,
-                    running_time: frame.running_time,
-                    ..FrameTimes::default()
-                },
-                ..PairInfo::default()
-            };
+            let mut pair = PairInfo::default();
+            pair.index = frame.frame_num;
+            pair.ref_index = frame.ref_index.unwrap_or(frame.frame_num);
+            pair.dist_index = frame.dist_index.unwrap_or(frame.frame_num);
+            pair.times.pts = frame.pts;
+            pair.times.running_time = frame.running_time;
             let scores = frame.metrics.values(keys.iter());
             take(
                 &pair,

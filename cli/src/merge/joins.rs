@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use gstvmafcompare::internal::RunRecord;
+use vmafcompare_core::log::RunRecord;
 
 use super::chunk::Chunk;
 use crate::results::{CommandRecord, InputRecord};

@@ -12,7 +12,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use chunk::Chunk;
-use gstvmafcompare::internal::{Counts, Ending, LogFormat, Reason, RunRecord, apsnr};
+use vmafcompare::{Counts, EndReason, LogFormat};
+use vmafcompare_core::log::RunRecord;
+use vmafcompare_core::metrics::aggregate;
 
 use crate::args::Outputs;
 use crate::results::{CommandRecord, Destinations, Facts, Results};
@@ -20,7 +22,6 @@ use crate::{Exit, terminal};
 
 /// `warn` hears what is doubtful, but no reason to stop.
 pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Result<Exit> {
-    gst::init()?;
     let open = |path: &PathBuf| Chunk::open(path).with_context(|| terminal::name_of(path));
     let mut chunks = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
     chunks.sort_by_key(|chunk| chunk.span);
@@ -65,7 +66,7 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
         (!all.is_empty()).then(|| Vec::from_iter(all).join(", "))
     };
     Ok(Facts {
-        reason: Reason::Eos,
+        reason: EndReason::Eos,
         counts,
         aggregates: aggregates(chunks)?,
         seconds: chunks
@@ -94,7 +95,7 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
     })
 }
 
-/// Works out APSNR from the totals of the chunks' sums.
+/// The aggregates, from the totals of the chunks' sums.
 fn aggregates(chunks: &[Chunk]) -> Result<Vec<(String, f64)>> {
     if let [only] = chunks {
         return Ok(only
@@ -107,7 +108,7 @@ fn aggregates(chunks: &[Chunk]) -> Result<Vec<(String, f64)>> {
     }
     let mut merged = Vec::new();
     for key in chunks[0].aggregates.names() {
-        let [signal, noise] = Ending::SUM_SUFFIXES.map(|suffix| {
+        let [signal, noise] = aggregate::SUM_SUFFIXES.map(|suffix| {
             let name = format!("{key}{suffix}");
             let part = |chunk: &Chunk| {
                 chunk
@@ -129,7 +130,11 @@ fn aggregates(chunks: &[Chunk]) -> Result<Vec<(String, f64)>> {
             signal.1.is_finite() && noise.1.is_finite(),
             "the sums of {key} are too large to add up"
         );
-        merged.extend([(key.clone(), apsnr(signal.1, noise.1)), signal, noise]);
+        merged.extend([
+            (key.clone(), aggregate::from_sums(signal.1, noise.1)),
+            signal,
+            noise,
+        ]);
     }
     Ok(merged)
 }

@@ -6,9 +6,9 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use gstvmafcompare::internal::RunRecord;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use vmafcompare_core::log::RunRecord;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

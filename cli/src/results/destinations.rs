@@ -7,7 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gstvmafcompare::internal::{Log, LogFile, LogFormat};
+use vmafcompare::LogFormat;
+use vmafcompare_core::log::{Log, LogFile};
 
 use crate::args::Outputs;
 
@@ -59,7 +60,7 @@ impl Destinations {
         }
         let format = outputs.format().unwrap_or(default_format);
         Ok(Self {
-            log: log.map(|path| LogFile::new(&path, format)).transpose()?,
+            log: log.map(|path| LogFile::new(&path, format)),
             report,
             is_stdout_taken,
         })
@@ -85,11 +86,13 @@ impl Destinations {
                 path.display()
             );
         }
-        let open = |log: &LogFile| match log.path == Path::new(STDOUT) {
-            true => Log::new(stdout()?, &log.path, log.format),
-            false => log.open(false),
-        };
-        self.log.as_ref().map(open).transpose()
+        match &self.log {
+            Some(log) if log.path == Path::new(STDOUT) => {
+                Ok(Some(Log::new(stdout()?, &log.path, log.format)?))
+            }
+            Some(log) => Ok(Some(log.open(false)?)),
+            None => Ok(None),
+        }
     }
 
     pub(super) fn write_report(&self, page: &str) -> Result<()> {

@@ -9,30 +9,28 @@ mod worst;
 
 use anyhow::Result;
 pub use destinations::Destinations;
-use gstvmafcompare::internal::{
-    Column, Counts, Ending, Log, PairInfo, Reason, RunRecord, RunStats, messages,
-};
 pub use record::{CommandRecord, InputRecord};
 use report::Series;
 pub use report::Stills;
 pub use summary::score as score_text;
 pub use threshold::{Threshold, check_names as check_thresholds};
+use vmafcompare::{Column, Counts, EndReason, PairInfo};
+use vmafcompare_core::event::Message;
+use vmafcompare_core::log::{Ending, Log, LogError, RunRecord};
+use vmafcompare_core::stats::RunStats;
 pub use worst::Moment;
 use worst::Worst;
 
 use crate::args::Outputs;
 use crate::{Exit, terminal};
 
-/// Of the values of a run as a whole, which are known only at its end.
-pub const AGGREGATE_PREFIX: &str = "apsnr_";
-
 /// How a run went, apart from its scores.
 pub struct Facts {
-    pub reason: Reason,
+    pub reason: EndReason,
     pub counts: Counts,
     pub aggregates: Vec<(String, f64)>,
     pub seconds: f64,
-    /// Only what describes the setup is read: the model, the device, the routes and the shape.
+    /// Only what describes the setup is read: the model, the device, the routes and the format.
     pub setup: RunRecord,
     pub command: CommandRecord,
 }
@@ -44,7 +42,7 @@ pub struct Results<'a> {
     columns: Vec<Column>,
     /// Positions in `columns` of those that were asked for, the main one first.
     shown: Vec<usize>,
-    tally: RunStats,
+    stats: RunStats,
     worst: Worst,
     /// Only a report needs every score kept.
     series: Option<Series>,
@@ -53,7 +51,7 @@ pub struct Results<'a> {
 /// A finished run, for people to read.
 pub struct Outcome {
     /// The element's summary message, for the frames that the log has.
-    statistics: gst::Structure,
+    statistics: Message,
     keys: Vec<String>,
     aggregates: Vec<(String, f64)>,
     worst: Vec<Moment>,
@@ -71,7 +69,7 @@ impl<'a> Results<'a> {
             destinations,
             columns: Vec::new(),
             shown: Vec::new(),
-            tally: RunStats::default(),
+            stats: RunStats::default(),
             worst: Worst::default(),
             series: None,
         })
@@ -95,14 +93,14 @@ impl<'a> Results<'a> {
         self.worst = self
             .shown
             .first()
-            .map(|&main| Worst::new(&columns[main].key))
+            .map(|&main| Worst::new(columns[main].better))
             .unwrap_or_default();
         self.series = self
             .outputs
             .report
             .is_some()
             .then(|| Series::new(self.shown.len()));
-        self.tally.set_columns(&columns);
+        self.stats.set_columns(&columns);
         self.columns = columns;
     }
 
@@ -113,7 +111,7 @@ impl<'a> Results<'a> {
 
     /// `scores` has a value for each column.
     pub fn add(&mut self, pair: &PairInfo, scores: &[f64], is_logged: bool) -> Result<()> {
-        self.tally.add(scores, pair.times.running_time);
+        self.stats.add(scores, pair.times.running_time);
         if let Some(&main) = self.shown.first() {
             self.worst.add(Moment {
                 pair: *pair,
@@ -133,7 +131,7 @@ impl<'a> Results<'a> {
         })
     }
 
-    pub fn note(&mut self, message: &gst::StructureRef) -> Result<()> {
+    pub fn note(&mut self, message: &Message) -> Result<()> {
         write(&mut self.log, |log| log.note(message))
     }
 
@@ -155,11 +153,13 @@ impl<'a> Results<'a> {
             setup,
             command,
         } = facts;
-        (self.tally.reason, self.tally.counts, self.tally.aggregates) =
-            (Some(reason), counts, aggregates);
-        let (frames, statistics) = (self.tally.frames, messages::summary(&self.tally));
+        self.stats.counts = counts;
+        self.stats.aggregates = aggregates;
+        let frames = self.stats.frames;
+        let summary = self.stats.summary(Some(reason));
+        let statistics = Message::summary(&summary);
         let mut ending = Ending::new(
-            &self.tally,
+            &summary,
             if seconds > 0.0 {
                 frames as f64 / seconds
             } else {
@@ -188,11 +188,12 @@ impl<'a> Results<'a> {
             command: described,
             ..ending.run
         };
-        let closed = self
-            .note(&statistics)
-            .and_then(|()| self.log.take().map_or(Ok(()), |log| log.finish(&ending)));
+        let closed = self.note(&statistics).and_then(|()| match self.log.take() {
+            Some(log) => Ok(log.finish(&ending)?),
+            None => Ok(()),
+        });
 
-        self.tally
+        self.stats
             .aggregates
             .retain(|(key, _)| !ending.run.sums.contains_key(key));
         let outcome = Outcome {
@@ -202,7 +203,7 @@ impl<'a> Results<'a> {
                 .iter()
                 .map(|&position| self.columns[position].key.clone())
                 .collect(),
-            aggregates: self.tally.aggregates,
+            aggregates: self.stats.aggregates,
             worst: self.worst.finish(),
             frames,
             seconds,
@@ -212,11 +213,9 @@ impl<'a> Results<'a> {
         if frames > 0 && !(self.outputs.quiet && self.outputs.output.is_some()) {
             self.destinations.print(&summary::text(&outcome));
         }
-        outcome
-            .command
-            .problem
-            .iter()
-            .for_each(|problem| terminal::complain(problem));
+        if let Some(problem) = &outcome.command.problem {
+            terminal::complain(problem);
+        }
         if self.outputs.report.is_some() {
             let page = report::page(
                 &outcome,
@@ -230,7 +229,9 @@ impl<'a> Results<'a> {
             return Ok(Exit::Failure);
         }
         let misses = threshold::misses(self.outputs, &outcome.statistics)?;
-        misses.iter().for_each(|miss| terminal::complain(miss));
+        for miss in &misses {
+            terminal::complain(miss);
+        }
         Ok(if misses.is_empty() {
             Exit::Success
         } else {
@@ -240,8 +241,12 @@ impl<'a> Results<'a> {
 }
 
 /// A log that has failed once is left alone.
-fn write(log: &mut Option<Log>, write: impl FnOnce(&mut Log) -> Result<()>) -> Result<()> {
-    log.as_mut()
+fn write(
+    log: &mut Option<Log>,
+    write: impl FnOnce(&mut Log) -> Result<(), LogError>,
+) -> Result<()> {
+    Ok(log
+        .as_mut()
         .map_or(Ok(()), write)
-        .inspect_err(|_| *log = None)
+        .inspect_err(|_| *log = None)?)
 }

@@ -38,8 +38,8 @@ impl Moment {
 impl Outcome {
     pub(super) fn statistic(&self, key: &str, suffix: &str) -> String {
         self.statistics
-            .get::<f64>(format!("{key}{suffix}"))
-            .map_or_else(|_| "-".into(), score)
+            .number(&format!("{key}{suffix}"))
+            .map_or_else(|| "-".into(), score)
     }
 
     /// What was scored, where and how fast.
@@ -61,9 +61,9 @@ impl Outcome {
                 *frames as f64 / seconds
             );
         }
-        run.device
-            .iter()
-            .for_each(|device| _ = write!(line, " on {device}"));
+        if let Some(device) = &run.device {
+            let _ = write!(line, " on {device}");
+        }
         line
     }
 
@@ -95,7 +95,7 @@ impl Outcome {
             }
         }
         for key in &self.keys {
-            if let Ok(count @ 1..) = self.statistics.get::<u64>(format!("{key}-non-finite")) {
+            if let Some(count @ 1.0..) = self.statistics.number(&format!("{key}-non-finite")) {
                 remarks.push(format!(
                     "Frames left out of {key}, where it is infinite or undefined: {count}."
                 ));

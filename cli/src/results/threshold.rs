@@ -3,9 +3,10 @@
 use std::str::FromStr;
 
 use anyhow::{Result, bail};
-use gstvmafcompare::internal::{Column, RunStats, messages};
+use vmafcompare::Column;
+use vmafcompare_core::event::Message;
+use vmafcompare_core::metrics::aggregate;
 
-use super::AGGREGATE_PREFIX;
 use crate::args::Outputs;
 
 #[derive(Clone)]
@@ -35,20 +36,10 @@ impl FromStr for Threshold {
     }
 }
 
-fn number(statistics: &gst::StructureRef, field: &str) -> Option<f64> {
-    statistics
-        .get::<f64>(field)
-        .ok()
-        .or_else(|| statistics.get::<u64>(field).ok().map(|count| count as f64))
-}
-
 pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
-    let mut example = RunStats::default();
-    example.set_columns(columns);
-    example.add(&vec![0.0; columns.len()], None);
-    let example = messages::summary(&example);
+    let example = Message::example_summary(columns);
     for Threshold { field, .. } in outputs.fail_below.iter().chain(&outputs.fail_above) {
-        if number(&example, field).is_none() && !field.starts_with(AGGREGATE_PREFIX) {
+        if example.number(field).is_none() && !aggregate::is_aggregate(field) {
             let keys: Vec<_> = columns
                 .iter()
                 .filter(|column| column.requested)
@@ -65,11 +56,11 @@ pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
 }
 
 /// A line for each threshold that is missed.
-pub fn misses(outputs: &Outputs, statistics: &gst::StructureRef) -> Result<Vec<String>> {
+pub fn misses(outputs: &Outputs, statistics: &Message) -> Result<Vec<String>> {
     let mut misses = Vec::new();
     for (thresholds, is_floor) in [(&outputs.fail_below, true), (&outputs.fail_above, false)] {
         for Threshold { field, limit } in thresholds {
-            match number(statistics, field).filter(|value| !value.is_nan()) {
+            match statistics.number(field).filter(|value| !value.is_nan()) {
                 None => bail!("{field} has no finite value to hold to a threshold"),
                 Some(value) if is_floor && value < *limit => {
                     misses.push(format!("{field} is {value:.6}, below {limit}"))

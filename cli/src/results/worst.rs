@@ -2,13 +2,11 @@
 
 use std::collections::VecDeque;
 
-use gstvmafcompare::internal::PairInfo;
+use vmafcompare::{Direction, PairInfo};
 
 const MOMENTS: usize = 5;
 /// A moment is the worst pair for this far, about a second, on either side.
 const LEAST_GAP: u64 = 24;
-/// Scores that measure damage, where the others measure quality.
-const HIGHER_IS_WORSE: [&str; 3] = ["cambi", "mse_", "speed_"];
 
 #[derive(Clone, Copy)]
 pub struct Moment {
@@ -27,9 +25,9 @@ pub struct Worst {
 }
 
 impl Worst {
-    pub fn new(key: &str) -> Self {
+    pub fn new(better: Direction) -> Self {
         Self {
-            higher_is_worse: HIGHER_IS_WORSE.iter().any(|start| key.starts_with(start)),
+            higher_is_worse: better == Direction::Lower,
             ..Self::default()
         }
     }
@@ -84,7 +82,7 @@ mod tests {
     #[test]
     fn each_dip_is_one_moment() {
         let worst_of = |key, sign: f64| {
-            let mut worst = Worst::new(key);
+            let mut worst = Worst::new(Direction::of_key(key));
             for index in 0..1000u64 {
                 let dip =
                     |centre: u64, depth: f64| (depth - index.abs_diff(centre) as f64).max(0.0);
@@ -93,11 +91,10 @@ mod tests {
                 } else {
                     90.0 - dip(100, 10.0) - dip(500, 40.0) - dip(999, 15.0)
                 };
+                let mut pair = PairInfo::default();
+                pair.index = index;
                 worst.add(Moment {
-                    pair: PairInfo {
-                        index,
-                        ..PairInfo::default()
-                    },
+                    pair,
                     score: sign * score,
                 });
             }

@@ -1,18 +1,21 @@
-//! Following a run on the bus, from its first message to its summary.
+//! Following a run, from its first event to its last.
 
 use std::collections::HashSet;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use gst::prelude::*;
-use gst::{MessageView, StructureRef};
-use gstvmafcompare::internal::{Column, Counts, PairInfo, Reason, RunRecord};
+use anyhow::Result;
+use gst::MessageView;
+use vmafcompare_core::event::Message;
 
+use vmafcompare::{Column, Counts, EndReason, Event, FrameScores, PairInfo};
+use vmafcompare_core::log::RunRecord;
+
+use super::notice::Notice;
 use super::pipeline::Pipeline;
-use super::plan::Plan;
+use super::plan::{Plan, UNWANTED_KEY};
 use super::progress::{Progress, estimate_frames};
-use super::{messages, wording};
+use super::wording::{self, CommandWords};
 use crate::args::Score;
 use crate::input::Input;
 use crate::results::{CommandRecord, Facts, InputRecord, Results};
@@ -23,13 +26,6 @@ const SILENCE_AFTER_FAILURE: Duration = Duration::from_secs(3);
 /// A demuxer that has got no frame out of a file by then has hung, as some do.
 const DEMUXER_TIMEOUT: Duration = Duration::from_secs(30);
 const IDLE: Duration = Duration::from_millis(250);
-
-pub enum Event {
-    Message(gst::Message),
-    /// Why a side's stream is about to end early.
-    BadInput(usize, String),
-    Signal(i32),
-}
 
 pub struct Heard {
     pub facts: Facts,
@@ -47,8 +43,8 @@ pub struct Listener<'a, 'r> {
     progress: Progress,
     started: Instant,
     heard: Heard,
-    /// Of the setup message, until the first pair turns them into columns.
-    keys: Vec<String>,
+    /// The positions among the element's scores of those that are reported.
+    kept_columns: Vec<usize>,
     last_pair: Option<PairInfo>,
     /// Warnings wait for the first score: if there is none, the error says it all.
     held_warnings: Vec<String>,
@@ -56,7 +52,7 @@ pub struct Listener<'a, 'r> {
     /// Since when nothing has been heard, once a decoder has failed.
     failing: Option<Instant>,
     is_stopping: bool,
-    has_summary: bool,
+    is_finished: bool,
 }
 
 impl<'a, 'r> Listener<'a, 'r> {
@@ -76,7 +72,7 @@ impl<'a, 'r> Listener<'a, 'r> {
             .iter()
             .find_map(|input| Some(format!("{}: {}", input.name, input.flaw.as_ref()?)));
         let facts = Facts {
-            reason: Reason::Error,
+            reason: EndReason::Error,
             counts: Counts::default(),
             aggregates: Vec::new(),
             seconds: 0.0,
@@ -105,32 +101,31 @@ impl<'a, 'r> Listener<'a, 'r> {
                 signal: None,
                 hardware_failed: false,
             },
-            keys: Vec::new(),
+            kept_columns: Vec::new(),
             last_pair: None,
             held_warnings: Vec::new(),
             warned: HashSet::new(),
             failing: None,
             is_stopping: false,
-            has_summary: false,
+            is_finished: false,
         }
     }
 
-    pub fn listen(mut self, events: &Receiver<Event>) -> Heard {
+    pub fn listen(mut self, notices: &Receiver<Notice>) -> Heard {
         if !self.pipeline.play() {
-            events.try_iter().for_each(|event| self.take(event));
+            for notice in notices.try_iter() {
+                self.take(notice);
+            }
             self.abandon("the pipeline did not start".into());
         }
-        // The element posts an error after its summary.
-        while !self.has_summary
-            || self.heard.facts.reason == Reason::Error && self.problem().is_none()
-        {
-            let event = events.try_recv().or_else(|_| {
+        while !self.is_finished {
+            let notice = notices.try_recv().or_else(|_| {
                 let flushed = self.results.flush();
                 self.abandon_on(flushed);
-                events.recv_timeout(IDLE)
+                notices.recv_timeout(IDLE)
             });
-            match event {
-                Ok(event) => self.take(event),
+            match notice {
+                Ok(notice) => self.take(notice),
                 Err(_) => self.check_silence(),
             }
         }
@@ -164,10 +159,10 @@ impl<'a, 'r> Listener<'a, 'r> {
         facts.seconds = self.started.elapsed().as_secs_f64();
         facts.command.continues = continues;
         if facts.command.problem.is_some() {
-            facts.reason = Reason::Error;
-        } else if facts.reason != Reason::Eos || self.heard.signal.is_some() {
+            facts.reason = EndReason::Error;
+        } else if facts.reason != EndReason::Eos || self.heard.signal.is_some() {
             // Ctrl-C also reaches whoever writes our pipe, and that may end the stream in good order.
-            facts.reason = Reason::Stop;
+            facts.reason = EndReason::Stop;
             facts.command.problem = Some("interrupted".into());
         }
         self.heard.hardware_failed &= self.last_pair.is_none() && self.heard.signal.is_none();
@@ -225,48 +220,49 @@ impl<'a, 'r> Listener<'a, 'r> {
         }
     }
 
-    fn take(&mut self, event: Event) {
-        let message = match event {
-            Event::Message(message) => message,
-            Event::BadInput(side, problem) => return self.blame(side, &problem),
-            Event::Signal(number) => {
-                self.heard.signal = Some(number);
-                return self.stop();
+    fn take(&mut self, notice: Notice) {
+        match notice {
+            Notice::Scoring(event) => {
+                self.failing = self.failing.map(|_| Instant::now());
+                let read = self.read_event(*event);
+                self.abandon_on(read);
             }
-        };
-        self.failing = self.failing.map(|_| Instant::now());
-        let side = message.src().and_then(|source| {
-            self.pipeline
-                .sides
-                .iter()
-                .position(|side| side.attached.owns(source))
-        });
-        let text = || wording::text_of(&message, self.inputs).unwrap_or_default();
+            Notice::Bus(message) => {
+                self.failing = self.failing.map(|_| Instant::now());
+                self.read_message(&message);
+            }
+            Notice::BadInput(side, problem) => self.blame(side, &problem),
+            Notice::Signal(number) => {
+                self.heard.signal = Some(number);
+                self.stop();
+            }
+        }
+    }
+
+    fn read_message(&mut self, message: &gst::Message) {
+        let sides = &self.pipeline.sides;
+        let side = message
+            .src()
+            .and_then(|source| sides.iter().position(|side| side.attached.owns(source)));
         match (message.view(), side) {
             (MessageView::Error(_), Some(_)) if self.is_stopping && self.heard.signal.is_some() => {
             }
             (MessageView::Error(error), Some(side)) => {
                 self.failing = Some(Instant::now());
-                let known = self.pipeline.sides[side].attached.diagnosis();
+                let known = sides[side].attached.diagnosis();
                 self.blame(
                     side,
                     &known.map_or_else(|| wording::input_error(&error.error()), str::to_owned),
                 );
             }
-            (MessageView::Error(_), None) => self.abandon(text()),
+            (MessageView::Error(error), None) => self.abandon(error.error().to_string()),
             // Another track's missing plugin is no concern of ours.
             (MessageView::Warning(warning), Some(_))
                 if warning.error().matches(gst::StreamError::CodecNotFound) => {}
-            (MessageView::Warning(_), Some(side)) => {
-                self.warn(format!("{}: {}", self.inputs[side].name, text()))
+            (MessageView::Warning(warning), Some(side)) => {
+                self.warn(format!("{}: {}", self.inputs[side].name, warning.error()));
             }
-            (MessageView::Warning(_), None) => self.warn(text()),
-            (MessageView::Element(_), None) => {
-                let read = message
-                    .structure()
-                    .map_or(Ok(()), |fields| self.read(fields));
-                self.abandon_on(read);
-            }
+            (MessageView::Warning(warning), None) => self.warn(warning.error().to_string()),
             _ => {}
         }
     }
@@ -279,70 +275,80 @@ impl<'a, 'r> Listener<'a, 'r> {
         }
     }
 
-    fn read(&mut self, message: &StructureRef) -> Result<()> {
-        match message.name().as_str() {
-            "vmafcompare-frame" => return self.read_frame(message),
-            "vmafcompare-summary" => {
-                messages::read_summary(message, &self.keys, &mut self.heard.facts);
-                self.has_summary = true;
+    fn read_event(&mut self, event: Event) -> Result<()> {
+        let words = CommandWords(self.inputs);
+        let facts = &mut self.heard.facts;
+        match &event {
+            Event::Frame(frame) => return self.read_frame(frame),
+            // The statistics are made again from the frames, as `merge` makes them.
+            Event::Summary(summary) => {
+                facts.counts = summary.counts;
+                facts.aggregates.clone_from(&summary.aggregates);
                 return Ok(());
             }
-            "vmafcompare-setup" => {
-                let keys = messages::read_setup(message, &mut self.heard.facts)?;
-                ensure!(
-                    self.last_pair.is_none() || keys == self.keys,
-                    "the scores' keys changed in mid-stream"
-                );
-                self.keys = keys;
+            Event::Setup(setup) => {
+                facts.setup.describe(setup);
+                let sizes = setup
+                    .sources
+                    .map(|format| Some([format.width, format.height]));
+                facts.command.reference.size = sizes.reference;
+                facts.command.distorted.size = sizes.distorted;
             }
-            _ => wording::news(message)
-                .iter()
-                .for_each(|line| self.progress.above(|| terminal::say(line))),
+            Event::Finished(reason) => {
+                facts.reason = *reason;
+                self.is_finished = true;
+            }
+            Event::Warning(warning) => self.warn(warning.describe(&words)),
+            Event::Error(error) => self.abandon(error.describe(&words)),
+            _ => {}
         }
-        self.results.note(message)
+        for line in wording::news(&event) {
+            self.progress.above(|| terminal::say(&line));
+        }
+        Message::of(&event).map_or(Ok(()), |message| self.results.note(&message))
     }
 
-    fn read_frame(&mut self, message: &StructureRef) -> Result<()> {
-        let pair = messages::pair(message, self.plan.passed_over)?;
+    fn read_frame(&mut self, frame: &FrameScores) -> Result<()> {
+        // The element has not counted the pairs that were passed over.
+        let mut pair = frame.pair;
+        pair.index += self.plan.passed_over;
+        pair.ref_index += self.plan.passed_over;
+        pair.dist_index += self.plan.passed_over;
         if self.last_pair.replace(pair).is_none() {
-            self.begin();
+            self.begin(&frame.columns);
         }
-        let scores = self.keys.iter().map(|key| {
-            message
-                .get::<f64>(key)
-                .with_context(|| format!("a pair lacks {key}"))
-        });
-        let scores = scores.collect::<Result<Vec<_>>>()?;
+        let scores: Vec<_> = self
+            .kept_columns
+            .iter()
+            .map(|&position| frame.scores[position])
+            .collect();
+        let settings = &self.arguments.settings;
         self.progress
-            .reach((pair.index + 1).saturating_sub(self.arguments.settings.start.unwrap_or(0)));
-        self.results.add(
-            &pair,
-            &scores,
-            self.arguments.settings.frame_messages.unwrap_or(true),
-        )
+            .reach((pair.index + 1).saturating_sub(settings.start.unwrap_or(0)));
+        self.results
+            .add(&pair, &scores, settings.frame_messages.unwrap_or(true))
     }
 
-    /// At the first pair.
-    fn begin(&mut self) {
-        // The summary has a count like this for each key that was asked for.
-        let statistics: gst::Structure = self.pipeline.element.property("stats");
-        let column = |key: &String| Column {
-            key: key.clone(),
-            better: vmafcompare_core::metrics::Direction::of_key(key),
-            requested: statistics.has_field(format!("{key}-non-finite")),
-        };
-        let mut columns: Vec<_> = self.keys.iter().map(column).collect();
+    /// Comes at the first pair.
+    fn begin(&mut self, all_columns: &[Column]) {
+        let is_kept = |&position: &usize| !all_columns[position].key.starts_with(UNWANTED_KEY);
+        self.kept_columns = (0..all_columns.len()).filter(is_kept).collect();
+        let mut columns: Vec<_> = self
+            .kept_columns
+            .iter()
+            .map(|&position| all_columns[position].clone())
+            .collect();
         if !columns.iter().any(|column| column.requested) {
-            columns
-                .iter_mut()
-                .for_each(|column| column.requested = true);
+            for column in &mut columns {
+                column.requested = true;
+            }
         }
         self.results.set_columns(columns, self.plan.model());
         let checked = self.results.check_thresholds();
         self.abandon_on(checked);
-        std::mem::take(&mut self.held_warnings)
-            .into_iter()
-            .for_each(|warning| self.warn(warning));
+        for warning in std::mem::take(&mut self.held_warnings) {
+            self.warn(warning);
+        }
 
         let settings = &self.arguments.settings;
         let lengths = [0, 1].map(|side| {

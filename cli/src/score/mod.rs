@@ -1,7 +1,7 @@
 //! Scoring two videos with the element.
 
 mod listener;
-mod messages;
+mod notice;
 mod pipeline;
 mod plan;
 mod progress;
@@ -10,13 +10,13 @@ mod wording;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
-use gst::glib;
-use gstvmafcompare::internal::LogFormat;
-use listener::{Event, Listener};
+use listener::Listener;
+use notice::Notice;
 use pipeline::Pipeline;
 use plan::Plan;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
+use vmafcompare::LogFormat;
 
 use crate::args::{Decoders, Score};
 use crate::input::{Input, Place};
@@ -24,21 +24,12 @@ use crate::results::{Destinations, Moment, Results, Stills};
 use crate::{Exit, terminal};
 
 /// When the log cannot keep up, the element waits.
-const MAX_WAITING_EVENTS: usize = 1024;
-
-/// Makes the element that is built into the command the one that runs, whatever else is installed.
-pub fn start_gstreamer() -> Result<()> {
-    gst::init()?;
-    // Without its helper program, GStreamer loads an installed copy to look at it, and a type can be defined only once.
-    if glib::Type::from_name("GstVmafCompare").is_none() {
-        gstvmafcompare::plugin_register_static()?;
-    }
-    Ok(())
-}
+const MAX_WAITING_NOTICES: usize = 1024;
 
 pub fn run(arguments: &Score) -> Result<Exit> {
     let paths = arguments.paths();
-    start_gstreamer()?;
+    gst::init()?;
+    gstvmafcompare::log_to_gstreamer();
     let mut inputs = Input::open_both(paths, &arguments.raw)?;
     let plan = Plan::new(arguments, &inputs)?;
     let read: Vec<_> = inputs
@@ -49,14 +40,15 @@ pub fn run(arguments: &Score) -> Result<Exit> {
         .collect();
     let destinations = Destinations::new(&arguments.outputs, default_log_format(arguments), &read)?;
 
-    let (events, received) = mpsc::sync_channel(MAX_WAITING_EVENTS);
+    let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
     let mut pipeline = Pipeline::new(
         &plan,
         &mut inputs,
         arguments.decoder == Decoders::Auto,
-        &events,
+        &notices,
+        &received,
     )?;
-    forward_signals(events.clone())?;
+    forward_signals(notices.clone())?;
     let mut results = Results::new(&arguments.outputs, destinations)?;
     let mut heard =
         Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
@@ -66,7 +58,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
         terminal::warn("the hardware decoder failed, so software decodes instead");
         pipeline.detach();
         received.try_iter().for_each(drop);
-        pipeline = Pipeline::new(&plan, &mut inputs, false, &events)?;
+        pipeline = Pipeline::new(&plan, &mut inputs, false, &notices, &received)?;
         heard = Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
     }
     pipeline.detach();
@@ -102,12 +94,12 @@ fn default_log_format(arguments: &Score) -> LogFormat {
 }
 
 /// The first signal ends the run in good order. A second does not wait for that.
-fn forward_signals(events: mpsc::SyncSender<Event>) -> Result<()> {
+fn forward_signals(notices: mpsc::SyncSender<Notice>) -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot listen for Ctrl-C")?;
     std::thread::spawn(move || {
         let mut signals = signals.forever();
         if let Some(first) = signals.next() {
-            std::thread::spawn(move || events.send(Event::Signal(first)));
+            std::thread::spawn(move || notices.send(Notice::Signal(first)));
         }
         // `timeout` sends one signal twice: to the command, and to its process group.
         let since = std::time::Instant::now();

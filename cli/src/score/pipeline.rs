@@ -2,25 +2,27 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::SyncSender;
+use std::sync::mpsc::{Receiver, SyncSender};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
 use gst::{MessageType, glib};
+use gstvmafcompare::VmafCompare;
+use vmafcompare::Event;
 
-use super::listener::Event;
+use super::notice::Notice;
 use super::plan::Plan;
-use super::wording;
+use super::wording::CommandWords;
 use crate::input::{Attached, Input, Route};
 
-pub const SINKS: [&str; 2] = ["ref_sink", "dist_sink"];
+const SINKS: [&str; 2] = ["ref_sink", "dist_sink"];
 
 pub struct Pipeline {
     pipeline: gst::Pipeline,
     bus: gst::Bus,
-    pub element: gst::Element,
+    element: VmafCompare,
     pub sides: Vec<Side>,
-    events: SyncSender<Event>,
+    notices: SyncSender<Notice>,
 }
 
 pub struct Side {
@@ -42,12 +44,12 @@ impl Pipeline {
         plan: &Plan,
         inputs: &mut [Input; 2],
         allow_hardware: bool,
-        events: &SyncSender<Event>,
+        notices: &SyncSender<Notice>,
+        received: &Receiver<Notice>,
     ) -> Result<Self> {
-        let (pipeline, element) = (
-            gst::Pipeline::new(),
-            gst::ElementFactory::make("vmafcompare").build()?,
-        );
+        let pipeline = gst::Pipeline::new();
+        // This is the element that is built into the command, whatever else is installed.
+        let element = VmafCompare::default();
         plan.properties
             .iter()
             .try_for_each(|(name, value)| set_property(&element, name, value))?;
@@ -81,56 +83,57 @@ impl Pipeline {
         let bus = pipeline.bus().context("the pipeline has no bus")?;
         let built = Self {
             pipeline,
-            bus: bus.clone(),
+            bus,
             element,
             sides,
-            events: events.clone(),
+            notices: notices.clone(),
         };
-        if built.element.set_state(gst::State::Paused).is_err() {
-            let error = bus
-                .pop_filtered(&[MessageType::Error])
-                .and_then(|message| wording::text_of(&message, inputs));
-            return Err(anyhow!(
-                error.unwrap_or_else(|| "the element did not start".into())
-            ));
-        }
-        let sender = events.clone();
-        let forward = move |message: &gst::Message| {
-            if matches!(
-                message.type_(),
-                MessageType::Element | MessageType::Warning | MessageType::Error
-            ) {
-                let _ = sender.send(Event::Message(message.clone()));
+        // Sending fails only once the command is on its way out.
+        let sender = notices.clone();
+        built.element.set_event_handler(move |event| {
+            let _ = sender.send(Notice::Scoring(Box::new(event)));
+        });
+        let sender = notices.clone();
+        built.bus.set_sync_handler(move |_, message| {
+            if matches!(message.type_(), MessageType::Warning | MessageType::Error) {
+                let _ = sender.send(Notice::Bus(message.clone()));
             }
-        };
-        bus.iter().for_each(|message| forward(&message));
-        bus.set_sync_handler(move |_, message| {
-            forward(message);
             gst::BusSyncReply::Drop
         });
+        if built.element.set_state(gst::State::Paused).is_err() {
+            for notice in received.try_iter() {
+                if let Notice::Scoring(event) = notice
+                    && let Event::Error(error) = *event
+                {
+                    bail!(error.describe(&CommandWords(inputs)));
+                }
+            }
+            bail!("the element did not start");
+        }
         Ok(built)
     }
 
-    /// Returns false if it could not. The reason is among the events.
+    /// Returns false if it could not. The reason is among the notices.
     pub fn play(&self) -> bool {
         if self.pipeline.set_state(gst::State::Playing).is_err() {
             return false;
         }
         for (side, Side { attached, .. }) in self.sides.iter().enumerate() {
-            let events = self.events.clone();
-            attached.start(move |problem| _ = events.send(Event::BadInput(side, problem)));
+            let notices = self.notices.clone();
+            attached.start(move |problem| _ = notices.send(Notice::BadInput(side, problem)));
         }
         true
     }
 
-    /// Has the element score what it holds and post its summary. The caller must go on taking events meanwhile.
+    /// Has the element score what it holds and post its summary. The caller must go on taking notices meanwhile.
     pub fn stop(&self) {
         let element = self.element.clone();
         std::thread::spawn(move || element.set_state(gst::State::Ready));
     }
 
-    /// Sends no more events.
+    /// Sends no more notices.
     pub fn detach(&self) {
+        self.element.set_event_handler(drop);
         self.bus.unset_sync_handler();
         self.bus.set_flushing(true);
     }
@@ -145,7 +148,7 @@ impl Drop for Pipeline {
 }
 
 /// GObject would abort the program over a value that is out of range.
-fn set_property(element: &gst::Element, name: &str, text: &str) -> Result<()> {
+fn set_property(element: &VmafCompare, name: &str, text: &str) -> Result<()> {
     let spec = element
         .find_property(name)
         .with_context(|| format!("the element has no property {name}"))?;

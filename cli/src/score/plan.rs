@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::Metadata;
 
 use anyhow::{Result, bail};
-use gstvmafcompare::internal::{MetricSet, parse_models};
 use vmafcompare_core::model::Location;
+use vmafcompare_core::model::{MetricSet, parse_models};
 
 use crate::args::Score;
 use crate::input::Input;

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use super::Overlap;
 
+/// Where the device's time and memory went.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Profile {
     /// Total device time of each pass, in the order they first ran. Empty unless profiling.
     pub passes: Vec<(Arc<str>, Duration)>,

@@ -8,7 +8,9 @@ use crate::metrics::{Direction, Key};
 
 /// One of the scores that every pair gets.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Column {
+    /// Its name in libvmaf's logs, such as `vmaf` or `psnr_y`.
     pub key: String,
     /// Whether it is a model's score or a requested metric, and not just a model's input.
     pub requested: bool,

@@ -14,6 +14,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 use content::{Aligner, Finding};
 pub use content::{Alignment, Lock, SEARCH_MARGIN};
@@ -91,13 +92,13 @@ enum Decision {
 
 pub struct Pairer {
     rule: Rule,
-    streams: [Stream; 2],
+    streams: PerSide<Stream>,
     aligner: Option<Aligner>,
     pair_count: u64,
     /// Unmatched frames count only before and among these pairs, so that the counts of chunks add up.
     counted: Range<u64>,
     /// For the caller to take, each with both sides' unmatched counts after it.
-    pub decisions: VecDeque<(PairingDecision, [u64; 2])>,
+    pub decisions: VecDeque<(PairingDecision, PerSide<u64>)>,
 }
 
 impl Pairer {
@@ -118,7 +119,7 @@ impl Pairer {
     }
 
     pub fn push(&mut self, side: Side, timing: Timing, signature: Option<Arc<Signature>>) {
-        let stream = &mut self.streams[side as usize];
+        let stream = &mut self.streams[side];
         stream.waiting.push_back(Stamp {
             index: stream.counts.received,
             timing,
@@ -131,22 +132,24 @@ impl Pairer {
     }
 
     pub fn end(&mut self, side: Side) {
-        self.streams[side as usize].ended = true;
+        self.streams[side].ended = true;
         self.advance();
     }
 
     /// Settles the waiting frames as if both streams had ended, without calling either one longer.
     pub fn cut_short(&mut self) {
-        let before = self.streams.each_ref().map(|stream| stream.counts.longer);
-        Side::BOTH.into_iter().for_each(|side| self.end(side));
-        for (stream, longer) in self.streams.iter_mut().zip(before) {
-            stream.counts.longer = longer;
+        let longer = self.streams.as_ref().map(|stream| stream.counts.longer);
+        for side in Side::BOTH {
+            self.end(side);
+        }
+        for side in Side::BOTH {
+            self.streams[side].counts.longer = longer[side];
         }
     }
 
     /// A live side's frames do not wait for the other side to catch up before they are looked at.
     pub fn set_live(&mut self, side: Side, live: bool) {
-        self.streams[side as usize].live = live;
+        self.streams[side].live = live;
     }
 
     /// The frames of `side` before `end` wait no longer.
@@ -160,7 +163,7 @@ impl Pairer {
     }
 
     pub fn counts(&self, side: Side) -> StreamCounts {
-        self.streams[side as usize].counts
+        self.streams[side].counts
     }
 
     pub fn pair_count(&self) -> u64 {
@@ -168,30 +171,31 @@ impl Pairer {
     }
 
     /// The first frame of `side` that is not settled, whether it has come or not.
-    pub fn first_unsettled(&self, side: Side) -> u64 {
-        let stream = &self.streams[side as usize];
+    pub fn first_undecided(&self, side: Side) -> u64 {
+        let stream = &self.streams[side];
         stream.counts.received - stream.waiting.len() as u64
     }
 
     /// How many frames of `side` wait because of the delay, or the search for it, and not because the side is ahead.
     pub fn parked(&self, side: Side) -> usize {
-        self.streams[side as usize]
+        self.streams[side]
             .unshown
-            .saturating_sub(self.first_unsettled(side)) as usize
+            .saturating_sub(self.first_undecided(side)) as usize
     }
 
     pub fn has_ended(&self, side: Side) -> bool {
-        self.streams[side as usize].ended
+        self.streams[side].ended
     }
 
     /// Whether `side` can give no further partner.
     pub fn is_exhausted(&self, side: Side) -> bool {
-        self.has_ended(side) && self.streams[side as usize].waiting.is_empty()
+        self.has_ended(side) && self.streams[side].waiting.is_empty()
     }
 
     /// How many reference frames motion runs over so far, and whether that is all.
     pub fn motion_extent(&self) -> (u64, bool) {
-        let [references, distorted] = Side::BOTH.map(|side| self.counts(side).received);
+        let references = self.counts(Reference).received;
+        let distorted = self.counts(Distorted).received;
         match self.rule {
             Rule::Index => (
                 references.min(distorted),
@@ -212,13 +216,13 @@ impl Pairer {
             match decision {
                 Decision::Pair => self.pair_heads(),
                 Decision::Discard(side) => {
-                    self.discard_before(side, self.first_unsettled(side) + 1)
+                    self.discard_before(side, self.first_undecided(side) + 1)
                 }
             }
         }
         for side in Side::BOTH {
             while self.is_exhausted(side.other())
-                && let Some(surplus) = self.streams[side as usize].waiting.pop_front()
+                && let Some(surplus) = self.streams[side].waiting.pop_front()
             {
                 self.count_surplus(side, &surplus);
             }
@@ -226,12 +230,11 @@ impl Pairer {
     }
 
     fn decide(&self) -> Option<Decision> {
-        let waiting =
-            |side: Side, position: usize| self.streams[side as usize].waiting.get(position);
+        let waiting = |side: Side, position: usize| self.streams[side].waiting.get(position);
         match self.rule {
             Rule::Time => nearest::decide(
                 |side, position| waiting(side, position).map(|stamp| stamp.timing),
-                Side::BOTH.map(|side| self.has_ended(side)),
+                PerSide::from_fn(|side| self.has_ended(side)),
             ),
             // The indices differ only after live frames have expired.
             Rule::Index => Some(
@@ -254,19 +257,19 @@ impl Pairer {
         {
             let next = self.next_to_show();
             let all_shown =
-                Side::BOTH.map(|side| self.has_ended(side) && self.unshown(side).is_none());
+                PerSide::from_fn(|side| self.has_ended(side) && self.unshown(side).is_none());
             let Some(aligner) = &mut self.aligner else {
                 return;
             };
             aligner.set_ended(all_shown);
             let more = next.is_some();
             if let Some((side, stamp)) = next {
-                self.streams[side as usize].unshown = stamp.index + 1;
+                self.streams[side].unshown = stamp.index + 1;
                 aligner.show(side, stamp);
             }
             self.apply_findings();
             if !more {
-                if all_shown == [true; 2] {
+                if all_shown.reference && all_shown.distorted {
                     self.discard_before(Distorted, u64::MAX);
                 }
                 return;
@@ -275,16 +278,16 @@ impl Pairer {
     }
 
     fn unshown(&self, side: Side) -> Option<&Stamp> {
-        self.streams[side as usize].waiting.get(self.parked(side))
+        self.streams[side].waiting.get(self.parked(side))
     }
 
     fn next_to_show(&self) -> Option<(Side, Stamp)> {
         let is_due = |&(side, stamp): &(Side, &Stamp)| {
-            let other = &self.streams[side.other() as usize];
+            let other = &self.streams[side.other()];
             let overtaken = other
                 .latest
                 .is_some_and(|latest| latest.time >= stamp.timing.time);
-            self.streams[side as usize].live
+            self.streams[side].live
                 || other.ended
                 || self.unshown(side.other()).is_some()
                 || other.live && overtaken
@@ -306,33 +309,29 @@ impl Pairer {
         {
             match finding {
                 Finding::Pair(indices) => {
-                    Side::BOTH
-                        .into_iter()
-                        .for_each(|side| self.discard_before(side, indices[side as usize]));
+                    for side in Side::BOTH {
+                        self.discard_before(side, indices[side]);
+                    }
                     self.pair_heads();
                 }
                 Finding::Past(side, end) => self.discard_before(side, end),
-                Finding::Aligned(alignment) => self.rule_that(PairingDecision::Aligned(alignment)),
+                Finding::Aligned(alignment) => self.announce(PairingDecision::Aligned(alignment)),
             }
         }
     }
 
-    fn rule_that(&mut self, decision: PairingDecision) {
+    fn announce(&mut self, decision: PairingDecision) {
         self.decisions.push_back((
             decision,
-            self.streams
-                .each_ref()
-                .map(|stream| stream.counts.unmatched),
+            self.streams.as_ref().map(|stream| stream.counts.unmatched),
         ));
     }
 
     fn pair_heads(&mut self) {
-        if let [Some(reference), Some(distorted)] = self
-            .streams
-            .each_mut()
-            .map(|stream| stream.waiting.pop_front())
-        {
-            self.rule_that(PairingDecision::Pair {
+        let reference = self.streams.reference.waiting.pop_front();
+        let distorted = self.streams.distorted.waiting.pop_front();
+        if let Some((reference, distorted)) = reference.zip(distorted) {
+            self.announce(PairingDecision::Pair {
                 index: self.pair_count,
                 reference: reference.index,
                 distorted: distorted.index,
@@ -342,18 +341,17 @@ impl Pairer {
     }
 
     fn discard_before(&mut self, side: Side, end: u64) {
-        while self.first_unsettled(side) < end
-            && let Some(stamp) = self.streams[side as usize].waiting.pop_front()
+        while self.first_undecided(side) < end
+            && let Some(stamp) = self.streams[side].waiting.pop_front()
         {
             self.count_unmatched(side, stamp.index);
         }
     }
 
     fn count_unmatched(&mut self, side: Side, index: u64) {
-        self.streams[side as usize].counts.unmatched +=
-            u64::from(self.counted.contains(&self.pair_count));
+        self.streams[side].counts.unmatched += u64::from(self.counted.contains(&self.pair_count));
         if side == Distorted {
-            self.rule_that(PairingDecision::Unmatched { distorted: index });
+            self.announce(PairingDecision::Unmatched { distorted: index });
         }
     }
 
@@ -370,11 +368,10 @@ impl Pairer {
                 .saturating_add_unsigned(last.duration.unwrap_or(0))
         };
         let overlaps = self.rule != Rule::Index
-            && self.streams[side.other() as usize]
+            && self.streams[side.other()]
                 .latest
                 .is_some_and(|last| middle < end_of(last));
-        self.streams[side as usize].counts.longer |=
-            !overlaps && self.pair_count < self.counted.end;
+        self.streams[side].counts.longer |= !overlaps && self.pair_count < self.counted.end;
         // How much of a longer reference has been read by now is chance, so it is not counted.
         if overlaps || side == Distorted {
             self.count_unmatched(side, *index);

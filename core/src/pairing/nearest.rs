@@ -1,5 +1,6 @@
 //! Pairing by time: frames that are nearest to each other, and at most half a frame apart.
 
+use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 
 use super::{Decision, Timing};
@@ -11,7 +12,7 @@ pub const SAME_TIME: u64 = 1_000_000;
 /// `waiting` gives a side's frame at a position.
 pub(super) fn decide(
     waiting: impl Fn(Side, usize) -> Option<Timing>,
-    ended: [bool; 2],
+    ended: PerSide<bool>,
 ) -> Option<Decision> {
     let (reference, distorted) = (waiting(Reference, 0)?, waiting(Distorted, 0)?);
     let (side, early, late) = if reference.time <= distorted.time {
@@ -33,7 +34,7 @@ pub(super) fn decide(
             gap <= next.time.abs_diff(late.time)
                 && within_half(Some(next.time.abs_diff(early.time)))
         }
-        None if ended[side as usize] => early.duration.or(late.duration).is_some(),
+        None if ended[side] => early.duration.or(late.duration).is_some(),
         None => return None,
     };
     Some(if is_nearest {

@@ -137,7 +137,7 @@ fn expired_frames_keep_their_index() {
                 reference: 2,
                 distorted: 2
             },
-            [2, 2]
+            PerSide::from_fn(|_| 2)
         ))
     );
 }

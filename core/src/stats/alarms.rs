@@ -1,47 +1,36 @@
-//! The `alarms` setting, and raising and clearing each alarm once.
+//! Raising and clearing each alarm once.
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use super::{AlarmRule, Trigger};
+use crate::Track;
 
-use crate::duration;
-use crate::syntax::{assignment, entries, parts};
-
-/// A fault of the picture or of an input has to last this long, unless `hold` says otherwise.
-const FAULT_HOLD: Duration = Duration::from_secs(1);
-
+/// An alarm's raising or clearing. Times are running times in nanoseconds.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Trigger {
-    Threshold {
-        key: String,
-        limit: f64,
-        below: bool,
-    },
-    Freeze,
-    Black,
-    Loss,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct AlarmRule {
-    /// The entry up to its options, such as `vmaf<70`.
-    pub name: String,
-    pub trigger: Trigger,
-    hold: Duration,
-    clear: Duration,
-}
-
-/// A raising or a clearing. Times are in nanoseconds.
-#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct AlarmChange {
+    /// The alarm as it was set, without its options, such as `vmaf<70`.
     pub name: String,
+    /// Whether it was raised or cleared.
     pub raised: bool,
+    /// When that happened.
     pub time: u64,
-    /// The score furthest beyond a threshold, and when. For a fault, the seconds that it has lasted, and since when.
+    /// The score furthest beyond a threshold. For a fault, the seconds that it has lasted.
     pub worst: f64,
+    /// When that score occurred, or the fault began.
     pub worst_time: u64,
-    /// What was lost.
-    pub cause: Option<&'static str>,
+    /// What was lost, for the `loss` alarm.
+    pub cause: Option<LossCause>,
+}
+
+/// What set off the `loss` alarm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LossCause {
+    /// A live track's next frame is overdue.
+    Silence(Track),
+    /// Pairing by content has no lock.
+    Alignment,
 }
 
 /// What is known of a stretch of time, usually a frame's.
@@ -51,7 +40,7 @@ pub struct Reading {
     pub end: u64,
     pub bad: bool,
     pub score: Option<f64>,
-    pub cause: Option<&'static str>,
+    pub cause: Option<LossCause>,
 }
 
 struct Alarm {
@@ -59,7 +48,7 @@ struct Alarm {
     raised: bool,
     /// Since when the readings have contradicted `raised`.
     turning_since: Option<u64>,
-    /// Of its last change.
+    /// When it was last raised or cleared.
     changed_at: u64,
     /// The trouble so far, as a raising would report it.
     trouble: Option<AlarmChange>,
@@ -68,83 +57,6 @@ struct Alarm {
 
 #[derive(Default)]
 pub struct Alarms(Vec<Alarm>);
-
-pub fn parse_alarms(text: &str) -> Result<Vec<AlarmRule>> {
-    let mut rules: Vec<AlarmRule> = Vec::new();
-    for entry in entries(text, "alarms")? {
-        let rule = parse_alarm(entry).with_context(|| format!("alarm {entry:?}"))?;
-        ensure!(
-            rules.iter().all(|known| known.trigger != rule.trigger),
-            "the alarm {:?} is given twice",
-            rule.name
-        );
-        rules.push(rule);
-    }
-    Ok(rules)
-}
-
-fn parse_alarm(entry: &str) -> Result<AlarmRule> {
-    let mut fields = parts(entry, ':');
-    let name = fields.next().unwrap_or_default();
-    let trigger = match name {
-        "freeze" => Trigger::Freeze,
-        "black" => Trigger::Black,
-        "loss" => Trigger::Loss,
-        _ => {
-            let (key, limit) = name
-                .rsplit_once(['<', '>'])
-                .context("write KEY<LIMIT, KEY>LIMIT, freeze, black or loss")?;
-            let number = limit
-                .trim()
-                .parse()
-                .ok()
-                .filter(|limit: &f64| limit.is_finite());
-            let limit = number.with_context(|| format!("the limit {limit:?} is not a number"))?;
-            Trigger::Threshold {
-                key: key.trim().into(),
-                limit,
-                below: name[key.len()..].starts_with('<'),
-            }
-        }
-    };
-    let hold = if matches!(trigger, Trigger::Threshold { .. }) {
-        Duration::ZERO
-    } else {
-        FAULT_HOLD
-    };
-    let mut rule = AlarmRule {
-        name: name.into(),
-        trigger,
-        hold,
-        clear: Duration::ZERO,
-    };
-    for option in fields {
-        match assignment(option) {
-            Some(("hold", time)) => rule.hold = parse_time(time)?,
-            Some(("clear", time)) => rule.clear = parse_time(time)?,
-            _ => bail!("there is no option {option:?}; the options are hold=TIME and clear=TIME"),
-        }
-    }
-    Ok(rule)
-}
-
-fn parse_time(text: &str) -> Result<Duration> {
-    duration::parse(text).with_context(|| format!("{text:?} is not a time"))
-}
-
-/// Fails if a threshold names none of `keys`.
-pub fn check_alarm_keys(rules: &[AlarmRule], keys: &[String]) -> Result<()> {
-    for AlarmRule { name, trigger, .. } in rules {
-        if let Trigger::Threshold { key, .. } = trigger {
-            ensure!(
-                keys.contains(key),
-                "alarm {name:?}: no score is called {key:?}; the keys are {}",
-                keys.join(", ")
-            );
-        }
-    }
-    Ok(())
-}
 
 impl Alarms {
     /// An alarm whose trigger stays keeps its state. Returns the clearings of the raised ones that go.
@@ -182,6 +94,10 @@ impl Alarms {
             .filter(|alarm| alarm.raised)
             .filter_map(clearing)
             .collect()
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &AlarmRule> {
+        self.0.iter().map(|alarm| &alarm.rule)
     }
 
     pub fn has(&self, trigger: &Trigger) -> bool {
@@ -278,6 +194,7 @@ impl Alarm {
 
 #[cfg(test)]
 mod tests {
+    use super::super::parse_alarms;
     use super::*;
 
     const SECOND: u64 = 1_000_000_000;
@@ -357,32 +274,5 @@ mod tests {
                 .time
         });
         assert_eq!(times, [1460; 2]);
-    }
-
-    #[test]
-    fn times_need_a_unit() {
-        let times =
-            ["500ms", "1.5 s", "2min", "1h", "0"].map(|text| parse_time(text).unwrap().as_millis());
-        assert_eq!(times, [500, 1500, 120_000, 3_600_000, 0]);
-        for text in ["", "2", "20", "-1s", "s", "nans", "1e400s"] {
-            assert!(parse_time(text).is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn mistakes_are_named() {
-        let cases = [
-            ("frozen", "freeze, black or loss"),
-            ("vmaf<=70", "\"=70\" is not a number"),
-            ("vmaf<nan", "not a number"),
-            ("black:wait=1s", "hold=TIME"),
-            ("loss|loss:hold=2s", "twice"),
-        ];
-        for (text, cause) in cases {
-            assert!(
-                format!("{:#}", parse_alarms(text).unwrap_err()).contains(cause),
-                "{text}"
-            );
-        }
     }
 }

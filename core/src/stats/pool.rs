@@ -6,20 +6,29 @@ use std::collections::BTreeMap;
 const MAX_BUCKETS: usize = 1 << 15;
 const FINEST_BUCKET: f64 = 1.0 / (1u64 << 30) as f64;
 
+/// The least or the greatest value of a score.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Extreme {
+    /// The value.
     pub value: f64,
-    /// Of the first frame with that value.
+    /// The running time of the first frame that has it, in nanoseconds.
     pub time: Option<u64>,
 }
 
+/// The statistics of a score's finite values.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Statistics {
+    /// The arithmetic mean, which is what people call a video's score.
     pub mean: f64,
+    /// libvmaf's harmonic mean: n / Σ 1/(x+1) − 1.
     pub harmonic_mean: f64,
-    /// Of the population.
+    /// The standard deviation of the population.
     pub standard_deviation: f64,
+    /// The least value.
     pub min: Extreme,
+    /// The greatest value.
     pub max: Extreme,
 }
 

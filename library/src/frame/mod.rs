@@ -235,8 +235,7 @@ impl<'a> Frame<'a> {
     }
 
     /// Checks the layout, but does not touch the memory.
-    #[doc(hidden)]
-    pub fn picture(&self, with_chroma: bool) -> Result<Picture<'_>, FormatError> {
+    pub(crate) fn picture(&self, with_chroma: bool) -> Result<Picture<'_>, FormatError> {
         if let Some(error) = &self.error {
             return Err(error.clone());
         }

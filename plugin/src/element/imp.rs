@@ -1,316 +1,254 @@
-//! The element: its pads, their events and queries, and its state changes.
+//! The element: its properties and its state changes.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, PoisonError};
 
+use gst::glib;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use gst::{EventView, QueryViewMut, glib};
 use parking_lot::Mutex;
-use vmafcompare_core::Side;
+use vmafcompare::{Config, Event, PerSide, Summary};
+use vmafcompare_core::event::Message;
 
-use super::late_preroll::PrerollWatch;
-use super::outlet::Outlet;
-use super::session::Session;
-use super::settings::Settings;
-use super::{negotiation, pad_name, seeking};
-use crate::memory;
-use crate::report::{RunStats, messages};
+use super::enums::{LogFormat, Pairing, Scaler};
+use super::settings::{DEFAULT_DEVICE, DEFAULT_MAX_DELAY, DEFAULT_SIZE, Settings};
+use super::streaming::Streaming;
+use super::{bus, messages, meta, pads};
+use crate::memory::ImportPolicy;
+use crate::workarounds::late_preroll::PrerollWatch;
 
+type EventHandler = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// Setting a string to NULL restores its default.
+#[derive(glib::Properties)]
+#[properties(wrapper_type = super::VmafCompare, ext_trait = Properties)]
 pub struct VmafCompare {
-    pub(super) sinks: [gst::Pad; 2],
+    #[property(
+        name = "model", nick = "model", type = Option<String>, default = Some(Config::DEFAULT_MODEL), mutable_ready,
+        blurb = "A name, a path, or libvmaf's version=/path=/name= syntax; several joined by |; or none",
+        get = |imp: &Self| Some(imp.settings().model.clone()),
+        set = |imp: &Self, text: Option<String>| imp.settings().model = text.unwrap_or(Config::DEFAULT_MODEL.into()),
+    )]
+    #[property(
+        name = "features", nick = "features", type = Option<String>, default = Some(""), mutable_ready,
+        blurb = "Further metrics in libvmaf's syntax, joined by |: psnr=enable_mse=true|motion",
+        get = |imp: &Self| Some(imp.settings().features.clone()),
+        set = |imp: &Self, text: Option<String>| imp.settings().features = text.unwrap_or("".into()),
+    )]
+    #[property(
+        name = "device", nick = "device", type = Option<String>, default = Some(DEFAULT_DEVICE), mutable_ready,
+        blurb = "The Vulkan device: auto, cpu, an index, part of a name, or a DRM node",
+        get = |imp: &Self| Some(imp.settings().device.clone()),
+        set = |imp: &Self, text: Option<String>| imp.settings().device = text.unwrap_or(DEFAULT_DEVICE.into()),
+    )]
+    #[property(
+        name = "import", nick = "import", type = ImportPolicy, member = import, get, set, mutable_ready,
+        default,
+        blurb = "How device memory reaches Vulkan",
+    )]
+    #[property(
+        name = "pairing", nick = "pairing", type = Pairing, member = pairing, get, set, mutable_ready,
+        default,
+        blurb = "Which two frames are compared",
+    )]
+    #[property(
+        name = "offset", nick = "offset", type = i64, member = offset, get, set, mutable_ready,
+        blurb = "Nanoseconds by which the distorted stream is later; negative if it is earlier",
+    )]
+    #[property(
+        name = "max-delay", nick = "max-delay", type = u64, member = max_delay, get, set, mutable_ready,
+        default = DEFAULT_MAX_DELAY,
+        blurb = "How far pairing=content searches, and how long a live frame waits for its partner, in nanoseconds",
+    )]
+    #[property(
+        name = "max-memory", nick = "max-memory", type = u64, member = max_memory, get, set, mutable_ready,
+        default = Config::DEFAULT_MAX_MEMORY,
+        blurb = "The most that frames waiting on the device may take, in bytes",
+    )]
+    #[property(
+        name = "ref-skip", nick = "ref-skip", type = u64, member = ref_skip, get, set, mutable_ready,
+        blurb = "Leading reference frames to ignore, as if they had never been sent",
+    )]
+    #[property(
+        name = "dist-skip", nick = "dist-skip", type = u64, member = dist_skip, get, set, mutable_ready,
+        blurb = "Leading distorted frames to ignore, as if they had never been sent",
+    )]
+    #[property(
+        name = "start-frame", nick = "start-frame", type = u64, member = start_frame, get, set, mutable_ready,
+        blurb = "The first pair to score",
+    )]
+    #[property(
+        name = "num-frames", nick = "num-frames", type = u64, member = num_frames, get, set, mutable_ready,
+        blurb = "How many pairs to score from start-frame on; 0 is all",
+    )]
+    #[property(
+        name = "size", nick = "size", type = Option<String>, default = Some(DEFAULT_SIZE), mutable_ready,
+        blurb = "The size to score at: reference, distorted, WIDTHxHEIGHT, or same (a mismatch is an error)",
+        get = |imp: &Self| Some(imp.settings().size.clone()),
+        set = |imp: &Self, text: Option<String>| imp.settings().size = text.unwrap_or(DEFAULT_SIZE.into()),
+    )]
+    #[property(
+        name = "scaler", nick = "scaler", type = Scaler, member = scaler, get, set, mutable_ready,
+        default,
+        blurb = "The filter that brings pictures to the scoring size",
+    )]
+    #[property(
+        name = "subsample", nick = "subsample", type = u32, member = subsample, get, set, mutable_ready,
+        minimum = 1, default = 1,
+        blurb = "Score every Nth pair; motion still sees all",
+    )]
+    #[property(
+        name = "frame-messages", nick = "frame-messages", type = bool, member = frame_messages, get, set, mutable_ready,
+        default = true,
+        blurb = "Post a message for each scored pair",
+    )]
+    #[property(
+        name = "window", nick = "window", type = u64, member = window, get, set, mutable_ready,
+        blurb = "Nanoseconds between window messages; 0 is off",
+    )]
+    #[property(
+        name = "alarms", nick = "alarms", type = Option<String>, default = Some(""), mutable_playing,
+        blurb = "Alarms joined by |: vmaf<70:hold=2s:clear=5s|freeze|black|loss",
+        get = |imp: &Self| Some(imp.settings().alarms.clone()),
+        set = Self::set_alarms,
+    )]
+    #[property(
+        name = "attach-meta", nick = "attach-meta", type = bool, member = attach_meta, get, set, mutable_ready,
+        blurb = "Hold each buffer until it is scored, and attach a VmafCompareMeta",
+    )]
+    #[property(
+        name = "log-location", nick = "log-location", type = Option<String>, member = log_location, get, set, mutable_ready,
+        blurb = "The file to write the scores to",
+    )]
+    #[property(
+        name = "log-format", nick = "log-format", type = LogFormat, member = log_format, get, set, mutable_ready,
+        default,
+        blurb = "The log's layout",
+    )]
+    #[property(
+        name = "profile", nick = "profile", type = bool, member = profile, get, set, mutable_ready,
+        blurb = "Time each pass on the device, which slows scoring, and post the totals",
+    )]
+    settings: std::sync::Mutex<Settings>,
+    /// The last run's summary, for when the element has stopped.
+    last_summary: Mutex<Summary>,
+    pub(super) sinks: PerSide<gst::Pad>,
     pub(super) src: gst::Pad,
-    settings: Mutex<Settings>,
-    session: Mutex<Option<Arc<Session>>>,
-    /// The last run's, for `stats` after the session has gone.
-    last_tally: Mutex<Arc<Mutex<RunStats>>>,
+    pub(super) event_handler: Mutex<Option<EventHandler>>,
     /// The stream ended here, because `src` is not linked.
-    ended_as_sink: AtomicBool,
+    pub(super) has_ended_as_sink: AtomicBool,
+    streaming: Mutex<Option<Arc<Streaming>>>,
     preroll_watch: Mutex<Option<PrerollWatch>>,
 }
 
-/// A pipeline ends when its sinks have. With nothing after it the element is one, and so are the bins around it.
-fn act_as_sink(element: &gst::Element, is_sink: bool) {
-    const SINK: gst::ElementFlags = gst::ElementFlags::SINK;
-    if element.element_flags().contains(SINK) == is_sink {
-        return;
-    }
-    if is_sink {
-        element.set_element_flags(SINK)
-    } else {
-        element.unset_element_flags(SINK)
-    }
-    if let Some(bin) = element
-        .parent()
-        .and_downcast::<gst::Bin>()
-        .filter(|bin| !bin.suppressed_flags().contains(SINK))
-    {
-        act_as_sink(
-            bin.upcast_ref(),
-            bin.iterate_sinks().into_iter().next().is_some(),
-        );
-    }
-}
-
 impl VmafCompare {
-    fn session(&self) -> Option<Arc<Session>> {
-        self.session.lock().clone()
+    fn settings(&self) -> std::sync::MutexGuard<'_, Settings> {
+        self.settings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn chain(&self, side: Side, buffer: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
-        self.session()
-            .ok_or(gst::FlowError::Flushing)?
-            .chain(side, buffer)
+    pub(super) fn streaming(&self) -> Option<Arc<Streaming>> {
+        self.streaming.lock().clone()
     }
 
-    fn sink_event(&self, side: Side, event: gst::Event) -> bool {
-        let Some(session) = self.session() else {
-            return false;
+    fn set_alarms(&self, text: Option<String>) {
+        let text = text.unwrap_or_default();
+        self.settings().alarms.clone_from(&text);
+        if let Some(streaming) = self.streaming() {
+            streaming.set_alarms(&text);
+        }
+    }
+
+    fn stats(&self) -> gst::Structure {
+        let summary = match self.streaming() {
+            Some(streaming) => streaming.runs.latest().summary(),
+            None => self.last_summary.lock().clone(),
         };
-        match event.view() {
-            EventView::Caps(caps) if !session.set_caps(side, caps.caps()) => return false,
-            EventView::Segment(segment) => session.set_segment(side, segment.segment()),
-            EventView::StreamStart(_) => session.stream_start(side),
-            EventView::FlushStart(_) => session.flush_start(side, Some(event.seqnum())),
-            EventView::FlushStop(_) => session.flush_stop(side),
-            EventView::Eos(_) => {
-                let late = session.end_of_stream(side, (side == Side::Distorted).then_some(event));
-                late.into_iter().for_each(|event| self.push_eos(event));
-                return true;
-            }
-            _ => {}
-        }
-        if side == Side::Reference {
-            return true;
-        }
-        if matches!(
-            event.type_(),
-            gst::EventType::FlushStop | gst::EventType::StreamStart
-        ) {
-            self.ended_as_sink.store(false, Ordering::Relaxed);
-        }
-        let event = match (&session.outlet, event.type_()) {
-            (Some(outlet), gst::EventType::FlushStart) => {
-                outlet.flush_start();
-                Some(event)
-            }
-            (Some(outlet), gst::EventType::FlushStop) => {
-                outlet.flush_stop();
-                Some(event)
-            }
-            (Some(outlet), _) if event.is_serialized() => outlet.queue_event(event),
-            _ => Some(event),
-        };
-        event.is_none_or(|event| self.src.push_event(event) || !self.src.is_linked())
-    }
-
-    pub(super) fn push_eos(&self, event: gst::Event) {
-        self.session()
-            .iter()
-            .filter_map(|session| session.outlet.as_ref())
-            .for_each(Outlet::drain);
-        let message = gst::message::Eos::builder()
-            .src(&*self.obj())
-            .seqnum(event.seqnum())
-            .build();
-        self.src.push_event(event);
-        if self.obj().element_flags().contains(gst::ElementFlags::SINK) {
-            self.ended_as_sink.store(true, Ordering::Relaxed);
-            let _ = self.obj().post_message(message);
-        }
-    }
-
-    fn src_event(&self, event: gst::Event) -> bool {
-        match event.view() {
-            EventView::Seek(seek) => {
-                seeking::seek_both(&self.obj(), self.session().as_deref(), seek)
-            }
-            // A decoder would answer by dropping frames, on one side only.
-            EventView::Qos(_) => true,
-            _ => self.sinks[Side::Distorted as usize].push_event(event),
-        }
-    }
-
-    fn query(&self, pad: &gst::Pad, query: &mut gst::QueryRef) -> bool {
-        let (session, beyond) = (self.session(), self.opposite(pad));
-        if let QueryViewMut::Caps(query) = query.view_mut() {
-            let ours = session.map_or_else(|| pad.pad_template_caps(), |session| session.caps());
-            negotiation::answer_caps(query, &ours, beyond);
-            return true;
-        }
-        let side = Side::BOTH
-            .into_iter()
-            .find(|&side| self.sinks[side as usize] == *pad);
-        if side == Some(Side::Distorted) && query.is_serialized() {
-            session
-                .iter()
-                .filter_map(|session| session.outlet.as_ref())
-                .for_each(Outlet::settle);
-        }
-        if let (gst::QueryType::Drain, Some(side), Some(session)) = (query.type_(), side, &session)
-        {
-            session.sink(side).drain();
-            beyond.inspect(|src| _ = src.peer_query(query));
-            return true;
-        }
-        if let (gst::QueryType::Allocation, Some(side), Some(session)) =
-            (query.type_(), side, &session)
-        {
-            let downstream = beyond
-                .filter(|src| src.is_linked())
-                .inspect(|src| _ = src.peer_query(query))
-                .is_some();
-            let QueryViewMut::Allocation(query) = query.view_mut() else {
-                return false;
-            };
-            let answered = session.answer_allocation(side, query, pad, downstream);
-            if side == Side::Distorted
-                && let Some(caps) = query.get_owned().0.filter(|_| answered)
-            {
-                negotiation::ask_for_buffers(query, session.buffers_awaiting_scores(&caps));
-            }
-            return answered;
-        }
-        let answered = gst::Pad::query_default(pad, Some(&*self.obj()), query);
-        if let (true, None, QueryViewMut::Latency(query)) = (answered, side, query.view_mut())
-            && let Some(added) =
-                session.and_then(|session| gst::ClockTime::try_from(session.added_latency()?).ok())
-        {
-            let (live, least, most) = query.result();
-            query.set(
-                live,
-                least.saturating_add(added),
-                most.map(|most| most.saturating_add(added)),
-            );
-        }
-        answered
-    }
-
-    /// The other end of the pass-through. The reference has none.
-    fn opposite(&self, pad: &gst::Pad) -> Option<&gst::Pad> {
-        let distorted = &self.sinks[Side::Distorted as usize];
-        [(distorted, &self.src), (&self.src, distorted)]
-            .into_iter()
-            .find_map(|(one, other)| (one == pad).then_some(other))
+        messages::structure(&Message::summary(&summary))
     }
 
     fn start(&self) -> Result<(), gst::StateChangeError> {
-        let settings = self.settings.lock().clone();
-        let session = Session::start(&self.obj(), settings).map_err(|fault| {
-            fault.post(&*self.obj());
+        let element = self.obj();
+        let settings = self.settings().clone();
+        let streaming = Streaming::start(&element, settings).map_err(|error| {
+            bus::announce(&element, Event::Error(error));
             gst::StateChangeError
         })?;
-        *self.session.lock() = Some(Arc::new(session));
-        self.ended_as_sink.store(false, Ordering::Relaxed);
-        act_as_sink(self.obj().upcast_ref(), !self.src.is_linked());
-        *self.preroll_watch.lock() = PrerollWatch::new(self.obj().upcast_ref());
+        *self.streaming.lock() = Some(Arc::new(streaming));
+        self.has_ended_as_sink.store(false, Ordering::Relaxed);
+        pads::act_as_sink(element.upcast_ref(), !self.src.is_linked());
+        *self.preroll_watch.lock() = PrerollWatch::new(element.upcast_ref());
         Ok(())
     }
 
     fn stop(&self) {
-        if let Some(session) = self.session() {
-            session.interrupt();
-            session.join_ended_runs();
-            session.outlet.iter().for_each(Outlet::close);
-            *self.last_tally.lock() = session.latest_run().tally.clone();
+        // This reference outlives the one below, so that the device closes with no lock held.
+        let Some(streaming) = self.streaming() else {
+            return;
+        };
+        streaming.interrupt();
+        streaming.runs.join_ended();
+        if let Some(output) = &streaming.output {
+            output.close();
         }
-        self.session.lock().take();
-        self.preroll_watch.lock().take();
-    }
-
-    fn build_pad(class: &<Self as ObjectSubclass>::Class, name: &str) -> gst::PadBuilder<gst::Pad> {
-        gst::Pad::builder_from_template(
-            &class
-                .pad_template(name)
-                .expect("the class has this template"),
-        )
-        .query_function(|pad, parent, query| {
-            Self::catch_panic_pad_function(parent, || false, |this| this.query(pad, query))
-        })
-        .iterate_internal_links_function(|pad, parent| {
-            let links = Self::catch_panic_pad_function(parent, Vec::new, |this| {
-                Vec::from_iter(this.opposite(pad).cloned())
-            });
-            gst::Iterator::from_vec(links)
-        })
+        *self.last_summary.lock() = streaming.runs.latest().summary();
+        *self.streaming.lock() = None;
+        *self.preroll_watch.lock() = None;
     }
 }
 
 #[glib::object_subclass]
 impl ObjectSubclass for VmafCompare {
     const NAME: &str = "GstVmafCompare";
+    /// A program that links the element may find that GStreamer has loaded an installed copy, to look at it.
+    const ALLOW_NAME_CONFLICT: bool = true;
     type Type = super::VmafCompare;
     type ParentType = gst::Element;
 
+    fn class_init(_class: &mut Self::Class) {
+        meta::register();
+    }
+
     fn with_class(class: &Self::Class) -> Self {
-        let sinks = Side::BOTH.map(|side| {
-            Self::build_pad(class, pad_name(side))
-                .chain_function(move |_, parent, buffer| {
-                    Self::catch_panic_pad_function(
-                        parent,
-                        || Err(gst::FlowError::Error),
-                        |this| this.chain(side, buffer),
-                    )
-                })
-                .event_function(move |_, parent, event| {
-                    Self::catch_panic_pad_function(
-                        parent,
-                        || false,
-                        |this| this.sink_event(side, event),
-                    )
-                })
-                .build()
-        });
-        let src = Self::build_pad(class, "src")
-            .event_function(|_, parent, event| {
-                Self::catch_panic_pad_function(parent, || false, |this| this.src_event(event))
-            })
-            .build();
-        src.connect_linked(|src, _| {
-            src.parent_element()
-                .iter()
-                .for_each(|element| act_as_sink(element, false))
-        });
         Self {
-            sinks,
-            src,
-            settings: Mutex::default(),
-            session: Mutex::default(),
-            last_tally: Mutex::default(),
-            ended_as_sink: AtomicBool::new(false),
+            settings: Default::default(),
+            last_summary: Mutex::default(),
+            sinks: PerSide::from_fn(|side| pads::new_sink(class, side)),
+            src: pads::new_src(class),
+            event_handler: Mutex::default(),
+            has_ended_as_sink: AtomicBool::new(false),
+            streaming: Mutex::default(),
             preroll_watch: Mutex::default(),
         }
     }
 }
 
+/// `stats` is apart from the others, because the derive cannot describe a structure.
 impl ObjectImpl for VmafCompare {
     fn properties() -> &'static [glib::ParamSpec] {
-        static PROPERTIES: LazyLock<Vec<glib::ParamSpec>> = LazyLock::new(Settings::specs);
+        static PROPERTIES: LazyLock<Vec<glib::ParamSpec>> = LazyLock::new(|| {
+            let stats = glib::ParamSpecBoxed::builder::<gst::Structure>("stats")
+                .nick("stats")
+                .blurb("The summary so far, or the last run's")
+                .read_only();
+            [VmafCompare::derived_properties(), &[stats.build()]].concat()
+        });
         &PROPERTIES
     }
 
-    fn set_property(&self, _id: usize, value: &glib::Value, spec: &glib::ParamSpec) {
-        self.settings.lock().set(spec.name(), value);
-        if let Some(session) = self.session().filter(|_| spec.name() == "alarms") {
-            let text = self.settings.lock().alarms.clone();
-            session.set_alarms(&text);
-        }
+    fn set_property(&self, id: usize, value: &glib::Value, spec: &glib::ParamSpec) {
+        self.derived_set_property(id, value, spec);
     }
 
-    fn property(&self, _id: usize, spec: &glib::ParamSpec) -> glib::Value {
-        if spec.name() != "stats" {
-            return self.settings.lock().get(spec.name());
+    fn property(&self, id: usize, spec: &glib::ParamSpec) -> glib::Value {
+        match spec.name() {
+            "stats" => self.stats().to_value(),
+            _ => self.derived_property(id, spec),
         }
-        let tally = self.session().map_or_else(
-            || self.last_tally.lock().clone(),
-            |session| session.latest_run().tally.clone(),
-        );
-        messages::summary(&tally.lock()).to_value()
     }
 
     fn constructed(&self) {
         self.parent_constructed();
-        for pad in self.sinks.iter().chain([&self.src]) {
+        for pad in self.sinks.as_ref().into_iter().chain([&self.src]) {
             self.obj().add_pad(pad).expect("the pads' names differ");
         }
     }
@@ -332,23 +270,7 @@ impl ElementImpl for VmafCompare {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<Vec<gst::PadTemplate>> = LazyLock::new(|| {
-            let sinks = Side::BOTH.map(|side| (pad_name(side), gst::PadDirection::Sink));
-            let template = |(name, direction)| {
-                gst::PadTemplate::new(
-                    name,
-                    direction,
-                    gst::PadPresence::Always,
-                    &memory::caps::template(),
-                )
-                .expect("the names are valid")
-            };
-            sinks
-                .into_iter()
-                .chain([("src", gst::PadDirection::Src)])
-                .map(template)
-                .collect()
-        });
+        static TEMPLATES: LazyLock<Vec<gst::PadTemplate>> = LazyLock::new(pads::templates);
         &TEMPLATES
     }
 
@@ -366,26 +288,26 @@ impl ElementImpl for VmafCompare {
     ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
         match transition {
             gst::StateChange::ReadyToPaused => self.start()?,
-            // Deactivating the pads waits for their threads, so those must be woken first.
-            gst::StateChange::PausedToReady => self
-                .session()
-                .iter()
-                .for_each(|session| session.interrupt()),
             // A bin forgets its sinks' EOS when it starts to play.
-            gst::StateChange::PausedToPlaying if self.ended_as_sink.load(Ordering::Relaxed) => {
+            gst::StateChange::PausedToPlaying if self.has_ended_as_sink.load(Ordering::Relaxed) => {
                 let _ = self
                     .obj()
                     .post_message(gst::message::Eos::builder().src(&*self.obj()).build());
             }
             _ => {}
         }
-        self.session()
-            .iter()
-            .for_each(|session| session.set_playing(transition.next() == gst::State::Playing));
+        let is_stopping = transition == gst::StateChange::PausedToReady;
+        if let Some(streaming) = self.streaming() {
+            streaming
+                .runs
+                .set_playing(transition.next() == gst::State::Playing);
+            if is_stopping {
+                // Deactivating the pads waits for their threads, so those must be woken first.
+                streaming.interrupt();
+            }
+        }
         let result = self.parent_change_state(transition);
-        if transition == gst::StateChange::PausedToReady
-            || (transition == gst::StateChange::ReadyToPaused && result.is_err())
-        {
+        if is_stopping || (transition == gst::StateChange::ReadyToPaused && result.is_err()) {
             self.stop();
         }
         result

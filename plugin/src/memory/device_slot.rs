@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use gst::prelude::*;
 use parking_lot::Mutex;
-use vmafcompare::{BackendError, Device, DeviceChoice};
+use vmafcompare::{Device, DeviceChoice, Error, PerSide};
 
 use super::caps::{self, Family};
 use super::policy::ImportPolicy;
@@ -35,12 +35,13 @@ struct State {
 impl DeviceSlot {
     pub fn open(
         choice: &DeviceChoice,
-        sinks: &[gst::Pad; 2],
+        sinks: &PerSide<gst::Pad>,
         policy: ImportPolicy,
-    ) -> Result<Self, BackendError> {
+    ) -> Result<Self, Error> {
+        let sinks = [sinks.reference.clone(), sinks.distorted.clone()];
         let automatic = *choice == DeviceChoice::Best;
         let producers = automatic
-            .then(|| open_first(upstream_devices(sinks)))
+            .then(|| open_first(upstream_devices(&sinks)))
             .flatten();
         let settled = !automatic || producers.is_some();
         let device = producers.map_or_else(|| Device::open(choice), Ok)?;
@@ -51,7 +52,7 @@ impl DeviceSlot {
             device,
         };
         Ok(Self {
-            sinks: sinks.clone(),
+            sinks,
             policy,
             state: Mutex::new(state),
         })

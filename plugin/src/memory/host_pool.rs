@@ -80,6 +80,7 @@ pub struct Allocator {
 #[glib::object_subclass]
 impl ObjectSubclass for Allocator {
     const NAME: &str = "GstVmafCompareHostAllocator";
+    const ALLOW_NAME_CONFLICT: bool = true;
     type Type = HostAllocator;
     type ParentType = gst::Allocator;
 }
@@ -107,7 +108,7 @@ unsafe impl AllocatorImpl for Allocator {
 
 #[cfg(test)]
 mod tests {
-    use vmafcompare::{DeviceChoice, ImportPolicy};
+    use vmafcompare::{DeviceChoice, Scorer};
 
     use super::*;
     use crate::memory::Description;
@@ -123,13 +124,14 @@ mod tests {
         let (pool, _) = new(&device, &caps, description.frame_bytes())?;
         pool.set_active(true)?;
         let pooled = pool.acquire_buffer(None)?;
-        let mut importer = device.backend().importer(ImportPolicy::Auto, false)?;
-        let mut is_copied = |buffer: &gst::Buffer| -> Result<bool> {
-            let frame = description.frame(buffer);
-            Ok(importer.import(&frame.picture(true)?, false)?.host_copy)
+        let host_copies = |buffer: &gst::Buffer| -> Result<u64> {
+            let builder = Scorer::builder().model("none").feature("psnr");
+            let mut scorer = builder.device(device.clone()).build()?;
+            scorer.push(&description.frame(buffer), &description.frame(buffer))?;
+            Ok(scorer.finish()?.summary.counts.host_copies)
         };
-        assert!(!is_copied(&pooled)?);
-        assert!(is_copied(&pooled.copy_deep()?)?);
+        assert_eq!(host_copies(&pooled)?, 0);
+        assert_eq!(host_copies(&pooled.copy_deep()?)?, 2);
         Ok(pool.set_active(false)?)
     }
 }

@@ -2,8 +2,10 @@
 
 use gst::glib;
 
+use crate::workarounds::enum_names::format;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
-#[enum_type(name = "GstVmafCompareImport")]
+#[enum_type(name = "GstVmafCompareImport", allow_name_conflict)]
 pub enum ImportPolicy {
     #[default]
     #[enum_value(name = "Import where possible, else copy and say why", nick = "auto")]

@@ -1,8 +1,8 @@
 //! A driver that computes wrongly.
 
-#[path = "../../../plugin/src/element/run/known_answers/pictures.rs"]
+#[path = "../../../core/src/self_test/pictures.rs"]
 mod pictures;
-#[path = "../../../plugin/src/element/run/known_answers/sheet.rs"]
+#[path = "../../../core/src/self_test/answers.rs"]
 mod sheet;
 
 use ash::vk;

@@ -44,6 +44,20 @@ impl From<&str> for DeviceChoice {
     }
 }
 
+/// As the `device` setting is written.
+impl std::fmt::Display for DeviceChoice {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Best => out.write_str("auto"),
+            Self::Software => out.write_str("cpu"),
+            Self::Index(index) => write!(out, "{index}"),
+            Self::DrmNode(path) => write!(out, "{}", path.display()),
+            Self::Uuid(uuid) => write!(out, "{:032x}", u128::from_be_bytes(*uuid)),
+            Self::NameFragment(fragment) => out.write_str(fragment),
+        }
+    }
+}
+
 /// A physical device.
 pub struct Adapter {
     pub name: String,

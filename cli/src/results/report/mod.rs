@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use gst::glib::{base64_encode, markup_escape_text};
-use gstvmafcompare::internal::PairInfo;
 use serde_json::json;
+use vmafcompare::PairInfo;
 
 use super::summary::{STATISTICS, score};
 use super::{Moment, Outcome};

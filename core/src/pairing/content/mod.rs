@@ -11,6 +11,7 @@ mod viterbi;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 use table::{Frame, Table, seconds};
 use viterbi::{Anchor, Choice, JUMP};
@@ -29,16 +30,23 @@ const TIMEOUT: f64 = 0.4;
 const TELLING_MOTION: f32 = 4.0;
 const MAX_DRIFT: f32 = 0.9;
 
+/// Whether pairing by content knows the streams' delay.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Lock {
+    /// It has not found it yet.
     #[default]
     Searching,
+    /// It follows it.
     Locked,
+    /// The pictures have stopped matching.
     Lost,
 }
 
+/// What pairing by content has found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Alignment {
+    /// Whether it knows the delay.
     pub lock: Lock,
     /// Nanoseconds by which the distorted stream is later, or was when it was last locked.
     pub delay: i64,
@@ -50,14 +58,14 @@ pub struct Alignment {
 
 pub enum Finding {
     /// Each side's index. Earlier frames are unmatched.
-    Pair([u64; 2]),
+    Pair(PerSide<u64>),
     /// The side's frames before this one are unmatched, unless they have been paired.
     Past(Side, u64),
     Aligned(Alignment),
 }
 
 /// The state of a lock.
-struct Track {
+struct Tracking {
     delay: f64,
     /// The leading rows that have been given up as uncertain, but still bear on the next ones.
     given_up: usize,
@@ -67,11 +75,11 @@ pub struct Aligner {
     pub findings: VecDeque<Finding>,
     max_delay: f64,
     table: Table,
-    track: Option<Track>,
+    tracking: Option<Tracking>,
     reported: Alignment,
     /// Each side's index.
-    last_pair: Option<[u64; 2]>,
-    ended: [bool; 2],
+    last_pair: Option<PerSide<u64>>,
+    ended: PerSide<bool>,
 }
 
 impl Aligner {
@@ -80,10 +88,10 @@ impl Aligner {
             findings: [Finding::Aligned(Alignment::default())].into(),
             max_delay: max_delay as f64 * 1e-9,
             table: Table::default(),
-            track: None,
+            tracking: None,
             reported: Alignment::default(),
             last_pair: None,
-            ended: [false; 2],
+            ended: PerSide::default(),
         }
     }
 
@@ -97,7 +105,7 @@ impl Aligner {
             Reference => self.table.add_reference(stamp),
             Distorted => self.table.add_distorted(stamp),
         }
-        if self.track.is_none() {
+        if self.tracking.is_none() {
             // A late stream's newest frames have their partners already, and an early one's have just got them.
             let last = match side {
                 Reference => self.table.nearest_to_newest(),
@@ -113,9 +121,9 @@ impl Aligner {
     }
 
     /// Says of each side whether all its frames have been shown.
-    pub fn set_ended(&mut self, ended: [bool; 2]) {
+    pub fn set_ended(&mut self, ended: PerSide<bool>) {
         if std::mem::replace(&mut self.ended, ended) != ended {
-            if self.track.is_none() {
+            if self.tracking.is_none() {
                 self.search(self.table.distorted.len().checked_sub(1));
             }
             self.follow(None);
@@ -149,12 +157,15 @@ impl Aligner {
             Reference => self.table.references[last].stamp.index,
             Distorted => self.table.distorted[last].frame.stamp.index,
         };
-        let given_up = self.track.as_ref().map_or(0, |track| track.given_up);
+        let given_up = self
+            .tracking
+            .as_ref()
+            .map_or(0, |tracking| tracking.given_up);
         let was_settled = match side {
-            Reference => self.last_pair.is_some_and(|last| index <= last[0]),
+            Reference => self.last_pair.is_some_and(|last| index <= last.reference),
             Distorted => count <= given_up,
         };
-        if !was_settled && !self.ended[side.other() as usize] {
+        if !was_settled && !self.ended[side.other()] {
             self.lose();
         }
         self.findings.push_back(Finding::Past(side, index + 1));
@@ -169,20 +180,19 @@ impl Aligner {
 
     fn forget_rows(&mut self, count: usize) {
         self.table.distorted.drain(..count);
-        self.track
+        self.tracking
             .iter_mut()
-            .for_each(|track| track.given_up = track.given_up.saturating_sub(count));
+            .for_each(|tracking| tracking.given_up = tracking.given_up.saturating_sub(count));
     }
 
     fn search(&mut self, last: Option<usize>) {
-        let found = last.and_then(|last| {
-            search::try_stretch(&self.table, last, self.ended[Reference as usize])
-        });
+        let found =
+            last.and_then(|last| search::try_stretch(&self.table, last, self.ended[Reference]));
         let Some(found) = found.filter(|found| self.is_in_range(found.delay)) else {
             return;
         };
         self.forget(Distorted, found.row);
-        self.track = Some(Track {
+        self.tracking = Some(Tracking {
             delay: found.delay,
             given_up: 0,
         });
@@ -199,10 +209,10 @@ impl Aligner {
     }
 
     fn lose(&mut self) {
-        let Some(track) = self.track.take() else {
+        let Some(tracking) = self.tracking.take() else {
             return;
         };
-        self.forget_rows(track.given_up);
+        self.forget_rows(tracking.given_up);
         if self.reported.lock == Lock::Locked {
             self.report(Alignment {
                 lock: Lock::Lost,
@@ -217,37 +227,37 @@ impl Aligner {
     }
 
     /// How many rows have seen the reference go past their partner.
-    fn count_ready(&self, track: &Track) -> usize {
-        let (table, complete) = (&self.table, self.ended[Reference as usize]);
+    fn count_ready(&self, tracking: &Tracking) -> usize {
+        let (table, complete) = (&self.table, self.ended[Reference]);
         let Some(newest) = table.references.back() else {
             return 0;
         };
         let is_ready = |row: &&table::Distorted| {
-            let expected = row.frame.time - track.delay;
+            let expected = row.frame.time - tracking.delay;
             let is_open = row.nearest() == Some(table.references.len() - 1);
             match complete {
                 true => expected < newest.time + newest.period / 2.0 || row.nearest().is_some(),
                 false => !is_open && expected < newest.time - newest.period / 2.0,
             }
         };
-        track.given_up
+        tracking.given_up
             + table
                 .distorted
-                .range(track.given_up..)
+                .range(tracking.given_up..)
                 .take_while(is_ready)
                 .count()
     }
 
     /// Settles the rows that can be, and the ready ones before the index `due` in any case.
     fn follow(&mut self, due: Option<u64>) {
-        while let Some(track) = &self.track {
-            let (ready, next) = (self.count_ready(track), track.given_up);
+        while let Some(tracking) = &self.tracking {
+            let (ready, next) = (self.count_ready(tracking), tracking.given_up);
             let is_last_pair = |frame: &Frame| {
                 self.last_pair
-                    .is_some_and(|last| last[0] == frame.stamp.index)
+                    .is_some_and(|last| last.reference == frame.stamp.index)
             };
             let anchor = Anchor {
-                delay: track.delay,
+                delay: tracking.delay,
                 column: self.table.references.iter().position(is_last_pair),
             };
 
@@ -270,8 +280,7 @@ impl Aligner {
         // A frame that is damaged beyond recognition counts if a later one shows that the delay has held.
         let is_confirmed = (next..=last).any(fits);
         if choice.margin < SURE || !is_confirmed {
-            let no_more =
-                self.ended == [true; 2] || self.ended[Distorted as usize] && last + 1 == rows.len();
+            let no_more = self.ended.distorted && (self.ended.reference || last + 1 == rows.len());
             let is_due = due.is_some_and(|due| frame.stamp.index < due);
             if rows[last].frame.time - frame.time < TIMEOUT && !no_more && !is_due {
                 return false;
@@ -309,11 +318,13 @@ impl Aligner {
         let rows = &self.table.distorted;
         self.findings
             .push_back(Finding::Past(Distorted, rows[row].frame.stamp.index + 1));
-        let Some(track) = &mut self.track else { return };
-        track.given_up = row + 1;
+        let Some(tracking) = &mut self.tracking else {
+            return;
+        };
+        tracking.given_up = row + 1;
         // Doubt that nothing resolves must not pile up.
         if rows[row].frame.time - rows[0].frame.time > TIMEOUT {
-            track.delay = rows[0].frame.time - self.table.references[choices[0].column].time;
+            tracking.delay = rows[0].frame.time - self.table.references[choices[0].column].time;
             self.forget_rows(1);
         }
     }
@@ -323,17 +334,24 @@ impl Aligner {
             &self.table.distorted[row].frame,
             &self.table.references[column],
         );
-        let indices = [reference.stamp.index, distorted.stamp.index];
-        if self.last_pair.is_some_and(|last| indices[0] <= last[0]) {
+        let indices = PerSide {
+            reference: reference.stamp.index,
+            distorted: distorted.stamp.index,
+        };
+        if self
+            .last_pair
+            .is_some_and(|last| indices.reference <= last.reference)
+        {
             self.findings
-                .push_back(Finding::Past(Distorted, indices[1] + 1));
+                .push_back(Finding::Past(Distorted, indices.distorted + 1));
         } else {
             let mut alignment = Alignment {
                 lock: Lock::Locked,
                 ..self.reported
             };
             if let Some(last) = self.last_pair {
-                let [references, frames] = [0, 1].map(|side| indices[side] - last[side]);
+                let references = indices.reference - last.reference;
+                let frames = indices.distorted - last.distorted;
                 // Frame rates that differ leave out or repeat frames by design.
                 const ROUNDING: f64 = 0.1;
                 let due = frames as f64 * distorted.period / reference.period;
@@ -358,7 +376,9 @@ impl Aligner {
             self.findings.push_back(Finding::Pair(indices));
             self.last_pair = Some(indices);
         }
-        self.track.iter_mut().for_each(|track| track.delay = delay);
+        if let Some(tracking) = &mut self.tracking {
+            tracking.delay = delay;
+        }
         self.forget_rows(row + 1);
         self.table.forget_references(column);
     }

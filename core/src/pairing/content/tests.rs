@@ -138,7 +138,7 @@ fn align(streams: [&Stream; 2]) -> Trace {
         }
         trace.most_waiting = trace
             .most_waiting
-            .max(pairer.counts(side).received - pairer.first_unsettled(side));
+            .max(pairer.counts(side).received - pairer.first_undecided(side));
         for (decision, _) in pairer.decisions.drain(..) {
             let shown = |side: Side, index: u64| streams[side as usize].frames[index as usize].1;
             match decision {

@@ -1,0 +1,152 @@
+//! Why scores may mislead, and failures that a live session outlasts.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::format::DisplayWarning;
+use crate::session::Pairing;
+use crate::vocabulary::PlainWords;
+use crate::{Setting, Side, SizeMismatch, Track, Vocabulary};
+
+/// Why scores may mislead, or a failure that a live session outlasts.
+///
+/// `Display` gives a whole sentence. A `track` is the number of a distorted track.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// There is no GPU, and the software device with this name does the scoring.
+    SoftwareDevice(String),
+    /// The first pair whose frames are not at the same time, and the pairing that would help.
+    TimesApart {
+        track: usize,
+        ref_index: u64,
+        dist_index: u64,
+        gap: Duration,
+        remedy: Pairing,
+    },
+    /// Distorted frames show the reference frames that are `shift` later than their partners.
+    /// Only pairing by content helps if there is no `remedy`.
+    Misaligned {
+        track: usize,
+        dist_index: u64,
+        shift: i64,
+        remedy: Option<Setting>,
+    },
+    /// One `side` went on after the other had ended.
+    Longer { track: usize, side: Side },
+    /// The two sides are meant to be shown differently.
+    Display {
+        track: usize,
+        difference: DisplayWarning,
+    },
+    /// The pictures have the same size, but another aspect ratio.
+    AspectsDiffer(SizeMismatch),
+    /// A metric is doubtful for these pictures.
+    Metric(String),
+    /// Live pairs were skipped for want of time.
+    SkippedLate { track: usize },
+    /// Pairs were skipped for want of memory.
+    SkippedNoRoom { track: usize },
+    /// The device was lost, for this reason.
+    DeviceLost(String),
+    /// The lost device could not be opened again, for this reason.
+    DeviceStillLost(String),
+    /// A live log is this many entries behind, and drops further ones.
+    LogBehind(usize),
+    /// A live log failed, for this reason.
+    LogFailed(String),
+    /// A live log could not be finished, for this reason.
+    LogUnfinished(String),
+}
+
+impl Warning {
+    /// The warning as a sentence, with tracks and settings in these `words`.
+    pub fn describe(&self, words: &dyn Vocabulary) -> String {
+        match self {
+            Self::SoftwareDevice(name) => {
+                format!("no GPU was found, so {name} does the scoring: exactly, but slowly")
+            }
+            Self::TimesApart {
+                ref_index,
+                dist_index,
+                gap,
+                remedy,
+                ..
+            } => format!(
+                "distorted frame {dist_index} was paired with reference frame {ref_index}, {:.1} ms away; \
+                 if both streams begin with the same picture, set {}",
+                gap.as_nanos() as f64 * 1e-6,
+                words.setting(&Setting::Pairing(*remedy))
+            ),
+            Self::Misaligned {
+                dist_index,
+                shift,
+                remedy,
+                ..
+            } => {
+                let by_content = words.setting(&Setting::Pairing(Pairing::Content));
+                let remedy = match remedy {
+                    Some(setting) => format!("set {} or {by_content}", words.setting(setting)),
+                    None => format!("frames were lost or repeated, so set {by_content}"),
+                };
+                let count = shift.unsigned_abs();
+                let plural = if count == 1 { "" } else { "s" };
+                let direction = if *shift > 0 { "later" } else { "earlier" };
+                format!(
+                    "the streams look misaligned: around frame {dist_index}, distorted frames match the reference \
+                     {count} frame{plural} {direction} far better than their partners; {remedy}"
+                )
+            }
+            Self::Longer { track, side } => format!(
+                "{} was longer than {}; its end was not scored",
+                PlainWords.track(Track::on(*side, *track)),
+                PlainWords.track(Track::on(side.other(), *track))
+            ),
+            Self::Display { track, difference } => match difference {
+                DisplayWarning::Differs {
+                    reference,
+                    distorted,
+                    consequence,
+                } => format!(
+                    "{} is {reference} and {} is {distorted}; {consequence}",
+                    words.track(Track::Reference),
+                    words.track(Track::Distorted(*track))
+                ),
+                DisplayWarning::HdrWithSdrModel { transfer } => format!(
+                    "the pictures are {transfer}, but the VMAF models were trained on SDR; \
+                     code values are scored as they are"
+                ),
+            },
+            Self::AspectsDiffer(sizes) => {
+                format!("{}; they are compared pixel by pixel", sizes.describe(words))
+            }
+            Self::Metric(caveat) => caveat.clone(),
+            Self::SkippedLate { .. } => {
+                "pairs are being skipped: the device cannot keep up, or the reference is silent"
+                    .into()
+            }
+            Self::SkippedNoRoom { .. } => {
+                "pairs are being skipped: their frames came faster than the device could read them, \
+                 or did not fit max-memory"
+                    .into()
+            }
+            Self::DeviceLost(cause) => {
+                format!("{cause}; pairs are skipped until the device works again")
+            }
+            Self::DeviceStillLost(cause) => {
+                format!("{cause}; the device is tried again every second")
+            }
+            Self::LogBehind(entries) => {
+                format!("the log is {entries} entries behind; it will have gaps")
+            }
+            Self::LogFailed(cause) => format!("{cause}; scoring goes on without the log"),
+            Self::LogUnfinished(cause) => format!("{cause}; the run ends without it"),
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.describe(&PlainWords))
+    }
+}

@@ -1,0 +1,103 @@
+//! What a log says once the run is over.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Side;
+use crate::event::{EndReason, Setup};
+use crate::metrics::aggregate::SUM_SUFFIXES;
+use crate::stats::Summary;
+
+pub struct Ending {
+    /// For each key, libvmaf's four statistics, unless it had no finite value.
+    pub(super) pooled: Vec<(String, Option<[f64; 4]>)>,
+    pub(super) aggregates: Vec<(String, f64)>,
+    pub(super) fps: f64,
+    pub run: RunRecord,
+}
+
+/// The JSON log's `vmafcompare` member.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct RunRecord {
+    /// Rises when a reader of the last format would misread the log. Logs from before it existed read as 0.
+    pub format: u32,
+    pub version: String,
+    pub reason: Option<String>,
+    pub complete: bool,
+    pub model: Option<String>,
+    pub device: Option<String>,
+    pub ref_import: Option<String>,
+    pub dist_import: Option<String>,
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+    pub depth: Option<u32>,
+    pub ref_unmatched: u64,
+    pub dist_unmatched: u64,
+    pub skipped: u64,
+    pub host_copies: u64,
+    /// The keys that were asked for, as against the models' inputs.
+    pub requested: Vec<String>,
+    /// What the aggregate metrics were computed from. Those of two runs add up.
+    pub sums: BTreeMap<String, f64>,
+    /// What only the `vmafcompare` command knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<serde_json::Value>,
+}
+
+impl RunRecord {
+    pub const FORMAT: u32 = 1;
+
+    /// Notes how the run was scored.
+    pub fn describe(&mut self, setup: &Setup) {
+        let route = |side: Side| Some(setup.deliveries[side].route.name().to_owned());
+        self.model = Some(setup.model.clone());
+        self.device = Some(setup.device.clone());
+        self.ref_import = route(Side::Reference);
+        self.dist_import = route(Side::Distorted);
+        self.width = Some(setup.format.width);
+        self.height = Some(setup.format.height);
+        self.depth = Some(setup.format.depth);
+    }
+}
+
+impl Ending {
+    pub(super) const STATISTICS: [&str; 4] = ["min", "max", "mean", "harmonic_mean"];
+
+    /// `fps` is pairs scored in a second of wall-clock time. The record does not [describe](RunRecord::describe) a setup yet.
+    pub fn new(summary: &Summary, fps: f64) -> Self {
+        let pooled = summary.scores.iter().map(|pooled| {
+            let four = pooled
+                .statistics
+                .map(|of| [of.min.value, of.max.value, of.mean, of.harmonic_mean]);
+            (pooled.column.key.clone(), four)
+        });
+        let is_sum =
+            |(key, _): &(String, f64)| SUM_SUFFIXES.iter().any(|suffix| key.ends_with(suffix));
+        let (sums, aggregates): (Vec<_>, _) = summary.aggregates.iter().cloned().partition(is_sum);
+        let requested = summary
+            .scores
+            .iter()
+            .filter(|pooled| pooled.column.requested);
+        let run = RunRecord {
+            format: RunRecord::FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            reason: summary.reason.map(|reason| reason.name().into()),
+            complete: summary.reason == Some(EndReason::Eos),
+            ref_unmatched: summary.counts.ref_unmatched,
+            dist_unmatched: summary.counts.dist_unmatched,
+            skipped: summary.counts.skipped,
+            host_copies: summary.counts.host_copies,
+            requested: requested.map(|pooled| pooled.column.key.clone()).collect(),
+            sums: sums.into_iter().collect(),
+            ..RunRecord::default()
+        };
+        Self {
+            pooled: pooled.collect(),
+            aggregates,
+            fps,
+            run,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Where each run's log goes.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::{Log, LogError};
+
+/// A log's layout. docs/logs.md describes them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LogFormat {
+    /// Whichever the file's extension names, or else JSON.
+    #[default]
+    Auto,
+    /// libvmaf's JSON layout.
+    Json,
+    /// libvmaf's XML layout.
+    Xml,
+    /// libvmaf's CSV layout.
+    Csv,
+    /// libvmaf's subtitle layout.
+    Sub,
+    /// Every event as a line of JSON.
+    JsonLines,
+}
+
+impl LogFormat {
+    /// The layout with this name or extension.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.to_lowercase().as_str() {
+            "json" => Self::Json,
+            "xml" => Self::Xml,
+            "csv" => Self::Csv,
+            "sub" => Self::Sub,
+            "jsonl" => Self::JsonLines,
+            _ => return None,
+        })
+    }
+
+    /// The layout that the path's extension names.
+    pub fn implied_by(path: &Path) -> Option<Self> {
+        Self::named(path.extension()?.to_str()?)
+    }
+}
+
+pub struct LogFile {
+    pub path: PathBuf,
+    pub format: LogFormat,
+}
+
+impl LogFile {
+    pub fn new(path: &Path, format: LogFormat) -> Self {
+        let format = if format == LogFormat::Auto {
+            LogFormat::implied_by(path).unwrap_or_default()
+        } else {
+            format
+        };
+        Self {
+            path: path.to_owned(),
+            format,
+        }
+    }
+
+    /// Opens the log for a run. With `keep_earlier`, what it holds moves to the first free `NAME.N.EXT`.
+    pub fn open(&self, keep_earlier: bool) -> Result<Log, LogError> {
+        let path = &self.path;
+        // A link such as /dev/stdout, or a pipe, has to stay where it is.
+        if keep_earlier && path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            let aside = first_free_name(path);
+            fs::rename(path, &aside).map_err(|cause| LogError::MoveAside {
+                path: aside,
+                cause: cause.into(),
+            })?;
+        }
+        let file = File::create(path).map_err(|cause| LogError::write(path, cause))?;
+        Log::new(file, path, self.format)
+    }
+}
+
+fn first_free_name(path: &Path) -> PathBuf {
+    let extension = path.extension().map_or(String::new(), |extension| {
+        format!(".{}", extension.to_string_lossy())
+    });
+    (1u64..)
+        .map(|number| path.with_extension(format!("{number}{extension}")))
+        .find(|candidate| !candidate.exists())
+        .expect("a folder holds fewer files than there are numbers")
+}

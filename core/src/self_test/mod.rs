@@ -1,0 +1,188 @@
+//! Refuses a driver that computes wrongly, by scoring pictures whose scores are known.
+
+pub mod answers;
+pub mod pictures;
+
+use std::sync::Arc;
+
+use answers::{QUESTIONS, Question, SCALER};
+use pictures::{DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
+
+use crate::backend::{
+    Backend, Batch, Counter, ImportPolicy, Pair, Picture, Profile, Sitings, StoredFrame,
+};
+use crate::event::Setup;
+use crate::format::{
+    Chroma, Colorimetry, Component, Crop, DisplayInfo, Filter, FrameLayout, Packing, PixelFormat,
+    Primaries, Transfer,
+};
+use crate::metrics::{Feature, FeatureCollector, Plan};
+use crate::{Error, PerSide, Side};
+
+/// This is checked whatever is asked for, since it covers the upload, ingest and the sums that all metrics use.
+const ALWAYS: &str = "psnr";
+const BT709: Colorimetry = Colorimetry {
+    luma_weights: (0.2126, 0.0722),
+    full_range: false,
+    transfer: Transfer::Power(2.4),
+    primaries: Primaries::BT709,
+};
+
+/// Checks the kernels that `setup` uses, as they are for 8-bit samples or else for 10. A back end remembers each pass.
+pub fn check(backend: &dyn Backend, features: &[Feature], setup: &Setup) -> Result<(), Error> {
+    let column = usize::from(setup.format.depth > DEPTHS[0]);
+    for question @ &(name, ..) in QUESTIONS {
+        let is_needed = match name {
+            ALWAYS => true,
+            SCALER => setup.sources.into_iter().any(|of| of != setup.format),
+            _ => features.iter().any(|feature| feature.name() == name),
+        };
+        if is_needed && !backend.has_passed(name, DEPTHS[column]) {
+            log::debug!("testing {name} at {} bits", DEPTHS[column]);
+            ask(backend, question, column)?;
+            backend.record_pass(name, DEPTHS[column]);
+        }
+    }
+    Ok(())
+}
+
+fn ask(backend: &dyn Backend, question: &Question, column: usize) -> Result<(), Error> {
+    let &(name, tolerance, answers) = question;
+    let feature = Feature::new(if name == SCALER { ALWAYS } else { name })?;
+    let chroma = if feature.needs().chroma {
+        Chroma::Yuv444
+    } else {
+        Chroma::None
+    };
+    let layouts = PerSide {
+        reference: layout(DEPTHS[column], chroma, 1),
+        distorted: layout(DEPTHS[column], chroma, if name == SCALER { 2 } else { 1 }),
+    };
+    let plan = Plan::new(layouts.reference.frame_format(), &[feature])?;
+    let values = score(backend, &plan, layouts)?;
+    for &(key, known) in answers {
+        let position = plan.keys.iter().position(|found| found.name == key);
+        let found = values[position.ok_or(Error::Internal("a known answer has no key"))?];
+        let known = known[column];
+        if found.is_nan() || (found - known).abs() > tolerance {
+            return Err(Error::SelfTest {
+                device: backend.name().into(),
+                metric: name,
+                key,
+                found,
+                known,
+            });
+        }
+    }
+    Ok(())
+}
+
+fn layout(depth: u32, chroma: Chroma, shrinking: usize) -> FrameLayout {
+    let width = (WIDTH / shrinking) as u32;
+    let height = (HEIGHT / shrinking) as u32;
+    let components = [0, 1, 2].map(|plane| Component {
+        plane,
+        first: 0,
+        step: 1,
+    });
+    FrameLayout {
+        format: PixelFormat {
+            depth,
+            chroma,
+            packing: Packing::Plain { low_padding: 0 },
+            components,
+        },
+        width,
+        height,
+        crop: Crop {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        },
+        strides: [(width * depth.div_ceil(8)) as i32; 3],
+    }
+}
+
+/// A smaller picture leaves samples out.
+fn plane(side: Side, frame: usize, component: usize, layout: &FrameLayout) -> Vec<u8> {
+    let step = WIDTH / layout.width as usize;
+    let depth = layout.format.depth;
+    let mut bytes = Vec::new();
+    for y in (0..HEIGHT).step_by(step) {
+        for x in (0..WIDTH).step_by(step) {
+            let sample = pictures::sample(side == Side::Distorted, frame, component, (x, y), depth);
+            bytes.extend(&sample.to_le_bytes()[..depth.div_ceil(8) as usize]);
+        }
+    }
+    bytes
+}
+
+/// The values of [`PAIR`].
+fn score(
+    backend: &dyn Backend,
+    plan: &Arc<Plan>,
+    layouts: PerSide<FrameLayout>,
+) -> Result<Vec<f64>, Error> {
+    let store = backend.store(u64::MAX);
+    let mut importer = backend.importer(ImportPolicy::Auto, false)?;
+    let mut batch = Batch::default();
+    let mut ingest = |side: Side, index: usize| -> Result<StoredFrame, Error> {
+        let layout = layouts[side];
+        let format = layout.frame_format();
+        let planes: Vec<_> = (0..format.chroma.components())
+            .map(|component| plane(side, index, component, &layout))
+            .collect();
+        let planes: Vec<_> = planes.iter().map(Vec::as_slice).collect();
+        let picture = Picture::planar(layout, DisplayInfo::default(), &planes);
+        let colour = BT709.colour(format.depth);
+        let ticket = Counter::default().ticket();
+        let frame = StoredFrame::new(format, colour, store.allocate(format)?, ticket);
+        let source = importer.import(&picture, false)?.source;
+        batch.ingests.push((source, frame.clone()));
+        Ok(frame)
+    };
+    let needed = plan.window.references_needed(PAIR as u64);
+    let mut pair = Pair {
+        reference_index: PAIR as u64,
+        references: (needed.start as usize..FRAMES.min(needed.end as usize))
+            .map(|index| ingest(Side::Reference, index))
+            .collect::<Result<_, _>>()?,
+        distorted: ingest(Side::Distorted, PAIR)?,
+        last_pair: None,
+        sitings: Sitings::default(),
+    };
+    if plan.window.needs_last_pair() {
+        pair.last_pair = Some(PerSide {
+            reference: ingest(Side::Reference, PAIR - 1)?,
+            distorted: ingest(Side::Distorted, PAIR - 1)?,
+        });
+    }
+    batch.pairs.push(pair);
+    let mut executor = backend.executor(Filter::Bicubic, false)?;
+    executor.load(batch.track, plan)?;
+    executor.reserve(batch.track, 1)?;
+    let output = executor.submit(batch)?.wait(&mut Profile::default())?;
+    let sums = output.sums.ok_or(Error::Internal("a pair gave no sums"))?;
+    Ok(FeatureCollector::default().collect(&sums)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_extractor_has_answers_that_idle_kernels_would_not_give() {
+        for extractor in Feature::names() {
+            let (_, tolerance, answers) = QUESTIONS
+                .iter()
+                .find(|question| question.0 == extractor)
+                .expect(extractor);
+            let mut values = answers.iter().flat_map(|(_, values)| values);
+            assert!(
+                values.all(|value| value.abs() > 100.0 * tolerance && *value != 1.0),
+                "{extractor}"
+            );
+        }
+    }
+}

@@ -1,0 +1,439 @@
+//! From arriving frames to pairs that have all the frames their scores depend on, in the order they are reported.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::frame_queue::{FrameQueue, QueuedFrame};
+use super::timeouts::Deadlines;
+use super::{FrameMeta, Pairing, ScoringConfig, Settings, StreamFormat};
+use crate::PerSide;
+use crate::Side::{self, Distorted, Reference};
+use crate::backend::{Pair, StoredFrame};
+use crate::metrics::FrameWindow;
+use crate::pairing::{Alignment, Pairer, PairingDecision};
+use crate::stats::Counts;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PairStatus {
+    Scored,
+    /// It is scored only for the values of the whole run.
+    Aggregated,
+    /// It is outside the range to score, or subsampling leaves it out.
+    Unwanted,
+    /// A live run had no time for it, or its look-ahead never came.
+    Late,
+    /// There was no room for one of its frames.
+    NoRoom,
+}
+
+/// A distorted frame's partner.
+pub struct Partner {
+    /// The pair's number.
+    pub index: u64,
+    pub reference: FrameMeta,
+    pub status: PairStatus,
+}
+
+/// What became of a distorted frame.
+pub struct Outcome {
+    pub distorted: FrameMeta,
+    pub partner: Option<Partner>,
+    pub counts: Counts,
+}
+
+/// What a track's reporter is told, in order.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every notice is of a frame"
+)]
+pub enum Notice {
+    Frame(Outcome),
+    Aligned(Alignment),
+    Prepared(Arc<ScoringConfig>),
+}
+
+/// What the head of the queue needs next.
+pub enum Step {
+    Wait,
+    /// Its formats need another configuration.
+    Prepare(PerSide<Arc<StreamFormat>>),
+    /// It can be taken, with this status if it is a pair.
+    Take(PairStatus),
+}
+
+struct Decided {
+    decision: PairingDecision,
+    /// Absent only for an alignment.
+    distorted: Option<QueuedFrame>,
+    unmatched: PerSide<u64>,
+    since: Instant,
+}
+
+/// The pair before the next, which some metrics read.
+enum LastPair {
+    /// There has been none, or no metric reads it.
+    Absent,
+    /// Its frames were not read, or have been given up.
+    Unread,
+    Stored(PerSide<StoredFrame>),
+}
+
+pub struct PairQueue {
+    pub pairer: Pairer,
+    pub config: Option<Arc<ScoringConfig>>,
+    pub frames: PerSide<FrameQueue>,
+    pub host_copies: u64,
+    skipped: u64,
+    /// Each side's stream has ended, though the pairer may not have all its frames yet.
+    ended: PerSide<bool>,
+    is_cut_short: bool,
+    first_formats: PerSide<Option<Arc<StreamFormat>>>,
+    decided: VecDeque<Decided>,
+    /// The reference frame of each pair in `decided`.
+    decided_references: VecDeque<u64>,
+    last_pair: LastPair,
+    by_content: bool,
+    range: Range<u64>,
+    subsample: u64,
+}
+
+impl PairStatus {
+    pub fn is_computed(self) -> bool {
+        matches!(self, Self::Scored | Self::Aggregated)
+    }
+}
+
+impl Outcome {
+    pub fn status(&self) -> Option<PairStatus> {
+        Some(self.partner.as_ref()?.status)
+    }
+}
+
+impl PairQueue {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            pairer: Pairer::new(settings.rule(), settings.range.clone()),
+            config: None,
+            frames: PerSide::default(),
+            host_copies: 0,
+            skipped: 0,
+            ended: PerSide::default(),
+            is_cut_short: false,
+            first_formats: PerSide::default(),
+            decided: VecDeque::new(),
+            decided_references: VecDeque::new(),
+            last_pair: LastPair::Absent,
+            by_content: settings.pairing == Pairing::Content,
+            range: settings.range.clone(),
+            subsample: settings.subsample,
+        }
+    }
+
+    fn window(&self) -> Option<FrameWindow> {
+        Some(self.config.as_ref()?.plan.window)
+    }
+
+    /// Whether a score may depend on the next frame of `side`.
+    pub fn wants_pixels(&self, side: Side) -> bool {
+        // No pair's number exceeds its frames' own.
+        let is_before_start =
+            !self.by_content && self.frames[side].end() + FrameWindow::MAX_PAST < self.range.start;
+        !(is_before_start || side == Distorted && self.pairer.is_exhausted(Reference))
+    }
+
+    /// Whether every pair in the range to score has been taken.
+    pub fn is_past_range(&self) -> bool {
+        self.pairer.pair_count() - self.decided_references.len() as u64 >= self.range.end
+    }
+
+    pub fn add(&mut self, side: Side, frame: QueuedFrame, now: Instant) {
+        if let Some(pixels) = &frame.pixels {
+            self.first_formats[side].get_or_insert_with(|| pixels.stream.clone());
+        }
+        self.frames[side].push(frame);
+        self.advance(now);
+    }
+
+    pub fn end(&mut self, side: Side, now: Instant) {
+        self.ended[side] = true;
+        self.advance(now);
+    }
+
+    /// No more frames will come, although the streams have not ended.
+    pub fn cut_short(&mut self, now: Instant) {
+        self.is_cut_short = true;
+        self.advance(now);
+    }
+
+    /// Frames of `side` that arrived before `time` wait no longer for a partner.
+    pub fn expire(&mut self, side: Side, time: Instant, now: Instant) {
+        let end = self.frames[side].first_since(time);
+        if end > self.pairer.first_undecided(side) && self.pairer.counts(side).received >= end {
+            log::debug!("{side:?} frames before {end} have waited too long for a partner");
+            self.pairer.expire(side, end);
+            self.advance(now);
+        }
+    }
+
+    /// Gives up all pixels. The pairs that need them are skipped.
+    pub fn drop_pixels(&mut self) {
+        for side in Side::BOTH {
+            self.frames[side].evict_before(u64::MAX);
+        }
+        for frame in self.decided.iter_mut().flat_map(|of| &mut of.distorted) {
+            frame.pixels = None;
+        }
+        if let LastPair::Stored(_) = self.last_pair {
+            self.last_pair = LastPair::Unread;
+        }
+        self.first_formats = PerSide::default();
+    }
+
+    fn pairer_has_all(&self, side: Side) -> bool {
+        self.pairer.counts(side).received == self.frames[side].end()
+    }
+
+    /// Hands the pairer the frames that it can judge by now, and queues its decisions.
+    pub fn advance(&mut self, now: Instant) {
+        for side in Side::BOTH {
+            while let Some(QueuedFrame { meta, .. }) =
+                self.frames[side].get(self.pairer.counts(side).received)
+                && !(self.by_content && meta.awaits_signature())
+            {
+                self.pairer.push(side, meta.timing, meta.stamp().signature);
+            }
+            if self.ended[side] && self.pairer_has_all(side) && !self.pairer.has_ended(side) {
+                self.pairer.end(side);
+            }
+        }
+        if self.is_cut_short && self.pairer_has_all(Reference) && self.pairer_has_all(Distorted) {
+            self.pairer.cut_short();
+        }
+        while let Some((decision, unmatched)) = self.pairer.decisions.pop_front() {
+            log::trace!("pairing: {decision:?}");
+            let distorted = match decision {
+                PairingDecision::Aligned(_) => None,
+                PairingDecision::Pair { reference, .. } => {
+                    self.decided_references.push_back(reference);
+                    self.frames.distorted.take_oldest()
+                }
+                PairingDecision::Unmatched { .. } => {
+                    let frame = self.frames.distorted.take_oldest();
+                    frame.map(|frame| QueuedFrame {
+                        pixels: None,
+                        ..frame
+                    })
+                }
+            };
+            self.decided.push_back(Decided {
+                decision,
+                distorted,
+                unmatched,
+                since: now,
+            });
+        }
+        self.release_references();
+    }
+
+    fn release_references(&mut self) {
+        let next = self.decided_references.front().copied();
+        let next = next.unwrap_or(self.pairer.first_undecided(Reference));
+        let first_needed = match self.window() {
+            Some(window) => window.references_needed(next).start,
+            None => next.saturating_sub(FrameWindow::MAX_PAST),
+        };
+        self.frames.reference.clear_before(first_needed);
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.counts_at(PerSide::from_fn(|side| self.pairer.counts(side).unmatched))
+    }
+
+    fn counts_at(&self, unmatched: PerSide<u64>) -> Counts {
+        Counts {
+            ref_unmatched: unmatched.reference,
+            dist_unmatched: unmatched.distorted,
+            host_copies: self.host_copies,
+            skipped: self.skipped,
+        }
+    }
+
+    /// Whether no further frame can change the outcome.
+    pub fn is_complete(&self) -> bool {
+        let has_look_ahead = |&index: &u64| {
+            let (extent, is_final) = self.pairer.motion_extent();
+            let fits = |window: FrameWindow| window.references_needed(index).end <= extent;
+            is_final || self.window().is_some_and(fits)
+        };
+        self.pairer.is_complete() && self.decided_references.back().is_none_or(has_look_ahead)
+            || self.is_past_range() && self.ended.distorted
+    }
+
+    /// Whether everything has been taken, after [`Self::cut_short`].
+    pub fn is_drained(&self) -> bool {
+        self.decided.is_empty()
+            && self.pairer.has_ended(Reference)
+            && self.pairer.has_ended(Distorted)
+    }
+
+    /// Whether a distorted frame has yet to be taken.
+    pub fn holds_distorted(&self) -> bool {
+        let undecided = self.pairer.first_undecided(Distorted);
+        self.decided.iter().any(|of| of.distorted.is_some())
+            || self.frames.distorted.get(undecided).is_some()
+    }
+
+    pub fn step(&self, deadlines: Deadlines) -> Step {
+        if self.config.is_none()
+            && let Some(reference) = &self.first_formats.reference
+            && let Some(distorted) = &self.first_formats.distorted
+        {
+            return Step::Prepare(PerSide {
+                reference: reference.clone(),
+                distorted: distorted.clone(),
+            });
+        }
+        let Some(head) = self.decided.front() else {
+            return Step::Wait;
+        };
+        let PairingDecision::Pair {
+            index, reference, ..
+        } = head.decision
+        else {
+            return Step::Take(PairStatus::Unwanted);
+        };
+        let is_reported = index % self.subsample == 0;
+        let has_aggregates = self.config.as_ref().is_some_and(|of| of.has_aggregates);
+        if !self.range.contains(&index) || !is_reported && !has_aggregates {
+            return Step::Take(PairStatus::Unwanted);
+        }
+        match self.step_for_pair(head, reference, deadlines) {
+            Step::Take(PairStatus::Scored) if !is_reported => Step::Take(PairStatus::Aggregated),
+            Step::Take(_) if !is_reported => Step::Take(PairStatus::Unwanted),
+            step => step,
+        }
+    }
+
+    /// For a pair that should be scored.
+    fn step_for_pair(&self, head: &Decided, reference: u64, deadlines: Deadlines) -> Step {
+        let references = &self.frames.reference;
+        let stored = |index| references.get(index)?.pixels.as_ref();
+        let distorted = head.distorted.as_ref().and_then(|of| of.pixels.as_ref());
+        let (Some(own), Some(distorted), Some(config)) =
+            (stored(reference), distorted, &self.config)
+        else {
+            return Step::Take(PairStatus::NoRoom);
+        };
+        let streams = PerSide {
+            reference: &own.stream,
+            distorted: &distorted.stream,
+        };
+        if !config.fits(streams) {
+            return Step::Prepare(streams.map(Arc::clone));
+        }
+        let window = config.plan.window;
+        let Some(needed) = self.references_for(window, reference) else {
+            if deadlines.look_ahead.is_some_and(|time| head.since < time) {
+                return Step::Take(PairStatus::Late);
+            }
+            return Step::Wait;
+        };
+        let ready_since = references
+            .get(needed.end - 1)
+            .map_or(head.since, |last| last.arrived.max(head.since));
+        let lacks_last_pair =
+            window.needs_last_pair() && matches!(self.last_pair, LastPair::Unread);
+        if deadlines.ready.is_some_and(|time| ready_since < time) {
+            Step::Take(PairStatus::Late)
+        } else if lacks_last_pair || needed.into_iter().any(|index| stored(index).is_none()) {
+            Step::Take(PairStatus::NoRoom)
+        } else {
+            Step::Take(PairStatus::Scored)
+        }
+    }
+
+    /// The reference frames that a pair's scores depend on, once they have come or never will.
+    fn references_for(&self, window: FrameWindow, reference: u64) -> Option<Range<u64>> {
+        let needed = window.references_needed(reference);
+        let (extent, is_final) = self.pairer.motion_extent();
+        (needed.end <= extent || is_final).then_some(needed.start..needed.end.min(extent))
+    }
+
+    /// Takes the head of the queue, for which [`Self::step`] has given `status`, with the pair to
+    /// compute if there is one. Nothing if a frame is missing, which would be a bug.
+    pub fn take(&mut self, status: PairStatus) -> Option<(Notice, Option<Pair>)> {
+        let head = self.decided.pop_front()?;
+        let mut partner = None;
+        let mut work = None;
+        match head.decision {
+            PairingDecision::Aligned(alignment) => return Some((Notice::Aligned(alignment), None)),
+            PairingDecision::Unmatched { .. } => {}
+            PairingDecision::Pair {
+                index, reference, ..
+            } => {
+                let own = self.frames.reference.get(reference)?;
+                let distorted = head.distorted.as_ref()?.pixels.as_ref();
+                partner = Some(Partner {
+                    index,
+                    reference: own.meta.clone(),
+                    status,
+                });
+                if status.is_computed() {
+                    work = Some(self.work(reference, distorted?.frame.clone())?);
+                } else if status != PairStatus::Unwanted {
+                    log::debug!("pair {index} is skipped: {status:?}");
+                    self.skipped += 1;
+                }
+                self.last_pair = match own.pixels.as_ref().zip(distorted) {
+                    _ if self.window().is_some_and(|of| !of.needs_last_pair()) => LastPair::Absent,
+                    Some((own, distorted)) => LastPair::Stored(PerSide {
+                        reference: own.frame.clone(),
+                        distorted: distorted.frame.clone(),
+                    }),
+                    None => LastPair::Unread,
+                };
+                self.decided_references.pop_front();
+                self.release_references();
+            }
+        }
+        let outcome = Outcome {
+            distorted: head.distorted?.meta,
+            partner,
+            counts: self.counts_at(head.unmatched),
+        };
+        Some((Notice::Frame(outcome), work))
+    }
+
+    fn work(&self, reference_index: u64, distorted: StoredFrame) -> Option<Pair> {
+        let config = self.config.as_ref()?;
+        let window = config.plan.window;
+        let stored = |index| {
+            let pixels = self.frames.reference.get(index)?.pixels.as_ref()?;
+            Some(pixels.frame.clone())
+        };
+        let needed = self.references_for(window, reference_index)?;
+        Some(Pair {
+            reference_index,
+            references: needed.map(stored).collect::<Option<_>>()?,
+            distorted,
+            last_pair: match &self.last_pair {
+                LastPair::Stored(frames) if window.needs_last_pair() => Some(frames.clone()),
+                _ => None,
+            },
+            sitings: config.sitings,
+        })
+    }
+
+    /// Lets every frame go, for a run that cannot go on.
+    pub fn clear(&mut self) {
+        self.decided.clear();
+        self.decided_references.clear();
+        self.last_pair = LastPair::Absent;
+        self.config = None;
+        for side in Side::BOTH {
+            self.frames[side].clear_before(u64::MAX);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Warnings about streams whose scores may mislead, each given once, with the setting that would help.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::event::{Event, Warning};
+use crate::pairing::{Rule, SAME_TIME, ShiftWatch, Stamp, StreamCounts};
+use crate::session::pair_queue::{Outcome, PairStatus};
+use crate::session::{Pairing, Settings, TrackState};
+use crate::stats::Counts;
+use crate::{NoScores, PerSide, Setting, Side};
+
+pub struct Advisor {
+    track: usize,
+    settings: Settings,
+    given: Vec<Warning>,
+    shifts: ShiftWatch,
+    /// Pairing is by time, and no pair has been apart yet.
+    watches_gaps: bool,
+    last_reference: u64,
+}
+
+impl Advisor {
+    pub fn new(track: usize, settings: &Settings) -> Self {
+        Self {
+            track,
+            settings: settings.clone(),
+            given: Vec::new(),
+            shifts: ShiftWatch::default(),
+            watches_gaps: settings.rule() == Rule::Time,
+            last_reference: 0,
+        }
+    }
+
+    pub fn warn_once(&mut self, warning: Warning, events: &mut Vec<Event>) {
+        if !self.given.contains(&warning) {
+            self.given.push(warning.clone());
+            events.push(Event::Warning(warning));
+        }
+    }
+
+    pub fn consider(&mut self, outcome: &Outcome, events: &mut Vec<Event>) {
+        let Some(partner) = &outcome.partner else {
+            return;
+        };
+        let track = self.track;
+        let reference = &partner.reference;
+        let distorted = &outcome.distorted;
+        self.last_reference = reference.index;
+        if self.settings.pairing != Pairing::Content {
+            self.shifts.add(distorted.stamp(), reference.index);
+        }
+        // A remux can delay a stream by over half a frame, and then every frame is nearest to its neighbour.
+        let gap = distorted.timing.time.abs_diff(reference.timing.time);
+        if self.watches_gaps && gap > SAME_TIME {
+            self.watches_gaps = false;
+            events.push(Event::Warning(Warning::TimesApart {
+                track,
+                ref_index: reference.index,
+                dist_index: distorted.index,
+                gap: Duration::from_nanos(gap),
+                remedy: match self.settings.pairing {
+                    Pairing::Timestamp => Pairing::Elapsed,
+                    _ => Pairing::Index,
+                },
+            }));
+        }
+        match partner.status {
+            PairStatus::Late => self.warn_once(Warning::SkippedLate { track }, events),
+            PairStatus::NoRoom => self.warn_once(Warning::SkippedNoRoom { track }, events),
+            PairStatus::Scored | PairStatus::Aggregated | PairStatus::Unwanted => {}
+        }
+    }
+
+    /// The first reference frame that [`Self::look_for_shift`] may still want.
+    pub fn first_needed(&self) -> u64 {
+        self.shifts.first_needed(self.last_reference)
+    }
+
+    /// `is_complete` says that no more `references` will come.
+    pub fn look_for_shift(
+        &mut self,
+        references: &VecDeque<Stamp>,
+        is_complete: bool,
+        events: &mut Vec<Event>,
+    ) {
+        let Some(shift) = self.shifts.examine(references, is_complete) else {
+            return;
+        };
+        let Settings { skip, offset, .. } = self.settings;
+        let count = shift.frames.unsigned_abs();
+        let remedy = match self.settings.pairing {
+            Pairing::Index if shift.frames > 0 => Setting::ReferenceSkip(skip.reference + count),
+            Pairing::Index => Setting::DistortedSkip(skip.distorted + count),
+            _ => Setting::Offset(offset.saturating_add(shift.delay)),
+        };
+        events.push(Event::Warning(Warning::Misaligned {
+            track: self.track,
+            dist_index: shift.distorted,
+            shift: shift.frames,
+            remedy: (!shift.began_midway).then_some(remedy),
+        }));
+    }
+
+    pub fn warn_of_lengths(&self, streams: PerSide<StreamCounts>, events: &mut Vec<Event>) {
+        let track = self.track;
+        for side in Side::BOTH.into_iter().filter(|&side| streams[side].longer) {
+            events.push(Event::Warning(Warning::Longer { track, side }));
+        }
+    }
+
+    pub fn explain_no_scores(&self, state: &TrackState, counts: Counts) -> NoScores {
+        if counts.skipped > 0 {
+            return NoScores::AllSkipped(counts.skipped);
+        }
+        if state.pairs > 0 {
+            return NoScores::NoneSelected(state.pairs);
+        }
+        let streams = state.streams;
+        let distorted_start = streams.distorted.first_time;
+        let distorted_start = distorted_start.map(|time| time.saturating_add(self.settings.offset));
+        let starts = streams.reference.first_time.zip(distorted_start);
+        match (starts, self.settings.rule()) {
+            (Some((reference, distorted)), Rule::Time) => NoScores::TimesNeverMeet {
+                reference,
+                distorted,
+            },
+            (Some((reference, distorted)), Rule::Content { .. }) => NoScores::NoMatch {
+                reference,
+                distorted,
+                max_delay: self.settings.max_delay,
+            },
+            _ => NoScores::TooFewFrames {
+                reference: streams.reference.received,
+                distorted: streams.distorted.received,
+            },
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! From a distorted track's batches to its events.
+
+mod advisor;
+mod monitor;
+mod pooling;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use advisor::Advisor;
+use monitor::Monitor;
+use pooling::Pooling;
+
+use super::pair_queue::{Outcome, PairStatus};
+use super::{FrameMeta, Notice, ScoringConfig, Settings, TrackState};
+use crate::backend::BatchSums;
+use crate::event::{EndReason, Event, FrameScores, PairInfo, Setup};
+use crate::metrics::FeatureCollector;
+use crate::stats::{AlarmError, AlarmRule, Summary};
+use crate::{Error, Side};
+
+/// What became of a batch.
+pub enum BatchResult {
+    /// It has sums if it had pairs.
+    Done(Option<BatchSums>),
+    /// The device was lost with it.
+    Lost,
+}
+
+/// Each method appends the events that follow from it to `events`.
+pub struct TrackReporter {
+    track: usize,
+    config: Option<Arc<ScoringConfig>>,
+    collector: FeatureCollector,
+    pooling: Pooling,
+    monitor: Monitor,
+    advisor: Advisor,
+    /// The pairs that the device was lost with, which the scheduler takes for scored.
+    lost_pairs: u64,
+    /// The device was lost and nothing has been scored since, which explains every skipped pair.
+    is_recovering: bool,
+}
+
+impl TrackReporter {
+    /// `track` is the number of the distorted track.
+    pub fn new(track: usize, settings: &Settings, alarms: &[AlarmRule]) -> Self {
+        Self {
+            track,
+            config: None,
+            collector: FeatureCollector::default(),
+            pooling: Pooling::new(track, settings.window),
+            monitor: Monitor::new(track, settings.offset, alarms),
+            advisor: Advisor::new(track, settings),
+            lost_pairs: 0,
+            is_recovering: false,
+        }
+    }
+
+    /// The latest, once both sides have sent a frame.
+    pub fn setup(&self) -> Option<&Setup> {
+        Some(&self.config.as_ref()?.setup)
+    }
+
+    pub fn summary(&self, reason: Option<EndReason>) -> Summary {
+        self.pooling.run.summary(reason)
+    }
+
+    pub fn frames(&self) -> u64 {
+        self.pooling.run.frames
+    }
+
+    /// Fails if a threshold names none of the scores, as far as those are known.
+    pub fn check_alarms(&self, rules: &[AlarmRule]) -> Result<(), AlarmError> {
+        self.monitor.check(rules)
+    }
+
+    /// The rules take effect with the next batch or tick.
+    pub fn set_alarms(&mut self, rules: &[AlarmRule]) {
+        self.monitor.next_rules = Some(rules.to_vec());
+    }
+
+    /// A frame has got its signature.
+    pub fn see(&mut self, side: Side, frame: &FrameMeta) {
+        self.monitor.see(side, frame);
+    }
+
+    pub fn report(
+        &mut self,
+        notices: Vec<Notice>,
+        result: BatchResult,
+        has_outage: bool,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Error> {
+        let values = match &result {
+            BatchResult::Done(Some(sums)) => {
+                let collected = self.collector.collect(sums);
+                collected.map_err(|error| Error::Device(error.to_string()))?
+            }
+            BatchResult::Done(None) | BatchResult::Lost => Vec::new(),
+        };
+        self.is_recovering = has_outage || self.is_recovering && values.is_empty();
+        self.monitor.update_rules(events);
+        let mut values = values.as_slice();
+        for notice in notices {
+            match notice {
+                Notice::Prepared(config) => self.adopt(config, events)?,
+                Notice::Aligned(alignment) => self.monitor.aligned(alignment, events),
+                Notice::Frame(outcome) => {
+                    let was_due = outcome.status() == Some(PairStatus::Scored);
+                    self.lost_pairs += u64::from(was_due && matches!(result, BatchResult::Lost));
+                    self.report_frame(&outcome, &mut values, events);
+                }
+            }
+        }
+        if self.config.as_ref().is_some_and(|of| of.has_aggregates) {
+            self.pooling.run.aggregates = self.collector.aggregates();
+        }
+        Ok(())
+    }
+
+    /// Comes after every batch, whichever track's it was, since any may bring reference frames.
+    pub fn examine_pictures(&mut self, events: &mut Vec<Event>) {
+        self.monitor.catch_up(events);
+        self.advisor
+            .look_for_shift(&self.monitor.references, false, events);
+        self.monitor.forget_references(self.advisor.first_needed());
+    }
+
+    fn adopt(&mut self, config: Arc<ScoringConfig>, events: &mut Vec<Event>) -> Result<(), Error> {
+        if self.config.is_none() {
+            self.monitor.set_columns(&config.setup.columns)?;
+            self.pooling.set_columns(&config.setup.columns);
+        }
+        if self.setup() != Some(&config.setup) {
+            events.push(Event::Setup(config.setup.clone()));
+        }
+        for warning in &config.warnings {
+            self.advisor.warn_once(warning.clone(), events);
+        }
+        self.config = Some(config);
+        Ok(())
+    }
+
+    /// Takes the frame's values, if it has any, off the front of `values`.
+    fn report_frame(&mut self, outcome: &Outcome, values: &mut &[f64], events: &mut Vec<Event>) {
+        self.pooling.reach(&outcome.distorted.times, events);
+        self.pooling.count(outcome.counts, self.lost_pairs);
+        if !self.is_recovering {
+            self.advisor.consider(outcome, events);
+        }
+        let frame = self.score(outcome, values);
+        let position = events.len();
+        let scores = frame.as_ref().map(|frame| frame.scores.as_slice());
+        self.monitor.frame_decided(outcome, scores, events);
+        let event = match frame {
+            Some(frame) => {
+                self.pooling.add(&frame);
+                Event::Frame(frame)
+            }
+            None => Event::Unscored {
+                track: self.track,
+                dist_index: outcome.distorted.index,
+            },
+        };
+        // A frame comes before the alarms that it sets off.
+        events.insert(position, event);
+    }
+
+    fn score(&self, outcome: &Outcome, values: &mut &[f64]) -> Option<FrameScores> {
+        let config = self.config.as_ref()?;
+        let partner = outcome.partner.as_ref();
+        let partner = partner.filter(|partner| partner.status.is_computed())?;
+        let values = values.split_off(..config.table.value_count())?;
+        if partner.status != PairStatus::Scored {
+            return None;
+        }
+        let mut scores = Vec::with_capacity(config.setup.columns.len());
+        config.table.score(values, &mut scores);
+        Some(FrameScores {
+            track: self.track,
+            pair: PairInfo {
+                index: partner.index,
+                ref_index: partner.reference.index,
+                dist_index: outcome.distorted.index,
+                ref_pts: partner.reference.times.pts,
+                times: outcome.distorted.times,
+            },
+            columns: config.setup.columns.clone(),
+            scores,
+        })
+    }
+
+    /// Reports what has to be said even when no frames come. `clock` is the running time, if the caller has one.
+    pub fn tick(
+        &mut self,
+        state: &TrackState,
+        now: Instant,
+        clock: Option<u64>,
+        events: &mut Vec<Event>,
+    ) {
+        let timeouts = &state.timeouts;
+        self.monitor.update_rules(events);
+        if state.is_caught_up {
+            self.pooling.count(state.counts, self.lost_pairs);
+        }
+        if !timeouts.follows_clock() || state.phase.end_reason().is_some() {
+            return;
+        }
+        let running_time = self.monitor.watch_inputs(timeouts, now, clock, events);
+        // A frame that is merely late still belongs in its window.
+        let timeout = timeouts.partner_timeout(Side::Distorted).as_nanos() as u64;
+        if let Some(time) = running_time.checked_sub(timeout)
+            && state.is_caught_up
+            && timeouts.any_live()
+        {
+            self.pooling.close_windows(time, events);
+        }
+    }
+
+    /// Gives the last advice. Fails if the streams have ended without a score.
+    pub fn conclude(&mut self, state: &TrackState, events: &mut Vec<Event>) -> Result<(), Error> {
+        self.pooling.count(state.counts, self.lost_pairs);
+        self.advisor
+            .look_for_shift(&self.monitor.references, true, events);
+        if state.phase.end_reason() != Some(EndReason::Eos) {
+            return Ok(());
+        }
+        if self.frames() == 0 {
+            return Err(Error::NothingScored {
+                track: self.track,
+                cause: self
+                    .advisor
+                    .explain_no_scores(state, self.pooling.run.counts),
+            });
+        }
+        self.advisor.warn_of_lengths(state.streams, events);
+        Ok(())
+    }
+
+    pub fn close_last_window(&mut self, events: &mut Vec<Event>) {
+        self.pooling.close_last_window(events);
+    }
+}

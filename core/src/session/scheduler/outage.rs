@@ -1,0 +1,51 @@
+//! The time from a device's loss until it opens again. A live session skips its pairs meanwhile.
+
+use std::time::{Duration, Instant};
+
+use super::Action;
+use crate::Error;
+use crate::event::Warning;
+
+/// The time between attempts to open the device.
+pub const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Outage {
+    /// Why the device is lost, until that has been acted on.
+    cause: Option<Error>,
+    next_attempt: Instant,
+    has_failed: bool,
+}
+
+impl Outage {
+    /// `prepared_at` is when the device last became ready.
+    pub fn new(cause: Error, prepared_at: Option<Instant>, now: Instant) -> Self {
+        Self {
+            cause: Some(cause),
+            // A device that is lost as soon as it is used must not be reopened without a pause.
+            next_attempt: prepared_at.map_or(now, |time| time + RETRY_INTERVAL),
+            has_failed: false,
+        }
+    }
+
+    pub fn is_due(&self, now: Instant) -> bool {
+        self.cause.is_some() || self.next_attempt <= now
+    }
+
+    /// A session of files has lost nothing, and is not warned. One that is ending needs no device.
+    pub fn act(&mut self, is_live: bool, is_running: bool, now: Instant) -> Action {
+        let cause = self.cause.take().filter(|_| is_live);
+        let reopen = is_running && self.next_attempt <= now;
+        self.next_attempt = now + RETRY_INTERVAL;
+        Action::Recover {
+            warning: cause.map(|cause| Warning::DeviceLost(cause.to_string())),
+            reopen,
+        }
+    }
+
+    /// Only the first failure earns a warning.
+    pub fn attempt_failed(&mut self, cause: &Error, now: Instant) -> Option<Warning> {
+        self.next_attempt = now + RETRY_INTERVAL;
+        let is_first = !std::mem::replace(&mut self.has_failed, true);
+        is_first.then(|| Warning::DeviceStillLost(cause.to_string()))
+    }
+}

@@ -1,0 +1,54 @@
+//! When a frame is shown.
+
+use std::time::Duration;
+
+use crate::pairing::Timing;
+
+/// When a frame is shown, in nanoseconds, as far as that is known. The default knows nothing.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct FrameTimes {
+    /// Its timestamp in its own stream. It is only reported.
+    pub pts: Option<u64>,
+    /// Its time on the clock that all tracks share. Pairing, windows and alarms go by this.
+    pub running_time: Option<u64>,
+    /// Its position in the programme. It is only reported.
+    pub stream_time: Option<u64>,
+    /// How long it is shown.
+    pub duration: Option<u64>,
+    /// Whether frames were lost before it. It is only reported.
+    pub discont: bool,
+    paired_at: Option<Timing>,
+}
+
+impl FrameTimes {
+    /// For a frame that is shown at `time` on every clock, for `duration`.
+    pub fn new(time: Duration, duration: Duration) -> Self {
+        let time = u64::try_from(time.as_nanos()).ok();
+        Self {
+            pts: time,
+            running_time: time,
+            stream_time: time,
+            duration: u64::try_from(duration.as_nanos()).ok(),
+            ..Self::default()
+        }
+    }
+
+    /// Pairs the frame by this time and duration instead. A frame may lie before the clock's start,
+    /// or be played at another speed.
+    pub fn paired_at(self, time: i64, duration: Option<u64>) -> Self {
+        Self {
+            paired_at: Some(Timing { time, duration }),
+            ..self
+        }
+    }
+
+    pub(crate) fn timing(&self) -> Option<Timing> {
+        self.paired_at.or_else(|| {
+            Some(Timing {
+                time: self.running_time?.try_into().ok()?,
+                duration: self.duration,
+            })
+        })
+    }
+}

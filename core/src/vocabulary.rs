@@ -1,0 +1,76 @@
+//! How errors and warnings name tracks and settings, which each front end spells in its own way.
+
+use std::fmt;
+
+use crate::Track;
+use crate::session::{Pairing, ScoringSize};
+
+/// A front end's words for what errors and warnings refer to.
+pub trait Vocabulary {
+    /// A track, such as a pad's or a file's name.
+    fn track(&self, track: Track) -> String;
+
+    /// A setting with its value, as the user would type it.
+    fn setting(&self, setting: &Setting) -> String {
+        setting.to_string()
+    }
+}
+
+/// A setting and a value, in advice or in an explanation. It displays as `name=value`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Setting {
+    /// Which two frames are compared.
+    Pairing(Pairing),
+    /// Nanoseconds by which the distorted stream is later.
+    Offset(i64),
+    /// Leading reference frames to ignore.
+    ReferenceSkip(u64),
+    /// Leading distorted frames to ignore.
+    DistortedSkip(u64),
+    /// The size to score at.
+    Size(ScoringSize),
+    /// The import policy that forbids host copies.
+    ZeroCopy,
+    /// The choice of device.
+    Device(String),
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Pairing(pairing) => write!(out, "pairing={}", pairing.name()),
+            Self::Offset(nanoseconds) => write!(out, "offset={nanoseconds}"),
+            Self::ReferenceSkip(frames) => write!(out, "ref-skip={frames}"),
+            Self::DistortedSkip(frames) => write!(out, "dist-skip={frames}"),
+            Self::Size(size) => write!(out, "size={size}"),
+            Self::ZeroCopy => write!(out, "import=zero-copy"),
+            Self::Device(choice) => write!(out, "device={choice}"),
+        }
+    }
+}
+
+/// The words of `Display`.
+pub(crate) struct PlainWords;
+
+impl Vocabulary for PlainWords {
+    fn track(&self, track: Track) -> String {
+        match track {
+            Track::Reference => "the reference".into(),
+            Track::Distorted(0) => "the distorted stream".into(),
+            Track::Distorted(number) => format!("distorted stream {number}"),
+        }
+    }
+}
+
+/// The element's words, which are also those inside messages and logs.
+pub struct PadNames;
+
+impl Vocabulary for PadNames {
+    fn track(&self, track: Track) -> String {
+        match track {
+            Track::Reference => "ref_sink".into(),
+            Track::Distorted(_) => "dist_sink".into(),
+        }
+    }
+}

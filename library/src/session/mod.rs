@@ -1,0 +1,234 @@
+//! Scoring timed streams.
+//!
+//! The tracks' threads queue frames. A submitter sends whatever has gathered to the device as a batch,
+//! and a reporter collects the batches and hands out the events. The decisions are all the scheduler's.
+
+mod builder;
+mod hooks;
+mod intake;
+mod log_writer;
+mod reporter;
+mod shared;
+mod submitter;
+
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+pub use builder::SessionBuilder;
+pub use hooks::{Environment, EventHandler};
+use intake::Intake;
+use parking_lot::Mutex;
+use shared::{ActivityCell, Shared};
+use vmafcompare_core::PerTrack;
+use vmafcompare_core::stats::parse_alarms;
+
+use crate::{Config, EndReason, Error, Frame, FrameTimes, Summary, Track};
+
+/// Scores timed streams: none or one reference, and any number of distorted tracks.
+///
+/// It pairs the frames itself, and reports through [`Event`](crate::Event)s. Each track may be pushed from a
+/// thread of its own, or all from one, in the order of their times. Dropping it [stops](Self::stop) it, and
+/// waits for its last event.
+///
+/// ```
+/// use std::time::Duration;
+/// use vmafcompare::{Config, Event, Frame, FrameTimes, PixelFormat, Session, Track};
+///
+/// let config = Config::builder().model("none").feature("psnr").build()?;
+/// let session = Session::builder(config).distorted_tracks(2).start(|event: Event| {
+///     if let Event::Frame(frame) = event {
+///         println!("track {}, frame {}: {:?}", frame.track, frame.pair.index, frame.get("psnr_y"));
+///     }
+/// })?;
+///
+/// let tracks = [(Track::Reference, 100), (Track::Distorted(0), 101), (Track::Distorted(1), 110)];
+/// let period = Duration::from_millis(40);
+/// for index in 0..3 {
+///     for (track, grey) in tracks {
+///         let pixels = vec![grey; 64 * 48 * 3 / 2];
+///         let frame = Frame::from_packed(PixelFormat::I420, 64, 48, &pixels);
+///         session.push(track, &frame, FrameTimes::new(index * period, period))?;
+///     }
+/// }
+/// let summaries = session.finish()?;
+/// assert!(summaries[0].mean("psnr_y") > summaries[1].mean("psnr_y"));
+/// # Ok::<(), vmafcompare::Error>(())
+/// ```
+pub struct Session {
+    shared: Arc<Shared>,
+    intakes: PerTrack<Mutex<Intake>>,
+    reporter: Mutex<Option<JoinHandle<()>>>,
+}
+
+/// What became of a frame that was pushed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pushed {
+    /// It is counted and paired. A distorted one will have an event.
+    Queued,
+    /// It is among those to skip, or comes after the last pair to be scored.
+    Ignored,
+    /// The session, or its track, has ended.
+    Ended,
+}
+
+/// While this lives, its track counts as busy with a frame, and not as silent.
+#[must_use]
+pub struct Busy<'a>(&'a ActivityCell);
+
+impl Session {
+    /// Starts from a reference and one distorted track.
+    pub fn builder(config: Config) -> SessionBuilder {
+        SessionBuilder::new(config)
+    }
+
+    fn new(shared: Arc<Shared>, reporter: JoinHandle<()>) -> Self {
+        Self {
+            intakes: PerTrack::new(shared.tracks),
+            shared,
+            reporter: Mutex::new(Some(reporter)),
+        }
+    }
+
+    fn check(&self, track: Track) -> Result<(), Error> {
+        if self.shared.tracks.contains(track) {
+            Ok(())
+        } else {
+            Err(Error::NoSuchTrack(track))
+        }
+    }
+
+    /// Queues a track's next frame. A track that is ahead of another waits here, unless it is live.
+    ///
+    /// An error ends the session, which still scores the frames before this one.
+    pub fn push(&self, track: Track, frame: &Frame, times: FrameTimes) -> Result<Pushed, Error> {
+        let push = || {
+            let _busy = self.busy(track)?;
+            let mut intake = self.intakes[track].lock();
+            intake.push(&self.shared, track, frame, times)
+        };
+        push().inspect_err(|error| self.fail(error.clone()))
+    }
+
+    /// Says that a track has no more frames. The session ends when no further frame can change a score.
+    pub fn end_track(&self, track: Track) {
+        match self.check(track) {
+            Ok(()) => self
+                .shared
+                .update(|scheduler, now| scheduler.end_of_stream(track, now)),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    /// Ends every track, waits for the last event, and returns each distorted track's statistics.
+    pub fn finish(&self) -> Result<Vec<Summary>, Error> {
+        for track in self.shared.tracks.iter() {
+            self.end_track(track);
+        }
+        self.wait()?;
+        Ok(self.summaries())
+    }
+
+    /// Takes no more frames, and does not wait. Those that are queued are still scored.
+    pub fn stop(&self) {
+        self.interrupt(EndReason::Stop);
+    }
+
+    /// Like [`Self::stop`], for a caller that will go on from another position in a new session.
+    pub fn flush(&self) {
+        self.interrupt(EndReason::Flush);
+    }
+
+    fn interrupt(&self, reason: EndReason) {
+        self.shared
+            .update(|scheduler, now| scheduler.end(reason, now));
+    }
+
+    /// Like [`Self::stop`], for an error of the caller's. It is reported after the summaries.
+    pub fn fail(&self, error: Error) {
+        self.shared.fail(error);
+    }
+
+    /// Waits until the session has ended and its last event has been handled.
+    pub fn wait(&self) -> Result<EndReason, Error> {
+        // The lock makes a second caller wait as long as the first.
+        let mut reporter = self.reporter.lock();
+        // A handler may drop the last reference to its own session.
+        if let Some(thread) = reporter.take_if(|of| of.thread().id() != thread::current().id()) {
+            // The thread catches its own panics.
+            let _ = thread.join();
+        }
+        self.shared.ask(|scheduler| match scheduler.error() {
+            Some(error) => Err(error.clone()),
+            None => Ok(scheduler.outcome()),
+        })
+    }
+
+    /// Each distorted track's statistics so far.
+    pub fn summaries(&self) -> Vec<Summary> {
+        self.shared.reports.lock().summaries()
+    }
+
+    /// Replaces the [alarms](crate::ConfigBuilder::alarms). One that stays keeps its state, and a raised one
+    /// that goes is cleared. After an error they stay as they were.
+    pub fn set_alarms(&self, alarms: &str) -> Result<(), Error> {
+        let rules = parse_alarms(alarms)?;
+        self.shared.tracks.check_alarms(&rules)?;
+        let reporters = &mut self.shared.reports.lock().tracks;
+        for reporter in reporters.iter() {
+            reporter.check_alarms(&rules)?;
+        }
+        for reporter in reporters {
+            reporter.set_alarms(&rules);
+        }
+        Ok(())
+    }
+
+    /// Sets whether the sources' clock runs. While it does not, no frame is late and no track is silent.
+    pub fn set_playing(&self, is_playing: bool) {
+        self.shared
+            .update(|scheduler, now| scheduler.set_playing(is_playing, now));
+    }
+
+    /// For a thread that goes on with a frame after pushing it, and may be held up there. Without this,
+    /// the other tracks would take it for silent, and fill the store.
+    pub fn busy(&self, track: Track) -> Result<Busy<'_>, Error> {
+        self.check(track)?;
+        let activity = &self.shared.activities[track];
+        activity.0.lock().enter(Instant::now);
+        Ok(Busy(activity))
+    }
+
+    /// Returns when the track's producer has all its buffers back. That takes no further frame on any track.
+    pub fn release_buffers(&self, track: Track) {
+        if self.shared.tracks.contains(track) {
+            self.intakes[track].lock().drain();
+        }
+    }
+
+    /// Asks the [`Environment`] for the sources' latencies now.
+    pub fn update_latencies(&self) {
+        self.shared.ask_latencies();
+    }
+
+    /// The longest from the push of a live distorted track's frame until its event. Nothing unless it is live.
+    pub fn longest_delay(&self, track: usize) -> Option<Duration> {
+        self.check(Track::Distorted(track)).ok()?;
+        self.shared.ask(|scheduler| scheduler.longest_delay(track))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.stop();
+        // The handler has had any error.
+        let _ = self.wait();
+    }
+}
+
+impl Drop for Busy<'_> {
+    fn drop(&mut self) {
+        self.0.0.lock().leave(Instant::now);
+    }
+}

@@ -1,0 +1,72 @@
+//! Events on their way to the bus.
+
+use gst::prelude::*;
+use gst::subclass::prelude::*;
+use vmafcompare::{Error, ErrorKind, Event, Warning};
+use vmafcompare_core::PadNames;
+use vmafcompare_core::event::Message;
+
+use super::{VmafCompare, messages};
+
+/// Tells the application of an event, by its handler if it has set one and else on the bus.
+pub fn announce(element: &VmafCompare, event: Event) {
+    match offer_to_handler(element, event) {
+        Some(Event::Error(error)) => post_error(element, &error),
+        Some(Event::Warning(warning)) => post_warning(element, &warning),
+        Some(event) => {
+            if let Some(message) = Message::of(&event) {
+                post(element, messages::structure(&message));
+            }
+        }
+        None => {}
+    }
+}
+
+/// The event comes back if the application has set no handler.
+pub fn offer_to_handler(element: &VmafCompare, event: Event) -> Option<Event> {
+    let Some(handler) = element.imp().event_handler.lock().clone() else {
+        return Some(event);
+    };
+    handler(event);
+    None
+}
+
+pub fn post(element: &VmafCompare, structure: gst::Structure) {
+    let message = gst::message::Element::builder(structure).src(element);
+    // This fails only when there is no bus to listen on.
+    let _ = element.post_message(message.build());
+}
+
+/// A user's text may hold a NUL, which would cut a C string short.
+fn without_nul(text: String) -> String {
+    text.replace('\0', "\\0")
+}
+
+fn post_error(element: &VmafCompare, error: &Error) {
+    let text = without_nul(error.describe(&PadNames));
+    match error.kind() {
+        ErrorKind::Settings => {
+            gst::element_error!(element, gst::LibraryError::Settings, ("{text}"))
+        }
+        ErrorKind::Log => gst::element_error!(element, gst::ResourceError::Write, ("{text}")),
+        ErrorKind::Format => gst::element_error!(element, gst::StreamError::Format, ("{text}")),
+        ErrorKind::Pairing => gst::element_error!(element, gst::StreamError::Failed, ("{text}")),
+        _ => gst::element_error!(element, gst::ResourceError::Failed, ("{text}")),
+    }
+}
+
+fn post_warning(element: &VmafCompare, warning: &Warning) {
+    let text = without_nul(warning.describe(&PadNames));
+    match warning {
+        Warning::SoftwareDevice(_) => {
+            gst::element_warning!(element, gst::ResourceError::NotFound, ("{text}"));
+        }
+        Warning::DeviceLost(_) | Warning::DeviceStillLost(_) => {
+            gst::element_warning!(element, gst::ResourceError::Failed, ("{text}"));
+        }
+        Warning::LogBehind(_) | Warning::LogFailed(_) | Warning::LogUnfinished(_) => {
+            gst::element_warning!(element, gst::ResourceError::Write, ("{text}"));
+        }
+        _ => gst::element_warning!(element, gst::StreamError::Failed, ("{text}")),
+    }
+}

@@ -1,0 +1,234 @@
+//! The element's pads, and their buffers, events and queries.
+
+use std::sync::atomic::Ordering;
+
+use gst::prelude::*;
+use gst::subclass::prelude::*;
+use gst::{EventType, EventView, QueryViewMut};
+use vmafcompare::{Side, Vocabulary};
+use vmafcompare_core::PadNames;
+
+use super::imp::VmafCompare;
+use super::streaming::Streaming;
+use super::{negotiation, seeking, track};
+use crate::memory;
+
+type Class = <VmafCompare as ObjectSubclass>::Class;
+
+pub fn templates() -> Vec<gst::PadTemplate> {
+    let sinks = Side::BOTH.map(|side| (PadNames.track(track(side)), gst::PadDirection::Sink));
+    let template = |(name, direction): (String, _)| {
+        let caps = memory::caps::template();
+        gst::PadTemplate::new(&name, direction, gst::PadPresence::Always, &caps)
+            .expect("the names are valid")
+    };
+    let src = ("src".into(), gst::PadDirection::Src);
+    sinks.into_iter().chain([src]).map(template).collect()
+}
+
+fn builder(class: &Class, name: &str) -> gst::PadBuilder<gst::Pad> {
+    let template = class.pad_template(name);
+    gst::Pad::builder_from_template(&template.expect("the class has this template"))
+        .query_function(|pad, parent, query| {
+            VmafCompare::catch_panic_pad_function(parent, || false, |this| this.query(pad, query))
+        })
+        .iterate_internal_links_function(|pad, parent| {
+            let links = VmafCompare::catch_panic_pad_function(parent, Vec::new, |this| {
+                Vec::from_iter(this.opposite(pad).cloned())
+            });
+            gst::Iterator::from_vec(links)
+        })
+}
+
+pub fn new_sink(class: &Class, side: Side) -> gst::Pad {
+    builder(class, &PadNames.track(track(side)))
+        .chain_function(move |_, parent, buffer| {
+            VmafCompare::catch_panic_pad_function(
+                parent,
+                || Err(gst::FlowError::Error),
+                |this| {
+                    let streaming = this.streaming().ok_or(gst::FlowError::Flushing)?;
+                    streaming.chain(side, buffer)
+                },
+            )
+        })
+        .event_function(move |_, parent, event| {
+            VmafCompare::catch_panic_pad_function(
+                parent,
+                || false,
+                |this| this.sink_event(side, event),
+            )
+        })
+        .build()
+}
+
+pub fn new_src(class: &Class) -> gst::Pad {
+    let src = builder(class, "src")
+        .event_function(|_, parent, event| {
+            VmafCompare::catch_panic_pad_function(parent, || false, |this| this.src_event(event))
+        })
+        .build();
+    src.connect_linked(|src, _| {
+        if let Some(element) = src.parent_element() {
+            act_as_sink(&element, false);
+        }
+    });
+    src
+}
+
+/// A pipeline ends when its sinks have. With nothing after it the element is one, and so are the bins around it.
+pub fn act_as_sink(element: &gst::Element, is_sink: bool) {
+    const SINK: gst::ElementFlags = gst::ElementFlags::SINK;
+    if element.element_flags().contains(SINK) == is_sink {
+        return;
+    }
+    if is_sink {
+        element.set_element_flags(SINK);
+    } else {
+        element.unset_element_flags(SINK);
+    }
+    if let Some(bin) = element.parent().and_downcast::<gst::Bin>()
+        && !bin.suppressed_flags().contains(SINK)
+    {
+        let has_sinks = bin.iterate_sinks().into_iter().next().is_some();
+        act_as_sink(bin.upcast_ref(), has_sinks);
+    }
+}
+
+impl VmafCompare {
+    fn sink_event(&self, side: Side, event: gst::Event) -> bool {
+        let Some(streaming) = self.streaming() else {
+            return false;
+        };
+        match event.view() {
+            EventView::Caps(caps) if !streaming.set_caps(side, caps.caps()) => return false,
+            EventView::Segment(segment) => streaming.set_segment(side, segment.segment()),
+            EventView::StreamStart(_) => streaming.stream_start(side),
+            EventView::FlushStart(_) => streaming.runs.flush_start(side, Some(event.seqnum())),
+            EventView::FlushStop(_) => streaming.runs.flush_stop(side),
+            EventView::Eos(_) => {
+                let to_pass_on = (side == Side::Distorted).then_some(event);
+                if let Some(late) = streaming.end_of_stream(side, to_pass_on) {
+                    self.push_eos(late);
+                }
+                return true;
+            }
+            _ => {}
+        }
+        side == Side::Reference || self.pass_on(&streaming, event)
+    }
+
+    /// Sends an event of the distorted stream downstream, behind any buffers that wait for their scores.
+    fn pass_on(&self, streaming: &Streaming, mut event: gst::Event) -> bool {
+        if matches!(event.type_(), EventType::FlushStop | EventType::StreamStart) {
+            self.has_ended_as_sink.store(false, Ordering::Relaxed);
+        }
+        if let Some(output) = &streaming.output {
+            match event.type_() {
+                EventType::FlushStart => output.flush_start(),
+                EventType::FlushStop => output.flush_stop(),
+                _ if event.is_serialized() => match output.queue_event(event) {
+                    Some(unqueued) => event = unqueued,
+                    None => return true,
+                },
+                _ => {}
+            }
+        }
+        self.src.push_event(event) || !self.src.is_linked()
+    }
+
+    pub(super) fn push_eos(&self, event: gst::Event) {
+        if let Some(streaming) = self.streaming()
+            && let Some(output) = &streaming.output
+        {
+            output.drain();
+        }
+        let element = self.obj();
+        let message = gst::message::Eos::builder()
+            .src(&*element)
+            .seqnum(event.seqnum())
+            .build();
+        self.src.push_event(event);
+        if element.element_flags().contains(gst::ElementFlags::SINK) {
+            self.has_ended_as_sink.store(true, Ordering::Relaxed);
+            let _ = element.post_message(message);
+        }
+    }
+
+    pub(super) fn src_event(&self, event: gst::Event) -> bool {
+        match event.view() {
+            EventView::Seek(seek) => {
+                seeking::seek_both(&self.obj(), self.streaming().as_deref(), seek)
+            }
+            // A decoder would answer by dropping frames, on one side only.
+            EventView::Qos(_) => true,
+            _ => self.sinks.distorted.push_event(event),
+        }
+    }
+
+    fn query(&self, pad: &gst::Pad, query: &mut gst::QueryRef) -> bool {
+        let streaming = self.streaming();
+        if let QueryViewMut::Caps(query) = query.view_mut() {
+            let ours = streaming.map_or_else(|| pad.pad_template_caps(), |of| of.caps());
+            negotiation::answer_caps(query, &ours, self.opposite(pad));
+            return true;
+        }
+        let side = Side::BOTH.into_iter().find(|&of| self.sinks[of] == *pad);
+        match (streaming, side) {
+            (Some(streaming), Some(side)) => self.sink_query(&streaming, side, query),
+            (Some(streaming), None) => self.src_query(&streaming, query),
+            (None, _) => gst::Pad::query_default(pad, Some(&*self.obj()), query),
+        }
+    }
+
+    fn sink_query(&self, streaming: &Streaming, side: Side, query: &mut gst::QueryRef) -> bool {
+        let pad = &self.sinks[side];
+        let src = self.opposite(pad).filter(|src| src.is_linked());
+        if side == Side::Distorted
+            && query.is_serialized()
+            && let Some(output) = &streaming.output
+        {
+            output.wait_for_ready_buffers();
+        }
+        match query.view_mut() {
+            QueryViewMut::Drain(query) => {
+                streaming.release_buffers(side);
+                if let Some(src) = src {
+                    src.peer_query(query);
+                }
+                true
+            }
+            QueryViewMut::Allocation(query) => {
+                if let Some(src) = src {
+                    src.peer_query(query);
+                }
+                streaming.answer_allocation(side, query, src.is_some())
+            }
+            _ => gst::Pad::query_default(pad, Some(&*self.obj()), query),
+        }
+    }
+
+    fn src_query(&self, streaming: &Streaming, query: &mut gst::QueryRef) -> bool {
+        if !gst::Pad::query_default(&self.src, Some(&*self.obj()), query) {
+            return false;
+        }
+        if let QueryViewMut::Latency(query) = query.view_mut()
+            && let Some(added) = streaming.added_latency()
+            && let Ok(added) = gst::ClockTime::try_from(added)
+        {
+            let (is_live, least, most) = query.result();
+            let most = most.map(|most| most.saturating_add(added));
+            query.set(is_live, least.saturating_add(added), most);
+        }
+        true
+    }
+
+    /// The other end of the pass-through. The reference has none.
+    fn opposite(&self, pad: &gst::Pad) -> Option<&gst::Pad> {
+        if *pad == self.src {
+            Some(&self.sinks.distorted)
+        } else {
+            (*pad == self.sinks.distorted).then_some(&self.src)
+        }
+    }
+}

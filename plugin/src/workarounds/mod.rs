@@ -1,0 +1,4 @@
+//! Ways around other projects' bugs, each with its cause and the versions that need it.
+
+pub mod enum_names;
+pub mod late_preroll;
