@@ -10,9 +10,9 @@ mod workarounds;
 
 use std::sync::LazyLock;
 
+pub use element::VmafCompare;
 #[cfg(feature = "fuzzing")]
 pub use memory::caps::properties;
-pub use element::VmafCompare;
 
 static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
     gst::DebugCategory::new(
