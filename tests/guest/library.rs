@@ -47,8 +47,8 @@ fn a_dma_buf_is_imported_or_read_back_each_time_that_it_is_filled() {
     let buffer = DmaBuf::new(fd);
     let planes = [0, CHROMA_OFFSET].map(|offset| Plane::new(&buffer, STRIDE as i32).offset(offset));
     let cases = [
-        (1, ImportPolicy::ZeroCopy, Route::DmaBuf),
-        (2, ImportPolicy::ZeroCopy, Route::DmaBuf),
+        (1, ImportPolicy::Auto, Route::DmaBuf),
+        (2, ImportPolicy::Auto, Route::DmaBuf),
         (3, ImportPolicy::Readback, Route::Readback),
     ];
     for (seed, policy, route) in cases {
@@ -142,8 +142,8 @@ fn a_tiled_va_surface_is_exported_once_or_read_back() {
     // SAFETY: the surface outlives the handle.
     let handle = unsafe { VaSurface::from_raw(surface.display, surface.id, ()) };
     let cases = [
-        (1, ImportPolicy::ZeroCopy, Route::Va),
-        (2, ImportPolicy::ZeroCopy, Route::Va),
+        (1, ImportPolicy::Auto, Route::Va),
+        (2, ImportPolicy::Auto, Route::Va),
         (3, ImportPolicy::Readback, Route::Readback),
     ];
     for (seed, policy, route) in cases {

@@ -51,12 +51,12 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
             .map(|chunk| count(&chunk.run))
             .fold(0, u64::saturating_add)
     };
-    let counts = Counts {
-        ref_unmatched: total(|run| run.ref_unmatched),
-        dist_unmatched: total(|run| run.dist_unmatched),
-        skipped: total(|run| run.skipped),
-        host_copies: total(|run| run.host_copies),
-    };
+    let mut counts = Counts::default();
+    counts.ref_unmatched = total(|run| run.ref_unmatched);
+    counts.dist_unmatched = total(|run| run.dist_unmatched);
+    counts.skipped = total(|run| run.skipped);
+    counts.host_copies = total(|run| run.host_copies);
+
     // Machines may differ, and their scores do not.
     let distinct = |text: fn(&RunRecord) -> &Option<String>| {
         let all: std::collections::BTreeSet<_> = chunks

@@ -94,10 +94,6 @@ impl Source {
         self.pixels.downcast_ref()
     }
 
-    pub fn into_pixels<T: Any>(self) -> Option<T> {
-        self.pixels.downcast().ok().map(|pixels| *pixels)
-    }
-
     pub fn pixels_mut<T: Any>(&mut self) -> Option<&mut T> {
         self.pixels.downcast_mut()
     }

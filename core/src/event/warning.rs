@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::format::DisplayWarning;
 use crate::session::Pairing;
 use crate::vocabulary::PlainWords;
-use crate::{Setting, Side, SizeMismatch, Track, Vocabulary};
+use crate::{PerSide, Setting, Side, SizeMismatch, Track, Vocabulary};
 
 /// Why scores may mislead, or a failure that a live session outlasts.
 ///
@@ -102,21 +102,10 @@ impl Warning {
                 PlainWords.track(Track::on(*side, *track)),
                 PlainWords.track(Track::on(side.other(), *track))
             ),
-            Self::Display { track, difference } => match difference {
-                DisplayWarning::Differs {
-                    reference,
-                    distorted,
-                    consequence,
-                } => format!(
-                    "{} is {reference} and {} is {distorted}; {consequence}",
-                    words.track(Track::Reference),
-                    words.track(Track::Distorted(*track))
-                ),
-                DisplayWarning::HdrWithSdrModel { transfer } => format!(
-                    "the pictures are {transfer}, but the VMAF models were trained on SDR; \
-                     code values are scored as they are"
-                ),
-            },
+            Self::Display { track, difference } => {
+let names = PerSide::from_fn(|side| words.track(Track::on(side, *track)));
+difference.describe(names.as_ref().map(String::as_str))
+}
             Self::AspectsDiffer(sizes) => {
                 format!("{}; they are compared pixel by pixel", sizes.describe(words))
             }

@@ -1,15 +1,15 @@
 use vmafcompare::{Frame, PixelFormat, Scorer};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (width, height) = (352, 288);
-    let (reference, distorted) = (std::fs::read("ref.yuv")?, std::fs::read("dis.yuv")?);
-    let frame = |bytes| Frame::from_packed(PixelFormat::I420, width, height, bytes);
-    let size = (width * height * 3 / 2) as usize;
-
-    let mut scorer = Scorer::builder().model("vmaf_v0.6.1").build()?;
+    let reference = std::fs::read("ref.yuv")?;
+    let distorted = std::fs::read("dis.yuv")?;
+    let frame = |bytes| Frame::from_packed(PixelFormat::I420, 352, 288, bytes);
+    let size = 352 * 288 * 3 / 2;
+    let mut scorer = Scorer::builder().build()?;
     for (reference, distorted) in reference.chunks(size).zip(distorted.chunks(size)) {
         scorer.push(&frame(reference), &frame(distorted))?;
     }
-    println!("VMAF: {:.3?}", scorer.finish()?.summary.mean("vmaf"));
+    let vmaf = scorer.finish()?.summary.mean("vmaf").ok_or("no score")?;
+    println!("VMAF: {vmaf:.3}");
     Ok(())
 }

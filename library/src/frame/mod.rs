@@ -1,6 +1,8 @@
 //! One picture, as a caller hands it over.
 
 mod lenders;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

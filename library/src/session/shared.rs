@@ -82,11 +82,9 @@ impl DeviceContext {
 impl Shared {
     pub fn new(config: Config, tracks: Tracks, environment: Box<dyn Environment>) -> Self {
         let reporter = |track| TrackReporter::new(track, &config.settings, &config.alarms);
-        let mut features = config.metrics.features.iter();
-        let colour_feature = features.find(|feature| feature.needs().colour);
         Self {
             needs_chroma: config.needs_chroma(),
-            colour_metric: colour_feature.map(|feature| feature.name()),
+            colour_metric: config.metrics.colour_metric(),
             state: Mutex::new(State {
                 scheduler: Scheduler::new(&config.settings, tracks),
                 context: None,

@@ -54,7 +54,7 @@ fn cuda_frames_are_copied_on_the_device_or_read_back() {
     let apart = [plane(&whole), plane(&chroma)];
     for planes in [together, apart] {
         for (policy, route) in [
-            (ImportPolicy::ZeroCopy, Route::Cuda),
+            (ImportPolicy::Auto, Route::Cuda),
             (ImportPolicy::Readback, Route::Readback),
         ] {
             let owner = Arc::new(());

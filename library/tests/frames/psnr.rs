@@ -1,11 +1,11 @@
 //! Scores one pair of frames with PSNR, which sees every sample.
 
-use std::error::Error;
+use std::sync::mpsc;
 
-use vmafcompare::{Delivery, Device, Frame, ImportPolicy, PixelFormat};
-use vmafcompare_core::backend::{Batch, Counter, Pair, StoredFrame};
-use vmafcompare_core::format::{Colour, Filter};
-use vmafcompare_core::metrics::{Feature, FeatureCollector, Plan};
+use vmafcompare::{
+    Config, Delivery, Device, Error, Event, Frame, FrameTimes, ImportPolicy, Pairing, PixelFormat,
+    Session, Track,
+};
 
 pub const WIDTH: u32 = 70;
 pub const HEIGHT: u32 = 46;
@@ -37,46 +37,25 @@ pub fn padded(packed: &[u8]) -> Vec<u8> {
     packed.chunks(WIDTH as usize).flat_map(pad).collect()
 }
 
-/// Scores `frame` against noise in host memory. `policy` applies to `frame` alone.
-pub fn score(
-    device: &Device,
-    policy: ImportPolicy,
-    frame: &Frame,
-) -> Result<Scored, Box<dyn Error>> {
-    let backend = device.backend();
-    let store = backend.store(u64::MAX);
-    let mut batch = Batch::default();
-    let mut ingest = |frame: &Frame, policy| -> Result<_, Box<dyn Error>> {
-        let picture = frame.picture(true)?;
-        let imported = backend.importer(policy, false)?.import(&picture, false)?;
-        let format = picture.layout.frame_format();
-        let stored = StoredFrame::new(
-            format,
-            Colour::default(),
-            store.allocate(format)?,
-            Counter::default().ticket(),
-        );
-        batch.ingests.push((imported.source, stored.clone()));
-        Ok((stored, imported.delivery))
-    };
+/// Scores `frame` against noise in host memory.
+pub fn score(device: &Device, policy: ImportPolicy, frame: &Frame) -> Result<Scored, Error> {
+    let config = Config::builder().model("none").feature("psnr");
+    let config = config.pairing(Pairing::Index).import(policy).build()?;
+    let (sender, events) = mpsc::channel();
+    let builder = Session::builder(config).device(device.clone());
+    let session = builder.start(move |event: Event| drop(sender.send(event)))?;
     let noise = noise(0);
     let reference = Frame::from_packed(PixelFormat::I420, WIDTH, HEIGHT, &noise);
-    let (reference, _) = ingest(&reference, ImportPolicy::Auto)?;
-    let (distorted, delivery) = ingest(frame, policy)?;
-
-    let mut executor = backend.executor(Filter::Bicubic, false)?;
-    executor.load(0, &Plan::new(reference.format(), &[Feature::new("psnr")?])?)?;
-    executor.reserve(0, 1)?;
-    batch.pairs.push(Pair {
-        reference_index: 0,
-        references: [reference].into_iter().collect(),
-        distorted,
-        last_pair: None,
-        sitings: Default::default(),
-    });
-    let output = executor.submit(batch)?.wait(&mut Default::default())?;
-    let psnr = FeatureCollector::default().collect(&output.sums.unwrap())?;
-    Ok(Scored { psnr, delivery })
+    session.push(Track::Distorted(0), frame, FrameTimes::default())?;
+    session.push(Track::Reference, &reference, FrameTimes::default())?;
+    session.finish()?;
+    match (events.recv(), events.recv()) {
+        (Ok(Event::Setup(setup)), Ok(Event::Frame(frame))) => Ok(Scored {
+            psnr: frame.scores,
+            delivery: setup.deliveries.distorted,
+        }),
+        other => panic!("the first events are {other:?}"),
+    }
 }
 
 /// Checks what [`score`] gave for a packed NV12 frame against the definition of PSNR.
