@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use gst::glib::ParamFlags;
 use gst::prelude::*;
 use serde_json::Value;
-use vmafcompare_tests::environment;
+use vmafcompare_tests::{environment, process};
 
 use crate::{Desk, PSNR, Ran, frames, metrics};
 
@@ -234,4 +234,46 @@ fn the_models_are_built_in_and_installed_files_win() {
         ["data/vmaf/model", "differs"].map(|text| list.matches(text).count()),
         [17, 1]
     );
+}
+
+/// Without its helper program, GStreamer loads every plugin into the command to look at it.
+#[test]
+fn the_command_scores_beside_an_installed_copy_of_its_element() {
+    let desk = Desk::small(2);
+    let mut command = desk.command(&format!("ref.y4m dis.y4m {PSNR} --pairing index"));
+    command
+        .env("GST_PLUGIN_PATH", process::plugin_folder())
+        .env("GST_PLUGIN_SYSTEM_PATH", "")
+        .env("GST_REGISTRY", desk.path("registry.bin"))
+        .env("GST_REGISTRY_FORK", "no")
+        .env("GST_DEBUG", "GST_PLUGIN_LOADING:4");
+    let ran = Ran::from(command.output().unwrap()).ok();
+    assert!(
+        ran.stderr.contains("libgstvmafcompare.so\" loaded"),
+        "{}",
+        ran.stderr
+    );
+    assert!(ran.stdout.starts_with("2 frames"), "{}", ran.stdout);
+}
+
+#[test]
+fn gst_debug_explains_a_run_in_more_detail_at_each_level() {
+    let desk = Desk::small(2);
+    let lines = [
+        (4, "track 0 is scored at 64x48 8-bit 4:2:0"),
+        (5, "Distorted(0) has ended"),
+        (7, "pairing: Pair { index: 1"),
+    ];
+    for (level, _) in lines {
+        let mut command = desk.command(&format!("ref.y4m dis.y4m {PSNR}"));
+        command.env("GST_DEBUG", format!("vmafcompare:{level}"));
+        let debug = Ran::from(command.output().unwrap()).ok().stderr;
+        for (least, line) in lines {
+            assert_eq!(
+                debug.contains(line),
+                least <= level,
+                "{line} at {level}: {debug}"
+            );
+        }
+    }
 }

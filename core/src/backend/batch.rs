@@ -81,24 +81,26 @@ impl Pair {
     /// Refuses a pair that `plan` cannot score.
     pub(super) fn check(&self, plan: &Plan, filter: Filter) -> Result<(), BackendError> {
         let index = self.reference_index;
-        if self.reference(plan.window, index).is_none() {
+        let Some(reference) = self.reference(plan.window, index) else {
             let first = plan.window.references_needed(index).start;
             let count = self.references.len();
             return Err(BackendError::Refused(format!(
                 "a pair needs reference frames {first} to {index}, but has only {count}"
             )));
+        };
+        // A neighbour from before a change of format may be deeper, and is rounded to the pair's own depth.
+        for format in [reference.format(), self.distorted.format()] {
+            if format.depth > plan.format.depth {
+                return Err(BackendError::Refused(format!(
+                    "a {format} frame is too deep to be scored at {}",
+                    plan.format
+                )));
+            }
         }
         for (side, frame) in self.frames() {
             let Some(conversion) = self.conversion(side, frame, plan, filter) else {
                 continue;
             };
-            if frame.format().depth > plan.format.depth {
-                return Err(BackendError::Refused(format!(
-                    "a {} frame is too deep to be scored at {}",
-                    frame.format(),
-                    plan.format
-                )));
-            }
             conversion
                 .check()
                 .map_err(|error| BackendError::Refused(error.to_string()))?;

@@ -32,7 +32,7 @@ fn its_scores_are_libvmafs() -> Result<(), Error> {
     let results = scorer.finish()?;
     frames.extend(results.frames);
 
-    let theirs = oracle::score(&clip, "vmaf_v0.6.1", "psnr");
+    let theirs = oracle::score(&clip, "version=vmaf_v0.6.1", "psnr");
     parity::assert_matches(&by_key(&frames), &theirs.frames, "the scorer");
     let mean = theirs.frames.iter().map(|frame| frame["vmaf"]).sum::<f64>() / 12.0;
     assert!((results.summary.mean("vmaf").unwrap() - mean).abs() < 1e-9);
