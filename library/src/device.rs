@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use vk_shaders::VulkanBackend;
 use vk_shaders::frame::{HostBuffer, importable_modifiers};
 use vk_shaders::gpu::{self, DeviceChoice};
-use vk_shaders::{VulkanBackend, backend_error};
 use vmafcompare_core::Error;
 use vmafcompare_core::backend::{Backend, BackendError};
 use vmafcompare_core::format::NamedFormat as PixelFormat;
@@ -28,7 +28,7 @@ impl Device {
     }
 
     pub(crate) fn open_backend(choice: &DeviceChoice) -> Result<Self, BackendError> {
-        let device = gpu::Device::open(choice).map_err(backend_error)?;
+        let device = gpu::Device::open(choice).map_err(BackendError::from)?;
         log::debug!("{choice:?} is {}", device.adapter.name);
         let backend = Arc::new(VulkanBackend { device });
         Ok(Self(Arc::new(Mutex::new(backend))))
@@ -63,7 +63,7 @@ impl Device {
     /// Allocates `size` bytes of host memory that the device reads directly. Such memory is scarce.
     pub fn host_buffer(&self, size: usize) -> Result<Arc<HostBuffer>, Error> {
         let buffer = HostBuffer::new(&self.vulkan(), size as u64);
-        Ok(Arc::new(buffer.map_err(backend_error)?))
+        Ok(Arc::new(buffer.map_err(BackendError::from)?))
     }
 
     /// The back end stays the same until [`Self::reopen`] replaces it.
@@ -82,7 +82,8 @@ impl Device {
             return Ok(());
         }
         let gpu::Adapter { uuid, name, .. } = &last.adapter;
-        let mut device = gpu::Device::open(&DeviceChoice::Uuid(*uuid)).map_err(backend_error)?;
+        let mut device =
+            gpu::Device::open(&DeviceChoice::Uuid(*uuid)).map_err(BackendError::from)?;
         // A second driver for the GPU has the same UUID, but may not import the modifiers that were negotiated.
         if device.adapter.name != *name
             && let Ok(namesake) = gpu::Device::open(&DeviceChoice::NameFragment(name.clone()))

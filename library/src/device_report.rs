@@ -1,10 +1,9 @@
 //! What each Vulkan device can take without a host copy, and why not.
 
-use vk_shaders::backend_error;
 use vk_shaders::gpu::{DeviceChoice, Listing};
 use vk_shaders::import::{LINEAR_MODIFIER, check_libva, cuda_ordinal};
 use vmafcompare_core::Error;
-use vmafcompare_core::backend::Route;
+use vmafcompare_core::backend::{BackendError, Route};
 use vmafcompare_core::format::NamedFormat as PixelFormat;
 
 use crate::device::Device;
@@ -48,7 +47,7 @@ pub fn probe_devices() -> Result<Vec<DeviceReport>, Error> {
         driver: listing.driver,
         is_software: listing.software,
     };
-    let listings = Listing::all().map_err(backend_error)?;
+    let listings = Listing::all().map_err(BackendError::from)?;
     Ok(listings.into_iter().map(report).collect())
 }
 

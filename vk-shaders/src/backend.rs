@@ -8,7 +8,6 @@ use vmafcompare_core::backend::{
 use vmafcompare_core::format::Filter;
 
 use crate::engine::{Store, VulkanExecutor};
-use crate::error::backend_error;
 use crate::gpu::Device;
 use crate::import::VulkanImporter;
 
@@ -26,7 +25,7 @@ impl Backend for VulkanBackend {
     }
 
     fn check_loss(&self) -> Result<(), BackendError> {
-        self.device.check_loss().map_err(backend_error)
+        Ok(self.device.check_loss()?)
     }
 
     fn store(&self, max_bytes: u64) -> Box<dyn FrameStore> {
@@ -34,8 +33,7 @@ impl Backend for VulkanBackend {
     }
 
     fn executor(&self, filter: Filter, profiling: bool) -> Result<Box<dyn Executor>, BackendError> {
-        let executor =
-            VulkanExecutor::new(&self.device, filter, profiling).map_err(backend_error)?;
+        let executor = VulkanExecutor::new(&self.device, filter, profiling)?;
         Ok(Box::new(executor))
     }
 
@@ -53,6 +51,6 @@ impl Backend for VulkanBackend {
         profiling: bool,
     ) -> Result<Box<dyn Importer>, BackendError> {
         let importer = VulkanImporter::new(&self.device, policy, profiling);
-        Ok(Box::new(importer.map_err(backend_error)?))
+        Ok(Box::new(importer?))
     }
 }

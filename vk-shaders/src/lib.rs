@@ -15,4 +15,4 @@ mod metrics;
 mod recycler;
 
 pub use backend::VulkanBackend;
-pub use error::backend_error;
+pub use error::Error;

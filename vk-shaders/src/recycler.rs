@@ -3,8 +3,9 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use anyhow::Result;
 use parking_lot::Mutex;
+
+use crate::error::Result;
 
 pub(crate) struct Recycler<T> {
     idle: Arc<Mutex<Vec<T>>>,

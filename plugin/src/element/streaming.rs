@@ -222,7 +222,7 @@ impl Streaming {
                 if let Ok(run) = self.run_for(side) {
                     run.session.fail(Error::Input {
                         track: track(side),
-                        cause: format!("{cause:#}"),
+                        cause: cause.to_string(),
                     });
                     run.wait_until_finished();
                 }

@@ -1,9 +1,9 @@
 //! The caps that the pads offer, and `drm-format` strings, which GStreamer 1.22 cannot handle for us.
 
-use anyhow::{Context, Result};
 use vmafcompare::memory::LINEAR_MODIFIER;
 use vmafcompare::{Device, PixelFormat};
 
+use super::error::CapsError;
 use super::formats::video_format;
 use super::policy::ImportPolicy;
 
@@ -126,7 +126,7 @@ fn print_drm_format(fourcc: u32, modifier: u64) -> String {
     }
 }
 
-pub(super) fn parse_drm_format(text: &str) -> Result<(PixelFormat, u64)> {
+pub(super) fn parse_drm_format(text: &str) -> Result<(PixelFormat, u64), CapsError> {
     let (name, modifier) = text.split_once(":0x").unwrap_or((text, "0"));
     let named = |fourcc: u32| fourcc_text(fourcc).trim_end() == name.trim_end();
     let format = PixelFormat::ALL
@@ -135,7 +135,7 @@ pub(super) fn parse_drm_format(text: &str) -> Result<(PixelFormat, u64)> {
         .find(|format| format.drm_fourcc().is_some_and(named));
     format
         .zip(u64::from_str_radix(modifier, 16).ok())
-        .with_context(|| format!("drm-format {text:?} is not one that can be scored"))
+        .ok_or_else(|| CapsError::UnsupportedDrmFormat(text.into()))
 }
 
 #[cfg(any(test, feature = "fuzzing"))]

@@ -3,7 +3,6 @@
 use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
 
-use anyhow::{Context as _, Result, ensure};
 use gst::ffi::{GstBufferPool, GstMemory, GstObject, GstStructure};
 use gst::glib::{ffi::gboolean, translate};
 use gst::prelude::*;
@@ -14,6 +13,7 @@ use vmafcompare::memory::{
 };
 
 use super::attachment::attached;
+use super::error::PoolError;
 
 const MEMORY_TYPE: &str = "gst.cuda.memory";
 const CONTEXT_TYPE: &str = "gst.cuda.context";
@@ -79,19 +79,17 @@ struct Context(gst::Object);
 
 impl Context {
     /// The context that the producer on `pad` uses.
-    fn upstream_of(pad: &gst::Pad) -> Result<Self> {
+    fn upstream_of(pad: &gst::Pad) -> Result<Self, PoolError> {
         let mut query = gst::query::Context::new(CONTEXT_TYPE);
         let answer = pad
             .peer_query(&mut query)
             .then(|| query.context())
             .flatten()
-            .context("upstream shares no CUDA context")?;
+            .ok_or(PoolError::NoCudaContext)?;
         let object: gst::Object = answer.structure().get(CONTEXT_TYPE)?;
-        ensure!(
-            object.type_().name() == "GstCudaContext",
-            "upstream's CUDA context is a {}",
-            object.type_()
-        );
+        if object.type_().name() != "GstCudaContext" {
+            return Err(PoolError::WrongContextType(object.type_()));
+        }
         Ok(Self(object))
     }
 
@@ -117,18 +115,18 @@ pub fn device_upstream_of(pad: &gst::Pad) -> Option<DeviceChoice> {
 }
 
 /// A pool, in the context of the producer on `pad`, whose memory can be exported and so is read in place.
-pub fn exportable_pool(pad: &gst::Pad, caps: &gst::Caps, size: u32) -> Result<gst::BufferPool> {
+pub fn exportable_pool(
+    pad: &gst::Pad,
+    caps: &gst::Caps,
+    size: u32,
+) -> Result<gst::BufferPool, PoolError> {
     let Context(context) = Context::upstream_of(pad)?;
     let api = Api::get()?;
-    let newer = api
-        .since_1_24
-        .as_ref()
-        .context("exporting CUDA memory needs GStreamer 1.24")?;
+    let newer = api.since_1_24.as_ref().ok_or(PoolError::OldGstreamer)?;
     let capable = |name| context.has_property(name) && context.property::<bool>(name);
-    ensure!(
-        capable("virtual-memory") && capable("os-handle"),
-        "this CUDA device cannot export memory"
-    );
+    if !(capable("virtual-memory") && capable("os-handle")) {
+        return Err(PoolError::NotExportable);
+    }
     // SAFETY: the object is a CUDA context, and the new pool is ours.
     let pool: gst::BufferPool =
         unsafe { translate::from_glib_full((api.new_pool)(context.as_ptr())) };

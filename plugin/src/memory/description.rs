@@ -1,12 +1,12 @@
 //! What caps and metas say about a buffer's pixels.
 
-use anyhow::{Context, Result};
 use gst_video::{VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
 use vmafcompare::{DisplayInfo, FormatError, Frame, PixelFormat};
 
 use super::buffer::BufferLender;
 use super::caps::{DMA_DRM, parse_drm_format};
 use super::display::display_info;
+use super::error::CapsError;
 use super::formats::pixel_format;
 
 /// A sink's caps.
@@ -21,15 +21,15 @@ pub struct Description {
 }
 
 impl Description {
-    pub fn new(caps: &gst::CapsRef) -> Result<Self> {
-        let fields = caps.structure(0).context("the caps are empty")?;
+    pub fn new(caps: &gst::CapsRef) -> Result<Self, CapsError> {
+        let fields = caps.structure(0).ok_or(CapsError::Empty)?;
         let name = fields.get::<&str>("format")?;
         let (format, modifier) = if name == DMA_DRM {
             let (format, modifier) = parse_drm_format(fields.get("drm-format")?)?;
             (format, Some(modifier))
         } else {
-            let refusal = || format!("{:?} cannot be scored", VideoFormat::from_string(name));
-            (pixel_format(name).with_context(refusal)?, None)
+            let refusal = || CapsError::UnsupportedFormat(VideoFormat::from_string(name));
+            (pixel_format(name).ok_or_else(refusal)?, None)
         };
         let width = fields.get::<i32>("width")? as u32;
         let height = fields.get::<i32>("height")? as u32;

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
 use gst::glib::{self, translate::IntoGlibPtr};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
@@ -10,6 +9,7 @@ use vmafcompare::Device;
 use vmafcompare::memory::HostBuffer;
 
 use super::attachment::attached;
+use super::error::PoolError;
 
 /// The Vulkan buffer that a memory lies in.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ pub fn new(
     device: &Device,
     caps: &gst::Caps,
     size: u32,
-) -> Result<(gst::BufferPool, gst::Allocator)> {
+) -> Result<(gst::BufferPool, gst::Allocator), PoolError> {
     let allocator: HostAllocator = glib::Object::new();
     allocator.imp().device.get_or_init(|| device.clone());
     let pool = gst_video::VideoBufferPool::new();
@@ -36,7 +36,11 @@ pub fn new(
 }
 
 /// Wraps Vulkan's mapping as ordinary system memory.
-fn allocate(device: &Device, size: usize, params: &gst::AllocationParams) -> Result<gst::Memory> {
+fn allocate(
+    device: &Device,
+    size: usize,
+    params: &gst::AllocationParams,
+) -> Result<gst::Memory, vmafcompare::Error> {
     unsafe extern "C" fn release(buffer: glib::ffi::gpointer) {
         // SAFETY: this is the reference leaked below, and GStreamer calls once.
         drop(unsafe { Arc::from_raw(buffer.cast::<HostBuffer>()) });
@@ -114,7 +118,7 @@ mod tests {
     use crate::memory::Description;
 
     #[test]
-    fn only_pool_buffers_skip_the_host_copy() -> Result<()> {
+    fn only_pool_buffers_skip_the_host_copy() -> Result<(), Box<dyn std::error::Error>> {
         gst::init()?;
         let device = Device::open(&DeviceChoice::Best)?;
         let caps = gst_video::VideoInfo::builder(gst_video::VideoFormat::I420, 66, 34)
@@ -124,7 +128,7 @@ mod tests {
         let (pool, _) = new(&device, &caps, description.frame_bytes())?;
         pool.set_active(true)?;
         let pooled = pool.acquire_buffer(None)?;
-        let host_copies = |buffer: &gst::Buffer| -> Result<u64> {
+        let host_copies = |buffer: &gst::Buffer| -> Result<u64, vmafcompare::Error> {
             let builder = Scorer::builder().model("none").feature("psnr");
             let mut scorer = builder.device(device.clone()).build()?;
             scorer.push(&description.frame(buffer), &description.frame(buffer))?;

@@ -8,6 +8,7 @@ mod description;
 mod device_slot;
 mod display;
 mod dmabuf;
+mod error;
 mod formats;
 mod host_pool;
 mod policy;

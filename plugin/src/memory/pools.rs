@@ -39,7 +39,7 @@ pub fn propose_pool(
     };
     match &proposal {
         Ok(proposal) => gst::debug!(crate::CAT, obj = pad, "offering {:?}", proposal.pool),
-        Err(error) => gst::info!(crate::CAT, obj = pad, "offering no pool: {error:#}"),
+        Err(error) => gst::info!(crate::CAT, obj = pad, "offering no pool: {error}"),
     }
     proposal.ok()
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use vmafcompare_core::Side;
 use vmafcompare_core::backend::{
     BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Pair, Pending,
@@ -17,7 +16,7 @@ use super::jobs::Workspace;
 use super::program::Program;
 use super::recording::{Capacity, Recording, Transfer};
 use super::store::Slot;
-use crate::error::backend_error;
+use crate::error::{Error, Result, require};
 use crate::frame::{Fingerprinter, Ingest, Source};
 use crate::gpu::{Device, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
@@ -49,7 +48,7 @@ struct Scoring {
 impl Executor for VulkanExecutor {
     fn load(&mut self, track: usize, plan: &Arc<Plan>) -> Result<BatchCosts, BackendError> {
         self.tracks.remove(&track);
-        let program = self.compile(plan).map_err(backend_error)?;
+        let program = self.compile(plan)?;
         let costs = program.costs(&self.device);
         log::debug!(
             "track {track} has {} passes at {}, with {costs:?}",
@@ -74,14 +73,13 @@ impl Executor for VulkanExecutor {
         };
         // The last workspace is freed first, so that both need not fit.
         track.workspace = None;
-        let workspace =
-            Workspace::new(&self.device, &track.program, batch_size).map_err(backend_error)?;
+        let workspace = Workspace::new(&self.device, &track.program, batch_size)?;
         track.workspace = Some(Arc::new(workspace));
         Ok(())
     }
 
     fn submit(&mut self, batch: Batch) -> Result<Box<dyn Pending>, BackendError> {
-        Ok(Box::new(self.start(batch).map_err(backend_error)?))
+        Ok(Box::new(self.start(batch)?))
     }
 }
 
@@ -155,13 +153,13 @@ impl VulkanExecutor {
         for (source, frame) in &batch.ingests {
             let source: &Source = source
                 .pixels()
-                .context("a source belongs to another back end")?;
-            ensure!(
+                .ok_or_else(|| Error::refused("a source belongs to another back end"))?;
+            require!(
                 source.is_on(&self.device),
                 "a source belongs to another device"
             );
             let format = frame.format();
-            ensure!(
+            require!(
                 source.format() == format,
                 "a {} source cannot be ingested into a {format} frame",
                 source.format()
@@ -184,19 +182,22 @@ impl VulkanExecutor {
         let track = self
             .tracks
             .get(&batch.track)
-            .context("there are pairs, but no plan")?;
+            .ok_or_else(|| Error::refused("there are pairs, but no plan"))?;
         let workspace = track
             .workspace
             .clone()
-            .context("there are pairs, but no memory is reserved for them")?;
-        ensure!(
+            .ok_or_else(|| Error::refused("there are pairs, but no memory is reserved for them"))?;
+        require!(
             batch.pairs.len() <= workspace.batch_size,
             "the batch is too large"
         );
         for (_, frame) in batch.pairs.iter().flat_map(Pair::frames) {
             Slot::of(frame, &self.device)?;
         }
-        let jobs = track.job_planner.list(&batch.pairs)?;
+        let jobs = track
+            .job_planner
+            .list(&batch.pairs)
+            .map_err(|refusal| Error::Refused(refusal.to_string()))?;
         Ok(Some(Scoring { workspace, jobs }))
     }
 
@@ -277,7 +278,7 @@ struct InFlight {
 
 impl Pending for InFlight {
     fn wait(mut self: Box<Self>, profile: &mut Profile) -> Result<BatchOutput, BackendError> {
-        self.finish(profile).map_err(backend_error)
+        Ok(self.finish(profile)?)
     }
 }
 
@@ -303,7 +304,7 @@ impl InFlight {
         let resources = self
             .resources
             .take()
-            .context("the batch has finished already")?;
+            .ok_or_else(|| Error::refused("the batch has finished already"))?;
         self.done.wait_or_leak(resources, |resources| {
             for (source, _) in &mut resources.batch.ingests {
                 if let Some(source) = source.pixels_mut::<Source>() {

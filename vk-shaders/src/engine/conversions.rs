@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use vmafcompare_core::format::Conversion;
 
 use super::store::Slot;
+use crate::error::Result;
 use crate::frame::Resampler;
 use crate::gpu::{Buffer, Commands, Device, Placement};
 use crate::recycler::{Lease, Recycler};

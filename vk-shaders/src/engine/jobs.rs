@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::Side;
 use vmafcompare_core::backend::{JobList, Pair, StoredFrame};
 use vmafcompare_core::format::Colour;
 
 use super::program::Program;
+use crate::error::{Error, Result, require};
 use crate::gpu::{Buffer, Device, Placement};
 
 /// Mirrors metrics/glsl/job.glsl.
@@ -39,7 +39,7 @@ pub(super) struct Workspace {
 
 impl Workspace {
     pub fn new(device: &Arc<Device>, program: &Arc<Program>, batch_size: usize) -> Result<Self> {
-        ensure!(
+        require!(
             (1..=MAX_BATCH_SIZE).contains(&batch_size),
             "a batch has 1 to {MAX_BATCH_SIZE} pairs, not {batch_size}"
         );
@@ -73,7 +73,7 @@ impl Workspace {
         for (position, pair) in (0..).zip(pairs) {
             let reference = pair
                 .reference(window, pair.reference_index)
-                .context(MISSING_FRAME)?;
+                .ok_or_else(|| Error::refused(MISSING_FRAME))?;
             let distorted = &pair.distorted;
             let (last_reference, last_distorted) = match &pair.last_pair {
                 Some(last) => (&last.reference, &last.distorted),
@@ -101,7 +101,7 @@ impl Workspace {
                     .filter(|_| frames <= window.frames_back());
                 let frame = pair
                     .reference(window, earlier.unwrap_or(job.index))
-                    .context(MISSING_FRAME)?;
+                    .ok_or_else(|| Error::refused(MISSING_FRAME))?;
                 locate(pair, Side::Reference, frame)
             };
             jobs.push(Job {

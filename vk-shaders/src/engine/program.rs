@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use vmafcompare_core::backend::BatchCosts;
 use vmafcompare_core::metrics::Plan;
 
+use crate::error::Result;
 use crate::gpu::Device;
 use crate::metrics::{self, Schedule};
 

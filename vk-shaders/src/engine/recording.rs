@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use bytemuck::TransparentWrapper;
 use vmafcompare_core::backend::Profile;
 use vmafcompare_core::format::{Fingerprint, FrameFormat};
 
 use super::conversions::Conversions;
 use super::jobs::{Job, Workspace};
+use crate::error::Result;
 use crate::frame::{Fingerprinter, Ingest, Source};
 use crate::gpu::{Buffer, Commands, Device, GpuTimer, MappedBuffer, Placement, QueueKind};
 use crate::metrics::Scope;

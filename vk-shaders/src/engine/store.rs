@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use vmafcompare_core::backend::{BackendError, FrameStore, Storage, StoredFrame};
 use vmafcompare_core::format::FrameFormat;
 
 use super::conversions::Converted;
-use crate::error::backend_error;
+use crate::error::{Error, Result, require};
 use crate::gpu::{Buffer, Device, Placement};
 
 /// Each frame is an allocation, and Vulkan promises only 4096 of those.
@@ -50,7 +49,7 @@ impl Store {
 
     fn slot(&self, format: FrameFormat) -> Result<Slot> {
         let sides = 1..=FrameFormat::MAX_SIDE;
-        ensure!(
+        require!(
             sides.contains(&format.width)
                 && sides.contains(&format.height)
                 && FrameFormat::DEPTHS.contains(&format.depth),
@@ -89,7 +88,7 @@ impl FrameStore for Store {
     }
 
     fn allocate(&self, format: FrameFormat) -> Result<Storage, BackendError> {
-        Ok(Box::new(self.slot(format).map_err(backend_error)?))
+        Ok(Box::new(self.slot(format)?))
     }
 
     fn trim(&self) {
@@ -103,12 +102,12 @@ impl Slot {
     pub fn of<'a>(frame: &'a StoredFrame, device: &Arc<Device>) -> Result<&'a Self> {
         let slot: &Self = frame
             .storage()
-            .context("a frame belongs to another back end")?;
-        ensure!(
+            .ok_or_else(|| Error::refused("a frame belongs to another back end"))?;
+        require!(
             Arc::ptr_eq(slot.buffer().device(), device),
             "a frame belongs to another device"
         );
-        ensure!(
+        require!(
             slot.format == frame.format(),
             "a {} frame has the memory of a {} one",
             frame.format(),

@@ -1,7 +1,5 @@
 //! The executor through the back-end traits: what it refuses, and how tracks share frames.
 
-use anyhow::Result;
-
 use vmafcompare_core::PerSide;
 use vmafcompare_core::backend::{
     Backend, BackendError, Batch, Counter, Executor, Pair, Profile, Sitings, Source, StoredFrame,
@@ -16,6 +14,8 @@ use vmafcompare_core::model::MetricSet;
 use crate::VulkanBackend;
 use crate::frame::Uploader;
 use crate::gpu::{Device, DeviceChoice};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const FORMAT: FrameFormat = FrameFormat {
     width: 216,

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use vmafcompare_core::format::{FrameLayout, PerPlane};
 
 use super::import::Import;
 use super::source::{Detile, Rows, Source};
 use super::staging::{STAGING_ALIGNMENT, StagingLayout};
+use crate::error::{Result, require};
 use crate::gpu::{Buffer, Device, Placement};
 use crate::recycler::Recycler;
 
@@ -32,7 +32,7 @@ impl Detiler {
             .into_iter()
             .map(|window| window.rows)
             .collect();
-        ensure!(
+        require!(
             images.len() == rows.len(),
             "the frame needs {} planes",
             rows.len()

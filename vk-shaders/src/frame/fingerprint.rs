@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use anyhow::Result;
 use vmafcompare_core::format::{Fingerprint, FrameFormat};
 
 use super::batching::{Dispatch, Task, dispatches};
+use crate::error::Result;
 use crate::gpu::{Commands, Device, Kernel, spirv};
 
 pub(crate) struct Fingerprinter {

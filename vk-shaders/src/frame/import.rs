@@ -3,11 +3,9 @@
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
-use ash::vk;
-use rustix::io::Errno;
 use vmafcompare_core::format::{FrameLayout, Packing, PixelFormat};
 
+use crate::error::{Result, refuse, require};
 use crate::gpu::{
     Buffer, Device, ExternalHandle, Foreign, ForeignImage, ImagePlane, MemoryPlane, TexelFormat,
     Tiling,
@@ -47,7 +45,7 @@ impl Import {
         plane: usize,
         tiling: &Tiling,
     ) -> Result<Self> {
-        ensure!(
+        require!(
             layout.format.packing != Packing::V210,
             "v210 has no image format"
         );
@@ -68,7 +66,7 @@ impl Import {
         let fits = stride >= row_bytes
             && end <= size
             && tiling.auxiliary.iter().all(|part| part.offset < size);
-        ensure!(
+        require!(
             fits,
             "plane {plane} does not fit its DMA-BUF of {size} bytes"
         );
@@ -82,19 +80,6 @@ impl Import {
             },
             tiling,
         )?)))
-    }
-
-    /// Whether an import failed for want of memory or of fds, and not because of what was to be imported.
-    pub fn may_succeed_after(error: &anyhow::Error) -> bool {
-        const SHORTAGES: [vk::Result; 3] = [
-            vk::Result::ERROR_OUT_OF_HOST_MEMORY,
-            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
-            vk::Result::ERROR_TOO_MANY_OBJECTS,
-        ];
-        error
-            .downcast_ref()
-            .is_some_and(|result| SHORTAGES.contains(result))
-            || error.downcast_ref().and_then(Errno::from_io_error) == Some(Errno::MFILE)
     }
 
     pub(super) fn device(&self) -> &Arc<Device> {
@@ -115,14 +100,14 @@ impl Import {
     pub(super) fn buffer(&self) -> Result<&Buffer> {
         match &self.0 {
             View::Shared(buffer) | View::Linear(buffer) => Ok(buffer),
-            View::Image(_) => bail!("an image cannot be read as linear memory"),
+            View::Image(_) => refuse!("an image cannot be read as linear memory"),
         }
     }
 
     pub(super) fn image(&self) -> Result<&ForeignImage> {
         match &self.0 {
             View::Image(image) => Ok(image),
-            View::Shared(_) | View::Linear(_) => bail!("a buffer has no tiling to undo"),
+            View::Shared(_) | View::Linear(_) => refuse!("a buffer has no tiling to undo"),
         }
     }
 }

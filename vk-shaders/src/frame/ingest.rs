@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::Packing;
 
 use super::batching::{Dispatch, Task, dispatches};
 use super::source::Source;
+use crate::error::Result;
 use crate::gpu::{Commands, Device, Foreign, Kernel, spirv};
 
 /// What one workgroup of ingest.comp writes.

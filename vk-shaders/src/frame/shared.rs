@@ -3,12 +3,12 @@
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
-use anyhow::Result;
 use vmafcompare_core::format::FrameLayout;
 
 use super::source::Arrival;
 use super::source::Source;
 use super::staging::StagingLayout;
+use crate::error::Result;
 use crate::gpu::{Buffer, Device, Placement, SyncPoint, Timeline};
 use crate::recycler::{Lease, Recycler};
 

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use vmafcompare_core::format::{FrameFormat, FrameLayout, Packing, PerPlane};
 
 use super::import::Import;
+use crate::error::{Result, require};
 use crate::gpu::{Buffer, Commands, CopyClock, Device, SyncPoint};
 use crate::recycler::Lease;
 
@@ -52,7 +52,7 @@ impl Source {
         planes: PerPlane<Rows>,
     ) -> Result<Self> {
         let aligned = planes.iter().all(|rows| rows.address % 4 == 0);
-        ensure!(
+        require!(
             aligned || layout.format.packing != Packing::V210,
             "a v210 plane must start on a whole word"
         );
@@ -86,7 +86,7 @@ impl Source {
     /// Linear planes, each given as its memory and the offset of its row 0.
     pub fn in_place(layout: &FrameLayout, planes: PerPlane<(Arc<Import>, u64)>) -> Result<Self> {
         let windows = layout.windows()?;
-        ensure!(
+        require!(
             planes.len() == windows.len(),
             "the frame needs {} planes",
             windows.len()

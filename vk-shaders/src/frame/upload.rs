@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use vmafcompare_core::format::FrameLayout;
 
 use super::source::Arrival;
 use super::source::Source;
 use super::staging::StagingLayout;
+use crate::error::{Result, require};
 use crate::gpu::{
     Buffer, Commands, CopyClock, Device, MappedBuffer, Placement, QueueKind, SyncPoint, Timeline,
 };
@@ -121,7 +121,7 @@ impl Uploader {
             .iter()
             .map(|range| range.end - range.start)
             .eq(windows.iter().map(|window| window.length()));
-        ensure!(complete, "the planes to upload are not the frame's windows");
+        require!(complete, "the planes to upload are not the frame's windows");
         let plan = StagingLayout::verbatim(&windows);
         let create = || {
             let staging = Buffer::new(&self.device, plan.size, Placement::DeviceForUpload)?;

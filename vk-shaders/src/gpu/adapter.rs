@@ -1,13 +1,13 @@
 //! What each physical device offers, and which one the user means.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, FromBytesUntilNulError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
 use ash::vk;
 
 use super::instance::Instance;
+use crate::error::{Error, Result, refuse};
 
 /// The kernels' tiles need this much shared memory and this many invocations a workgroup.
 const MIN_SHARED_MEMORY: u32 = 32 * 1024;
@@ -121,7 +121,7 @@ impl Adapter {
         // SAFETY: the instance is valid. The loader reports "no device" as an error.
         let found = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
         if found.is_empty() {
-            bail!("no Vulkan driver found a device");
+            refuse!("no Vulkan driver found a device");
         }
         found
             .into_iter()
@@ -137,7 +137,7 @@ impl Adapter {
             .collect();
         if let DeviceChoice::DrmNode(path) = choice {
             path.metadata()
-                .with_context(|| path.display().to_string())?;
+                .map_err(|cause| Error::os(path.display().to_string(), cause))?;
         }
         let named = |adapter: &Self, fragment: &str| {
             adapter
@@ -166,9 +166,14 @@ impl Adapter {
                 DeviceChoice::NameFragment(fragment) => named(adapter, fragment),
             })
             .min_by_key(|adapter| (adapter.lacks.is_some(), adapter.rank()))
-            .with_context(|| format!("none matches; the devices are {}", listing.join(", ")))?;
+            .ok_or_else(|| {
+                Error::Refused(format!(
+                    "none matches; the devices are {}",
+                    listing.join(", ")
+                ))
+            })?;
         match chosen.lacks {
-            Some(requirement) => bail!("{} lacks {requirement}", chosen.name),
+            Some(requirement) => refuse!("{} lacks {requirement}", chosen.name),
             None => Ok(Self {
                 has_rivals: gpus.iter().any(|&index| index != chosen.index),
                 ..chosen
@@ -197,10 +202,12 @@ impl Adapter {
                 instance.raw.enumerate_device_extension_properties(raw),
             )
         };
-        let extensions = extensions.context("vkEnumerateDeviceExtensionProperties")?;
+        let extensions =
+            extensions.map_err(Error::vulkan("vkEnumerateDeviceExtensionProperties"))?;
         let mut adapter = Self {
             name: properties
-                .device_name_as_c_str()?
+                .device_name_as_c_str()
+                .map_err(unterminated)?
                 .to_string_lossy()
                 .into_owned(),
             driver: String::new(),
@@ -249,7 +256,8 @@ impl Adapter {
 
         self.uuid = properties_1_1.device_uuid;
         self.driver = properties_1_2
-            .driver_info_as_c_str()?
+            .driver_info_as_c_str()
+            .map_err(unterminated)?
             .to_string_lossy()
             .into_owned();
         self.drm_nodes = [
@@ -292,6 +300,11 @@ impl Adapter {
         .find_map(|(met, requirement)| (!met).then_some(requirement));
         Ok(())
     }
+}
+
+/// Refuses a device whose driver left one of its strings without an end.
+fn unterminated(error: FromBytesUntilNulError) -> Error {
+    Error::Refused(error.to_string())
 }
 
 #[cfg(test)]

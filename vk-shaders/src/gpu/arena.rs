@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::{Arc, Weak};
 
-use anyhow::{Context, Result};
 use ash::vk;
 use parking_lot::Mutex;
 use range_alloc::RangeAllocator;
 
 use super::Device;
 use super::memory::{Memory, find_type};
+use crate::error::{Error, Result};
 
 /// A new block is this fraction of the others together, which bounds both their number and the waste.
 const GROWTH_DIVISOR: u64 = 8;
@@ -57,7 +57,8 @@ impl Block {
                     .raw
                     .map_memory(memory.raw, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())
             };
-            NonNull::new(start.context("vkMapMemory")?.cast()).context("vkMapMemory gave null")
+            NonNull::new(start.map_err(Error::vulkan("vkMapMemory"))?.cast())
+                .ok_or_else(|| Error::refused("vkMapMemory gave null"))
         };
         let mapping = mapped.then(map).transpose()?;
         Ok(Arc::new(Self {
@@ -102,7 +103,7 @@ impl Piece {
                 .raw
                 .bind_buffer_memory(buffer, piece.block.memory.raw, piece.range.start)
         }
-        .context("vkBindBufferMemory")?;
+        .map_err(Error::vulkan("vkBindBufferMemory"))?;
         Ok(piece)
     }
 
@@ -126,7 +127,7 @@ impl Piece {
         blocks.push(Arc::downgrade(&block));
         block
             .carve(size, alignment)
-            .context("a new block has no room")
+            .ok_or_else(|| Error::refused("a new block has no room"))
     }
 
     pub fn mapping(&self) -> Option<NonNull<u8>> {

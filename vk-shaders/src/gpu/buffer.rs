@@ -5,12 +5,12 @@ use std::os::fd::OwnedFd;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
 use ash::vk::{self, MemoryPropertyFlags as Property};
 
 use super::Device;
 use super::arena::Piece;
 use super::memory::{ExternalHandle, Memory, Resource};
+use crate::error::{Error, Result, refuse, require};
 
 const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(
     vk::BufferUsageFlags::STORAGE_BUFFER.as_raw()
@@ -69,7 +69,8 @@ impl Handle {
                 .queue_family_indices(families);
         }
         // SAFETY: `info` and its chain outlive the call.
-        let raw = unsafe { device.raw.create_buffer(&info, None) }.context("vkCreateBuffer")?;
+        let raw = unsafe { device.raw.create_buffer(&info, None) }
+            .map_err(Error::vulkan("vkCreateBuffer"))?;
         Ok(Self {
             raw,
             device: device.clone(),
@@ -137,13 +138,13 @@ impl Buffer {
                 )
         };
         let features = answer.external_memory_properties.external_memory_features;
-        ensure!(
+        require!(
             features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE),
             "the driver imports no such buffers"
         );
 
         let size = external.size()? / SIZE_GRANULE * SIZE_GRANULE;
-        ensure!(size > 0, "the memory is empty");
+        require!(size > 0, "the memory is empty");
         let handle = Handle::new(device, size, &[], external.kind())?;
         let memory = Memory::import(device, Resource::Buffer(handle.raw), external)?;
         Ok(Self::bound(handle, Backing::Own(memory), size))
@@ -164,7 +165,7 @@ impl Buffer {
     /// The fd and size of the dedicated allocation behind a [`Placement::DeviceForExport`] buffer.
     pub fn export(&self) -> Result<(OwnedFd, u64)> {
         let Backing::Own(memory) = &self.memory else {
-            bail!("the buffer was not made for export")
+            refuse!("the buffer was not made for export")
         };
         Ok((memory.export()?, memory.size))
     }
@@ -189,10 +190,12 @@ impl MappedBuffer {
     pub fn new(device: &Arc<Device>, size: u64) -> Result<Self> {
         let buffer = Buffer::new(device, size, Placement::Host)?;
         let Backing::Shared(piece) = &buffer.memory else {
-            bail!("the buffer has memory of its own")
+            refuse!("the buffer has memory of its own")
         };
         Ok(Self {
-            start: piece.mapping().context("the buffer is not mapped")?,
+            start: piece
+                .mapping()
+                .ok_or_else(|| Error::refused("the buffer is not mapped"))?,
             buffer,
         })
     }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 
 use super::kernel::PUSH_CONSTANT_BYTES;
 use super::{Buffer, Device, ForeignImage, Kernel, QueueKind};
+use crate::error::{Error, Result};
 
 const COLOUR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 
@@ -34,7 +34,7 @@ impl Commands {
             vk::CommandPoolCreateInfo::default().queue_family_index(device.queue(kind).family);
         // SAFETY: the family is one of the device's.
         let pool = unsafe { device.raw.create_command_pool(&info, None) }
-            .context("vkCreateCommandPool")?;
+            .map_err(Error::vulkan("vkCreateCommandPool"))?;
         let mut commands = Self {
             raw: vk::CommandBuffer::null(),
             kind,
@@ -47,7 +47,7 @@ impl Commands {
             .command_buffer_count(1);
         // SAFETY: the pool is ours alone.
         commands.raw = unsafe { device.raw.allocate_command_buffers(&info) }
-            .context("vkAllocateCommandBuffers")?[0];
+            .map_err(Error::vulkan("vkAllocateCommandBuffers"))?[0];
         Ok(commands)
     }
 
@@ -61,17 +61,18 @@ impl Commands {
             self.device
                 .raw
                 .reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())
-                .context("vkResetCommandPool")?;
+                .map_err(Error::vulkan("vkResetCommandPool"))?;
             self.device
                 .raw
                 .begin_command_buffer(self.raw, &info)
-                .context("vkBeginCommandBuffer")
+                .map_err(Error::vulkan("vkBeginCommandBuffer"))
         }
     }
 
     pub(super) fn end(&mut self) -> Result<vk::CommandBuffer> {
         // SAFETY: recording.
-        unsafe { self.device.raw.end_command_buffer(self.raw) }.context("vkEndCommandBuffer")?;
+        unsafe { self.device.raw.end_command_buffer(self.raw) }
+            .map_err(Error::vulkan("vkEndCommandBuffer"))?;
         Ok(self.raw)
     }
 

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 use std::ffi::CStr;
-use std::fmt;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
-use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
@@ -19,6 +18,7 @@ use super::kernel::Pipelines;
 use super::kernel_cache::{CacheFile, KernelCache};
 use super::queues::{self, Queue, QueueKind, Request};
 use super::{Spirv, matrices, spirv};
+use crate::error::{Error, Result, require};
 
 /// These extensions are enabled where present. Each memory path checks for its own.
 const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
@@ -45,18 +45,6 @@ static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
     hasher.finish()
 });
 
-/// Why a device can no longer be used.
-#[derive(Clone, Debug)]
-pub(super) struct Loss(String);
-
-impl fmt::Display for Loss {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Loss {}
-
 pub struct Device {
     pub adapter: Adapter,
     pub(super) raw: ash::Device,
@@ -70,7 +58,8 @@ pub struct Device {
     queues: Vec<Queue>,
     /// Whether byte matrices work. Where the device offers them, this is empty until they have been tried.
     byte_matrices: OnceLock<bool>,
-    loss: OnceLock<Loss>,
+    /// Why the device can no longer be used.
+    loss: OnceLock<String>,
     checks_passed: Mutex<HashSet<(&'static str, u32)>>,
     pub(super) instance: Arc<Instance>,
 }
@@ -127,7 +116,7 @@ impl Device {
             )
         };
         let chosen = queues::choose(&families)
-            .with_context(|| format!("{} has no compute queue", adapter.name))?;
+            .ok_or_else(|| Error::Refused(format!("{} has no compute queue", adapter.name)))?;
         let offers_matrices = matrices::are_offered(&instance, &adapter);
         let raw = create_raw(&instance, &adapter, &chosen, offers_matrices)?;
         // SAFETY: the device was just created with these requests.
@@ -170,28 +159,23 @@ impl Device {
     pub fn check_loss(&self) -> Result<()> {
         self.loss
             .get()
-            .map_or(Ok(()), |loss| Err(loss.clone().into()))
-    }
-
-    /// Whether `error` goes back to a Vulkan call, and not to what was asked for.
-    pub fn has_caused(error: &anyhow::Error) -> bool {
-        error.is::<vk::Result>() || error.is::<Loss>()
+            .map_or(Ok(()), |loss| Err(Error::DeviceLost(loss.clone())))
     }
 
     /// Names the `call` that failed, and takes note if the device is lost.
     pub(super) fn watch<T>(&self, result: Result<T, vk::Result>, call: &'static str) -> Result<T> {
         if let Err(vk::Result::ERROR_DEVICE_LOST) = result {
             self.loss
-                .get_or_init(|| Loss(format!("{} was lost in {call}", self.adapter.name)));
+                .get_or_init(|| format!("{} was lost in {call}", self.adapter.name));
             self.check_loss()?;
         }
-        result.context(call)
+        result.map_err(Error::vulkan(call))
     }
 
     /// Marks a device whose work may never end as lost. Destroying it would wait for that work, so it never is destroyed.
     pub(super) fn give_up(self: &Arc<Self>, cause: String) {
         std::mem::forget(self.clone());
-        self.loss.get_or_init(|| Loss(cause));
+        self.loss.get_or_init(|| cause);
     }
 
     /// Whether this kind of device has passed a self-test with the same driver and kernels.
@@ -244,7 +228,7 @@ impl Device {
 
     pub(super) fn require(&self, extension: &CStr) -> Result<()> {
         let supported = self.adapter.supports(extension);
-        anyhow::ensure!(
+        require!(
             supported,
             "{} lacks {}",
             self.adapter.name,
@@ -319,7 +303,8 @@ fn create_raw(
             .push_next(&mut subgroup_features);
     }
     // SAFETY: every feature was confirmed, and the extensions were filtered.
-    unsafe { instance.raw.create_device(adapter.raw, &info, None) }.context("vkCreateDevice")
+    unsafe { instance.raw.create_device(adapter.raw, &info, None) }
+        .map_err(Error::vulkan("vkCreateDevice"))
 }
 
 impl Drop for Device {
@@ -346,7 +331,7 @@ mod tests {
     fn kernels_compile_whatever_became_of_their_cache() -> Result<()> {
         use std::os::unix::fs::MetadataExt;
         let instance = Arc::new(Instance::new(true)?);
-        let home = tempfile::tempdir()?;
+        let home = tempfile::tempdir().unwrap();
         let compile = |folder: &std::path::Path| {
             let adapter = Adapter::choose(&instance, &DeviceChoice::Best)?;
             let device = Device::create(instance.clone(), adapter, Some(folder.into()))?;
@@ -356,22 +341,24 @@ mod tests {
         compile(home.path())?;
         let file = home
             .path()
-            .read_dir()?
+            .read_dir()
+            .unwrap()
             .next()
-            .context("nothing was stored")??
+            .expect("nothing was stored")
+            .unwrap()
             .path();
-        let stored = file.metadata()?;
+        let stored = file.metadata().unwrap();
         compile(home.path())?;
         assert_eq!(
-            file.metadata()?.ino(),
+            file.metadata().unwrap().ino(),
             stored.ino(),
             "a sound file is used, not replaced"
         );
 
         let rubbish = vec![0xa5; stored.len() as usize];
-        std::fs::write(&file, &rubbish)?;
+        std::fs::write(&file, &rubbish).unwrap();
         compile(home.path())?;
-        assert_ne!(std::fs::read(&file)?, rubbish);
+        assert_ne!(std::fs::read(&file).unwrap(), rubbish);
         // No folder can be made inside a file.
         compile(&file.join("kernels"))
     }

@@ -3,12 +3,12 @@
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use ash::vk;
 use vmafcompare_core::format::Texel;
 
 use super::Device;
 use super::memory::{ExternalHandle, Memory, Resource};
+use crate::error::{Error, Result, require};
 
 const USAGE: vk::ImageUsageFlags = vk::ImageUsageFlags::TRANSFER_SRC;
 const DMA_BUF: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT;
@@ -148,7 +148,7 @@ impl ForeignImage {
             pixels,
             auxiliary,
         } = tiling;
-        ensure!(
+        require!(
             TexelFormat(plane.texel)
                 .importable_modifiers(device, 1 + auxiliary.len())
                 .contains(modifier),
@@ -161,11 +161,11 @@ impl ForeignImage {
             }
         );
         let largest = device.adapter.limits.max_image_dimension2_d;
-        ensure!(
+        require!(
             plane.width.max(plane.height) <= largest,
             "images may be at most {largest} wide or high"
         );
-        ensure!(
+        require!(
             pixels.stride.is_multiple_of(plane.texel.bytes().into()),
             "stride {} splits a texel",
             pixels.stride
@@ -196,8 +196,11 @@ impl ForeignImage {
             .push_next(&mut explicit)
             .push_next(&mut external);
         // SAFETY: the driver has just confirmed this format, usage and modifier.
-        let raw = unsafe { device.raw.create_image(&info, None) }
-            .with_context(|| format!("vkCreateImage for {plane:?}, {tiling:?}"))?;
+        let raw =
+            unsafe { device.raw.create_image(&info, None) }.map_err(|result| Error::Vulkan {
+                call: format!("vkCreateImage for {plane:?}, {tiling:?}").into(),
+                result,
+            })?;
         let mut image = Self {
             raw,
             plane,

@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, c_void};
 
-use anyhow::{Context, Result, bail};
 use ash::{ext::debug_utils, vk};
 use parking_lot::Mutex;
+
+use crate::error::{Error, Result};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -31,7 +32,14 @@ impl Instance {
 
     pub fn new(validate: bool) -> Result<Self> {
         // SAFETY: the system's Vulkan loader is trusted to be one, and outlives the instance.
-        let loader = unsafe { ash::Entry::load() }.context("the Vulkan loader is not installed")?;
+        let loader = unsafe { ash::Entry::load() }.map_err(|cause| {
+            let detail = std::error::Error::source(&cause)
+                .map(|source| format!(": {source}"))
+                .unwrap_or_default();
+            Error::NotInstalled(format!(
+                "the Vulkan loader is not installed: {cause}{detail}"
+            ))
+        })?;
         let application = vk::ApplicationInfo::default()
             .engine_name(c"vmafcompare")
             .api_version(vk::API_VERSION_1_2);
@@ -54,12 +62,14 @@ impl Instance {
         let raw = match unsafe { loader.create_instance(&info, None) } {
             Ok(raw) => raw,
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) => {
-                bail!(
-                    "VMAFCOMPARE_VALIDATE is set, but the Vulkan validation layer is not installed"
-                )
+                let reason =
+                    "VMAFCOMPARE_VALIDATE is set, but the Vulkan validation layer is not installed";
+                return Err(Error::NotInstalled(reason.into()));
             }
-            Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => bail!("no Vulkan driver is installed"),
-            Err(error) => return Err(error).context("vkCreateInstance"),
+            Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => {
+                return Err(Error::NotInstalled("no Vulkan driver is installed".into()));
+            }
+            Err(result) => return Err(Error::vulkan("vkCreateInstance")(result)),
         };
         let utils = validate.then(|| debug_utils::Instance::new(&loader, &raw));
         let mut instance = Self {
@@ -83,7 +93,7 @@ impl Instance {
             .user_data(std::ptr::from_ref(&*self.first_message).cast_mut().cast());
         // SAFETY: the boxed first_message stays in place until `drop` has destroyed the messenger.
         let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) }
-            .context("vkCreateDebugUtilsMessengerEXT")?;
+            .map_err(Error::vulkan("vkCreateDebugUtilsMessengerEXT"))?;
         self.messenger = Some((utils, messenger));
         Ok(())
     }
@@ -91,7 +101,7 @@ impl Instance {
     /// Fails once the validation layer has objected to anything.
     pub fn check_validation(&self) -> Result<()> {
         match &*self.first_message.lock() {
-            Some(first_message) => bail!("the Vulkan validation layer objects: {first_message}"),
+            Some(first_message) => Err(Error::Validation(first_message.clone())),
             None => Ok(()),
         }
     }

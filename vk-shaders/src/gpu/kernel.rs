@@ -6,12 +6,12 @@ use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::thread::{self, ScopedJoinHandle};
 
-use anyhow::{Context, Result};
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 
 use super::Device;
 use super::kernel_cache::{CacheFile, KernelCache};
+use crate::error::{Error, Result};
 
 /// The size that Vulkan guarantees. Push constants are a kernel's only binding.
 pub(super) const PUSH_CONSTANT_BYTES: usize = 128;
@@ -72,7 +72,7 @@ impl Pipelines {
         let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
         // SAFETY: `info` outlives the call.
         self.layout = unsafe { device.create_pipeline_layout(&info, None) }
-            .context("vkCreatePipelineLayout")?;
+            .map_err(Error::vulkan("vkCreatePipelineLayout"))?;
         Ok(())
     }
 
@@ -112,8 +112,11 @@ impl Kernel {
                 .cache
                 .as_ref()
                 .map(|cache| cache.file(spirv, constants));
-            *pipeline = compile_through(file, device, spirv, constants)
-                .with_context(|| format!("compiling {}", spirv.name))?;
+            *pipeline =
+                compile_through(file, device, spirv, constants).map_err(|cause| Error::Kernel {
+                    name: spirv.name,
+                    cause: cause.into(),
+                })?;
         }
         Ok(Self {
             pipeline: *pipeline,
@@ -136,7 +139,7 @@ impl Kernel {
             };
             let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
                 thread
-                    .context("cannot start a thread")?
+                    .map_err(|cause| Error::os("cannot start a thread", cause))?
                     .join()
                     .unwrap_or_else(|panic| resume_unwind(panic))
             };
@@ -157,7 +160,7 @@ fn compile_through(
         vk::PipelineCacheCreateInfo::default().initial_data(stored.as_deref().unwrap_or_default());
     // SAFETY: the seal shows that this driver wrote the data.
     let cache = unsafe { device.raw.create_pipeline_cache(&info, None) }
-        .context("vkCreatePipelineCache")?;
+        .map_err(Error::vulkan("vkCreatePipelineCache"))?;
     let pipeline = compile(device, cache, spirv, constants);
     if let Some(file) = file.filter(|_| stored.is_none() && pipeline.is_ok()) {
         // SAFETY: the cache is valid.
@@ -175,7 +178,9 @@ fn compile(
     constants: &[u32],
 ) -> Result<vk::Pipeline> {
     const COOPERATIVE_MATRIX: u32 = 5357;
-    let code = spirv.words()?;
+    let code = spirv
+        .words()
+        .map_err(|error| Error::Refused(error.to_string()))?;
     let flags = if capabilities(&code).any(|capability| capability == COOPERATIVE_MATRIX) {
         vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS
     } else {
@@ -187,7 +192,7 @@ fn compile(
             .raw
             .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)
     }
-    .context("vkCreateShaderModule")?;
+    .map_err(Error::vulkan("vkCreateShaderModule"))?;
     let entries: Vec<_> = (0..constants.len() as u32)
         .map(|id| vk::SpecializationMapEntry {
             constant_id: id,
@@ -215,7 +220,7 @@ fn compile(
     };
     Ok(created
         .map_err(|(_, error)| error)
-        .context("vkCreateComputePipelines")?[0])
+        .map_err(Error::vulkan("vkCreateComputePipelines"))?[0])
 }
 
 #[cfg(test)]

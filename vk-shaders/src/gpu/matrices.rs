@@ -3,11 +3,11 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use anyhow::Result;
 use ash::{ext, nv, vk};
 
 use super::instance::Instance;
 use super::{Adapter, Buffer, Device, Kernel, Placement, spirv};
+use crate::error::Result;
 
 /// The invocations that share a product.
 pub(crate) const MATRIX_LANES: u32 = 32;

@@ -4,11 +4,11 @@ use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Context, Result, ensure};
 use ash::khr::external_memory_fd;
 use ash::vk;
 
 use super::Device;
+use crate::error::{Error, Result, require};
 
 /// Memory that another API or driver owns.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl ExternalHandle<'_> {
     pub fn size(self) -> Result<u64> {
         match self {
             Self::DmaBuf(fd) => rustix::fs::seek(fd, rustix::fs::SeekFrom::End(0))
-                .context("cannot size the DMA-BUF"),
+                .map_err(|cause| Error::os("cannot size the DMA-BUF", cause)),
             Self::Opaque(_, size) => Ok(size),
         }
     }
@@ -119,7 +119,7 @@ impl Memory {
     ) -> Result<Self> {
         let needs = resource.requirements(device);
         let size = handle.size()?;
-        ensure!(
+        require!(
             needs.size <= size,
             "the import needs {} bytes, but the memory has {size}",
             needs.size
@@ -138,7 +138,7 @@ impl Memory {
                         &mut properties,
                     )
                 }
-                .context("vkGetMemoryFdPropertiesKHR")?;
+                .map_err(Error::vulkan("vkGetMemoryFdPropertiesKHR"))?;
                 allowed &= properties.memory_type_bits;
                 info = info.allocation_size(needs.size).push_next(&mut dedication);
                 fd
@@ -151,7 +151,7 @@ impl Memory {
         ];
         let duplicate = fd
             .try_clone_to_owned()
-            .context("cannot duplicate the memory's fd")?;
+            .map_err(|cause| Error::os("cannot duplicate the memory's fd", cause))?;
         let mut import = vk::ImportMemoryFdInfoKHR::default()
             .handle_type(handle.kind())
             .fd(duplicate.as_raw_fd());
@@ -180,7 +180,10 @@ impl Memory {
                 .raw
                 .allocate_memory(&info.push_next(&mut flags), None)
         }
-        .with_context(|| format!("vkAllocateMemory of {size} bytes"))?;
+        .map_err(|result| Error::Vulkan {
+            call: format!("vkAllocateMemory of {size} bytes").into(),
+            result,
+        })?;
         Ok(Self {
             raw,
             size,
@@ -197,12 +200,12 @@ impl Memory {
                     .device
                     .raw
                     .bind_buffer_memory(buffer, self.raw, 0)
-                    .context("vkBindBufferMemory"),
+                    .map_err(Error::vulkan("vkBindBufferMemory")),
                 Resource::Image(image) => self
                     .device
                     .raw
                     .bind_image_memory(image, self.raw, 0)
-                    .context("vkBindImageMemory"),
+                    .map_err(Error::vulkan("vkBindImageMemory")),
             }
         }?;
         Ok(self)
@@ -218,7 +221,7 @@ impl Memory {
             Ok(OwnedFd::from_raw_fd(
                 fd_api(&self.device)
                     .get_memory_fd(&info)
-                    .context("vkGetMemoryFdKHR")?,
+                    .map_err(Error::vulkan("vkGetMemoryFdKHR"))?,
             ))
         }
     }
@@ -244,7 +247,7 @@ pub(super) fn find_type(
             (0..device.memory_types.len() as u32)
                 .find(|&index| allowed & (1 << index) != 0 && offers(index, wanted))
         })
-        .context("no Vulkan memory type suits the resource")
+        .ok_or_else(|| Error::refused("no Vulkan memory type suits the resource"))
 }
 
 impl Drop for Memory {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use ash::vk;
 
 use super::{Buffer, Commands, Device, MappedBuffer, QueueKind, SyncPoint, Timeline};
+use crate::error::Result;
 
 impl Device {
     /// Ends the recording and runs it after `waits`. `done` is reached when it has finished, and the caller keeps

@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
 use ash::khr::external_semaphore_fd;
 use ash::vk;
 
 use super::Device;
-use super::device::Loss;
+use crate::error::{Error, Result};
 
 const OPAQUE_FD: vk::ExternalSemaphoreHandleTypeFlags =
     vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
@@ -75,7 +74,8 @@ impl Timeline {
             info = info.push_next(&mut export);
         }
         // SAFETY: `info` and its chain outlive the call.
-        unsafe { device.raw.create_semaphore(&info, None) }.context("vkCreateSemaphore")
+        unsafe { device.raw.create_semaphore(&info, None) }
+            .map_err(Error::vulkan("vkCreateSemaphore"))
     }
 
     /// Exports a timeline that was started as exportable.
@@ -87,7 +87,8 @@ impl Timeline {
         // SAFETY: the semaphore is valid, and Vulkan hands over a new fd.
         unsafe {
             Ok(OwnedFd::from_raw_fd(
-                api.get_semaphore_fd(&info).context("vkGetSemaphoreFdKHR")?,
+                api.get_semaphore_fd(&info)
+                    .map_err(Error::vulkan("vkGetSemaphoreFdKHR"))?,
             ))
         }
     }
@@ -116,7 +117,9 @@ impl SyncPoint {
         while self.timeline.value()? < self.value {
             if Instant::now() > deadline || self.timeline.stalled.load(Ordering::Relaxed) {
                 self.timeline.stalled.store(true, Ordering::Relaxed);
-                bail!("the producer did not finish its frame in {GPU_TIMEOUT:?}");
+                return Err(Error::ProducerTimeout(format!(
+                    "the producer did not finish its frame in {GPU_TIMEOUT:?}"
+                )));
             }
             std::thread::sleep(POLL_INTERVAL);
         }
@@ -132,13 +135,10 @@ impl SyncPoint {
             ..
         } = &*self.timeline;
         if *exportable {
-            return self.poll().or_else(|error| {
-                if error.is::<Loss>() {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            });
+            return match self.poll() {
+                Err(Error::DeviceLost(_)) => Ok(()),
+                outcome => outcome,
+            };
         }
         let timeout = if device.adapter.is_software() {
             SOFTWARE_TIMEOUT

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
 use ash::vk;
 
 use super::{Commands, Device, QueueKind};
+use crate::error::{Error, Result, require};
 
 /// The fraction bits of a tick's length in nanoseconds, as a fixed-point number.
 const PERIOD_FRACTION_BITS: u32 = 24;
@@ -22,7 +22,7 @@ struct Stamps {
 
 impl Stamps {
     fn new(device: &Arc<Device>, queue: QueueKind, capacity: u32) -> Result<Self> {
-        ensure!(
+        require!(
             device.queue(queue).timestamp_bits > 0,
             "{} has no timestamps",
             device.adapter.name
@@ -31,8 +31,8 @@ impl Stamps {
             .query_type(vk::QueryType::TIMESTAMP)
             .query_count(capacity);
         // SAFETY: `info` outlives the call.
-        let pool =
-            unsafe { device.raw.create_query_pool(&info, None) }.context("vkCreateQueryPool")?;
+        let pool = unsafe { device.raw.create_query_pool(&info, None) }
+            .map_err(Error::vulkan("vkCreateQueryPool"))?;
         Ok(Self {
             pool,
             capacity,
@@ -67,7 +67,7 @@ impl Stamps {
                 vk::QueryResultFlags::TYPE_64,
             )
         }
-        .context("vkGetQueryPoolResults")?;
+        .map_err(Error::vulkan("vkGetQueryPoolResults"))?;
         let valid = u64::MAX >> (64 - self.device.queue(self.queue).timestamp_bits);
         let period = f64::from(self.device.adapter.limits.timestamp_period);
         // A clock may count from 1970, which f64 would round to 256 ns.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
 use vmafcompare_core::format::PixelFormat;
 
+use crate::error::{Error, Result};
 use crate::frame::Import;
 use crate::gpu::{Device, Tiling};
 
@@ -48,18 +48,15 @@ impl ImportCache {
             .iter()
             .find(|entry| Arc::ptr_eq(&entry.device, device) && entry.view == view)
         {
-            return known.outcome.clone().map_err(|refusal| anyhow!(refusal));
+            return known.outcome.clone().map_err(Error::Refused);
         }
         let outcome = import().map(Arc::new);
         match &outcome {
             Ok(_) => log::debug!("imported a memory as {view:?}"),
-            Err(refusal) => log::debug!("a memory was refused as {view:?}: {refusal:#}"),
+            Err(refusal) => log::debug!("a memory was refused as {view:?}: {refusal}"),
         }
-        if !outcome.as_ref().is_err_and(Import::may_succeed_after) {
-            let outcome = outcome
-                .as_ref()
-                .cloned()
-                .map_err(|refusal| format!("{refusal:#}"));
+        if !outcome.as_ref().is_err_and(Error::is_shortage) {
+            let outcome = outcome.as_ref().cloned().map_err(Error::to_string);
             entries.truncate(MAX_VIEWS - 1);
             entries.insert(
                 0,
@@ -89,7 +86,7 @@ mod tests {
         for errno in [Errno::MFILE, Errno::MFILE, Errno::BADF, Errno::INVAL] {
             let import = || {
                 asked.push(errno);
-                Err(anyhow::Error::new(std::io::Error::from(errno)).context("importing"))
+                Err(Error::os("importing", errno))
             };
             assert!(cache.get(&device, View::Whole, import).is_err());
         }

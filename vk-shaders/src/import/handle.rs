@@ -4,6 +4,8 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use vmafcompare_core::backend::MemoryError;
 
+use crate::error::Error;
+
 /// Whatever keeps a raw handle valid.
 pub type KeepAlive = Box<dyn Send + Sync>;
 
@@ -22,6 +24,6 @@ impl AsFd for Fd {
     }
 }
 
-pub fn unavailable(error: anyhow::Error) -> MemoryError {
-    MemoryError::Unavailable(format!("{error:#}"))
+pub fn unavailable(error: Error) -> MemoryError {
+    MemoryError::Unavailable(error.to_string())
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
 use vmafcompare_core::backend::{
     self, BUFFERS_HELD, BackendError, Delivery, ImportPolicy, Imported, Importer, Lender, Picture,
     Route,
@@ -14,7 +13,7 @@ use super::dmabuf::DmaBufImporter;
 use super::held::HeldBuffers;
 use super::memory::ExternalMemory;
 use super::wait::wait_for_fences;
-use crate::error::backend_error;
+use crate::error::{Error, Result};
 use crate::frame::{HostBuffer, Source, Uploader};
 use crate::gpu::Device;
 
@@ -86,10 +85,10 @@ impl VulkanImporter {
         let layout = &picture.layout;
         let lender = picture.lender();
         let dma_bufs = lender.dma_bufs();
-        wait_for_fences(&dma_bufs).map_err(backend_error)?;
+        wait_for_fences(&dma_bufs)?;
         let memory = lender
             .device_memory(layout.format.plane_count())
-            .map_err(|error| backend_error(error.into()))?;
+            .map_err(Error::Memory)?;
         match memory.and_then(|memory| memory.downcast()) {
             None => self.upload_host_memory(picture, None),
             Some(ExternalMemory::Host(home)) => self.upload_host_memory(picture, Some(&home)),
@@ -108,9 +107,8 @@ impl VulkanImporter {
             Some(ExternalMemory::Va(surface)) => {
                 let format = picture
                     .named_format()
-                    .context("a VA surface needs a named format")
-                    .map_err(backend_error)?;
-                surface.sync().map_err(backend_error)?;
+                    .ok_or_else(|| Error::refused("a VA surface needs a named format"))?;
+                surface.sync()?;
                 // A producer's DMA-BUFs may be read by way of the surface behind them, which knows their modifier.
                 let route = if dma_bufs.is_empty() {
                     Route::Va
@@ -144,7 +142,7 @@ impl VulkanImporter {
         read_back: impl FnOnce(&mut Self) -> Result<Source>,
     ) -> Result<Imported, BackendError> {
         let attempt = match self.policy {
-            ImportPolicy::Readback => Err(anyhow!("import=readback")),
+            ImportPolicy::Readback => Err(Error::refused("import=readback")),
             ImportPolicy::Auto | ImportPolicy::ZeroCopy => import(self),
         };
         let reason = match attempt {
@@ -156,14 +154,15 @@ impl VulkanImporter {
                 source.hold(self.held.hold(lender));
                 return Ok(imported(source, route, None, false));
             }
-            Err(refusal) => format!("{} memory was not imported: {refusal:#}", route.name()),
+            Err(refusal) => format!("{} memory was not imported: {refusal}", route.name()),
         };
         if self.policy == ImportPolicy::ZeroCopy {
             return Err(BackendError::HostCopyForbidden(reason));
         }
-        let source = read_back(self)
-            .with_context(|| format!("{reason}; reading it back failed too"))
-            .map_err(backend_error)?;
+        let source = read_back(self).map_err(|cause| Error::ReadBack {
+            refusal: reason.clone(),
+            cause: cause.into(),
+        })?;
         Ok(imported(source, Route::Readback, Some(reason), true))
     }
 
@@ -176,7 +175,7 @@ impl VulkanImporter {
             let reason = "the frames are in system memory";
             return Err(BackendError::HostCopyForbidden(reason.into()));
         }
-        let (source, host_copy) = self.upload(picture, home).map_err(backend_error)?;
+        let (source, host_copy) = self.upload(picture, home)?;
         Ok(imported(source, Route::Upload, None, host_copy))
     }
 
@@ -201,7 +200,7 @@ impl VulkanImporter {
         lender.map(&layout.windows()?, &mut |windows| {
             sent = Some(send(windows))
         })?;
-        sent.context("the frame's memory was not mapped")?
+        sent.ok_or_else(|| Error::refused("the frame's memory was not mapped"))?
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Result, anyhow};
 use libloading::Library;
+
+use crate::error::{Error, Result};
 
 /// Functions that are looked up on first use, and only once even if that fails.
 pub struct Loaded<T>(LazyLock<Result<T>>);
@@ -14,7 +15,9 @@ impl<T> Loaded<T> {
     }
 
     pub fn get(&self) -> Result<&T> {
-        self.0.as_ref().map_err(|error| anyhow!("{error:#}"))
+        self.0
+            .as_ref()
+            .map_err(|error| Error::NotInstalled(error.to_string()))
     }
 }
 

@@ -4,8 +4,9 @@
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
 use rustix::event::{PollFd, PollFlags, Timespec};
+
+use crate::error::{Error, Result};
 
 /// A frame takes a producer milliseconds. After this long it is not coming.
 pub const PRODUCER_TIMEOUT: Duration = Duration::from_secs(5);
@@ -15,15 +16,20 @@ pub fn wait_for_fences(dma_bufs: &[BorrowedFd]) -> Result<()> {
     let deadline = Instant::now() + PRODUCER_TIMEOUT;
     for &fd in dma_bufs {
         loop {
-            let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))?;
+            let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))
+                .expect("a few seconds fit a timespec");
             match rustix::event::poll(
                 &mut [PollFd::from_borrowed_fd(fd, PollFlags::IN)],
                 Some(&remaining),
             ) {
-                Ok(0) => bail!("the producer's fence did not signal in {PRODUCER_TIMEOUT:?}"),
+                Ok(0) => {
+                    return Err(Error::ProducerTimeout(format!(
+                        "the producer's fence did not signal in {PRODUCER_TIMEOUT:?}"
+                    )));
+                }
                 Ok(_) => break,
                 Err(rustix::io::Errno::INTR) => {}
-                Err(error) => return Err(error).context("waiting for the producer's fence"),
+                Err(cause) => return Err(Error::os("waiting for the producer's fence", cause)),
             }
         }
     }

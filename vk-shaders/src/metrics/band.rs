@@ -1,11 +1,11 @@
 //! Sums over a level in libvmaf's order: in floats, along each row and then down the rows.
 
-use anyhow::Result;
 use bytemuck::bytes_of;
 use vmafcompare_core::metrics::sums::FloatTotals;
 
 use super::level::Level;
 use super::planner::Pass;
+use crate::error::Result;
 
 use super::{Planner, Scope};
 use crate::gpu::{Kernel, Spirv, spirv};

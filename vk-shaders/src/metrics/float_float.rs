@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-
 use super::probe;
+use crate::error::Result;
 use crate::gpu::{Device, spirv};
 
 /// Mirrors `FloatFloat`.

@@ -1,11 +1,11 @@
 //! Both pictures' luma at one size, as the floating-point metrics read it.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::depth::step;
 
 use super::Planner;
 use super::planner::{KernelPlane, stored_bits};
+use crate::error::Result;
 
 /// The stored depth of whatever is kept as floats in scratch.
 pub(super) const FLOAT_DEPTH: u32 = 32;

@@ -23,9 +23,9 @@ mod vif;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use vmafcompare_core::metrics::{Metric, Plan};
 
+use crate::error::{Error, Result};
 use crate::gpu::Device;
 use planner::Planner;
 pub(crate) use planner::{Schedule, Scope};
@@ -34,7 +34,10 @@ pub(crate) use planner::{Schedule, Scope};
 pub(crate) fn compile(device: &Arc<Device>, plan: &Plan) -> Result<Schedule> {
     let mut planner = Planner::new(device, plan.format);
     for planned in &plan.metrics {
-        add_passes(&mut planner, &planned.metric).context(planned.name)?;
+        add_passes(&mut planner, &planned.metric).map_err(|cause| Error::Metric {
+            name: planned.name,
+            cause: cause.into(),
+        })?;
     }
     Ok(planner.finish())
 }

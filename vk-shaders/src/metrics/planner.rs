@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::{FrameFormat, StorePlane};
 
+use crate::error::{Error, Result};
 use crate::gpu::{Buffer, Device, Kernel, Placement};
 
 const SCRATCH_ALIGNMENT: u32 = 256;
@@ -79,7 +79,7 @@ fn reserve(used: &mut u32, bytes: u32) -> Result<u32> {
     let end = used.checked_add(bytes.next_multiple_of(SCRATCH_ALIGNMENT));
     Ok(std::mem::replace(
         used,
-        end.context("a pair needs more than 4 GiB of working memory")?,
+        end.ok_or_else(|| Error::refused("a pair needs more than 4 GiB of working memory"))?,
     ))
 }
 

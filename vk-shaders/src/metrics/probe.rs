@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-
 use super::gain_limit::GainLimit;
+use crate::error::Result;
 use crate::gpu::{Buffer, Device, Kernel, Placement, Spirv};
 
 /// This mirrors glsl/probe.glsl.

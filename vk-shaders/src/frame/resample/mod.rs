@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::{Conversion, Taps};
 
+use crate::error::Result;
 use crate::gpu::{Buffer, Commands, Device, Kernel, Placement, spirv};
 
 /// These mirror resample.comp.

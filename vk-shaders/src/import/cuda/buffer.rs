@@ -3,12 +3,12 @@
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::sync::Arc;
 
-use anyhow::Result;
 use vmafcompare_core::backend::MemoryError;
 use vmafcompare_core::format::{PerPlane, PlaneWindow};
 
 use super::context::CudaContext;
 use super::driver::{CudaStream, SUCCESS};
+use crate::error::Result;
 use crate::frame::Import;
 use crate::gpu::Device;
 use crate::import::cache::{ImportCache, View};

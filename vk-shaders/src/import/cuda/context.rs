@@ -4,10 +4,10 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use vmafcompare_core::backend::MemoryError;
 
 use super::driver::{DRIVER, Driver, SUCCESS, Status};
+use crate::error::{Error, Result, require};
 use crate::gpu::{Device, DeviceChoice};
 use crate::import::handle::unavailable;
 use crate::import::loader::Loaded;
@@ -71,11 +71,15 @@ impl CudaContext {
     }
 
     /// Makes one driver call with the context current.
-    pub(super) fn call(&self, what: &str, function: impl FnOnce(&Driver) -> Status) -> Result<()> {
+    pub(super) fn call(
+        &self,
+        what: &'static str,
+        function: impl FnOnce(&Driver) -> Status,
+    ) -> Result<()> {
         let driver = self.driver.get()?;
         // SAFETY: the context is alive, as its maker has promised.
         let pushed = unsafe { (driver.push_context)(ptr::with_exposed_provenance_mut(self.raw)) };
-        ensure!(pushed == SUCCESS, "cannot make the CUDA context current");
+        require!(pushed == SUCCESS, "cannot make the CUDA context current");
         let status = function(driver);
         // SAFETY: this pops what was pushed above, into a temporary.
         unsafe { (driver.pop_context)(&mut ptr::null_mut()) };
@@ -100,6 +104,6 @@ pub fn cuda_ordinal(device: &Device) -> Result<usize, MemoryError> {
     (0..)
         .map_while(uuid_at)
         .position(|uuid| uuid == device.adapter.uuid)
-        .context("it is not a CUDA device")
+        .ok_or_else(|| Error::refused("it is not a CUDA device"))
         .map_err(unavailable)
 }

@@ -4,9 +4,9 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr;
 
-use anyhow::{Result, bail};
 use libloading::Library;
 
+use crate::error::{Error, Result};
 use crate::import::loader::{Loaded, symbol};
 
 pub type Status = c_int;
@@ -137,7 +137,7 @@ impl Driver {
         }
     }
 
-    pub fn check(&self, what: &str, status: Status) -> Result<()> {
+    pub fn check(&self, call: &'static str, status: Status) -> Result<()> {
         if status == SUCCESS {
             return Ok(());
         }
@@ -146,10 +146,11 @@ impl Driver {
         let name = unsafe {
             ((self.error_name)(status, &mut name) == SUCCESS).then(|| CStr::from_ptr(name))
         };
-        bail!(
-            "{what}: {} ({status})",
-            name.unwrap_or(c"CUDA error").to_string_lossy()
-        )
+        Err(Error::Cuda {
+            call,
+            name: name.unwrap_or(c"CUDA error").to_string_lossy().into_owned(),
+            status,
+        })
     }
 }
 

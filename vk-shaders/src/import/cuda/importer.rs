@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
 use vmafcompare_core::format::{FrameLayout, PerPlane};
 
 use super::buffer::CudaPlanes;
 use super::context::CudaContext;
 use super::driver::CudaStream;
 use super::interop::{MappedMemory, Semaphore, wait_for_stream};
+use crate::error::{Error, Result, require};
 use crate::frame::{SharedStaging, SharedTimeline, Source};
 use crate::gpu::Device;
 
@@ -53,9 +53,12 @@ impl CudaImporter {
         frame: CudaPlanes,
         hold: impl FnOnce() -> Box<dyn Send>,
     ) -> Result<Source> {
-        let (first, _) = frame.planes.first().context("the frame has no planes")?;
+        let (first, _) = frame
+            .planes
+            .first()
+            .ok_or_else(|| Error::refused("the frame has no planes"))?;
         let context = &first.context;
-        ensure!(
+        require!(
             frame
                 .planes
                 .iter()
@@ -101,7 +104,7 @@ impl CudaImporter {
 /// For each plane, the device addresses of the bytes to read.
 fn device_ranges(layout: &FrameLayout, frame: &CudaPlanes) -> Result<PerPlane<Range<u64>>> {
     let windows = layout.windows()?;
-    ensure!(
+    require!(
         frame.planes.len() >= windows.len(),
         "the frame needs {} planes",
         windows.len()
@@ -118,7 +121,7 @@ fn device_ranges(layout: &FrameLayout, frame: &CudaPlanes) -> Result<PerPlane<Ra
 
 impl Bridge {
     fn new(device: &Arc<Device>, context: &CudaContext) -> Result<Self> {
-        ensure!(
+        require!(
             context.device_uuid()? == device.adapter.uuid,
             "it is on another device than {}",
             device.adapter.name
@@ -189,7 +192,7 @@ impl Copier {
         if let Err(failure) = queue() {
             // No signal follows the copies that are queued, and they must not land in another frame's buffer.
             if let Err(error) = wait_for_stream(&self.context, stream) {
-                log::warn!("a staging buffer is leaked, since CUDA may still write it: {error:#}");
+                log::warn!("a staging buffer is leaked, since CUDA may still write it: {error}");
                 std::mem::forget((buffer, hold()));
             }
             return Err(failure);
@@ -201,7 +204,7 @@ impl Copier {
 
 #[cfg(test)]
 mod tests {
-    use anyhow::bail;
+
     use vmafcompare_core::format::{Crop, NamedFormat};
 
     use super::*;
@@ -247,7 +250,10 @@ mod tests {
         mock.copies_before_failure = (failure == Failure::SecondCopy).then_some(1);
         mock.events_fail = events_fail;
         MOCK.set(mock);
-        let error = copy(|_| bail!("no signal")).err().unwrap().to_string();
+        let error = copy(|_| Err(Error::refused("no signal")))
+            .err()
+            .unwrap()
+            .to_string();
         let cause = match failure {
             Failure::SecondCopy => "cuMemcpyDtoDAsync",
             Failure::Ordering => "no signal",

@@ -4,14 +4,13 @@ use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
 use std::ptr;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-
 use super::context::CudaContext;
 use super::driver::{
     BufferDescription, CudaStream, Driver, EVENT_DISABLE_TIMING, Handle, MEMORY_DEDICATED,
     MEMORY_OPAQUE_FD, MemoryDescription, NOT_READY, OsHandle, SEMAPHORE_TIMELINE_FD, SUCCESS,
     SemaphoreDescription, SignalParameters, Status,
 };
+use crate::error::Result;
 use crate::import::wait::PRODUCER_TIMEOUT;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
@@ -167,7 +166,7 @@ impl Drop for Semaphore {
                 (driver.destroy_semaphore)(self.handle)
             });
         if let Err(error) = destroyed {
-            log::warn!("{error:#}");
+            log::warn!("{error}");
         }
     }
 }

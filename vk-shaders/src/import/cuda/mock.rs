@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::ffi::{c_char, c_int};
 use std::os::fd::{FromRawFd, OwnedFd};
 
-use anyhow::Result;
-
 use super::driver::{
     BufferDescription, CudaStream, Driver, Handle, MemoryDescription, NOT_READY, SUCCESS,
     SemaphoreDescription, SignalParameters, Status,
 };
+use crate::error::Result;
 use crate::import::loader::Loaded;
 
 const FAILURE: Status = 999;

@@ -3,10 +3,10 @@
 use std::os::fd::AsFd;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use vmafcompare_core::format::FrameLayout;
 
 use super::buffer::{DmaBuf, LINEAR_MODIFIER};
+use crate::error::{Result, require};
 use crate::frame::{Detiler, Import, Source};
 use crate::gpu::{Device, Tiling};
 use crate::import::cache::View;
@@ -69,7 +69,7 @@ impl DmaBufImporter {
     }
 
     fn as_images(&self, layout: &FrameLayout, planes: &[TiledPlane]) -> Result<Source> {
-        ensure!(
+        require!(
             layout.strides.iter().all(|&stride| stride >= 0),
             "an image cannot have a negative stride"
         );

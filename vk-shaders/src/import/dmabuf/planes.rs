@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
 use vmafcompare_core::backend::MemoryError;
 use vmafcompare_core::format::{FrameLayout, PerPlane};
 
 use super::buffer::{DmaBuf, LINEAR_MODIFIER};
 use super::importer::{DmaBufImporter, LinearReading, TiledPlane};
+use crate::error::{Result, require};
 use crate::frame::Source;
 use crate::gpu::{MemoryPlane, Tiling};
 
@@ -60,7 +60,7 @@ impl DmaBufPlanes {
     }
 
     fn modifier(&self) -> Result<u64> {
-        ensure!(
+        require!(
             self.is_mappable || self.modifier.is_some(),
             "the buffer may be tiled, and nothing states its modifier"
         );
@@ -73,7 +73,7 @@ impl DmaBufPlanes {
             if let Some(bounds) = &plane.bounds
                 && let Ok(size) = plane.buffer.size()
             {
-                ensure!(
+                require!(
                     bounds.end <= size,
                     "a memory claims {} bytes, but its DMA-BUF has {size}",
                     bounds.end

@@ -4,11 +4,11 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
 use libloading::Library;
 use vmafcompare_core::backend::MemoryError;
 
 use super::prime::Descriptor;
+use crate::error::{Error, Result, require};
 use crate::import::handle::unavailable;
 use crate::import::loader::{Loaded, symbol};
 
@@ -91,11 +91,16 @@ impl Api {
         }
     }
 
-    fn check(&self, call: &str, status: Status) -> Result<()> {
+    fn check(&self, call: &'static str, status: Status) -> Result<()> {
+        if status == SUCCESS {
+            return Ok(());
+        }
         // SAFETY: libva gives a static string for any value.
-        let text = || unsafe { CStr::from_ptr((self.error_text)(status)) }.to_string_lossy();
-        ensure!(status == SUCCESS, "{call}: {}", text());
-        Ok(())
+        let text = unsafe { CStr::from_ptr((self.error_text)(status)) };
+        Err(Error::Va {
+            call,
+            text: text.to_string_lossy().into_owned(),
+        })
     }
 }
 
@@ -137,7 +142,9 @@ impl RawSurface {
         match status {
             // A damaged stream still gives a finished picture, which is what a viewer would see.
             DECODING_ERROR => Ok(()),
-            TIMED_OUT => bail!("the producer did not finish its VA surface in {timeout:?}"),
+            TIMED_OUT => Err(Error::ProducerTimeout(format!(
+                "the producer did not finish its VA surface in {timeout:?}"
+            ))),
             _ => api.check("vaSyncSurface", status),
         }
     }
@@ -186,7 +193,7 @@ impl RawSurface {
                 "vaMapBuffer",
                 (api.map)(display, image.raw.buffer, &mut image.start),
             )?;
-            ensure!(!image.start.is_null(), "vaMapBuffer gave null");
+            require!(!image.start.is_null(), "vaMapBuffer gave null");
             Ok(image)
         }
     }
@@ -204,11 +211,11 @@ impl RawSurface {
             .into_iter()
             .take(count as usize)
             .find(|format| format.fourcc == fourcc);
-        found.with_context(|| {
-            format!(
+        found.ok_or_else(|| {
+            Error::Refused(format!(
                 "the VA driver has no {} images",
                 fourcc.to_le_bytes().escape_ascii()
-            )
+            ))
         })
     }
 }
@@ -228,7 +235,7 @@ unsafe fn take_fds(descriptor: &Descriptor) -> Result<Vec<OwnedFd>> {
         // SAFETY: the caller's promise.
         .map(|object| unsafe { OwnedFd::from_raw_fd(object.fd) })
         .collect();
-    ensure!(fds.len() == count, "vaExportSurfaceHandle gave no fd");
+    require!(fds.len() == count, "vaExportSurfaceHandle gave no fd");
     Ok(fds)
 }
 

@@ -3,12 +3,12 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use vmafcompare_core::format::{FrameLayout, NamedFormat, PerPlane};
 
 use super::api::RawSurface;
 use super::prime::Descriptor;
+use crate::error::{Error, Result};
 use crate::frame::{Source, Uploader};
 use crate::import::dmabuf::{DmaBuf, DmaBufImporter, LinearReading, TiledPlane};
 use crate::import::handle::KeepAlive;
@@ -122,7 +122,7 @@ impl VaSurface {
         };
         let fourcc = format
             .va_fourcc()
-            .with_context(|| format!("libva has no name for {format}"))?;
+            .ok_or_else(|| Error::Refused(format!("libva has no name for {format}")))?;
         let image = self.0.raw.download(fourcc, width, height)?;
         let layout = FrameLayout {
             width,

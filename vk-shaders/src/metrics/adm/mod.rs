@@ -5,11 +5,11 @@ mod tests;
 
 use std::array::from_fn;
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::adm::geometry::{Geometry, SCALES};
 use vmafcompare_core::metrics::adm::{Adm, RESTORED, VARIANT_SUMS, reciprocals};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};

@@ -32,7 +32,7 @@ fn vectors(rng: &mut Rng) -> [i32; 4] {
 }
 
 #[test]
-fn the_angle_test_and_the_gain_round_as_libvmaf_rounds() -> anyhow::Result<()> {
+fn the_angle_test_and_the_gain_round_as_libvmaf_rounds() -> crate::error::Result<()> {
     let mut rng = Rng::with_seed(2);
     for limit in [1.2, 99.9, 100.0] {
         let items: Vec<_> = std::iter::repeat_with(|| vectors(&mut rng))

@@ -2,11 +2,11 @@
 
 mod pooling;
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
 use vmafcompare_core::Side;
 use vmafcompare_core::metrics::cambi::{Analysis, Cambi, Measurement, SCALES, Size, reciprocals};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};

@@ -1,10 +1,10 @@
 //! The mean of each scale's largest values: a radix select finds the smallest of them, and one
 //! more pass adds up the rest in integers.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
 use vmafcompare_core::metrics::cambi::{Pool, SCALES};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};

@@ -2,7 +2,6 @@
 
 mod bearings;
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::ciede::{ChromaLayout, Ciede};
 use vmafcompare_core::metrics::depth::step;
@@ -10,6 +9,7 @@ use vmafcompare_core::metrics::depth::step;
 use super::float_float::fuses_products;
 use super::planner::{KernelPlane, Pass, stored_bits};
 use super::{Planner, Scope};
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 
 /// This mirrors ciede.comp.

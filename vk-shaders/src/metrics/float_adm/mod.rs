@@ -2,13 +2,13 @@
 
 mod arithmetic;
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::adm::geometry::{Geometry, SCALES};
 use vmafcompare_core::metrics::float_adm::{
     BANDS, FloatAdm, MASK_SHARES, SUM_COUNT, Settings, reciprocal_estimates,
 };
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::level::{KernelLevel, Level};
 use crate::metrics::planner::Pass;

@@ -1,11 +1,11 @@
 //! The passes that sum the energies of ANSNR's signal and noise.
 
-use anyhow::Result;
 use vmafcompare_core::metrics::float_ansnr::Ansnr;
 
 use super::Planner;
 use super::band::plan_totals;
 use super::level::Level;
+use crate::error::Result;
 use crate::gpu::spirv;
 
 pub(super) fn plan(planner: &mut Planner, ansnr: &Ansnr) -> Result<()> {

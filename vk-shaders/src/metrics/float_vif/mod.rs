@@ -1,11 +1,11 @@
 //! The passes that build a pyramid's levels and measure them.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
 use vmafcompare_core::metrics::float_vif::{FloatVif, Measurement, Pyramid, SCALES, Viewer};
 use vmafcompare_core::metrics::gaussian::gaussian;
 use vmafcompare_core::metrics::prescale::Method;
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::band::{BAND_ROWS, plan_totals};
 use crate::metrics::float_float::float_float;

@@ -1,10 +1,10 @@
 //! The pass that sums the windows of SSIM's integer form.
 
-use anyhow::Result;
 use vmafcompare_core::metrics::integer_ssim::{IntegerSsim, LOSS_BITS};
 
 use super::planner::Pass;
 use super::{Planner, Scope};
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 
 const INVOCATIONS: u32 = 128;

@@ -1,9 +1,9 @@
 //! The passes that sum the differences of two blurred frames: along each row, then down the rows.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::motion::{Filter, FloatMotion, MeanDifference, halved_positions};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};

@@ -1,8 +1,8 @@
 //! The pass that sums the blurred difference of two frames, in fixed point.
 
-use anyhow::Result;
 use vmafcompare_core::metrics::motion::{Difference, Motion};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};

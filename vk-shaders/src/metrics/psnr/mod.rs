@@ -1,10 +1,10 @@
 //! PSNR and the moments, whose kernels read a plane of both pictures as one run of samples: see run.glsl.
 
-use anyhow::Result;
 use vmafcompare_core::format::StorePlane;
 use vmafcompare_core::metrics::psnr::{FloatPsnr, Moments, Plane, Psnr};
 use vmafcompare_core::metrics::sums::SumRange;
 
+use crate::error::Result;
 use crate::gpu::{Kernel, Spirv, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};

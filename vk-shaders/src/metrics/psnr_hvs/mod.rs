@@ -1,11 +1,11 @@
 //! A pass for each plane, which sums the visible errors of its blocks' DCT coefficients.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::psnr_hvs::{Plane, PsnrHvs, weights};
 
 use super::planner::{Pass, stored_bits};
 use super::{Planner, Scope};
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 
 /// This mirrors psnr_hvs.comp.

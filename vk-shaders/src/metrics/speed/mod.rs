@@ -1,10 +1,10 @@
 //! SpEED's passes. Up to the score, each covers two planes for every channel: the reference's and the distorted one.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable, bytes_of};
 use vmafcompare_core::metrics::prescale::Method;
 use vmafcompare_core::metrics::speed::{BLOCK_SAMPLES, Detail, Instance, Sampling, Signal, Speed};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, Spirv, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};

@@ -1,9 +1,9 @@
 //! The passes that shrink a pair of pictures, and the one that measures it.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::ssim::{MsSsim, Ssim, TermSums, WINDOW, shrunk_side};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, Spirv, spirv};
 use crate::metrics::level::{KernelLevel, Level};
 use crate::metrics::planner::Pass;

@@ -1,10 +1,10 @@
 //! The two passes of each scale.
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::FrameFormat;
 use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, NORMS, Scale, Ssimulacra2};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::level::FLOAT_DEPTH;
 use crate::metrics::planner::{KernelPlane, Pass, stored_bits};

@@ -8,10 +8,10 @@ mod twins;
 
 use std::array::from_fn;
 
-use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::vif::{LIMITS_PER_GROUP, LimitGroup, SCALES, Vif};
 
+use crate::error::Result;
 use crate::gpu::{Kernel, MATRIX_LANES, Spirv, spirv};
 use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};

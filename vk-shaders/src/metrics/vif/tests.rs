@@ -38,7 +38,7 @@ fn moments(rng: &mut Rng) -> Option<[i32; 4]> {
 }
 
 #[test]
-fn both_paths_give_what_doubles_give() -> anyhow::Result<()> {
+fn both_paths_give_what_doubles_give() -> crate::error::Result<()> {
     let mut rng = Rng::with_seed(1);
     for limit in [100.0, 1.0, 2.0, 1.2] {
         let items: Vec<_> = std::iter::repeat_with(|| moments(&mut rng))

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use fastrand::Rng;
 use needs::needs;
 use vmafcompare_core::format::{Chroma, FrameFormat};
@@ -11,6 +10,7 @@ use vmafcompare_core::metrics::vif::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE};
 use vmafcompare_core::metrics::{Feature, Metric, Plan};
 
 use super::{log2, plan_scales};
+use crate::error::Result;
 use crate::gpu::{Buffer, Device, DeviceChoice, Placement, Spirv, spirv};
 use crate::metrics::{Planner, Schedule};
 
@@ -101,11 +101,13 @@ fn compare(
     let pictures = pictures(format, &mut Rng::with_seed(width.into()));
     let mut features = Vec::new();
     for limit in limits {
-        let mut feature = Feature::new("vif")?;
-        feature.set("vif_enhn_gain_limit", &limit.to_string())?;
+        let mut feature = Feature::new("vif").unwrap();
+        feature
+            .set("vif_enhn_gain_limit", &limit.to_string())
+            .unwrap();
         features.push(feature);
     }
-    let plan = Plan::new(format, &features)?;
+    let plan = Plan::new(format, &features).unwrap();
     let Metric::Vif(vif) = &plan.metrics[0].metric else {
         unreachable!("the plan has only VIF")
     };

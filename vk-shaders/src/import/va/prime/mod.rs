@@ -1,8 +1,8 @@
 //! libva's description of an exported surface, and what it means for Vulkan. Pure arithmetic.
 
-use anyhow::{Context, Result, bail, ensure};
 use vmafcompare_core::format::NamedFormat;
 
+use crate::error::{Error, Result, refuse, require};
 use crate::gpu::{MemoryPlane, Tiling};
 
 /// `DRM_FORMAT_MOD_INVALID`: the layout is the driver's secret.
@@ -56,7 +56,7 @@ impl Descriptor {
     pub fn planes(&self, format: NamedFormat) -> Result<Vec<Plane>> {
         // Mesa calls YUY2 by its DRM name.
         let names = [format.va_fourcc(), format.drm_fourcc()];
-        ensure!(
+        require!(
             names.contains(&Some(self.fourcc)),
             "the surface holds {}, but the caps say {format}",
             self.fourcc.to_le_bytes().escape_ascii()
@@ -65,7 +65,7 @@ impl Descriptor {
         let layers = self
             .layers
             .get(..self.layer_count as usize)
-            .context("the surface has too many layers")?;
+            .ok_or_else(|| Error::refused("the surface has too many layers"))?;
         match layers {
             _ if layers.len() == wanted => {
                 layers.iter().map(|layer| self.plane(layer, 0, 1)).collect()
@@ -73,7 +73,7 @@ impl Descriptor {
             [composed] if (composed.plane_count as usize).is_multiple_of(wanted) => (0..wanted)
                 .map(|first| self.plane(composed, first, wanted))
                 .collect(),
-            _ => bail!(
+            _ => refuse!(
                 "the surface's {} layers do not make up the {wanted} planes of {format}",
                 layers.len()
             ),
@@ -83,28 +83,28 @@ impl Descriptor {
     /// From the layer's entry `first`, and every `step`th after it.
     fn plane(&self, layer: &Layer, first: usize, step: usize) -> Result<Plane> {
         let count = layer.plane_count as usize;
-        ensure!(
+        require!(
             first < count && count <= layer.objects.len(),
             "a layer of the surface has {count} planes"
         );
         let entries = (first..count).step_by(step);
         let object = layer.objects[first];
-        ensure!(
+        require!(
             object < self.object_count.min(4),
             "a plane lies in object {object}, which the surface lacks"
         );
         // That would take a disjoint image, which neither Intel's nor AMD's Vulkan driver offers with compression.
-        ensure!(
+        require!(
             entries.clone().all(|entry| layer.objects[entry] == object),
             "a plane and its auxiliary plane lie in different DMA-BUFs"
         );
         let pitch = layer.pitches[first];
-        ensure!(
+        require!(
             i32::try_from(pitch).is_ok(),
             "a plane of the surface has a pitch of {pitch}"
         );
         let modifier = self.objects[object as usize].modifier;
-        ensure!(
+        require!(
             modifier != UNSTATED,
             "the driver does not say how the surface is tiled"
         );
