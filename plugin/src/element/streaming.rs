@@ -172,7 +172,7 @@ impl Streaming {
         side: Side,
         buffer: gst::Buffer,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        self.setup.device.settle(&buffer);
+        self.setup.device.finalize(&buffer);
         let output = self.output.as_ref().filter(|_| side == Side::Distorted);
         let src = &self.setup.element.imp().src;
         loop {

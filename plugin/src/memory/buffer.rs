@@ -11,7 +11,7 @@ use super::{cuda, dmabuf, host_pool, va};
 
 pub struct BufferLender<'a> {
     pub buffer: &'a gst::Buffer,
-    /// Where each plane's row 0 starts, counting through all of the buffer's memories.
+    /// Each plane's row 0 starts at its offset, which counts through all of the buffer's memories.
     pub offsets: [usize; 3],
     /// Only `DMA_DRM` caps state a modifier.
     pub modifier: Option<u64>,

@@ -174,7 +174,7 @@ impl CudaMemory {
         })
     }
 
-    /// Where its producer's work may still be queued.
+    /// The stream on which the producer's work may still be queued.
     fn stream(&self, api: &Api) -> Option<CudaStream> {
         let api = api.since_1_24.as_ref()?;
         // SAFETY: the memory is a `GstCudaMemory`, which keeps its stream alive.

@@ -19,7 +19,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Holds the best device until a producer names its own, or the first frame has come.
 pub struct DeviceSlot {
-    sinks: [gst::Pad; 2],
+    sinks: PerSide<gst::Pad>,
     policy: ImportPolicy,
     state: Mutex<State>,
 }
@@ -29,7 +29,7 @@ struct State {
     caps: gst::Caps,
     /// One sink's first frame has come, and named no device.
     has_frame: bool,
-    settled: bool,
+    is_final: bool,
 }
 
 impl DeviceSlot {
@@ -38,27 +38,26 @@ impl DeviceSlot {
         sinks: &PerSide<gst::Pad>,
         policy: ImportPolicy,
     ) -> Result<Self, Error> {
-        let sinks = [sinks.reference.clone(), sinks.distorted.clone()];
         let automatic = *choice == DeviceChoice::Best;
         let producers = automatic
-            .then(|| open_first(upstream_devices(&sinks)))
+            .then(|| open_first(upstream_devices(sinks)))
             .flatten();
-        let settled = !automatic || producers.is_some();
+        let is_final = !automatic || producers.is_some();
         let device = producers.map_or_else(|| Device::open(choice), Ok)?;
         let state = State {
             caps: caps::for_device(&device, policy),
             has_frame: false,
-            settled: settled || !device.has_rivals(),
+            is_final: is_final || !device.has_rivals(),
             device,
         };
         Ok(Self {
-            sinks,
+            sinks: sinks.clone(),
             policy,
             state: Mutex::new(state),
         })
     }
 
-    /// After [`Self::settle`], it stays the same.
+    /// The device does not change after [`Self::finalize`].
     pub fn get(&self) -> Device {
         self.state.lock().device.clone()
     }
@@ -69,12 +68,13 @@ impl DeviceSlot {
         self.state.lock().caps.clone()
     }
 
-    /// To be called before `buffer` is scored. Among several GPUs, a first frame that names none waits for the other sink's.
-    pub fn settle(&self, buffer: &gst::BufferRef) {
+    /// Makes the choice of device final, which must happen before `buffer` is scored.
+    /// Among several GPUs, a first frame that names none waits for the other sink's.
+    pub fn finalize(&self, buffer: &gst::BufferRef) {
         if self.follow(std::iter::once(buffer).filter_map(device_of)) {
             return;
         }
-        let timeout = if self.sinks.iter().any(is_live) {
+        let timeout = if self.sinks.as_ref().into_iter().any(is_live) {
             LIVE_TIMEOUT
         } else {
             FILE_TIMEOUT
@@ -84,34 +84,35 @@ impl DeviceSlot {
         while !self.follow(upstream_devices(&self.sinks)) {
             let flushing = self
                 .sinks
-                .iter()
+                .as_ref()
+                .into_iter()
                 .any(|sink| sink.pad_flags().contains(gst::PadFlags::FLUSHING));
             if is_second
                 || flushing
                 || Instant::now() > deadline
-                || !self.sinks.iter().any(may_name_a_device)
+                || !self.sinks.as_ref().into_iter().any(may_name_a_device)
             {
                 gst::debug!(crate::CAT, "no producer has named a device");
-                self.state.lock().settled = true;
+                self.state.lock().is_final = true;
                 return;
             }
             std::thread::sleep(POLL_INTERVAL);
         }
     }
 
-    /// Returns whether the device is settled. No lock is held while producers are asked.
+    /// Returns whether the choice is final. No lock is held while producers are asked.
     fn follow(&self, candidates: impl Iterator<Item = DeviceChoice>) -> bool {
-        if self.state.lock().settled {
+        if self.state.lock().is_final {
             return true;
         }
         let Some(device) = open_first(candidates) else {
             return false;
         };
         let mut state = self.state.lock();
-        if !state.settled {
+        if !state.is_final {
             state.caps = caps::for_device(&device, self.policy);
             state.device = device;
-            state.settled = true;
+            state.is_final = true;
         }
         true
     }
@@ -152,8 +153,8 @@ fn may_name_a_device(sink: &gst::Pad) -> bool {
     !sink.pad_flags().contains(gst::PadFlags::EOS) && caps.is_none_or(on_a_device)
 }
 
-fn upstream_devices(sinks: &[gst::Pad]) -> impl Iterator<Item = DeviceChoice> {
-    sinks.iter().flat_map(|sink| {
+fn upstream_devices(sinks: &PerSide<gst::Pad>) -> impl Iterator<Item = DeviceChoice> {
+    sinks.as_ref().into_iter().flat_map(|sink| {
         [cuda::device_upstream_of(sink), va::device_upstream_of(sink)]
             .into_iter()
             .flatten()

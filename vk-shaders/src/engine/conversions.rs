@@ -4,19 +4,14 @@ use std::sync::Arc;
 
 use vmafcompare_core::format::Conversion;
 
-use super::store::Slot;
+use super::store::{Converted, Slot};
 use crate::error::Result;
 use crate::frame::Resampler;
 use crate::gpu::{Buffer, Commands, Device, Placement};
-use crate::recycler::{Lease, Recycler};
+use crate::recycler::Recycler;
 
-/// More than the rungs of a bitrate ladder.
+/// This is more than a bitrate ladder has rungs.
 const MAX_RESAMPLERS: usize = 16;
-
-pub(super) struct Converted {
-    conversion: Conversion,
-    buffer: Lease<Buffer>,
-}
 
 /// What one batch converts, and every copy that it reads.
 #[derive(Default)]
@@ -42,7 +37,7 @@ impl Converter {
         }
     }
 
-    /// Where the converted copy of `frame` will be once `batch` has been recorded.
+    /// The address that the converted copy of `frame` will have once `batch` has been recorded.
     pub fn address(
         &mut self,
         frame: &Slot,

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use vmafcompare_core::backend::{BackendError, FrameStore, Storage, StoredFrame};
-use vmafcompare_core::format::FrameFormat;
+use vmafcompare_core::format::{Conversion, FrameFormat};
 
-use super::conversions::Converted;
 use crate::error::{Error, Result, require};
 use crate::gpu::{Buffer, Device, Placement};
+use crate::recycler::Lease;
 
 /// Each frame is an allocation, and Vulkan promises only 4096 of those.
 const MAX_FRAMES: usize = 2048;
@@ -29,11 +29,17 @@ struct Pool {
     in_use: usize,
 }
 
+/// A frame's copy at another format.
+pub(super) struct Converted {
+    pub conversion: Conversion,
+    pub buffer: Lease<Buffer>,
+}
+
 /// The [`Storage`] of a frame. Its buffer returns to the store when it is dropped.
 pub(super) struct Slot {
     buffer: Option<Buffer>,
     format: FrameFormat,
-    /// Its copy at another format. Motion reads a reference frame for several pairs, which convert it once.
+    /// Motion reads a reference frame for several pairs, which share one converted copy.
     pub converted: Mutex<Option<Arc<Converted>>>,
     pool: Arc<Mutex<Pool>>,
 }

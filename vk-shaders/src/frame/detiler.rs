@@ -42,17 +42,17 @@ impl Detiler {
             Ok(u64::from(plane.width * plane.texel.bytes()).next_multiple_of(STAGING_ALIGNMENT))
         });
         let strides = strides.collect::<Result<Vec<_>>>()?;
-        let plan = StagingLayout::new(
+        let staging_layout = StagingLayout::new(
             strides
                 .iter()
                 .zip(&rows)
                 .map(|(stride, rows)| stride * rows.len() as u64),
         );
-        let create = || Buffer::new(&self.device, plan.size, Placement::Device);
+        let create = || Buffer::new(&self.device, staging_layout.size, Placement::Device);
         let staging = self
             .buffers
-            .lease(|buffer| buffer.size >= plan.size, create)?;
-        let planes = plan.offsets.iter().zip(strides);
+            .lease(|buffer| buffer.size >= staging_layout.size, create)?;
+        let planes = staging_layout.offsets.iter().zip(strides);
         let planes = planes.map(|(offset, stride)| Rows {
             address: staging.address + offset,
             stride: stride as i32,

@@ -12,9 +12,9 @@ use crate::gpu::{
 };
 
 /// A producer's memory as Vulkan sees it. Importing is slow, so callers keep these.
-pub struct Import(View);
+pub struct Import(Resource);
 
-enum View {
+enum Resource {
     Shared(Buffer),
     Linear(Buffer),
     Image(ForeignImage),
@@ -23,7 +23,7 @@ enum View {
 impl Import {
     /// An allocation of `size` bytes that another API of the same driver exported.
     pub fn shared(device: &Arc<Device>, fd: BorrowedFd, size: u64) -> Result<Self> {
-        Ok(Self(View::Shared(Buffer::import(
+        Ok(Self(Resource::Shared(Buffer::import(
             device,
             ExternalHandle::Opaque(fd, size),
         )?)))
@@ -31,7 +31,7 @@ impl Import {
 
     /// A DMA-BUF that is known to be linear.
     pub fn linear_dma_buf(device: &Arc<Device>, fd: BorrowedFd) -> Result<Self> {
-        Ok(Self(View::Linear(Buffer::import(
+        Ok(Self(Resource::Linear(Buffer::import(
             device,
             ExternalHandle::DmaBuf(fd),
         )?)))
@@ -70,7 +70,7 @@ impl Import {
             fits,
             "plane {plane} does not fit its DMA-BUF of {size} bytes"
         );
-        Ok(Self(View::Image(ForeignImage::import(
+        Ok(Self(Resource::Image(ForeignImage::import(
             device,
             fd,
             ImagePlane {
@@ -84,30 +84,30 @@ impl Import {
 
     pub(super) fn device(&self) -> &Arc<Device> {
         match &self.0 {
-            View::Shared(buffer) | View::Linear(buffer) => buffer.device(),
-            View::Image(image) => image.device(),
+            Resource::Shared(buffer) | Resource::Linear(buffer) => buffer.device(),
+            Resource::Image(image) => image.device(),
         }
     }
 
     pub(super) fn foreign(&self) -> Foreign<'_> {
         match &self.0 {
-            View::Shared(buffer) => Foreign::SharedBuffer(buffer),
-            View::Linear(buffer) => Foreign::DmaBuffer(buffer),
-            View::Image(image) => Foreign::DmaImage(image),
+            Resource::Shared(buffer) => Foreign::SharedBuffer(buffer),
+            Resource::Linear(buffer) => Foreign::DmaBuffer(buffer),
+            Resource::Image(image) => Foreign::DmaImage(image),
         }
     }
 
     pub(super) fn buffer(&self) -> Result<&Buffer> {
         match &self.0 {
-            View::Shared(buffer) | View::Linear(buffer) => Ok(buffer),
-            View::Image(_) => refuse!("an image cannot be read as linear memory"),
+            Resource::Shared(buffer) | Resource::Linear(buffer) => Ok(buffer),
+            Resource::Image(_) => refuse!("an image cannot be read as linear memory"),
         }
     }
 
     pub(super) fn image(&self) -> Result<&ForeignImage> {
         match &self.0 {
-            View::Image(image) => Ok(image),
-            View::Shared(_) | View::Linear(_) => refuse!("a buffer has no tiling to undo"),
+            Resource::Image(image) => Ok(image),
+            Resource::Shared(_) | Resource::Linear(_) => refuse!("a buffer has no tiling to undo"),
         }
     }
 }

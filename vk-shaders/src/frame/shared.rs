@@ -53,10 +53,10 @@ pub struct SharedStaging<M> {
     buffers: Recycler<(M, Buffer)>,
 }
 
-/// Where one frame's windows are to be copied.
+/// The buffer that one frame's windows are to be copied to.
 pub struct SharedBuffer<M> {
     buffer: Lease<(M, Buffer)>,
-    plan: StagingLayout,
+    staging_layout: StagingLayout,
     layout: FrameLayout,
 }
 
@@ -74,18 +74,22 @@ impl<M: Send + 'static> SharedStaging<M> {
         layout: &FrameLayout,
         map: impl FnOnce(OwnedFd, u64) -> Result<M>,
     ) -> Result<SharedBuffer<M>> {
-        let plan = StagingLayout::verbatim(&layout.windows()?);
+        let staging_layout = StagingLayout::verbatim(&layout.windows()?);
         let create = || {
-            let buffer = Buffer::new(&self.device, plan.size, Placement::DeviceForExport)?;
+            let buffer = Buffer::new(
+                &self.device,
+                staging_layout.size,
+                Placement::DeviceForExport,
+            )?;
             let (fd, size) = buffer.export()?;
             Ok((map(fd, size)?, buffer))
         };
         let buffer = self
             .buffers
-            .lease(|(_, buffer)| buffer.size >= plan.size, create)?;
+            .lease(|(_, buffer)| buffer.size >= staging_layout.size, create)?;
         Ok(SharedBuffer {
             buffer,
-            plan,
+            staging_layout,
             layout: *layout,
         })
     }
@@ -96,16 +100,16 @@ impl<M: Send + 'static> SharedBuffer<M> {
         &self.buffer.0
     }
 
-    /// Where each plane's window goes.
+    /// The offset of each plane's window.
     pub fn offsets(&self) -> &[u64] {
-        &self.plan.offsets
+        &self.staging_layout.offsets
     }
 
     /// The frame as it will lie in this buffer. The caller orders it after its copies, with
     /// [`SharedTimeline::order`], and has it keep the buffer.
     pub fn source(&self) -> Result<Source> {
         let rows = self
-            .plan
+            .staging_layout
             .verbatim_rows(&self.layout.windows()?, self.buffer.1.address);
         Source::new(self.buffer.1.device(), &self.layout, rows)
     }

@@ -17,7 +17,7 @@ pub(super) struct Rows {
     pub stride: i32,
 }
 
-/// When the pixels will be in place.
+/// The point at which the pixels will be in place.
 pub(crate) struct Arrival {
     pub sync_point: SyncPoint,
     /// Someone else signals it. A submitted wait can't be cancelled, so the host waits first.
@@ -27,7 +27,7 @@ pub(crate) struct Arrival {
 /// The copy of a source's images to the linear buffer that its planes lie in.
 pub(super) struct Detile {
     pub staging: Lease<Buffer>,
-    /// For each image, the rows to copy.
+    /// The rows to copy from each image.
     pub rows: Vec<Range<u32>>,
 }
 

@@ -30,7 +30,7 @@ impl StagingLayout {
         Self::new(windows.iter().map(PlaneWindow::length))
     }
 
-    /// Where such windows are once they have been copied to the buffer at `address`.
+    /// Locates such windows once they have been copied to the buffer at `address`.
     pub fn verbatim_rows(&self, windows: &[PlaneWindow], address: u64) -> PerPlane<Rows> {
         let planes = windows.iter().zip(&self.offsets);
         planes

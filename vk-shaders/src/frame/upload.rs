@@ -35,7 +35,7 @@ impl HostBuffer {
         self.buffer.start()
     }
 
-    /// Where `bytes` lie in this buffer, if they do and `device` can read them there.
+    /// Finds `bytes` in this buffer, if they lie in it and `device` can read them there.
     fn locate(&self, device: &Arc<Device>, bytes: &[u8]) -> Option<Range<u64>> {
         let start = bytes
             .as_ptr()
@@ -75,13 +75,13 @@ impl Uploader {
 
     /// Copies each plane's window to mapped memory and sends that.
     pub fn upload(&mut self, layout: &FrameLayout, windows: &[&[u8]]) -> Result<Source> {
-        let plan = StagingLayout::verbatim(&layout.windows()?);
-        let create = || MappedBuffer::new(&self.device, plan.size);
+        let staging_layout = StagingLayout::verbatim(&layout.windows()?);
+        let create = || MappedBuffer::new(&self.device, staging_layout.size);
         let mut host_copy = self
             .host_copies
-            .lease(|buffer| buffer.size >= plan.size, create)?;
+            .lease(|buffer| buffer.size >= staging_layout.size, create)?;
         let mut ranges = Vec::new();
-        for (window, &offset) in windows.iter().zip(&plan.offsets) {
+        for (window, &offset) in windows.iter().zip(&staging_layout.offsets) {
             host_copy.bytes_mut()[offset as usize..][..window.len()].copy_from_slice(window);
             ranges.push(offset..offset + window.len() as u64);
         }
@@ -122,9 +122,13 @@ impl Uploader {
             .map(|range| range.end - range.start)
             .eq(windows.iter().map(|window| window.length()));
         require!(complete, "the planes to upload are not the frame's windows");
-        let plan = StagingLayout::verbatim(&windows);
+        let staging_layout = StagingLayout::verbatim(&windows);
         let create = || {
-            let staging = Buffer::new(&self.device, plan.size, Placement::DeviceForUpload)?;
+            let staging = Buffer::new(
+                &self.device,
+                staging_layout.size,
+                Placement::DeviceForUpload,
+            )?;
             let clock = if self.timed {
                 CopyClock::new(&self.device)?.map(Arc::new)
             } else {
@@ -136,9 +140,10 @@ impl Uploader {
                 clock,
             })
         };
-        let mut transfer = self
-            .transfers
-            .lease(|transfer| transfer.staging.size >= plan.size, create)?;
+        let mut transfer = self.transfers.lease(
+            |transfer| transfer.staging.size >= staging_layout.size,
+            create,
+        )?;
         let Transfer {
             commands,
             staging,
@@ -147,11 +152,11 @@ impl Uploader {
         let mut source = Source::new(
             &self.device,
             layout,
-            plan.verbatim_rows(&windows, staging.address),
+            staging_layout.verbatim_rows(&windows, staging.address),
         )?;
         commands.begin()?;
         let copy = |commands: &mut Commands| {
-            for (range, &offset) in ranges.into_iter().zip(&plan.offsets) {
+            for (range, &offset) in ranges.into_iter().zip(&staging_layout.offsets) {
                 commands.copy(host, range, staging, offset);
             }
         };

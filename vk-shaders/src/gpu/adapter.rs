@@ -44,7 +44,7 @@ impl From<&str> for DeviceChoice {
     }
 }
 
-/// As the `device` setting is written.
+/// A choice is printed as the `device` setting is written.
 impl std::fmt::Display for DeviceChoice {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
@@ -196,14 +196,10 @@ impl Adapter {
 
     fn describe(instance: &Instance, index: usize, raw: vk::PhysicalDevice) -> Result<Self> {
         // SAFETY: `raw` came from this instance.
-        let (properties, extensions) = unsafe {
-            (
-                instance.raw.get_physical_device_properties(raw),
-                instance.raw.enumerate_device_extension_properties(raw),
-            )
-        };
-        let extensions =
-            extensions.map_err(Error::vulkan("vkEnumerateDeviceExtensionProperties"))?;
+        let properties = unsafe { instance.raw.get_physical_device_properties(raw) };
+        // SAFETY: `raw` came from this instance.
+        let extensions = unsafe { instance.raw.enumerate_device_extension_properties(raw) }
+            .map_err(Error::vulkan("vkEnumerateDeviceExtensionProperties"))?;
         let mut adapter = Self {
             name: properties
                 .device_name_as_c_str()

@@ -39,11 +39,28 @@ static FIRST_INSTANCE: OnceLock<Arc<Instance>> = OnceLock::new();
 /// A hash that changes with the code of any kernel.
 static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
-    include!(concat!(env!("OUT_DIR"), "/kernels.rs"))
-        .iter()
-        .for_each(|kernel| kernel.bytes.hash(&mut hasher));
+    for kernel in include!(concat!(env!("OUT_DIR"), "/kernels.rs")) {
+        kernel.bytes.hash(&mut hasher);
+    }
     hasher.finish()
 });
+
+/// Semaphores that wait for reuse.
+#[derive(Default)]
+pub(super) struct IdleTimelines {
+    plain: Vec<vk::Semaphore>,
+    exportable: Vec<vk::Semaphore>,
+}
+
+impl IdleTimelines {
+    pub fn of_kind(&mut self, exportable: bool) -> &mut Vec<vk::Semaphore> {
+        if exportable {
+            &mut self.exportable
+        } else {
+            &mut self.plain
+        }
+    }
+}
 
 pub struct Device {
     pub adapter: Adapter,
@@ -52,8 +69,7 @@ pub struct Device {
     pub(super) pipelines: Pipelines,
     pub(super) arena: Arena,
     pub(super) device_bytes: AtomicU64,
-    /// Semaphores that wait for reuse: plain ones, then exportable ones.
-    pub(super) idle_timelines: Mutex<[Vec<vk::Semaphore>; 2]>,
+    pub(super) idle_timelines: Mutex<IdleTimelines>,
     /// The compute queue, then the transfer queue if there is one.
     queues: Vec<Queue>,
     /// Whether byte matrices work. Where the device offers them, this is empty until they have been tried.
@@ -104,16 +120,18 @@ impl Device {
         cache_folder: Option<PathBuf>,
     ) -> Result<Arc<Self>> {
         // SAFETY: the adapter came from this instance.
-        let (properties, families, memory) = unsafe {
-            (
-                instance.raw.get_physical_device_properties(adapter.raw),
-                instance
-                    .raw
-                    .get_physical_device_queue_family_properties(adapter.raw),
-                instance
-                    .raw
-                    .get_physical_device_memory_properties(adapter.raw),
-            )
+        let properties = unsafe { instance.raw.get_physical_device_properties(adapter.raw) };
+        // SAFETY: the adapter came from this instance.
+        let families = unsafe {
+            instance
+                .raw
+                .get_physical_device_queue_family_properties(adapter.raw)
+        };
+        // SAFETY: the adapter came from this instance.
+        let memory = unsafe {
+            instance
+                .raw
+                .get_physical_device_memory_properties(adapter.raw)
         };
         let chosen = queues::choose(&families)
             .ok_or_else(|| Error::Refused(format!("{} has no compute queue", adapter.name)))?;
@@ -313,7 +331,8 @@ impl Drop for Device {
         // So the wait is short: a device that has hung never gets here.
         unsafe {
             let _ = self.raw.device_wait_idle();
-            for &timeline in self.idle_timelines.get_mut().iter().flatten() {
+            let idle = self.idle_timelines.get_mut();
+            for &timeline in idle.plain.iter().chain(&idle.exportable) {
                 self.raw.destroy_semaphore(timeline, None);
             }
             self.pipelines.destroy(&self.raw);

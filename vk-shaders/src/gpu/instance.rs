@@ -89,7 +89,7 @@ impl Instance {
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(Severity::WARNING | Severity::ERROR)
             .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
-            .pfn_user_callback(Some(record_complaint))
+            .pfn_user_callback(Some(record_message))
             .user_data(std::ptr::from_ref(&*self.first_message).cast_mut().cast());
         // SAFETY: the boxed first_message stays in place until `drop` has destroyed the messenger.
         let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) }
@@ -107,20 +107,20 @@ impl Instance {
     }
 }
 
-unsafe extern "system" fn record_complaint(
+unsafe extern "system" fn record_message(
     _severity: vk::DebugUtilsMessageSeverityFlagsEXT,
     _kind: vk::DebugUtilsMessageTypeFlagsEXT,
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
     first_message: *mut c_void,
 ) -> vk::Bool32 {
-    // SAFETY: the layer passes valid data, and the pointer that `listen` registered.
-    let (rule, text, first_message) = unsafe {
-        (
-            (*data).message_id_name_as_c_str(),
-            (*data).message_as_c_str(),
-            &*first_message.cast::<ValidationMessage>(),
-        )
-    };
+    // SAFETY: the layer passes valid data.
+    let data = unsafe { &*data };
+    // SAFETY: this is the pointer that `listen` registered.
+    let first_message = unsafe { &*first_message.cast::<ValidationMessage>() };
+    // SAFETY: the name is null, or a string that lasts for this call.
+    let rule = unsafe { data.message_id_name_as_c_str() };
+    // SAFETY: the text is null, or a string that lasts for this call.
+    let text = unsafe { data.message_as_c_str() };
     if rule == Some(RULE_FOR_OWN_FDS) {
         return vk::FALSE;
     }

@@ -17,7 +17,7 @@ pub(super) struct KernelCache {
     pub folder: PathBuf,
     /// The IDs of the vendor and the model.
     pub device: [u32; 2],
-    /// Its version and its pipeline cache's UUID.
+    /// The driver's version and its pipeline cache's UUID.
     pub driver: (u32, [u8; 16]),
 }
 

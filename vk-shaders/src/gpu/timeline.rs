@@ -41,7 +41,7 @@ pub(crate) struct SyncPoint {
 impl Timeline {
     /// Makes a timeline and returns its first sync point, which is already reached.
     pub fn start(device: &Arc<Device>, exportable: bool) -> Result<SyncPoint> {
-        let idle = device.idle_timelines.lock()[usize::from(exportable)].pop();
+        let idle = device.idle_timelines.lock().of_kind(exportable).pop();
         let raw = idle.map_or_else(|| Self::create(device, exportable), Ok)?;
         let timeline = Arc::new(Self {
             raw,
@@ -98,7 +98,11 @@ impl Drop for Timeline {
     /// Mesa's submit thread still touches a semaphore just after the work that used it has
     /// signalled, so destroying it here can crash. It is kept for reuse until the device goes.
     fn drop(&mut self) {
-        self.device.idle_timelines.lock()[usize::from(self.exportable)].push(self.raw);
+        self.device
+            .idle_timelines
+            .lock()
+            .of_kind(self.exportable)
+            .push(self.raw);
     }
 }
 

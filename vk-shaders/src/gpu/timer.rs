@@ -96,9 +96,9 @@ pub(crate) struct GpuTimer {
 }
 
 impl GpuTimer {
-    pub fn new(device: &Arc<Device>, most_laps: usize) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, max_laps: usize) -> Result<Self> {
         Ok(Self {
-            stamps: Stamps::new(device, QueueKind::Compute, most_laps as u32 + 1)?,
+            stamps: Stamps::new(device, QueueKind::Compute, max_laps as u32 + 1)?,
             laps: Vec::new(),
         })
     }
@@ -149,7 +149,7 @@ impl GpuTimer {
     }
 }
 
-/// When a submission to the transfer queue ran, on the same clock as a [`GpuTimer`].
+/// Measures when a submission to the transfer queue ran, on the same clock as a [`GpuTimer`].
 pub(crate) struct CopyClock(Stamps);
 
 impl CopyClock {
@@ -180,7 +180,7 @@ impl CopyClock {
         self.0.write(commands, 1);
     }
 
-    /// When the copy ran. Its submission must have finished.
+    /// Returns when the copy ran. Its submission must have finished.
     pub fn span(&self) -> Result<Range<Duration>> {
         self.0.read(2).map(|times| times[0]..times[1])
     }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::frame::Import;
 use crate::gpu::{Device, Tiling};
 
-/// Enough for every plane on a few devices. A memory whose layout keeps changing loses its oldest.
+/// This is enough for every plane on a few devices. A memory whose layout keeps changing loses its oldest.
 const MAX_VIEWS: usize = 8;
 
 /// How a memory is looked at.

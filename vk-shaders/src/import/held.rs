@@ -17,7 +17,7 @@ pub struct HeldBuffers {
 
 /// Gives the buffer back when dropped.
 pub struct HeldBuffer {
-    // Declared first, so that the buffer is back in its pool before the count says so.
+    // This field comes first, so that the buffer is back in its pool before the count says so.
     _buffer: Box<dyn Send>,
     _counted: Counted,
 }

@@ -9,7 +9,7 @@ use super::dmabuf::DmaBufPlanes;
 use super::va::VaSurface;
 use crate::frame::HostBuffer;
 
-/// Where one frame's planes are. It converts into a [`DeviceMemory`].
+/// The memory that holds one frame's planes. It converts into a [`DeviceMemory`].
 #[non_exhaustive]
 pub enum ExternalMemory {
     /// The mapped planes lie in this buffer, from which the device fetches them without a staging copy.

@@ -20,7 +20,7 @@ pub struct CudaImporter {
 
 /// What Vulkan shares with one CUDA context.
 struct Bridge {
-    // Declared first: dropping it waits for the copies into the staging buffers.
+    // This field comes first, because dropping it waits for the copies into the staging buffers.
     ordering: Ordering,
     copier: Copier,
 }
@@ -101,7 +101,7 @@ impl CudaImporter {
     }
 }
 
-/// For each plane, the device addresses of the bytes to read.
+/// Returns the device addresses of the bytes to read in each plane.
 fn device_ranges(layout: &FrameLayout, frame: &CudaPlanes) -> Result<PerPlane<Range<u64>>> {
     let windows = layout.windows()?;
     require!(
@@ -177,7 +177,7 @@ impl Copier {
             MappedMemory::import(&self.context, fd, size)
         })?;
         let mut source = buffer.source()?;
-        let queue = || {
+        let enqueue = || {
             for (range, &offset) in ranges.iter().zip(buffer.offsets()) {
                 let length = (range.end - range.start) as usize;
                 // SAFETY: the range is the caller's promise, and the buffer is kept below until the copy has run.
@@ -189,7 +189,7 @@ impl Copier {
             }
             order(&mut source)
         };
-        if let Err(failure) = queue() {
+        if let Err(failure) = enqueue() {
             // No signal follows the copies that are queued, and they must not land in another frame's buffer.
             if let Err(error) = wait_for_stream(&self.context, stream) {
                 log::warn!("a staging buffer is leaked, since CUDA may still write it: {error}");

@@ -20,7 +20,7 @@ pub struct Mock {
     /// How many copies succeed before one fails.
     pub copies_before_failure: Option<usize>,
     pub events_fail: bool,
-    /// For each copy that has not run, the mapping that it writes. Mappings are numbered from 1.
+    /// This lists the mapping that each queued copy will write. Mappings are numbered from 1.
     pub queued: Vec<u64>,
     mappings: u64,
     was_polled: bool,

@@ -19,7 +19,7 @@ pub struct TiledPlane<'a> {
 
 /// Which way in is tried first for linear memory. Tiled memory has only one.
 pub enum LinearReading {
-    /// As a plain buffer, which takes any stride and offset.
+    /// The plane is read as a plain buffer, which takes any stride and offset.
     InPlace,
     AsImages,
 }

@@ -11,7 +11,7 @@ use crate::error::{Result, require};
 use crate::frame::Source;
 use crate::gpu::{MemoryPlane, Tiling};
 
-/// Where one plane of a frame is.
+/// The location of one plane of a frame.
 #[derive(Clone)]
 pub struct DmaBufPlane {
     buffer: DmaBuf,

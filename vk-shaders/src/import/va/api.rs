@@ -53,7 +53,7 @@ struct RawImage {
 struct Api {
     error_text: unsafe extern "C" fn(Status) -> *const c_char,
     sync: unsafe extern "C" fn(Display, Id) -> Status,
-    /// Since libva 2.9.
+    /// This function came with libva 2.9.
     sync_within: Option<unsafe extern "C" fn(Display, Id, u64) -> Status>,
     export: unsafe extern "C" fn(Display, Id, u32, u32, *mut Descriptor) -> Status,
     max_image_formats: unsafe extern "C" fn(Display) -> c_int,

@@ -147,7 +147,8 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
             sums_offset: adm.sums[scale].byte_offset(),
         });
 
-        (source, source_offset) = (next, next_offset);
+        source = next;
+        source_offset = next_offset;
     }
     planner.pass(Pass {
         name: "adm-rows".into(),

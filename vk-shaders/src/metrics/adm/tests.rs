@@ -22,10 +22,8 @@ fn vectors(rng: &mut Rng) -> [i32; 4] {
         1.0 + (rng.f64() - 0.5) * 0.1f64.powi(rng.i32(1..5))
     };
     let [(a, b), (c, d)] = [direction, direction + apart].map(|degrees| {
-        let (length, (sine, cosine)) = (
-            2f64.powf(30.9 * rng.f64()) - 1.0,
-            degrees.to_radians().sin_cos(),
-        );
+        let length = 2f64.powf(30.9 * rng.f64()) - 1.0;
+        let (sine, cosine) = degrees.to_radians().sin_cos();
         ((length * cosine) as i32, (length * sine) as i32)
     });
     [a, b, c, d]

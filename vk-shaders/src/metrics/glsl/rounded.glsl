@@ -29,7 +29,7 @@ uint midpoint(Candidates candidates) {
 
 // Undoing the operation on the tie nearly gives back the operand, shifted up. So the low bits of
 // that product, taken as signed, say on which side the tie lies.
-float settle(Candidates candidates, uint product) {
+float nearer(Candidates candidates, uint product) {
     bool overshoots = bitfieldExtract(int(product), 0, FRACTION_BITS) > 0;
     return uintBitsToFloat(overshoots ? candidates.smaller : candidates.larger);
 }
@@ -37,13 +37,13 @@ float settle(Candidates candidates, uint product) {
 float quotient(float a, float b) {
     precise float reciprocal = 1 / b, estimate = a * reciprocal;
     Candidates result = correct(estimate, residual(a, estimate, b), reciprocal);
-    return settle(result, midpoint(result) * significand(floatBitsToUint(b)));
+    return nearer(result, midpoint(result) * significand(floatBitsToUint(b)));
 }
 
 float root(float x) {
     precise float reciprocal = inversesqrt(x), estimate = x * reciprocal, slope = 0.5 * reciprocal;
     Candidates result = correct(estimate, residual(x, estimate, estimate), slope);
-    return x == 0 ? 0 : settle(result, midpoint(result) * midpoint(result));
+    return x == 0 ? 0 : nearer(result, midpoint(result) * midpoint(result));
 }
 
 // Rounded once, not twice.

@@ -24,8 +24,10 @@ const SOFTWARE_STEPS: u32 = 12;
 const STEP_ROWS: u32 = 8;
 /// The columns on either side of a tile that its filters read: `HALO` in vif.comp.
 const HALOS: [u32; SCALES] = [8, 4, 4, 4];
-/// For matrix.comp, the teams of a workgroup and the most blocks that each walks along.
-const BANDS: (u32, u32) = (4, 20);
+/// A workgroup of matrix.comp has this many teams.
+const TEAMS: u32 = 4;
+/// Each team walks along at most this many blocks.
+const MAX_STEPS: u32 = 20;
 const BLOCK: u32 = 16;
 /// After scale 0, a word holds a 16-bit sample of each picture.
 const DECIMATED_DEPTH: u32 = 16;
@@ -65,13 +67,12 @@ impl Tiling {
     ) -> Self {
         // The shorter filters of later scales gain nothing from matrices.
         if let Some(spirv) = matrix_kernel.filter(|_| scale == 0) {
-            let (teams, most_steps) = BANDS;
             let blocks = width.div_ceil(BLOCK);
-            let across = blocks.div_ceil(most_steps);
-            let groups = [(across * height.div_ceil(BLOCK)).div_ceil(teams), 1];
+            let across = blocks.div_ceil(MAX_STEPS);
+            let groups = [(across * height.div_ceil(BLOCK)).div_ceil(TEAMS), 1];
             return Self {
                 spirv,
-                invocations: teams * MATRIX_LANES,
+                invocations: TEAMS * MATRIX_LANES,
                 steps: blocks.div_ceil(across),
                 groups,
             };
@@ -178,7 +179,8 @@ fn plan_scales(
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
 
-        (source, source_offset) = (next, next_offset);
+        source = next;
+        source_offset = next_offset;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use needs::needs;
+use vmafcompare_core::PerSide;
 use vmafcompare_core::format::{Chroma, FrameFormat};
 use vmafcompare_core::metrics::sums::wide_sum;
 use vmafcompare_core::metrics::vif::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE};
@@ -15,11 +16,11 @@ use crate::gpu::{Buffer, Device, DeviceChoice, Placement, Spirv, spirv};
 use crate::metrics::{Planner, Schedule};
 
 /// Patches that are flat, faint, noisy and extreme, and the same with grain.
-fn pictures(format: FrameFormat, rng: &mut Rng) -> [Vec<u8>; 2] {
+fn pictures(format: FrameFormat, rng: &mut Rng) -> PerSide<Vec<u8>> {
     let luma = format.luma();
     let peak = (1i32 << format.depth) - 1;
     let sample_bytes = format.depth.div_ceil(8) as usize;
-    let mut pictures = [0; 2].map(|zero| vec![zero; luma.bytes() as usize]);
+    let mut pictures = PerSide::from_fn(|_| vec![0; luma.bytes() as usize]);
     for (x, y) in (0..luma.height).flat_map(|y| (0..luma.width).map(move |x| (x, y))) {
         let reference = match (x / 37 + y / 23) % 4 {
             0 => rng.i32(0..=peak),
@@ -28,7 +29,10 @@ fn pictures(format: FrameFormat, rng: &mut Rng) -> [Vec<u8>; 2] {
             _ => peak * i32::from(rng.bool()),
         };
         let distorted = (reference + rng.i32(-peak / 30..=peak / 30)).clamp(0, peak);
-        for (picture, sample) in pictures.iter_mut().zip([reference, distorted]) {
+        for (picture, sample) in [
+            (&mut pictures.reference, reference),
+            (&mut pictures.distorted, distorted),
+        ] {
             let offset = (y * luma.stride) as usize + x as usize * sample_bytes;
             picture[offset..][..sample_bytes]
                 .copy_from_slice(&sample.to_le_bytes()[..sample_bytes]);
@@ -42,14 +46,14 @@ fn run(
     device: &Arc<Device>,
     plan: &Plan,
     schedule: Schedule,
-    pictures: &[Vec<u8>; 2],
+    pictures: &PerSide<Vec<u8>>,
 ) -> Result<Vec<u64>> {
     let buffer = |bytes: usize| Buffer::new(device, bytes as u64, Placement::Device);
-    let reference = buffer(pictures[0].len())?;
-    let distorted = buffer(pictures[1].len())?;
+    let reference = buffer(pictures.reference.len())?;
+    let distorted = buffer(pictures.distorted.len())?;
     let scratch = buffer(schedule.scratch_per_pair as usize)?;
     let sums = buffer(plan.sums_per_job * 8)?;
-    // The start of `Job` in glsl/job.glsl, with room for the rest.
+    // These are the start of `Job` in glsl/job.glsl, with room for the rest.
     let addresses = [
         reference.address,
         distorted.address,
@@ -67,8 +71,8 @@ fn run(
     );
     let results = device.run_and_read(sums, inputs, |commands, sums, inputs| {
         let ([reference, distorted, job, _], pictures, addresses, schedule) = inputs;
-        commands.write(reference, &pictures[0]);
-        commands.write(distorted, &pictures[1]);
+        commands.write(reference, &pictures.reference);
+        commands.write(distorted, &pictures.distorted);
         commands.write(job, bytemuck::bytes_of(addresses));
         for (buffer, table) in &schedule.constants {
             commands.write(buffer, table);

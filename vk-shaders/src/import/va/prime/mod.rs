@@ -80,7 +80,7 @@ impl Descriptor {
         }
     }
 
-    /// From the layer's entry `first`, and every `step`th after it.
+    /// Makes a plane from the layer's entry `first`, and every `step`th after it.
     fn plane(&self, layer: &Layer, first: usize, step: usize) -> Result<Plane> {
         let count = layer.plane_count as usize;
         require!(

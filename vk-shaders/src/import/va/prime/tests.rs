@@ -26,9 +26,9 @@ const ROWS: u32 = 1088;
 
 type Name = &'static [u8; 4];
 /// An object's index, an offset and a pitch.
-type Entry = (u32, u32, u32);
+type PlaneLocation = (u32, u32, u32);
 
-fn descriptor(fourcc: Name, modifiers: &[u64], layers: &[(Name, &[Entry])]) -> Descriptor {
+fn descriptor(fourcc: Name, modifiers: &[u64], layers: &[(Name, &[PlaneLocation])]) -> Descriptor {
     let mut whole = Descriptor {
         fourcc: u32::from_le_bytes(*fourcc),
         width: 1920,
@@ -37,13 +37,12 @@ fn descriptor(fourcc: Name, modifiers: &[u64], layers: &[(Name, &[Entry])]) -> D
         layer_count: layers.len() as u32,
         ..Default::default()
     };
-    whole
-        .objects
-        .iter_mut()
-        .zip(modifiers)
-        .for_each(|(object, &modifier)| object.modifier = modifier);
+    for (object, &modifier) in whole.objects.iter_mut().zip(modifiers) {
+        object.modifier = modifier;
+    }
     for (layer, (name, entries)) in whole.layers.iter_mut().zip(layers) {
-        (layer.drm_format, layer.plane_count) = (u32::from_le_bytes(**name), entries.len() as u32);
+        layer.drm_format = u32::from_le_bytes(**name);
+        layer.plane_count = entries.len() as u32;
         for (index, &entry) in entries.iter().enumerate() {
             (
                 layer.objects[index],
@@ -55,8 +54,8 @@ fn descriptor(fourcc: Name, modifiers: &[u64], layers: &[(Name, &[Entry])]) -> D
     whole
 }
 
-fn plane(modifier: u64, pixels: Entry, auxiliary: &[Entry]) -> Plane {
-    let part = |&(_, offset, pitch): &Entry| MemoryPlane {
+fn plane(modifier: u64, pixels: PlaneLocation, auxiliary: &[PlaneLocation]) -> Plane {
+    let part = |&(_, offset, pitch): &PlaneLocation| MemoryPlane {
         offset: offset.into(),
         stride: pitch.into(),
     };
@@ -82,7 +81,8 @@ const SEMI_PLANAR: [(NamedFormat, Name, [Name; 2], u32); 2] = [
 fn intel_exports_one_object() {
     for modifier in [Y_TILED, TILE4, LUNAR_LAKE_COMPRESSED, BATTLEMAGE_COMPRESSED] {
         for (format, name, [luma_name, chroma_name], pitch) in SEMI_PLANAR {
-            let (luma, chroma) = ((0, 0, pitch), (0, pitch * ROWS, pitch));
+            let luma = (0, 0, pitch);
+            let chroma = (0, pitch * ROWS, pitch);
             let expected = [plane(modifier, luma, &[]), plane(modifier, chroma, &[])];
             let separate = descriptor(
                 name,
@@ -105,7 +105,8 @@ fn intels_compressed_surfaces_give_each_plane_a_control_surface() {
     ] {
         for (format, name, [luma_name, chroma_name], row_bytes) in SEMI_PLANAR {
             let pitch = row_bytes.next_multiple_of(512);
-            let (luma, chroma) = ((0, 0, pitch), (0, pitch * ROWS, pitch));
+            let luma = (0, 0, pitch);
+            let chroma = (0, pitch * ROWS, pitch);
             let [luma_ccs, chroma_ccs] =
                 [0, 0x5000].map(|offset| (0, pitch * ROWS * 3 / 2 + offset, pitch / 8));
             let expected = [
@@ -129,7 +130,8 @@ fn intels_compressed_surfaces_give_each_plane_a_control_surface() {
             assert_eq!(composed.planes(format).unwrap(), expected);
         }
     }
-    let (pixels, ccs) = ((0, 0, 4096), (0, 4096 * ROWS, 512));
+    let pixels = (0, 0, 4096);
+    let ccs = (0, 4096 * ROWS, 512);
     let packed = descriptor(
         b"YUY2",
         &[GEN12_MEDIA_COMPRESSED],
@@ -172,15 +174,16 @@ fn mesa_exports_one_object_or_one_for_each_plane() {
 
 #[test]
 fn what_cannot_be_imported_is_refused_with_its_cause() {
-    let (luma, chroma) = ((0, 0, 2048), (0, 2048 * ROWS, 2048));
-    let nv12 = |modifiers: &[u64], entries: &[Entry]| {
+    let luma = (0, 0, 2048);
+    let chroma = (0, 2048 * ROWS, 2048);
+    let nv12 = |modifiers: &[u64], entries: &[PlaneLocation]| {
         descriptor(b"NV12", modifiers, &[(b"NV12", entries)])
     };
     let good = nv12(&[0], &[luma, chroma]);
     let mut overfull = good;
     overfull.layers[0].plane_count = 6;
     let cases = [
-        // AMD before Vega.
+        // AMD states no modifier before Vega.
         (nv12(&[UNSTATED], &[luma, chroma]), Nv12, "does not say how"),
         // The driver converts such a surface when it is mapped.
         (good, I420, "holds NV12, but the caps say I420"),
