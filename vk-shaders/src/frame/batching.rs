@@ -1,5 +1,7 @@
 //! Gathers like work on several frames into one dispatch. Recording a dispatch costs the host more than a frame's pairing.
 
+use bytemuck::{Pod, Zeroable};
+
 /// This many fit the push constants beside a kernel's other parameters. Mirrors batching.glsl.
 const TASKS_PER_DISPATCH: usize = 6;
 
@@ -11,11 +13,19 @@ pub(super) struct Task<Kind> {
     pub target: u64,
 }
 
+/// Mirrors `Task` in batching.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Addresses {
+    pub source: u64,
+    pub target: u64,
+}
+
 /// Tasks of one kind, each a layer of the dispatch.
 pub(super) struct Dispatch<Kind> {
     pub kind: Kind,
     /// The start of the push constants.
-    pub addresses: [[u64; 2]; TASKS_PER_DISPATCH],
+    pub addresses: [Addresses; TASKS_PER_DISPATCH],
     pub layers: u32,
 }
 
@@ -31,7 +41,10 @@ pub(super) fn dispatches<Kind: Copy + Ord>(
             addresses: std::array::from_fn(|layer| {
                 tasks
                     .get(layer)
-                    .map_or([0; 2], |task| [task.source, task.target])
+                    .map_or(Addresses::zeroed(), |task| Addresses {
+                        source: task.source,
+                        target: task.target,
+                    })
             }),
             layers: tasks.len() as u32,
         })
@@ -55,7 +68,7 @@ mod tests {
         let mut sources = Vec::new();
         for dispatch in dispatches(&mut tasks) {
             sizes.push(dispatch.layers);
-            for &[source, target] in &dispatch.addresses[..dispatch.layers as usize] {
+            for &Addresses { source, target } in &dispatch.addresses[..dispatch.layers as usize] {
                 assert_eq!((dispatch.kind, target), (kind(source), 100 + source));
                 sources.push(source);
             }

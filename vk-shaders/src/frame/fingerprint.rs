@@ -4,18 +4,27 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::{Fingerprint, FrameFormat};
 
 use super::batching::{Dispatch, Task, dispatches};
 use crate::error::Result;
 use crate::gpu::{Commands, Device, Kernel, spirv};
 
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+struct Plane {
+    width: u32,
+    height: u32,
+    stride: u32,
+}
+
 pub(crate) struct Fingerprinter {
     device: Arc<Device>,
     /// There is a kernel for each depth.
     kernels: HashMap<u32, Kernel>,
     /// A task's kind is a depth and a plane. The list is kept for its memory.
-    tasks: Vec<Task<(u32, [u32; 3])>>,
+    tasks: Vec<Task<(u32, Plane)>>,
 }
 
 impl Fingerprinter {
@@ -39,8 +48,13 @@ impl Fingerprinter {
             .extend(frames.zip((cells..).step_by(Fingerprint::BYTES)).map(
                 |((format, source), target)| {
                     let luma = format.luma();
+                    let plane = Plane {
+                        width: luma.width,
+                        height: luma.height,
+                        stride: luma.stride,
+                    };
                     Task {
-                        kind: (format.depth, [luma.width, luma.height, luma.stride]),
+                        kind: (format.depth, plane),
                         source,
                         target,
                     }

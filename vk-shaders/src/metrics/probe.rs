@@ -2,12 +2,21 @@
 
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::gain_limit::GainLimit;
 use crate::error::Result;
 use crate::gpu::{Buffer, Device, Kernel, Placement, Spirv};
 
 /// This mirrors glsl/probe.glsl.
 pub(super) const INVOCATIONS: usize = 64;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    items: u64,
+    probed_limit: GainLimit,
+}
 
 /// [`run_on`] the best device.
 #[cfg(test)]
@@ -38,7 +47,10 @@ pub(super) fn run_on(
             commands.barrier();
             commands.dispatch(
                 kernel,
-                &[&working.address.to_ne_bytes(), bytemuck::bytes_of(limit)],
+                &[bytemuck::bytes_of(&Parameters {
+                    items: working.address,
+                    probed_limit: *limit,
+                })],
                 [(items.len() / INVOCATIONS) as u32, 1, 1],
             );
         },

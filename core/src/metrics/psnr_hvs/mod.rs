@@ -2,6 +2,8 @@
 
 pub mod csf;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::depth::peak;
 use super::sums::{LIMBS, SumRange, limb_sum};
 use super::{
@@ -55,8 +57,20 @@ pub struct PsnrHvs {
     pub planes: Vec<Plane>,
 }
 
-/// For each coefficient: its CSF weight, its power to mask, how far it can be masked, and padding.
-pub fn weights(component: usize) -> Vec<[f32; 4]> {
+/// How the eye takes one DCT coefficient.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Weight {
+    pub csf: f32,
+    /// The coefficient's power to mask errors.
+    pub masking: f32,
+    /// How far its own error can be masked.
+    pub maskable: f32,
+    padding: f32,
+}
+
+/// The weight of each coefficient of a block, row by row.
+pub fn weights(component: usize) -> Vec<Weight> {
     let side = SIDE as usize;
     let weight = |index| {
         let sensitivity = csf(component, index / side, index % side);
@@ -67,7 +81,12 @@ pub fn weights(component: usize) -> Vec<[f32; 4]> {
         } else {
             (masking, masking.recip())
         };
-        [sensitivity as f32, masking as f32, maskable as f32, 0.0]
+        Weight {
+            csf: sensitivity as f32,
+            masking: masking as f32,
+            maskable: maskable as f32,
+            padding: 0.0,
+        }
     };
     (0..side * side).map(weight).collect()
 }

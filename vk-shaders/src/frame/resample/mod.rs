@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::{Conversion, Taps};
 
+use super::batching::Addresses;
 use crate::error::Result;
 use crate::gpu::{Buffer, Commands, Device, Kernel, Placement, spirv};
 
@@ -127,7 +128,8 @@ impl Resampler {
             groups,
         } in &self.planes
         {
-            let planes = [0, 1].map(|end| frames[end] + u64::from(offsets[end]));
+            let [source, target] = [0, 1].map(|end| frames[end] + u64::from(offsets[end]));
+            let planes = Addresses { source, target };
             commands.dispatch(
                 &self.kernel,
                 &[bytemuck::bytes_of(&planes), bytemuck::bytes_of(parameters)],

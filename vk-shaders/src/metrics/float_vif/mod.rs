@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
 use crate::metrics::band::{BAND_ROWS, plan_totals};
 use crate::metrics::float_float::float_float;
-use crate::metrics::level::Level;
+use crate::metrics::level::{KernelLevel, Level};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
 
@@ -70,6 +70,33 @@ impl From<Viewer> for KernelViewer {
     }
 }
 
+/// It is packed because the kernel reads a level straight after it.
+#[repr(C, packed)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct StatisticsSettings {
+    window: Window,
+    viewer: KernelViewer,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct PrescaleParameters {
+    columns: u64,
+    rows: u64,
+    source: KernelLevel,
+    target: KernelLevel,
+    tap_count: u32,
+    normalised: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct HalveParameters {
+    window: Window,
+    source: KernelLevel,
+    target: KernelLevel,
+}
+
 pub(super) fn plan(planner: &mut Planner, vif: &FloatVif) -> Result<()> {
     let pyramids = vif
         .pyramids
@@ -109,14 +136,14 @@ impl Scales {
         let (level, window) = self.0[scale];
         // Small levels can't fill the device alone, so all wait for the last.
         let stage = self.0[SCALES - 1].0.ready;
-        let settings = [bytes_of(&window), bytes_of(&viewer)].concat();
+        let settings = StatisticsSettings { window, viewer };
         let name = format!("float_vif-scale{scale}");
         plan_totals(
             planner,
             level,
             &name,
             spirv!("metrics/float_vif/statistics"),
-            &settings,
+            bytes_of(&settings),
             stage,
             &measurement.information,
         )
@@ -130,8 +157,14 @@ fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]
             .flat_map(|position| method.taps(position, source.size()[axis], size[axis]));
         planner.constants(&Vec::from_iter(taps))
     };
-    let tables = [table(0)?, table(1)?];
-    let kind = [method.tap_count(), (method == Method::Lanczos).into()];
+    let parameters = PrescaleParameters {
+        columns: table(0)?,
+        rows: table(1)?,
+        source: source.layout,
+        target: target.layout,
+        tap_count: method.tap_count(),
+        normalised: (method == Method::Lanczos).into(),
+    };
     planner.pass(Pass {
         name: "float_vif-prescale".into(),
         stage: source.ready,
@@ -142,12 +175,7 @@ fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]
             &[source.stored_depth, COLUMNS],
         )?,
         groups: [size[0].div_ceil(COLUMNS), size[1]],
-        parameters: [
-            bytes_of(&tables),
-            bytes_of(&[source.layout, target.layout]),
-            bytes_of(&kind),
-        ]
-        .concat(),
+        parameters: bytes_of(&parameters).to_vec(),
     });
     Ok(target)
 }
@@ -169,7 +197,12 @@ fn halve(planner: &mut Planner, name: String, source: Level, window: Window) -> 
             &[source.stored_depth, COLUMNS],
         )?,
         groups: [width.div_ceil(window.tile_outputs), height],
-        parameters: [bytes_of(&window), bytes_of(&[source.layout, target.layout])].concat(),
+        parameters: bytes_of(&HalveParameters {
+            window,
+            source: source.layout,
+            target: target.layout,
+        })
+        .to_vec(),
     });
     Ok(target)
 }

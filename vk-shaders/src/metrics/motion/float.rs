@@ -23,6 +23,14 @@ struct RowParameters {
     rows_offset: u32,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct TotalParameters {
+    row_count: u32,
+    rows_offset: u32,
+    total_offset: u32,
+}
+
 pub(in crate::metrics) fn plan(planner: &mut Planner, motion: &FloatMotion) -> Result<()> {
     for difference in &motion.differences {
         plan_difference(planner, difference)?;
@@ -83,7 +91,12 @@ fn plan_difference(planner: &mut Planner, difference: &MeanDifference) -> Result
             &[INVOCATIONS],
         )?,
         groups: [1, 1],
-        parameters: bytemuck::bytes_of(&[rows, rows_offset, total.byte_offset()]).to_vec(),
+        parameters: bytemuck::bytes_of(&TotalParameters {
+            row_count: rows,
+            rows_offset,
+            total_offset: total.byte_offset(),
+        })
+        .to_vec(),
     });
     Ok(())
 }

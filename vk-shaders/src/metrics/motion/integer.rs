@@ -1,15 +1,24 @@
 //! The pass that sums the blurred difference of two frames, in fixed point.
 
+use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::motion::{Difference, Motion};
 
 use crate::error::Result;
 use crate::gpu::{Kernel, spirv};
-use crate::metrics::planner::Pass;
+use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
 /// Invocations of a workgroup, and the pixels that each one covers.
 const GROUP: [u32; 2] = [32, 4];
 const STRIP: [u32; 2] = [8, 4];
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    luma: KernelPlane,
+    frames_back: u32,
+    sums_offset: u32,
+}
 
 pub(in crate::metrics) fn plan(planner: &mut Planner, motion: &Motion) -> Result<()> {
     let luma = planner.format.luma();
@@ -24,13 +33,11 @@ pub(in crate::metrics) fn plan(planner: &mut Planner, motion: &Motion) -> Result
                 luma.width.div_ceil(GROUP[0] * STRIP[0]),
                 luma.height.div_ceil(GROUP[1] * STRIP[1]),
             ],
-            parameters: bytemuck::bytes_of(&[
-                luma.width,
-                luma.height,
-                luma.stride,
-                *frames_back as u32,
-                sum.byte_offset(),
-            ])
+            parameters: bytemuck::bytes_of(&Parameters {
+                luma: luma.into(),
+                frames_back: *frames_back as u32,
+                sums_offset: sum.byte_offset(),
+            })
             .to_vec(),
         });
     }

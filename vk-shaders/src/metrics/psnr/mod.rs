@@ -1,5 +1,6 @@
 //! PSNR and the moments, whose kernels read a plane of both pictures as one run of samples: see run.glsl.
 
+use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::StorePlane;
 use vmafcompare_core::metrics::psnr::{FloatPsnr, Moments, Plane, Psnr};
 use vmafcompare_core::metrics::sums::SumRange;
@@ -12,6 +13,14 @@ use crate::metrics::{Planner, Scope};
 const INVOCATIONS: u32 = 256;
 const BLOCKS_PER_INVOCATION: u32 = 4;
 const BLOCK_BYTES: u32 = 16;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    plane_offset: u32,
+    block_count: u32,
+    sums_offset: u32,
+}
 
 pub(super) fn plan(planner: &mut Planner, psnr: &Psnr) -> Result<()> {
     for plane in &psnr.planes {
@@ -64,7 +73,12 @@ fn plan_run(
             &[INVOCATIONS, planner.format.depth, BLOCKS_PER_INVOCATION],
         )?,
         groups: [blocks.div_ceil(INVOCATIONS * BLOCKS_PER_INVOCATION), 1],
-        parameters: bytemuck::bytes_of(&[plane.offset, blocks, sums.byte_offset()]).to_vec(),
+        parameters: bytemuck::bytes_of(&Parameters {
+            plane_offset: plane.offset,
+            block_count: blocks,
+            sums_offset: sums.byte_offset(),
+        })
+        .to_vec(),
     });
     Ok(())
 }

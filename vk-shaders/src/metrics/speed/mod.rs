@@ -2,7 +2,9 @@
 
 use bytemuck::{Pod, Zeroable, bytes_of};
 use vmafcompare_core::metrics::prescale::Method;
-use vmafcompare_core::metrics::speed::{BLOCK_SAMPLES, Detail, Instance, Sampling, Signal, Speed};
+use vmafcompare_core::metrics::speed::{
+    BLOCK_SAMPLES, Detail, Instance, Sampling, Signal, Speed, Weighting,
+};
 
 use crate::error::Result;
 use crate::gpu::{Kernel, Spirv, spirv};
@@ -60,12 +62,46 @@ struct Source {
     padding: u32,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct DecimateParameters {
+    source: Source,
+    weights: u64,
+    filter_width: u32,
+    workspace: Workspace,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct DetailParameters {
+    weights: u64,
+    filter_width: u32,
+    workspace: Workspace,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct BlocksParameters {
+    workspace: Workspace,
+    statistics_offset: u32,
+    neural_noise: f32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ScoreParameters {
+    workspace: Workspace,
+    weighting: Weighting,
+    statistics_offset: u32,
+    sums_offset: u32,
+}
+
 struct Step<'a> {
     stage: Stage,
     spirv: Spirv,
     constants: &'a [u32],
     groups: [u32; 2],
-    parameters: &'a [&'a [u8]],
+    parameters: &'a [u8],
 }
 
 impl Step<'_> {
@@ -80,7 +116,7 @@ impl Step<'_> {
             scope: Scope::Pair,
             kernel: Kernel::new(planner.device, self.spirv, self.constants)?,
             groups: self.groups,
-            parameters: self.parameters.concat(),
+            parameters: self.parameters.to_vec(),
         });
         Ok(())
     }
@@ -138,7 +174,7 @@ fn plan_models(planner: &mut Planner, detail: &Detail) -> Result<Workspace> {
             spirv,
             constants: &[],
             groups: [groups, signal.planes()],
-            parameters: &[bytes_of(&workspace)],
+            parameters: bytes_of(&workspace),
         }
         .plan(planner)?;
     }
@@ -182,12 +218,12 @@ fn plan_decimation(planner: &mut Planner, detail: &Detail, workspace: Workspace)
             (columns * rows).div_ceil(FILTER_INVOCATIONS / width),
             signal.planes(),
         ],
-        parameters: &[
-            bytes_of(&source),
-            bytes_of(&weights),
-            bytes_of(&width),
-            bytes_of(&workspace),
-        ],
+        parameters: bytes_of(&DecimateParameters {
+            source,
+            weights,
+            filter_width: width,
+            workspace,
+        }),
     }
     .plan(planner)
 }
@@ -210,7 +246,11 @@ fn plan_detail(
             (columns * rows).div_ceil(FILTER_INVOCATIONS),
             signal.planes(),
         ],
-        parameters: &[bytes_of(&weights), bytes_of(&width), bytes_of(&workspace)],
+        parameters: bytes_of(&DetailParameters {
+            weights,
+            filter_width: width,
+            workspace,
+        }),
     }
     .plan(planner)
 }
@@ -232,11 +272,11 @@ fn plan_blocks(
             workspace.block_count().div_ceil(BLOCK_INVOCATIONS),
             signal.planes(),
         ],
-        parameters: &[
-            bytes_of(&workspace),
-            bytes_of(&statistics),
-            bytes_of(&neural_noise),
-        ],
+        parameters: bytes_of(&BlocksParameters {
+            workspace,
+            statistics_offset: statistics,
+            neural_noise,
+        }),
     }
     .plan(planner)?;
     Ok(statistics)
@@ -254,11 +294,12 @@ fn plan_score(
         spirv: spirv!("metrics/speed/score"),
         constants: &[],
         groups: [1, signal.channels()],
-        parameters: &[
-            bytes_of(&workspace),
-            bytes_of(&instance.weighting),
-            bytes_of(&[statistics, instance.totals.byte_offset()]),
-        ],
+        parameters: bytes_of(&ScoreParameters {
+            workspace,
+            weighting: instance.weighting,
+            statistics_offset: statistics,
+            sums_offset: instance.totals.byte_offset(),
+        }),
     }
     .plan(planner)
 }
