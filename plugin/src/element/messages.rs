@@ -14,6 +14,7 @@ pub fn structure(message: &Message) -> Structure {
     structure
 }
 
+#[inline]
 fn send_value(value: &Value) -> SendValue {
     match value {
         Value::Flag(flag) => flag.to_send_value(),

@@ -150,21 +150,32 @@ impl CudaMemory {
     /// The planes that start at `offsets`. This queues the upload of anything that the CPU wrote.
     pub fn planes(&self, offsets: &[usize]) -> Result<CudaPlanes, MemoryError> {
         let api = Api::get()?;
-        let context = self.context().handle()?;
-        let address = self.address()?;
+        let range = (self.address()?, self.0.size());
         let stream = self.stream(api);
-        // SAFETY: the range is the memory's, and what is held for its frame is the buffer that has it.
-        let mut buffer =
-            unsafe { CudaBuffer::from_raw(&context, address, self.0.size() as u64, ()) };
-        if let Some(export) = attached(&self.0, || self.export(api)) {
-            buffer = buffer.exported_as(&export, self.0.offset() as u64);
-        }
+        let (known_range, known) = attached(&self.0, || (range, self.handle(api, range.0)));
+        // A memory may have been resized since its first frame.
+        let buffer = if known_range == range {
+            known?
+        } else {
+            self.handle(api, range.0)?
+        };
         // Producers without a stream finish before they push.
         let is_finished = stream.is_none() || !self.is_being_written();
         let planes = offsets
             .iter()
             .map(|&offset| (buffer.clone(), offset as u64));
         Ok(CudaPlanes::new(planes, stream.unwrap_or_default()).finished(is_finished))
+    }
+
+    /// The library's handle to this memory, which starts at `address`.
+    fn handle(&self, api: &Api, address: u64) -> Result<CudaBuffer, MemoryError> {
+        let context = self.context().handle()?;
+        // SAFETY: the range is the memory's, and what is held for its frame is the buffer that has it.
+        let buffer = unsafe { CudaBuffer::from_raw(&context, address, self.0.size() as u64, ()) };
+        Ok(match self.export(api) {
+            Some(export) => buffer.exported_as(&export, self.0.offset() as u64),
+            None => buffer,
+        })
     }
 
     fn context(&self) -> Context {

@@ -3,6 +3,7 @@
 mod batching;
 mod detiler;
 mod fingerprint;
+mod held;
 mod import;
 mod ingest;
 mod resample;
@@ -13,6 +14,7 @@ mod upload;
 
 pub(crate) use detiler::Detiler;
 pub(crate) use fingerprint::Fingerprinter;
+pub(crate) use held::HeldBuffers;
 pub(crate) use import::Import;
 pub use import::importable_modifiers;
 pub(crate) use ingest::Ingest;

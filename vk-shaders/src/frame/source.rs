@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use vmafcompare_core::format::{FrameFormat, FrameLayout, Packing, PerPlane};
 
+use super::held::HeldBuffer;
 use super::import::Import;
 use crate::error::{Result, require};
 use crate::gpu::{Buffer, Commands, CopyClock, Device, SyncPoint};
@@ -41,8 +42,9 @@ pub struct Source {
     /// The clock of the copy that brings it, if that is timed.
     pub(crate) clock: Option<Arc<CopyClock>>,
     kept: Vec<Box<dyn Send>>,
+    kept_handles: PerPlane<Arc<dyn Send + Sync>>,
     /// The producer's buffer.
-    held: Option<Box<dyn Send>>,
+    held: Option<HeldBuffer>,
 }
 
 impl Source {
@@ -65,6 +67,7 @@ impl Source {
             arrival: None,
             clock: None,
             kept: Vec::new(),
+            kept_handles: PerPlane::new(),
             held: None,
         })
     }
@@ -113,9 +116,14 @@ impl Source {
         self.kept.push(Box::new(owner));
     }
 
+    /// Like [`Self::keep`], without an allocation. Memory that one thread allocates and another frees is slow.
+    pub fn keep_handle(&mut self, handle: Arc<dyn Send + Sync>) {
+        self.kept_handles.push(handle);
+    }
+
     /// Holds what stops the producer from changing the frame, until the device has read it or has hung.
-    pub fn hold(&mut self, held: impl Send + 'static) {
-        self.held = Some(Box::new(held));
+    pub(crate) fn hold(&mut self, held: HeldBuffer) {
+        self.held = Some(held);
     }
 
     /// Releases the producer's buffer from a source that is leaked. A device that has hung may still read the
@@ -156,7 +164,8 @@ impl Drop for Source {
         if let Some(arrival) = self.arrival.take() {
             // Freeing the buffer of a producer that has hung would wait for it.
             let held = self.held.take_if(|_| arrival.foreign);
-            let in_use = (std::mem::take(&mut self.kept), held);
+            let handles = std::mem::take(&mut self.kept_handles);
+            let in_use = (std::mem::take(&mut self.kept), handles, held);
             let _ = arrival.sync_point.wait_or_leak(in_use, |_| {});
         }
     }

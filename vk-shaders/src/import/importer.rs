@@ -10,10 +10,10 @@ use vmafcompare_core::backend::{
 
 use super::cuda::CudaImporter;
 use super::dmabuf::DmaBufImporter;
-use super::held::HeldBuffers;
 use super::memory::ExternalMemory;
 use super::wait::wait_for_fences;
 use crate::error::{Error, Result};
+use crate::frame::HeldBuffers;
 use crate::frame::{HostBuffer, Source, Uploader};
 use crate::gpu::Device;
 

@@ -7,7 +7,6 @@ mod cache;
 mod cuda;
 mod dmabuf;
 mod handle;
-mod held;
 mod importer;
 mod loader;
 mod memory;

@@ -110,19 +110,22 @@ impl Comparisons {
             .filter(|(pairs, _)| !pairs.is_past_range())
     }
 
-    pub fn add(&mut self, track: Track, frame: &QueuedFrame, host_copy: bool) {
+    pub fn add(&mut self, track: Track, frame: QueuedFrame, host_copy: bool) {
         let last_frame = LastFrame {
             arrived: frame.arrived,
             running_time: frame.meta.times.running_time,
             duration: Duration::from_nanos(frame.meta.times.duration.unwrap_or(0)),
         };
-        for (number, side) in self.tracks.roles(track) {
+        // The last comparison gets the frame itself, which saves a clone's atomic counts.
+        let roles = self.tracks.roles(track);
+        let copies = std::iter::repeat_n(frame, self.tracks.roles(track).count());
+        for ((number, side), frame) in roles.zip(copies) {
             let Comparison { pairs, timeouts } = &mut self.all[number];
             if !pairs.is_past_range() {
                 timeouts.last_frames[side] = Some(last_frame);
                 // A track that is its own reference was copied only once.
                 pairs.host_copies += u64::from(host_copy && track == Track::on(side, number));
-                pairs.add(side, frame.clone(), frame.arrived);
+                pairs.add(side, frame, last_frame.arrived);
             }
         }
     }

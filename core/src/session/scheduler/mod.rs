@@ -147,7 +147,7 @@ impl Scheduler {
             }
             None => frame.meta.set_signature(None),
         }
-        self.comparisons.add(track, &frame, host_copy);
+        self.comparisons.add(track, frame, host_copy);
         self.end_if_complete(now);
     }
 

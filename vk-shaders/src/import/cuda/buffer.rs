@@ -40,9 +40,12 @@ impl CudaExport {
     }
 }
 
-/// A range of CUDA device memory.
+/// A range of CUDA device memory. Keep one for each buffer of a pool, and clone it freely.
 #[derive(Clone)]
-pub struct CudaBuffer {
+pub struct CudaBuffer(pub(super) Arc<DeviceRange>);
+
+#[derive(Clone)]
+pub(super) struct DeviceRange {
     pub(super) context: CudaContext,
     pub(super) address: u64,
     pub(super) size: u64,
@@ -64,26 +67,26 @@ impl CudaBuffer {
         size: u64,
         keep_alive: impl Send + Sync + 'static,
     ) -> Self {
-        Self {
+        Self(Arc::new(DeviceRange {
             context: context.clone(),
             address,
             size,
             export: None,
             _keep_alive: Arc::new(keep_alive),
-        }
+        }))
     }
 
     /// Says that the range starts at `offset` in an exported allocation. It is then read in place, and not
     /// copied on the device.
     pub fn exported_as(mut self, export: &CudaExport, offset: u64) -> Self {
-        self.export = Some((export.clone(), offset));
+        Arc::make_mut(&mut self.0).export = Some((export.clone(), offset));
         self
     }
 
     /// The import of the exported allocation, and the range's offset in it.
     /// Vulkan promises to import only its own allocations. NVIDIA's driver takes CUDA's too.
     pub(super) fn import(&self, device: &Arc<Device>) -> Option<(Arc<Import>, u64)> {
-        let (CudaExport(export), offset) = self.export.as_ref()?;
+        let (CudaExport(export), offset) = self.0.export.as_ref()?;
         let import = || Import::shared(device, export.fd.as_fd(), export.size);
         let import = export.imports.get(device, View::Whole, import).ok()?;
         Some((import, *offset))
@@ -97,11 +100,11 @@ impl CudaBuffer {
         offset: u64,
         stream: CudaStream,
     ) -> Result<Vec<u8>, MemoryError> {
-        let range = window.bytes(offset, self.size)?;
+        let range = window.bytes(offset, self.0.size)?;
         let mut bytes = vec![0; (range.end - range.start) as usize];
-        let source = self.address + range.start;
+        let source = self.0.address + range.start;
         // SAFETY: both ranges are in bounds. A copy to pageable memory has ended when the call returns.
-        let copied = self.context.call("cuMemcpyDtoHAsync", |driver| unsafe {
+        let copied = self.0.context.call("cuMemcpyDtoHAsync", |driver| unsafe {
             match (driver.download)(bytes.as_mut_ptr(), source, bytes.len(), stream) {
                 SUCCESS => (driver.synchronize)(stream),
                 failure => failure,

@@ -57,12 +57,12 @@ impl CudaImporter {
             .planes
             .first()
             .ok_or_else(|| Error::refused("the frame has no planes"))?;
-        let context = &first.context;
+        let context = &first.0.context;
         require!(
             frame
                 .planes
                 .iter()
-                .all(|(buffer, _)| buffer.context == *context),
+                .all(|(buffer, _)| buffer.0.context == *context),
             "its planes are in different CUDA contexts"
         );
         let known = self
@@ -96,7 +96,9 @@ impl CudaImporter {
             // SAFETY: the ranges lie in the frame's buffers, which `hold` keeps, and on success the source.
             unsafe { copier.copy(layout, &ranges, stream, order, hold) }?
         };
-        source.keep(frame.planes);
+        for (buffer, _) in frame.planes {
+            source.keep_handle(buffer.0);
+        }
         Ok(source)
     }
 }
@@ -113,8 +115,8 @@ fn device_ranges(layout: &FrameLayout, frame: &CudaPlanes) -> Result<PerPlane<Ra
         .iter()
         .zip(&frame.planes)
         .map(|(window, (buffer, offset))| {
-            let bytes = window.bytes(*offset, buffer.size)?;
-            Ok(buffer.address + bytes.start..buffer.address + bytes.end)
+            let bytes = window.bytes(*offset, buffer.0.size)?;
+            Ok(buffer.0.address + bytes.start..buffer.0.address + bytes.end)
         });
     ranges.collect()
 }
