@@ -11,7 +11,7 @@ use super::program::Program;
 use crate::error::{Error, Result, require};
 use crate::gpu::{Buffer, Device, Placement};
 
-/// Mirrors metrics/glsl/job.glsl.
+/// This mirrors metrics/glsl/job.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Job {

@@ -13,7 +13,7 @@ pub(super) struct Task<Kind> {
     pub target: u64,
 }
 
-/// Mirrors `Task` in batching.glsl.
+/// This mirrors `Task` in batching.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Addresses {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 
-use super::kernel::PUSH_CONSTANT_BYTES;
+use super::pipelines::PUSH_CONSTANT_BYTES;
 use super::{Buffer, Device, ForeignImage, Kernel, QueueKind};
 use crate::error::{Error, Result};
 

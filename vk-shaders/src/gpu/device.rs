@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 use super::adapter::{Adapter, DeviceChoice};
 use super::arena::Arena;
 use super::instance::Instance;
-use super::kernel::Pipelines;
 use super::kernel_cache::{CacheFile, KernelCache};
+use super::pipelines::Pipelines;
 use super::queues::{self, Queue, QueueKind, Request};
 use super::{Spirv, matrices, spirv};
 use crate::error::{Error, Result, require};
@@ -73,7 +73,7 @@ pub struct Device {
     /// The compute queue, then the transfer queue if there is one.
     queues: Vec<Queue>,
     /// Whether byte matrices work. Where the device offers them, this is empty until they have been tried.
-    byte_matrices: OnceLock<bool>,
+    pub(super) byte_matrices: OnceLock<bool>,
     /// Why the device can no longer be used.
     loss: OnceLock<String>,
     checks_passed: Mutex<HashSet<(&'static str, u32)>>,
@@ -235,13 +235,6 @@ impl Device {
     /// Whether DMA-BUFs can be imported at all. A given one may still be refused.
     pub fn imports_dma_bufs(&self) -> bool {
         self.adapter.supports(ext::external_memory_dma_buf::NAME)
-    }
-
-    /// Whether kernels may use matrix.glsl. Each that does has a portable twin.
-    pub(crate) fn multiplies_byte_matrices(self: &Arc<Self>) -> bool {
-        *self
-            .byte_matrices
-            .get_or_init(|| matrices::are_arranged_as_expected(self).unwrap_or(false))
     }
 
     pub(super) fn require(&self, extension: &CStr) -> Result<()> {

@@ -1,93 +1,19 @@
 //! Compute pipelines, compiled once for each device and set of specialisation constants.
 
-use std::collections::HashMap;
-use std::io::{self, Cursor};
+use std::io;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::thread::{self, ScopedJoinHandle};
 
 use ash::vk::{self, Handle};
-use parking_lot::Mutex;
 
 use super::Device;
-use super::kernel_cache::{CacheFile, KernelCache};
+use super::kernel_cache::CacheFile;
+use super::spirv::{Spirv, capabilities};
 use crate::error::{Error, Result};
-
-/// The size that Vulkan guarantees. Push constants are a kernel's only binding.
-pub(super) const PUSH_CONSTANT_BYTES: usize = 128;
 
 /// The stack that C's threads get, and so the one that drivers expect.
 const COMPILER_STACK_BYTES: usize = 8 << 20;
-
-/// A kernel that the build script compiled.
-#[derive(Clone, Copy)]
-pub(crate) struct Spirv {
-    pub name: &'static str,
-    pub bytes: &'static [u8],
-}
-
-impl Spirv {
-    fn words(self) -> io::Result<Vec<u32>> {
-        ash::util::read_spv(&mut Cursor::new(self.bytes))
-    }
-}
-
-/// The capabilities that a module declares, which come first in it.
-fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
-    const HEADER_WORDS: usize = 5;
-    const OP_CAPABILITY: u32 = 2 << 16 | 17;
-    words[HEADER_WORDS..]
-        .chunks(2)
-        .take_while(|pair| pair[0] == OP_CAPABILITY)
-        .map(|pair| pair[1])
-}
-
-/// The kernel at this path under `src/`, without its extension.
-macro_rules! spirv {
-    ($path:literal) => {
-        $crate::gpu::Spirv {
-            name: $path,
-            bytes: include_bytes!(concat!(env!("OUT_DIR"), "/", $path, ".spv")),
-        }
-    };
-}
-pub(crate) use spirv;
-
-/// A kernel's name and its specialisation constants.
-type Specialisation = (&'static str, Vec<u32>);
-
-#[derive(Default)]
-pub(super) struct Pipelines {
-    pub layout: vk::PipelineLayout,
-    pub cache: Option<KernelCache>,
-    /// Each pipeline has its own lock, so that one element's compiling does not hold up another's frames.
-    compiled: Mutex<HashMap<Specialisation, Arc<Mutex<vk::Pipeline>>>>,
-}
-
-impl Pipelines {
-    pub fn create_layout(&mut self, device: &ash::Device) -> Result<()> {
-        let ranges = [vk::PushConstantRange::default()
-            .stage_flags(vk::ShaderStageFlags::COMPUTE)
-            .size(PUSH_CONSTANT_BYTES as u32)];
-        let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
-        // SAFETY: `info` outlives the call.
-        self.layout = unsafe { device.create_pipeline_layout(&info, None) }
-            .map_err(Error::vulkan("vkCreatePipelineLayout"))?;
-        Ok(())
-    }
-
-    /// # Safety
-    /// No pipeline may be in use, now or later.
-    pub unsafe fn destroy(&mut self, device: &ash::Device) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            for (_, pipeline) in self.compiled.get_mut().drain() {
-                device.destroy_pipeline(*pipeline.lock(), None);
-            }
-            device.destroy_pipeline_layout(self.layout, None);
-        }
-    }
-}
 
 pub(crate) struct Kernel {
     pub(super) pipeline: vk::Pipeline,
@@ -221,25 +147,4 @@ fn compile(
     Ok(created
         .map_err(|(_, error)| error)
         .map_err(Error::vulkan("vkCreateComputePipelines"))?[0])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_kernel_needs_fp64() {
-        const FLOAT64: u32 = 10;
-        const INT64: u32 = 11;
-        let kernels = include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
-        assert!(kernels.len() > 10);
-        for kernel in kernels {
-            let declared: Vec<_> = capabilities(&kernel.words().unwrap()).collect();
-            assert!(
-                declared.contains(&INT64) && !declared.contains(&FLOAT64),
-                "{}: {declared:?}",
-                kernel.name
-            );
-        }
-    }
 }

@@ -1,13 +1,11 @@
 //! Whether kernels may multiply byte matrices as matrix.glsl does.
 
 use std::ffi::CStr;
-use std::sync::Arc;
 
 use ash::{ext, nv, vk};
 
+use super::Adapter;
 use super::instance::Instance;
-use super::{Adapter, Buffer, Device, Kernel, Placement, spirv};
-use crate::error::Result;
 
 /// The invocations that share a product.
 pub(crate) const MATRIX_LANES: u32 = 32;
@@ -97,20 +95,4 @@ fn products(
         let _ = list(adapter.raw, &mut count, products.as_mut_ptr());
         products
     }
-}
-
-/// Runs matrix_check.comp, on a device that offers the instruction.
-pub(super) fn are_arranged_as_expected(device: &Arc<Device>) -> Result<bool> {
-    let kernel = Kernel::new(device, spirv!("gpu/matrix_check"), &[])?;
-    let verdicts = Buffer::new(
-        device,
-        u64::from(MATRIX_LANES) * size_of::<u32>() as u64,
-        Placement::Device,
-    )?;
-    let results = device.run_and_read(verdicts, kernel, |commands, verdicts, kernel| {
-        commands.dispatch(kernel, &[&verdicts.address.to_ne_bytes()], [1; 3])
-    })?;
-    Ok(bytemuck::cast_slice::<_, u32>(results.bytes())
-        .iter()
-        .all(|&verdict| verdict == 1))
 }

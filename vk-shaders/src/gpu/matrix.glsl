@@ -4,7 +4,7 @@
 // one and 8 columns of the right one, two quads each. An array of words might not be aligned.
 //
 // Vulkan does not say which lane holds which part of the product. Kernels rely on NVIDIA's way,
-// which matrices.rs checks first: rows lane / 4 (x, y) and 8 below (z, w), two columns from lane % 4 * 2.
+// which matrix_check.rs checks first: rows lane / 4 (x, y) and 8 below (z, w), two columns from lane % 4 * 2.
 
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_basic : require

@@ -6,7 +6,7 @@ use super::probe;
 use crate::error::Result;
 use crate::gpu::{Device, spirv};
 
-/// Mirrors `FloatFloat`.
+/// This mirrors `FloatFloat`.
 pub(super) fn float_float(value: f64) -> [f32; 2] {
     let high = value as f32;
     [high, (value - f64::from(high)) as f32]

@@ -11,7 +11,7 @@ use crate::error::Result;
 pub(super) const FLOAT_DEPTH: u32 = 32;
 const PAIR_BYTES: u32 = 8;
 
-/// Mirrors `Level` in glsl/level.glsl.
+/// This mirrors `Level` in glsl/level.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct KernelLevel {

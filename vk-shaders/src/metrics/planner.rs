@@ -33,7 +33,7 @@ pub(crate) struct Pass {
     pub parameters: Vec<u8>,
 }
 
-/// Mirrors `Plane` in glsl/plane.glsl.
+/// This mirrors `Plane` in glsl/plane.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct KernelPlane {

@@ -37,7 +37,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "frame/fingerprint" => mirror("frame/fingerprint.rs", &[TASKS, "plane: Plane"]),
         "frame/ingest" => mirror("frame/ingest.rs", &[TASKS, "Parameters"]),
         "frame/resample/resample" => mirror("frame/resample/mod.rs", &["Addresses", "Parameters"]),
-        "gpu/matrix_check" => mirror("gpu/matrices.rs", &["verdicts: u64"]),
+        "gpu/matrix_check" => mirror("gpu/matrix_check.rs", &["verdicts: u64"]),
 
         "adm/adm" => mirror("metrics/adm/mod.rs", &[JOBS, "Parameters"]),
         "adm/rows" => mirror("metrics/adm/mod.rs", &[JOBS, "scales: [Rows; SCALES]"]),

@@ -35,7 +35,7 @@ impl Keys {
     }
 }
 
-/// Mirrors `Scale` in pooling.glsl.
+/// This mirrors `Scale` in pooling.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Scale {

@@ -4,10 +4,10 @@ use std::f64::consts::PI;
 
 use crate::metrics::float_float::float_float;
 
-/// Mirrors angles.glsl.
+/// This mirrors angles.glsl.
 const BEARINGS_PER_HALF_TURN: i32 = 512;
 
-/// Mirrors `Bearings` in angles.glsl.
+/// This mirrors `Bearings` in angles.glsl.
 pub(super) fn bearings() -> Vec<[[f32; 2]; 2]> {
     let bearing = |index: i32| {
         let (y, x) = (f64::from(index) / f64::from(BEARINGS_PER_HALF_TURN) * PI).sin_cos();

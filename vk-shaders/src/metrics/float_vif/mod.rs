@@ -18,7 +18,7 @@ const COLUMNS: u32 = 128;
 /// The outputs that an invocation filters at once, down a band or along a row.
 const NEIGHBOURS: usize = BAND_ROWS as usize;
 
-/// Mirrors `Window` in window.glsl.
+/// This mirrors `Window` in window.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Window {
@@ -46,7 +46,7 @@ impl Window {
     }
 }
 
-/// Mirrors `Viewer` in information.glsl.
+/// This mirrors `Viewer` in information.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct KernelViewer {

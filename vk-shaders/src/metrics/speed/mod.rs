@@ -32,7 +32,7 @@ enum Stage {
     Score,
 }
 
-/// Mirrors `Workspace` in workspace.glsl.
+/// This mirrors `Workspace` in workspace.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Workspace {
@@ -49,7 +49,7 @@ impl Workspace {
     }
 }
 
-/// Mirrors `Source` in decimate.comp.
+/// This mirrors `Source` in decimate.comp.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Source {

@@ -16,7 +16,7 @@ const PARTIALS_PER_TILE: u32 = 8;
 const PARTIAL_BYTES: u32 = 16;
 const PIXEL_BYTES: u32 = 24;
 
-/// Mirrors `Level` in level.glsl.
+/// This mirrors `Level` in level.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Level {
@@ -24,7 +24,7 @@ struct Level {
     scratch_offset: u32,
 }
 
-/// Mirrors `ChromaPlanes` in level.glsl.
+/// This mirrors `ChromaPlanes` in level.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct ChromaPlanes {
@@ -33,7 +33,7 @@ struct ChromaPlanes {
     subsampling: [u32; 2],
 }
 
-/// Mirrors `Partials` in partials.glsl.
+/// This mirrors `Partials` in partials.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Partials {
