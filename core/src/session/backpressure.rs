@@ -38,7 +38,7 @@ pub struct Demand {
     pub has_room: bool,
 }
 
-/// One track's.
+/// How much one track has been let run ahead.
 #[derive(Default)]
 pub struct Backpressure {
     /// Since when it has been blocked with nothing but another track to wait for.

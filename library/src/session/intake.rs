@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::MutexGuard;
-use vmafcompare_core::backend::{BackendError, Importer, Picture, StoredFrame, Ticket};
+use vmafcompare_core::backend::{BackendError, Imported, Importer, Picture, StoredFrame, Ticket};
 use vmafcompare_core::format::Colour;
 use vmafcompare_core::session::{Admission, Arrival, FrameRequest, Phase, Pixels, StreamFormat};
 
@@ -12,34 +12,31 @@ use super::Pushed;
 use super::shared::{DeviceContext, Shared};
 use crate::{Error, Frame, FrameTimes, Track};
 
-/// One track's.
+/// What one track's thread keeps from frame to frame.
 #[derive(Default)]
 pub struct Intake {
-    /// It is made for the first frame that is read, and again on another device.
-    importer: Option<(Arc<DeviceContext>, Box<dyn Importer>)>,
+    /// The session's device at the last frame.
+    device: Option<TrackDevice>,
     /// The last frame's, which the next one shares if nothing has changed.
     stream: Option<Arc<StreamFormat>>,
     /// Whether the track was live at its last frame.
     is_live: bool,
 }
 
-/// An admitted frame's place on the device.
-struct Place {
+struct TrackDevice {
     context: Arc<DeviceContext>,
-    ticket: Ticket,
-}
-
-enum Admitted {
-    /// It is queued, with its pixels if it has a place.
-    Queue(Option<Place>),
-    Refuse(Pushed),
+    /// It is made for the first frame that is read there.
+    importer: Option<Box<dyn Importer>>,
 }
 
 impl Intake {
     /// What a device that has hung holds never comes back, so there is no asking its importer.
     fn working_importer(&self) -> Option<&dyn Importer> {
-        let (context, importer) = self.importer.as_ref()?;
-        (!context.backend.is_lost()).then_some(importer.as_ref())
+        let device = self.device.as_ref()?;
+        device
+            .importer
+            .as_deref()
+            .filter(|_| !device.context.backend.is_lost())
     }
 
     pub fn drain(&self) {
@@ -56,19 +53,34 @@ impl Intake {
         times: FrameTimes,
     ) -> Result<Pushed, Error> {
         let (picture, colour) = describe(shared, track, frame)?;
-        let place = match self.admit(shared, track, &picture, times)? {
-            Admitted::Queue(place) => place,
-            Admitted::Refuse(pushed) => return Ok(pushed),
+        let admission = self.admit(shared, track, &picture, times)?;
+        let (ticket, device) = match (admission, &mut self.device) {
+            (Admission::Store(ticket), Some(device)) => (ticket, device),
+            (Admission::Ignored, _) => return Ok(Pushed::Ignored),
+            (Admission::Ended, _) => return Ok(Pushed::Ended),
+            _ => return Ok(queue_unread(shared, track, times)),
         };
-        let Some(Place { context, ticket }) = place else {
-            return Ok(queue_unread(shared, track, times));
-        };
-        let arrival = match self.read(shared, &context, ticket, &picture, colour) {
-            Ok(arrival) => arrival,
+        let read = device.read(shared, &picture, colour, ticket, self.is_live);
+        let context = &device.context;
+        let (frame, imported) = match read {
+            Ok(read) => read,
             Err(error) => {
-                forgive(shared, &context, import_error(track, error))?;
+                forgive(shared, context, import_error(track, error))?;
                 return Ok(queue_unread(shared, track, times));
             }
+        };
+        let stream = StreamFormat {
+            frame: frame.format(),
+            display: picture.display,
+            delivery: imported.delivery,
+        };
+        let arrival = Arrival {
+            source: imported.source,
+            pixels: Pixels {
+                frame,
+                stream: share(&mut self.stream, track, stream),
+            },
+            host_copy: imported.host_copy,
         };
         // The session may have moved to another device since the frame was admitted. The loss is checked under
         // the lock, so that no frame of the old device is queued after that.
@@ -87,19 +99,19 @@ impl Intake {
         if let Err(cause) = loss
             && !has_ended
         {
-            forgive(shared, &context, cause.into())?;
+            forgive(shared, context, cause.into())?;
         }
         Ok(queue_unread(shared, track, times))
     }
 
-    /// Waits for room, unless the track is live.
+    /// Waits for room, unless the track is live. Afterwards [`Self::device`] is the one that the answer is for.
     fn admit(
         &mut self,
         shared: &Shared,
         track: Track,
         picture: &Picture,
         times: FrameTimes,
-    ) -> Result<Admitted, Error> {
+    ) -> Result<Admission, Error> {
         let importer = self.working_importer().filter(|_| self.is_live);
         let importer_is_full = importer.is_some_and(|of| of.is_full_for(picture, times.duration));
         let format = picture.layout.frame_format();
@@ -109,76 +121,80 @@ impl Intake {
         }
         loop {
             // The session may move to another device during a wait.
-            let context = shared.context(&mut state);
+            let current = shared.context(&mut state);
+            let Some(device) = self
+                .device
+                .as_ref()
+                .filter(|of| Arc::ptr_eq(&of.context, current))
+            else {
+                let context = current.clone();
+                let lost = self.device.replace(TrackDevice {
+                    context,
+                    importer: None,
+                });
+                // Closing an importer may wait for its producer.
+                MutexGuard::unlocked(&mut state, || drop(lost));
+                continue;
+            };
             shared.notice_loss(&mut state);
+            let store = &device.context.store;
             let request = FrameRequest {
                 format,
                 times,
-                capacity: context.store.capacity(format.bytes()),
-                max_capacity: context.store.capacity(1),
+                capacity: store.capacity(format.bytes()),
+                max_capacity: store.capacity(1),
                 importer_is_full,
             };
             let scheduler = &mut state.scheduler;
             self.is_live = scheduler.is_live(track);
             let activity = |other| *shared.activities[other].0.lock();
-            return Ok(
-                match scheduler.admit(track, &request, activity, Instant::now())? {
-                    Admission::Store(ticket) => Admitted::Queue(Some(Place { context, ticket })),
-                    Admission::Unread => Admitted::Queue(None),
-                    Admission::Ignored => Admitted::Refuse(Pushed::Ignored),
-                    Admission::Ended => Admitted::Refuse(Pushed::Ended),
-                    Admission::Wait(time) => {
-                        drop(context);
-                        shared.room.wait_for(&mut state, time);
-                        continue;
-                    }
-                },
-            );
+            match scheduler.admit(track, &request, activity, Instant::now())? {
+                Admission::Wait(time) => shared.room.wait_for(&mut state, time),
+                admission => return Ok(admission),
+            };
         }
     }
+}
 
+impl TrackDevice {
+    /// Takes the picture's place in the store, and makes the picture readable.
     fn read(
         &mut self,
         shared: &Shared,
-        context: &Arc<DeviceContext>,
-        ticket: Ticket,
         picture: &Picture,
         colour: Colour,
-    ) -> Result<Arrival, BackendError> {
+        ticket: Ticket,
+        is_live: bool,
+    ) -> Result<(StoredFrame, Imported), BackendError> {
         let format = picture.layout.frame_format();
-        let frame = StoredFrame::new(format, colour, context.store.allocate(format)?, ticket);
+        let storage = self.context.store.allocate(format)?;
+        let frame = StoredFrame::new(format, colour, storage, ticket);
         let importer = match &mut self.importer {
-            Some((known, importer)) if Arc::ptr_eq(known, context) => importer,
-            stale => {
+            Some(importer) => importer,
+            none => {
                 let settings = &shared.config.settings;
-                let fresh = context
-                    .backend
-                    .importer(settings.import, settings.profile)?;
-                &mut stale.insert((context.clone(), fresh)).1
+                none.insert(
+                    self.context
+                        .backend
+                        .importer(settings.import, settings.profile)?,
+                )
             }
         };
-        let imported = importer.import(picture, self.is_live)?;
-        let stream = StreamFormat {
-            frame: format,
-            display: picture.display,
-            delivery: imported.delivery,
-        };
-        let stream = match self.stream.take().filter(|last| **last == stream) {
-            Some(last) => last,
-            None => {
-                log::info!("frames come as {stream:?}");
-                Arc::new(stream)
-            }
-        };
-        Ok(Arrival {
-            source: imported.source,
-            pixels: Pixels {
-                frame,
-                stream: self.stream.insert(stream).clone(),
-            },
-            host_copy: imported.host_copy,
-        })
+        Ok((frame, importer.import(picture, is_live)?))
     }
+}
+
+/// Frames of one format share it, so that a change is quick to see.
+fn share(
+    last: &mut Option<Arc<StreamFormat>>,
+    track: Track,
+    stream: StreamFormat,
+) -> Arc<StreamFormat> {
+    if let Some(same) = last.as_ref().filter(|last| ***last == stream) {
+        return same.clone();
+    }
+    log::info!("{track:?} comes as {stream:?}");
+    last.insert(Arc::new(stream)).clone()
 }
 
 /// The frame as the metrics need it.

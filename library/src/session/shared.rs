@@ -134,9 +134,9 @@ impl Shared {
         self.update(|scheduler, now| scheduler.fail(error, now));
     }
 
-    pub fn context(&self, state: &mut State) -> Arc<DeviceContext> {
+    pub fn context<'a>(&self, state: &'a mut State) -> &'a Arc<DeviceContext> {
         let open = || DeviceContext::new(self.environment.device(), &self.config);
-        state.context.get_or_insert_with(open).clone()
+        state.context.get_or_insert_with(open)
     }
 
     /// Returns whether the session has lost its device and goes on without it.

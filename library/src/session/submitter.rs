@@ -75,7 +75,7 @@ pub fn run(shared: &Shared, reporter: &Sender<Dispatch>) -> Result<(), Error> {
 
 impl Submitter<'_> {
     fn context(&self) -> Arc<DeviceContext> {
-        self.shared.context(&mut self.shared.state.lock())
+        self.shared.context(&mut self.shared.state.lock()).clone()
     }
 
     fn new_executor(&self, context: &DeviceContext) -> Result<Box<dyn Executor>, BackendError> {

@@ -33,7 +33,8 @@ pub(super) struct Detile {
 }
 
 pub struct Source {
-    device: Arc<Device>,
+    /// Where its device lies in memory, which its buffers keep alive. Cloning an `Arc` that every thread reads is slow.
+    device_address: usize,
     pub(super) layout: FrameLayout,
     pub(super) planes: PerPlane<Rows>,
     pub(super) imports: PerPlane<Arc<Import>>,
@@ -59,7 +60,7 @@ impl Source {
             "a v210 plane must start on a whole word"
         );
         Ok(Self {
-            device: device.clone(),
+            device_address: Arc::as_ptr(device).addr(),
             layout: *layout,
             planes,
             imports: PerPlane::new(),
@@ -79,7 +80,7 @@ impl Source {
 
     /// Whether its addresses are all on `device`.
     pub(crate) fn is_on(&self, device: &Arc<Device>) -> bool {
-        Arc::ptr_eq(&self.device, device)
+        self.device_address == Arc::as_ptr(device).addr()
             && self
                 .imports
                 .iter()

@@ -33,12 +33,7 @@ impl Instance {
     pub fn new(validate: bool) -> Result<Self> {
         // SAFETY: the system's Vulkan loader is trusted to be one, and outlives the instance.
         let loader = unsafe { ash::Entry::load() }.map_err(|cause| {
-            let detail = std::error::Error::source(&cause)
-                .map(|source| format!(": {source}"))
-                .unwrap_or_default();
-            Error::NotInstalled(format!(
-                "the Vulkan loader is not installed: {cause}{detail}"
-            ))
+            Error::NotInstalled(format!("the Vulkan loader is not installed: {cause}"))
         })?;
         let application = vk::ApplicationInfo::default()
             .engine_name(c"vmafcompare")
