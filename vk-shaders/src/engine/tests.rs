@@ -56,15 +56,15 @@ fn frame(backend: &VulkanBackend, format: FrameFormat) -> StoredFrame {
     )
 }
 
-/// A picture of [`FORMAT`] whose samples depend on their column.
-fn source(backend: &VulkanBackend, sample: impl Fn(u32) -> u8) -> Source {
+/// [`FORMAT`] in one plane without padding.
+fn layout() -> FrameLayout {
     let FrameFormat {
         width,
         height,
         depth,
         chroma,
     } = FORMAT;
-    let layout = FrameLayout {
+    FrameLayout {
         format: PixelFormat {
             depth,
             chroma,
@@ -84,10 +84,15 @@ fn source(backend: &VulkanBackend, sample: impl Fn(u32) -> u8) -> Source {
             height,
         },
         strides: [width as i32; 3],
-    };
+    }
+}
+
+/// A picture of [`FORMAT`] whose samples depend on their column.
+fn source(backend: &VulkanBackend, sample: impl Fn(u32) -> u8) -> Source {
+    let FrameFormat { width, height, .. } = FORMAT;
     let samples = Vec::from_iter((0..width * height).map(|position| sample(position % width)));
     let mut uploader = Uploader::new(&backend.device).unwrap();
-    Source::new(uploader.upload(&layout, &[&samples]).unwrap(), true)
+    Source::new(uploader.upload(&layout(), &[&samples]).unwrap(), true)
 }
 
 fn pair(reference_index: u64, references: &[&StoredFrame], distorted: &StoredFrame) -> Pair {
@@ -131,6 +136,17 @@ fn assert_refused(executor: &mut dyn Executor, batch: Batch, words: &str) {
         matches!(&error, Some(BackendError::Refused(reason)) if reason.contains(words)),
         "{error:?}"
     );
+}
+
+#[test]
+fn a_plane_of_the_wrong_length_is_not_uploaded() {
+    let mut uploader = Uploader::new(&backend().device).unwrap();
+    let length = (FORMAT.width * FORMAT.height) as usize;
+    for wrong in [length - 1, length * 100] {
+        let error = uploader.upload(&layout(), &[&vec![0; wrong]]).err();
+        let error = error.unwrap().to_string();
+        assert!(error.contains("not the frame's windows"), "{error}");
+    }
 }
 
 #[test]

@@ -75,6 +75,7 @@ impl Uploader {
 
     /// Copies each plane's window to mapped memory and sends that.
     pub fn upload(&mut self, layout: &FrameLayout, windows: &[&[u8]]) -> Result<Source> {
+        require_windows(layout, windows)?;
         let staging_layout = StagingLayout::verbatim(&layout.windows()?);
         let create = || MappedBuffer::new(&self.device, staging_layout.size);
         let mut host_copy = self
@@ -98,6 +99,7 @@ impl Uploader {
         windows: &[&[u8]],
         home: &Arc<HostBuffer>,
     ) -> Result<Option<Source>> {
+        require_windows(layout, windows)?;
         let Some(ranges) = windows
             .iter()
             .map(|window| home.locate(&self.device, window))
@@ -117,11 +119,6 @@ impl Uploader {
         ranges: Vec<Range<u64>>,
     ) -> Result<Source> {
         let windows = layout.windows()?;
-        let complete = ranges
-            .iter()
-            .map(|range| range.end - range.start)
-            .eq(windows.iter().map(|window| window.length()));
-        require!(complete, "the planes to upload are not the frame's windows");
         let staging_layout = StagingLayout::verbatim(&windows);
         let create = || {
             let staging = Buffer::new(
@@ -175,4 +172,11 @@ impl Uploader {
         source.keep(transfer);
         Ok(source)
     }
+}
+
+fn require_windows(layout: &FrameLayout, windows: &[&[u8]]) -> Result<()> {
+    let lengths = windows.iter().map(|window| window.len() as u64);
+    let complete = lengths.eq(layout.windows()?.iter().map(|window| window.length()));
+    require!(complete, "the planes to upload are not the frame's windows");
+    Ok(())
 }
