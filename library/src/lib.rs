@@ -24,7 +24,7 @@ pub use frame::{Frame, Plane};
 pub use scorer::{Results, Scorer, ScorerBuilder};
 pub use session::{Busy, Environment, EventHandler, Pushed, Session, SessionBuilder};
 pub use vk_shaders::gpu::DeviceChoice;
-pub use vmafcompare_core::backend::{Delivery, ImportPolicy, Profile, Route};
+pub use vmafcompare_core::backend::{Delivery, ImportPolicy, Overlap, Profile, Route};
 pub use vmafcompare_core::event::{EndReason, Event, FrameScores, PairInfo, Setup, Warning};
 pub use vmafcompare_core::format::{
     Chroma, ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, DisplayWarning,

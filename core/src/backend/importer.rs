@@ -10,6 +10,7 @@ pub const BUFFERS_HELD: u32 = 4;
 
 /// How frames in device memory reach the scoring device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ImportPolicy {
     /// Import where possible, else copy and say why.
     #[default]

@@ -19,6 +19,7 @@ pub struct Overlap {
 
 impl Overlap {
     /// Adds a batch and the copies that brought its frames. Batches come in the order of their submission.
+    #[doc(hidden)]
     pub fn add(
         &mut self,
         batch: Range<Duration>,

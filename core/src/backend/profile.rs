@@ -22,6 +22,7 @@ pub struct Profile {
 
 impl Profile {
     /// `laps` are the times of its passes, and `allocated_bytes` is the device memory that is held.
+    #[doc(hidden)]
     pub fn add_batch(&mut self, laps: Vec<(Arc<str>, Duration)>, allocated_bytes: u64) {
         self.batches += 1;
         self.peak_bytes = self.peak_bytes.max(allocated_bytes);

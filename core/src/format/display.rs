@@ -115,6 +115,7 @@ impl Default for DisplayInfo {
 
 /// Why the scores of two streams may not mean what the user thinks.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum DisplayWarning {
     /// The streams state different things, such as "full range" and "limited range".
     Differs {

@@ -74,6 +74,7 @@ impl FrameFormat {
     }
 
     /// Chroma sizes round down, as in libvmaf: an odd picture's last chroma column or row is unused.
+    #[doc(hidden)]
     pub fn planes(self) -> impl Iterator<Item = StorePlane> {
         let mut offset = 0;
         (0..self.chroma.components()).map(move |component| {
@@ -92,11 +93,13 @@ impl FrameFormat {
         })
     }
 
+    #[doc(hidden)]
     pub fn luma(self) -> StorePlane {
         self.planes().next().expect("every format has luma")
     }
 
     /// What one frame takes in the store.
+    #[doc(hidden)]
     pub fn bytes(self) -> u64 {
         self.planes().map(|plane| u64::from(plane.bytes())).sum()
     }

@@ -50,6 +50,7 @@ trait Layout: Send {
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum LogError {
     #[error("cannot write the log {path:?}: {cause}")]
     Write {

@@ -19,6 +19,7 @@ pub struct Key {
 
 /// Which way a value moves as quality improves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Direction {
     Higher,
     Lower,

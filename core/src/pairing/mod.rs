@@ -162,6 +162,11 @@ impl Pairer {
         self.advance();
     }
 
+    /// Leaves every waiting frame of `side` unmatched.
+    pub fn discard_waiting(&mut self, side: Side) {
+        self.discard_before(side, u64::MAX);
+    }
+
     pub fn counts(&self, side: Side) -> StreamCounts {
         self.streams[side].counts
     }

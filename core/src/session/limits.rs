@@ -32,15 +32,10 @@ pub struct Limits {
     batching: Vec<Batching>,
 }
 
-/// What a track needs to make progress.
-fn working_frames(track: Track) -> usize {
-    match track {
-        // Motion's history, a frame and the next one.
-        Track::Reference => FrameWindow::MAX_PAST as usize + 2,
-        // The last pair's frame, a frame, the next one, and one in flight.
-        Track::Distorted(_) => 4,
-    }
-}
+/// What the reference needs to make progress: motion's history, a frame and the next one.
+const REFERENCE_FRAMES: usize = FrameWindow::MAX_PAST as usize + 2;
+/// What a distorted track needs: the last pair's frame, a frame, the next one, and one in flight.
+const DISTORTED_FRAMES: usize = 4;
 
 impl Limits {
     pub fn new(tracks: Tracks, by_content: bool) -> Self {
@@ -63,12 +58,12 @@ impl Limits {
         limits
     }
 
-    /// A track that is its own reference holds that history too.
     fn working_frames(&self, track: Track) -> usize {
-        if self.tracks.has_reference {
-            working_frames(track)
-        } else {
-            working_frames(track) + working_frames(Track::Reference)
+        match track {
+            // Each further track may keep an older reference frame, as that of its last pair.
+            Track::Reference => REFERENCE_FRAMES + self.tracks.distorted - 1,
+            Track::Distorted(_) if self.tracks.has_reference => DISTORTED_FRAMES,
+            Track::Distorted(_) => DISTORTED_FRAMES + REFERENCE_FRAMES,
         }
     }
 

@@ -211,6 +211,10 @@ impl PairQueue {
         if self.is_cut_short && self.pairer_has_all(Reference) && self.pairer_has_all(Distorted) {
             self.pairer.cut_short();
         }
+        if self.is_past_range() {
+            // No more reference frames are admitted, so no partner will come.
+            self.pairer.discard_waiting(Distorted);
+        }
         while let Some((decision, unmatched)) = self.pairer.decisions.pop_front() {
             log::trace!("pairing: {decision:?}");
             let distorted = match decision {
@@ -238,6 +242,10 @@ impl PairQueue {
     }
 
     fn release_references(&mut self) {
+        if self.decided_references.is_empty() && self.pairer.is_exhausted(Distorted) {
+            // No further pair will read it, and other tracks may need the reference's share of the store.
+            self.last_pair = LastPair::Absent;
+        }
         let next = self.decided_references.front().copied();
         let next = next.unwrap_or(self.pairer.first_undecided(Reference));
         let first_needed = match self.window() {

@@ -14,7 +14,7 @@ pub struct FrameTimes {
     pub running_time: Option<u64>,
     /// Its position in the programme. It is only reported.
     pub stream_time: Option<u64>,
-    /// How long it is shown.
+    /// How long it is shown. Zero counts as unknown.
     pub duration: Option<u64>,
     /// Whether frames were lost before it. It is only reported.
     pub discont: bool,
@@ -38,16 +38,23 @@ impl FrameTimes {
     /// or be played at another speed.
     pub fn paired_at(self, time: i64, duration: Option<u64>) -> Self {
         Self {
-            paired_at: Some(Timing { time, duration }),
+            paired_at: Some(Timing {
+                time,
+                duration: duration.filter(|&length| length > 0),
+            }),
             ..self
         }
+    }
+
+    pub(crate) fn known_duration(&self) -> Option<u64> {
+        self.duration.filter(|&length| length > 0)
     }
 
     pub(crate) fn timing(&self) -> Option<Timing> {
         self.paired_at.or_else(|| {
             Some(Timing {
                 time: self.running_time?.try_into().ok()?,
-                duration: self.duration,
+                duration: self.known_duration(),
             })
         })
     }

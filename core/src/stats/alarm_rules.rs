@@ -30,6 +30,7 @@ pub struct AlarmRule {
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum AlarmError {
     #[error(transparent)]
     TooMany(#[from] TooManyEntries),

@@ -1,14 +1,13 @@
 //! A session's tracks, device and logs.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use vmafcompare_core::Tracks;
 use vmafcompare_core::log::LogFile;
 
 use super::log_writer::LogWriter;
 use super::shared::Shared;
-use super::{Environment, EventHandler, Session, reporter};
+use super::{Environment, EventHandler, Session};
 use crate::{
     Config, Device, DeviceChoice, Error, Event, Latency, LogFormat, Pairing, Track, Warning,
 };
@@ -66,7 +65,7 @@ impl SessionBuilder {
         self.environment(device)
     }
 
-    /// Has a media framework say which device to use and how the sources run.
+    /// Has a media framework say which device to use and how the sources run. It replaces [`Self::device`].
     pub fn environment(mut self, environment: impl Environment) -> Self {
         self.environment = Some(Box::new(environment));
         self
@@ -108,15 +107,14 @@ impl SessionBuilder {
         for (track, file) in self.logs {
             logs.push(LogWriter::new(track, file.open(self.keeps_earlier_logs)?));
         }
-        let shared = Arc::new(Shared::new(self.config, self.tracks, environment));
+        let shared = Shared::new(self.config, self.tracks, environment);
         shared.update(|scheduler, now| {
             scheduler.set_playing(self.is_playing, now);
             for (track, latency) in self.latencies {
                 scheduler.set_latency(track, latency);
             }
         });
-        let thread = reporter::spawn(shared.clone(), Box::new(handler), logs, first_events)?;
-        Ok(Session::new(shared, thread))
+        Session::start(shared, Box::new(handler), logs, first_events)
     }
 
     fn check_tracks(&mut self) -> Result<(), Error> {

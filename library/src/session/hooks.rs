@@ -22,7 +22,8 @@ impl<F: FnMut(Event) + Send + 'static> EventHandler for F {
 
 /// What a media framework knows of a session's surroundings, which may change while it runs.
 ///
-/// Any of the session's threads may ask. No method may call the session.
+/// Any of the session's threads may ask. No method may call the session, and all but [`Self::latency`]
+/// must answer at once, since the session may hold its lock.
 pub trait Environment: Send + Sync + 'static {
     /// The device to score on. It is asked at the first frame, whose producer may decide it.
     fn device(&self) -> Device;

@@ -8,9 +8,20 @@ use vmafcompare_core::backend::{BackendError, Imported, Importer, Picture, Store
 use vmafcompare_core::format::Colour;
 use vmafcompare_core::session::{Admission, Arrival, FrameRequest, Phase, Pixels, StreamFormat};
 
-use super::Pushed;
 use super::shared::{DeviceContext, Shared};
 use crate::{Error, Frame, FrameTimes, Track};
+
+/// What became of a frame that was pushed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pushed {
+    /// It is counted and paired. A distorted one will have an event.
+    Queued,
+    /// It is among those to skip, or comes after the last pair to be scored.
+    Ignored,
+    /// The session, or its track, has ended.
+    Ended,
+}
 
 /// What one track's thread keeps from frame to frame.
 #[derive(Default)]
@@ -120,6 +131,9 @@ impl Intake {
             MutexGuard::unlocked(&mut state, || shared.ask_latencies());
         }
         loop {
+            if state.scheduler.phase() != Phase::Running {
+                return Ok(Admission::Ended);
+            }
             // The session may move to another device during a wait.
             let current = shared.context(&mut state);
             let Some(device) = self

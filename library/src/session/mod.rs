@@ -18,17 +18,20 @@ use std::time::{Duration, Instant};
 pub use builder::SessionBuilder;
 pub use hooks::{Environment, EventHandler};
 use intake::Intake;
+pub use intake::Pushed;
+use log_writer::LogWriter;
 use parking_lot::Mutex;
 use shared::{ActivityCell, Shared};
 use vmafcompare_core::PerTrack;
 use vmafcompare_core::stats::parse_alarms;
 
-use crate::{Config, EndReason, Error, Frame, FrameTimes, Summary, Track};
+use crate::{Config, EndReason, Error, Event, Frame, FrameTimes, Summary, Track};
 
 /// Scores timed streams: none or one reference, and any number of distorted tracks.
 ///
-/// It pairs the frames itself, and reports through [`Event`](crate::Event)s. Each track may be pushed from a
-/// thread of its own, or all from one, in the order of their times. Dropping it [stops](Self::stop) it, and
+/// It pairs the frames itself, and reports through [`Event`]s. Each track may be pushed from a
+/// thread of its own. One thread that feeds them all must always push to the track whose last frame was earliest,
+/// and [end](Self::end_track) a track as soon as it has no more. Dropping the session [stops](Self::stop) it, and
 /// waits for its last event.
 ///
 /// ```
@@ -57,20 +60,8 @@ use crate::{Config, EndReason, Error, Frame, FrameTimes, Summary, Track};
 /// ```
 pub struct Session {
     shared: Arc<Shared>,
-    intakes: PerTrack<Mutex<Intake>>,
+    intakes: Arc<PerTrack<Mutex<Intake>>>,
     reporter: Mutex<Option<JoinHandle<()>>>,
-}
-
-/// What became of a frame that was pushed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Pushed {
-    /// It is counted and paired. A distorted one will have an event.
-    Queued,
-    /// It is among those to skip, or comes after the last pair to be scored.
-    Ignored,
-    /// The session, or its track, has ended.
-    Ended,
 }
 
 /// While this lives, its track counts as busy with a frame, and not as silent.
@@ -83,12 +74,20 @@ impl Session {
         SessionBuilder::new(config)
     }
 
-    fn new(shared: Arc<Shared>, reporter: JoinHandle<()>) -> Self {
-        Self {
-            intakes: PerTrack::new(shared.tracks),
+    fn start(
+        shared: Shared,
+        handler: Box<dyn EventHandler>,
+        logs: Vec<LogWriter>,
+        first_events: Vec<Event>,
+    ) -> Result<Self, Error> {
+        let intakes = Arc::new(PerTrack::new(shared.tracks));
+        let shared = Arc::new(shared);
+        let thread = reporter::spawn(shared.clone(), intakes.clone(), handler, logs, first_events)?;
+        Ok(Self {
             shared,
-            reporter: Mutex::new(Some(reporter)),
-        }
+            intakes,
+            reporter: Mutex::new(Some(thread)),
+        })
     }
 
     fn check(&self, track: Track) -> Result<(), Error> {
@@ -184,7 +183,10 @@ impl Session {
         }
         Ok(())
     }
+}
 
+/// What a media framework needs besides, together with an [`Environment`].
+impl Session {
     /// Sets whether the sources' clock runs. While it does not, no frame is late and no track is silent.
     pub fn set_playing(&self, is_playing: bool) {
         self.shared

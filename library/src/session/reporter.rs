@@ -6,12 +6,15 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{SigSet, Signal};
+use parking_lot::Mutex;
+use vmafcompare_core::PerTrack;
 use vmafcompare_core::backend::Profile;
 use vmafcompare_core::log::Ending;
 use vmafcompare_core::pairing::SignaturePool;
 use vmafcompare_core::session::{BatchResult, TICK, TrackState};
 
 use super::EventHandler;
+use super::intake::Intake;
 use super::log_writer::{LogProblem, LogWriter};
 use super::shared::Shared;
 use super::submitter::{self, Dispatch, Submission, SubmittedBatch};
@@ -33,6 +36,7 @@ struct Reporter<'a> {
 
 pub fn spawn(
     shared: Arc<Shared>,
+    intakes: Arc<PerTrack<Mutex<Intake>>>,
     handler: Box<dyn EventHandler>,
     logs: Vec<LogWriter>,
     first_events: Vec<Event>,
@@ -50,6 +54,10 @@ pub fn spawn(
             first_frame: None,
         };
         reporter.run();
+        // A caller may keep a finished session for its statistics, but not for its staging buffers.
+        for track in shared.tracks.iter() {
+            *intakes[track].lock() = Intake::default();
+        }
     };
     let thread = thread::Builder::new().name("vmaf-report".into());
     thread.spawn(report).map_err(no_thread)
@@ -69,16 +77,17 @@ impl Reporter<'_> {
         shared.guard(|| {
             let unsubmitted = shared.update(|scheduler, _| scheduler.release_frames());
             drop(unsubmitted);
-            let context = shared.state.lock().context.clone();
+            let context = shared.state.lock().context.take();
             if let Some(context) = context {
                 context.store.trim();
             }
             Ok(())
         });
-        if let Some(error) = shared.ask(|scheduler| scheduler.error().cloned()) {
+        let (reason, error) =
+            shared.update(|scheduler, _| (scheduler.finish(), scheduler.error().cloned()));
+        if let Some(error) = error {
             shared.guard(|| self.hand_out_last(Event::Error(error)));
         }
-        let reason = shared.update(|scheduler, _| scheduler.finish());
         shared.guard(|| self.hand_out_last(Event::Finished(reason)));
     }
 

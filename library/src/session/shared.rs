@@ -81,7 +81,7 @@ impl DeviceContext {
 
 impl Shared {
     pub fn new(config: Config, tracks: Tracks, environment: Box<dyn Environment>) -> Self {
-        let reporter = |track| TrackReporter::new(track, &config.settings, &config.alarms);
+        let reporter = |track| TrackReporter::new(tracks, track, &config.settings, &config.alarms);
         Self {
             needs_chroma: config.needs_chroma(),
             colour_metric: config.metrics.colour_metric(),

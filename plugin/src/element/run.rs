@@ -184,10 +184,12 @@ impl EventHandler for Handler {
             _ => {}
         }
         self.flush();
-        if let Event::Finished(reason) = event {
-            self.finish(reason);
-        }
+        let Event::Finished(reason) = event else {
+            return bus::announce(&self.element, event);
+        };
+        // The next run's events must not overtake it.
         bus::announce(&self.element, event);
+        self.finish(reason);
     }
 
     /// Posts the frames so far in one burst, which wakes the application once and not for each.

@@ -196,6 +196,21 @@ fn a_live_track_is_not_held_up_by_a_silent_reference() -> Result<(), Error> {
 }
 
 #[test]
+fn a_duration_of_zero_is_unknown_so_rounded_times_still_pair() -> Result<(), Error> {
+    let (session, _events) = start(Session::builder(features("psnr").build()?))?;
+    let raw = &Raw::all(&content::moving(SMALL, 1, 8).reference)[0];
+    for index in 1..4 {
+        let exact = Duration::from_secs(index) / 30;
+        let rounded = Duration::from_millis(exact.as_millis() as u64);
+        for (track, time) in [(Track::Reference, exact), (FIRST, rounded)] {
+            session.push(track, &raw.frame(), FrameTimes::new(time, Duration::ZERO))?;
+        }
+    }
+    assert_eq!(session.finish()?[0].frames, 3);
+    Ok(())
+}
+
+#[test]
 fn a_handler_that_panics_ends_the_session_with_an_error() -> Result<(), Error> {
     let builder = Session::builder(features("psnr").build()?);
     let session = builder.start(|event: Event| assert!(!matches!(event, Event::Frame(_))))?;

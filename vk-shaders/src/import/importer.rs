@@ -143,7 +143,7 @@ impl VulkanImporter {
     ) -> Result<Imported, BackendError> {
         let attempt = match self.policy {
             ImportPolicy::Readback => Err(Error::refused("import=readback")),
-            ImportPolicy::Auto | ImportPolicy::ZeroCopy => import(self),
+            _ => import(self),
         };
         let reason = match attempt {
             Ok(mut source) => {

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Filter {
     /// FFmpeg's: Keys' cubic with B = 0 and C = 0.6.
     Bicubic,

@@ -12,12 +12,12 @@ use monitor::Monitor;
 use pooling::Pooling;
 
 use super::pair_queue::{Outcome, PairStatus};
-use super::{FrameMeta, Notice, ScoringConfig, Settings, TrackState};
+use super::{FrameMeta, Notice, Phase, ScoringConfig, Settings, TrackState};
 use crate::backend::BatchSums;
 use crate::event::{EndReason, Event, FrameScores, PairInfo, Setup};
 use crate::metrics::FeatureCollector;
 use crate::stats::{AlarmError, AlarmRule, Summary};
-use crate::{Error, Side};
+use crate::{Error, Side, Tracks};
 
 /// What became of a batch.
 pub enum BatchResult {
@@ -43,13 +43,13 @@ pub struct TrackReporter {
 
 impl TrackReporter {
     /// `track` is the number of the distorted track.
-    pub fn new(track: usize, settings: &Settings, alarms: &[AlarmRule]) -> Self {
+    pub fn new(tracks: Tracks, track: usize, settings: &Settings, alarms: &[AlarmRule]) -> Self {
         Self {
             track,
             config: None,
             collector: FeatureCollector::default(),
             pooling: Pooling::new(track, settings.window),
-            monitor: Monitor::new(track, settings.offset, alarms),
+            monitor: Monitor::new(tracks, track, settings.offset, alarms),
             advisor: Advisor::new(track, settings),
             lost_pairs: 0,
             is_recovering: false,
@@ -203,7 +203,7 @@ impl TrackReporter {
         if state.is_caught_up {
             self.pooling.count(state.counts, self.lost_pairs);
         }
-        if !timeouts.follows_clock() || state.phase.end_reason().is_some() {
+        if !timeouts.follows_clock() || state.is_done || state.phase != Phase::Running {
             return;
         }
         let running_time = self.monitor.watch_inputs(timeouts, now, clock, events);

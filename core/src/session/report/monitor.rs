@@ -12,7 +12,7 @@ use crate::session::{FrameMeta, FrameTimes};
 use crate::stats::{
     AlarmError, AlarmRule, Alarms, LossCause, PictureWatch, Reading, Trigger, check_alarm_keys,
 };
-use crate::{Side, Track};
+use crate::{Side, Track, Tracks};
 
 /// More reference frames than any delay that fits the store.
 const MAX_REMEMBERED: usize = 4096;
@@ -20,6 +20,7 @@ const MAX_REMEMBERED: usize = 4096;
 const JITTER: Duration = Duration::from_millis(200);
 
 pub struct Monitor {
+    tracks: Tracks,
     track: usize,
     offset: i64,
     /// Rules that have been set, but are not in force yet.
@@ -43,8 +44,9 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    pub fn new(track: usize, offset: i64, rules: &[AlarmRule]) -> Self {
+    pub fn new(tracks: Tracks, track: usize, offset: i64, rules: &[AlarmRule]) -> Self {
         Self {
+            tracks,
             track,
             offset,
             next_rules: Some(rules.to_vec()),
@@ -235,7 +237,8 @@ impl Monitor {
         };
         let silent = Side::BOTH.into_iter().find_map(|side| {
             let silence = timeouts.silence(side, now).filter(|&time| time > JITTER)?;
-            Some((Track::on(side, self.track), silence))
+            let track = Track::on(side, self.track);
+            self.tracks.contains(track).then_some((track, silence))
         });
         if let Some((track, silence)) = silent {
             reading.start = running_time.saturating_sub(nanoseconds(silence));

@@ -76,11 +76,12 @@ impl Inputs {
         let frame_bytes = frame.format.bytes();
         let has_changed = self.limits.make_room_for(frame_bytes, frame.capacity)?;
         let is_search = has_changed && settings.pairing == Pairing::Content;
-        let Some(duration) = frame.times.duration.filter(|_| is_search) else {
+        let Some(duration) = frame.times.known_duration().filter(|_| is_search) else {
             return Ok(());
         };
-        // The track that is ahead waits in the store for as long as the delay.
-        let frames = settings.longest_wait().as_nanos() as u64 / duration.max(1);
+        // A track that is ahead waits in the store for as long as the delay, and all distorted ones may be.
+        let frames_each = settings.longest_wait().as_nanos() as u64 / duration;
+        let frames = frames_each.saturating_mul(self.tracks.distorted as u64);
         if frames <= frame.capacity as u64 {
             return Ok(());
         }

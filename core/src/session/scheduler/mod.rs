@@ -343,6 +343,9 @@ impl Scheduler {
             streams: PerSide::from_fn(|side| pairs.pairer.counts(side)),
             pairs: pairs.pairer.pair_count(),
             is_caught_up: self.is_idle() && !pairs.holds_distorted(),
+            is_done: pairs.is_past_range()
+                || self.inputs.each[Track::Distorted(track)].ended_at.is_some()
+                    && !pairs.holds_distorted(),
             phase: self.phase,
         }
     }
@@ -429,8 +432,11 @@ impl Scheduler {
         }
     }
 
-    /// Ends the session with an error. What is queued is still scored.
+    /// Ends the session with an error, unless it has finished. What is queued is still scored.
     pub fn fail(&mut self, error: Error, now: Instant) {
+        if let Phase::Finished(_) = self.phase {
+            return;
+        }
         log::info!("the session has failed: {error}");
         self.error.get_or_insert(error);
         self.end(EndReason::Error, now);

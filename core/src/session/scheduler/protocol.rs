@@ -21,7 +21,7 @@ pub enum Phase {
     Draining(EndReason),
     /// What is still queued will never be scored.
     Abandoned(EndReason),
-    /// The summaries and any error have been reported.
+    /// The summaries have been reported, and the outcome stands.
     Finished(EndReason),
 }
 
@@ -90,6 +90,8 @@ pub struct TrackState {
     pub(in crate::session) pairs: u64,
     /// Every distorted frame so far has been reported.
     pub(in crate::session) is_caught_up: bool,
+    /// The track will get no more pairs, although others may.
+    pub(in crate::session) is_done: bool,
     pub(in crate::session) phase: Phase,
 }
 

@@ -4,11 +4,13 @@ use std::collections::VecDeque;
 
 use super::*;
 use crate::backend::{Delivery, Route, Source, StoredFrame};
+use crate::event::Event;
 use crate::format::{Chroma, Colour, DisplayInfo, FrameFormat};
 use crate::model::MetricSet;
 use crate::session::backpressure::STALL;
 use crate::session::pair_queue::PairStatus::{self, Late, NoRoom, Scored, Unwanted};
-use crate::session::{Notice, Pixels, StreamFormat};
+use crate::session::{Notice, Pixels, StreamFormat, TrackReporter};
+use crate::stats::{LossCause, parse_alarms};
 
 const REFERENCE: Track = Track::Reference;
 const FIRST: Track = Track::Distorted(0);
@@ -209,7 +211,9 @@ fn a_pair_waits_for_its_look_ahead_and_the_phases_follow_in_order() {
     assert_eq!(bench.scheduler.phase(), Phase::Abandoned(EndReason::Eos));
     assert_eq!(bench.held(REFERENCE) + bench.held(FIRST), 0);
     assert_eq!(bench.scheduler.finish(), EndReason::Eos);
+    bench.scheduler.fail(lost(), bench.now);
     assert_eq!(bench.scheduler.phase(), Phase::Finished(EndReason::Eos));
+    assert!(bench.scheduler.error().is_none());
 }
 
 #[test]
@@ -311,6 +315,79 @@ fn a_track_that_is_past_its_range_holds_none_of_the_reference() {
         assert_eq!(*statuses, [Unwanted, Scored, Scored].map(Some));
     }
     assert_eq!(bench.held(REFERENCE), 0);
+}
+
+#[test]
+fn tracks_that_have_ended_keep_no_last_pair() {
+    let mut bench = Bench::new("speed_temporal", Settings::default(), true, 3);
+    for last in [2, 1] {
+        let tracks = (0..=last).map(Track::Distorted).chain([REFERENCE]);
+        bench.feed(&Vec::from_iter(tracks), 3);
+        bench.end(&[Track::Distorted(last)]);
+    }
+    bench.feed(&[FIRST, REFERENCE], 3);
+    assert_eq!(bench.statuses[0], [Some(Scored); 9]);
+    assert_eq!(bench.held(REFERENCE), 1);
+}
+
+#[test]
+fn frames_that_wait_when_the_range_ends_are_reported_without_a_partner() {
+    let settings = Settings {
+        range: 0..1,
+        ..Settings::default()
+    };
+    let mut bench = Bench::new("psnr", settings, true, 1);
+    bench.feed(&[FIRST, FIRST, FIRST, REFERENCE], 1);
+    assert_eq!(bench.statuses[0], [Some(Scored), None, None]);
+    assert_eq!(bench.scheduler.track_state(0).counts.dist_unmatched, 0);
+    assert_eq!(bench.scheduler.phase(), Phase::Running);
+}
+
+#[test]
+fn a_search_by_content_needs_room_for_every_distorted_track() {
+    let settings = Settings {
+        pairing: Pairing::Content,
+        max_delay: Duration::ZERO,
+        ..Settings::default()
+    };
+    let offer = |tracks| Bench::new("psnr", settings.clone(), true, tracks).offer(FIRST);
+    assert!(offer(1).unwrap());
+    assert!(matches!(
+        offer(2),
+        Err(Error::SearchTooLong { frames: 50, .. })
+    ));
+}
+
+#[test]
+fn only_a_live_track_that_has_not_ended_is_missed() {
+    let settings = Settings {
+        pairing: Pairing::Index,
+        ..Settings::default()
+    };
+    let mut bench = Bench::new("cambi", settings.clone(), false, 2);
+    for track in [FIRST, SECOND] {
+        bench
+            .scheduler
+            .set_latency(track, Latency::new(true, Duration::ZERO));
+    }
+    bench.feed(&[FIRST, SECOND], 1);
+    bench.end(&[FIRST]);
+    let mut events = Vec::new();
+    for track in 0..2 {
+        let tracks = bench.scheduler.inputs.tracks;
+        let mut reporter =
+            TrackReporter::new(tracks, track, &settings, &parse_alarms("loss").unwrap());
+        reporter.tick(
+            &bench.scheduler.track_state(track),
+            bench.now + STALL,
+            None,
+            &mut events,
+        );
+    }
+    let [Event::Alarm { track: 1, change }] = &events[..] else {
+        panic!("{events:?}")
+    };
+    assert_eq!(change.cause, Some(LossCause::Silence(SECOND)));
 }
 
 #[test]
