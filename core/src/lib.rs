@@ -7,6 +7,7 @@
 
 pub mod backend;
 pub mod duration;
+mod end_reason;
 mod error;
 pub mod event;
 pub mod format;
@@ -23,9 +24,11 @@ mod side;
 pub mod stats;
 pub mod syntax;
 mod track;
+mod tracks;
 mod vocabulary;
 
 pub use error::{Error, ErrorKind, NoScores, SizeMismatch, StoreLimit};
 pub use side::{PerSide, Side};
-pub use track::{PerTrack, Track, Tracks};
+pub use track::Track;
+pub use tracks::{PerTrack, Tracks};
 pub use vocabulary::{PadNames, Setting, Vocabulary};

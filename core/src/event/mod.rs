@@ -6,6 +6,7 @@ mod warning;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use crate::end_reason::EndReason;
 pub use message::{Message, PAIR_FIELDS, Value, check_keys};
 pub use warning::Warning;
 
@@ -52,20 +53,6 @@ pub enum Event {
     Error(Error),
     /// The last event. Every frame has been given back, and the logs are closed.
     Finished(EndReason),
-}
-
-/// Why a session ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum EndReason {
-    /// The streams ended, or the last pair that was asked for has been scored.
-    Eos,
-    /// The caller is about to go on from another position.
-    Flush,
-    /// The caller stopped it.
-    Stop,
-    /// Something failed.
-    Error,
 }
 
 /// How a distorted track is scored.
@@ -123,18 +110,6 @@ impl FrameScores {
     pub fn get(&self, key: &str) -> Option<f64> {
         let position = self.columns.iter().position(|column| column.key == key)?;
         self.scores.get(position).copied()
-    }
-}
-
-impl EndReason {
-    /// Its name in messages and logs.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Eos => "eos",
-            Self::Flush => "flush",
-            Self::Stop => "stop",
-            Self::Error => "error",
-        }
     }
 }
 

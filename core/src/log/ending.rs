@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Side;
 use crate::event::{EndReason, Setup};
-use crate::metrics::aggregate::SUM_SUFFIXES;
+use crate::metrics::aggregate;
 use crate::stats::Summary;
 
 pub struct Ending {
-    /// For each key, libvmaf's four statistics, unless it had no finite value.
+    /// For each key, libvmaf's values statistics, unless it had no finite value.
     pub(super) pooled: Vec<(String, Option<[f64; 4]>)>,
     pub(super) aggregates: Vec<(String, f64)>,
     pub(super) fps: f64,
@@ -21,7 +21,7 @@ pub struct Ending {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct RunRecord {
-    /// Rises when a reader of the last format would misread the log. Logs from before it existed read as 0.
+    /// The number of the format, which rises when a reader of the last format would misread the log. Logs from before it existed read as 0.
     pub format: u32,
     pub version: String,
     pub reason: Option<String>,
@@ -68,13 +68,12 @@ impl Ending {
     /// `fps` is pairs scored in a second of wall-clock time. The record does not [describe](RunRecord::describe) a setup yet.
     pub fn new(summary: &Summary, fps: f64) -> Self {
         let pooled = summary.scores.iter().map(|pooled| {
-            let four = pooled
+            let values = pooled
                 .statistics
-                .map(|of| [of.min.value, of.max.value, of.mean, of.harmonic_mean]);
-            (pooled.column.key.clone(), four)
+                .map(|all| [all.min.value, all.max.value, all.mean, all.harmonic_mean]);
+            (pooled.column.key.clone(), values)
         });
-        let is_sum =
-            |(key, _): &(String, f64)| SUM_SUFFIXES.iter().any(|suffix| key.ends_with(suffix));
+        let is_sum = |(key, _): &(String, f64)| aggregate::is_sum(key);
         let (sums, aggregates): (Vec<_>, _) = summary.aggregates.iter().cloned().partition(is_sum);
         let requested = summary
             .scores

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Ending, LIBVMAF_VERSION, Layout, Out};
+use super::Ending;
+use super::layout::{LIBVMAF_VERSION, Layout, Out};
 use crate::event::PairInfo;
 use crate::model::Column;
 

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde_json::Value as Json;
 
-use super::{Layout, Out};
+use super::layout::{Layout, Out};
 use crate::event::{Message, PairInfo, Value};
 use crate::model::Column;
 
@@ -26,7 +26,7 @@ impl Layout for JsonLines {
     fn note(&mut self, out: &mut Out, message: &Message) -> io::Result<()> {
         let name = message.name;
         let now = humantime::format_rfc3339_micros(SystemTime::now());
-        // One write for the whole line. Even so, a reader can catch it halfway.
+        // The whole line goes in one write. Even so, a reader can catch it halfway.
         let line = format!(
             "{{\"message\":\"{name}\",\"time\":\"{now}\",\"fields\":{}}}\n",
             fields(message)

@@ -2,138 +2,20 @@
 
 mod ending;
 mod file;
+mod format;
 mod json;
 mod jsonl;
+mod layout;
 mod rows;
 #[cfg(test)]
 mod tests;
 mod text;
+mod writer;
 mod xml;
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
 pub use ending::{Ending, RunRecord};
-pub use file::{LogFile, LogFormat};
+pub use file::LogFile;
+pub use format::LogFormat;
+pub use writer::Log;
 
-use crate::event::{Event, Message, PairInfo};
-use crate::model::Column;
-
-/// The libvmaf release whose numbers and layouts these are.
-const LIBVMAF_VERSION: &str = "3.2.0";
-
-type Out = BufWriter<File>;
-
-/// One way of writing a run down. Nothing is kept from frame to frame.
-trait Layout: Send {
-    fn begin(&mut self, _out: &mut Out) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn frame(
-        &mut self,
-        out: &mut Out,
-        pair: &PairInfo,
-        columns: &[Column],
-        scores: &[f64],
-    ) -> io::Result<()>;
-
-    fn note(&mut self, _out: &mut Out, _message: &Message) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn end(&mut self, _out: &mut Out, _ending: &Ending) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum LogError {
-    #[error("cannot write the log {path:?}: {cause}")]
-    Write {
-        path: PathBuf,
-        cause: Arc<io::Error>,
-    },
-    #[error("cannot move the last run's log to {path:?}: {cause}")]
-    MoveAside {
-        path: PathBuf,
-        cause: Arc<io::Error>,
-    },
-}
-
-impl LogError {
-    fn write(path: &Path, cause: io::Error) -> Self {
-        Self::Write {
-            path: path.to_owned(),
-            cause: cause.into(),
-        }
-    }
-}
-
-pub struct Log {
-    layout: Box<dyn Layout>,
-    out: Out,
-    path: PathBuf,
-}
-
-impl Log {
-    /// `path` names the file in errors.
-    pub fn new(file: File, path: &Path, format: LogFormat) -> Result<Self, LogError> {
-        let layout: Box<dyn Layout> = match format {
-            LogFormat::Auto | LogFormat::Json => Box::<json::Json>::default(),
-            LogFormat::Xml => Box::<xml::Xml>::default(),
-            LogFormat::Csv => Box::<rows::Csv>::default(),
-            LogFormat::Sub => Box::<rows::Sub>::default(),
-            LogFormat::JsonLines => Box::new(jsonl::JsonLines),
-        };
-        let mut log = Self {
-            layout,
-            out: BufWriter::new(file),
-            path: path.to_owned(),
-        };
-        log.attempt(|layout, out| layout.begin(out))?;
-        log.flush()?;
-        Ok(log)
-    }
-
-    pub fn add(
-        &mut self,
-        pair: &PairInfo,
-        columns: &[Column],
-        scores: &[f64],
-    ) -> Result<(), LogError> {
-        self.attempt(|layout, out| layout.frame(out, pair, columns, scores))
-    }
-
-    /// Writes what this layout keeps of the event.
-    pub fn record(&mut self, event: &Event) -> Result<(), LogError> {
-        if let Event::Frame(frame) = event {
-            return self.add(&frame.pair, &frame.columns, &frame.scores);
-        }
-        Message::of(event).map_or(Ok(()), |message| self.note(&message))
-    }
-
-    /// Writes any message but a frame's. Only `jsonl` has a place for them.
-    pub fn note(&mut self, message: &Message) -> Result<(), LogError> {
-        self.attempt(|layout, out| layout.note(out, message))
-    }
-
-    pub fn flush(&mut self) -> Result<(), LogError> {
-        self.attempt(|_, out| out.flush())
-    }
-
-    pub fn finish(mut self, ending: &Ending) -> Result<(), LogError> {
-        self.attempt(|layout, out| layout.end(out, ending))?;
-        self.flush()
-    }
-
-    fn attempt(
-        &mut self,
-        write: impl FnOnce(&mut dyn Layout, &mut Out) -> io::Result<()>,
-    ) -> Result<(), LogError> {
-        write(&mut *self.layout, &mut self.out).map_err(|cause| LogError::write(&self.path, cause))
-    }
-}
+pub use crate::error::LogError;

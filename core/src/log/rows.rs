@@ -4,8 +4,9 @@
 
 use std::io::{self, Write};
 
+use super::Ending;
+use super::layout::{Layout, Out};
 use super::text::{Decimal, csv_cell, identifier};
-use super::{Ending, Layout, Out};
 use crate::event::PairInfo;
 use crate::model::Column;
 
@@ -44,21 +45,16 @@ impl Layout for Csv {
     /// libvmaf ends each row with a comma, which leaves a column free.
     fn end(&mut self, out: &mut Out, ending: &Ending) -> io::Result<()> {
         self.write_header(out, &[])?;
-        writeln!(
-            out,
-            "{}",
-            if ending.run.complete {
-                ""
-            } else {
-                "incomplete"
-            }
-        )
+        if !ending.run.complete {
+            write!(out, "incomplete")?;
+        }
+        writeln!(out)
     }
 }
 
 #[derive(Default)]
 pub struct Sub {
-    /// Known from the first frame on.
+    /// The scores' names, which are known from the first frame on.
     names: Option<Vec<String>>,
 }
 
@@ -87,17 +83,12 @@ impl Layout for Sub {
     }
 
     fn end(&mut self, out: &mut Out, ending: &Ending) -> io::Result<()> {
-        match self.names {
-            Some(_) => writeln!(
-                out,
-                "{}",
-                if ending.run.complete {
-                    ""
-                } else {
-                    "incomplete: 1|"
-                }
-            ),
-            None => Ok(()),
+        if self.names.is_none() {
+            return Ok(());
         }
+        if !ending.run.complete {
+            write!(out, "incomplete: 1|")?;
+        }
+        writeln!(out)
     }
 }

@@ -1,7 +1,8 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::event::{EndReason, Value as Field};
+use crate::event::{EndReason, Message, PairInfo, Value as Field};
+use crate::model::Column;
 use crate::stats::RunStats;
 
 const AWKWARD: &str = "=a \"b\",<é>\n}";

@@ -19,7 +19,7 @@ fn is_plain(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
 }
 
-/// A key where the syntax has no quoting. Awkward characters become `_xHHHH_`, as in SQL/XML.
+/// Spells a key where the syntax has no quoting. Awkward characters become `_xHHHH_`, as in SQL/XML.
 pub fn identifier(key: &str) -> String {
     let reserved = key == "frameNum" || key.to_ascii_lowercase().starts_with("xml");
     let mut name = String::new();
@@ -35,7 +35,7 @@ pub fn identifier(key: &str) -> String {
     name
 }
 
-/// For between an XML attribute's double quotes.
+/// Escapes `text` for use between an XML attribute's double quotes.
 pub fn xml_value(text: &str) -> String {
     let escape = |character| match character {
         '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => format!("&#{};", u32::from(character)),

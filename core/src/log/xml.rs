@@ -5,12 +5,13 @@ use std::os::unix::fs::FileExt;
 
 use rustix::fs::{OFlags, fcntl_getfl};
 
+use super::Ending;
+use super::layout::{LIBVMAF_VERSION, Layout, Out};
 use super::text::{Decimal, identifier, xml_value};
-use super::{Ending, LIBVMAF_VERSION, Layout, Out};
 use crate::event::PairInfo;
 use crate::model::Column;
 
-/// Enough for `params` and `fyi` at the largest size and any speed.
+/// This is enough for `params` and `fyi` at the largest size and any speed.
 const HEAD_BYTES: usize = 96;
 
 #[derive(Default)]

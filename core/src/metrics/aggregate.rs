@@ -12,6 +12,11 @@ pub fn is_aggregate(key: &str) -> bool {
     key.starts_with(PREFIX)
 }
 
+/// Whether `key` names one of an aggregate's sums.
+pub fn is_sum(key: &str) -> bool {
+    SUM_SUFFIXES.iter().any(|suffix| key.ends_with(suffix))
+}
+
 /// The PSNR of a whole run's sums of squares. Its ceiling is the ratio for a total error of half a step.
 pub fn from_sums(signal: f64, noise: f64) -> f64 {
     decibels(signal / noise).min(decibels(signal * 2.0).ceil())

@@ -1,7 +1,9 @@
 //! The names of values, and what the values mean.
 
 use super::{DESCRIPTORS, Feature, OptionSpec};
-use crate::model::DEVIATION_SUFFIX;
+
+/// What a bootstrap model adds to its key for the standard deviation of its scores.
+pub(crate) const DEVIATION_SUFFIX: &str = "_stddev";
 
 /// A value that every scored pair has.
 #[derive(Clone, Debug)]

@@ -39,6 +39,7 @@ use descriptor::Descriptor;
 pub use descriptor::Needs;
 pub use error::MetricError;
 pub use feature::Feature;
+pub(crate) use key::DEVIATION_SUFFIX;
 use key::KeySpec;
 pub use key::{Direction, Key, Pooling, Unit};
 use options::OptionSpec;

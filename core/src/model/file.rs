@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::predictor::Predictor;
 use super::request::ModelRequest;
 use super::{Column, Location, ModelError};
-use crate::metrics::Direction;
+use crate::metrics::{DEVIATION_SUFFIX, Direction};
 use crate::refusal::{Checked, require};
 
 /// Netflix's largest model is under 1 MiB.
@@ -17,7 +17,6 @@ const MAX_FILE: u64 = 16 << 20;
 const MAX_MEMBERS: usize = 256;
 /// What a bootstrap model adds to its key, for the scores after its resamples' own.
 const INTERVAL_SUFFIXES: [&str; 4] = ["_bagging", DEVIATION_SUFFIX, "_ci_p95_lo", "_ci_p95_hi"];
-pub(crate) const DEVIATION_SUFFIX: &str = "_stddev";
 /// The step over which the slope of the transform and the clip is measured.
 const SLOPE_STEP: f64 = 0.01;
 

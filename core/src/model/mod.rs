@@ -1,6 +1,7 @@
 //! libvmaf's JSON models, and the way from the `model` and `features` settings to a row of scores.
 
 mod built_in;
+mod column;
 mod error;
 mod file;
 mod locate;
@@ -14,9 +15,9 @@ mod svm;
 mod transform;
 
 pub use built_in::BuiltIn;
+pub use column::Column;
 pub use error::ModelError;
-pub(crate) use file::DEVIATION_SUFFIX;
 pub use locate::{Location, UnknownModel, locate, user_folder};
 pub use metric_set::MetricSet;
 pub use request::{ModelRequest, Origin, Override, parse_models};
-pub use score_table::{Column, ScoreTable};
+pub use score_table::ScoreTable;

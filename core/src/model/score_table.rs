@@ -3,19 +3,8 @@
 use std::sync::Arc;
 
 use super::predictor::{Input, Predictor};
-use super::{MetricSet, ModelError};
-use crate::metrics::{Direction, Key};
-
-/// One of the scores that every pair gets.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Column {
-    /// Its name in libvmaf's logs, such as `vmaf` or `psnr_y`.
-    pub key: String,
-    /// Whether it is a model's score or a requested metric, and not just a model's input.
-    pub requested: bool,
-    pub better: Direction,
-}
+use super::{Column, MetricSet, ModelError};
+use crate::metrics::Key;
 
 /// A [`MetricSet`] fitted to the keys that a plan yields.
 pub struct ScoreTable {
@@ -25,17 +14,6 @@ pub struct ScoreTable {
     order: Vec<usize>,
     /// For each predictor of each model, the columns of its inputs.
     inputs: Vec<Vec<Vec<usize>>>,
-}
-
-impl Column {
-    /// The column that a log or a message names.
-    pub fn named(key: &str, requested: bool) -> Self {
-        Self {
-            key: key.into(),
-            requested,
-            better: Direction::of_key(key),
-        }
-    }
 }
 
 impl ScoreTable {

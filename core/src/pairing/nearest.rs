@@ -3,18 +3,25 @@
 use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 
-use super::{Decision, Timing};
+use super::Timing;
 
 /// Containers round times to milliseconds, so frames this close are the same frame.
 pub const SAME_TIME: u64 = 1_000_000;
 
-/// What to do with the oldest frame of each side, or nothing if that depends on frames to come.
+/// What to do with the oldest waiting frame of each side.
+pub(super) enum HeadAction {
+    Pair,
+    Discard(Side),
+}
+
+/// Returns `None` if the action depends on frames to come.
 /// `waiting` gives a side's frame at a position.
 pub(super) fn decide(
     waiting: impl Fn(Side, usize) -> Option<Timing>,
     ended: PerSide<bool>,
-) -> Option<Decision> {
-    let (reference, distorted) = (waiting(Reference, 0)?, waiting(Distorted, 0)?);
+) -> Option<HeadAction> {
+    let reference = waiting(Reference, 0)?;
+    let distorted = waiting(Distorted, 0)?;
     let (side, early, late) = if reference.time <= distorted.time {
         (Reference, reference, distorted)
     } else {
@@ -23,10 +30,10 @@ pub(super) fn decide(
     let gap = early.time.abs_diff(late.time);
     let within_half = |period: Option<u64>| period.is_none_or(|period| gap <= period / 2);
     if !within_half(early.duration) || !within_half(late.duration) {
-        return Some(Decision::Discard(side));
+        return Some(HeadAction::Discard(side));
     }
     if gap <= SAME_TIME {
-        return Some(Decision::Pair);
+        return Some(HeadAction::Pair);
     }
     // Durations may be missing or wrong, so only the next frame can show that this one is nearest.
     let is_nearest = match waiting(side, 1) {
@@ -38,8 +45,8 @@ pub(super) fn decide(
         None => return None,
     };
     Some(if is_nearest {
-        Decision::Pair
+        HeadAction::Pair
     } else {
-        Decision::Discard(side)
+        HeadAction::Discard(side)
     })
 }

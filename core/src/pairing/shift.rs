@@ -8,7 +8,7 @@ use super::Stamp;
 const REACH: u64 = 16;
 /// A neighbour matches far better if it is this many times nearer.
 const FAR_BETTER: f32 = 4.0;
-/// For this many pairs, with none against it.
+/// A shift is reported once this many pairs show it, with none against it.
 const CONVINCING: usize = 5;
 /// While nothing is suspected, only every so many pairs are tried.
 const SAMPLING: u64 = 8;

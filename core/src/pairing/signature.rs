@@ -2,12 +2,13 @@
 
 use std::hash::BuildHasher;
 
-use crate::format::Fingerprint;
 use rustc_hash::FxBuildHasher;
+
+use crate::format::Fingerprint;
 
 const CELLS: usize = Fingerprint::CELLS;
 const LEVEL: f32 = 256.0;
-/// Enough for full against limited range.
+/// This span of gains is enough for full against limited range.
 const GAINS: (f32, f32) = (0.8, 1.25);
 /// A wrong range also moves the brightness, so that counts for little.
 const BRIGHTNESS_WEIGHT: f32 = 1.0 / 16.0;
@@ -18,11 +19,11 @@ const ENCODE_SHARE: f32 = 0.2;
 const ENCODE_FLOOR: f32 = 6.0;
 
 pub struct Signature {
-    /// Less their mean.
+    /// The fingerprint's cells, less their mean.
     cells: [f32; CELLS],
     mean: f32,
     variance: f32,
-    /// The same for equal fingerprints.
+    /// A hash, which is the same for equal fingerprints.
     pub identity: u64,
 }
 
@@ -61,13 +62,14 @@ impl Signature {
     pub(super) fn update(&mut self, Fingerprint(cells): &Fingerprint) {
         let mean =
             cells.iter().map(|&cell| u32::from(cell)).sum::<u32>() as f32 / (CELLS as f32 * LEVEL);
-        self.cells
-            .iter_mut()
-            .zip(cells)
-            .for_each(|(ours, &cell)| *ours = f32::from(cell) / LEVEL - mean);
+        for (ours, &cell) in self.cells.iter_mut().zip(cells) {
+            *ours = f32::from(cell) / LEVEL - mean;
+        }
         self.variance = mean_of(&self.cells, &self.cells, |cell, _| cell * cell);
-        (self.mean, self.identity) = (mean, FxBuildHasher.hash_one(cells));
+        self.mean = mean;
+        self.identity = FxBuildHasher.hash_one(cells);
     }
+
     /// What remains between a distorted picture and `reference`, once a change of range is allowed for.
     pub fn distance(&self, reference: &Self) -> f32 {
         let covariance = mean_of(&self.cells, &reference.cells, |one, other| one * other);
@@ -81,7 +83,7 @@ impl Signature {
         ENCODE_SHARE * self.variance + ENCODE_FLOOR
     }
 
-    /// Between two pictures of one stream.
+    /// The change between two pictures of one stream.
     pub fn change(&self, other: &Self) -> f32 {
         mean_of(&self.cells, &other.cells, |one, other| {
             (one - other).powi(2)

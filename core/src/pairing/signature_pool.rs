@@ -7,31 +7,31 @@ use crate::format::Fingerprint;
 
 use super::Signature;
 
-/// More than are in use at once, unless frames wait long for a partner.
+/// This is more signatures than are in use at once, unless frames wait long for a partner.
 const MAX_WATCHED: usize = 128;
 
 #[derive(Default)]
 pub struct SignaturePool {
-    /// The oldest first.
+    /// The signatures that were handed out, oldest first.
     made: VecDeque<Arc<Signature>>,
 }
 
 impl SignaturePool {
     pub fn signature_of(&mut self, fingerprint: &Fingerprint) -> Arc<Signature> {
-        let reused = self
-            .made
-            .front_mut()
-            .and_then(Arc::get_mut)
-            .map(|unused| unused.update(fingerprint))
-            .is_some();
-        let oldest = (reused || self.made.len() == MAX_WATCHED)
-            .then(|| self.made.pop_front())
-            .flatten();
-        let signature = oldest
-            .filter(|_| reused)
+        let signature = self
+            .reuse_oldest(fingerprint)
             .unwrap_or_else(|| Arc::new(fingerprint.into()));
+        if self.made.len() == MAX_WATCHED {
+            self.made.pop_front();
+        }
         self.made.push_back(signature.clone());
         signature
+    }
+
+    /// Returns `None` if somebody still holds the oldest signature.
+    fn reuse_oldest(&mut self, fingerprint: &Fingerprint) -> Option<Arc<Signature>> {
+        Arc::get_mut(self.made.front_mut()?)?.update(fingerprint);
+        self.made.pop_front()
     }
 }
 
@@ -46,10 +46,8 @@ mod tests {
         let mut signature_pool = SignaturePool::default();
         let held = signature_pool.signature_of(&fingerprint(1));
         for seed in 2..3 * MAX_WATCHED {
-            let (made, fresh) = (
-                signature_pool.signature_of(&fingerprint(seed)),
-                Signature::from(&fingerprint(seed)),
-            );
+            let made = signature_pool.signature_of(&fingerprint(seed));
+            let fresh = Signature::from(&fingerprint(seed));
             assert_eq!(
                 (made.identity, made.distance(&held)),
                 (fresh.identity, fresh.distance(&held))

@@ -1,4 +1,8 @@
+use std::ops::Range;
+
 use super::*;
+use crate::PerSide;
+use crate::Side::{self, Distorted, Reference};
 
 const ALL: Range<u64> = 0..u64::MAX;
 
@@ -17,17 +21,20 @@ fn stream(times: impl IntoIterator<Item = i64>, duration: Option<i64>) -> Vec<Ti
 type Outcome = (Vec<(u64, u64)>, [(u64, bool); 2]);
 
 /// The pairs, and each side's unmatched count and whether it was longer. No order of arrival may change them.
-fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
+fn pair_up(rule: Rule, [reference, distorted]: [&[Timing]; 2]) -> Outcome {
     let run = |pick: fn(usize) -> Side| {
         let mut pairer = Pairer::new(rule, ALL);
-        let mut remaining = streams.map(|stream| stream.iter());
-        for turn in 0..streams[0].len() + streams[1].len() + 2 {
+        let mut remaining = PerSide {
+            reference: reference.iter(),
+            distorted: distorted.iter(),
+        };
+        for turn in 0..reference.len() + distorted.len() + 2 {
             let side = if pairer.has_ended(pick(turn)) {
                 pick(turn).other()
             } else {
                 pick(turn)
             };
-            match remaining[side as usize].next() {
+            match remaining[side].next() {
                 Some(&timing) => pairer.push(side, timing, None),
                 None => pairer.end(side),
             }
@@ -55,10 +62,8 @@ fn pair_up(rule: Rule, streams: [&[Timing]; 2]) -> Outcome {
 
 #[test]
 fn a_lost_frame_leaves_one_unmatched() {
-    let (whole, holed) = (
-        stream([0, 40, 80, 120], Some(40)),
-        stream([0, 40, 120], Some(40)),
-    );
+    let whole = stream([0, 40, 80, 120], Some(40));
+    let holed = stream([0, 40, 120], Some(40));
     assert_eq!(
         pair_up(Rule::Time, [&whole, &holed]),
         (vec![(0, 0), (1, 1), (3, 2)], [(1, false), (0, false)])
@@ -71,7 +76,8 @@ fn a_lost_frame_leaves_one_unmatched() {
 
 #[test]
 fn a_faster_side_is_not_longer_and_nothing_repeats() {
-    let (fast, slow) = (stream([0, 20, 40, 60], Some(20)), stream([0, 40], Some(40)));
+    let fast = stream([0, 20, 40, 60], Some(20));
+    let slow = stream([0, 40], Some(40));
     assert_eq!(
         pair_up(Rule::Time, [&fast, &slow]),
         (vec![(0, 0), (2, 1)], [(2, false), (0, false)])
@@ -85,10 +91,8 @@ fn a_faster_side_is_not_longer_and_nothing_repeats() {
 #[test]
 fn the_nearest_frame_wins_when_durations_are_missing_or_wrong() {
     for duration in [None, Some(1000)] {
-        let (reference, distorted) = (
-            stream([0, 40, 80, 120], duration),
-            stream([37, 83], duration),
-        );
+        let reference = stream([0, 40, 80, 120], duration);
+        let distorted = stream([37, 83], duration);
         assert_eq!(
             pair_up(Rule::Time, [&reference, &distorted]).0,
             [(1, 0), (2, 1)]
@@ -112,7 +116,8 @@ fn streams_that_do_not_overlap_give_no_pair() {
 
 #[test]
 fn index_pairing_ignores_time_and_the_surplus() {
-    let (long, short) = (stream([0, 40, 80], Some(40)), stream([900, 10], None));
+    let long = stream([0, 40, 80], Some(40));
+    let short = stream([900, 10], None);
     assert_eq!(
         pair_up(Rule::Index, [&long, &short]),
         (vec![(0, 0), (1, 1)], [(0, true), (0, false)])
@@ -126,9 +131,13 @@ fn index_pairing_ignores_time_and_the_surplus() {
 #[test]
 fn expired_frames_keep_their_index() {
     let mut pairer = Pairer::new(Rule::Index, ALL);
-    (0..3).for_each(|_| pairer.push(Reference, Timing::default(), None));
+    for _ in 0..3 {
+        pairer.push(Reference, Timing::default(), None);
+    }
     pairer.expire(Reference, 2);
-    (0..3).for_each(|_| pairer.push(Distorted, Timing::default(), None));
+    for _ in 0..3 {
+        pairer.push(Distorted, Timing::default(), None);
+    }
     assert_eq!(
         pairer.decisions.back(),
         Some(&(

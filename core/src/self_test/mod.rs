@@ -5,7 +5,7 @@ pub mod pictures;
 
 use std::sync::Arc;
 
-use answers::{QUESTIONS, Question, SCALER};
+use answers::{CASES, SCALER, TestCase};
 use pictures::{DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
 
 use crate::backend::{
@@ -30,24 +30,31 @@ const BT709: Colorimetry = Colorimetry {
 
 /// Checks the kernels that `setup` uses, as they are for 8-bit samples or else for 10. A back end remembers each pass.
 pub fn check(backend: &dyn Backend, features: &[Feature], setup: &Setup) -> Result<(), Error> {
-    let column = usize::from(setup.format.depth > DEPTHS[0]);
-    for question @ &(name, ..) in QUESTIONS {
+    let depth_index = usize::from(setup.format.depth > DEPTHS[0]);
+    let depth = DEPTHS[depth_index];
+    for case in CASES {
+        let name = case.name;
         let is_needed = match name {
             ALWAYS => true,
-            SCALER => setup.sources.into_iter().any(|of| of != setup.format),
+            SCALER => setup
+                .sources
+                .into_iter()
+                .any(|source| source != setup.format),
             _ => features.iter().any(|feature| feature.name() == name),
         };
-        if is_needed && !backend.has_passed(name, DEPTHS[column]) {
-            log::debug!("testing {name} at {} bits", DEPTHS[column]);
-            ask(backend, question, column)?;
-            backend.record_pass(name, DEPTHS[column]);
+        if is_needed && !backend.has_passed(name, depth) {
+            log::debug!("testing {name} at {} bits", depth);
+            run_case(backend, case, depth_index)?;
+            backend.record_pass(name, depth);
         }
     }
     Ok(())
 }
 
-fn ask(backend: &dyn Backend, question: &Question, column: usize) -> Result<(), Error> {
-    let &(name, tolerance, answers) = question;
+/// `depth_index` is a position in [`DEPTHS`], and so in each key's expected values.
+fn run_case(backend: &dyn Backend, case: &TestCase, depth_index: usize) -> Result<(), Error> {
+    let name = case.name;
+    let depth = DEPTHS[depth_index];
     let feature = Feature::new(if name == SCALER { ALWAYS } else { name })?;
     let chroma = if feature.needs().chroma {
         Chroma::Yuv444
@@ -55,16 +62,16 @@ fn ask(backend: &dyn Backend, question: &Question, column: usize) -> Result<(), 
         Chroma::None
     };
     let layouts = PerSide {
-        reference: layout(DEPTHS[column], chroma, 1),
-        distorted: layout(DEPTHS[column], chroma, if name == SCALER { 2 } else { 1 }),
+        reference: layout(depth, chroma, 1),
+        distorted: layout(depth, chroma, if name == SCALER { 2 } else { 1 }),
     };
     let plan = Plan::new(layouts.reference.frame_format(), &[feature])?;
     let values = score(backend, &plan, layouts)?;
-    for &(key, known) in answers {
+    for &(key, known) in case.expected {
         let position = plan.keys.iter().position(|found| found.name == key);
         let found = values[position.ok_or(Error::Internal("a known answer has no key"))?];
-        let known = known[column];
-        if found.is_nan() || (found - known).abs() > tolerance {
+        let known = known[depth_index];
+        if found.is_nan() || (found - known).abs() > case.tolerance {
             return Err(Error::SelfTest {
                 device: backend.name().into(),
                 metric: name,
@@ -111,14 +118,14 @@ fn plane(side: Side, frame: usize, component: usize, layout: &FrameLayout) -> Ve
     let mut bytes = Vec::new();
     for y in (0..HEIGHT).step_by(step) {
         for x in (0..WIDTH).step_by(step) {
-            let sample = pictures::sample(side == Side::Distorted, frame, component, (x, y), depth);
+            let sample = pictures::sample(side, frame, component, (x, y), depth);
             bytes.extend(&sample.to_le_bytes()[..depth.div_ceil(8) as usize]);
         }
     }
     bytes
 }
 
-/// The values of [`PAIR`].
+/// Returns the values of pair number [`PAIR`].
 fn score(
     backend: &dyn Backend,
     plan: &Arc<Plan>,
@@ -174,13 +181,13 @@ mod tests {
     #[test]
     fn every_extractor_has_answers_that_idle_kernels_would_not_give() {
         for extractor in Feature::names() {
-            let (_, tolerance, answers) = QUESTIONS
+            let case = CASES
                 .iter()
-                .find(|question| question.0 == extractor)
+                .find(|case| case.name == extractor)
                 .expect(extractor);
-            let mut values = answers.iter().flat_map(|(_, values)| values);
+            let mut values = case.expected.iter().flat_map(|(_, values)| values);
             assert!(
-                values.all(|value| value.abs() > 100.0 * tolerance && *value != 1.0),
+                values.all(|value| value.abs() > 100.0 * case.tolerance && *value != 1.0),
                 "{extractor}"
             );
         }

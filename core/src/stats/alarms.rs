@@ -52,6 +52,7 @@ struct Alarm {
     changed_at: u64,
     /// The trouble so far, as a raising would report it.
     trouble: Option<AlarmChange>,
+    /// When the last reading ended.
     latest: u64,
 }
 
@@ -63,25 +64,16 @@ impl Alarms {
     pub fn replace(&mut self, rules: Vec<AlarmRule>) -> Vec<AlarmChange> {
         let mut old = std::mem::take(&mut self.0);
         for rule in rules {
-            self.0.push(
-                match old
-                    .iter()
-                    .position(|alarm| alarm.rule.trigger == rule.trigger)
-                {
-                    Some(position) => Alarm {
-                        rule,
-                        ..old.remove(position)
-                    },
-                    None => Alarm {
-                        rule,
-                        raised: false,
-                        turning_since: None,
-                        changed_at: 0,
-                        trouble: None,
-                        latest: 0,
-                    },
+            let kept = old
+                .iter()
+                .position(|alarm| alarm.rule.trigger == rule.trigger);
+            self.0.push(match kept {
+                Some(position) => Alarm {
+                    rule,
+                    ..old.remove(position)
                 },
-            );
+                None => Alarm::new(rule),
+            });
         }
         let clearing = |alarm: Alarm| {
             Some(AlarmChange {
@@ -114,6 +106,17 @@ impl Alarms {
 }
 
 impl Alarm {
+    fn new(rule: AlarmRule) -> Self {
+        Self {
+            rule,
+            raised: false,
+            turning_since: None,
+            changed_at: 0,
+            trouble: None,
+            latest: 0,
+        }
+    }
+
     fn observe(&mut self, reading: Reading) -> Option<AlarmChange> {
         self.latest = reading.end;
         if reading.bad {
@@ -128,16 +131,16 @@ impl Alarm {
         let lasted = reading
             .end
             .saturating_sub(*self.turning_since.get_or_insert(reading.start));
-        if Duration::from_nanos(lasted)
-            < if self.raised {
-                self.rule.clear
-            } else {
-                self.rule.hold
-            }
-        {
+        let needed = if self.raised {
+            self.rule.clear
+        } else {
+            self.rule.hold
+        };
+        if Duration::from_nanos(lasted) < needed {
             return None;
         }
-        (self.raised, self.turning_since) = (reading.bad, None);
+        self.raised = reading.bad;
+        self.turning_since = None;
         let trouble = if self.raised {
             self.trouble.clone()
         } else {
@@ -156,16 +159,14 @@ impl Alarm {
         })
     }
 
-    fn worsen(
-        &mut self,
-        Reading {
+    fn worsen(&mut self, reading: Reading) {
+        let Reading {
             start,
             end,
             score,
             cause,
             ..
-        }: Reading,
-    ) {
+        } = reading;
         let trouble = self.trouble.get_or_insert_with(|| AlarmChange {
             name: self.rule.name.clone(),
             raised: true,
@@ -176,12 +177,14 @@ impl Alarm {
         });
         match (&self.rule.trigger, score) {
             (Trigger::Threshold { below, .. }, Some(score)) => {
-                if if *below {
+                let is_worse = if *below {
                     score < trouble.worst
                 } else {
                     score > trouble.worst
-                } {
-                    (trouble.worst, trouble.worst_time) = (score, start);
+                };
+                if is_worse {
+                    trouble.worst = score;
+                    trouble.worst_time = start;
                 }
             }
             _ => {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::PerSide;
 use crate::pairing::Signature;
 
-/// Luma in 8-bit levels. Between the two, a dark scene is neither black nor clearly not.
+/// These are luma in 8-bit levels. Between the two, a dark scene is neither black nor clearly not.
 const BLACK_LEVEL: f32 = 26.0;
 const LIT_LEVEL: f32 = 36.0;
 /// A logo may stay on a black picture.
@@ -25,22 +26,24 @@ pub struct PictureFaults {
 #[derive(Default)]
 pub struct PictureWatch {
     /// The reference and the distorted picture when the latter last moved.
-    last_move: Option<[Arc<Signature>; 2]>,
+    last_move: Option<PerSide<Arc<Signature>>>,
     frozen: bool,
 }
 
 impl PictureWatch {
-    /// For each distorted picture in turn, with the reference that it should show.
+    /// Takes each distorted picture in turn, with the reference that it should show.
     pub fn examine(
         &mut self,
         reference: &Arc<Signature>,
         distorted: &Arc<Signature>,
     ) -> PictureFaults {
         let is_dark = distorted.share_above(BLACK_LEVEL) <= LOGO_SHARE;
-        let changes = self
-            .last_move
-            .as_ref()
-            .map(|then| (reference.change(&then[0]), distorted.change(&then[1])));
+        let changes = self.last_move.as_ref().map(|then| {
+            (
+                reference.change(&then.reference),
+                distorted.change(&then.distorted),
+            )
+        });
         match changes {
             Some((due, seen))
                 if seen < (MOVED_SHARE * due).clamp(MOVED_BOUNDS.0, MOVED_BOUNDS.1) =>
@@ -48,8 +51,11 @@ impl PictureWatch {
                 self.frozen |= due > CLEAR_MOTION;
             }
             _ => {
-                (self.last_move, self.frozen) =
-                    (Some([reference.clone(), distorted.clone()]), false)
+                self.last_move = Some(PerSide {
+                    reference: reference.clone(),
+                    distorted: distorted.clone(),
+                });
+                self.frozen = false;
             }
         }
         PictureFaults {

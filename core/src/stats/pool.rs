@@ -34,7 +34,7 @@ pub struct Statistics {
 
 #[derive(Default)]
 pub struct Pool {
-    /// Values that are left out of everything else.
+    /// How many values were NaN or infinite. They are left out of everything else.
     pub non_finite: u64,
     count: u64,
     sum: f64,
@@ -81,9 +81,10 @@ impl Pool {
         self.sum / self.count as f64
     }
 
-    /// Nothing until there is a finite value.
+    /// Returns `None` until there is a finite value.
     pub fn statistics(&self) -> Option<Statistics> {
-        let ((min, max), count) = (self.extremes?, self.count as f64);
+        let (min, max) = self.extremes?;
+        let count = self.count as f64;
         Some(Statistics {
             mean: self.mean(),
             harmonic_mean: count / self.reciprocal_sum - 1.0,
@@ -97,10 +98,8 @@ impl Pool {
     pub fn percentile(&self, percent: f64) -> Option<f64> {
         let histogram = self.histogram.as_ref()?;
         let rank = percent / 100.0 * self.count.checked_sub(1)? as f64;
-        let (below, above) = (
-            histogram.at_rank(rank.floor() as u64)?,
-            histogram.at_rank(rank.ceil() as u64)?,
-        );
+        let below = histogram.at_rank(rank.floor() as u64)?;
+        let above = histogram.at_rank(rank.ceil() as u64)?;
         Some(below + (above - below) * rank.fract())
     }
 }

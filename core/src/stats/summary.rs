@@ -1,7 +1,7 @@
 //! A track's statistics: as they are gathered, and as they are reported.
 
 use super::{Pool, Statistics};
-use crate::event::EndReason;
+use crate::end_reason::EndReason;
 use crate::model::Column;
 
 /// The percentiles that a summary has, each with its name in messages.
@@ -35,7 +35,7 @@ pub struct Counts {
 pub struct Summary {
     /// The number of the distorted track.
     pub track: usize,
-    /// Why the session ended. Nothing until it has, and in a window.
+    /// Why the session ended. It is `None` until it has, and in a window.
     pub reason: Option<EndReason>,
     /// How many pairs were scored.
     pub frames: u64,
@@ -53,7 +53,7 @@ pub struct Summary {
 pub struct PooledScore {
     /// Which score it is.
     pub column: Column,
-    /// Nothing unless a value was finite.
+    /// The statistics of its finite values, if it had any.
     pub statistics: Option<Statistics>,
     /// How many values were NaN or infinite. They are left out of the rest.
     pub non_finite: u64,
@@ -105,7 +105,10 @@ impl Summary {
 impl PooledScore {
     /// The 1st, 5th, 10th, 50th, 90th, 95th or 99th percentile, for a score that was asked for.
     pub fn percentile(&self, percent: u8) -> Option<f64> {
-        self.percentiles[PERCENTILES.iter().position(|of| of.1 == percent)?]
+        let position = PERCENTILES
+            .iter()
+            .position(|&(_, known)| known == percent)?;
+        self.percentiles[position]
     }
 }
 

@@ -12,7 +12,7 @@ pub struct Windows {
 }
 
 impl Windows {
-    /// None for a length of 0.
+    /// Returns `None` for a length of 0.
     pub fn new(length: u64) -> Option<Self> {
         (length > 0).then_some(Self { length, open: None })
     }
@@ -27,12 +27,12 @@ impl Windows {
             return None;
         }
         let is_leap = (start - open.end) / self.length > MAX_EMPTY_WINDOWS;
-        let next = open.end..if is_leap {
+        let next_end = if is_leap {
             start
         } else {
             open.end.saturating_add(self.length)
         };
-        Some(std::mem::replace(open, next))
+        Some(std::mem::replace(open, open.end..next_end))
     }
 
     /// The last window, cut off at `end`.

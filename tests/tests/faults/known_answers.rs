@@ -1,12 +1,10 @@
 //! A driver that computes wrongly.
 
-#[path = "../../../core/src/self_test/pictures.rs"]
-mod pictures;
-#[path = "../../../core/src/self_test/answers.rs"]
-mod sheet;
-
 use ash::vk;
 use gst_video::VideoFormat::{I42010le, Y444, Y44410le};
+use vmafcompare_core::Side;
+use vmafcompare_core::self_test::answers::{CASES, SCALER};
+use vmafcompare_core::self_test::pictures;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::{oracle, parity};
 
@@ -17,27 +15,32 @@ use crate::{CHEAP, SMALL, feeds, keeper, of_files};
 fn the_known_answers_are_libvmafs() {
     let _turn = Driver::take();
     let mut wrong = Vec::new();
-    // Theirs are what the kernels give that the parity tests hold to plain references.
-    let not_in_libvmaf = [sheet::SCALER, "ssim", "ssimulacra2"];
-    let questions = sheet::QUESTIONS
+    // These cases expect what the kernels give, and the parity tests hold those kernels to plain references.
+    let not_in_libvmaf = [SCALER, "ssim", "ssimulacra2"];
+    let cases = CASES
         .iter()
-        .filter(|(name, ..)| !not_in_libvmaf.contains(name));
-    let features = Vec::from_iter(questions.clone().map(|(name, ..)| *name)).join("|");
-    for (column, format) in [Y444, Y44410le].into_iter().enumerate() {
+        .filter(|case| !not_in_libvmaf.contains(&case.name));
+    let features = Vec::from_iter(cases.clone().map(|case| case.name)).join("|");
+    for (depth_index, format) in [Y444, Y44410le].into_iter().enumerate() {
         let geometry = Geometry::new(pictures::WIDTH, pictures::HEIGHT, format);
-        let depth = pictures::DEPTHS[column];
+        let depth = pictures::DEPTHS[depth_index];
         assert_eq!(geometry.depth(), depth);
-        let picture = |is_distorted, frame| {
+        let picture = |side, frame| {
             Picture::from_fn(geometry, |component, x, y| {
-                pictures::sample(is_distorted, frame, component, (x, y), depth)
+                pictures::sample(side, frame, component, (x, y), depth)
             })
         };
         let clip: Clip = (0..pictures::FRAMES)
-            .map(|frame| (picture(false, frame), picture(true, frame)))
+            .map(|frame| {
+                (
+                    picture(Side::Reference, frame),
+                    picture(Side::Distorted, frame),
+                )
+            })
             .collect();
         let theirs = &oracle::score(&clip, "none", &features).frames[pictures::PAIR];
-        for &(key, known) in questions.clone().flat_map(|(.., answers)| *answers) {
-            if (known[column] - theirs[key]).abs() > parity::tolerance(key) {
+        for &(key, known) in cases.clone().flat_map(|case| case.expected) {
+            if (known[depth_index] - theirs[key]).abs() > parity::tolerance(key) {
                 wrong.push(format!(
                     "{key} at {} bits is {:.10}",
                     geometry.depth(),

@@ -13,15 +13,13 @@ use std::time::Duration;
 
 use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
-use table::{Frame, Table, seconds};
-use viterbi::{Anchor, Choice, JUMP};
+use table::{DistortedFrame, Frame, Table, seconds};
+use viterbi::{Anchor, Choice, JUMP, SURE};
 
 use super::Stamp;
 
 /// Frames are kept this much longer than the greatest delay, because a search needs a stretch of them.
 pub const SEARCH_MARGIN: Duration = Duration::from_secs(1);
-/// A choice with this margin is settled at once. Keeping the delay alone gives a margin of [`JUMP`].
-const SURE: f32 = 1.5 * JUMP;
 /// The margin that a choice needs once it has waited: the pictures must say next to nothing against it.
 const LIKELY: f32 = 0.9 * JUMP;
 /// How long a frame waits for later ones to decide its partner, in seconds.
@@ -57,7 +55,7 @@ pub struct Alignment {
 }
 
 pub enum Finding {
-    /// Each side's index. Earlier frames are unmatched.
+    /// The frames with these indices are a pair. Earlier frames are unmatched.
     Pair(PerSide<u64>),
     /// The side's frames before this one are unmatched, unless they have been paired.
     Past(Side, u64),
@@ -77,7 +75,7 @@ pub struct Aligner {
     table: Table,
     tracking: Option<Tracking>,
     reported: Alignment,
-    /// Each side's index.
+    /// The indices of the last pair's frames.
     last_pair: Option<PerSide<u64>>,
     ended: PerSide<bool>,
 }
@@ -130,7 +128,7 @@ impl Aligner {
         }
     }
 
-    /// Settles the frames of `side` before `end`, for better or worse.
+    /// Pairs or gives up the frames of `side` before `end`, however unsure that is.
     pub fn expire(&mut self, side: Side, end: u64) {
         self.follow(Some(end).filter(|_| side == Distorted));
         self.forget(
@@ -161,11 +159,11 @@ impl Aligner {
             .tracking
             .as_ref()
             .map_or(0, |tracking| tracking.given_up);
-        let was_settled = match side {
+        let was_decided = match side {
             Reference => self.last_pair.is_some_and(|last| index <= last.reference),
             Distorted => count <= given_up,
         };
-        if !was_settled && !self.ended[side.other()] {
+        if !was_decided && !self.ended[side.other()] {
             self.lose();
         }
         self.findings.push_back(Finding::Past(side, index + 1));
@@ -180,9 +178,9 @@ impl Aligner {
 
     fn forget_rows(&mut self, count: usize) {
         self.table.distorted.drain(..count);
-        self.tracking
-            .iter_mut()
-            .for_each(|tracking| tracking.given_up = tracking.given_up.saturating_sub(count));
+        if let Some(tracking) = &mut self.tracking {
+            tracking.given_up = tracking.given_up.saturating_sub(count);
+        }
     }
 
     fn search(&mut self, last: Option<usize>) {
@@ -199,13 +197,8 @@ impl Aligner {
     }
 
     fn is_in_range(&self, delay: f64) -> bool {
-        delay.abs()
-            <= self.max_delay
-                + self
-                    .table
-                    .references
-                    .back()
-                    .map_or(0.0, |frame| frame.period / 2.0)
+        let newest = self.table.references.back();
+        delay.abs() <= self.max_delay + newest.map_or(0.0, |frame| frame.period / 2.0)
     }
 
     fn lose(&mut self) {
@@ -228,16 +221,17 @@ impl Aligner {
 
     /// How many rows have seen the reference go past their partner.
     fn count_ready(&self, tracking: &Tracking) -> usize {
-        let (table, complete) = (&self.table, self.ended[Reference]);
+        let table = &self.table;
         let Some(newest) = table.references.back() else {
             return 0;
         };
-        let is_ready = |row: &&table::Distorted| {
+        let is_ready = |row: &&DistortedFrame| {
             let expected = row.frame.time - tracking.delay;
             let is_open = row.nearest() == Some(table.references.len() - 1);
-            match complete {
-                true => expected < newest.time + newest.period / 2.0 || row.nearest().is_some(),
-                false => !is_open && expected < newest.time - newest.period / 2.0,
+            if self.ended.reference {
+                expected < newest.time + newest.period / 2.0 || row.nearest().is_some()
+            } else {
+                !is_open && expected < newest.time - newest.period / 2.0
             }
         };
         tracking.given_up
@@ -248,10 +242,11 @@ impl Aligner {
                 .count()
     }
 
-    /// Settles the rows that can be, and the ready ones before the index `due` in any case.
+    /// Decides the rows that are sure enough, and the ready ones before the index `due` in any case.
     fn follow(&mut self, due: Option<u64>) {
         while let Some(tracking) = &self.tracking {
-            let (ready, next) = (self.count_ready(tracking), tracking.given_up);
+            let ready = self.count_ready(tracking);
+            let next = tracking.given_up;
             let is_last_pair = |frame: &Frame| {
                 self.last_pair
                     .is_some_and(|last| last.reference == frame.stamp.index)
@@ -265,18 +260,19 @@ impl Aligner {
                 return;
             }
             let choices = self.table.solve(0..ready, Some(anchor));
-            if !self.settle(&choices, next, due) {
+            if !self.decide_row(&choices, next, due) {
                 return;
             }
         }
     }
 
-    /// Returns whether it could settle the row `next`.
-    fn settle(&mut self, choices: &[Choice], next: usize, due: Option<u64>) -> bool {
-        let (rows, last, choice) = (&self.table.distorted, choices.len() - 1, choices[next]);
-        let (frame, fits) = (&rows[next].frame, |row: usize| {
-            rows[row].may_show(choices[row].column)
-        });
+    /// Returns whether it could decide the row `next`.
+    fn decide_row(&mut self, choices: &[Choice], next: usize, due: Option<u64>) -> bool {
+        let rows = &self.table.distorted;
+        let last = choices.len() - 1;
+        let choice = choices[next];
+        let frame = &rows[next].frame;
+        let fits = |row: usize| rows[row].may_show(choices[row].column);
         // A frame that is damaged beyond recognition counts if a later one shows that the delay has held.
         let is_confirmed = (next..=last).any(fits);
         if choice.margin < SURE || !is_confirmed {
@@ -330,10 +326,8 @@ impl Aligner {
     }
 
     fn accept(&mut self, row: usize, column: usize, delay: f64) {
-        let (distorted, reference) = (
-            &self.table.distorted[row].frame,
-            &self.table.references[column],
-        );
+        let distorted = &self.table.distorted[row].frame;
+        let reference = &self.table.references[column];
         let indices = PerSide {
             reference: reference.stamp.index,
             distorted: distorted.stamp.index,
@@ -358,11 +352,9 @@ impl Aligner {
                 alignment.dropped +=
                     references.saturating_sub((due - ROUNDING).ceil().max(1.0) as u64);
                 let surplus = ((due + ROUNDING) as u64).saturating_sub(references);
-                alignment.repeated += if self.reported.lock == Lock::Locked {
-                    surplus
-                } else {
-                    0
-                };
+                if self.reported.lock == Lock::Locked {
+                    alignment.repeated += surplus;
+                }
             }
             let moved = (delay - seconds(self.reported.delay)).abs() > 0.9 * reference.period;
             if moved || alignment != self.reported {

@@ -1,28 +1,27 @@
 //! Finding the delay when it is not known.
 
-use super::SURE;
 use super::table::Table;
-use super::viterbi::JUMP;
+use super::viterbi::{JUMP, SURE};
 
 /// The distorted frames that are matched together last at most this long, in seconds.
 const STRETCH: f64 = 1.0;
 const MIN_FRAMES: usize = 6;
 /// Less than this over a stretch is a still scene, which fits any delay.
-const LEAST_MOTION: f32 = 0.1;
+const MIN_MOTION: f32 = 0.1;
 /// The distorted picture must change as the reference does, but for this share.
 const MAX_DRIFT: f32 = 0.5;
 /// Of the steps in the stretch, this share must keep the delay.
-const LEAST_STEADY_SHARE: f64 = 0.6;
+const MIN_STEADY_SHARE: f64 = 0.6;
 const AGREEING_COST: f32 = 0.1 * JUMP;
 
 /// The delay that holds at a row.
-pub struct Foothold {
+pub struct FoundDelay {
     pub row: usize,
     pub delay: f64,
 }
 
 /// Tries the distorted frames that end with the row `last`. `complete` says that no more references will come.
-pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothold> {
+pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<FoundDelay> {
     let rows = &table.distorted;
     // The partner of a frame that is nearest to the newest reference may be still to come.
     let is_open =
@@ -40,7 +39,7 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
         .frame
         .signature()?
         .change(rows[last].frame.signature()?)
-        < LEAST_MOTION
+        < MIN_MOTION
     {
         return None;
     }
@@ -49,7 +48,8 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
     let delay_at =
         |row: usize| rows[row].frame.time - table.references[choices[row - first].column].time;
     let is_steady = |row: usize| {
-        let (column, before) = (choices[row - first].column, choices[row - first - 1].column);
+        let column = choices[row - first].column;
+        let before = choices[row - first - 1].column;
         let period = table.references[column].period;
         // A slower reference gives no new frame for some steps.
         (delay_at(row) - delay_at(row - 1)).abs() < 0.9 * period
@@ -58,7 +58,7 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
     // What comes before the steady end of the stretch may be the tail of something else.
     let start = (first..=last + 1 - MIN_FRAMES).find(|&start| {
         let steady = (start + 1..=last).filter(|&row| is_steady(row)).count();
-        is_steady(start + 1) && steady as f64 >= LEAST_STEADY_SHARE * (last - start) as f64
+        is_steady(start + 1) && steady as f64 >= MIN_STEADY_SHARE * (last - start) as f64
     })?;
     let ends = [start, last].map(|row| (row, choices[row - first].column));
     let (motion, drift) = table.motion(ends)?;
@@ -66,9 +66,9 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
         .iter()
         .filter(|choice| choice.margin >= SURE)
         .count();
-    let found = motion >= LEAST_MOTION && drift <= MAX_DRIFT * motion && 2 * sure > last - start;
+    let found = motion >= MIN_MOTION && drift <= MAX_DRIFT * motion && 2 * sure > last - start;
     found.then(|| {
-        Foothold {
+        FoundDelay {
             row: start,
             delay: delay_at(start),
         }
@@ -76,7 +76,7 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<Foothol
     })
 }
 
-impl Foothold {
+impl FoundDelay {
     /// Goes back over the earlier frames that agree with the delay.
     fn extended(self, table: &Table) -> Self {
         let agrees = |&row: &usize| {

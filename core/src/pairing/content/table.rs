@@ -9,7 +9,7 @@ use crate::Side;
 use super::viterbi::{self, Anchor, Choice, Column, JUMP};
 use crate::pairing::{Signature, Stamp};
 
-/// For a frame that does not say how long it lasts, and follows none.
+/// The period of a frame that does not say how long it lasts, and follows none.
 const USUAL_PERIOD: f64 = 0.04;
 /// What a reference costs that is e times as far from the picture as the nearest one.
 const EVIDENCE_WEIGHT: f32 = 3.0 * JUMP;
@@ -28,27 +28,28 @@ const REPEAT_SHARE: f32 = 0.1;
 
 pub struct Frame {
     pub stamp: Stamp,
-    /// In seconds, like every time here.
+    /// Its time in seconds, like every time here.
     pub time: f64,
     pub period: f64,
-    /// The same for reference frames that show the same picture.
+    /// A number that is the same for reference frames that show the same picture.
     identity: u64,
 }
 
-pub struct Distorted {
+/// A row of the table. The references are its columns.
+pub struct DistortedFrame {
     pub frame: Frame,
-    /// The logarithm of its distance to each reference. NaN where a fingerprint is missing.
+    /// The logarithm of its distance to each reference, or NaN where a fingerprint is missing.
     distances: VecDeque<f32>,
     /// The logarithm of the greatest distance at which it may be an encode of one.
     tolerance: f32,
-    /// Since the frame before.
+    /// How much its picture has changed since the frame before.
     change: f32,
 }
 
 #[derive(Default)]
 pub struct Table {
     pub references: VecDeque<Frame>,
-    pub distorted: VecDeque<Distorted>,
+    pub distorted: VecDeque<DistortedFrame>,
     last_distorted: Option<Stamp>,
     /// The latest reference pictures, newest first, and the one that the current still scene began with.
     recent: VecDeque<Arc<Signature>>,
@@ -95,7 +96,7 @@ fn change(one: &Option<Arc<Signature>>, other: &Option<Arc<Signature>>) -> Optio
     Some(one.as_ref()?.change(other.as_ref()?))
 }
 
-impl Distorted {
+impl DistortedFrame {
     pub fn resembles(&self, column: usize) -> bool {
         self.distances[column] <= self.tolerance
     }
@@ -145,18 +146,18 @@ impl Table {
             .as_ref()
             .is_some_and(|signature| self.continues_still(signature));
         let frame = Frame::new(stamp, self.references.back().map(|last| &last.stamp));
-        self.distorted
-            .iter_mut()
-            .for_each(|row| row.distances.push_back(log_distance(&row.frame, &frame)));
+        for row in &mut self.distorted {
+            row.distances.push_back(log_distance(&row.frame, &frame));
+        }
         self.references.push_back(frame);
         if is_still {
             // A scene shows only after some frames that it has been still.
             let first = self.references.len().saturating_sub(STILL_FRAMES + 1);
             for column in first + 1..self.references.len() {
                 self.references[column].identity = self.references[first].identity;
-                self.distorted
-                    .iter_mut()
-                    .for_each(|row| row.distances[column] = row.distances[first]);
+                for row in &mut self.distorted {
+                    row.distances[column] = row.distances[first];
+                }
             }
         }
     }
@@ -182,14 +183,15 @@ impl Table {
         let frame = Frame::new(stamp, before.as_ref());
         // The frames of a still scene share one distance, so that their grain cannot favour any.
         let mut last = None;
-        let distance = |reference: &Frame| {
-            let known = last.filter(|&(identity, _)| identity == reference.identity);
-            last.insert(
-                known.unwrap_or_else(|| (reference.identity, log_distance(&frame, reference))),
-            )
-            .1
+        let distance = |reference: &Frame| match last {
+            Some((identity, distance)) if identity == reference.identity => distance,
+            _ => {
+                let distance = log_distance(&frame, reference);
+                last = Some((reference.identity, distance));
+                distance
+            }
         };
-        self.distorted.push_back(Distorted {
+        self.distorted.push_back(DistortedFrame {
             distances: self.references.iter().map(distance).collect(),
             tolerance: frame
                 .signature()
@@ -219,9 +221,9 @@ impl Table {
 
     pub fn forget_references(&mut self, count: usize) {
         self.references.drain(..count);
-        self.distorted
-            .iter_mut()
-            .for_each(|row| drop(row.distances.drain(..count)));
+        for row in &mut self.distorted {
+            row.distances.drain(..count);
+        }
     }
 
     /// The distorted frame that the newest reference is nearest to, if any resembles it.
@@ -255,7 +257,7 @@ impl Table {
             period: frame.period,
             identity: frame.identity,
         };
-        let row = |row: &Distorted| viterbi::Row {
+        let row = |row: &DistortedFrame| viterbi::Row {
             time: row.frame.time,
             costs: row.costs().collect(),
             repeats: self.repeats(row),
@@ -268,7 +270,7 @@ impl Table {
         )
     }
 
-    fn repeats(&self, row: &Distorted) -> bool {
+    fn repeats(&self, row: &DistortedFrame) -> bool {
         let reference_change = |column: usize| {
             change(
                 &self.references[column].stamp.signature,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 use crate::format::Fingerprint;
 
@@ -90,34 +91,34 @@ impl Trace {
     }
 }
 
-fn align(streams: [&Stream; 2]) -> Trace {
-    let (mut pairer, mut trace) = (
-        Pairer::new(
-            Rule::Content {
-                max_delay: MAX_DELAY,
-            },
-            0..u64::MAX,
-        ),
-        Trace::default(),
-    );
+fn align([reference, distorted]: [&Stream; 2]) -> Trace {
+    let streams = PerSide {
+        reference,
+        distorted,
+    };
+    let rule = Rule::Content {
+        max_delay: MAX_DELAY,
+    };
+    let mut pairer = Pairer::new(rule, 0..u64::MAX);
+    let mut trace = Trace::default();
     let frames = |side: Side| {
-        streams[side as usize]
+        streams[side]
             .frames
             .iter()
             .map(move |&(time, moment)| (time, side, moment))
     };
     let mut arrivals: Vec<_> = Side::BOTH.into_iter().flat_map(frames).collect();
     arrivals.sort_by_key(|&(time, ..)| time);
-    Side::BOTH
-        .into_iter()
-        .for_each(|side| pairer.set_live(side, true));
+    for side in Side::BOTH {
+        pairer.set_live(side, true);
+    }
     for (count, &(time, side, moment)) in (1..).zip(&arrivals) {
         let Stream {
             scene,
             period,
             ref unread,
             ..
-        } = *streams[side as usize];
+        } = *streams[side];
         let timing = Timing {
             time: time * MS,
             duration: Some((period * MS) as u64),
@@ -134,13 +135,15 @@ fn align(streams: [&Stream; 2]) -> Trace {
             (!unread.contains(&moment)).then(|| picture(scene, moment, noise)),
         );
         if count == arrivals.len() {
-            Side::BOTH.into_iter().for_each(|side| pairer.end(side));
+            for side in Side::BOTH {
+                pairer.end(side);
+            }
         }
         trace.most_waiting = trace
             .most_waiting
             .max(pairer.counts(side).received - pairer.first_undecided(side));
         for (decision, _) in pairer.decisions.drain(..) {
-            let shown = |side: Side, index: u64| streams[side as usize].frames[index as usize].1;
+            let shown = |side: Side, index: u64| streams[side].frames[index as usize].1;
             match decision {
                 PairingDecision::Pair {
                     reference,
@@ -233,7 +236,8 @@ fn it_relocks_within_half_a_second_of_the_pictures_return() {
         trace.states(),
         [Lock::Searching, Lock::Locked, Lock::Lost, Lock::Locked]
     );
-    let (relocked, returned) = (trace.alignments.last().unwrap().0, 1000 + 150 * 40);
+    let relocked = trace.alignments.last().unwrap().0;
+    let returned = 1000 + 150 * 40;
     assert!(relocked - returned <= 500, "relocked at {relocked}");
 }
 

@@ -5,13 +5,15 @@
 
 /// The unit of all costs.
 pub const JUMP: f32 = 1.0;
-/// A step that stays on the same reference frame, where the distorted picture has stayed the same too.
+/// A choice with this margin is accepted at once. Keeping the delay alone gives a margin of [`JUMP`].
+pub const SURE: f32 = 1.5 * JUMP;
+/// The cost of a step that stays on the same reference frame, where the distorted picture has stayed the same too.
 const REPEAT: f32 = 0.25 * JUMP;
-/// The same step, where the distorted picture has changed.
+/// The cost of the same step, where the distorted picture has changed.
 const CHANGED_REPEAT: f32 = 2.5 * JUMP;
 /// An error in time costs nothing up to the first of these, in frames, and a whole jump from the second.
 const JITTER: (f32, f32) = (0.35, 0.65);
-/// For each second of delay. It only decides between the rounds of a loop.
+/// The cost of each second of delay. It only decides between the rounds of a loop.
 const DELAY_COST: f32 = 1e-3;
 
 /// A reference frame. Times are in seconds.
@@ -19,14 +21,14 @@ const DELAY_COST: f32 = 1e-3;
 pub struct Column {
     pub time: f64,
     pub period: f64,
-    /// Frames with the same one are no rivals: either will do.
+    /// Frames with the same identity are no rivals: either will do.
     pub identity: u64,
 }
 
 /// A distorted frame.
 pub struct Row {
     pub time: f64,
-    /// For each column.
+    /// What the pictures say against each column.
     pub costs: Vec<f32>,
     /// Its picture is the last frame's again.
     pub repeats: bool,
@@ -54,12 +56,14 @@ impl Column {
 }
 
 impl Row {
-    /// Of a step that stays on its reference frame, which would cost `on_time` by the clock.
-    fn cost_of_staying_or(&self, on_time: f32) -> f32 {
-        match self.repeats {
-            true => on_time.min(REPEAT),
-            false if on_time < JUMP => on_time,
-            false => CHANGED_REPEAT,
+    /// The cost of a step that stays on its reference frame, which would cost `on_time` by the clock.
+    fn cost_of_staying(&self, on_time: f32) -> f32 {
+        if self.repeats {
+            on_time.min(REPEAT)
+        } else if on_time < JUMP {
+            on_time
+        } else {
+            CHANGED_REPEAT
         }
     }
 }
@@ -84,7 +88,7 @@ fn for_cheap_steps(
         visit(
             from,
             from,
-            row.cost_of_staying_or(column.cost_of_expecting(expected)),
+            row.cost_of_staying(column.cost_of_expecting(expected)),
         );
         for (to, column) in columns
             .iter()
@@ -122,7 +126,7 @@ pub fn solve(columns: &[Column], rows: &[Row], anchor: Option<Anchor>) -> Vec<Ch
         Some(anchor) => {
             let cost = column.cost_of_expecting(first.time - anchor.delay);
             if anchor.column == Some(position) {
-                first.cost_of_staying_or(cost)
+                first.cost_of_staying(cost)
             } else {
                 cost
             }

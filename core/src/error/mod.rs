@@ -1,11 +1,13 @@
 //! Why a session could not start, or ended early.
 
+mod log;
+
 use std::fmt;
 use std::time::Duration;
 
+pub use self::log::LogError;
 use crate::backend::BackendError;
 use crate::format::{FormatError, FrameFormat};
-use crate::log::LogError;
 use crate::metrics::MetricError;
 use crate::model::ModelError;
 use crate::session::{Pairing, ScoringSize};
