@@ -4,6 +4,7 @@
 
 mod args;
 mod devices;
+mod exit;
 mod input;
 mod manual;
 mod merge;
@@ -22,15 +23,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use args::{Arguments, Command, Models};
-
-/// How the command ends. A bad command line ends with 2.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Exit {
-    Success,
-    Failure,
-    ThresholdMissed,
-    Signal(i32),
-}
+use exit::Exit;
 
 /// Runs the command line, and ends the process.
 pub fn main() -> ! {
@@ -45,13 +38,8 @@ pub fn main() -> ! {
         Exit::Failure
     });
     let _ = io::stdout().flush();
-    // Without the drivers' exit handlers: they are slow, and a thread may still be reading a pipe into their memory.
-    signal_hook::low_level::exit(match exit {
-        Exit::Success => 0,
-        Exit::Failure => 1,
-        Exit::ThresholdMissed => 3,
-        Exit::Signal(number) => 128 + number,
-    })
+    // This skips the drivers' exit handlers: they are slow, and a thread may still be reading a pipe into their memory.
+    signal_hook::low_level::exit(exit.status())
 }
 
 fn run(arguments: Arguments) -> Result<Exit> {

@@ -21,7 +21,8 @@ pub fn completions(shell: Shell) -> io::Result<()> {
 
 /// One page for the command and its subcommands.
 pub fn page() -> io::Result<()> {
-    let (out, command) = (&mut io::stdout(), Arguments::command());
+    let out = &mut io::stdout();
+    let command = Arguments::command();
     let man = Man::new(command.clone());
     man.render_title(out)?;
     man.render_name_section(out)?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-/// A name may hold anything, and must neither break the line nor drive the terminal.
+/// Escapes control characters. A name may hold anything, and must neither break the line nor drive the terminal.
 pub fn printable(text: &str) -> String {
     text.chars()
         .map(|letter| {
@@ -32,13 +32,11 @@ pub fn warn(warning: &str) {
     complain(&format!("warning: {warning}"));
 }
 
-/// `1:02:03.456`, or `2:03.456` under an hour.
+/// Formats a time as `1:02:03.456`, or `2:03.456` under an hour.
 pub fn clock(nanoseconds: u64) -> String {
     let milliseconds = nanoseconds.saturating_add(500_000) / 1_000_000;
-    let (minutes, seconds) = (
-        milliseconds / 60_000,
-        (milliseconds % 60_000) as f64 / 1000.0,
-    );
+    let minutes = milliseconds / 60_000;
+    let seconds = (milliseconds % 60_000) as f64 / 1000.0;
     match minutes / 60 {
         0 => format!("{minutes}:{seconds:06.3}"),
         hours => format!("{hours}:{:02}:{seconds:06.3}", minutes % 60),

@@ -3,6 +3,7 @@
 mod outputs;
 mod presets;
 mod score;
+mod threshold;
 mod units;
 
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 pub use outputs::Outputs;
 pub use score::{Decoders, Raw, Score};
+pub use threshold::Threshold;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use vmafcompare::LogFormat;
 
-use crate::results::Threshold;
+use super::Threshold;
 
 const FORMAT_FLAGS: [&str; 5] = ["json", "xml", "csv", "sub", "log_format"];
 

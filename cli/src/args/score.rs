@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
+use vmafcompare::PerSide;
 
 use super::presets::{self, Preset};
-use super::{Arguments, Outputs, units};
+use super::{Outputs, units};
 
-/// Far beyond any video, and safe to add up.
+/// This is far beyond any video, and safe to add up.
 const MAX_FRAMES: u64 = u32::MAX as u64;
 
 #[derive(Args)]
@@ -182,15 +183,15 @@ struct Ignored {
 }
 
 impl Score {
-    /// The reference and the distorted video. Exits unless there is one of each.
-    pub fn paths(&self) -> [&Path; 2] {
-        let mut unnamed = self.files.iter();
-        let reference = self.reference.as_ref().or_else(|| unnamed.next());
-        let distorted = self.distorted.as_ref().or_else(|| unnamed.next());
-        match (reference, distorted, unnamed.next()) {
-            (Some(reference), Some(distorted), None) => [reference, distorted],
-            _ => Arguments::refuse("give two videos: the reference, then the distorted one"),
-        }
+    /// The reference and the distorted video, if there is exactly one of each.
+    pub fn paths(&self) -> Option<PerSide<&Path>> {
+        let mut unnamed = self.files.iter().map(PathBuf::as_path);
+        let reference = self.reference.as_deref().or_else(|| unnamed.next())?;
+        let distorted = self.distorted.as_deref().or_else(|| unnamed.next())?;
+        unnamed.next().is_none().then_some(PerSide {
+            reference,
+            distorted,
+        })
     }
 
     /// Whether the defaults are libvmaf's.
@@ -224,8 +225,11 @@ impl Settings {
             .join("|")
     }
 
-    pub fn skips(&self) -> [u64; 2] {
-        [self.ref_skip, self.dist_skip].map(Option::unwrap_or_default)
+    pub fn skips(&self) -> PerSide<u64> {
+        PerSide {
+            reference: self.ref_skip.unwrap_or(0),
+            distorted: self.dist_skip.unwrap_or(0),
+        }
     }
 
     /// The step between scored frames. As in libvmaf, 0 means 1.

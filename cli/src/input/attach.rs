@@ -8,10 +8,10 @@ use gst::prelude::*;
 
 use super::decoder::{self, Decoding};
 use super::feeder::Feeder;
-use super::{Content, Input};
+use super::open::{Content, Input};
 
 /// What an input needs to know to feed the element.
-pub struct Route {
+pub struct AttachOptions {
     pub sink: gst::Pad,
     /// Where to begin, for an input that [`Input::frame_count`] knows.
     pub first_frame: u64,
@@ -29,7 +29,7 @@ pub struct Attached {
 type Work = Box<dyn FnOnce(&Feeder) -> Result<()> + Send>;
 
 impl Attached {
-    /// `failed` hears why the input ended early, unless that goes on the bus.
+    /// Starts to feed the sink. `failed` is told why the input ended early, unless that goes on the bus.
     pub fn start(&self, failed: impl FnOnce(String) + Send + 'static) {
         if let Some((feeder, work)) = &self.feed
             && let Some(work) = work.take()
@@ -56,41 +56,44 @@ impl Attached {
 }
 
 impl Input {
-    pub fn attach(&mut self, pipeline: &gst::Pipeline, route: Route) -> Result<Attached> {
+    pub fn attach(&mut self, pipeline: &gst::Pipeline, options: AttachOptions) -> Result<Attached> {
         let feed = |sink: &gst::Pad, work: Work| {
             Feeder::link(sink).map(|feeder| Some((feeder, Cell::new(Some(work)))))
         };
         let decode = || {
-            let decoding =
-                Decoding::new(route.allow_hardware.then(|| route.sink.pad_template_caps()))?;
+            let decoding = Decoding::new(
+                options
+                    .allow_hardware
+                    .then(|| options.sink.pad_template_caps()),
+            )?;
             pipeline.add(&decoding.bin)?;
             decoding
                 .src
-                .link_full(&route.sink, gst::PadLinkCheck::empty())?;
+                .link_full(&options.sink, gst::PadLinkCheck::empty())?;
             anyhow::Ok(decoding)
         };
         const TAKEN: &str = "a pipe cannot be read twice";
         Ok(match &mut self.content {
             Content::PlanarFile(planar, file) => {
-                let packer = planar.packer(route.with_chroma)?;
+                let packer = planar.packer(options.with_chroma)?;
                 let planar = planar.clone();
                 let file = file.clone();
                 let work = move |feeder: &Feeder| {
-                    feeder.push_file(&file, route.first_frame, &planar, &packer)
+                    feeder.push_file(&file, options.first_frame, &planar, &packer)
                 };
                 Attached {
                     decoding: None,
-                    feed: feed(&route.sink, Box::new(work))?,
+                    feed: feed(&options.sink, Box::new(work))?,
                 }
             }
             Content::PlanarPipe(planar, stream) => {
-                let packer = planar.packer(route.with_chroma)?;
+                let packer = planar.packer(options.with_chroma)?;
                 let planar = planar.clone();
                 let stream = stream.take().context(TAKEN)?;
                 let work = move |feeder: &Feeder| feeder.push_stream(stream, &planar, &packer);
                 Attached {
                     decoding: None,
-                    feed: feed(&route.sink, Box::new(work))?,
+                    feed: feed(&options.sink, Box::new(work))?,
                 }
             }
             Content::EncodedPipe(reader) => {

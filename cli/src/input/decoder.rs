@@ -29,11 +29,12 @@ pub struct Decoding {
     /// The element that takes the file's bytes.
     pub parser: gst::Element,
     pub src: gst::Pad,
-    found: Arc<Found>,
+    found: Arc<Discovered>,
 }
 
+/// What the parser's threads have learnt of the file.
 #[derive(Default)]
-struct Found {
+struct Discovered {
     track: AtomicBool,
     video: AtomicBool,
     hardware: AtomicBool,
@@ -107,7 +108,7 @@ impl Decoding {
         Ok(this)
     }
 
-    /// A file without video may also fail for want of a link.
+    /// What an error really means, if that is known. A file without video may also fail for want of a link.
     pub fn diagnosis(&self) -> Option<&'static str> {
         (self.found.track.load(Ordering::Relaxed) && !self.found.video.load(Ordering::Relaxed))
             .then_some(NO_VIDEO)

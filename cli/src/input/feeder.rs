@@ -31,7 +31,7 @@ impl Feeder {
         Ok(Self { pad })
     }
 
-    /// Runs `work` on a thread, and then ends the stream. `failed` hears of an error before the stream ends.
+    /// Runs `work` on a thread, and then ends the stream. `failed` is told of an error before the stream ends.
     pub fn spawn(
         self,
         work: impl FnOnce(&Self) -> Result<()> + Send + 'static,

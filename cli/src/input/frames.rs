@@ -14,12 +14,12 @@ pub struct FrameFile {
     file: File,
     /// The number of whole frames.
     pub count: u64,
-    places: Places,
+    offsets: FrameOffsets,
     /// What is wrong with the rest of the file.
     pub flaw: Option<String>,
 }
 
-enum Places {
+enum FrameOffsets {
     /// Each frame begins with `line`.
     Regular {
         first: u64,
@@ -30,7 +30,7 @@ enum Places {
     Listed(Vec<u64>),
 }
 
-pub fn raw_misfit(planar: &Planar, length: u64) -> String {
+pub fn raw_length_error(planar: &Planar, length: u64) -> String {
     let Planar {
         width,
         height,
@@ -50,11 +50,11 @@ impl FrameFile {
     pub fn raw(file: File, planar: &Planar) -> Result<Self> {
         let length = file.metadata()?.len();
         let step = planar.frame_bytes();
-        let flaw = (length % step != 0).then(|| raw_misfit(planar, length));
+        let flaw = (length % step != 0).then(|| raw_length_error(planar, length));
         Ok(Self {
             file,
             count: length / step,
-            places: Places::Regular {
+            offsets: FrameOffsets::Regular {
                 first: 0,
                 step,
                 line: b"",
@@ -80,14 +80,14 @@ impl FrameFile {
             return Ok(Self {
                 file,
                 count: rest / step,
-                places: Places::Regular { first, step, line },
+                offsets: FrameOffsets::Regular { first, step, line },
                 flaw: None,
             });
         }
         // It is truncated or damaged, or its frames have parameters.
         let mut starts = Vec::new();
         let mut position = first;
-        let mut head = [0; y4m::LONGEST_LINE];
+        let mut head = [0; y4m::MAX_LINE_BYTES];
         let mut walk = || {
             while position < length {
                 let index = starts.len() as u64;
@@ -105,16 +105,16 @@ impl FrameFile {
         Ok(Self {
             file,
             count: starts.len() as u64,
-            places: Places::Listed(starts),
+            offsets: FrameOffsets::Listed(starts),
             flaw,
         })
     }
 
     /// Reads frame `index`, which must be under `count`, into `buffer`.
     pub fn read(&self, index: u64, packer: &Packer, buffer: &mut gst::BufferRef) -> Result<()> {
-        let start = match self.places {
-            Places::Listed(ref starts) => starts[index as usize],
-            Places::Regular { first, step, line } => {
+        let start = match self.offsets {
+            FrameOffsets::Listed(ref starts) => starts[index as usize],
+            FrameOffsets::Regular { first, step, line } => {
                 let found = &mut [0; y4m::PLAIN_FRAME_LINE.len()][..line.len()];
                 self.file
                     .read_exact_at(found, first + index * step)
@@ -162,7 +162,7 @@ impl FrameStream {
                 Err(explain(error, index))
             }
             _ if self.is_y4m => Err(anyhow!(y4m::truncated(index))),
-            (_, missing) => Err(anyhow!(raw_misfit(
+            (_, missing) => Err(anyhow!(raw_length_error(
                 planar,
                 (index + 1) * planar.frame_bytes() - missing
             ))),

@@ -9,13 +9,13 @@ use super::planar::{Chroma, Planar};
 pub const MAGIC: &[u8] = b"YUV4MPEG2";
 /// A frame's line, unless it has parameters.
 pub const PLAIN_FRAME_LINE: &[u8] = b"FRAME\n";
-pub const LONGEST_LINE: usize = 4096;
+pub const MAX_LINE_BYTES: usize = 4096;
 
-/// Reads up to and including the next newline, but no more than `LONGEST_LINE` bytes.
+/// Reads up to and including the next newline, but no more than `MAX_LINE_BYTES` bytes.
 pub fn read_line(reader: &mut impl BufRead) -> std::io::Result<Vec<u8>> {
     let mut line = Vec::new();
     reader
-        .take(LONGEST_LINE as u64)
+        .take(MAX_LINE_BYTES as u64)
         .read_until(b'\n', &mut line)?;
     Ok(line)
 }
@@ -72,7 +72,7 @@ pub fn parse_header(line: &[u8]) -> Result<Planar> {
             "interlace-mode",
             matches!(field("I"), Some("t" | "b")).then_some("interleaved"),
         ),
-        // Range, matrix, transfer and primaries, of which y4m knows the first.
+        // The fields are range, matrix, transfer and primaries, of which y4m knows the first.
         (
             "colorimetry",
             (field("XCOLORRANGE=") == Some("FULL")).then_some("1:0:0:0"),

@@ -21,8 +21,10 @@ pub struct Chunk {
     path: PathBuf,
     pub keys: Vec<String>,
     pub frames: u64,
-    /// The `frameNum` of its first and last frame.
-    pub span: [u64; 2],
+    /// The `frameNum` of its first frame.
+    pub first_frame: u64,
+    /// The `frameNum` of its last frame.
+    pub last_frame: u64,
     /// The least that `frameNum` rises by, if there are two frames.
     pub step: Option<u64>,
     pub fps: f64,
@@ -38,7 +40,8 @@ impl Chunk {
         ensure!(metadata.is_file(), "it is not a file");
         let mut keys = Vec::new();
         let mut frames = 0;
-        let mut span = [0; 2];
+        let mut first_frame = 0;
+        let mut last_frame = 0;
         let mut step = None;
         let rest = read(path, &mut |frame| {
             let Frame {
@@ -47,17 +50,17 @@ impl Chunk {
             ensure!(frame_num < u64::MAX, "there can be no frame {frame_num}");
             if frames == 0 {
                 keys = metrics.names().cloned().collect();
-                span[0] = frame_num;
+                first_frame = frame_num;
             } else {
                 ensure!(
                     metrics.values(keys.iter()).is_some(),
                     "frame {frame_num} has other keys than the first"
                 );
-                ensure!(frame_num > span[1], "frame {frame_num} is out of order");
-                step = Some(step.unwrap_or(u64::MAX).min(frame_num - span[1]));
+                ensure!(frame_num > last_frame, "frame {frame_num} is out of order");
+                step = Some(step.unwrap_or(u64::MAX).min(frame_num - last_frame));
             }
             frames += 1;
-            span[1] = frame_num;
+            last_frame = frame_num;
             Ok(())
         })?;
 
@@ -95,7 +98,8 @@ impl Chunk {
             path: path.to_owned(),
             keys,
             frames,
-            span,
+            first_frame,
+            last_frame,
             step,
             fps: rest.fps.unwrap_or(0.0),
             aggregates: rest.aggregates,
@@ -123,11 +127,7 @@ impl Chunk {
             );
             ensure!(seen.insert(name), "two scores are called {name:?}");
         }
-        let is_sum = |name: &&String| {
-            aggregate::SUM_SUFFIXES
-                .iter()
-                .any(|suffix| name.ends_with(suffix))
-        };
+        let is_sum = |name: &&String| aggregate::is_sum(name);
         if let Some(name) = aggregates
             .filter(is_sum)
             .chain(sums.filter(|name| !is_sum(name)))

@@ -4,22 +4,21 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use vmafcompare::Side;
 use vmafcompare_core::log::RunRecord;
 
 use super::chunk::Chunk;
-use crate::results::{CommandRecord, InputRecord};
+use crate::results::CommandRecord;
 
 /// Fails unless `chunks`, which are in order, make one run.
 pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
     compare(chunks, Some, check_runs)?;
     compare(chunks, |chunk| chunk.command.as_ref(), check_settings)?;
-    let sides: [fn(&CommandRecord) -> &InputRecord; 2] =
-        [|command| &command.reference, |command| &command.distorted];
-    for side in sides {
+    for side in Side::BOTH {
         compare(
             chunks,
             |chunk| {
-                Some((&chunk.name, side(chunk.command.as_ref()?)))
+                Some((&chunk.name, chunk.command.as_ref()?.input(side)))
                     .filter(|(_, input)| input.bytes.is_some())
             },
             |(one, ours), (other, theirs)| {
@@ -43,8 +42,11 @@ pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
     check_numbers(chunks)?;
     let first = &chunks[0];
     let last = &chunks[chunks.len() - 1];
-    if first.span[0] > 0 {
-        warn(&format!("no log has the frames before {}", first.span[0]));
+    if first.first_frame > 0 {
+        warn(&format!(
+            "no log has the frames before {}",
+            first.first_frame
+        ));
     }
     if last
         .command
@@ -53,7 +55,7 @@ pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
     {
         warn(&format!(
             "no log has the frames after {}, but the reference goes on",
-            last.span[1]
+            last.last_frame
         ));
     }
     Ok(())
@@ -82,13 +84,10 @@ fn check_runs(one: &Chunk, other: &Chunk) -> Result<()> {
         one.run.format.min(other.run.format) > 0,
         "logs of the first format do not say how they were scored"
     );
-    let names = [one, other].map(|chunk| {
-        (
-            BTreeSet::from_iter(&chunk.keys),
-            BTreeSet::from_iter(chunk.aggregates.names()),
-        )
-    });
-    ensure!(names[0] == names[1], "they have different scores");
+    let same_keys = BTreeSet::from_iter(&one.keys) == BTreeSet::from_iter(&other.keys);
+    let same_aggregates = BTreeSet::from_iter(one.aggregates.names())
+        == BTreeSet::from_iter(other.aggregates.names());
+    ensure!(same_keys && same_aggregates, "they have different scores");
     let shape = |run: &RunRecord| (run.width, run.height, run.depth);
     ensure!(
         shape(&one.run) == shape(&other.run),
@@ -118,8 +117,8 @@ fn check_numbers(chunks: &[Chunk]) -> Result<()> {
         None => chunks.iter().filter_map(|chunk| chunk.step).min(),
     };
     for (earlier, later) in chunks.iter().zip(&chunks[1..]) {
-        let due = earlier.span[1].saturating_add(step.unwrap_or(1).max(1));
-        let start = later.span[0];
+        let due = earlier.last_frame.saturating_add(step.unwrap_or(1).max(1));
+        let start = later.first_frame;
         ensure!(
             start >= due,
             "{} and {} overlap from frame {start}",

@@ -17,18 +17,19 @@ use vmafcompare_core::log::RunRecord;
 use vmafcompare_core::metrics::aggregate;
 
 use crate::args::Outputs;
-use crate::results::{CommandRecord, Destinations, Facts, Results};
-use crate::{Exit, terminal};
+use crate::exit::Exit;
+use crate::results::{CommandRecord, Destinations, Results, RunInfo};
+use crate::terminal;
 
-/// `warn` hears what is doubtful, but no reason to stop.
+/// `warn` is told what is doubtful, but no reason to stop.
 pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Result<Exit> {
     let open = |path: &PathBuf| Chunk::open(path).with_context(|| terminal::name_of(path));
     let mut chunks = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
-    chunks.sort_by_key(|chunk| chunk.span);
+    chunks.sort_by_key(|chunk| (chunk.first_frame, chunk.last_frame));
     let read: Vec<_> = chunks.iter().map(|chunk| chunk.metadata.clone()).collect();
     let destinations = Destinations::new(outputs, LogFormat::Auto, &read)?;
     joins::check(&chunks, warn)?;
-    let facts = facts(&chunks)?;
+    let info = run_info(&chunks)?;
     let columns = chunks[0].columns();
 
     crate::results::check_thresholds(outputs, &columns)?;
@@ -39,10 +40,10 @@ pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Resu
             results.add(pair, scores, true)
         })?;
     }
-    results.finish(facts, |_| bail!("logs do not hold any"))
+    results.finish(info, |_| bail!("logs do not hold any"))
 }
 
-fn facts(chunks: &[Chunk]) -> Result<Facts> {
+fn run_info(chunks: &[Chunk]) -> Result<RunInfo> {
     let first = &chunks[0];
     let last = &chunks[chunks.len() - 1];
     let total = |count: fn(&RunRecord) -> u64| {
@@ -65,7 +66,7 @@ fn facts(chunks: &[Chunk]) -> Result<Facts> {
             .collect();
         (!all.is_empty()).then(|| Vec::from_iter(all).join(", "))
     };
-    Ok(Facts {
+    Ok(RunInfo {
         reason: EndReason::Eos,
         counts,
         aggregates: aggregates(chunks)?,

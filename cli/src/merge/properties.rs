@@ -9,8 +9,8 @@ use clap::Parser;
 use serde_json::{Value, json};
 use vmafcompare_core::fuzzing::Target;
 
-use crate::Exit;
 use crate::args::{Arguments, Command};
+use crate::exit::Exit;
 
 /// The character that separates the logs within one text.
 const FORM_FEED: char = '\u{c}';

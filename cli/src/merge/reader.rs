@@ -50,13 +50,13 @@ impl Numbers {
 
 /// All of a log but its frames.
 #[derive(Default)]
-pub struct Rest {
+pub struct LogMetadata {
     pub fps: Option<f64>,
     pub aggregates: Numbers,
     pub run: Option<RunRecord>,
 }
 
-pub fn read(path: &Path, each: &mut dyn FnMut(Frame) -> Result<()>) -> Result<Rest> {
+pub fn read(path: &Path, each: &mut dyn FnMut(Frame) -> Result<()>) -> Result<LogMetadata> {
     const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
     let mut file = BufReader::new(File::open(path)?);
     ensure!(!file.fill_buf()?.is_empty(), "it is empty");
@@ -89,14 +89,14 @@ struct Reader<'a> {
 struct Frames<'a, 'b>(&'a mut Reader<'b>);
 
 impl<'de> Visitor<'de> for &mut Reader<'_> {
-    type Value = Rest;
+    type Value = LogMetadata;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("a log")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Rest, A::Error> {
-        let mut rest = Rest::default();
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<LogMetadata, A::Error> {
+        let mut rest = LogMetadata::default();
         while let Some(name) = members.next_key::<String>()? {
             match name.as_str() {
                 "frames" => members.next_value_seed(Frames(self))?,

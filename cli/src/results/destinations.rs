@@ -21,7 +21,7 @@ pub struct Destinations {
 
 const STDOUT: &str = "/dev/stdout";
 
-/// Opening it by its name would empty a file that it appends to, and fail on a socket.
+/// Duplicates standard output. Opening it by its name would empty a file that it appends to, and fail on a socket.
 fn stdout() -> io::Result<File> {
     Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
 }
@@ -66,7 +66,7 @@ impl Destinations {
         })
     }
 
-    /// Also makes sure, before the work starts, that the report can be written.
+    /// Opens the log. It also makes sure, before the work starts, that the report can be written.
     pub(super) fn open_log(&self) -> Result<Option<Log>> {
         if let Some(path) = &self.report {
             let report = if path == STDOUT {
@@ -75,11 +75,8 @@ impl Destinations {
                 File::options().append(true).create(true).open(path)
             };
             let report = report.with_context(|| cannot_write(path))?.metadata()?;
-            let is_shared = self
-                .log
-                .iter()
-                .flat_map(|log| log.path.metadata())
-                .any(|log| is_same(&log, &report));
+            let log = self.log.as_ref().and_then(|log| log.path.metadata().ok());
+            let is_shared = log.is_some_and(|log| is_same(&log, &report));
             ensure!(
                 !is_shared,
                 "{}: the log and the report cannot be the same file",
@@ -108,7 +105,7 @@ impl Destinations {
             .with_context(|| cannot_write(path))
     }
 
-    /// The log matters more than whether anybody still reads this.
+    /// Ignores errors, since the log matters more than whether anybody still reads this.
     pub(super) fn print(&self, text: &str) {
         let _ = if self.is_stdout_taken {
             io::stderr().write_all(text.as_bytes())

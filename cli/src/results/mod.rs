@@ -1,6 +1,7 @@
 //! What becomes of scores, whether they come from the element or from the logs of chunks.
 
 mod destinations;
+mod outcome;
 mod record;
 mod report;
 mod summary;
@@ -9,11 +10,12 @@ mod worst;
 
 use anyhow::Result;
 pub use destinations::Destinations;
+use outcome::Outcome;
+pub use outcome::score_text;
 pub use record::{CommandRecord, InputRecord};
 use report::Series;
 pub use report::Stills;
-pub use summary::score as score_text;
-pub use threshold::{Threshold, check_names as check_thresholds};
+pub use threshold::check_names as check_thresholds;
 use vmafcompare::{Column, Counts, EndReason, PairInfo};
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::{Ending, Log, LogError, RunRecord};
@@ -22,10 +24,11 @@ pub use worst::Moment;
 use worst::Worst;
 
 use crate::args::Outputs;
-use crate::{Exit, terminal};
+use crate::exit::Exit;
+use crate::terminal;
 
 /// How a run went, apart from its scores.
-pub struct Facts {
+pub struct RunInfo {
     pub reason: EndReason,
     pub counts: Counts,
     pub aggregates: Vec<(String, f64)>,
@@ -48,19 +51,6 @@ pub struct Results<'a> {
     series: Option<Series>,
 }
 
-/// A finished run, for people to read.
-pub struct Outcome {
-    /// The element's summary message, for the frames that the log has.
-    statistics: Message,
-    keys: Vec<String>,
-    aggregates: Vec<(String, f64)>,
-    worst: Vec<Moment>,
-    frames: u64,
-    seconds: f64,
-    run: RunRecord,
-    command: CommandRecord,
-}
-
 impl<'a> Results<'a> {
     pub fn new(outputs: &'a Outputs, destinations: Destinations) -> Result<Self> {
         Ok(Self {
@@ -75,7 +65,7 @@ impl<'a> Results<'a> {
         })
     }
 
-    /// Comes before the first pair. `model` is the setting, whose first model gives the main score.
+    /// Must be called before the first pair. `model` is the setting, whose first model gives the main score.
     pub fn set_columns(&mut self, columns: Vec<Column>, model: &str) {
         let mut fields = model.split('|').next().unwrap_or_default().rsplit(':');
         let main = fields
@@ -121,14 +111,10 @@ impl<'a> Results<'a> {
         if let Some(series) = &mut self.series {
             series.add(pair, self.shown.iter().map(|&position| scores[position]));
         }
-        let columns = &self.columns;
-        write(&mut self.log, |log| {
-            if is_logged {
-                log.add(pair, columns, scores)
-            } else {
-                Ok(())
-            }
-        })
+        if !is_logged {
+            return Ok(());
+        }
+        write(&mut self.log, |log| log.add(pair, &self.columns, scores))
     }
 
     pub fn note(&mut self, message: &Message) -> Result<()> {
@@ -142,30 +128,28 @@ impl<'a> Results<'a> {
     /// Closes the log, tells the user, and writes the report. `fetch_stills` is asked only for a report.
     pub fn finish(
         mut self,
-        facts: Facts,
+        info: RunInfo,
         fetch_stills: impl FnOnce(&[Moment]) -> Result<Stills>,
     ) -> Result<Exit> {
-        let Facts {
+        let RunInfo {
             reason,
             counts,
             aggregates,
             seconds,
             setup,
             command,
-        } = facts;
+        } = info;
         self.stats.counts = counts;
         self.stats.aggregates = aggregates;
         let frames = self.stats.frames;
         let summary = self.stats.summary(Some(reason));
         let statistics = Message::summary(&summary);
-        let mut ending = Ending::new(
-            &summary,
-            if seconds > 0.0 {
-                frames as f64 / seconds
-            } else {
-                0.0
-            },
-        );
+        let fps = if seconds > 0.0 {
+            frames as f64 / seconds
+        } else {
+            0.0
+        };
+        let mut ending = Ending::new(&summary, fps);
         let RunRecord {
             model,
             device,
@@ -245,8 +229,11 @@ fn write(
     log: &mut Option<Log>,
     write: impl FnOnce(&mut Log) -> Result<(), LogError>,
 ) -> Result<()> {
-    Ok(log
-        .as_mut()
-        .map_or(Ok(()), write)
-        .inspect_err(|_| *log = None)?)
+    if let Some(open) = log
+        && let Err(error) = write(open)
+    {
+        *log = None;
+        return Err(error.into());
+    }
+    Ok(())
 }

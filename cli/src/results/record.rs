@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use vmafcompare::Side;
 
 /// The JSON log's `vmafcompare.command` member.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -24,6 +25,15 @@ pub struct InputRecord {
     pub name: String,
     /// The file's length.
     pub bytes: Option<u64>,
-    /// Of its pictures, before any scaling.
+    /// The width and height of its pictures, before any scaling.
     pub size: Option<[u32; 2]>,
+}
+
+impl CommandRecord {
+    pub fn input(&self, side: Side) -> &InputRecord {
+        match side {
+            Side::Reference => &self.reference,
+            Side::Distorted => &self.distorted,
+        }
+    }
 }

@@ -1,41 +1,13 @@
-//! `--fail-below` and `--fail-above`.
-
-use std::str::FromStr;
+//! Holding a run's statistics to `--fail-below` and `--fail-above`.
 
 use anyhow::{Result, bail};
 use vmafcompare::Column;
 use vmafcompare_core::event::Message;
 use vmafcompare_core::metrics::aggregate;
 
-use crate::args::Outputs;
+use crate::args::{Outputs, Threshold};
 
-#[derive(Clone)]
-pub struct Threshold {
-    /// A field of the summary message.
-    field: String,
-    limit: f64,
-}
-
-impl FromStr for Threshold {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            let (field, limit) = text.rsplit_once('=')?;
-            let limit = limit
-                .trim()
-                .parse()
-                .ok()
-                .filter(|limit: &f64| limit.is_finite())?;
-            Some(Self {
-                field: field.trim().into(),
-                limit,
-            })
-        };
-        parse().ok_or("write KEY=NUMBER, such as vmaf=93 or vmaf-p1=80")
-    }
-}
-
+/// Fails for a threshold that names no statistic of these columns.
 pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
     let example = Message::example_summary(columns);
     for Threshold { field, .. } in outputs.fail_below.iter().chain(&outputs.fail_above) {

@@ -6,7 +6,7 @@ use vmafcompare::{Direction, PairInfo};
 
 const MOMENTS: usize = 5;
 /// A moment is the worst pair for this far, about a second, on either side.
-const LEAST_GAP: u64 = 24;
+const MIN_GAP: u64 = 24;
 
 #[derive(Clone, Copy)]
 pub struct Moment {
@@ -17,10 +17,11 @@ pub struct Moment {
 #[derive(Default)]
 pub struct Worst {
     higher_is_worse: bool,
-    /// The worst first.
-    settled: Vec<Moment>,
+    /// The bottoms of the dips that are over, the worst first.
+    ranked: Vec<Moment>,
     /// The bottom, so far, of the dip that is under way.
     latest: Option<Moment>,
+    /// The pairs within [`MIN_GAP`] of the newest.
     recent: VecDeque<Moment>,
 }
 
@@ -44,9 +45,9 @@ impl Worst {
         if !moment.score.is_finite() {
             return;
         }
-        let is_near = |earlier: &Moment| moment.pair.index - earlier.pair.index < LEAST_GAP;
+        let is_near = |earlier: &Moment| moment.pair.index - earlier.pair.index < MIN_GAP;
         if !self.latest.as_ref().is_none_or(is_near) {
-            self.settle();
+            self.end_dip();
         }
         self.recent.retain(is_near);
         if self
@@ -59,19 +60,19 @@ impl Worst {
         self.recent.push_back(moment);
     }
 
-    fn settle(&mut self) {
+    fn end_dip(&mut self) {
         if let Some(latest) = self.latest.take() {
             let rank = self
-                .settled
-                .partition_point(|settled| !self.is_worse(&latest, settled));
-            self.settled.insert(rank, latest);
-            self.settled.truncate(MOMENTS);
+                .ranked
+                .partition_point(|ranked| !self.is_worse(&latest, ranked));
+            self.ranked.insert(rank, latest);
+            self.ranked.truncate(MOMENTS);
         }
     }
 
     pub fn finish(mut self) -> Vec<Moment> {
-        self.settle();
-        self.settled
+        self.end_dip();
+        self.ranked
     }
 }
 

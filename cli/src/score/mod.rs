@@ -1,76 +1,78 @@
 //! Scoring two videos with the element.
 
+mod element_config;
 mod listener;
 mod notice;
 mod pipeline;
-mod plan;
 mod progress;
+mod signals;
 mod wording;
 
 use std::sync::mpsc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use element_config::ElementConfig;
 use listener::Listener;
-use notice::Notice;
 use pipeline::Pipeline;
-use plan::Plan;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
-use vmafcompare::LogFormat;
+use vmafcompare::{LogFormat, PerSide, Side};
 
-use crate::args::{Decoders, Score};
-use crate::input::{Input, Place};
+use crate::args::{Arguments, Decoders, Score};
+use crate::exit::Exit;
+use crate::input::{FramePosition, Input};
 use crate::results::{Destinations, Moment, Results, Stills};
-use crate::{Exit, terminal};
+use crate::terminal;
 
 /// When the log cannot keep up, the element waits.
 const MAX_WAITING_NOTICES: usize = 1024;
 
 pub fn run(arguments: &Score) -> Result<Exit> {
-    let paths = arguments.paths();
+    let Some(paths) = arguments.paths() else {
+        Arguments::refuse("give two videos: the reference, then the distorted one")
+    };
     gst::init()?;
     gstvmafcompare::log_to_gstreamer();
     let mut inputs = Input::open_both(paths, &arguments.raw)?;
-    let plan = Plan::new(arguments, &inputs)?;
+    let config = ElementConfig::new(arguments, &inputs)?;
     let read: Vec<_> = inputs
-        .iter()
+        .as_ref()
+        .into_iter()
         .map(|input| &input.metadata)
-        .chain(&plan.model_files)
+        .chain(&config.model_files)
         .cloned()
         .collect();
     let destinations = Destinations::new(&arguments.outputs, default_log_format(arguments), &read)?;
 
     let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
     let mut pipeline = Pipeline::new(
-        &plan,
+        &config,
         &mut inputs,
         arguments.decoder == Decoders::Auto,
         &notices,
         &received,
     )?;
-    forward_signals(notices.clone())?;
+    signals::forward(notices.clone())?;
     let mut results = Results::new(&arguments.outputs, destinations)?;
-    let mut heard =
-        Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
+    let mut end =
+        Listener::new(arguments, &config, &inputs, &pipeline, &mut results).listen(&received);
 
     // A hardware decoder learns only from the stream that it cannot decode it.
-    if heard.hardware_failed && inputs.iter().all(|input| input.is_file) {
+    if end.hardware_failed && inputs.as_ref().into_iter().all(|input| input.is_file) {
         terminal::warn("the hardware decoder failed, so software decodes instead");
         pipeline.detach();
         received.try_iter().for_each(drop);
-        pipeline = Pipeline::new(&plan, &mut inputs, false, &notices, &received)?;
-        heard = Listener::new(arguments, &plan, &inputs, &pipeline, &mut results).listen(&received);
+        pipeline = Pipeline::new(&config, &mut inputs, false, &notices, &received)?;
+        end = Listener::new(arguments, &config, &inputs, &pipeline, &mut results).listen(&received);
     }
     pipeline.detach();
 
     let fetch_stills = |moments: &[Moment]| {
-        anyhow::ensure!(heard.signal.is_none(), "the run was interrupted");
+        anyhow::ensure!(end.signal.is_none(), "the run was interrupted");
         stills(&inputs, &pipeline, moments, arguments.settings.skips())
     };
-    let exit = results.finish(heard.facts, fetch_stills)?;
+    let exit = results.finish(end.info, fetch_stills)?;
     // Taking the pipeline down would only delay the exit.
     std::mem::forget(pipeline);
-    Ok(heard.signal.map_or(exit, Exit::Signal))
+    Ok(end.signal.map_or(exit, Exit::Signal))
 }
 
 /// libvmaf writes XML unless a flag says otherwise, whatever the log is called.
@@ -93,44 +95,29 @@ fn default_log_format(arguments: &Score) -> LogFormat {
     LogFormat::Xml
 }
 
-/// The first signal ends the run in good order. A second does not wait for that.
-fn forward_signals(notices: mpsc::SyncSender<Notice>) -> Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot listen for Ctrl-C")?;
-    std::thread::spawn(move || {
-        let mut signals = signals.forever();
-        if let Some(first) = signals.next() {
-            std::thread::spawn(move || notices.send(Notice::Signal(first)));
-        }
-        // `timeout` sends one signal twice: to the command, and to its process group.
-        let since = std::time::Instant::now();
-        if let Some(second) = signals.find(|_| since.elapsed().as_millis() > 200) {
-            signal_hook::low_level::exit(128 + second);
-        }
-    });
-    Ok(())
-}
-
+/// Reads the frames of `moments` from the files again, for the report.
 fn stills(
-    inputs: &[Input; 2],
+    inputs: &PerSide<Input>,
     pipeline: &Pipeline,
     moments: &[Moment],
-    skips: [u64; 2],
+    skips: PerSide<u64>,
 ) -> Result<Stills> {
-    let fetch = |side: usize| {
-        let place = |Moment { pair, .. }: &Moment| {
-            let (index, pts) = [
-                (pair.ref_index, pair.ref_pts),
-                (pair.dist_index, pair.times.pts),
-            ][side];
-            Place {
+    let fetch = |side: Side| {
+        let position = |Moment { pair, .. }: &Moment| {
+            let (index, pts) = match side {
+                Side::Reference => (pair.ref_index, pair.ref_pts),
+                Side::Distorted => (pair.dist_index, pair.times.pts),
+            };
+            FramePosition {
                 index: index + skips[side],
                 pts,
             }
         };
-        inputs[side].stills(
-            &Vec::from_iter(moments.iter().map(place)),
-            pipeline.sides[side].attached.uses_hardware(),
-        )
+        let positions: Vec<_> = moments.iter().map(position).collect();
+        inputs[side].stills(&positions, pipeline.branches[side].attached.uses_hardware())
     };
-    Ok([fetch(0)?, fetch(1)?])
+    Ok(PerSide {
+        reference: fetch(Side::Reference)?,
+        distorted: fetch(Side::Distorted)?,
+    })
 }

@@ -1,5 +1,6 @@
 //! The element, with an input on each sink.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender};
@@ -8,30 +9,34 @@ use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
 use gst::{MessageType, glib};
 use gstvmafcompare::VmafCompare;
-use vmafcompare::Event;
+use vmafcompare::{Event, PerSide, Side};
 
+use super::element_config::ElementConfig;
 use super::notice::Notice;
-use super::plan::Plan;
 use super::wording::CommandWords;
-use crate::input::{Attached, Input, Route};
+use crate::input::{AttachOptions, Attached, Input};
 
-const SINKS: [&str; 2] = ["ref_sink", "dist_sink"];
+const SINKS: PerSide<&str> = PerSide {
+    reference: "ref_sink",
+    distorted: "dist_sink",
+};
 
 pub struct Pipeline {
     pipeline: gst::Pipeline,
     bus: gst::Bus,
     element: VmafCompare,
-    pub sides: Vec<Side>,
+    pub branches: PerSide<Branch>,
     notices: SyncSender<Notice>,
 }
 
-pub struct Side {
+/// One input's part of the pipeline, up to the element's sink.
+pub struct Branch {
     pub sink: gst::Pad,
     pub attached: Attached,
     delivered: Arc<AtomicU64>,
 }
 
-impl Side {
+impl Branch {
     /// How many frames the element has been offered.
     pub fn delivered(&self) -> u64 {
         self.delivered.load(Ordering::Relaxed)
@@ -41,8 +46,8 @@ impl Side {
 impl Pipeline {
     /// Returns once the element has accepted its settings and opened its device.
     pub fn new(
-        plan: &Plan,
-        inputs: &mut [Input; 2],
+        config: &ElementConfig,
+        inputs: &mut PerSide<Input>,
         allow_hardware: bool,
         notices: &SyncSender<Notice>,
         received: &Receiver<Notice>,
@@ -50,42 +55,46 @@ impl Pipeline {
         let pipeline = gst::Pipeline::new();
         // This is the element that is built into the command, whatever else is installed.
         let element = VmafCompare::default();
-        plan.properties
-            .iter()
-            .try_for_each(|(name, value)| set_property(&element, name, value))?;
+        for (name, value) in &config.properties {
+            set_property(&element, name, value)?;
+        }
         // With `src` unlinked, the element is the sink, and ends the run after a chunk's last pair.
         pipeline.add(&element)?;
-        let mut sides = Vec::new();
-        for (side, input) in inputs.iter_mut().enumerate() {
+        let mut attach = |side: Side| -> Result<Branch> {
+            let input = &mut inputs[side];
             let sink = element
                 .static_pad(SINKS[side])
                 .context("the element lacks a sink")?;
-            let route = Route {
+            let options = AttachOptions {
                 sink: sink.clone(),
-                first_frame: plan.first_frames[side],
-                with_chroma: plan.with_chroma,
+                first_frame: config.first_frames[side],
+                with_chroma: config.with_chroma,
                 allow_hardware,
             };
             let attached = input
-                .attach(&pipeline, route)
+                .attach(&pipeline, options)
                 .with_context(|| input.name.clone())?;
             let delivered = count_frames(
                 &sink.peer().context("an input is not linked")?,
-                plan.frame_limits[side],
+                config.frame_limits[side],
             );
-            sides.push(Side {
+            Ok(Branch {
                 sink,
                 attached,
                 delivered,
-            });
-        }
+            })
+        };
+        let branches = PerSide {
+            reference: attach(Side::Reference)?,
+            distorted: attach(Side::Distorted)?,
+        };
 
         let bus = pipeline.bus().context("the pipeline has no bus")?;
         let built = Self {
             pipeline,
             bus,
             element,
-            sides,
+            branches,
             notices: notices.clone(),
         };
         // Sending fails only once the command is on its way out.
@@ -118,7 +127,8 @@ impl Pipeline {
         if self.pipeline.set_state(gst::State::Playing).is_err() {
             return false;
         }
-        for (side, Side { attached, .. }) in self.sides.iter().enumerate() {
+        for side in Side::BOTH {
+            let attached = &self.branches[side].attached;
             let notices = self.notices.clone();
             attached.start(move |problem| _ = notices.send(Notice::BadInput(side, problem)));
         }
@@ -147,21 +157,14 @@ impl Drop for Pipeline {
     }
 }
 
-/// GObject would abort the program over a value that is out of range.
+/// Checks the value first, since GObject would abort the program over one that is out of range.
 fn set_property(element: &VmafCompare, name: &str, text: &str) -> Result<()> {
     let spec = element
         .find_property(name)
         .with_context(|| format!("the element has no property {name}"))?;
-    let bounds = (spec
-        .downcast_ref::<glib::ParamSpecUInt64>()
-        .map(|spec| spec.minimum().into()..=spec.maximum().into()))
-    .or(spec
-        .downcast_ref::<glib::ParamSpecInt64>()
-        .map(|spec| spec.minimum().into()..=spec.maximum().into()))
-    .or(spec
-        .downcast_ref::<glib::ParamSpecUInt>()
-        .map(|spec| spec.minimum().into()..=spec.maximum().into()));
-    if let Some((bounds, value)) = bounds.zip(text.parse::<i128>().ok()) {
+    if let Some(bounds) = integer_bounds(&spec)
+        && let Ok(value) = text.parse::<i128>()
+    {
         ensure!(
             bounds.contains(&value),
             "--{name} is {value}, and must be {} to {}",
@@ -177,6 +180,17 @@ fn set_property(element: &VmafCompare, name: &str, text: &str) -> Result<()> {
     };
     element.set_property_from_value(name, &value);
     Ok(())
+}
+
+fn integer_bounds(spec: &glib::ParamSpec) -> Option<RangeInclusive<i128>> {
+    if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt64>() {
+        return Some(spec.minimum().into()..=spec.maximum().into());
+    }
+    if let Some(spec) = spec.downcast_ref::<glib::ParamSpecInt64>() {
+        return Some(spec.minimum().into()..=spec.maximum().into());
+    }
+    let spec = spec.downcast_ref::<glib::ParamSpecUInt>()?;
+    Some(spec.minimum().into()..=spec.maximum().into())
 }
 
 /// Counts what `source` pushes, and ends its stream at `limit`.

@@ -35,7 +35,7 @@ impl Progress {
         Self(bar)
     }
 
-    /// Also starts the clock again, so that the time left does not count the start-up.
+    /// Shows the total, if it is known, and starts the clock again, so that the time left does not count the start-up.
     pub fn begin(&self, total: Option<u64>) {
         self.0.reset();
         if let Some(total) = total {
@@ -61,7 +61,7 @@ impl Drop for Progress {
     }
 }
 
-/// By the duration and the frame rate, if the stream that feeds `sink` states both.
+/// Estimates the number of frames by the duration and the frame rate, if the stream that feeds `sink` states both.
 pub fn estimate_frames(sink: &gst::Pad) -> Option<u64> {
     let rate = sink
         .current_caps()?

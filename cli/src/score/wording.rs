@@ -1,21 +1,17 @@
 //! Events and the decoders' errors, in the terms of the command line.
 
-use vmafcompare::{Event, Lock, Setting, Track, Vocabulary};
+use vmafcompare::{Event, Lock, PerSide, Setting, Track, Vocabulary};
 
 use crate::input::Input;
 use crate::results::score_text;
 use crate::terminal::clock;
 
 /// Names tracks by their files, and settings by their flags.
-pub struct CommandWords<'a>(pub &'a [Input; 2]);
+pub struct CommandWords<'a>(pub &'a PerSide<Input>);
 
 impl Vocabulary for CommandWords<'_> {
     fn track(&self, track: Track) -> String {
-        let [reference, distorted] = self.0;
-        match track {
-            Track::Reference => reference.name.clone(),
-            Track::Distorted(_) => distorted.name.clone(),
-        }
+        self.0[track.side()].name.clone()
     }
 
     fn setting(&self, setting: &Setting) -> String {
@@ -43,7 +39,7 @@ pub fn input_error(error: &gst::glib::Error) -> String {
 }
 
 /// What people want to hear of an event while the run goes on.
-pub fn news(event: &Event) -> Vec<String> {
+pub fn status_lines(event: &Event) -> Vec<String> {
     match event {
         Event::Alarm { change, .. } => {
             let verb = if change.raised { "raised" } else { "cleared" };

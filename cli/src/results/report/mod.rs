@@ -3,10 +3,10 @@
 use anyhow::Result;
 use gst::glib::{base64_encode, markup_escape_text};
 use serde_json::json;
-use vmafcompare::PairInfo;
+use vmafcompare::{PairInfo, PerSide};
 
-use super::summary::{STATISTICS, score};
-use super::{Moment, Outcome};
+use super::Moment;
+use super::outcome::{Outcome, STATISTICS, score_text};
 use crate::terminal::printable;
 
 const STYLE: &str = include_str!("style.css");
@@ -15,7 +15,7 @@ const POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 /// JPEG pictures of the worst moments: the reference's, and the distorted video's.
-pub type Stills = [Vec<Vec<u8>>; 2];
+pub type Stills = PerSide<Vec<Vec<u8>>>;
 
 /// Every pair's number, time and scores, as the bytes of the script's typed arrays.
 #[derive(Default)]
@@ -41,10 +41,9 @@ impl Series {
                 .map_or(f64::NAN, |time| time as f64 * 1e-9)
                 .to_le_bytes(),
         );
-        self.scores
-            .iter_mut()
-            .zip(scores)
-            .for_each(|(series, score)| series.extend((score as f32).to_le_bytes()));
+        for (series, score) in self.scores.iter_mut().zip(scores) {
+            series.extend((score as f32).to_le_bytes());
+        }
     }
 }
 
@@ -53,11 +52,12 @@ fn text(plain: &str) -> String {
 }
 
 pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> String {
-    let [reference, distorted] =
-        [&outcome.command.reference, &outcome.command.distorted].map(|input| text(&input.name));
-    let (title, against) = match distorted.is_empty() {
-        true => ("Video quality".into(), String::new()),
-        false => (distorted, format!("against <b>{reference}</b> · ")),
+    let reference = text(&outcome.command.reference.name);
+    let distorted = text(&outcome.command.distorted.name);
+    let (title, against) = if distorted.is_empty() {
+        ("Video quality".into(), String::new())
+    } else {
+        (distorted, format!("against <b>{reference}</b> · "))
     };
     let remarks = outcome
         .command
@@ -80,7 +80,8 @@ pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> Strin
         ]
         .join("\n")
     };
-    let (headline, version) = (text(&outcome.headline()), env!("CARGO_PKG_VERSION"));
+    let headline = text(&outcome.headline());
+    let version = env!("CARGO_PKG_VERSION");
     let model = text(outcome.run.model.as_deref().unwrap_or("unknown"));
     format!(
         r#"<!doctype html>
@@ -149,17 +150,18 @@ fn worst_frames(outcome: &Outcome, stills: Result<Stills>) -> String {
         format!("<figure>{image}<figcaption>{name}</figcaption></figure>")
     };
     let entry = |(rank, moment): (usize, &Moment)| {
-        let pictures = stills
-            .iter()
-            .flat_map(|sides| ["reference", "distorted"].into_iter().zip(sides));
-        let pictures: String = pictures
-            .map(|(name, side)| figure(name, &side[rank]))
-            .collect();
+        let pictures = match &stills {
+            Ok(stills) => {
+                figure("reference", &stills.reference[rank])
+                    + &figure("distorted", &stills.distorted[rank])
+            }
+            Err(_) => String::new(),
+        };
         let heading = format!(
             "<span class=\"rank\">{}</span> {} {}",
             rank + 1,
             text(key),
-            score(moment.score)
+            score_text(moment.score)
         );
         format!(
             "<div class=\"moment\"><h3>{heading} <small>at {}</small></h3>{pictures}</div>",
@@ -194,7 +196,7 @@ fn table(outcome: &Outcome) -> String {
     let aggregates = outcome
         .aggregates
         .iter()
-        .map(|(key, value)| (key, format!("<td>{}</td>", score(*value))));
+        .map(|(key, value)| (key, format!("<td>{}</td>", score_text(*value))));
     let rows: String = pooled
         .chain(aggregates)
         .map(|(key, cells)| format!("<tr><th>{}</th>{cells}</tr>", text(key)))

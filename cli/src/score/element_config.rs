@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::Metadata;
 
 use anyhow::{Result, bail};
-use vmafcompare_core::model::Location;
-use vmafcompare_core::model::{MetricSet, parse_models};
+use vmafcompare::PerSide;
+use vmafcompare_core::model::{Location, MetricSet, parse_models};
 
 use crate::args::Score;
 use crate::input::Input;
@@ -16,7 +16,7 @@ const CONTEXT_FRAMES: u64 = 8;
 /// With `-n`, libvmaf still computes a model's features. Its score gets a key like this, which is then left out.
 pub const UNWANTED_KEY: &str = "no-prediction-";
 
-pub struct Plan {
+pub struct ElementConfig {
     /// What can change a pair's scores. The chunks of a title must agree on it.
     pub scoring: BTreeMap<String, String>,
     /// All that the element is told.
@@ -26,15 +26,16 @@ pub struct Plan {
     /// Pairs before the chunk that the element never sees, so that its numbers are this much too low.
     pub passed_over: u64,
     /// For each side, the frame of the file to begin at.
-    pub first_frames: [u64; 2],
+    pub first_frames: PerSide<u64>,
     /// For each side, how many frames the element may get.
-    pub frame_limits: [Option<u64>; 2],
+    pub frame_limits: PerSide<Option<u64>>,
 }
 
-impl Plan {
-    pub fn new(arguments: &Score, inputs: &[Input; 2]) -> Result<Self> {
+impl ElementConfig {
+    pub fn new(arguments: &Score, inputs: &PerSide<Input>) -> Result<Self> {
         let settings = &arguments.settings;
-        let (model, pairing) = (model(arguments), pairing(arguments, inputs)?);
+        let model = model(arguments);
+        let pairing = pairing(arguments, inputs)?;
         let model_files = parse_models(&model)?
             .iter()
             .filter_map(|request| match request.origin.locate().ok()? {
@@ -47,16 +48,20 @@ impl Plan {
         scoring.extend([("model".into(), model), ("pairing".into(), pairing.into())]);
 
         // Only where the nth frames are sure to be the nth pair can a chunk leave out what comes before it.
-        let in_step = inputs[0].keeps_step_with(&inputs[1]) && settings.offset.is_none();
-        let (start, step) = (settings.start.unwrap_or(0), settings.subsample());
-        let passed_over = match pairing == "index" || pairing == "elapsed" && in_step {
-            true => start.saturating_sub(CONTEXT_FRAMES) / step * step,
-            false => 0,
+        let in_step =
+            inputs.reference.keeps_step_with(&inputs.distorted) && settings.offset.is_none();
+        let start = settings.start.unwrap_or(0);
+        let step = settings.subsample();
+        let passed_over = if pairing == "index" || pairing == "elapsed" && in_step {
+            start.saturating_sub(CONTEXT_FRAMES) / step * step
+        } else {
+            0
         };
         let first_frames = inputs
-            .each_ref()
+            .as_ref()
             .map(|input| input.frame_count().map_or(0, |_| passed_over));
-        let skips = [0, 1].map(|side| settings.skips()[side] + passed_over - first_frames[side]);
+        let skips =
+            PerSide::from_fn(|side| settings.skips()[side] + passed_over - first_frames[side]);
         let frame_limits = skips.map(|skip| {
             settings
                 .frame_count()
@@ -67,8 +72,8 @@ impl Plan {
         properties.extend(settings.other_properties());
         let positions = [
             ("start-frame", start - passed_over),
-            ("ref-skip", skips[0]),
-            ("dist-skip", skips[1]),
+            ("ref-skip", skips.reference),
+            ("dist-skip", skips.distorted),
         ];
         let positions = positions.into_iter().filter(|&(_, frames)| frames > 0);
         properties.extend(positions.map(|(name, frames)| (name.into(), frames.to_string())));
@@ -90,42 +95,47 @@ impl Plan {
 
 fn model(arguments: &Score) -> String {
     let models = arguments.settings.models();
-    match (arguments.settings.no_prediction, models.is_empty()) {
-        (false, true) => DEFAULT_MODEL.into(),
-        (false, false) => models.join("|"),
-        (true, true) => "none".into(),
-        (true, false) => {
-            let entries = models
-                .iter()
-                .flat_map(|models| models.split('|'))
-                .map(str::trim);
-            let entries = entries.filter(|entry| !["", "none"].contains(entry));
-            let renamed = entries
-                .enumerate()
-                .map(|(number, entry)| format!("{entry}:name={UNWANTED_KEY}{number}"));
-            renamed.collect::<Vec<_>>().join("|")
-        }
+    if !arguments.settings.no_prediction {
+        return if models.is_empty() {
+            DEFAULT_MODEL.into()
+        } else {
+            models.join("|")
+        };
     }
+    if models.is_empty() {
+        return "none".into();
+    }
+    let entries = models
+        .iter()
+        .flat_map(|models| models.split('|'))
+        .map(str::trim)
+        .filter(|entry| !["", "none"].contains(entry));
+    let renamed = entries
+        .enumerate()
+        .map(|(number, entry)| format!("{entry}:name={UNWANTED_KEY}{number}"));
+    renamed.collect::<Vec<_>>().join("|")
 }
 
-fn pairing<'a>(arguments: &'a Score, inputs: &[Input; 2]) -> Result<&'a str> {
+fn pairing<'a>(arguments: &'a Score, inputs: &PerSide<Input>) -> Result<&'a str> {
     let settings = &arguments.settings;
     let asked = settings
         .pairing
         .as_deref()
         .or(settings.offset.map(|_| "elapsed"));
-    Ok(
-        match (asked, inputs.iter().find(|input| input.lacks_times())) {
-            (None | Some("index"), Some(_)) => "index",
-            (Some(_), Some(timeless)) => {
-                bail!(
-                    "{}: it has no frame rate, so it can only pair by index; give --fps",
-                    timeless.name
-                )
-            }
-            (Some(asked), None) => asked,
-            (None, None) if arguments.is_libvmaf_style() => "index",
-            (None, None) => "elapsed",
-        },
-    )
+    let timeless = inputs
+        .as_ref()
+        .into_iter()
+        .find(|input| input.lacks_times());
+    Ok(match (asked, timeless) {
+        (None | Some("index"), Some(_)) => "index",
+        (Some(_), Some(timeless)) => {
+            bail!(
+                "{}: it has no frame rate, so it can only pair by index; give --fps",
+                timeless.name
+            )
+        }
+        (Some(asked), None) => asked,
+        (None, None) if arguments.is_libvmaf_style() => "index",
+        (None, None) => "elapsed",
+    })
 }

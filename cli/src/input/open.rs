@@ -1,0 +1,214 @@
+//! Opening a video, and telling what kind it is.
+
+use std::fs::{File, Metadata};
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use anyhow::{Context, Result, bail, ensure};
+use vmafcompare::{PerSide, Side};
+
+use super::frames::{FrameFile, FrameStream};
+use super::planar::{Chroma, Planar};
+use super::{container, y4m};
+use crate::args::Raw;
+use crate::terminal;
+
+const RAW_EXTENSIONS: [&str; 2] = ["yuv", "raw"];
+/// This is enough to recognise any container, and less than a pipe holds.
+const SNIFFED_BYTES: u64 = 4096;
+const PIPE_BUFFER_BYTES: usize = 1 << 16;
+
+pub struct Input {
+    /// What messages call the input.
+    pub name: String,
+    pub metadata: Metadata,
+    /// What is wrong with it, though some of it can be scored.
+    pub flaw: Option<String>,
+    /// Whether it is a regular file, which can be read again.
+    pub is_file: bool,
+    pub(super) path: PathBuf,
+    pub(super) content: Content,
+}
+
+pub(super) enum Content {
+    PlanarFile(Planar, Arc<FrameFile>),
+    /// The stream is taken when it is attached.
+    PlanarPipe(Planar, Option<FrameStream>),
+    EncodedFile(File),
+    EncodedPipe(Option<Box<dyn BufRead + Send>>),
+}
+
+impl Input {
+    /// Opens both at once, since whoever writes two pipes may open them in either order.
+    pub fn open_both(paths: PerSide<&Path>, raw: &Raw) -> Result<PerSide<Self>> {
+        ensure!(
+            paths.into_iter().any(|path| path != "-"),
+            "only one video can come from standard input"
+        );
+        let (sender, opened) = mpsc::channel();
+        for side in Side::BOTH {
+            let path = paths[side];
+            let name = if path == "-" {
+                "standard input".into()
+            } else {
+                terminal::name_of(path)
+            };
+            let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
+            let sender = sender.clone();
+            let path = path.to_owned();
+            let raw = raw.clone();
+            let open = move || {
+                let input = Self::open(&path, name.clone(), &raw).context(name);
+                // The receiver is gone if the other input has failed.
+                let _ = sender.send(input.map(|input| (side, input)));
+            };
+            if may_block {
+                thread::spawn(open);
+            } else {
+                open();
+            }
+        }
+        // The first error does not wait for a pipe, whose writer may never come.
+        let (first_side, first) = opened.recv()??;
+        let (_, second) = opened.recv()??;
+        Ok(match first_side {
+            Side::Reference => PerSide {
+                reference: first,
+                distorted: second,
+            },
+            Side::Distorted => PerSide {
+                reference: second,
+                distorted: first,
+            },
+        })
+    }
+
+    fn open(path: &Path, name: String, raw: &Raw) -> Result<Self> {
+        let file = if path == "-" {
+            std::io::stdin().as_fd().try_clone_to_owned()?.into()
+        } else {
+            File::open(path)?
+        };
+        let metadata = file.metadata()?;
+        ensure!(!metadata.is_dir(), "it is a folder");
+        let mut head = Vec::new();
+        (&file).take(SNIFFED_BYTES).read_to_end(&mut head)?;
+        ensure!(!head.is_empty(), "it is empty");
+
+        let is_file = metadata.is_file();
+        let is_y4m = head.starts_with(y4m::MAGIC);
+        let mut head = Cursor::new(head);
+        let planar = if is_y4m {
+            Some(y4m::parse_header(&y4m::read_line(&mut head)?)?)
+        } else {
+            raw_geometry(path, head.get_ref(), raw)?
+        };
+        let planar = planar.map(|planar| Planar {
+            rate: planar.rate.or(raw.fps),
+            ..planar
+        });
+        let first_frame = head.position();
+        let stream = |file| {
+            Box::new(BufReader::with_capacity(
+                PIPE_BUFFER_BYTES,
+                head.chain(file),
+            ))
+        };
+        let mut flaw = None;
+        let content = match planar {
+            Some(planar) if is_file => {
+                let frames = if is_y4m {
+                    FrameFile::y4m(file, &planar, first_frame)?
+                } else {
+                    FrameFile::raw(file, &planar)?
+                };
+                flaw = frames.flaw.clone();
+                if frames.count == 0 {
+                    bail!(flaw.unwrap_or_else(|| "it has no frames".into()));
+                }
+                Content::PlanarFile(planar, frames.into())
+            }
+            Some(planar) => {
+                let reader = stream(file);
+                Content::PlanarPipe(planar, Some(FrameStream { reader, is_y4m }))
+            }
+            None if is_file => {
+                flaw = container::missing_bytes(&file)
+                    .map(|bytes| format!("it is truncated: at least {bytes} bytes are missing"));
+                Content::EncodedFile(file)
+            }
+            None => Content::EncodedPipe(Some(stream(file))),
+        };
+        Ok(Self {
+            name,
+            metadata,
+            flaw,
+            is_file,
+            path: path.to_owned(),
+            content,
+        })
+    }
+
+    fn planar(&self) -> Option<&Planar> {
+        match &self.content {
+            Content::PlanarFile(planar, _) | Content::PlanarPipe(planar, _) => Some(planar),
+            Content::EncodedFile(_) | Content::EncodedPipe(_) => None,
+        }
+    }
+
+    pub fn is_encoded_file(&self) -> bool {
+        matches!(self.content, Content::EncodedFile(_))
+    }
+
+    pub fn lacks_times(&self) -> bool {
+        self.planar().is_some_and(|planar| planar.rate.is_none())
+    }
+
+    /// The number of frames is known for a y4m or raw file, which can also begin at any frame.
+    pub fn frame_count(&self) -> Option<u64> {
+        match &self.content {
+            Content::PlanarFile(_, file) => Some(file.count),
+            _ => None,
+        }
+    }
+
+    /// Whether both are known to have a frame at each of the same moments.
+    pub fn keeps_step_with(&self, other: &Self) -> bool {
+        let rate = |input: &Self| input.planar()?.rate.map(gst::Fraction::from);
+        rate(self).is_some() && rate(self) == rate(other)
+    }
+}
+
+/// Returns the layout of raw YUV, or `None` for any other input. One side may be raw while the other is encoded.
+fn raw_geometry(path: &Path, head: &[u8], raw: &Raw) -> Result<Option<Planar>> {
+    let extension = path.extension().unwrap_or_default();
+    let named_raw = RAW_EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known));
+    let described =
+        raw.width.or(raw.height).or(raw.bitdepth).is_some() || raw.pixel_format.is_some();
+    if !named_raw && (!described || is_encoded(head)) {
+        return Ok(None);
+    }
+    let chroma = raw.pixel_format.as_deref().and_then(Chroma::named);
+    let (Some(width), Some(height), Some(chroma), Some(depth)) =
+        (raw.width, raw.height, chroma, raw.bitdepth)
+    else {
+        bail!("raw YUV needs all of -w WIDTH, -h HEIGHT, -p 420|422|444 and -b 8|10|12|16");
+    };
+    Planar::new(width, height, depth, chroma).map(Some)
+}
+
+/// Only a video format counts, since samples can look like many a short signature.
+fn is_encoded(head: &[u8]) -> bool {
+    let (probability, caps) = gst::SliceTypeFind::type_find(head);
+    let name = caps
+        .as_ref()
+        .and_then(|caps| caps.structure(0))
+        .map_or("", |kind| kind.name());
+    probability >= gst::TypeFindProbability::Likely
+        && (name.starts_with("video/") || name == "application/mxf")
+}

@@ -1,0 +1,122 @@
+//! A finished run in words, which the summary and the report share.
+
+use std::fmt::Write;
+
+use vmafcompare_core::event::Message;
+use vmafcompare_core::log::RunRecord;
+
+use super::{CommandRecord, Moment};
+use crate::terminal::clock;
+
+/// Each statistic's heading, and the suffix of its field in the summary message.
+pub const STATISTICS: [(&str, &str); 6] = [
+    ("mean", ""),
+    ("harmonic", "-harmonic-mean"),
+    ("5% low", "-p5"),
+    ("1% low", "-p1"),
+    ("min", "-min"),
+    ("max", "-max"),
+];
+
+/// A finished run, for people to read.
+pub struct Outcome {
+    /// The element's summary message, for the frames that the log has.
+    pub statistics: Message,
+    pub keys: Vec<String>,
+    pub aggregates: Vec<(String, f64)>,
+    pub worst: Vec<Moment>,
+    pub frames: u64,
+    pub seconds: f64,
+    pub run: RunRecord,
+    pub command: CommandRecord,
+}
+
+/// A value up to 1 gets more decimals, since scores such as SSIM differ only in their last digits.
+pub fn score_text(value: f64) -> String {
+    if value.abs() <= 1.0 {
+        format!("{value:.5}")
+    } else {
+        format!("{value:.3}")
+    }
+}
+
+impl Moment {
+    pub(super) fn place(&self) -> String {
+        let index = self.pair.index;
+        self.pair.times.running_time.map_or_else(
+            || format!("frame {index}"),
+            |time| format!("{} (frame {index})", clock(time)),
+        )
+    }
+}
+
+impl Outcome {
+    pub(super) fn statistic(&self, key: &str, suffix: &str) -> String {
+        self.statistics
+            .number(&format!("{key}{suffix}"))
+            .map_or_else(|| "-".into(), score_text)
+    }
+
+    /// What was scored, where and how fast.
+    pub(super) fn headline(&self) -> String {
+        let Self {
+            frames,
+            seconds,
+            run,
+            ..
+        } = self;
+        let mut line = format!("{frames} frame{}", if *frames == 1 { "" } else { "s" });
+        if let (Some(width), Some(height), Some(depth)) = (run.width, run.height, run.depth) {
+            let _ = write!(line, " at {width}x{height}, {depth}-bit");
+        }
+        if *seconds > 0.0 {
+            let _ = write!(
+                line,
+                ", in {seconds:.1} s ({:.0} fps)",
+                *frames as f64 / seconds
+            );
+        }
+        if let Some(device) = &run.device {
+            let _ = write!(line, " on {device}");
+        }
+        line
+    }
+
+    /// What the reader must know before trusting the numbers.
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let run = &self.run;
+        let mut remarks = Vec::new();
+        if !run.complete {
+            remarks.push("Incomplete: these are the scores of the frames so far.".into());
+        }
+        let sides = [
+            ("reference", &self.command.reference, run.ref_unmatched),
+            (
+                "distorted video",
+                &self.command.distorted,
+                run.dist_unmatched,
+            ),
+        ];
+        for (side, input, unmatched) in sides {
+            if let Some([width, height]) = input
+                .size
+                .filter(|size| size.map(Some) != [run.width, run.height])
+            {
+                remarks.push(format!("The {side} was scaled from {width}x{height}."));
+            }
+            if unmatched > 0 {
+                remarks.push(format!(
+                    "Frames of the {side} without a partner: {unmatched}."
+                ));
+            }
+        }
+        for key in &self.keys {
+            if let Some(count @ 1.0..) = self.statistics.number(&format!("{key}-non-finite")) {
+                remarks.push(format!(
+                    "Frames left out of {key}, where it is infinite or undefined: {count}."
+                ));
+            }
+        }
+        remarks
+    }
+}

@@ -1,0 +1,29 @@
+//! Ctrl-C and SIGTERM.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::notice::Notice;
+use crate::exit::Exit;
+
+/// The first signal ends the run in good order. A second does not wait for that.
+pub fn forward(notices: mpsc::SyncSender<Notice>) -> Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot listen for Ctrl-C")?;
+    thread::spawn(move || {
+        let mut signals = signals.forever();
+        if let Some(first) = signals.next() {
+            thread::spawn(move || notices.send(Notice::Signal(first)));
+        }
+        // `timeout` sends one signal twice: to the command, and to its process group.
+        let since = Instant::now();
+        if let Some(second) = signals.find(|_| since.elapsed().as_millis() > 200) {
+            signal_hook::low_level::exit(Exit::Signal(second).status());
+        }
+    });
+    Ok(())
+}
