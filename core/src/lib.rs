@@ -11,6 +11,7 @@ mod end_reason;
 mod error;
 pub mod event;
 pub mod format;
+mod frame_times;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod fuzzing;
 pub mod log;
@@ -18,6 +19,7 @@ pub mod metrics;
 pub mod model;
 pub mod pairing;
 mod refusal;
+mod scoring_size;
 pub mod self_test;
 pub mod session;
 mod side;
@@ -28,6 +30,8 @@ mod tracks;
 mod vocabulary;
 
 pub use error::{Error, ErrorKind, NoScores, SizeMismatch, StoreLimit};
+pub use frame_times::FrameTimes;
+pub use scoring_size::ScoringSize;
 pub use side::{PerSide, Side};
 pub use track::Track;
 pub use tracks::{PerTrack, Tracks};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::Track;
-use crate::session::{Pairing, ScoringSize};
+use crate::pairing::Pairing;
+use crate::{ScoringSize, Track};
 
 /// A front end's words for what errors and warnings refer to.
 pub trait Vocabulary {

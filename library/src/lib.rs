@@ -34,11 +34,13 @@ pub use vmafcompare_core::format::{
 pub use vmafcompare_core::log::LogFormat;
 pub use vmafcompare_core::metrics::Direction;
 pub use vmafcompare_core::model::Column;
+pub use vmafcompare_core::pairing::Pairing;
 pub use vmafcompare_core::pairing::{Alignment, Lock};
-pub use vmafcompare_core::session::{FrameTimes, Latency, Pairing, ScoringSize};
+pub use vmafcompare_core::session::Latency;
 pub use vmafcompare_core::stats::{
     AlarmChange, Counts, Extreme, LossCause, PooledScore, Statistics, Summary,
 };
 pub use vmafcompare_core::{
-    Error, ErrorKind, NoScores, PerSide, Setting, Side, SizeMismatch, StoreLimit, Track, Vocabulary,
+    Error, ErrorKind, FrameTimes, NoScores, PerSide, ScoringSize, Setting, Side, SizeMismatch,
+    StoreLimit, Track, Vocabulary,
 };

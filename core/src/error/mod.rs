@@ -10,10 +10,10 @@ use crate::backend::BackendError;
 use crate::format::{FormatError, FrameFormat};
 use crate::metrics::MetricError;
 use crate::model::ModelError;
-use crate::session::{Pairing, ScoringSize};
+use crate::pairing::Pairing;
 use crate::stats::AlarmError;
 use crate::vocabulary::PlainWords;
-use crate::{Setting, Track, Vocabulary};
+use crate::{ScoringSize, Setting, Track, Vocabulary};
 
 /// Why a session could not start, or ended early.
 ///

@@ -14,9 +14,8 @@ use crate::backend::{Delivery, Profile};
 use crate::format::FrameFormat;
 use crate::model::Column;
 use crate::pairing::Alignment;
-use crate::session::FrameTimes;
 use crate::stats::{AlarmChange, Summary};
-use crate::{Error, PerSide};
+use crate::{Error, FrameTimes, PerSide};
 
 /// Something that happened in a session. A `track` is the number of a distorted track.
 ///

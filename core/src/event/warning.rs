@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::format::DisplayWarning;
-use crate::session::Pairing;
+use crate::pairing::Pairing;
 use crate::vocabulary::PlainWords;
 use crate::{PerSide, Setting, Side, SizeMismatch, Track, Vocabulary};
 

@@ -1,6 +1,7 @@
 //! Which two frames belong together. Each frame is used at most once, and pairs come in order.
 
 mod content;
+mod mode;
 mod nearest;
 mod pairer;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod stamp;
 mod tests;
 
 pub use content::{Alignment, Lock, SEARCH_MARGIN};
+pub use mode::Pairing;
 pub use nearest::SAME_TIME;
 pub use pairer::{Pairer, PairingDecision, Rule, StreamCounts};
 pub use shift::{Shift, ShiftWatch};

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use super::{FrameTimes, StreamFormat};
+use super::StreamFormat;
+use crate::FrameTimes;
 use crate::backend::{Source, StoredFrame};
 use crate::pairing::{Signature, Stamp, Timing};
 

@@ -12,17 +12,13 @@ mod scheduler;
 mod scoring_config;
 mod settings;
 mod timeouts;
-mod times;
 
 pub use backpressure::Activity;
 pub use frame_queue::{Arrival, FrameMeta, Pixels};
 pub use pair_queue::Notice;
 pub use reconcile::StreamFormat;
 pub use report::{BatchResult, TrackReporter};
-pub use scheduler::{
-    Action, Admission, FrameRequest, Phase, Preparation, Scheduler, TICK, TrackState, Work,
-};
-pub use scoring_config::ScoringConfig;
-pub use settings::{Pairing, ScoringSize, Settings};
+pub use scheduler::{Action, Admission, FrameRequest, Phase, Scheduler, TICK, TrackState, Work};
+pub use scoring_config::{Preparation, ScoringConfig};
+pub use settings::Settings;
 pub use timeouts::Latency;
-pub use times::FrameTimes;

@@ -7,12 +7,12 @@ use std::time::Instant;
 
 use super::frame_queue::{FrameQueue, QueuedFrame};
 use super::timeouts::Deadlines;
-use super::{FrameMeta, Pairing, ScoringConfig, Settings, StreamFormat};
+use super::{FrameMeta, ScoringConfig, Settings, StreamFormat};
 use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 use crate::backend::{Pair, StoredFrame};
 use crate::metrics::FrameWindow;
-use crate::pairing::{Alignment, Pairer, PairingDecision};
+use crate::pairing::{Alignment, Pairer, Pairing, PairingDecision};
 use crate::stats::Counts;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,10 +1,10 @@
 //! The size, depth and chroma at which two unlike pictures are compared.
 
-use super::{ScoringSize, Settings};
+use super::Settings;
 use crate::backend::{Delivery, Sitings};
 use crate::event::Warning;
 use crate::format::{Conversion, DisplayInfo, FrameFormat, Grid, Siting};
-use crate::{Error, PerSide, Side, SizeMismatch};
+use crate::{Error, PerSide, ScoringSize, Side, SizeMismatch};
 
 /// What H.264 and H.265 assume.
 const USUAL_SITING: Siting = Siting {

@@ -3,13 +3,21 @@
 use std::sync::Arc;
 
 use super::reconcile::{Reconciled, reconcile};
-use super::{Preparation, Settings, StreamFormat};
+use super::{Settings, StreamFormat};
 use crate::backend::Sitings;
 use crate::event::{Setup, Warning, check_keys};
 use crate::format::DisplayInfo;
 use crate::metrics::Plan;
 use crate::model::{MetricSet, ScoreTable};
 use crate::{Error, PerSide, Side};
+
+/// What a track needs configuring for.
+pub struct Preparation {
+    /// The number of the distorted track.
+    pub track: usize,
+    pub last: Option<Arc<ScoringConfig>>,
+    pub(super) streams: PerSide<Arc<StreamFormat>>,
+}
 
 pub struct ScoringConfig {
     pub plan: Arc<Plan>,

@@ -1,48 +1,16 @@
 //! What a session is told, whoever tells it.
 
-use std::fmt;
 use std::ops::Range;
-use std::str::FromStr;
 use std::time::Duration;
 
 use crate::backend::ImportPolicy;
-use crate::format::{Filter, FrameFormat};
-use crate::pairing::{Rule, SEARCH_MARGIN};
-use crate::{Error, PerSide};
+use crate::format::Filter;
+use crate::pairing::{Pairing, Rule, SEARCH_MARGIN};
+use crate::{Error, PerSide, ScoringSize};
 
 /// Longer offsets and delays are mistakes, and sums of them would overflow.
 const A_YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
 const MIN_WINDOW: Duration = Duration::from_millis(1);
-
-/// Which two frames are compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Pairing {
-    /// Those whose running times are nearest.
-    #[default]
-    Timestamp,
-    /// The nth frame with the nth frame.
-    Index,
-    /// Those whose times since their own stream's first frame are nearest.
-    Elapsed,
-    /// Those that show the same picture.
-    Content,
-}
-
-/// The size that pictures are scored at. It parses from `reference`, `distorted`, `same` and `WIDTHxHEIGHT`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ScoringSize {
-    /// The reference's size.
-    #[default]
-    Reference,
-    /// The distorted stream's size.
-    Distorted,
-    /// The size that both have. Another size is an error.
-    Same,
-    /// This width and height.
-    Fixed(u32, u32),
-}
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -121,58 +89,6 @@ impl Settings {
             self.max_delay + SEARCH_MARGIN
         } else {
             self.max_delay
-        }
-    }
-}
-
-impl Pairing {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Timestamp => "timestamp",
-            Self::Index => "index",
-            Self::Elapsed => "elapsed",
-            Self::Content => "content",
-        }
-    }
-}
-
-impl ScoringSize {
-    fn check(self) -> Result<(), Error> {
-        let sides = 1..=FrameFormat::MAX_SIDE;
-        match self {
-            Self::Fixed(width, height) if !sides.contains(&width) || !sides.contains(&height) => {
-                Err(Error::InvalidSize(self.to_string()))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-impl FromStr for ScoringSize {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let fixed = |text: &str| {
-            let (width, height) = text.split_once(['x', 'X', '×'])?;
-            let size = Self::Fixed(width.trim().parse().ok()?, height.trim().parse().ok()?);
-            size.check().is_ok().then_some(size)
-        };
-        match text.trim() {
-            "reference" => Ok(Self::Reference),
-            "distorted" => Ok(Self::Distorted),
-            "same" => Ok(Self::Same),
-            other => fixed(other).ok_or_else(|| Error::InvalidSize(text.into())),
-        }
-    }
-}
-
-impl fmt::Display for ScoringSize {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Reference => out.write_str("reference"),
-            Self::Distorted => out.write_str("distorted"),
-            Self::Same => out.write_str("same"),
-            Self::Fixed(width, height) => write!(out, "{width}x{height}"),
         }
     }
 }

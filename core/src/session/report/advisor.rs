@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::event::{Event, Warning};
-use crate::pairing::{Rule, SAME_TIME, ShiftWatch, Stamp, StreamCounts};
+use crate::pairing::{Pairing, Rule, SAME_TIME, ShiftWatch, Stamp, StreamCounts};
 use crate::session::pair_queue::{Outcome, PairStatus};
-use crate::session::{Pairing, Settings, TrackState};
+use crate::session::{Settings, TrackState};
 use crate::stats::Counts;
 use crate::{NoScores, PerSide, Setting, Side};
 

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use crate::event::Event;
 use crate::model::Column;
 use crate::pairing::{Alignment, Lock, Stamp};
+use crate::session::FrameMeta;
 use crate::session::pair_queue::Outcome;
 use crate::session::timeouts::Timeouts;
-use crate::session::{FrameMeta, FrameTimes};
 use crate::stats::{
     AlarmError, AlarmRule, Alarms, LossCause, PictureWatch, Reading, Trigger, check_alarm_keys,
 };
-use crate::{Side, Track, Tracks};
+use crate::{FrameTimes, Side, Track, Tracks};
 
 /// More reference frames than any delay that fits the store.
 const MAX_REMEMBERED: usize = 4096;

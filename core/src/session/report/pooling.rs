@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::FrameTimes;
 use crate::event::{Event, FrameScores};
 use crate::model::Column;
-use crate::session::FrameTimes;
 use crate::stats::{Counts, RunStats, Windows};
 
 pub struct Pooling {

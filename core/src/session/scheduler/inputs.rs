@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use super::comparisons::Comparisons;
 use super::{Admission, FrameRequest};
 use crate::backend::Counter;
-use crate::pairing::Timing;
+use crate::pairing::{Pairing, Timing};
 use crate::session::backpressure::{Backpressure, Demand, STALL, Verdict};
 use crate::session::limits::Limits;
-use crate::session::{Activity, Latency, Pairing, Settings};
+use crate::session::{Activity, Latency, Settings};
 use crate::{Error, PerTrack, StoreLimit, Track, Tracks};
 
 /// A live track's frames that the device has not read yet. Each holds a staging buffer or one of its producer's.

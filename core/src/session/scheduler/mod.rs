@@ -13,15 +13,16 @@ use std::time::{Duration, Instant};
 use comparisons::{Comparisons, Ingests};
 use inputs::{Inputs, Surroundings};
 use outage::Outage;
-pub use protocol::{Action, Admission, FrameRequest, Phase, Preparation, TrackState, Work};
+pub use protocol::{Action, Admission, FrameRequest, Phase, TrackState, Work};
 
 use super::frame_queue::QueuedFrame;
 use super::pair_queue::Step;
 use super::timeouts::OVERLOAD;
-use super::{Activity, Arrival, FrameMeta, FrameTimes, Latency, Pairing, ScoringConfig, Settings};
+use super::{Activity, Arrival, FrameMeta, Latency, Preparation, ScoringConfig, Settings};
 use crate::backend::BatchCosts;
 use crate::event::{EndReason, Warning};
-use crate::{Error, PerSide, Side, Track, Tracks};
+use crate::pairing::Pairing;
+use crate::{Error, FrameTimes, PerSide, Side, Track, Tracks};
 
 /// One runs while the next waits behind it, so the device is never idle.
 const MAX_BATCHES_IN_FLIGHT: usize = 2;

@@ -1,6 +1,5 @@
 //! What the scheduler is asked, and what it answers.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use crate::backend::{Batch, Ticket};
@@ -8,9 +7,9 @@ use crate::event::{EndReason, Warning};
 use crate::format::FrameFormat;
 use crate::pairing::StreamCounts;
 use crate::session::timeouts::Timeouts;
-use crate::session::{FrameMeta, FrameTimes, Notice, ScoringConfig, StreamFormat};
+use crate::session::{FrameMeta, Notice, Preparation};
 use crate::stats::Counts;
-use crate::{PerSide, Track};
+use crate::{FrameTimes, PerSide, Track};
 
 /// How far a session has got. It only moves down this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,13 +63,6 @@ pub enum Action {
     Wait(Duration),
     /// Everything has been submitted that ever will be.
     Stop,
-}
-
-pub struct Preparation {
-    /// The number of the distorted track.
-    pub track: usize,
-    pub last: Option<Arc<ScoringConfig>>,
-    pub(in crate::session) streams: PerSide<Arc<StreamFormat>>,
 }
 
 /// A batch, with what its results are for.
