@@ -80,13 +80,15 @@ fn first_pipeline(lines: &[String]) {
     let script = pages::read("scripts/run").replace("\\\n", "");
     assert!(script.contains(&lines[0]), "{}", lines[0]);
 
-    // The scores are left out, because they depend on the model and on GStreamer's scaler.
+    // The scores are left out, because they depend on the model and on GStreamer's scaler. So is the
+    // number of host copies: it halves where the scaler writes into the element's pool.
     let readme = pages::read("README.md");
     let (_, shown) = readme.split_once("\nvmafcompare-summary,").unwrap();
     let (shown, _) = shown.split_once(", ...").unwrap();
     let fields: Vec<_> = shown
         .split(',')
         .map(|field| field.split("(double)").next().unwrap().trim())
+        .filter(|field| !field.starts_with("host-copies="))
         .collect();
     assert!(fields.contains(&"vmaf="), "{fields:?}");
     Desk::empty().run(&lines[0], 0, &fields);
