@@ -43,7 +43,7 @@ pub fn check(backend: &dyn Backend, features: &[Feature], setup: &Setup) -> Resu
             _ => features.iter().any(|feature| feature.name() == name),
         };
         if is_needed && !backend.has_passed(name, depth) {
-            log::debug!("testing {name} at {} bits", depth);
+            log::info!("self-test of {name} at {depth} bits, on pictures from system memory");
             run_case(backend, case, depth_index)?;
             backend.record_pass(name, depth);
         }
