@@ -1,7 +1,7 @@
 //! Owned wrappers over ash. Every child keeps its [`Device`] alive.
 //!
 //! Vulkan also requires that nothing is destroyed while the device uses it. Whoever submits hands
-//! the objects to [`SyncPoint::wait_or_leak`], which is the only way to wait. [`Device::run`] does both.
+//! the objects to `SyncPoint::wait_or_leak`, which is the only way to wait. `Device::run` does both.
 
 mod adapter;
 mod arena;

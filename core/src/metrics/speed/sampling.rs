@@ -87,7 +87,7 @@ impl Sampling {
         self.method.unwrap_or(Method::Nearest)
     }
 
-    /// The prescaler's taps for each of [`Self::filtered_positions`].
+    /// The prescaler's taps for each of `filtered_positions`.
     pub fn source_taps(&self, axis: usize) -> Vec<Tap> {
         let taps = |position| match self.method {
             Some(method) => method.taps(position, self.source[axis], self.scaled[axis]),
