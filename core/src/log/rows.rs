@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use super::Ending;
 use super::layout::{Layout, Out};
-use super::text::{Decimal, csv_cell, identifier};
+use super::text::{Decimal, csv_cell, identifiers};
 use crate::event::PairInfo;
 use crate::model::Column;
 
@@ -69,12 +69,7 @@ impl Layout for Sub {
         if self.names.is_some() {
             writeln!(out)?;
         }
-        let names = self.names.get_or_insert_with(|| {
-            columns
-                .iter()
-                .map(|column| identifier(&column.key))
-                .collect()
-        });
+        let names = self.names.get_or_insert_with(|| identifiers(columns));
         write!(out, "{{{0}}}{{{1}}}frame: {0}|", pair.index, pair.index + 1)?;
         names
             .iter()

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use crate::model::Column;
+
 /// A number as libvmaf prints it: six decimals, or sixteen if six would hide a fraction.
 pub struct Decimal(pub f64);
 
@@ -33,6 +35,10 @@ pub fn identifier(key: &str) -> String {
         }
     }
     name
+}
+
+pub fn identifiers(columns: &[Column]) -> Vec<String> {
+    Vec::from_iter(columns.iter().map(|column| identifier(&column.key)))
 }
 
 /// Escapes `text` for use between an XML attribute's double quotes.

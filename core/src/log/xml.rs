@@ -7,7 +7,7 @@ use rustix::fs::{OFlags, fcntl_getfl};
 
 use super::Ending;
 use super::layout::{LIBVMAF_VERSION, Layout, Out};
-use super::text::{Decimal, identifier, xml_value};
+use super::text::{Decimal, identifier, identifiers, xml_value};
 use crate::event::PairInfo;
 use crate::model::Column;
 
@@ -43,10 +43,7 @@ impl Layout for Xml {
         scores: &[f64],
     ) -> io::Result<()> {
         if self.names.is_empty() {
-            self.names = columns
-                .iter()
-                .map(|column| identifier(&column.key))
-                .collect();
+            self.names = identifiers(columns);
         }
         write!(out, "    <frame frameNum=\"{}\" ", pair.index)?;
         end_element(out, self.names.iter().zip(scores.iter().copied()))
