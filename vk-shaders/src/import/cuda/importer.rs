@@ -15,11 +15,11 @@ use crate::gpu::Device;
 
 pub struct CudaImporter {
     device: Arc<Device>,
-    bridge: Option<Bridge>,
+    interop: Option<Interop>,
 }
 
 /// What Vulkan shares with one CUDA context.
-struct Bridge {
+struct Interop {
     // This field comes first, because dropping it waits for the copies into the staging buffers.
     ordering: Ordering,
     copier: Copier,
@@ -42,7 +42,7 @@ impl CudaImporter {
     pub fn new(device: &Arc<Device>) -> Self {
         Self {
             device: device.clone(),
-            bridge: None,
+            interop: None,
         }
     }
 
@@ -66,12 +66,12 @@ impl CudaImporter {
             "its planes are in different CUDA contexts"
         );
         let known = self
-            .bridge
+            .interop
             .take()
-            .filter(|bridge| bridge.copier.context == *context);
-        let Bridge { ordering, copier } = match known {
-            Some(bridge) => self.bridge.insert(bridge),
-            None => self.bridge.insert(Bridge::new(&self.device, context)?),
+            .filter(|interop| interop.copier.context == *context);
+        let Interop { ordering, copier } = match known {
+            Some(interop) => self.interop.insert(interop),
+            None => self.interop.insert(Interop::new(&self.device, context)?),
         };
         let ranges = device_ranges(layout, &frame)?;
         let stream = frame.stream;
@@ -121,7 +121,7 @@ fn device_ranges(layout: &FrameLayout, frame: &CudaPlanes) -> Result<PerPlane<Ra
     ranges.collect()
 }
 
-impl Bridge {
+impl Interop {
     fn new(device: &Arc<Device>, context: &CudaContext) -> Result<Self> {
         require!(
             context.device_uuid()? == device.adapter.uuid,
