@@ -68,6 +68,12 @@ impl Device {
 
     /// The back end stays the same until [`Self::reopen`] replaces it.
     pub(crate) fn backend(&self) -> Arc<dyn Backend> {
+        if std::env::var("VMAFCOMPARE_BACKEND").is_ok_and(|backend| backend == "cpu") {
+            let set = vmafcompare_cpu::InstructionSet::best(0);
+            if let Ok(backend) = vmafcompare_cpu::CpuBackend::new(set, None) {
+                return Arc::new(backend);
+            }
+        }
         self.0.lock().clone()
     }
 

@@ -12,7 +12,6 @@ pub mod gpu;
 pub mod import;
 #[forbid(unsafe_code)]
 mod metrics;
-mod recycler;
 
 pub use backend::VulkanBackend;
 pub use error::Error;

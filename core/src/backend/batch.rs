@@ -45,6 +45,24 @@ impl Pair {
         self.references.get(index.checked_sub(first)? as usize)
     }
 
+    /// The two frames that are compared. The pair must have been [listed](super::JobPlanner::list).
+    pub fn own_frames(&self, window: FrameWindow) -> PerSide<&StoredFrame> {
+        PerSide {
+            reference: self
+                .reference(window, self.reference_index)
+                .expect("a pair is checked when its job is listed"),
+            distorted: &self.distorted,
+        }
+    }
+
+    /// The frames of the pair before. The first pair stands in for that itself.
+    pub fn last_frames(&self, window: FrameWindow) -> PerSide<&StoredFrame> {
+        match &self.last_pair {
+            Some(last) => last.as_ref(),
+            None => self.own_frames(window),
+        }
+    }
+
     /// Every frame that it holds, with the stream that the frame is from.
     pub fn frames(&self) -> impl Iterator<Item = (Side, &StoredFrame)> {
         let references = self.references.iter().map(|frame| (Side::Reference, frame));

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{BackendError, Pair};
+use super::{BackendError, Pair, StoredFrame};
 use crate::format::Filter;
-use crate::metrics::Plan;
+use crate::metrics::{FrameWindow, Plan};
 
 /// Follows one track's batches under one plan.
 pub struct JobPlanner {
@@ -42,6 +42,21 @@ pub struct ReferenceJob {
     pub index: u64,
     /// The position in the batch of a pair that holds this frame, and the earlier ones that it is compared with.
     pub pair: usize,
+}
+
+impl ReferenceJob {
+    /// The frame and the two before it, from the pair at [`Self::pair`]. The frame itself stands in for those
+    /// before the start of its stream, and for those that no metric reads.
+    pub fn frames(self, pair: &Pair, window: FrameWindow) -> [&StoredFrame; 3] {
+        [0, 1, 2].map(|frames_back| {
+            let earlier = self
+                .index
+                .checked_sub(frames_back)
+                .filter(|_| frames_back <= window.frames_back());
+            pair.reference(window, earlier.unwrap_or(self.index))
+                .expect("a job is listed only for a pair that holds its frames")
+        })
+    }
 }
 
 /// A batch's raw sums, for a [`FeatureCollector`](crate::metrics::FeatureCollector). It holds no frame and no device.
@@ -105,6 +120,13 @@ impl JobPlanner {
     /// Notes that `jobs` have been submitted, so that later batches do not repeat them.
     pub fn advance(&mut self, jobs: &JobList) {
         self.progress = jobs.progress;
+    }
+}
+
+impl BatchSums {
+    /// The sums of each job in turn.
+    pub fn raw(&self) -> &[u64] {
+        &self.sums
     }
 }
 

@@ -9,6 +9,7 @@ mod jobs;
 mod overlap;
 mod picture;
 mod profile;
+mod recycler;
 
 pub use batch::{Batch, Pair, Sitings};
 pub use error::BackendError;
@@ -18,8 +19,9 @@ pub use importer::{BUFFERS_HELD, Delivery, ImportPolicy, Imported, Importer, Rou
 pub(crate) use jobs::PairJob;
 pub use jobs::{BatchSums, JobList, JobPlanner, ReferenceJob};
 pub use overlap::Overlap;
-pub use picture::{DeviceMemory, Lender, MemoryError, Picture};
+pub use picture::{DeviceMemory, Lender, MappedPlanes, MemoryError, Picture};
 pub use profile::Profile;
+pub use recycler::{Lease, Recycler};
 
 use crate::format::Filter;
 

@@ -39,6 +39,12 @@ impl DeviceMemory {
     }
 }
 
+/// The planes of a frame, which stay mapped and unchanged until this is dropped.
+pub trait MappedPlanes: Send + Sync {
+    /// The [bytes](PlaneWindow::bytes) of a plane's window.
+    fn window(&self, plane: usize) -> &[u8];
+}
+
 /// A producer's buffer that holds one frame.
 ///
 /// A frame that is skipped is asked only for [`Self::is_scarce`] and [`Self::pool_capacity`], so the other
@@ -51,6 +57,15 @@ pub trait Lender: Send + Sync {
         windows: &[PlaneWindow],
         read: &mut dyn FnMut(&[&[u8]]),
     ) -> Result<(), MemoryError>;
+
+    /// Like [`Self::map`], for as long as the frame waits for its partner and its scores. The CPU back end then
+    /// needs no copy. Gives nothing unless the producer can spare the buffer for that long.
+    fn keep_mapped(
+        &self,
+        _windows: &[PlaneWindow],
+    ) -> Result<Option<Box<dyn MappedPlanes>>, MemoryError> {
+        Ok(None)
+    }
 
     /// Where a device finds the first `plane_count` planes, unless they are in ordinary host memory.
     fn device_memory(&self, _plane_count: usize) -> Result<Option<DeviceMemory>, MemoryError> {

@@ -18,6 +18,10 @@ impl SumRange {
     pub fn of<'a, T>(&self, sums: &'a [T]) -> &'a [T] {
         &sums[self.0.clone()]
     }
+
+    pub fn of_mut<'a>(&self, sums: &'a mut [u64]) -> &'a mut [u64] {
+        &mut sums[self.0.clone()]
+    }
 }
 
 /// The parts of a limb sum, each of which counts steps of 2^20 of the one before.
@@ -29,6 +33,20 @@ pub(super) fn limb_sum(limbs: &[impl Copy + Into<u128>]) -> f64 {
     limbs
         .iter()
         .rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into()) as f64
+}
+
+/// Writes `total` as a limb sum. The last limb takes all that the others cannot.
+pub fn set_limb_sum(limbs: &mut [u64], total: u128) {
+    let last = limbs.len() - 1;
+    for (position, limb) in limbs.iter_mut().enumerate() {
+        let rest = total >> (LIMB_BITS * position as u32);
+        let mask = if position == last {
+            u64::MAX
+        } else {
+            (1 << LIMB_BITS) - 1
+        };
+        *limb = rest as u64 & mask;
+    }
 }
 
 /// A wide sum is a limb sum of two parts. How a total is split between them is up to the back end.
@@ -45,6 +63,10 @@ pub struct FloatTotals(pub SumRange);
 impl FloatTotals {
     pub(super) fn of(&self, sums: &[u64]) -> [f32; 2] {
         bytemuck::cast(self.0.of(sums)[0])
+    }
+
+    pub fn set(&self, sums: &mut [u64], totals: [f32; 2]) {
+        self.0.of_mut(sums)[0] = bytemuck::cast(totals);
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use vmafcompare_core::Side;
 use vmafcompare_core::backend::{
-    BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Pair, Pending,
-    Profile, StoredFrame,
+    BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Lease, Pair,
+    Pending, Profile, Recycler, StoredFrame,
 };
 use vmafcompare_core::format::Filter;
 use vmafcompare_core::metrics::Plan;
@@ -19,7 +19,6 @@ use super::store::Slot;
 use crate::error::{Error, Result, require};
 use crate::frame::{Fingerprinter, Ingest, Source};
 use crate::gpu::{Device, SyncPoint, Timeline};
-use crate::recycler::{Lease, Recycler};
 
 pub(crate) struct VulkanExecutor {
     device: Arc<Device>,

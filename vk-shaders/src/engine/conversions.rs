@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use vmafcompare_core::backend::Recycler;
 use vmafcompare_core::format::Conversion;
 
 use super::store::{Converted, Slot};
 use crate::error::Result;
 use crate::frame::Resampler;
 use crate::gpu::{Buffer, Commands, Device, Placement};
-use crate::recycler::Recycler;
 
 /// This is more than a bitrate ladder has rungs.
 const MAX_RESAMPLERS: usize = 16;

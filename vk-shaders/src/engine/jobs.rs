@@ -8,7 +8,7 @@ use vmafcompare_core::backend::{JobList, Pair, StoredFrame};
 use vmafcompare_core::format::Colour;
 
 use super::program::Program;
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::gpu::{Buffer, Device, Placement};
 
 /// This mirrors metrics/glsl/job.glsl.
@@ -25,7 +25,6 @@ pub(super) struct Job {
 
 /// More pairs than this could exceed the 65535 layers that Vulkan promises a dispatch.
 const MAX_BATCH_SIZE: usize = 4096;
-const MISSING_FRAME: &str = "internal error: a job's frame is not among its pair's";
 
 /// Device memory that a plan's batches use in turn: the queue runs them one after another.
 pub(super) struct Workspace {
@@ -71,39 +70,24 @@ impl Workspace {
         let sums = |job: usize| self.sums.address + (job * self.program.sums_bytes()) as u64;
         let mut jobs = Vec::with_capacity(pairs.len() + list.references().len());
         for (position, pair) in (0..).zip(pairs) {
-            let reference = pair
-                .reference(window, pair.reference_index)
-                .ok_or_else(|| Error::refused(MISSING_FRAME))?;
-            let distorted = &pair.distorted;
-            let (last_reference, last_distorted) = match &pair.last_pair {
-                Some(last) => (&last.reference, &last.distorted),
-                None => (reference, distorted),
-            };
+            let own = pair.own_frames(window);
+            let last = pair.last_frames(window);
             jobs.push(Job {
-                reference: locate(pair, Side::Reference, reference)?,
-                distorted: locate(pair, Side::Distorted, distorted)?,
+                reference: locate(pair, Side::Reference, own.reference)?,
+                distorted: locate(pair, Side::Distorted, own.distorted)?,
                 earlier: [
-                    locate(pair, Side::Reference, last_reference)?,
-                    locate(pair, Side::Distorted, last_distorted)?,
+                    locate(pair, Side::Reference, last.reference)?,
+                    locate(pair, Side::Distorted, last.distorted)?,
                 ],
                 scratch: self.scratch.address + position * u64::from(schedule.scratch_per_pair),
                 sums: sums(jobs.len()),
-                colours: [reference, distorted].map(|frame| frame.colour_at(plan.format.depth)),
+                colours: Side::BOTH.map(|side| own[side].colour_at(plan.format.depth)),
             });
         }
         for (position, job) in (0..).zip(list.references()) {
             let pair = &pairs[job.pair];
-            // A frame stands in for those before the start of its stream, and for those that no pass reads.
-            let mut back = |frames: u64| {
-                let earlier = job
-                    .index
-                    .checked_sub(frames)
-                    .filter(|_| frames <= window.frames_back());
-                let frame = pair
-                    .reference(window, earlier.unwrap_or(job.index))
-                    .ok_or_else(|| Error::refused(MISSING_FRAME))?;
-                locate(pair, Side::Reference, frame)
-            };
+            let frames = job.frames(pair, window);
+            let mut back = |count: usize| locate(pair, Side::Reference, frames[count]);
             jobs.push(Job {
                 reference: back(0)?,
                 earlier: [back(1)?, back(2)?],

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use vmafcompare_core::backend::{BackendError, FrameStore, Storage, StoredFrame};
+use vmafcompare_core::backend::{BackendError, FrameStore, Lease, Storage, StoredFrame};
 use vmafcompare_core::format::{Conversion, FrameFormat};
 
 use crate::error::{Error, Result, require};
 use crate::gpu::{Buffer, Device, Placement};
-use crate::recycler::Lease;
 
 /// Each frame is an allocation, and Vulkan promises only 4096 of those.
 const MAX_FRAMES: usize = 2048;

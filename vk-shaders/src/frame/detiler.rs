@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use vmafcompare_core::backend::Recycler;
 use vmafcompare_core::format::{FrameLayout, PerPlane};
 
 use super::import::Import;
@@ -9,7 +10,6 @@ use super::source::{Detile, Rows, Source};
 use super::staging::{STAGING_ALIGNMENT, StagingLayout};
 use crate::error::{Result, require};
 use crate::gpu::{Buffer, Device, Placement};
-use crate::recycler::Recycler;
 
 /// Has the driver copy images to linear memory on the device, where ingest reads them.
 pub struct Detiler {

@@ -3,6 +3,7 @@
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
+use vmafcompare_core::backend::{Lease, Recycler};
 use vmafcompare_core::format::FrameLayout;
 
 use super::source::Arrival;
@@ -10,7 +11,6 @@ use super::source::Source;
 use super::staging::StagingLayout;
 use crate::error::Result;
 use crate::gpu::{Buffer, Device, Placement, SyncPoint, Timeline};
-use crate::recycler::{Lease, Recycler};
 
 /// A timeline that the other API signals.
 pub struct SharedTimeline {
@@ -75,7 +75,7 @@ impl<M: Send + 'static> SharedStaging<M> {
         map: impl FnOnce(OwnedFd, u64) -> Result<M>,
     ) -> Result<SharedBuffer<M>> {
         let staging_layout = StagingLayout::verbatim(&layout.windows()?);
-        let create = || {
+        let create = || -> Result<_> {
             let buffer = Buffer::new(
                 &self.device,
                 staging_layout.size,

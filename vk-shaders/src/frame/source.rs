@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use vmafcompare_core::backend::Lease;
 use vmafcompare_core::format::{FrameFormat, FrameLayout, Packing, PerPlane};
 
 use super::held::HeldBuffer;
 use super::import::Import;
 use crate::error::{Result, require};
 use crate::gpu::{Buffer, Commands, CopyClock, Device, SyncPoint};
-use crate::recycler::Lease;
 
 /// The top visible row of a plane.
 #[derive(Clone, Copy)]

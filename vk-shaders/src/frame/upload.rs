@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use vmafcompare_core::backend::Recycler;
 use vmafcompare_core::format::FrameLayout;
 
 use super::source::Arrival;
@@ -13,7 +14,6 @@ use crate::error::{Result, require};
 use crate::gpu::{
     Buffer, Commands, CopyClock, Device, MappedBuffer, Placement, QueueKind, SyncPoint, Timeline,
 };
-use crate::recycler::Recycler;
 
 /// Host memory that the device reads directly. What a producer writes here needs no staging copy.
 pub struct HostBuffer {
@@ -120,7 +120,7 @@ impl Uploader {
     ) -> Result<Source> {
         let windows = layout.windows()?;
         let staging_layout = StagingLayout::verbatim(&windows);
-        let create = || {
+        let create = || -> Result<_> {
             let staging = Buffer::new(
                 &self.device,
                 staging_layout.size,

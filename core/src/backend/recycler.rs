@@ -1,18 +1,16 @@
-//! A free list, so that steady state creates no Vulkan object.
+//! A free list, so that steady state creates no Vulkan object and allocates no frame.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::error::Result;
-
-pub(crate) struct Recycler<T> {
+pub struct Recycler<T> {
     idle: Arc<Mutex<Vec<T>>>,
 }
 
 /// An item on loan, which returns to its [`Recycler`] when dropped.
-pub(crate) struct Lease<T> {
+pub struct Lease<T> {
     item: Option<T>,
     idle: Arc<Mutex<Vec<T>>>,
 }
@@ -27,11 +25,11 @@ impl<T> Default for Recycler<T> {
 
 impl<T> Recycler<T> {
     /// Lends the most recently returned item. One that does not fit is discarded for a new one.
-    pub fn lease(
+    pub fn lease<E>(
         &self,
         fits: impl Fn(&T) -> bool,
-        create: impl FnOnce() -> Result<T>,
-    ) -> Result<Lease<T>> {
+        create: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Lease<T>, E> {
         let recycled = self.idle.lock().pop();
         let item = recycled.filter(fits).map_or_else(create, Ok)?;
         Ok(Lease {

@@ -1,0 +1,45 @@
+//! The places of frames. The importer brings their memory, which may be the producer's own.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use vmafcompare_core::backend::{BackendError, FrameStore, Storage, StoredFrame};
+use vmafcompare_core::format::FrameFormat;
+
+use super::inputs::Converted;
+use crate::frame::Frame;
+
+/// This bounds the work of pairing, however small the frames are.
+const MAX_FRAMES: u64 = 2048;
+
+pub(crate) struct Store {
+    pub max_bytes: u64,
+}
+
+/// The [`Storage`] of a frame.
+#[derive(Default)]
+pub(super) struct Slot {
+    /// Ingest sets it.
+    pub frame: OnceLock<Arc<Frame>>,
+    /// Motion reads a reference frame for several pairs, which share one converted copy.
+    pub converted: Mutex<Option<Arc<Converted>>>,
+}
+
+impl FrameStore for Store {
+    fn capacity(&self, frame_bytes: u64) -> usize {
+        (self.max_bytes / frame_bytes.max(1)).min(MAX_FRAMES) as usize
+    }
+
+    fn allocate(&self, _format: FrameFormat) -> Result<Storage, BackendError> {
+        Ok(Box::new(Slot::default()))
+    }
+
+    fn trim(&self) {}
+}
+
+impl Slot {
+    pub fn of(frame: &StoredFrame) -> Result<&Self, BackendError> {
+        let foreign = || BackendError::Refused("a frame belongs to another back end".into());
+        frame.storage().ok_or_else(foreign)
+    }
+}

@@ -1,0 +1,149 @@
+//! Turns a producer's picture, in any format, into a frame that kernels read.
+
+use vmafcompare_core::backend::MappedPlanes;
+use vmafcompare_core::format::{FrameLayout, Packing, PerPlane, PlaneWindow};
+
+use super::pixels::{Frame, FrameBuffer, Place};
+use super::plane::{PlaneMut, Sample};
+
+const V210_DEPTH: usize = 10;
+const V210_SAMPLES_PER_WORD: usize = 3;
+
+/// Whether kernels could read pictures of this layout where they are.
+pub(super) fn is_planar(layout: &FrameLayout) -> bool {
+    let format = layout.format;
+    let sample_bytes = format.depth.div_ceil(u8::BITS) as i32;
+    format.packing == Packing::Plain { low_padding: 0 }
+        && format.wanted().iter().all(|component| {
+            let stride = layout.strides[component.plane];
+            component.step == 1 && stride > 0 && stride % sample_bytes == 0
+        })
+}
+
+/// A frame that reads a [planar](is_planar) picture where it is. There is none if the picture has words at odd
+/// addresses, or with bits above their depth.
+pub(super) fn in_place(layout: &FrameLayout, mapped: Box<dyn MappedPlanes>) -> Option<Frame> {
+    let format = layout.frame_format();
+    let sample_bytes = format.depth.div_ceil(u8::BITS) as usize;
+    let components = layout.format.wanted().iter().enumerate();
+    let places: PerPlane<_> = components
+        .map(|(index, component)| Place {
+            plane: component.plane,
+            offset: layout.first_sample(index) as usize * sample_bytes,
+            stride: layout.strides[component.plane] as usize,
+        })
+        .collect();
+    let is_aligned = |place: &Place| {
+        let address = mapped.window(place.plane).as_ptr().addr();
+        address.is_multiple_of(sample_bytes)
+    };
+    if !places.iter().all(is_aligned) {
+        return None;
+    }
+    let frame = Frame::in_place(format, mapped, places);
+    keeps_to_its_depth(&frame).then_some(frame)
+}
+
+fn keeps_to_its_depth(frame: &Frame) -> bool {
+    let depth = frame.format.depth;
+    if depth.is_multiple_of(u8::BITS) {
+        return true;
+    }
+    (0..frame.format.chroma.components()).all(|component| {
+        let plane = frame.plane(component);
+        (0..plane.height).all(|y| {
+            let samples = plane.row::<u16>(y).iter();
+            samples.fold(0, |bits, sample| bits | sample) >> depth == 0
+        })
+    })
+}
+
+/// Copies the picture. `planes` has the bytes of each of `windows`.
+pub(super) fn copy(
+    layout: &FrameLayout,
+    windows: &[PlaneWindow],
+    planes: &[&[u8]],
+    mut buffer: FrameBuffer,
+) -> Frame {
+    for (index, component) in layout.format.wanted().iter().enumerate() {
+        let source = SourceComponent {
+            window: &windows[component.plane],
+            bytes: planes[component.plane],
+            first: layout.first_sample(index) as usize,
+            step: component.step as usize,
+        };
+        let target = &mut buffer.plane(index);
+        if target.width == 0 {
+            continue;
+        }
+        let mask = u16::MAX >> (u16::BITS - target.depth);
+        match layout.format.packing {
+            Packing::V210 => source.unpack_v210(target),
+            Packing::Plain { .. } if target.depth == u8::BITS => {
+                source.gather(target, |[byte]| byte)
+            }
+            Packing::Plain { low_padding } => {
+                source.gather(target, |word| {
+                    (u16::from_le_bytes(word) >> low_padding) & mask
+                });
+            }
+        }
+    }
+    buffer.into()
+}
+
+/// One component in a producer's plane.
+struct SourceComponent<'a> {
+    window: &'a PlaneWindow,
+    bytes: &'a [u8],
+    /// The position in a row of the first visible sample, and the distance to the next.
+    first: usize,
+    step: usize,
+}
+
+impl SourceComponent<'_> {
+    /// The bytes from the start of a visible row.
+    fn row(&self, y: usize) -> &[u8] {
+        let start = self.window.first_row() as isize + y as isize * self.window.stride as isize;
+        &self.bytes[start as usize..]
+    }
+
+    fn gather<T: Sample, const BYTES: usize>(
+        &self,
+        target: &mut PlaneMut,
+        decode: impl Fn([u8; BYTES]) -> T,
+    ) {
+        for y in 0..target.height {
+            let samples = &self.row(y).as_chunks::<BYTES>().0[self.first..];
+            let row = target.row::<T>(y);
+            // The compiler makes vector code for a step that it knows.
+            match self.step {
+                1 => gather_row(samples, 1, row, &decode),
+                2 => gather_row(samples, 2, row, &decode),
+                step => gather_row(samples, step, row, &decode),
+            }
+        }
+    }
+
+    fn unpack_v210(&self, target: &mut PlaneMut) {
+        for y in 0..target.height {
+            let words = self.row(y).as_chunks().0;
+            for (x, sample) in target.row::<u16>(y).iter_mut().enumerate() {
+                let position = self.first + x * self.step;
+                let word = u32::from_le_bytes(words[position / V210_SAMPLES_PER_WORD]);
+                let shifted = word >> (V210_DEPTH * (position % V210_SAMPLES_PER_WORD));
+                *sample = shifted as u16 & ((1 << V210_DEPTH) - 1);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn gather_row<S: Copy, T>(samples: &[S], step: usize, row: &mut [T], decode: impl Fn(S) -> T) {
+    // The memory may end with the last sample, before its pixel does.
+    let last = row.len() - 1;
+    for (target, pixel) in row[..last].iter_mut().zip(samples.chunks_exact(step)) {
+        *target = decode(pixel[0]);
+    }
+    row[last] = decode(samples[last * step]);
+}

@@ -1,0 +1,55 @@
+//! The metrics' kernels. Each folder fills the sums of its namesake in the core crate.
+
+mod adm;
+mod cambi;
+mod ciede;
+mod float_adm;
+mod float_ansnr;
+mod float_vif;
+mod integer_ssim;
+mod motion;
+mod planner;
+mod psnr;
+mod psnr_hvs;
+mod speed;
+mod ssim;
+mod ssimulacra2;
+mod vif;
+
+use vmafcompare_core::metrics::{Metric, Plan};
+
+use crate::simd::InstructionSet;
+use planner::Planner;
+pub(crate) use planner::{Kernel, PairJob, Pass, ReferenceJob};
+
+/// The passes that fill the sums of `plan`.
+pub(crate) fn passes(set: InstructionSet, plan: &Plan) -> Vec<Pass> {
+    let mut planner = Planner::new(set, plan.format);
+    for planned in &plan.metrics {
+        add_passes(&mut planner, &planned.metric);
+    }
+    planner.passes
+}
+
+fn add_passes(planner: &mut Planner, metric: &Metric) {
+    match metric {
+        Metric::Adm(metric) => adm::plan(planner, metric),
+        Metric::FloatAdm(metric) => float_adm::plan(planner, metric),
+        Metric::Motion(metric) => motion::plan_integer(planner, metric),
+        Metric::FloatMotion(metric) => motion::plan_float(planner, metric),
+        Metric::Vif(metric) => vif::plan(planner, metric),
+        Metric::Psnr(metric) => psnr::plan(planner, metric),
+        Metric::FloatPsnr(metric) => psnr::plan_float(planner, metric),
+        Metric::Moments(metric) => psnr::plan_moments(planner, metric),
+        Metric::IntegerSsim(metric) => integer_ssim::plan(planner, metric),
+        Metric::Ssim(metric) => ssim::plan_single_scale(planner, metric),
+        Metric::MsSsim(metric) => ssim::plan_multi_scale(planner, metric),
+        Metric::Cambi(metric) => cambi::plan(planner, metric),
+        Metric::Speed(metric) => speed::plan(planner, metric),
+        Metric::FloatVif(metric) => float_vif::plan(planner, metric),
+        Metric::Ansnr(metric) => float_ansnr::plan(planner, metric),
+        Metric::PsnrHvs(metric) => psnr_hvs::plan(planner, metric),
+        Metric::Ciede(metric) => ciede::plan(planner, metric),
+        Metric::Ssimulacra2(metric) => ssimulacra2::plan(planner, metric),
+    }
+}

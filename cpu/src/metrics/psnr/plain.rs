@@ -1,0 +1,39 @@
+//! The sums, a sample at a time.
+
+use vmafcompare_core::PerSide;
+
+use crate::frame::Plane;
+
+pub(super) fn squared_error(planes: PerSide<Plane>) -> u64 {
+    let mut total = 0;
+    for y in 0..planes.reference.height {
+        for x in 0..planes.reference.width {
+            let error = planes
+                .reference
+                .at(x, y)
+                .abs_diff(planes.distorted.at(x, y));
+            total += u64::from(error).pow(2);
+        }
+    }
+    total
+}
+
+/// The sums of the samples and of their squares.
+#[derive(Default)]
+pub(super) struct Moments {
+    pub first: u64,
+    pub second: u64,
+}
+
+pub(super) fn moments(plane: Plane) -> Moments {
+    let mut moments = Moments::default();
+    for y in 0..plane.height {
+        for x in 0..plane.width {
+            let sample = plane.at(x, y);
+            moments.first += u64::from(sample);
+            // libvmaf rounds each square to a float, which shows above 12 bits.
+            moments.second += f32::from(sample).powi(2) as u64;
+        }
+    }
+    moments
+}

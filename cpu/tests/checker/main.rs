@@ -1,0 +1,6 @@
+//! Every vector kernel against its plain one, on each instruction set that this CPU has.
+
+mod check;
+mod pictures;
+mod psnr;
+mod scoring;
