@@ -1,6 +1,7 @@
 //! The metrics' kernels. Each folder fills the sums of its namesake in the core crate.
 
 mod adm;
+mod border;
 mod cambi;
 mod ciede;
 mod float_adm;

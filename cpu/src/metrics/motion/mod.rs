@@ -1,13 +1,7 @@
-//! Not yet written for the CPU.
+//! Motion: how much the blurred reference changes from frame to frame.
 
-use vmafcompare_core::metrics::motion::{FloatMotion, Motion};
+mod float;
+mod integer;
 
-use crate::metrics::Planner;
-
-pub(super) fn plan_integer(planner: &mut Planner, _metric: &Motion) {
-    planner.pair_pass("motion", |_, _, _| unimplemented!("Motion on the CPU"));
-}
-
-pub(super) fn plan_float(planner: &mut Planner, _metric: &FloatMotion) {
-    planner.pair_pass("motion", |_, _, _| unimplemented!("FloatMotion on the CPU"));
-}
+pub(super) use float::plan as plan_float;
+pub(super) use integer::plan as plan_integer;

@@ -1,0 +1,8 @@
+//! What filters read beyond the edges of a plane.
+
+/// Reflects `index` about the first and last of `length` samples, which are not repeated. One reflection must do.
+#[inline(always)]
+pub(super) fn mirror(index: isize, length: usize) -> usize {
+    let index = index.unsigned_abs();
+    index.min(2 * (length - 1) - index)
+}
