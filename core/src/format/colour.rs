@@ -32,14 +32,14 @@ pub struct Colorimetry {
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Colour {
     /// The samples of black.
-    origin: [f32; 3],
-    to_signal: [[f32; 3]; 3],
+    pub origin: [f32; 3],
+    pub to_signal: [[f32; 3]; 3],
     /// Light is `slope` times the signal up to `knee`, then a power of the signal, moved towards 1 by `offset`.
-    exponent: f32,
-    offset: f32,
-    knee: f32,
-    slope: f32,
-    to_bt709: [[f32; 3]; 3],
+    pub exponent: f32,
+    pub offset: f32,
+    pub knee: f32,
+    pub slope: f32,
+    pub to_bt709: [[f32; 3]; 3],
 }
 
 impl Colorimetry {

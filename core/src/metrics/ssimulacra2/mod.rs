@@ -60,6 +60,14 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
     }))
 }
 
+impl Ssimulacra2 {
+    /// Whether the score depends on a channel's dissimilarity at a scale. If not, its sums may stay zero.
+    pub fn weighs_dissimilarity(&self, scale: usize, channel: usize) -> bool {
+        let first_row = (channel * self.scales.len() + scale) * NORMS;
+        weights::weigh_dissimilarity(first_row..first_row + NORMS)
+    }
+}
+
 impl Scale {
     fn norms(&self, sums: &[u64], channel: usize) -> impl Iterator<Item = f64> {
         let pixels = f64::from(self.size[0] * self.size[1]);

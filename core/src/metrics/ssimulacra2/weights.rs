@@ -1,5 +1,7 @@
 //! The fitted constants that turn SSIMULACRA 2's error norms into its score.
 
+use std::ops::Range;
+
 /// A row for each norm (1, then 4) of each scale of X, then of Y, then of B. Its columns weigh
 /// dissimilarity, added edges and lost edges.
 const WEIGHTS: [[f64; 3]; 36] = [
@@ -64,6 +66,11 @@ const CUBIC: [f64; 3] = [
     6.248496625763138e-5,
 ];
 const EXPONENT: f64 = 0.6276336467831387;
+
+/// Whether the dissimilarity has any weight in these rows.
+pub(super) fn weigh_dissimilarity(rows: Range<usize>) -> bool {
+    WEIGHTS[rows].iter().any(|row| row[0] != 0.0)
+}
 
 /// `norms` come in the order of the weights. As in the original, a picture with fewer than six
 /// scales takes the rows without gaps, so its later channels get other channels' weights.
