@@ -1,5 +1,7 @@
 //! What the options mean for one side of a pair, and what libvmaf cannot measure.
 
+use std::ops::RangeInclusive;
+
 use super::visibility::{self, Step};
 use super::{
     CAMBI_TOP_K, ENCODE_DEPTH, ENCODE_HEIGHT, ENCODE_WIDTH, FULL_REFERENCE, Feature, OptionSpec,
@@ -13,13 +15,14 @@ const MAX_WINDOW: u32 = 65;
 pub(super) const MIN_LONGER_SIDE: u32 = 216;
 /// `window_size` is the window at this width plus height.
 const WINDOW_REFERENCE_SIDES: u32 = 3840 + 2160;
-const LEVEL_BITS: u32 = 10;
+/// Pictures are brought to this depth, and their samples are then called levels.
+pub const LEVEL_BITS: u32 = 10;
 
 /// A width and a height.
 pub type Size = [u32; 2];
 
 /// Everything that decides one picture's index.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Analysis {
     pub side: Side,
     /// The picture is resampled to this first.
@@ -81,6 +84,13 @@ impl Analysis {
     pub fn scale_size(&self, scale: usize) -> Size {
         self.size
             .map(|side| side.div_ceil(1 << (scale + usize::from(self.starts_halved))))
+    }
+
+    /// No step is visible outside these levels.
+    pub fn visible_levels(&self) -> RangeInclusive<i32> {
+        let darkest = self.steps.iter().map(|step| step.darkest);
+        let brightest = self.steps.iter().map(|step| step.brightest);
+        darkest.fold(i32::MAX, i32::min)..=brightest.fold(0, i32::max)
     }
 
     /// Out of the 49 pixels around one, more than this many must be flat for it to count.

@@ -12,9 +12,9 @@ use super::{
 use crate::Side;
 use crate::format::FrameFormat;
 use crate::refusal::{Checked, require};
-pub use analysis::{Analysis, Size};
+pub use analysis::{Analysis, LEVEL_BITS, Size};
 use analysis::{MIN_LONGER_SIDE, nearest_positions};
-pub use pooling::Pool;
+pub use pooling::{FIXED_POINT_ONE, Pool, PooledValues};
 pub use visibility::Step;
 
 const EOTFS: &[&str] = &["bt1886", "pq"];
@@ -95,6 +95,7 @@ pub struct Cambi {
 }
 
 /// One picture's index under one set of options.
+#[derive(Clone)]
 pub struct Measurement {
     pub analysis: Analysis,
     /// For each column at the analysis's size, the picture's column that it is taken from.

@@ -85,7 +85,7 @@ pub const SUM_COUNT: usize = 3 * BANDS;
 pub const MASK_SHARES: [f64; 2] = [0.0333333351, 0.0666666701];
 
 /// What one scale's sums depend on.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Settings {
     pub scale: usize,
     pub weights: [f32; BANDS],

@@ -156,16 +156,7 @@ fn plan_banding(
 ) -> Result<Vec<Keys>> {
     let step_count = analysis.steps.len() as u32;
     let radius = analysis.radius();
-    let darkest = analysis
-        .steps
-        .iter()
-        .map(|step| step.darkest)
-        .fold(i32::MAX, i32::min);
-    let brightest = analysis
-        .steps
-        .iter()
-        .map(|step| step.brightest)
-        .fold(0, i32::max);
+    let (darkest, brightest) = analysis.visible_levels().into_inner();
     let range_levels =
         (HISTOGRAM_WORDS - (2 * step_count).div_ceil(COUNTS_PER_WORD)) * COUNTS_PER_WORD;
     let range_count = brightest.abs_diff(darkest) / range_levels + 1;
