@@ -69,6 +69,7 @@ pub struct Vif {
 }
 
 /// Gain limits that are measured together, and each scale's sums for them.
+#[derive(Clone)]
 pub struct LimitGroup {
     pub gain_limits: Vec<f64>,
     pub scales: [SumRange; SCALES],
