@@ -1,9 +1,29 @@
-//! Not yet written for the CPU.
+//! Integer ADM: at four scales, transform, decouple, weigh, mask and add up cubes.
+//!
+//! `wavelet`, `decouple` and `masking` define the arithmetic of one position. Every rounding and wrap in them is
+//! libvmaf's, also where it looks accidental, because the scores depend on them.
+
+mod decouple;
+mod masking;
+mod plain;
+mod scale;
+mod wavelet;
 
 use vmafcompare_core::metrics::adm::Adm;
 
 use crate::metrics::Planner;
+use scale::Scale;
 
-pub(super) fn plan(planner: &mut Planner, _metric: &Adm) {
-    planner.pair_pass("adm", |_, _, _| unimplemented!("Adm on the CPU"));
+/// The horizontal, vertical and diagonal bands.
+const BANDS: usize = 3;
+const DIAGONAL: usize = 2;
+
+/// The coefficients of one position in each band.
+type Detail = [i32; BANDS];
+
+pub(super) fn plan(planner: &mut Planner, adm: &Adm) {
+    let scales = Scale::all(adm, planner.format);
+    planner.pair_pass("adm", move |job, scratch, sums| {
+        plain::score(&scales, job.luma(), scratch, sums);
+    });
 }
