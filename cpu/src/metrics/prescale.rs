@@ -1,0 +1,53 @@
+//! libvmaf's resizing of a plane, for float VIF and SpEED.
+
+use vmafcompare_core::metrics::prescale::{Method, Tap};
+
+/// The taps of some columns and rows of a resized plane.
+pub(super) struct Prescaler {
+    pub method: Method,
+    pub columns: Vec<Tap>,
+    pub rows: Vec<Tap>,
+}
+
+impl Prescaler {
+    pub fn tap_count(&self) -> usize {
+        self.method.tap_count() as usize
+    }
+
+    /// How many columns and rows it has taps for.
+    pub fn size(&self) -> [usize; 2] {
+        [&self.columns, &self.rows].map(|taps| taps.len() / self.tap_count())
+    }
+
+    pub fn column_taps(&self, x: usize) -> &[Tap] {
+        &self.columns[x * self.tap_count()..][..self.tap_count()]
+    }
+
+    pub fn row_taps(&self, y: usize) -> &[Tap] {
+        &self.rows[y * self.tap_count()..][..self.tap_count()]
+    }
+
+    /// Whether a sample is divided by the sum of its weights.
+    pub fn is_normalised(&self) -> bool {
+        self.method == Method::Lanczos
+    }
+
+    /// `source` gives the unscaled plane's sample at a column and a row.
+    #[inline]
+    pub fn sample(&self, x: usize, y: usize, source: impl Fn(usize, usize) -> f32) -> f32 {
+        let mut total = 0.0;
+        let mut total_weight = 0.0;
+        for down in self.row_taps(y) {
+            for across in self.column_taps(x) {
+                let weight = across.weight * down.weight;
+                total += weight * source(across.index as usize, down.index as usize);
+                total_weight += weight;
+            }
+        }
+        if self.is_normalised() {
+            total / total_weight
+        } else {
+            total
+        }
+    }
+}
