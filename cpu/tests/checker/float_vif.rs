@@ -14,7 +14,7 @@ fn float_vif() {
 #[test]
 fn float_vif_with_other_scales() {
     let request = "float_vif=vif_kernelscale=2:vif_prescale=0.5:vif_prescale_method=bilinear";
-    check(request, &[16], 48);
+    check(request, &[16], 64);
 }
 
 #[test]
