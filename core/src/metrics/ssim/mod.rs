@@ -9,7 +9,7 @@ pub(super) use multi_scale::DESCRIPTOR as MULTI_SCALE;
 pub use multi_scale::MsSsim;
 pub(super) use single_scale::DESCRIPTOR as SINGLE_SCALE;
 pub use single_scale::Ssim;
-pub use terms::TermSums;
+pub use terms::{Needed, TERMS, TermSums};
 
 use super::depth::peak;
 use super::{Feature, OptionSpec, decibels};

@@ -1,6 +1,6 @@
 //! MS-SSIM: a weighted product of SSIM's terms at five scales.
 
-use super::terms::{TermSums, Terms};
+use super::terms::{Needed, TermSums, Terms};
 use super::{CLIP_DB, ENABLE_DB, ENABLE_LCS, Reporting, WINDOW, shrunk_side};
 use crate::metrics::{
     Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, PlanBuilder, Sums, Unit,
@@ -39,8 +39,13 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
     // No option changes the keys, so all requests have been joined into one.
     let feature = features[0].clone();
     let mut size = [builder.format.width, builder.format.height];
-    let scales = std::array::from_fn(|_| {
-        let sums = TermSums::new(builder, size);
+    let scales = std::array::from_fn(|scale| {
+        let needed = if scale == SCALES - 1 || feature.flag(&ENABLE_LCS) {
+            Needed::All
+        } else {
+            Needed::ContrastAndStructure
+        };
+        let sums = TermSums::new(builder, size, needed);
         size = size.map(|side| shrunk_side(side, 2));
         sums
     });

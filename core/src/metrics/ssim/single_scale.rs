@@ -1,6 +1,6 @@
 //! SSIM, on pictures that are first shrunk to the size that it was designed for.
 
-use super::terms::TermSums;
+use super::terms::{Needed, TermSums};
 use super::{CLIP_DB, ENABLE_DB, ENABLE_LCS, Reporting, WINDOW, shrunk_side};
 use crate::metrics::{
     Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, OptionSpec, PlanBuilder,
@@ -54,7 +54,12 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
             "{format} is too small for scale={factor}, which needs at least {even}x{even} ({odd} for an odd side)"
         );
     }
-    let sums = TermSums::new(builder, size);
+    let needed = if feature.flag(&ENABLE_LCS) {
+        Needed::All
+    } else {
+        Needed::Ssim
+    };
+    let sums = TermSums::new(builder, size, needed);
     Ok(Metric::Ssim(Ssim {
         factor,
         reporting: Reporting::new(&feature, format),

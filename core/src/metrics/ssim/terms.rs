@@ -1,10 +1,11 @@
 //! The means of SSIM and its three terms over one level.
 
 use super::WINDOW;
-use crate::metrics::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
+use crate::metrics::sums::{SumRange, WIDE_SUM_PARTS, set_limb_sum, wide_sum};
 use crate::metrics::{PlanBuilder, Sums};
 
-const TERMS: usize = 4;
+/// SSIM, luminance, contrast and structure, in that order.
+pub const TERMS: usize = 4;
 /// The fixed point in which each term is summed, after adding the bias: a wide sum of whole steps, and one of
 /// their fractions.
 const SUMS_PER_TERM: usize = 2 * WIDE_SUM_PARTS;
@@ -31,18 +32,44 @@ impl Terms {
     }
 }
 
+/// The terms that a level's values depend on. A back end may leave the others out.
+#[derive(Clone, Copy)]
+pub enum Needed {
+    Ssim,
+    ContrastAndStructure,
+    All,
+}
+
 /// The sums of SSIM, luminance, contrast and structure over all windows of one level.
+#[derive(Clone)]
 pub struct TermSums {
     pub range: SumRange,
+    pub needed: Needed,
     windows: f64,
 }
 
 impl TermSums {
-    pub(super) fn new(builder: &mut PlanBuilder, size: [u32; 2]) -> Self {
+    pub(super) fn new(builder: &mut PlanBuilder, size: [u32; 2], needed: Needed) -> Self {
         let [columns, rows] = size.map(|side| side - (WINDOW - 1));
         Self {
             range: builder.sums(TERMS * SUMS_PER_TERM),
+            needed,
             windows: (columns * rows).into(),
+        }
+    }
+
+    /// Writes each term's total over all windows.
+    pub fn set(&self, sums: &mut [u64], totals: [f64; TERMS]) {
+        let terms = self.range.of_mut(sums).chunks_mut(SUMS_PER_TERM);
+        for (parts, total) in terms.zip(totals) {
+            let (steps, fractions) = parts.split_at_mut(WIDE_SUM_PARTS);
+            let exact = total * STEPS_PER_UNIT;
+            let whole = exact.floor();
+            set_limb_sum(
+                steps,
+                (whole + self.windows * BIAS * STEPS_PER_UNIT) as u128,
+            );
+            set_limb_sum(fractions, ((exact - whole) * FRACTIONS_PER_STEP) as u128);
         }
     }
 
