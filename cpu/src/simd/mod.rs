@@ -2,6 +2,7 @@
 
 mod instruction_set;
 mod loops;
+pub(crate) mod real;
 
 pub use instruction_set::InstructionSet;
 pub(crate) use instruction_set::{Vectors, with_vectors};

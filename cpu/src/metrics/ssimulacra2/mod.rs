@@ -1,11 +1,69 @@
-//! Not yet written for the CPU.
+//! SSIMULACRA 2. Both kernels take their formulas from `xyb` and `errors`.
+//!
+//! They work on the sum and the difference of the two pictures. That takes four blurs where SSIM's usual form
+//! takes five, and a small error is then not the difference of two large numbers.
 
-use vmafcompare_core::metrics::ssimulacra2::Ssimulacra2;
+mod errors;
+mod plain;
+mod tile;
+mod xyb;
+
+use vmafcompare_core::PerSide;
+use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, ERROR_MAPS, NORMS, Ssimulacra2};
+use vmafcompare_core::metrics::sums::SumRange;
 
 use crate::metrics::Planner;
+use crate::metrics::pixels::Pixels;
+use tile::Totals;
+use xyb::Display;
 
-pub(super) fn plan(planner: &mut Planner, _metric: &Ssimulacra2) {
-    planner.pair_pass("ssimulacra2", |_, _, _| {
-        unimplemented!("Ssimulacra2 on the CPU")
+struct Scale {
+    width: usize,
+    height: usize,
+    /// By channel. Without dissimilarity, a channel needs no variances.
+    weighs_dissimilarity: [bool; CHANNELS],
+    sums: SumRange,
+}
+
+#[derive(Clone, Copy)]
+struct Picture<'a> {
+    pixels: Pixels<'a>,
+    display: Display,
+}
+
+pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) {
+    let scales = metric
+        .scales
+        .iter()
+        .enumerate()
+        .map(|(index, scale)| Scale {
+            width: scale.size[0] as usize,
+            height: scale.size[1] as usize,
+            weighs_dissimilarity: std::array::from_fn(|channel| {
+                metric.weighs_dissimilarity(index, channel)
+            }),
+            sums: scale.sums.clone(),
+        });
+    let scales: Vec<_> = scales.collect();
+    planner.pair_pass("ssimulacra2", move |job, scratch, sums| {
+        let pictures = PerSide::from_fn(|side| Picture {
+            pixels: Pixels::nearest(job.frames[side]),
+            display: Display::new(&job.colours[side]),
+        });
+        plain::measure(&pictures, &scales, scratch, sums);
     });
+}
+
+impl Scale {
+    fn publish(&self, totals: &[Totals; CHANNELS], sums: &mut [u64]) {
+        let channels = self.sums.of_mut(sums).chunks_mut(NORMS * ERROR_MAPS);
+        for (channel, sums) in channels.enumerate() {
+            for (index, total) in totals[channel].of_all_columns().enumerate() {
+                let is_dissimilarity = index % ERROR_MAPS == 0;
+                if !is_dissimilarity || self.weighs_dissimilarity[channel] {
+                    sums[index] = (total as f32).to_bits().into();
+                }
+            }
+        }
+    }
 }
