@@ -5,3 +5,4 @@ mod float_vif;
 mod pictures;
 mod psnr;
 mod scoring;
+mod speed;

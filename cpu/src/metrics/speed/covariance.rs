@@ -60,7 +60,7 @@ pub(super) fn of_blocks(detail: &FloatRows, scratch: &Scratch) -> Matrix {
         columns: std::array::from_fn(|_| scratch.zeroed(stride)),
     };
 
-    let count = (places[0] * places[1]) as f64;
+    let share = 1.0 / (places[0] * places[1]) as f64;
     let totals = windows.sum_products([plane, ones], [BLOCK_SIDE; 2]);
     let totals = totals.as_flattened();
     let mut covariance = [ZEROS; ORDER];
@@ -79,7 +79,7 @@ pub(super) fn of_blocks(detail: &FloatRows, scratch: &Scratch) -> Matrix {
                 for (x, product) in products[..shifts[0]].iter().enumerate() {
                     let first = upper_x + y * BLOCK_SIDE + x;
                     let second = lower + y * BLOCK_SIDE + x;
-                    let entry = (product - totals[first] * totals[second] / count) / count;
+                    let entry = (product - totals[first] * totals[second] * share) * share;
                     covariance[first][second] = entry as f32;
                     covariance[second][first] = entry as f32;
                 }
@@ -120,8 +120,10 @@ impl Windows<'_> {
         for (sums, columns) in sums.iter_mut().zip(&self.columns[..shifts[1]]) {
             let shared = sum_in_parts(&columns[across.shared()]);
             for (shift, sum) in sums[..shifts[0]].iter_mut().enumerate() {
-                let [before, after] = across.own(shift);
-                *sum = shared + columns[before].iter().chain(&columns[after]).sum::<f64>();
+                *sum = shared;
+                for own in across.own(shift) {
+                    *sum += columns[own].iter().sum::<f64>();
+                }
             }
         }
         sums

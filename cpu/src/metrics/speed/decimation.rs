@@ -1,11 +1,15 @@
 //! What both kernels for decimation read.
 
 use vmafcompare_core::PerSide;
-use vmafcompare_core::metrics::speed::{Sampling, Signal};
+use vmafcompare_core::metrics::speed::{Detail, Signal};
 
 use crate::frame::Plane;
 use crate::metrics::PairJob;
+use crate::metrics::float_rows::FloatRows;
 use crate::metrics::prescale::Prescaler;
+
+/// It fills a plane of zeros.
+pub(super) type Kernel = dyn Fn(&Decimation, Source, &mut FloatRows) + Send + Sync;
 
 /// One picture's signal: a plane less mid-grey, or less another plane.
 #[derive(Clone, Copy)]
@@ -34,6 +38,8 @@ impl<'a> Source<'a> {
 }
 
 pub(super) struct Decimation {
+    pub depth: u32,
+    pub source_width: usize,
     /// The width and the height of the decimated plane.
     pub size: [usize; 2],
     pub antialias_filter: Vec<f32>,
@@ -42,8 +48,11 @@ pub(super) struct Decimation {
 }
 
 impl Decimation {
-    pub fn new(sampling: &Sampling) -> Self {
+    pub fn new(detail: &Detail, depth: u32) -> Self {
+        let sampling = &detail.sampling;
         Self {
+            depth,
+            source_width: detail.sources[0].width as usize,
             size: sampling.decimated().map(|side| side as usize),
             antialias_filter: sampling.antialias_filter(),
             prescaler: Prescaler {

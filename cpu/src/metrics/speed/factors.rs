@@ -53,7 +53,10 @@ fn reflect(augmented: &mut Augmented, pivot: usize) {
     }
     let before = *augmented;
     for row in pivot..ORDER {
-        let mut reflection = reflector.map(|entry| -2.0 * reflector[row] * entry);
+        let mut reflection = reflector;
+        for entry in &mut reflection {
+            *entry *= -2.0 * reflector[row];
+        }
         reflection[row] += 1.0;
         let mut reflected = [0.0; COLUMNS];
         for column in pivot..ORDER {

@@ -1,14 +1,17 @@
 //! SpEED: each plane is decimated to its coarse detail, whose blocks are fitted with a Gaussian model.
 //!
-//! Every step rounds where libvmaf does.
+//! Decimation, which alone reads whole planes, has a plain kernel and a vector one. The later steps are written
+//! once, as loops that the compiler vectorises. All of them round where libvmaf does.
 
 mod blocks;
 mod covariance;
 mod decimation;
 mod eigenvalues;
 mod factors;
+mod groups;
 mod plain;
 mod score;
+mod vector;
 
 use vmafcompare_core::PerSide;
 use vmafcompare_core::metrics::speed::{BLOCK_SAMPLES, Signal, Speed, Weighting};
@@ -18,7 +21,7 @@ use super::float_rows::{FloatRows, SeparableFilter};
 use crate::metrics::{PairJob, Planner};
 use crate::scratch::Scratch;
 use crate::simd::{Vectors, vectorise_loops};
-use decimation::{Decimation, Source};
+use decimation::{Decimation, Kernel, Source};
 use factors::Factors;
 
 /// The samples of a block, and so the rows and the columns of each matrix.
@@ -39,6 +42,7 @@ struct Analysis {
     vectors: Option<Vectors>,
     signal: Signal,
     decimation: Decimation,
+    decimate: Box<Kernel>,
     local_mean_filter: Vec<f32>,
     viewers: Vec<Viewer>,
 }
@@ -59,10 +63,14 @@ struct Model<'a> {
 
 pub(super) fn plan(planner: &mut Planner, speed: &Speed) {
     for (position, detail) in speed.details.iter().enumerate() {
-        let decimation = Decimation::new(&detail.sampling);
+        let decimation = Decimation::new(detail, planner.format.depth);
+        let vector_kernel = planner
+            .vectors
+            .and_then(|vectors| vector::kernel(vectors, &decimation));
         let analysis = Analysis {
             vectors: planner.vectors,
             signal: detail.signal,
+            decimate: vector_kernel.unwrap_or_else(|| Box::new(plain::decimate)),
             decimation,
             local_mean_filter: detail.sampling.local_mean_filter(),
             viewers: viewers(speed, position),
@@ -142,7 +150,7 @@ impl Analysis {
     fn detail<'a>(&self, source: Source, scratch: &'a Scratch) -> FloatRows<'a> {
         let size @ [width, height] = self.decimation.size;
         let mut decimated = FloatRows::whole(scratch, size);
-        plain::decimate(&self.decimation, source, &mut decimated);
+        (self.decimate)(&self.decimation, source, &mut decimated);
         let mut filter =
             SeparableFilter::new(self.vectors, scratch, &self.local_mean_filter, width);
         let mut detail = FloatRows::whole(scratch, size);

@@ -1,6 +1,6 @@
 //! The blocks' entropies, and the weighted differences between the two pictures'.
 
-use std::f64::consts::{E, TAU};
+use std::f64::consts::{E, FRAC_1_SQRT_2, LOG2_E, TAU};
 
 use vmafcompare_core::PerSide;
 use vmafcompare_core::metrics::speed::Weighting;
@@ -27,8 +27,8 @@ impl<'a> Blocks<'a> {
         vectorise_loops!(vectors, {
             for eigenvalue in model.eigenvalues {
                 for (entropy, variance) in entropies.iter_mut().zip(model.variances) {
-                    let power = f64::from(eigenvalue * variance + neural_noise);
-                    *entropy = (f64::from(*entropy) + (power.log2() + unit_entropy)) as f32;
+                    let power = eigenvalue * variance + neural_noise;
+                    *entropy = (f64::from(*entropy) + (log2(power) + unit_entropy)) as f32;
                 }
             }
         });
@@ -37,6 +37,27 @@ impl<'a> Blocks<'a> {
             entropies,
         }
     }
+}
+
+/// As near as a double gets, in a form that the compiler vectorises. It is NaN unless `value` is positive and normal.
+#[inline(always)]
+fn log2(value: f32) -> f64 {
+    const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+    const SERIES_TERMS: u32 = 10;
+
+    // With the mantissa m within a factor of root 2 of one, ln m = 2 atanh((m - 1) / (m + 1)) converges fast.
+    let bits = value.abs().to_bits() as i32;
+    let exponent = (bits - (FRAC_1_SQRT_2 as f32).to_bits() as i32) >> FRACTION_BITS;
+    let mantissa = f32::from_bits((bits - (exponent << FRACTION_BITS)) as u32);
+    let is_valid = (f32::MIN_POSITIVE..=f32::MAX).contains(&value);
+    let mantissa = f64::from(if is_valid { mantissa } else { f32::NAN });
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let coefficient = |term: u32| 2.0 * LOG2_E / f64::from(2 * term + 1);
+    let mut series = coefficient(SERIES_TERMS - 1);
+    for term in (0..SERIES_TERMS - 1).rev() {
+        series = series * (ratio * ratio) + coefficient(term);
+    }
+    f64::from(exponent) + ratio * series
 }
 
 /// One sum of floats, in the blocks' order. A block counts unless both of its entropies are too low to be seen.
