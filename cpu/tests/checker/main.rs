@@ -1,5 +1,6 @@
 //! Every vector kernel against its plain one, on each instruction set that this CPU has.
 
+mod adm;
 mod check;
 mod float_vif;
 mod pictures;

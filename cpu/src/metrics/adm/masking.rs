@@ -2,10 +2,13 @@
 
 use vmafcompare_core::metrics::adm::geometry::Geometry;
 
+use super::wavelet::mirror;
 use super::{BANDS, Detail};
 
 /// The restored and the added detail. Each is masked by the other.
 pub(super) const PARTS: usize = 2;
+/// Masking reads this many rows and columns around a position.
+pub(super) const WINDOW: usize = 3;
 
 /// Scale 0's weights have 21 fractional bits, and the diagonal's 23. These bring the products to a mask's 12.
 const FINE_MASK_SHIFTS: [u32; BANDS] = [15, 15, 17];
@@ -34,6 +37,11 @@ pub(super) const COARSE_SHARES: Shares = Shares {
     neighbour: 143_165_577,
     centre: 286_331_153,
 };
+
+/// The rows or columns, of `size`, that mask a position.
+pub(super) fn around(position: usize, size: usize) -> [usize; WINDOW] {
+    [-1, 0, 1].map(|offset| mirror(position as isize + offset, size))
+}
 
 /// Half of the step that is left after a shift.
 #[inline(always)]

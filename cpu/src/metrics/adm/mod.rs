@@ -7,6 +7,7 @@ mod decouple;
 mod masking;
 mod plain;
 mod scale;
+mod vector;
 mod wavelet;
 
 use vmafcompare_core::metrics::adm::Adm;
@@ -23,7 +24,9 @@ type Detail = [i32; BANDS];
 
 pub(super) fn plan(planner: &mut Planner, adm: &Adm) {
     let scales = Scale::all(adm, planner.format);
-    planner.pair_pass("adm", move |job, scratch, sums| {
-        plain::score(&scales, job.luma(), scratch, sums);
+    let vectors = planner.vectors;
+    planner.pair_pass("adm", move |job, scratch, sums| match vectors {
+        Some(vectors) => vector::score(vectors, &scales, job.luma(), scratch, sums),
+        None => plain::score(&scales, job.luma(), scratch, sums),
     });
 }

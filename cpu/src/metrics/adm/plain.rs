@@ -3,15 +3,12 @@
 use vmafcompare_core::{PerSide, Side};
 
 use super::decouple::decouple;
-use super::masking::{FINE_THRESHOLD_SHIFTS, PARTS, Weighted, round_shift};
+use super::masking::{FINE_THRESHOLD_SHIFTS, PARTS, WINDOW, Weighted, around, round_shift};
 use super::scale::Scale;
-use super::wavelet::{HIGH_PASS, LOW_PASS, TAPS, mirror, sources};
+use super::wavelet::{HIGH_PASS, LOW_PASS, TAPS, sources};
 use super::{BANDS, Detail};
 use crate::frame::Plane;
 use crate::scratch::Scratch;
-
-/// Masking reads this many rows and columns around a position.
-const WINDOW: usize = 3;
 
 pub(super) fn score(scales: &[Scale], luma: PerSide<Plane>, scratch: &Scratch, sums: &mut [u64]) {
     let positions = |scale: &Scale| scale.x.size * scale.y.size;
@@ -119,10 +116,6 @@ fn add_masked(
         let totals = std::array::from_fn(|part| masked_row(scale, rows, part));
         scale.add_masked_row(variant, totals, sums);
     }
-}
-
-fn around(position: usize, size: usize) -> [usize; WINDOW] {
-    [-1, 0, 1].map(|offset| mirror(position as isize + offset, size))
 }
 
 /// The cubes of what stands out above the threshold in the middle row, in each band.
