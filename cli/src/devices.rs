@@ -3,16 +3,23 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use vmafcompare::{DeviceReport, probe_devices};
+use vmafcompare::{BackendKind, Device, DeviceReport, probe_devices};
 
 use crate::input;
 
 pub fn list() -> Result<()> {
     gst::init()?;
     let mut out = io::stdout();
-    for report in probe_devices()? {
-        print_device(&mut out, &report)?;
+    match probe_devices() {
+        Ok(reports) => {
+            for report in reports {
+                print_device(&mut out, &report)?;
+            }
+        }
+        Err(cause) => writeln!(out, "Vulkan devices: none ({cause})")?,
     }
+    let cpu = Device::builder().backend(BackendKind::Cpu).open()?;
+    writeln!(out, "Without Vulkan: {}", cpu.name())?;
     let decoders = input::hardware_decoders();
     if decoders.is_empty() {
         writeln!(out, "Hardware decoders: none")?;

@@ -46,7 +46,8 @@ impl FrameTimes {
         }
     }
 
-    pub(crate) fn known_duration(&self) -> Option<u64> {
+    /// The duration, unless it is missing or zero.
+    pub fn known_duration(&self) -> Option<u64> {
         self.duration.filter(|&length| length > 0)
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::backend::BackendKind;
 use crate::pairing::Pairing;
 use crate::{ScoringSize, Track};
 
@@ -34,6 +35,8 @@ pub enum Setting {
     ZeroCopy,
     /// The choice of device.
     Device(String),
+    /// The choice of back end.
+    Backend(BackendKind),
 }
 
 impl fmt::Display for Setting {
@@ -46,6 +49,7 @@ impl fmt::Display for Setting {
             Self::Size(size) => write!(out, "size={size}"),
             Self::ZeroCopy => write!(out, "import=zero-copy"),
             Self::Device(choice) => write!(out, "device={choice}"),
+            Self::Backend(kind) => write!(out, "backend={}", kind.name()),
         }
     }
 }

@@ -3,18 +3,23 @@
 use std::num::NonZeroUsize;
 
 use vmafcompare_core::backend::{
-    Backend, BackendError, Executor, FrameStore, ImportPolicy, Importer,
+    Backend, BackendError, BackendKind, Executor, FrameStore, ImportPolicy, Importer,
 };
 use vmafcompare_core::format::Filter;
 
 use crate::engine::{CpuExecutor, Store, Threads};
-use crate::frame::CpuImporter;
+use crate::frame::{CpuImporter, ReadBack};
 use crate::simd::InstructionSet;
+
+/// These bound the buffers of a producer that are read in place. They cover all of a track's batches.
+const MIN_HELD: usize = 8;
+const HELD_PER_THREAD: usize = 3;
 
 pub struct CpuBackend {
     name: String,
     set: InstructionSet,
     threads: Threads,
+    read_back: ReadBack,
 }
 
 impl CpuBackend {
@@ -28,11 +33,21 @@ impl CpuBackend {
             name: format!("CPU ({set}, {count} thread{plural})"),
             set,
             threads,
+            read_back: |_, _| Ok(None),
         })
+    }
+
+    /// Lets it take frames in device memory. It knows only host memory itself.
+    pub fn reading_back_with(self, read_back: ReadBack) -> Self {
+        Self { read_back, ..self }
     }
 }
 
 impl Backend for CpuBackend {
+    fn kind(&self) -> BackendKind {
+        BackendKind::Cpu
+    }
+
     fn name(&self) -> &str {
         &self.name
     }
@@ -47,10 +62,11 @@ impl Backend for CpuBackend {
 
     fn importer(
         &self,
-        _policy: ImportPolicy,
+        policy: ImportPolicy,
         _profiling: bool,
     ) -> Result<Box<dyn Importer>, BackendError> {
-        Ok(Box::new(CpuImporter::default()))
+        let max_held = MIN_HELD + HELD_PER_THREAD * self.threads.count();
+        Ok(Box::new(CpuImporter::new(policy, self.read_back, max_held)))
     }
 
     fn store(&self, max_bytes: u64) -> Box<dyn FrameStore> {
@@ -64,6 +80,7 @@ impl Backend for CpuBackend {
         )))
     }
 
+    /// It is what the self-test holds other back ends to.
     fn has_passed(&self, _test: &'static str, _variant: u32) -> bool {
         true
     }

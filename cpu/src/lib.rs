@@ -15,4 +15,5 @@ mod scratch;
 mod simd;
 
 pub use backend::CpuBackend;
+pub use frame::ReadBack;
 pub use simd::InstructionSet;

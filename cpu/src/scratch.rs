@@ -32,7 +32,6 @@ impl Scratch {
     }
 
     /// Zeros that start a cache line. They last until the pass ends, so a loop takes its memory beforehand.
-    #[expect(clippy::mut_from_ref, reason = "each call gives memory of its own")]
     pub fn zeroed<T: Pod>(&self, count: usize) -> &mut [T] {
         let bytes = count * size_of::<T>();
         let lines = self

@@ -1,4 +1,4 @@
-//! Measures VMAF and related video quality metrics on the GPU, with libvmaf's exact numbers.
+//! Measures VMAF and related video quality metrics on the GPU or the CPU, with libvmaf's exact numbers.
 //!
 //! - A [`Scorer`] scores pairs of [`Frame`]s that you have matched. Start there.
 //! - A [`Session`] takes timed streams, live or not, pairs their frames, and reports [`Event`]s.
@@ -11,20 +11,18 @@
 
 mod config;
 mod device;
-mod device_report;
 mod frame;
 pub mod memory;
 mod scorer;
 mod session;
 
 pub use config::{Config, ConfigBuilder};
-pub use device::Device;
-pub use device_report::{DeviceReport, RouteSupport, probe_devices};
+pub use device::{Device, DeviceBuilder, DeviceReport, RouteSupport, probe_devices};
 pub use frame::{Frame, Plane};
 pub use scorer::{Results, Scorer, ScorerBuilder};
 pub use session::{Busy, Environment, EventHandler, Pushed, Session, SessionBuilder};
 pub use vk_shaders::gpu::DeviceChoice;
-pub use vmafcompare_core::backend::{Delivery, ImportPolicy, Overlap, Profile, Route};
+pub use vmafcompare_core::backend::{BackendKind, Delivery, ImportPolicy, Overlap, Profile, Route};
 pub use vmafcompare_core::event::{EndReason, Event, FrameScores, PairInfo, Setup, Warning};
 pub use vmafcompare_core::format::{
     Chroma, ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, DisplayWarning,

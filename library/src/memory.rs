@@ -11,5 +11,7 @@ pub use vk_shaders::import::{
     CudaBuffer, CudaContext, CudaExport, CudaPlanes, CudaStream, DmaBuf, DmaBufPlane, DmaBufPlanes,
     ExternalMemory, LINEAR_MODIFIER, VaSurface,
 };
-pub use vmafcompare_core::backend::{BUFFERS_HELD, DeviceMemory, Lender, MemoryError};
+pub use vmafcompare_core::backend::{
+    BUFFERS_HELD, DeviceMemory, Lender, MappedPlanes, MemoryError,
+};
 pub use vmafcompare_core::format::PlaneWindow;

@@ -59,7 +59,7 @@ pub fn keep_device_open() {
         let element = element.build().unwrap();
         element
             .set_state(gst::State::Paused)
-            .expect("a Vulkan device opens");
+            .expect("a device opens");
         element
     });
 }

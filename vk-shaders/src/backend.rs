@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use vmafcompare_core::backend::{
-    Backend, BackendError, Executor, FrameStore, ImportPolicy, Importer,
+    Backend, BackendError, BackendKind, Executor, FrameStore, ImportPolicy, Importer,
 };
 use vmafcompare_core::format::Filter;
 
@@ -16,6 +16,10 @@ pub struct VulkanBackend {
 }
 
 impl Backend for VulkanBackend {
+    fn kind(&self) -> BackendKind {
+        BackendKind::Vulkan
+    }
+
     fn name(&self) -> &str {
         &self.device.adapter.name
     }

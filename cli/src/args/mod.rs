@@ -55,7 +55,7 @@ pub enum Command {
         #[command(flatten)]
         outputs: Outputs,
     },
-    /// List the GPUs, with what each can import and why not
+    /// List the GPUs, with what each can import and why not, and the CPU
     Devices,
     /// List or install Netflix's VMAF models
     Models {

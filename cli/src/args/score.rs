@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
-use vmafcompare::PerSide;
+use vmafcompare::{DeviceBuilder, PerSide};
 
 use super::presets::{self, Preset};
 use super::{Outputs, units};
@@ -56,7 +56,8 @@ pub struct Raw {
     #[arg(short, long = "pixel_format", value_name = "CHROMA", value_parser = ["420", "422", "444"])]
     pub pixel_format: Option<String>,
     /// Bits a sample
-    #[arg(short, long, value_name = "BITS")]
+    // With --backend there, libvmaf's shortest form of this flag would be ambiguous.
+    #[arg(short, long, alias = "b", value_name = "BITS")]
     #[arg(value_parser = PossibleValuesParser::new(["8", "10", "12", "16"]).try_map(|bits| bits.parse::<u32>()))]
     pub bitdepth: Option<u32>,
     /// Frame rate, which gives raw frames their times. Without it they pair by index
@@ -144,7 +145,17 @@ pub struct Settings {
     #[arg(value_parser = value_parser!(u64).range(..=MAX_FRAMES))]
     subsample: Option<u64>,
 
-    /// auto, cpu, an index, part of a name, or a DRM node [default: auto]
+    /// What computes the metrics: auto takes a GPU if one can score, else the CPU [default: auto]
+    #[arg(long, value_parser = ["auto", "vulkan", "cpu"], help_heading = "Device")]
+    backend: Option<String>,
+    /// The threads that the CPU scores with [default: 0, one for each core]
+    #[arg(long, value_name = "N", help_heading = "Device")]
+    threads: Option<u32>,
+    /// Instruction sets that the CPU must not use, by libvmaf's bits: 16 leaves AVX2, and -1 none
+    #[arg(short, long, value_name = "MASK", value_parser = units::mask, allow_hyphen_values = true)]
+    #[arg(help_heading = "Device")]
+    cpumask: Option<u64>,
+    /// The Vulkan device: auto, cpu for a software one, an index, part of a name, or a DRM node [default: auto]
     #[arg(long, help_heading = "Device")]
     device: Option<String>,
     /// How a hardware decoder's frames reach the device [default: auto]
@@ -174,10 +185,6 @@ pub struct Settings {
 #[derive(Args)]
 #[command(next_help_heading = "Accepted for libvmaf's sake, and ignored")]
 struct Ignored {
-    #[arg(long, value_name = "N")]
-    threads: Option<u32>,
-    #[arg(short, long, value_name = "MASK", allow_hyphen_values = true)]
-    cpumask: Option<String>,
     #[arg(long, value_name = "MASK", allow_hyphen_values = true)]
     gpumask: Option<String>,
 }
@@ -265,6 +272,15 @@ impl Settings {
     pub fn other_properties(&self) -> BTreeMap<String, String> {
         given([
             ("num-frames", text(self.frames)),
+            ("backend", self.backend.clone()),
+            (
+                "threads",
+                text(
+                    self.threads
+                        .map(|count| count.min(DeviceBuilder::MAX_THREADS)),
+                ),
+            ),
+            ("cpu-mask", text(self.cpumask)),
             ("device", self.device.clone()),
             ("import", self.import.clone()),
             ("max-memory", text(self.max_memory)),

@@ -41,6 +41,17 @@ pub fn bytes(text: &str) -> Result<u64, &'static str> {
     }
 }
 
+/// A set of bits, in decimal or after `0x`. As in C, a negative number counts down from the top: -1 has them all.
+pub fn mask(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let number = match text.strip_prefix("0x") {
+        Some(digits) => i128::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    let number = number.map_err(|_| "give a whole number, such as 16, 0xff or -1")?;
+    Ok(number as u64)
+}
+
 /// `24000/1001`, `25`, or `29.97`, which stands for its exact NTSC rate.
 pub fn frame_rate(text: &str) -> Result<(i32, i32), &'static str> {
     let decimal = || {

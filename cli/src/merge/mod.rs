@@ -77,6 +77,7 @@ fn run_info(chunks: &[Chunk]) -> Result<RunInfo> {
             .sum(),
         setup: RunRecord {
             device: distinct(|run| &run.device),
+            backend: distinct(|run| &run.backend),
             ref_import: distinct(|run| &run.ref_import),
             dist_import: distinct(|run| &run.dist_import),
             ..first.run.clone()

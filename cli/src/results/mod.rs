@@ -153,6 +153,7 @@ impl<'a> Results<'a> {
         let RunRecord {
             model,
             device,
+            backend,
             ref_import,
             dist_import,
             width,
@@ -164,6 +165,7 @@ impl<'a> Results<'a> {
         ending.run = RunRecord {
             model,
             device,
+            backend,
             ref_import,
             dist_import,
             width,

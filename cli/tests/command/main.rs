@@ -1,6 +1,7 @@
 //! The command, run as people and scripts run it.
 
 mod automation;
+mod backends;
 mod chunks;
 mod decoders;
 mod failures;
@@ -152,11 +153,14 @@ impl Ran {
         self
     }
 
-    /// What it said on standard error, but for the warning that this machine has no GPU.
+    /// What it said on standard error, but for any warning about this machine's GPUs.
     fn complaints(&self) -> Vec<&str> {
         self.stderr
             .lines()
-            .filter(|line| !line.contains("no GPU was found"))
+            .filter(|line| {
+                !line.contains("no GPU was found")
+                    && !line.contains("the CPU does the scoring, and not")
+            })
             .collect()
     }
 

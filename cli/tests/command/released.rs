@@ -47,7 +47,10 @@ fn write_today(group: &str) -> Desk {
 }
 
 fn without_varying_values(log: &str) -> String {
-    let mut log = log.to_owned();
+    // The first release had one back end, and did not name it.
+    let mut log = log
+        .replace("\"backend\":\"cpu\",", "")
+        .replace("\"backend\":\"vulkan\",", "");
     for (before, end) in VARYING_IN_LOGS {
         let mut parts = log.split(before);
         let mut kept = vec![parts.next().unwrap()];
@@ -112,6 +115,10 @@ fn assert_chunks_merge(group: &str, name: &str) -> Desk {
         for member in ["device", "version", "host_copies"] {
             log["vmafcompare"][member].take();
         }
+        log["vmafcompare"]
+            .as_object_mut()
+            .unwrap()
+            .remove("backend");
         log
     };
     let whole = comparable(&stored(&format!("{name}.json")));

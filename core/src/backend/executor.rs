@@ -34,6 +34,10 @@ pub trait Executor: Send {
 pub struct BatchCosts {
     /// The number of pairs that fills the device. Larger batches only add memory and delay.
     pub best_batch_size: usize,
+    /// Batches are kept this large even if they exceed [`Self::memory_budget`].
+    pub min_efficient_batch_size: usize,
+    /// The memory that batching may cost.
+    pub memory_budget: u64,
     /// The working memory of each pair in a batch, besides its frames.
     pub scratch_bytes: u64,
 }

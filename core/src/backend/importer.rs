@@ -33,7 +33,7 @@ pub enum Route {
     Cuda,
     /// Device memory is read by the host and uploaded.
     Readback,
-    /// Host memory is uploaded.
+    /// Host memory is uploaded, or read by the CPU back end.
     Upload,
 }
 

@@ -6,6 +6,7 @@ mod executor;
 mod handles;
 mod importer;
 mod jobs;
+mod kind;
 mod overlap;
 mod picture;
 mod profile;
@@ -18,8 +19,9 @@ pub use handles::{Counter, Source, Storage, StoredFrame, Ticket};
 pub use importer::{BUFFERS_HELD, Delivery, ImportPolicy, Imported, Importer, Route};
 pub(crate) use jobs::PairJob;
 pub use jobs::{BatchSums, JobList, JobPlanner, ReferenceJob};
+pub use kind::BackendKind;
 pub use overlap::Overlap;
-pub use picture::{DeviceMemory, Lender, MappedPlanes, MemoryError, Picture};
+pub use picture::{DeviceMemory, Lender, MappedPlanes, MemoryError, Picture, PlaneReader};
 pub use profile::Profile;
 pub use recycler::{Lease, Recycler};
 
@@ -27,6 +29,8 @@ use crate::format::Filter;
 
 /// A device that can score.
 pub trait Backend: Send + Sync {
+    fn kind(&self) -> BackendKind;
+
     fn name(&self) -> &str;
 
     /// Whether the device has failed or hung. Either is for good: it has to be opened again.

@@ -39,6 +39,9 @@ impl DeviceMemory {
     }
 }
 
+/// Takes a picture's layout, and the [bytes](PlaneWindow::bytes) of each of that layout's windows.
+pub type PlaneReader<'a> = &'a mut dyn FnMut(&FrameLayout, &[&[u8]]);
+
 /// The planes of a frame, which stay mapped and unchanged until this is dropped.
 pub trait MappedPlanes: Send + Sync {
     /// The [bytes](PlaneWindow::bytes) of a plane's window.
@@ -59,12 +62,9 @@ pub trait Lender: Send + Sync {
     ) -> Result<(), MemoryError>;
 
     /// Like [`Self::map`], for as long as the frame waits for its partner and its scores. The CPU back end then
-    /// needs no copy. Gives nothing unless the producer can spare the buffer for that long.
-    fn keep_mapped(
-        &self,
-        _windows: &[PlaneWindow],
-    ) -> Result<Option<Box<dyn MappedPlanes>>, MemoryError> {
-        Ok(None)
+    /// needs no copy. Gives nothing unless this is host memory that the producer can spare for that long.
+    fn keep_mapped(&self, _windows: &[PlaneWindow]) -> Option<Box<dyn MappedPlanes>> {
+        None
     }
 
     /// Where a device finds the first `plane_count` planes, unless they are in ordinary host memory.

@@ -6,7 +6,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub use self::log::LogError;
-use crate::backend::BackendError;
+use crate::backend::{BackendError, BackendKind};
 use crate::format::{FormatError, FrameFormat};
 use crate::metrics::MetricError;
 use crate::model::ModelError;
@@ -52,6 +52,13 @@ pub enum Error {
         limit: StoreLimit,
     },
 
+    /// This Vulkan device was chosen together with the CPU back end.
+    DeviceOfOtherBackend(String),
+    /// An environment variable names no back end.
+    UnknownBackend {
+        variable: &'static str,
+        name: String,
+    },
     /// The chosen device cannot be opened.
     NoDevice { choice: String, cause: String },
     /// The device, its driver or the system failed.
@@ -175,6 +182,8 @@ impl Error {
             | Self::NoSuchTrack(_)
             | Self::AlreadyFinished
             | Self::MemoryTooSmall { .. }
+            | Self::DeviceOfOtherBackend(_)
+            | Self::UnknownBackend { .. }
             | Self::SearchTooLong { .. } => ErrorKind::Settings,
             Self::NoDevice { .. } | Self::Device(_) | Self::SelfTest { .. } | Self::Internal(_) => {
                 ErrorKind::Device
@@ -240,6 +249,14 @@ impl Error {
                     "a max-delay of {seconds} s keeps {frames} frames of {format}; {remedy} lower max-delay"
                 )
             }
+            Self::DeviceOfOtherBackend(choice) => format!(
+                "{} chooses a Vulkan device, which {} does not use",
+                words.setting(&Setting::Device(choice.clone())),
+                words.setting(&Setting::Backend(BackendKind::Cpu))
+            ),
+            Self::UnknownBackend { variable, name } => {
+                format!("{variable} is \"{name}\", and must be auto, vulkan or cpu")
+            }
             Self::NoDevice { choice, cause } => format!(
                 "no Vulkan device for {}: {cause}",
                 words.setting(&Setting::Device(choice.clone()))
@@ -252,7 +269,7 @@ impl Error {
                 known,
             } => format!(
                 "{device} computes wrongly in {metric}: {key} of a test picture is {found}, not {known}; \
-                 update its driver or set another device"
+                 update its driver, or set another device or back end"
             ),
             Self::Internal(what) => format!("internal error: {what}"),
             Self::Input { track, cause } => format!("{}: {cause}", words.track(*track)),

@@ -87,6 +87,7 @@ impl Message {
     fn setup(setup: &Setup) -> Self {
         let mut message = Self::new("vmafcompare-setup");
         message.add("device", Value::Text(setup.device.clone()));
+        message.add("backend", Value::Text(setup.backend.name().into()));
         for (name, side) in [
             ("ref-import", Side::Reference),
             ("dist-import", Side::Distorted),

@@ -10,7 +10,7 @@ pub use crate::end_reason::EndReason;
 pub use message::{Message, PAIR_FIELDS, Value, check_keys};
 pub use warning::Warning;
 
-use crate::backend::{Delivery, Profile};
+use crate::backend::{BackendKind, Delivery, Profile};
 use crate::format::FrameFormat;
 use crate::model::Column;
 use crate::pairing::Alignment;
@@ -62,6 +62,8 @@ pub struct Setup {
     pub track: usize,
     /// The models, as they were given.
     pub model: String,
+    /// The back end that scores.
+    pub backend: BackendKind,
     /// The device's name.
     pub device: String,
     /// How each side's frames reach the device.

@@ -16,6 +16,8 @@ use crate::{PerSide, Setting, Side, SizeMismatch, Track, Vocabulary};
 pub enum Warning {
     /// There is no GPU, and the software device with this name does the scoring.
     SoftwareDevice(String),
+    /// The CPU does the scoring, because the GPU with this `name` cannot.
+    GpuPassedOver { name: String, cause: String },
     /// The first pair whose frames are not at the same time, and the pairing that would help.
     TimesApart {
         track: usize,
@@ -51,6 +53,8 @@ pub enum Warning {
     DeviceLost(String),
     /// The lost device could not be opened again, for this reason.
     DeviceStillLost(String),
+    /// The lost GPU has stayed away, and the CPU, with this name, does the scoring for the rest of the run.
+    MovedToCpu(String),
     /// A live log is this many entries behind, and drops further ones.
     LogBehind(usize),
     /// A live log failed, for this reason.
@@ -65,6 +69,9 @@ impl Warning {
         match self {
             Self::SoftwareDevice(name) => {
                 format!("no GPU was found, so {name} does the scoring: exactly, but slowly")
+            }
+            Self::GpuPassedOver { name, cause } => {
+                format!("the CPU does the scoring, and not {name}: {cause}")
             }
             Self::TimesApart {
                 ref_index,
@@ -124,6 +131,9 @@ difference.describe(names.as_ref().map(String::as_str))
             }
             Self::DeviceStillLost(cause) => {
                 format!("{cause}; the device is tried again every second")
+            }
+            Self::MovedToCpu(name) => {
+                format!("the GPU has not come back, so {name} does the scoring from here on")
             }
             Self::LogBehind(entries) => {
                 format!("the log is {entries} entries behind; it will have gaps")

@@ -28,6 +28,8 @@ pub struct RunRecord {
     pub complete: bool,
     pub model: Option<String>,
     pub device: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backend: Option<String>,
     pub ref_import: Option<String>,
     pub dist_import: Option<String>,
     pub width: Option<u32>,
@@ -54,6 +56,7 @@ impl RunRecord {
         let route = |side: Side| Some(setup.deliveries[side].route.name().to_owned());
         self.model = Some(setup.model.clone());
         self.device = Some(setup.device.clone());
+        self.backend = Some(setup.backend.name().into());
         self.ref_import = route(Side::Reference);
         self.dist_import = route(Side::Distorted);
         self.width = Some(setup.format.width);

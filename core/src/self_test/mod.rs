@@ -1,26 +1,26 @@
-//! Refuses a driver that computes wrongly, by scoring pictures whose scores are known.
+//! Refuses a driver that computes wrongly, by scoring some pictures with it and with a back end that is trusted.
 
-pub mod answers;
-pub mod pictures;
+mod pictures;
 
 use std::sync::Arc;
 
-use answers::{CASES, SCALER, TestCase};
 use pictures::{DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
 
 use crate::backend::{
-    Backend, Batch, Counter, ImportPolicy, Pair, Picture, Profile, Sitings, StoredFrame,
+    Backend, BackendError, Batch, Counter, ImportPolicy, Pair, Picture, Profile, Sitings,
+    StoredFrame,
 };
-use crate::event::Setup;
 use crate::format::{
-    Chroma, Colorimetry, Component, Crop, DisplayInfo, Filter, FrameLayout, Packing, PixelFormat,
-    Primaries, Transfer,
+    Chroma, Colorimetry, Component, Crop, DisplayInfo, Filter, FrameFormat, FrameLayout, Packing,
+    PixelFormat, Primaries, Transfer,
 };
 use crate::metrics::{Feature, FeatureCollector, Plan};
 use crate::{Error, PerSide, Side};
 
 /// This is checked whatever is asked for, since it covers the upload, ingest and the sums that all metrics use.
 const ALWAYS: &str = "psnr";
+/// This case is no extractor, but `psnr` with a distorted picture of half the size that is scaled up bicubically.
+const SCALER: &str = "scaler";
 const BT709: Colorimetry = Colorimetry {
     luma_weights: (0.2126, 0.0722),
     full_range: false,
@@ -28,33 +28,48 @@ const BT709: Colorimetry = Colorimetry {
     primaries: Primaries::BT709,
 };
 
-/// Checks the kernels that `setup` uses, as they are for 8-bit samples or else for 10. A back end remembers each pass.
-pub fn check(backend: &dyn Backend, features: &[Feature], setup: &Setup) -> Result<(), Error> {
-    let depth_index = usize::from(setup.format.depth > DEPTHS[0]);
-    let depth = DEPTHS[depth_index];
-    for case in CASES {
-        let name = case.name;
-        let is_needed = match name {
-            ALWAYS => true,
-            SCALER => setup
-                .sources
-                .into_iter()
-                .any(|source| source != setup.format),
-            _ => features.iter().any(|feature| feature.name() == name),
-        };
-        if is_needed && !backend.has_passed(name, depth) {
+/// Checks the kernels that score `sources` at `format`, as they are for 8-bit samples or else for 10. A back end
+/// remembers each pass, and `open_trusted` is called only for a case that it has yet to pass.
+pub fn check<B: Backend>(
+    backend: &dyn Backend,
+    open_trusted: impl Fn() -> Result<B, BackendError>,
+    features: &[Feature],
+    format: FrameFormat,
+    sources: PerSide<FrameFormat>,
+) -> Result<(), Error> {
+    let depth = DEPTHS[usize::from(format.depth > DEPTHS[0])];
+    let scales = sources.into_iter().any(|source| source != format);
+    let cases = [ALWAYS]
+        .into_iter()
+        .chain(scales.then_some(SCALER))
+        .chain(features.iter().map(Feature::name));
+    for name in cases {
+        if !backend.has_passed(name, depth) {
             log::info!("self-test of {name} at {depth} bits, on pictures from system memory");
-            run_case(backend, case, depth_index)?;
+            run_case(backend, &open_trusted()?, name, depth)?;
             backend.record_pass(name, depth);
         }
     }
     Ok(())
 }
 
-/// `depth_index` is a position in [`DEPTHS`], and so in each key's expected values.
-fn run_case(backend: &dyn Backend, case: &TestCase, depth_index: usize) -> Result<(), Error> {
-    let name = case.name;
-    let depth = DEPTHS[depth_index];
+/// How far a value may be from the trusted one. These are the limits of docs/accuracy.md.
+fn tolerance(case: &str) -> f64 {
+    match case {
+        "adm" | "cambi" | "motion" | "psnr" | "vif" => 1e-9,
+        // Devices may round a sample that lies next to a half either way.
+        SCALER => 1e-3,
+        "psnr_hvs" | "ssimulacra2" => 5e-3,
+        _ => 5e-5,
+    }
+}
+
+fn run_case(
+    backend: &dyn Backend,
+    trusted: &dyn Backend,
+    name: &'static str,
+    depth: u32,
+) -> Result<(), Error> {
     let feature = Feature::new(if name == SCALER { ALWAYS } else { name })?;
     let chroma = if feature.needs().chroma {
         Chroma::Yuv444
@@ -67,15 +82,14 @@ fn run_case(backend: &dyn Backend, case: &TestCase, depth_index: usize) -> Resul
     };
     let plan = Plan::new(layouts.reference.frame_format(), &[feature])?;
     let values = score(backend, &plan, layouts)?;
-    for &(key, known) in case.expected {
-        let position = plan.keys.iter().position(|found| found.name == key);
-        let found = values[position.ok_or(Error::Internal("a known answer has no key"))?];
-        let known = known[depth_index];
-        if found.is_nan() || (found - known).abs() > case.tolerance {
+    let expected = score(trusted, &plan, layouts)?;
+    for ((key, found), known) in plan.keys.iter().zip(values).zip(expected) {
+        if found.is_nan() || (found - known).abs() > tolerance(name) {
             return Err(Error::SelfTest {
                 device: backend.name().into(),
                 metric: name,
-                key,
+                // The error is rare, and its field is static.
+                key: key.name.clone().leak(),
                 found,
                 known,
             });
@@ -172,24 +186,4 @@ fn score(
     let output = executor.submit(batch)?.wait(&mut Profile::default())?;
     let sums = output.sums.ok_or(Error::Internal("a pair gave no sums"))?;
     Ok(FeatureCollector::default().collect(&sums)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_extractor_has_answers_that_idle_kernels_would_not_give() {
-        for extractor in Feature::names() {
-            let case = CASES
-                .iter()
-                .find(|case| case.name == extractor)
-                .expect(extractor);
-            let mut values = case.expected.iter().flat_map(|(_, values)| values);
-            assert!(
-                values.all(|value| value.abs() > 100.0 * case.tolerance && *value != 1.0),
-                "{extractor}"
-            );
-        }
-    }
 }

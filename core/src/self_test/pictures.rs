@@ -1,4 +1,4 @@
-//! The pictures whose scores are known.
+//! The pictures that the self-test scores.
 
 use crate::Side;
 
@@ -6,7 +6,7 @@ use crate::Side;
 pub const WIDTH: usize = 256;
 pub const HEIGHT: usize = 192;
 pub const FRAMES: usize = 3;
-/// The answers are this pair's. It has a frame on either side, as motion needs.
+/// This pair is scored. It has a frame on either side, as motion needs.
 pub const PAIR: usize = 1;
 pub const DEPTHS: [u32; 2] = [8, 10];
 

@@ -9,9 +9,6 @@ use crate::{Error, PerSide, Track, Tracks};
 const BATCHES_HELD: usize = 3;
 /// When pairing by content a frame goes that way twice: for its fingerprint, and then with its partner.
 const BATCHES_HELD_SEARCHING: usize = 2 * BATCHES_HELD;
-/// Device memory that batching may cost, so that a 1080p stream stays within 256 MiB in all.
-const BATCH_BUDGET: u64 = 224 << 20;
-const MIN_EFFICIENT_BATCH: usize = 4;
 /// One is copied while the other is read.
 const MIN_STAGING_BUFFERS: usize = 2;
 
@@ -109,7 +106,9 @@ impl Limits {
                 pair_bytes += 2 * format.bytes();
             }
         }
-        let affordable = |bytes: u64| ((BATCH_BUDGET / bytes) as usize).max(MIN_EFFICIENT_BATCH);
+        let affordable = |bytes: u64| {
+            ((costs.memory_budget / bytes) as usize).max(costs.min_efficient_batch_size)
+        };
         let size = costs
             .best_batch_size
             .min(affordable(pair_bytes))

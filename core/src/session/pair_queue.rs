@@ -83,6 +83,8 @@ enum LastPair {
 pub struct PairQueue {
     pub pairer: Pairer,
     pub config: Option<Arc<ScoringConfig>>,
+    /// The configuration was made for another device.
+    pub is_config_stale: bool,
     pub frames: PerSide<FrameQueue>,
     pub host_copies: u64,
     skipped: u64,
@@ -116,6 +118,7 @@ impl PairQueue {
         Self {
             pairer: Pairer::new(settings.rule(), settings.range.clone()),
             config: None,
+            is_config_stale: false,
             frames: PerSide::default(),
             host_copies: 0,
             skipped: 0,
@@ -338,7 +341,7 @@ impl PairQueue {
             reference: &own.stream,
             distorted: &distorted.stream,
         };
-        if !config.fits(streams) {
+        if self.is_config_stale || !config.fits(streams) {
             return Step::Prepare(streams.map(Arc::clone));
         }
         let window = config.plan.window;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::reconcile::{Reconciled, reconcile};
 use super::{Settings, StreamFormat};
-use crate::backend::Sitings;
+use crate::backend::{BackendKind, Sitings};
 use crate::event::{Setup, Warning, check_keys};
 use crate::format::DisplayInfo;
 use crate::metrics::Plan;
@@ -36,6 +36,7 @@ impl ScoringConfig {
         preparation: &Preparation,
         settings: &Settings,
         metrics: &Arc<MetricSet>,
+        backend: BackendKind,
         device: &str,
     ) -> Result<Self, Error> {
         let track = preparation.track;
@@ -73,6 +74,7 @@ impl ScoringConfig {
             setup: Setup {
                 track,
                 model: settings.model.clone(),
+                backend,
                 device: device.into(),
                 deliveries: streams.map(|stream| stream.delivery.clone()),
                 format,

@@ -19,6 +19,12 @@ use crate::metrics::{self, Kernel, PairJob, Pass, ReferenceJob};
 use crate::scratch::Scratch;
 use crate::simd::InstructionSet;
 
+/// A thread gets several small pairs in a batch, up to these, so that waking it costs little beside them.
+const BATCH_PIXELS: u64 = 640 * 360;
+const MAX_PAIRS_PER_THREAD: u64 = 4;
+/// With a thread's working memory, this stays under 32 MiB at 1080p.
+const FRAME_MEMORY_PER_THREAD: u64 = 20 << 20;
+
 pub(crate) struct CpuExecutor {
     set: InstructionSet,
     threads: Threads,
@@ -35,6 +41,7 @@ struct Track {
 }
 
 /// The frames of one job.
+#[expect(clippy::large_enum_variant, reason = "each is alone in its allocation")]
 enum JobInputs {
     Pair {
         frames: PerSide<Input>,
@@ -66,8 +73,13 @@ impl Executor for CpuExecutor {
             job_planner: JobPlanner::new(plan, self.filter),
         };
         self.tracks.insert(track, loaded);
+        let threads = self.threads.count();
+        let pairs_per_thread = (BATCH_PIXELS / plan.format.pixels()).clamp(1, MAX_PAIRS_PER_THREAD);
         Ok(BatchCosts {
-            best_batch_size: self.threads.count(),
+            best_batch_size: threads * pairs_per_thread as usize,
+            // Two batches are in flight, so each thread still has a pair.
+            min_efficient_batch_size: threads.div_ceil(2),
+            memory_budget: threads as u64 * FRAME_MEMORY_PER_THREAD,
             scratch_bytes: 0,
         })
     }

@@ -1,9 +1,9 @@
 //! Turns a producer's picture, in any format, into a frame that kernels read.
 
-use vmafcompare_core::backend::MappedPlanes;
+use vmafcompare_core::backend::{BackendError, MappedPlanes, Ticket};
 use vmafcompare_core::format::{FrameLayout, Packing, PerPlane, PlaneWindow};
 
-use super::pixels::{Frame, FrameBuffer, Place};
+use super::pixels::{Frame, FrameBuffers, Place};
 use super::plane::{PlaneMut, Sample};
 
 const V210_DEPTH: usize = 10;
@@ -22,7 +22,11 @@ pub(super) fn is_planar(layout: &FrameLayout) -> bool {
 
 /// A frame that reads a [planar](is_planar) picture where it is. There is none if the picture has words at odd
 /// addresses, or with bits above their depth.
-pub(super) fn in_place(layout: &FrameLayout, mapped: Box<dyn MappedPlanes>) -> Option<Frame> {
+pub(super) fn in_place(
+    layout: &FrameLayout,
+    mapped: Box<dyn MappedPlanes>,
+    ticket: Ticket,
+) -> Option<Frame> {
     let format = layout.frame_format();
     let sample_bytes = format.depth.div_ceil(u8::BITS) as usize;
     let components = layout.format.wanted().iter().enumerate();
@@ -40,7 +44,7 @@ pub(super) fn in_place(layout: &FrameLayout, mapped: Box<dyn MappedPlanes>) -> O
     if !places.iter().all(is_aligned) {
         return None;
     }
-    let frame = Frame::in_place(format, mapped, places);
+    let frame = Frame::in_place(format, mapped, places, ticket);
     keeps_to_its_depth(&frame).then_some(frame)
 }
 
@@ -58,13 +62,21 @@ fn keeps_to_its_depth(frame: &Frame) -> bool {
     })
 }
 
-/// Copies the picture. `planes` has the bytes of each of `windows`.
+/// Copies the picture. `planes` has the bytes of each of the layout's windows.
 pub(super) fn copy(
     layout: &FrameLayout,
-    windows: &[PlaneWindow],
     planes: &[&[u8]],
-    mut buffer: FrameBuffer,
-) -> Frame {
+    buffers: &FrameBuffers,
+) -> Result<Frame, BackendError> {
+    let windows = layout
+        .windows()
+        .map_err(|cause| BackendError::Refused(cause.to_string()))?;
+    if !have_lengths(&windows, planes.iter().copied()) {
+        return Err(BackendError::Refused(
+            "the mapped planes do not fit the frame's layout".into(),
+        ));
+    }
+    let mut buffer = buffers.take(layout.frame_format())?;
     for (index, component) in layout.format.wanted().iter().enumerate() {
         let source = SourceComponent {
             window: &windows[component.plane],
@@ -89,7 +101,16 @@ pub(super) fn copy(
             }
         }
     }
-    buffer.into()
+    Ok(buffer.into())
+}
+
+/// Whether a lender has given the bytes of every window.
+pub(super) fn have_lengths<'a>(
+    windows: &[PlaneWindow],
+    planes: impl Iterator<Item = &'a [u8]>,
+) -> bool {
+    let lengths = planes.take(windows.len()).map(|bytes| bytes.len() as u64);
+    lengths.eq(windows.iter().map(PlaneWindow::length))
 }
 
 /// One component in a producer's plane.

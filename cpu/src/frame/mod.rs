@@ -9,6 +9,7 @@ mod resample;
 
 pub(crate) use fingerprint::fingerprint;
 pub(crate) use import::CpuImporter;
+pub use import::ReadBack;
 pub(crate) use pixels::{Frame, FrameBuffer, FrameBuffers};
 pub(crate) use plane::{Plane, PlaneMut, Sample};
 pub(crate) use resample::Resampler;

@@ -1,7 +1,7 @@
 //! The memory that a frame's samples lie in: the producer's, or a copy.
 
 use bytemuck::Zeroable;
-use vmafcompare_core::backend::{BackendError, Lease, MappedPlanes, Recycler};
+use vmafcompare_core::backend::{BackendError, Lease, MappedPlanes, Recycler, Ticket};
 use vmafcompare_core::format::{FrameFormat, PerPlane, StorePlane};
 
 use super::plane::{Plane, PlaneMut};
@@ -18,6 +18,7 @@ enum Memory {
     InPlace {
         mapped: Box<dyn MappedPlanes>,
         places: PerPlane<Place>,
+        _ticket: Ticket,
     },
 }
 
@@ -35,10 +36,15 @@ impl Frame {
         format: FrameFormat,
         mapped: Box<dyn MappedPlanes>,
         places: PerPlane<Place>,
+        ticket: Ticket,
     ) -> Self {
         Self {
             format,
-            memory: Memory::InPlace { mapped, places },
+            memory: Memory::InPlace {
+                mapped,
+                places,
+                _ticket: ticket,
+            },
         }
     }
 
@@ -54,7 +60,7 @@ impl Frame {
                 let bytes: &[u8] = bytemuck::cast_slice(&buffer.lines);
                 (&bytes[stored.offset as usize..], stored.stride as usize)
             }
-            Memory::InPlace { mapped, places } => {
+            Memory::InPlace { mapped, places, .. } => {
                 let place = places[component];
                 (&mapped.window(place.plane)[place.offset..], place.stride)
             }

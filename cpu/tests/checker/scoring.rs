@@ -104,12 +104,13 @@ impl MappedPlanes for Buffer {
 }
 
 impl Lender for Buffer {
-    fn map(&self, _: &[PlaneWindow], _: &mut dyn FnMut(&[&[u8]])) -> Result<(), MemoryError> {
-        Err(MemoryError::Unavailable("it is to be read in place".into()))
+    fn map(&self, _: &[PlaneWindow], read: &mut dyn FnMut(&[&[u8]])) -> Result<(), MemoryError> {
+        read(&Vec::from_iter(self.planes.iter().map(Vec::as_slice)));
+        Ok(())
     }
 
-    fn keep_mapped(&self, _: &[PlaneWindow]) -> Result<Option<Box<dyn MappedPlanes>>, MemoryError> {
-        Ok(Some(Box::new(self.clone())))
+    fn keep_mapped(&self, _: &[PlaneWindow]) -> Option<Box<dyn MappedPlanes>> {
+        Some(Box::new(self.clone()))
     }
 }
 

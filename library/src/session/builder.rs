@@ -8,9 +8,7 @@ use vmafcompare_core::log::LogFile;
 use super::log_writer::LogWriter;
 use super::shared::Shared;
 use super::{Environment, EventHandler, Session};
-use crate::{
-    Config, Device, DeviceChoice, Error, Event, Latency, LogFormat, Pairing, Track, Warning,
-};
+use crate::{Config, Device, Error, Event, Latency, LogFormat, Pairing, Track};
 
 /// Builds a [`Session`]. Unless it is told otherwise, that has a reference and one distorted track,
 /// neither of them live, on the best device.
@@ -96,10 +94,10 @@ impl SessionBuilder {
         let environment = match self.environment {
             Some(environment) => environment,
             None => {
-                let device = Device::open(&DeviceChoice::Best)?;
-                if device.is_software() {
-                    first_events.push(Event::Warning(Warning::SoftwareDevice(device.name())));
-                }
+                let device = Device::builder()
+                    .import(self.config.settings.import)
+                    .open()?;
+                first_events.extend(device.warnings().iter().cloned().map(Event::Warning));
                 Box::new(device)
             }
         };

@@ -124,7 +124,8 @@ impl Intake {
         times: FrameTimes,
     ) -> Result<Admission, Error> {
         let importer = self.working_importer().filter(|_| self.is_live);
-        let importer_is_full = importer.is_some_and(|of| of.is_full_for(picture, times.duration));
+        let importer_is_full =
+            importer.is_some_and(|of| of.is_full_for(picture, times.known_duration()));
         let format = picture.layout.frame_format();
         let mut state = shared.state.lock();
         if state.scheduler.offer(track) {

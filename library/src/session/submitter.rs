@@ -1,16 +1,21 @@
 //! The thread that does what the scheduler says next: it loads plans, submits batches and reopens the device.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::Instant;
 
 use parking_lot::MutexGuard;
-use vmafcompare_core::backend::{BackendError, Executor, Pending};
+use vmafcompare_core::backend::{Backend, BackendError, Executor, Pending};
+use vmafcompare_core::metrics::Feature;
 use vmafcompare_core::self_test;
-use vmafcompare_core::session::{Action, FrameMeta, Notice, Preparation, ScoringConfig, Work};
+use vmafcompare_core::session::{
+    Action, FrameMeta, Notice, Preparation, Scheduler, ScoringConfig, Work,
+};
+use vmafcompare_cpu::{CpuBackend, InstructionSet};
 
 use super::shared::{DeviceContext, Shared};
-use crate::{Error, Track, Warning};
+use crate::{Error, Setup, Track, Warning};
 
 /// What the reporter gets, in order.
 pub enum Dispatch {
@@ -39,6 +44,12 @@ struct Submitter<'a> {
     reporter: &'a Sender<Dispatch>,
     /// It is made for the first frame, which may still decide the device.
     executor: Option<Box<dyn Executor>>,
+}
+
+/// Holds a device to the CPU's plain kernels.
+fn check_kernels(backend: &dyn Backend, features: &[Feature], setup: &Setup) -> Result<(), Error> {
+    let plain_cpu = || CpuBackend::new(InstructionSet::PLAIN, Some(NonZeroUsize::MIN));
+    self_test::check(backend, plain_cpu, features, setup.format, setup.sources)
 }
 
 /// Returns when the session has ended and all its work has been submitted.
@@ -121,6 +132,7 @@ impl Submitter<'_> {
             preparation,
             &shared.config.settings,
             metrics,
+            backend.kind(),
             backend.name(),
         )?;
         let track = preparation.track;
@@ -138,7 +150,7 @@ impl Submitter<'_> {
                 "track {track} is scored at {}, in batches of {batch_size}",
                 config.plan.format
             );
-            self_test::check(&*backend, &metrics.features, &config.setup)?;
+            check_kernels(&*backend, &metrics.features, &config.setup)?;
             executor.reserve(track, batch_size)?;
         }
         Ok(Arc::new(config))
@@ -174,8 +186,16 @@ impl Submitter<'_> {
         let shared = self.shared;
         match self.reopen() {
             Ok(context) => {
+                let is_replaced = context.backend.kind() != self.context().backend.kind();
+                if is_replaced {
+                    let name = context.backend.name().into();
+                    self.send(Dispatch::Warning(Warning::MovedToCpu(name)));
+                }
                 let mut state = shared.state.lock();
                 state.scheduler.device_reopened(Instant::now());
+                if is_replaced {
+                    state.scheduler.device_replaced();
+                }
                 let lost = state.context.replace(context);
                 shared.room.notify_all();
                 // Closing a device takes longer than a live frame can wait.
@@ -193,16 +213,22 @@ impl Submitter<'_> {
         Ok(())
     }
 
-    /// Opens the lost device again, and loads every track's plan there.
+    /// Opens the lost device again, or the CPU in its place, and loads every track's plan there.
     fn reopen(&mut self) -> Result<Arc<DeviceContext>, Error> {
         let config = &self.shared.config;
         let device = self.context().device.clone();
+        if self.shared.ask(Scheduler::can_move_to_cpu) {
+            device.move_to_cpu()?;
+        }
         device.reopen()?;
         let context = DeviceContext::new(device, config);
         let mut executor = self.new_executor(&context)?;
-        for (scoring, batch_size) in self.shared.ask(|scheduler| scheduler.configs()) {
-            self_test::check(&*context.backend, &config.metrics.features, &scoring.setup)?;
-            executor.load(scoring.setup.track, &scoring.plan)?;
+        for scoring in self.shared.ask(Scheduler::configs) {
+            check_kernels(&*context.backend, &config.metrics.features, &scoring.setup)?;
+            let costs = executor.load(scoring.setup.track, &scoring.plan)?;
+            let batch_size = self
+                .shared
+                .update(|scheduler, _| scheduler.fit_batches(&scoring, costs));
             executor.reserve(scoring.setup.track, batch_size)?;
         }
         self.executor = Some(executor);

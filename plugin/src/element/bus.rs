@@ -58,10 +58,10 @@ fn post_error(element: &VmafCompare, error: &Error) {
 fn post_warning(element: &VmafCompare, warning: &Warning) {
     let text = without_nul(warning.describe(&PadNames));
     match warning {
-        Warning::SoftwareDevice(_) => {
+        Warning::SoftwareDevice(_) | Warning::GpuPassedOver { .. } => {
             gst::element_warning!(element, gst::ResourceError::NotFound, ("{text}"));
         }
-        Warning::DeviceLost(_) | Warning::DeviceStillLost(_) => {
+        Warning::DeviceLost(_) | Warning::DeviceStillLost(_) | Warning::MovedToCpu(_) => {
             gst::element_warning!(element, gst::ResourceError::Failed, ("{text}"));
         }
         Warning::LogBehind(_) | Warning::LogFailed(_) | Warning::LogUnfinished(_) => {

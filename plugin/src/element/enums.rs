@@ -5,6 +5,28 @@ use gst::glib;
 use crate::workarounds::enum_names::format;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstVmafCompareBackend", allow_name_conflict)]
+pub enum Backend {
+    #[default]
+    #[enum_value(name = "A GPU if one can score, else the CPU", nick = "auto")]
+    Auto,
+    #[enum_value(name = "Vulkan, even on a software device", nick = "vulkan")]
+    Vulkan,
+    #[enum_value(name = "Native kernels on the CPU", nick = "cpu")]
+    Cpu,
+}
+
+impl From<Backend> for Option<vmafcompare::BackendKind> {
+    fn from(backend: Backend) -> Self {
+        match backend {
+            Backend::Auto => None,
+            Backend::Vulkan => Some(vmafcompare::BackendKind::Vulkan),
+            Backend::Cpu => Some(vmafcompare::BackendKind::Cpu),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstVmafComparePairing", allow_name_conflict)]
 pub enum Pairing {
     #[default]

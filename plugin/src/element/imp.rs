@@ -7,10 +7,10 @@ use gst::glib;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::Mutex;
-use vmafcompare::{Config, Event, PerSide, Summary};
+use vmafcompare::{Config, DeviceBuilder, Event, PerSide, Summary};
 use vmafcompare_core::event::Message;
 
-use super::enums::{LogFormat, Pairing, Scaler};
+use super::enums::{Backend, LogFormat, Pairing, Scaler};
 use super::settings::{DEFAULT_DEVICE, DEFAULT_MAX_DELAY, DEFAULT_SIZE, Settings};
 use super::streaming::Streaming;
 use super::{bus, messages, meta, pads};
@@ -34,6 +34,20 @@ pub struct VmafCompare {
         blurb = "Further metrics in libvmaf's syntax, joined by |: psnr=enable_mse=true|motion",
         get = |imp: &Self| Some(imp.settings().features.clone()),
         set = |imp: &Self, text: Option<String>| imp.settings().features = text.unwrap_or("".into()),
+    )]
+    #[property(
+        name = "backend", nick = "backend", type = Backend, member = backend, get, set, mutable_ready,
+        default,
+        blurb = "What computes the metrics",
+    )]
+    #[property(
+        name = "threads", nick = "threads", type = u32, member = threads, get, set, mutable_ready,
+        maximum = DeviceBuilder::MAX_THREADS,
+        blurb = "The CPU back end's threads; 0 is one for each core that the process may use",
+    )]
+    #[property(
+        name = "cpu-mask", nick = "cpu-mask", type = u64, member = cpu_mask, get, set, mutable_ready,
+        blurb = "Instruction sets that the CPU back end must not use, by the bits of libvmaf's --cpumask",
     )]
     #[property(
         name = "device", nick = "device", type = Option<String>, default = Some(DEFAULT_DEVICE), mutable_ready,
@@ -262,7 +276,7 @@ impl ElementImpl for VmafCompare {
             gst::subclass::ElementMetadata::new(
                 "VMAF compare",
                 "Filter/Analyzer/Video",
-                "Scores a distorted video against its reference on the GPU",
+                "Scores a distorted video against its reference, on the GPU or the CPU",
                 "The vmafcompare authors",
             )
         });

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use vmafcompare::{Config, Error};
+use vmafcompare::{Config, Device, DeviceBuilder, Error};
 
-use super::enums::{LogFormat, Pairing, Scaler};
+use super::enums::{Backend, LogFormat, Pairing, Scaler};
 use crate::memory::ImportPolicy;
 
 pub const DEFAULT_DEVICE: &str = "auto";
@@ -15,7 +15,10 @@ pub const DEFAULT_MAX_DELAY: u64 = Config::DEFAULT_MAX_DELAY.as_nanos() as u64;
 pub struct Settings {
     pub model: String,
     pub features: String,
+    pub backend: Backend,
     pub device: String,
+    pub threads: u32,
+    pub cpu_mask: u64,
     pub import: ImportPolicy,
     pub pairing: Pairing,
     pub offset: i64,
@@ -42,7 +45,10 @@ impl Default for Settings {
         Self {
             model: Config::DEFAULT_MODEL.into(),
             features: String::new(),
+            backend: Backend::default(),
             device: DEFAULT_DEVICE.into(),
+            threads: 0,
+            cpu_mask: 0,
             import: ImportPolicy::default(),
             pairing: Pairing::default(),
             offset: 0,
@@ -67,6 +73,15 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn device(&self) -> DeviceBuilder {
+        Device::builder()
+            .backend(self.backend)
+            .device(self.device.as_str().into())
+            .import(self.import.into())
+            .threads(self.threads)
+            .cpu_mask(self.cpu_mask)
+    }
+
     pub fn config(&self) -> Result<Config, Error> {
         let end = match self.num_frames {
             0 => u64::MAX,

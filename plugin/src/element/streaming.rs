@@ -6,9 +6,7 @@ use std::time::Duration;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::Mutex;
-use vmafcompare::{
-    Config, DeviceChoice, EndReason, Error, Event, PerSide, Pushed, Session, Side, Warning,
-};
+use vmafcompare::{Config, EndReason, Error, Event, PerSide, Pushed, Session, Side};
 
 use super::enums::Pairing;
 use super::output_queue::OutputQueue;
@@ -57,12 +55,9 @@ impl RunSetup {
 impl Streaming {
     pub fn start(element: &VmafCompare, settings: Settings) -> Result<Self, Error> {
         let config = settings.config()?;
-        let choice = DeviceChoice::from(settings.device.as_str());
-        let slot = DeviceSlot::open(&choice, &element.imp().sinks, settings.import)?;
-        let device = slot.get();
-        if choice == DeviceChoice::Best && device.is_software() {
-            let warning = Warning::SoftwareDevice(device.name());
-            bus::announce(element, Event::Warning(warning));
+        let slot = DeviceSlot::open(&settings.device(), &element.imp().sinks, settings.import)?;
+        for warning in slot.get().warnings() {
+            bus::announce(element, Event::Warning(warning.clone()));
         }
         let src = &element.imp().src;
         let output = settings.attach_meta.then(|| OutputQueue::new(src.clone()));

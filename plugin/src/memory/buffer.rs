@@ -1,13 +1,17 @@
 //! A `GstBuffer`, as the library borrows it.
 
+use std::ops::Range;
 use std::os::fd::BorrowedFd;
 
 use gst::prelude::*;
 use vmafcompare::memory::{
-    DeviceMemory, ExternalMemory, LINEAR_MODIFIER, Lender, MemoryError, PlaneWindow,
+    DeviceMemory, ExternalMemory, LINEAR_MODIFIER, Lender, MappedPlanes, MemoryError, PlaneWindow,
 };
 
 use super::{cuda, dmabuf, host_pool, va};
+
+/// The type of the memory that GStreamer allocates or wraps itself.
+const SYSTEM_MEMORY: &str = "SystemMemory";
 
 pub struct BufferLender<'a> {
     pub buffer: &'a gst::Buffer,
@@ -17,7 +21,33 @@ pub struct BufferLender<'a> {
     pub modifier: Option<u64>,
 }
 
+/// Each plane's memory and its window there. Holding the buffer keeps it from its pool.
+struct MappedBuffer {
+    planes: Vec<(gst::MappedMemory<gst::memory::Readable>, Range<usize>)>,
+    _buffer: gst::Buffer,
+}
+
+impl MappedPlanes for MappedBuffer {
+    fn window(&self, plane: usize) -> &[u8] {
+        let (memory, bytes) = &self.planes[plane];
+        &memory[bytes.clone()]
+    }
+}
+
 impl BufferLender<'_> {
+    /// The memories that a plane's window lies in, and its bytes from the start of those.
+    fn locate(
+        &self,
+        plane: usize,
+        window: &PlaneWindow,
+    ) -> Result<(Range<usize>, Range<usize>), MemoryError> {
+        let bytes = window.bytes(self.offsets[plane] as u64, self.buffer.size() as u64)?;
+        let bytes = bytes.start as usize..bytes.end as usize;
+        let outside = || MemoryError::Unavailable("a plane lies outside its buffer".into());
+        let (memories, start) = self.buffer.find_memory(bytes.clone()).ok_or_else(outside)?;
+        Ok((memories, start..start + bytes.len()))
+    }
+
     /// Goes by the memory itself: producers send DMA-BUFs and VA surfaces under plain caps too.
     fn recognise(&self, plane_count: usize) -> Result<Option<ExternalMemory>, MemoryError> {
         let offsets = &self.offsets[..plane_count];
@@ -47,18 +77,13 @@ impl Lender for BufferLender<'_> {
         windows: &[PlaneWindow],
         read: &mut dyn FnMut(&[&[u8]]),
     ) -> Result<(), MemoryError> {
-        let size = self.buffer.size() as u64;
         let mut maps = Vec::new();
-        for (window, offset) in windows.iter().zip(self.offsets) {
-            let bytes = window.bytes(offset as u64, size)?;
-            let bytes = bytes.start as usize..bytes.end as usize;
-            let (memories, start) = self.buffer.find_memory(bytes.clone()).ok_or_else(|| {
-                MemoryError::Unavailable("a plane lies outside its buffer".into())
-            })?;
+        for (plane, window) in windows.iter().enumerate() {
+            let (memories, bytes) = self.locate(plane, window)?;
             let map = self.buffer.map_range_readable(memories).map_err(|error| {
                 MemoryError::Unavailable(format!("cannot map the buffer: {error}"))
             })?;
-            maps.push((map, start..start + bytes.len()));
+            maps.push((map, bytes));
         }
         let planes: Vec<_> = maps
             .iter()
@@ -66,6 +91,25 @@ impl Lender for BufferLender<'_> {
             .collect();
         read(&planes);
         Ok(())
+    }
+
+    fn keep_mapped(&self, windows: &[PlaneWindow]) -> Option<Box<dyn MappedPlanes>> {
+        // A buffer without a pool may wrap one of the few that an application has.
+        if self.pool_capacity() != Some(u32::MAX) {
+            return None;
+        }
+        let map = |(plane, window)| {
+            let (memories, bytes) = self.locate(plane, window).ok()?;
+            let memory = self.buffer.memory(memories.start)?;
+            if memories.len() > 1 || !memory.is_type(SYSTEM_MEMORY) {
+                return None;
+            }
+            Some((memory.into_mapped_memory_readable().ok()?, bytes))
+        };
+        Some(Box::new(MappedBuffer {
+            planes: windows.iter().enumerate().map(map).collect::<Option<_>>()?,
+            _buffer: self.buffer.clone(),
+        }))
     }
 
     fn device_memory(&self, plane_count: usize) -> Result<Option<DeviceMemory>, MemoryError> {

@@ -1,7 +1,7 @@
 //! The caps that the pads offer, and `drm-format` strings, which GStreamer 1.22 cannot handle for us.
 
 use vmafcompare::memory::LINEAR_MODIFIER;
-use vmafcompare::{Device, PixelFormat};
+use vmafcompare::{BackendKind, Device, PixelFormat};
 
 use super::error::CapsError;
 use super::formats::video_format;
@@ -107,7 +107,10 @@ pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
         dma_bufs(Some(drm_formats)),
         raw_video(None),
     ];
-    if policy == ImportPolicy::Auto && !device.imports_dma_bufs() {
+    if device.kind() == BackendKind::Cpu {
+        // Any other memory would only be read back.
+        families.rotate_right(1);
+    } else if policy == ImportPolicy::Auto && !device.imports_dma_bufs() {
         families.swap(2, 3);
     }
     families.into_iter().collect()

@@ -1,10 +1,10 @@
-//! Which Vulkan device does the scoring. With `device=auto` it is the one that the producer's frames are on.
+//! Which device does the scoring. With `device=auto` it is the one that the producer's frames are on.
 
 use std::time::{Duration, Instant};
 
 use gst::prelude::*;
 use parking_lot::Mutex;
-use vmafcompare::{Device, DeviceChoice, Error, PerSide};
+use vmafcompare::{Device, DeviceBuilder, DeviceChoice, Error, PerSide};
 
 use super::caps::{self, Family};
 use super::policy::ImportPolicy;
@@ -34,16 +34,16 @@ struct State {
 
 impl DeviceSlot {
     pub fn open(
-        choice: &DeviceChoice,
+        builder: &DeviceBuilder,
         sinks: &PerSide<gst::Pad>,
         policy: ImportPolicy,
     ) -> Result<Self, Error> {
-        let automatic = *choice == DeviceChoice::Best;
+        let automatic = builder.may_follow_producer();
         let producers = automatic
             .then(|| open_first(upstream_devices(sinks)))
             .flatten();
         let is_final = !automatic || producers.is_some();
-        let device = producers.map_or_else(|| Device::open(choice), Ok)?;
+        let device = producers.map_or_else(|| builder.open(), Ok)?;
         let state = State {
             caps: caps::for_device(&device, policy),
             has_frame: false,

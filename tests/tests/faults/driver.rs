@@ -85,6 +85,7 @@ static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
     let layer = unsafe {
         std::env::set_var("VK_ADD_LAYER_PATH", &folder);
         std::env::set_var("VK_INSTANCE_LAYERS", LAYER);
+        std::env::remove_var("VMAFCOMPARE_BACKEND");
         environment::init();
         std::env::set_var("XDG_CACHE_HOME", &folder);
         Library::new(library).unwrap()

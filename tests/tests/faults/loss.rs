@@ -21,7 +21,7 @@ fn sound_scores(frames: u64) -> Vec<Scores> {
 }
 
 #[track_caller]
-fn assert_unharmed(outcome: &Outcome) {
+pub fn assert_unharmed(outcome: &Outcome) {
     assert_right(
         outcome,
         &sound_scores(outcome.count("frames") + outcome.count("skipped")),

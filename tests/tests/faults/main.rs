@@ -1,14 +1,15 @@
 //! A driver, a device or a disk that fails: the element gives a right score or a clear message, and nothing leaks.
 
 mod allocation;
+mod backends;
 mod cuda;
 mod driver;
 mod hangs;
 mod imported;
-mod known_answers;
 mod logs;
 mod loss;
 mod rig;
+mod self_test;
 
 use gst_video::VideoFormat;
 use vmafcompare_tests::content;

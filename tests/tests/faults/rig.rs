@@ -4,7 +4,7 @@ use gst::prelude::*;
 pub use vmafcompare_tests::pipeline::SIDES;
 use vmafcompare_tests::pipeline::{Outcome, Pipeline, source};
 
-/// Unlike [`Pipeline::new`], this keeps no device open.
+/// Unlike [`Pipeline::new`], this keeps no device open. The back end is Vulkan unless `settings` name one.
 pub fn pipeline(live: [bool; 2], settings: &str) -> Pipeline {
     let [reference, distorted] = [0, 1].map(|side| {
         format!(
@@ -15,7 +15,12 @@ pub fn pipeline(live: [bool; 2], settings: &str) -> Pipeline {
         )
     });
     let sink = "fakesink name=out sync=false async=false enable-last-sample=false";
-    let line = format!("{reference} {distorted} vmafcompare name=c {settings} ! {sink}");
+    let backend = if settings.contains("backend=") {
+        ""
+    } else {
+        "backend=vulkan"
+    };
+    let line = format!("{reference} {distorted} vmafcompare name=c {backend} {settings} ! {sink}");
     Pipeline {
         inner: gst::parse::launch(&line).unwrap().downcast().unwrap(),
         outcome: Outcome::default(),

@@ -1,5 +1,6 @@
 //! The element in the pipelines that people build.
 
+mod backends;
 mod errors;
 mod launch;
 mod lifecycle;

@@ -26,6 +26,9 @@ impl Program {
         const GPU_PIXELS: u64 = 16 * 1920 * 1080;
         const SOFTWARE_PIXELS: u64 = 320 * 240;
         const MAX_BATCH: u64 = 16;
+        const MIN_EFFICIENT_BATCH: usize = 4;
+        /// This keeps a 1080p stream within 256 MiB of device memory in all.
+        const MEMORY_BUDGET: u64 = 224 << 20;
         let pixels = if device.adapter.is_software() {
             SOFTWARE_PIXELS
         } else {
@@ -33,6 +36,8 @@ impl Program {
         };
         BatchCosts {
             best_batch_size: pixels.div_ceil(self.plan.format.pixels()).min(MAX_BATCH) as usize,
+            min_efficient_batch_size: MIN_EFFICIENT_BATCH,
+            memory_budget: MEMORY_BUDGET,
             scratch_bytes: self.schedule.scratch_per_pair.into(),
         }
     }

@@ -17,7 +17,7 @@ const MIN_INVOCATIONS: u32 = 256;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// The best GPU, or else a software device.
+    /// The best GPU. Without one it is the CPU or, for the Vulkan back end, a software device.
     Best,
     /// A Vulkan device that runs on the CPU.
     Software,
@@ -72,7 +72,7 @@ pub struct Adapter {
     extensions: Vec<CString>,
     drm_nodes: Vec<u64>,
     /// The first requirement that it does not meet.
-    lacks: Option<&'static str>,
+    pub(super) lacks: Option<&'static str>,
 }
 
 /// A device as people are told of it, whether or not it can score.
@@ -115,6 +115,18 @@ impl Adapter {
 
     pub(super) fn choose(instance: &Instance, choice: &DeviceChoice) -> Result<Self> {
         Self::pick(Self::all(instance)?, choice)
+    }
+
+    /// The devices that are more than software, the best one first.
+    pub(super) fn gpus(instance: &Instance) -> Result<Vec<Self>> {
+        let mut gpus = Self::all(instance)?;
+        gpus.retain(Self::is_gpu);
+        gpus.sort_by_key(Self::rank);
+        let usable_count = gpus.iter().filter(|gpu| gpu.is_usable_gpu()).count();
+        for gpu in &mut gpus {
+            gpu.has_rivals = usable_count > 1;
+        }
+        Ok(gpus)
     }
 
     fn all(instance: &Instance) -> Result<Vec<Self>> {
@@ -182,7 +194,12 @@ impl Adapter {
     }
 
     fn is_usable_gpu(&self) -> bool {
-        self.lacks.is_none() && !(self.is_software() && self.drm_nodes.is_empty())
+        self.lacks.is_none() && self.is_gpu()
+    }
+
+    /// A software device that owns a DRM node stands for that node's GPU.
+    fn is_gpu(&self) -> bool {
+        !self.is_software() || !self.drm_nodes.is_empty()
     }
 
     fn rank(&self) -> u8 {

@@ -6,12 +6,12 @@ use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock, Weak};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
-use super::adapter::{Adapter, DeviceChoice};
+use super::adapter::Adapter;
 use super::arena::Arena;
 use super::instance::Instance;
 use super::kernel_cache::{CacheFile, KernelCache};
@@ -29,12 +29,6 @@ const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
     ext::image_drm_format_modifier::NAME,
     ext::queue_family_foreign::NAME,
 ];
-
-static OPEN_DEVICES: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
-
-/// The first instance is never destroyed, so that the drivers stay loaded. They are unloaded with the last instance, and after some dozens of
-/// loads in one process NVIDIA's cannot be loaded again.
-static FIRST_INSTANCE: OnceLock<Arc<Instance>> = OnceLock::new();
 
 /// A hash that changes with the code of any kernel.
 static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
@@ -81,36 +75,10 @@ pub struct Device {
 }
 
 impl Device {
-    /// Opens the chosen device, or joins those who already have it open and have not lost it.
-    pub fn open(choice: &DeviceChoice) -> Result<Arc<Self>> {
-        let mut open = OPEN_DEVICES.lock();
-        open.retain(|device| device.strong_count() > 0);
-        let devices: Vec<_> = open
-            .iter()
-            .filter_map(Weak::upgrade)
-            .filter(|device| !device.is_lost())
-            .collect();
-        let instance = match devices.first() {
-            Some(device) => device.instance.clone(),
-            None => Arc::new(Instance::new(Instance::validation_requested())?),
-        };
-        FIRST_INSTANCE.get_or_init(|| instance.clone());
-        let adapter = Adapter::choose(&instance, choice)?;
-        if let Some(device) = devices
-            .into_iter()
-            .find(|device| device.adapter.index == adapter.index)
-        {
-            return Ok(device);
-        }
-        let device = Self::create(instance, adapter, KernelCache::default_folder())?;
-        open.push(Arc::downgrade(&device));
-        Ok(device)
-    }
-
     /// A second device on the same adapter, which [`Self::open`] never gives.
     #[cfg(test)]
     pub(crate) fn open_another(&self) -> Result<Arc<Self>> {
-        let adapter = Adapter::choose(&self.instance, &DeviceChoice::Best)?;
+        let adapter = Adapter::choose(&self.instance, &crate::gpu::DeviceChoice::Best)?;
         Self::create(self.instance.clone(), adapter, None)
     }
 
@@ -345,7 +313,7 @@ mod tests {
         let instance = Arc::new(Instance::new(true)?);
         let home = tempfile::tempdir().unwrap();
         let compile = |folder: &std::path::Path| {
-            let adapter = Adapter::choose(&instance, &DeviceChoice::Best)?;
+            let adapter = Adapter::choose(&instance, &crate::gpu::DeviceChoice::Best)?;
             let device = Device::create(instance.clone(), adapter, Some(folder.into()))?;
             Kernel::new(&device, spirv!("frame/ingest"), &[8])?;
             device.check_validation()
@@ -381,7 +349,7 @@ mod tests {
         let instance = Arc::new(Instance::new(true)?);
         let device = Device::create(
             instance.clone(),
-            Adapter::choose(&instance, &DeviceChoice::Best)?,
+            Adapter::choose(&instance, &crate::gpu::DeviceChoice::Best)?,
             None,
         )?;
         let buffer = Buffer::new(&device, 64, Placement::Device)?;

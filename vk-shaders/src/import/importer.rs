@@ -120,7 +120,11 @@ impl VulkanImporter {
                     is_live,
                     route,
                     |this| surface.import(&this.dma_bufs, format, layout),
-                    |this| surface.read_back(&mut this.uploader, format, layout),
+                    |this| {
+                        surface.read_back(format, layout, |layout, planes| {
+                            this.uploader.upload(layout, planes)
+                        })
+                    },
                 )
             }
             Some(ExternalMemory::Cuda(planes)) => self.import_or_read_back(

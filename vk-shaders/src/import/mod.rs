@@ -10,6 +10,7 @@ mod handle;
 mod importer;
 mod loader;
 mod memory;
+mod read_back;
 mod va;
 mod wait;
 
@@ -17,4 +18,5 @@ pub use cuda::{CudaBuffer, CudaContext, CudaExport, CudaPlanes, CudaStream, cuda
 pub use dmabuf::{DmaBuf, DmaBufMapping, DmaBufPlane, DmaBufPlanes, LINEAR_MODIFIER};
 pub(crate) use importer::VulkanImporter;
 pub use memory::ExternalMemory;
+pub use read_back::read_back;
 pub use va::{VaSurface, check_libva};

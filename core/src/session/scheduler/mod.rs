@@ -19,7 +19,7 @@ use super::frame_queue::QueuedFrame;
 use super::pair_queue::Step;
 use super::timeouts::OVERLOAD;
 use super::{Activity, Arrival, FrameMeta, Latency, Preparation, ScoringConfig, Settings};
-use crate::backend::BatchCosts;
+use crate::backend::{BatchCosts, Route};
 use crate::event::{EndReason, Warning};
 use crate::pairing::Pairing;
 use crate::{Error, FrameTimes, PerSide, Side, Track, Tracks};
@@ -285,7 +285,9 @@ impl Scheduler {
     pub fn prepared(&mut self, config: Arc<ScoringConfig>, now: Instant) {
         let track = config.setup.track;
         let plan = config.plan.clone();
-        let last = self.comparisons.all[track].pairs.config.replace(config);
+        let pairs = &mut self.comparisons.all[track].pairs;
+        pairs.is_config_stale = false;
+        let last = pairs.config.replace(config);
         if last.is_none_or(|last| !Arc::ptr_eq(&last.plan, &plan)) {
             self.restart_deadlines(now);
         }
@@ -373,16 +375,30 @@ impl Scheduler {
         }
     }
 
-    /// What a reopened device has to load: each track's configuration, with its batch size.
-    pub fn configs(&self) -> Vec<(Arc<ScoringConfig>, usize)> {
+    /// What a reopened device has to load: each track's configuration.
+    pub fn configs(&self) -> Vec<Arc<ScoringConfig>> {
         let comparisons = self.comparisons.all.iter();
-        let configs = comparisons.filter_map(|each| each.pairs.config.clone());
-        configs
-            .map(|config| {
-                let batch_size = self.inputs.limits.batch_size(config.setup.track);
-                (config, batch_size)
-            })
+        comparisons
+            .filter_map(|each| each.pairs.config.clone())
             .collect()
+    }
+
+    /// Whether the device is lost for good, and the CPU could go on in its place. Frames in device memory
+    /// may be tiled, or lost with the device.
+    pub fn can_move_to_cpu(&self) -> bool {
+        let configs = self.configs();
+        let mut deliveries = configs
+            .iter()
+            .flat_map(|config| config.setup.deliveries.as_ref());
+        self.outage.as_ref().is_some_and(Outage::is_for_good)
+            && deliveries.all(|delivery| delivery.route == Route::Upload)
+    }
+
+    /// Has each track prepared again before its next pair, so that its setup names the new device.
+    pub fn device_replaced(&mut self) {
+        for comparison in &mut self.comparisons.all {
+            comparison.pairs.is_config_stale = true;
+        }
     }
 
     pub fn device_reopened(&mut self, now: Instant) {

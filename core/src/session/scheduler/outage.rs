@@ -9,11 +9,14 @@ use crate::event::Warning;
 /// The time between attempts to open the device.
 pub const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A GPU's reset takes a few seconds. One that has failed this many attempts counts as lost for good.
+const ATTEMPTS_BEFORE_GIVING_UP: u32 = 5;
+
 pub struct Outage {
     /// Why the device is lost, until that has been acted on.
     cause: Option<Error>,
     next_attempt: Instant,
-    has_failed: bool,
+    failed_attempts: u32,
 }
 
 impl Outage {
@@ -23,7 +26,7 @@ impl Outage {
             cause: Some(cause),
             // A device that is lost as soon as it is used must not be reopened without a pause.
             next_attempt: prepared_at.map_or(now, |time| time + RETRY_INTERVAL),
-            has_failed: false,
+            failed_attempts: 0,
         }
     }
 
@@ -45,7 +48,11 @@ impl Outage {
     /// Only the first failure earns a warning.
     pub fn attempt_failed(&mut self, cause: &Error, now: Instant) -> Option<Warning> {
         self.next_attempt = now + RETRY_INTERVAL;
-        let is_first = !std::mem::replace(&mut self.has_failed, true);
-        is_first.then(|| Warning::DeviceStillLost(cause.to_string()))
+        self.failed_attempts = self.failed_attempts.saturating_add(1);
+        (self.failed_attempts == 1).then(|| Warning::DeviceStillLost(cause.to_string()))
+    }
+
+    pub fn is_for_good(&self) -> bool {
+        self.failed_attempts >= ATTEMPTS_BEFORE_GIVING_UP
     }
 }

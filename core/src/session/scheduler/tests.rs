@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::*;
-use crate::backend::{Delivery, Route, Source, StoredFrame};
+use crate::backend::{BackendKind, Delivery, Route, Source, StoredFrame};
 use crate::event::Event;
 use crate::format::{Chroma, Colour, DisplayInfo, FrameFormat};
 use crate::model::MetricSet;
@@ -114,9 +114,17 @@ impl Bench {
             match self.scheduler.next_action(self.now).unwrap() {
                 Action::Prepare(preparation) => {
                     let settings = &self.scheduler.settings;
-                    let config =
-                        ScoringConfig::new(&preparation, settings, &self.metrics, "test").unwrap();
+                    let config = ScoringConfig::new(
+                        &preparation,
+                        settings,
+                        &self.metrics,
+                        BackendKind::Cpu,
+                        "test",
+                    )
+                    .unwrap();
                     let costs = BatchCosts {
+                        min_efficient_batch_size: 4,
+                        memory_budget: 224 << 20,
                         best_batch_size: 2,
                         scratch_bytes: 0,
                     };

@@ -1,5 +1,6 @@
-//! Measures the real element, with its messages on, beside libvmaf's CUDA build. See docs/performance.md.
+//! Measures the real element, with its messages on, beside libvmaf. See docs/performance.md.
 
+mod cpu;
 mod element;
 mod endurance;
 mod footprint;
@@ -44,8 +45,8 @@ enum Case {
     Live,
     /// From NULL to the first score, in new processes
     Startup,
-    /// The software device beside libvmaf on one core. Compare their CPU time
-    Software,
+    /// The command with the CPU back end beside libvmaf's, as whole processes
+    Cpu,
     /// A hundred times the frames, and a tenth of that: time, memory, open files and bits
     LongRun,
     /// Eight unlike instances at once, each started again and again: memory, open files and bits
@@ -57,7 +58,7 @@ struct Arguments {
     /// An MP4 file with H.264 video, which is tiled to fill each size
     #[arg(long)]
     clip: PathBuf,
-    /// A libvmaf.so built with its models and, for all cases but software, with CUDA
+    /// A libvmaf.so built with its models and with CUDA
     #[arg(long)]
     libvmaf: Option<PathBuf>,
     /// Picture heights, at 16:9
@@ -90,6 +91,8 @@ struct Arguments {
     /// Only time the start at this height. The startup case runs this program so
     #[arg(long, hide = true)]
     first_score: Option<usize>,
+    #[command(flatten)]
+    cpu: cpu::Options,
 }
 
 /// libvmaf's runs are this many times shorter than ours, so that both take about as long.
@@ -175,23 +178,6 @@ impl Arguments {
         self.channels
             .iter()
             .try_for_each(|&count| live::print(&feeds, count, self.seconds, &self.properties))
-    }
-
-    fn software(&self, material: &Material, frames: usize) -> Result<()> {
-        let properties = format!("{} device=cpu", self.properties);
-        let ours = self.measure("vmafcompare, software device", || {
-            element::replay(&material.feeds, frames, &properties)
-        })?;
-        if let Some(peer) = self.peer()? {
-            let clip = material.clip();
-            let theirs =
-                self.measure("libvmaf, one core", || peer.run_on_one_core(&clip, frames))?;
-            print_ratio(
-                "our CPU time over libvmaf's",
-                ours.cpu_per_pair.div_duration_f64(theirs.cpu_per_pair),
-            );
-        }
-        Ok(())
     }
 
     fn metrics(&self, material: &Material, frames: usize) -> Result<()> {
@@ -306,7 +292,7 @@ fn main() -> Result<()> {
             match case {
                 Case::System => arguments.system(&material.feeds, frames(6))?,
                 Case::Startup => startup::print(height, arguments.runs, &arguments.properties)?,
-                Case::Software => arguments.software(&material, frames(400))?,
+                Case::Cpu => arguments.cpu.print(&material.clip(), arguments.runs)?,
                 Case::LongRun => {
                     let feeds = Material::new(&source, height, LONG_LOOP).resident_if_possible();
                     endurance::print_long_run(

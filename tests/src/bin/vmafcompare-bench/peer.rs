@@ -1,6 +1,5 @@
-//! libvmaf, loaded from a path: with CUDA and its frames resident on the device, or on one core.
+//! libvmaf, loaded from a path, with CUDA and its frames resident on the device.
 
-use std::cell::OnceCell;
 use std::ffi::{c_char, c_int, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::path::Path;
@@ -150,30 +149,6 @@ impl Libvmaf {
     pub fn run_on_cuda(&self, Resident(lenders): &Resident, frames: usize) -> Result<Measurement> {
         self.run(self.cuda_context()?, frames, |index, _| {
             self.borrow(lenders[index / PAIRS_PER_LENDER % lenders.len()])
-        })
-    }
-
-    /// With all the SIMD that the processor has.
-    pub fn run_on_one_core(&self, clip: &Clip, frames: usize) -> Result<Measurement> {
-        let planes = clip
-            .sides()
-            .map(|pictures| pictures.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
-        self.run(self.context()?, frames, |index, side| {
-            let index = index % clip.reference.len();
-let picture = &clip.sides()[side][index];
-let mut target = MaybeUninit::zeroed();
-let format = pixel_format(picture.geometry);
-let depth = picture.geometry.depth();
-let width = picture.geometry.width as u32;
-let height = picture.geometry.height as u32;
-            // SAFETY: the signature is libvmaf's, success fills the picture in, and its plane is as many rows of this stride.
-            unsafe {
-                call!(self.0, vmaf_picture_alloc(target.as_mut_ptr() => *mut VmafPicture, format => u32, depth => u32, width => u32, height => u32));
-                let target: VmafPicture = target.assume_init();
-                let bytes = planes[side][index].get_or_init(|| luma_bytes(picture, target.stride[0] as usize));
-                target.data[0].cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
-                Ok(target)
-            }
         })
     }
 

@@ -1,6 +1,7 @@
 //! A Vulkan layer that makes any driver fail on request, and counts the objects that are alive.
 //! This file joins the loader's chain.
 
+mod adapter;
 mod calls;
 mod in_use;
 mod rules;
@@ -61,7 +62,7 @@ fn hook(name: &str) -> Option<*const ()> {
         "vkDestroyInstance" => destroy_instance as _,
         "vkCreateDevice" => create_device as _,
         "vkDestroyDevice" => destroy_device as _,
-        _ => return calls::hook(name),
+        _ => return adapter::hook(name).or_else(|| calls::hook(name)),
     })
 }
 
@@ -85,6 +86,7 @@ unsafe fn look_up(lookup: &str, owner: usize, name: *const c_char) -> Option<Fun
                 // Asked through the instance, a device's function may be a trampoline back to here.
                 if lookup == "vkGetInstanceProcAddr"
                     && !matches!(known, "vkCreateDevice" | "vkDestroyInstance")
+                    && adapter::hook(known).is_none()
                 {
                     return Some(found);
                 }

@@ -36,7 +36,7 @@ fn state() -> MutexGuard<'static, State> {
 }
 
 /// `VK_ERROR_DEVICE_LOST` loses the device for good, and `VK_TIMEOUT` hangs it. `VK_NOT_READY` makes a wait
-/// last its whole time. A dispatch fails by losing a workgroup.
+/// last its whole time. A dispatch fails by losing a workgroup, and adapter.rs says how its queries do.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn inject(
     function: *const c_char,

@@ -9,7 +9,7 @@ use vmafcompare_core::format::{FrameLayout, NamedFormat, PerPlane};
 use super::api::RawSurface;
 use super::prime::Descriptor;
 use crate::error::{Error, Result};
-use crate::frame::{Source, Uploader};
+use crate::frame::Source;
 use crate::import::dmabuf::{DmaBuf, DmaBufImporter, LinearReading, TiledPlane};
 use crate::import::handle::KeepAlive;
 use crate::import::wait::PRODUCER_TIMEOUT;
@@ -109,12 +109,12 @@ impl VaSurface {
 
     /// The producer's own mapping is no substitute: GStreamer's refuses tiled DMA-BUFs, and in 1.22 it can give
     /// a derived image whose strides are not the video meta's.
-    pub(crate) fn read_back(
+    pub(crate) fn read_back<T>(
         &self,
-        uploader: &mut Uploader,
         format: NamedFormat,
         layout: &FrameLayout,
-    ) -> Result<Source> {
+        read: impl FnOnce(&FrameLayout, &[&[u8]]) -> Result<T>,
+    ) -> Result<T> {
         // The whole surface is fetched if its size is known: that is what players ask for, so drivers get it right.
         let (width, height) = match self.exported() {
             Ok(export) => (export.descriptor.width, export.descriptor.height),
@@ -135,6 +135,6 @@ impl VaSurface {
             .into_iter()
             .zip(image.offsets())
             .map(|(window, offset)| window.slice(image.bytes(), offset.into()));
-        uploader.upload(&layout, &windows.collect::<Result<PerPlane<_>, _>>()?)
+        read(&layout, &windows.collect::<Result<PerPlane<_>, _>>()?)
     }
 }

@@ -1,12 +1,13 @@
 //! What each Vulkan device can take without a host copy, and why not.
 
-use vk_shaders::gpu::{DeviceChoice, Listing};
+use std::sync::Arc;
+
+use vk_shaders::frame::importable_modifiers;
+use vk_shaders::gpu::{Device, DeviceChoice, Listing};
 use vk_shaders::import::{LINEAR_MODIFIER, check_libva, cuda_ordinal};
 use vmafcompare_core::Error;
 use vmafcompare_core::backend::{BackendError, Route};
 use vmafcompare_core::format::NamedFormat as PixelFormat;
-
-use crate::device::Device;
 
 /// What [`probe_devices`] has found out about one device.
 #[derive(Clone, Debug)]
@@ -39,9 +40,9 @@ pub struct RouteSupport {
 /// Opens every Vulkan device in turn, and reports on each.
 pub fn probe_devices() -> Result<Vec<DeviceReport>, Error> {
     let report = |listing: Listing| DeviceReport {
-        routes: Device::open_backend(&DeviceChoice::Index(listing.index))
+        routes: Device::open(&DeviceChoice::Index(listing.index))
             .map(|device| routes(&device))
-            .map_err(Error::from),
+            .map_err(|cause| BackendError::from(cause).into()),
         index: listing.index,
         name: listing.name,
         driver: listing.driver,
@@ -54,7 +55,7 @@ pub fn probe_devices() -> Result<Vec<DeviceReport>, Error> {
 /// The details of a route, or why it is not available.
 type Finding = Result<String, String>;
 
-fn routes(device: &Device) -> Vec<RouteSupport> {
+fn routes(device: &Arc<Device>) -> Vec<RouteSupport> {
     let findings = [
         (Route::DmaBuf, dma_bufs(device)),
         (Route::Va, va_surfaces(device)),
@@ -69,12 +70,11 @@ fn routes(device: &Device) -> Vec<RouteSupport> {
     findings.into_iter().map(support).collect()
 }
 
-fn dma_bufs(device: &Device) -> Finding {
+fn dma_bufs(device: &Arc<Device>) -> Finding {
     if !device.imports_dma_bufs() {
         return Err("the driver lacks VK_EXT_external_memory_dma_buf".into());
     }
-    let tiled: Vec<_> = device
-        .importable_modifiers(PixelFormat::Nv12)
+    let tiled: Vec<_> = importable_modifiers(device, &PixelFormat::Nv12.into())
         .into_iter()
         .filter(|&modifier| modifier != LINEAR_MODIFIER)
         .map(|modifier| format!("{modifier:#018x}"))
@@ -86,28 +86,27 @@ fn dma_bufs(device: &Device) -> Finding {
     })
 }
 
-fn va_surfaces(device: &Device) -> Finding {
+fn va_surfaces(device: &Arc<Device>) -> Finding {
     dma_bufs(device)?;
     check_libva().map_err(|error| error.to_string())?;
-    let vulkan = device.vulkan();
     let node = std::fs::read_dir("/dev/dri")
         .into_iter()
         .flatten()
         .flatten()
         .map(|entry| entry.path())
-        .filter(|node| vulkan.adapter.owns(node))
+        .filter(|node| device.adapter.owns(node))
         .max()
         .ok_or("it has no DRM node")?;
     Ok(format!("from {}", node.display()))
 }
 
-fn cuda(device: &Device) -> Finding {
-    let ordinal = cuda_ordinal(&device.vulkan()).map_err(|error| error.to_string())?;
+fn cuda(device: &Arc<Device>) -> Finding {
+    let ordinal = cuda_ordinal(device).map_err(|error| error.to_string())?;
     Ok(format!("from CUDA device {ordinal}"))
 }
 
-fn uploads(device: &Device) -> Finding {
-    let queue = if device.vulkan().has_transfer_queue() {
+fn uploads(device: &Arc<Device>) -> Finding {
+    let queue = if device.has_transfer_queue() {
         "transfer"
     } else {
         "compute"

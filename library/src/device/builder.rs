@@ -1,0 +1,221 @@
+//! Choosing between the back ends.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use vk_shaders::gpu::{self, NoGpu};
+use vmafcompare_core::backend::BackendError;
+use vmafcompare_cpu::{CpuBackend, InstructionSet};
+
+use super::{AnyBackend, Device};
+use crate::{BackendKind, DeviceChoice, Error, ImportPolicy, Warning};
+
+/// It names the back end wherever neither that nor a device has been chosen.
+const BACKEND_VARIABLE: &str = "VMAFCOMPARE_BACKEND";
+
+/// Opens a [`Device`]. Unless it is told otherwise, that is the best GPU, or else the CPU.
+///
+/// ```
+/// use vmafcompare::{BackendKind, Device, Scorer};
+///
+/// let device = Device::builder().backend(BackendKind::Cpu).threads(2).open()?;
+/// assert!(device.name().ends_with("2 threads)"));
+/// let scorer = Scorer::builder().device(device).build()?;
+/// # Ok::<(), vmafcompare::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DeviceBuilder {
+    backend: Option<BackendKind>,
+    choice: DeviceChoice,
+    imports: bool,
+    cpu: CpuOptions,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct CpuOptions {
+    threads: Option<NonZeroUsize>,
+    mask: u64,
+}
+
+impl CpuOptions {
+    pub fn open(self) -> Result<AnyBackend, BackendError> {
+        let backend = CpuBackend::new(InstructionSet::best(self.mask), self.threads)?;
+        let backend = backend.reading_back_with(vk_shaders::import::read_back);
+        Ok(AnyBackend::Cpu(backend.into()))
+    }
+}
+
+impl DeviceBuilder {
+    /// The most [threads](Self::threads) that are started.
+    pub const MAX_THREADS: u32 = 1024;
+
+    pub(super) fn new() -> Self {
+        Self {
+            backend: None,
+            choice: DeviceChoice::Best,
+            imports: false,
+            cpu: CpuOptions::default(),
+        }
+    }
+
+    /// Uses this back end and no other. `None` leaves the choice open.
+    pub fn backend(mut self, backend: impl Into<Option<BackendKind>>) -> Self {
+        self.backend = backend.into();
+        self
+    }
+
+    /// Chooses the Vulkan device. Any but [`DeviceChoice::Best`] implies the Vulkan back end.
+    pub fn device(mut self, choice: DeviceChoice) -> Self {
+        self.choice = choice;
+        self
+    }
+
+    /// States how frames will be imported. Only Vulkan reads device memory in place, so
+    /// [`ImportPolicy::ZeroCopy`] implies that back end.
+    pub fn import(mut self, policy: ImportPolicy) -> Self {
+        self.imports = policy == ImportPolicy::ZeroCopy;
+        self
+    }
+
+    /// Sets how many threads the CPU scores with. The default, 0, is one for each core that the process may use.
+    /// All devices in a process that have the same number share their threads.
+    pub fn threads(mut self, count: u32) -> Self {
+        self.cpu.threads = NonZeroUsize::new(count.min(Self::MAX_THREADS) as usize);
+        self
+    }
+
+    /// Rules out instruction sets, by the bits of libvmaf's `--cpumask`. No score depends on it.
+    pub fn cpu_mask(mut self, mask: u64) -> Self {
+        self.cpu.mask = mask;
+        self
+    }
+
+    /// Whether the device is still open to choice, so that a producer's own GPU may be preferred.
+    pub fn may_follow_producer(&self) -> bool {
+        self.choice == DeviceChoice::Best
+            && !matches!(self.chosen_backend(), Ok(Some(BackendKind::Cpu)))
+    }
+
+    /// Fails if what was chosen is not there, or lacks what the kernels need.
+    pub fn open(&self) -> Result<Device, Error> {
+        let mut warnings = Vec::new();
+        let chosen = self.chosen_backend()?;
+        let backend = match chosen {
+            Some(BackendKind::Cpu) => self.cpu.open()?,
+            Some(_) => {
+                let device = gpu::Device::open(&self.choice).map_err(|cause| Error::NoDevice {
+                    choice: self.choice.to_string(),
+                    cause: cause.to_string(),
+                })?;
+                if self.choice == DeviceChoice::Best && device.adapter.is_software() {
+                    warnings.push(Warning::SoftwareDevice(device.adapter.name.clone()));
+                }
+                device.into()
+            }
+            None => match gpu::Device::open_gpu() {
+                Ok(device) => device.into(),
+                Err(no_gpu) => {
+                    warnings = passed_over(no_gpu, Path::new("/dev"));
+                    self.cpu.open()?
+                }
+            },
+        };
+        let stand_in = chosen.is_none().then_some(self.cpu);
+        Ok(Device::new(backend, stand_in, warnings))
+    }
+
+    /// Gives nothing if the machine decides.
+    fn chosen_backend(&self) -> Result<Option<BackendKind>, Error> {
+        match (self.backend, &self.choice) {
+            (Some(BackendKind::Cpu), DeviceChoice::Best | DeviceChoice::Software) => {
+                Ok(self.backend)
+            }
+            (Some(BackendKind::Cpu), choice) => {
+                Err(Error::DeviceOfOtherBackend(choice.to_string()))
+            }
+            (None, DeviceChoice::Best) if !self.imports => {
+                let name = std::env::var_os(BACKEND_VARIABLE).unwrap_or_default();
+                match name.to_string_lossy().trim() {
+                    "" | "auto" => Ok(None),
+                    "vulkan" => Ok(Some(BackendKind::Vulkan)),
+                    "cpu" => Ok(Some(BackendKind::Cpu)),
+                    other => Err(Error::UnknownBackend {
+                        variable: BACKEND_VARIABLE,
+                        name: other.into(),
+                    }),
+                }
+            }
+            _ => Ok(Some(BackendKind::Vulkan)),
+        }
+    }
+}
+
+/// A warning for each GPU that is there and cannot score. One without a Vulkan driver shows only in `devices`,
+/// the system's folder of device files.
+fn passed_over(no_gpu: NoGpu, devices: &Path) -> Vec<Warning> {
+    let gpus = match no_gpu {
+        NoGpu::Unusable(gpus) => gpus,
+        NoGpu::NoneListed(cause) => {
+            log::info!("the CPU does the scoring: {cause}");
+            // NVIDIA's driver may make both kinds of file for one GPU.
+            let mut files = numbered_files(devices, "nvidia");
+            if files.is_empty() {
+                files = numbered_files(&devices.join("dri"), "renderD");
+            }
+            let name = |file: &PathBuf| format!("the GPU at {}", file.display());
+            files
+                .iter()
+                .map(|file| (name(file), cause.clone()))
+                .collect()
+        }
+    };
+    let warning = |(name, cause)| Warning::GpuPassedOver { name, cause };
+    gpus.into_iter().map(warning).collect()
+}
+
+fn numbered_files(folder: &Path, stem: &str) -> Vec<PathBuf> {
+    let is_numbered = |name: &str| {
+        name.strip_prefix(stem)
+            .is_some_and(|rest| rest.parse::<u32>().is_ok())
+    };
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_numbered))
+        .map(|entry| entry.path())
+        .collect();
+    files.sort();
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_that_vulkan_does_not_show_is_named_by_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let devices = folder.path();
+        std::fs::create_dir(devices.join("dri")).unwrap();
+        let warnings_with = |file: &str| {
+            std::fs::write(devices.join(file), "").unwrap();
+            let warnings = passed_over(NoGpu::NoneListed("no driver".into()), devices);
+            Vec::from_iter(warnings.iter().map(Warning::to_string))
+        };
+        let warning_of = |file: &str| {
+            let path = devices.join(file);
+            format!(
+                "the CPU does the scoring, and not the GPU at {}: no driver",
+                path.display()
+            )
+        };
+        // These are a display controller and a driver's control file.
+        assert!(warnings_with("dri/card0").is_empty());
+        assert!(warnings_with("nvidiactl").is_empty());
+        assert_eq!(
+            warnings_with("dri/renderD128"),
+            [warning_of("dri/renderD128")]
+        );
+        assert_eq!(warnings_with("nvidia0"), [warning_of("nvidia0")]);
+    }
+}
