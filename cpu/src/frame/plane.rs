@@ -35,6 +35,17 @@ pub(crate) struct Plane<'a> {
 }
 
 impl<'a> Plane<'a> {
+    /// A plane at 16 bits in a kernel's own memory. Its rows start `stride` samples apart.
+    pub fn of_words(samples: &'a [u16], width: usize, height: usize, stride: usize) -> Self {
+        Self {
+            width,
+            height,
+            depth: u16::BITS,
+            stride: stride * size_of::<u16>(),
+            bytes: bytemuck::cast_slice(samples),
+        }
+    }
+
     /// Whether its samples are `u16`, and not `u8`.
     #[inline(always)]
     pub fn is_deep(self) -> bool {

@@ -5,31 +5,33 @@ use vmafcompare_core::metrics::prescale::{Method, Tap};
 /// The taps of some columns and rows of a resized plane.
 pub(super) struct Prescaler {
     pub method: Method,
-    pub columns: Vec<Tap>,
-    pub rows: Vec<Tap>,
+    tap_count: usize,
+    columns: Vec<Tap>,
+    rows: Vec<Tap>,
 }
 
 impl Prescaler {
-    pub fn tap_count(&self) -> usize {
-        self.method.tap_count() as usize
+    /// `taps` gives the method's taps for one position after another: along axis 0 for columns, and 1 for rows.
+    pub fn new(method: Method, taps: impl Fn(usize) -> Vec<Tap>) -> Self {
+        Self {
+            method,
+            tap_count: method.tap_count() as usize,
+            columns: taps(0),
+            rows: taps(1),
+        }
     }
 
     /// How many columns and rows it has taps for.
     pub fn size(&self) -> [usize; 2] {
-        [&self.columns, &self.rows].map(|taps| taps.len() / self.tap_count())
+        [&self.columns, &self.rows].map(|taps| taps.len() / self.tap_count)
     }
 
     pub fn column_taps(&self, x: usize) -> &[Tap] {
-        &self.columns[x * self.tap_count()..][..self.tap_count()]
+        &self.columns[x * self.tap_count..][..self.tap_count]
     }
 
     pub fn row_taps(&self, y: usize) -> &[Tap] {
-        &self.rows[y * self.tap_count()..][..self.tap_count()]
-    }
-
-    /// Whether a sample is divided by the sum of its weights.
-    pub fn is_normalised(&self) -> bool {
-        self.method == Method::Lanczos
+        &self.rows[y * self.tap_count..][..self.tap_count]
     }
 
     /// `source` gives the unscaled plane's sample at a column and a row.
@@ -44,7 +46,7 @@ impl Prescaler {
                 total_weight += weight;
             }
         }
-        if self.is_normalised() {
+        if self.method == Method::Lanczos {
             total / total_weight
         } else {
             total

@@ -28,6 +28,15 @@ pub(crate) fn zipped_lane(word: usize, lanes: usize) -> usize {
 }
 
 intrinsic! {
+    /// Saturates the lanes of two vectors from [`zip_words`] to words, in their order before it.
+    fn saturate_zipped(first, second: i32s) -> i16s {
+        Avx2 => _mm256_packs_epi32(first, second),
+        Avx512 => _mm512_packs_epi32(first, second),
+        Neon => vqmovn_high_s32(vqmovn_s32(first), second),
+    }
+}
+
+intrinsic! {
     fn zip_first(low, high: i16s) -> i16s {
         Avx2 => _mm256_unpacklo_epi16(low, high),
         Avx512 => _mm512_unpacklo_epi16(low, high),
@@ -73,12 +82,15 @@ mod tests {
     fn check<S: Simd>(simd: S) {
         let mut random = fastrand::Rng::with_seed(1);
         let low = S::i16s::from_fn(simd, |_| random.i16(..));
-        let high = S::i16s::from_fn(simd, |_| random.i16(..));
+        let high = S::i16s::from_fn(simd, |_| random.i16(..) >> random.u32(..16));
         let zipped: [S::i32s; 2] = zip_words(simd, low, high).map(Bytes::bitcast);
         let lanes = [zipped[0].as_slice(), zipped[1].as_slice()].concat();
+        let saturated = saturate_zipped(simd, zipped[0], zipped[1]);
         for word in 0..S::i16s::LEN {
             let pair = i32::from(high[word]) << 16 | i32::from(low[word] as u16);
             assert_eq!(lanes[zipped_lane(word, S::i32s::LEN)], pair);
+            let clamped = pair.clamp(i16::MIN.into(), i16::MAX.into());
+            assert_eq!(i32::from(saturated[word]), clamped);
         }
         let unzipped = unzip_words(simd, zipped);
         assert_eq!(unzipped[0].as_slice(), low.as_slice());

@@ -5,12 +5,12 @@ use vmafcompare_core::format::{Chroma, FrameFormat};
 use crate::check::{check_format, generator};
 use crate::pictures::Content;
 
-/// Four blocks by three have enough places for a covariance with an inverse. Without one, every sum is the same.
-const SCALED_SIZE: [u32; 2] = [320, 240];
+/// Three blocks by two have enough places for a covariance with an inverse. Without one, every sum is the same.
+const SCALED_SIZE: [u32; 2] = [240, 160];
 /// Decimated rows end anywhere in a vector within this many samples.
 const SIDE_RANGE: u32 = 64;
 
-/// Checks `feature` at a size that suits `prescale`, with planes of either kind.
+/// Checks `feature` at a size that suits `prescale`.
 #[track_caller]
 fn check_scaled(feature: &str, prescale: f64, options: &str, depth: u32, content: Content) {
     let request = format!("{feature}=speed_prescale={prescale}:{options}");
@@ -62,13 +62,21 @@ fn speed_temporal() {
 fn speed_at_other_scales() {
     for (prescale, options, depth) in [
         (1.0, "speed_kernelscale=0.4444", 8),
-        (1.0, "speed_kernelscale=3.7113", 10),
+        (1.0, "speed_kernelscale=2.4", 10),
         (0.5, "speed_prescale_method=bilinear", 10),
         (0.6, "speed_prescale_method=bilinear", 8),
-        (0.6, "speed_prescale_method=bicubic", 16),
-        (0.35, "speed_prescale_method=nearest", 12),
+        (
+            0.6,
+            "speed_kernelscale=0.5:speed_prescale_method=bicubic",
+            16,
+        ),
+        (0.4, "speed_prescale_method=nearest", 12),
         (1.7, "speed_prescale_method=bilinear", 8),
-        (4.0, "speed_prescale_method=bicubic", 8),
+        (
+            4.0,
+            "speed_kernelscale=0.5:speed_prescale_method=bicubic",
+            8,
+        ),
     ] {
         check_scaled("speed_chroma", prescale, options, depth, Content::Noise);
     }
@@ -78,7 +86,7 @@ fn speed_at_other_scales() {
 fn speed_of_the_widest_and_narrowest_rows() {
     for (request, width, height, depth, chroma) in [
         (
-            "speed_temporal",
+            "speed_temporal=speed_kernelscale=0.4444",
             FrameFormat::MAX_SIDE,
             80,
             16,

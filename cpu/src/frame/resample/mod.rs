@@ -4,12 +4,13 @@
 //! own, in the order of the taps, so the samples are those that the GPU makes.
 
 mod plain;
+mod vector;
 
 use vmafcompare_core::format::{Conversion, Taps};
 
 use super::pixels::{Frame, FrameBuffer};
 use crate::scratch::Scratch;
-use crate::simd::InstructionSet;
+use crate::simd::{InstructionSet, with_vectors};
 
 /// The filters of one plane.
 struct PlaneTaps {
@@ -31,12 +32,13 @@ fn depth_gain(source: u32, target: u32) -> f32 {
 
 pub(crate) struct Resampler {
     pub conversion: Conversion,
+    set: InstructionSet,
     planes: Vec<PlaneTaps>,
 }
 
 impl Resampler {
     /// `conversion` must have been [checked](Conversion::check).
-    pub fn new(_set: InstructionSet, conversion: Conversion) -> Self {
+    pub fn new(set: InstructionSet, conversion: Conversion) -> Self {
         let components = 0..conversion.target.format.chroma.components();
         let planes = components.map(|component| {
             let source = conversion.source.axes(component);
@@ -47,6 +49,7 @@ impl Resampler {
         });
         Self {
             conversion,
+            set,
             planes: planes.collect(),
         }
     }
@@ -55,7 +58,13 @@ impl Resampler {
     pub fn run(&self, source: &Frame, target: &mut FrameBuffer, scratch: &Scratch) {
         for (component, taps) in self.planes.iter().enumerate() {
             let target = &mut target.plane(component);
-            plain::resample(taps, source.plane(component), target, scratch);
+            let source = source.plane(component);
+            match self.set.0 {
+                Some(vectors) => {
+                    with_vectors!(vectors, simd => vector::resample(simd, taps, source, target, scratch));
+                }
+                None => plain::resample(taps, source, target, scratch),
+            }
         }
     }
 }

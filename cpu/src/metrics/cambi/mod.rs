@@ -1,6 +1,7 @@
 //! CAMBI.
 
 mod plain;
+mod vector;
 
 use vmafcompare_core::metrics::cambi::{Cambi, FIXED_POINT_ONE, LEVEL_BITS, reciprocals};
 
@@ -12,9 +13,14 @@ const MASK_RADIUS: usize = 3;
 pub(super) fn plan(planner: &mut Planner, cambi: &Cambi) {
     for measurement in cambi.measurements.iter().cloned() {
         let reciprocals = reciprocals(measurement.analysis.window.pow(2));
+        let vector = (planner.vectors)
+            .map(|vectors| vector::Kernel::new(vectors, &measurement, &reciprocals));
         planner.pair_pass("cambi", move |job, scratch, sums| {
             let luma = job.luma()[measurement.analysis.side];
-            let scales = plain::measure(&measurement, &reciprocals, luma, scratch);
+            let scales = match &vector {
+                Some(kernel) => kernel.measure(&measurement, luma, scratch),
+                None => plain::measure(&measurement, &reciprocals, luma, scratch),
+            };
             for (scale, pooled) in scales.into_iter().enumerate() {
                 measurement.pool.set(sums, scale, pooled);
             }
@@ -25,18 +31,23 @@ pub(super) fn plan(planner: &mut Planner, cambi: &Cambi) {
 /// The result is exact up to `LEVEL_BITS` and rounded above that, so the brightest samples can reach 1024.
 #[inline(always)]
 fn to_level(sample: u16, depth: u32) -> u16 {
-    (((u32::from(sample) << LEVEL_BITS) + (1 << (depth - 1))) >> depth) as u16
+    if depth <= LEVEL_BITS {
+        sample << (LEVEL_BITS - depth)
+    } else {
+        ((sample >> (depth - LEVEL_BITS - 1)) + 1) >> 1
+    }
 }
 
 /// The commonest of three levels, or the smallest if they all differ.
 #[inline(always)]
 fn mode(first: u16, second: u16, third: u16) -> u16 {
-    if first == second || first == third {
-        first
-    } else if second == third {
-        second
+    let low = first.min(second);
+    let high = first.max(second);
+    // That is so if the first two are equal and the third is no larger, or if the third equals the higher one.
+    if low.max(third) == high {
+        high
     } else {
-        first.min(second).min(third)
+        low.min(third)
     }
 }
 

@@ -222,7 +222,7 @@ fn find_banding(
 }
 
 /// Sums up the `count` largest values.
-pub(super) fn pool(values: &mut [f32], count: usize) -> PooledValues {
+fn pool(values: &mut [f32], count: usize) -> PooledValues {
     let (_, &mut smallest, larger) =
         values.select_nth_unstable_by(values.len() - count, f32::total_cmp);
     let smallest = to_fixed_point(smallest.into());

@@ -55,16 +55,11 @@ pub(super) fn plan(planner: &mut Planner, vif: &FloatVif) {
 }
 
 fn prescaler(method: Method, source: [u32; 2], scaled: [u32; 2]) -> Prescaler {
-    let [columns, rows] = [0, 1].map(|axis| {
+    Prescaler::new(method, |axis| {
         (0..scaled[axis])
             .flat_map(|position| method.taps(position, source[axis], scaled[axis]))
             .collect()
-    });
-    Prescaler {
-        method,
-        columns,
-        rows,
-    }
+    })
 }
 
 impl Scale {

@@ -55,11 +55,7 @@ impl Decimation {
             source_width: detail.sources[0].width as usize,
             size: sampling.decimated().map(|side| side as usize),
             antialias_filter: sampling.antialias_filter(),
-            prescaler: Prescaler {
-                method: sampling.method(),
-                columns: sampling.source_taps(0),
-                rows: sampling.source_taps(1),
-            },
+            prescaler: Prescaler::new(sampling.method(), |axis| sampling.source_taps(axis)),
         }
     }
 

@@ -7,7 +7,6 @@ use vmafcompare_core::metrics::prescale::Method;
 use super::decimation::{Decimation, Kernel, Source};
 use super::groups::{BLOCKS, Group, Groups, WINDOW_BYTES};
 use crate::frame::Plane;
-use crate::metrics::float_rows::FloatRows;
 use crate::simd::{Vectors, prefetch, with_vectors};
 
 /// There is none for Lanczos's method, whose taps overrun a window.

@@ -7,14 +7,14 @@
 
 use std::iter::Sum;
 
-/// The spacing of a grid: a power of two. Terms must lie within 2^22 steps of zero, and their sums within 2^24.
+/// The spacing of a grid: a power of two. What is filtered must lie within 2^20 steps of zero.
 #[derive(Clone, Copy)]
 pub(super) struct Grid(pub f32);
 
 impl Grid {
     /// Samples lie between 0 and 256, and overshoot by less than half of that when they are halved.
-    pub const SAMPLES: Self = Self(1.0 / (1 << 14) as f32);
-    pub const PRODUCTS: Self = Self(1.0 / (1 << 6) as f32);
+    pub const SAMPLES: Self = Self(1.0 / (1 << 11) as f32);
+    pub const PRODUCTS: Self = Self(1.0 / (1 << 2) as f32);
 
     #[inline(always)]
     pub fn split(self, term: f32) -> Split<f32> {

@@ -4,10 +4,18 @@ mod exact;
 mod filters;
 mod plain;
 mod terms;
+mod vector;
 
 use vmafcompare_core::metrics::ssim::{MsSsim, Ssim, TermSums};
 
 use crate::metrics::Planner;
+use crate::simd::with_vectors;
+
+/// The first of the `levels` is luma shrunk by `factor`, and each of the others halves the one before it.
+struct Pyramid {
+    factor: usize,
+    levels: Vec<TermSums>,
+}
 
 pub(super) fn plan_single_scale(planner: &mut Planner, ssim: &Ssim) {
     plan(
@@ -22,9 +30,11 @@ pub(super) fn plan_multi_scale(planner: &mut Planner, ssim: &MsSsim) {
     plan(planner, "ms-ssim", 1, ssim.scales.to_vec());
 }
 
-/// The first of the `levels` is luma shrunk by `factor`, and each of the others halves the one before it.
 fn plan(planner: &mut Planner, name: &str, factor: usize, levels: Vec<TermSums>) {
-    planner.pair_pass(name, move |job, scratch, sums| {
-        plain::measure(job.luma(), factor, &levels, scratch, sums);
+    let vectors = planner.vectors;
+    let pyramid = Pyramid { factor, levels };
+    planner.pair_pass(name, move |job, scratch, sums| match vectors {
+        Some(vectors) => with_vectors!(vectors, simd => vector::measure(simd, &pyramid, job.luma(), scratch, sums)),
+        None => plain::measure(&pyramid, job.luma(), scratch, sums),
     });
 }

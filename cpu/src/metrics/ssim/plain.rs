@@ -4,17 +4,19 @@ use std::array::from_fn;
 
 use vmafcompare_core::PerSide;
 use vmafcompare_core::metrics::depth::step;
-use vmafcompare_core::metrics::ssim::{Needed, TERMS, TermSums};
+use vmafcompare_core::metrics::ssim::{Needed, TERMS};
 
+use super::Pyramid;
 use super::exact::{Grid, Split};
 use super::filters::{
     GAUSSIAN, LOW_PASS, LOW_PASS_RADIUS, WINDOW_OVERLAP, WINDOW_RADIUS, WINDOW_TAPS, box_weight,
     shrunk,
 };
-use super::terms::{MOMENTS, Moment, add_row};
+use super::terms::{MOMENTS, Moment, summed, window_terms};
 use crate::frame::Plane;
 use crate::metrics::border::reflect;
 use crate::scratch::Scratch;
+use crate::simd::real::Scalar;
 
 /// A picture at one size, on an 8-bit scale.
 #[derive(Clone, Copy)]
@@ -50,14 +52,13 @@ impl<'a> Level<'a> {
 }
 
 pub(super) fn measure(
+    pyramid: &Pyramid,
     luma: PerSide<Plane>,
-    factor: usize,
-    levels: &[TermSums],
     scratch: &Scratch,
     sums: &mut [u64],
 ) {
-    let mut pair = luma.map(|plane| average(plane, factor, scratch));
-    for (scale, level) in levels.iter().enumerate() {
+    let mut pair = luma.map(|plane| average(plane, pyramid.factor, scratch));
+    for (scale, level) in pyramid.levels.iter().enumerate() {
         if scale > 0 {
             pair = pair.map(|picture| halve(picture, scratch));
         }
@@ -112,7 +113,8 @@ fn term_totals(pair: PerSide<Level>, needed: Needed, scratch: &Scratch) -> [f64;
     // Only the last rows are kept of what has been blurred across.
     let mut across: [[_; WINDOW_TAPS]; MOMENTS] = from_fn(|_| from_fn(|_| scratch.zeroed(columns)));
     let mut means: [_; MOMENTS] = from_fn(|_| scratch.zeroed(columns));
-    let mut totals: [_; TERMS] = from_fn(|_| scratch.zeroed(columns));
+    // Each column is added up on its own, which is an order that vectors of any width can keep.
+    let totals: &mut [[f64; TERMS]] = scratch.zeroed(columns);
     for y in 0..height {
         let rows = pair.map(|level| level.row(y));
         for (moment, across) in Moment::ALL.into_iter().zip(&mut across) {
@@ -130,11 +132,15 @@ fn term_totals(pair: PerSide<Level>, needed: Needed, scratch: &Scratch) -> [f64;
             for ((moment, across), means) in Moment::ALL.into_iter().zip(&across).zip(&mut means) {
                 blur(from_fn(|tap| &*across[tap]), moment.grid(), means);
             }
-            let means = means.each_ref().map(|row| &**row);
-            add_row(needed, means, totals.each_mut().map(|row| &mut **row));
+            for (x, totals) in totals.iter_mut().enumerate() {
+                let terms = window_terms(means.each_ref().map(|row| Scalar(row[x])));
+                for term in (0..TERMS).filter(|&term| summed(needed)[term]) {
+                    totals[term] += terms[term].0;
+                }
+            }
         }
     }
-    totals.map(|columns| columns.iter().sum())
+    from_fn(|term| totals.iter().map(|column| column[term]).sum())
 }
 
 /// Each output is the Gaussian's weighted sum of what the `inputs` have at its position.

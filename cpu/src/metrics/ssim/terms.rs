@@ -5,11 +5,12 @@ use vmafcompare_core::Side::{self, Distorted, Reference};
 use vmafcompare_core::metrics::ssim::{Needed, TERMS};
 
 use super::exact::Grid;
+use crate::simd::real::Single;
 
-/// These steady the ratios where their terms are small.
-const LUMINANCE_FLOOR: f32 = (0.01 * 255.0) * (0.01 * 255.0);
-const CONTRAST_FLOOR: f32 = (0.03 * 255.0) * (0.03 * 255.0);
-const STRUCTURE_FLOOR: f32 = CONTRAST_FLOOR / 2.0;
+/// These steady the ratios where their terms are small. They are what floats make of the paper's formulas.
+const LUMINANCE_FLOOR: f64 = ((0.01f32 * 255.0) * (0.01 * 255.0)) as f64;
+const CONTRAST_FLOOR: f64 = ((0.03f32 * 255.0) * (0.03 * 255.0)) as f64;
+const STRUCTURE_FLOOR: f64 = CONTRAST_FLOOR / 2.0;
 
 /// What a window takes the weighted mean of.
 #[derive(Clone, Copy)]
@@ -44,46 +45,10 @@ impl Moment {
     }
 }
 
-/// Each term's total down each column of windows. Adding columns apart keeps the order of the additions the same
-/// for vectors of any width.
-pub(super) type ColumnTotals<'a> = [&'a mut [f64]; TERMS];
-
-/// Adds a row of windows to their columns' totals. The compiler makes vector code of this.
+/// SSIM, luminance, contrast and structure. Floats and doubles are mixed as in libvmaf, since that decides whether
+/// identical pictures score infinite decibels.
 #[inline(always)]
-pub(super) fn add_row(needed: Needed, moments: [&[f32]; MOMENTS], totals: ColumnTotals) {
-    let [ssim, luminance, contrast, structure] = totals;
-    match needed {
-        Needed::Ssim => add_terms(moments, [ssim], [0]),
-        Needed::ContrastAndStructure => add_terms(moments, [contrast, structure], [2, 3]),
-        Needed::All => add_terms(
-            moments,
-            [ssim, luminance, contrast, structure],
-            [0, 1, 2, 3],
-        ),
-    }
-}
-
-/// `chosen` has the position among the terms of each of `totals`.
-#[inline(always)]
-fn add_terms<const COUNT: usize>(
-    moments: [&[f32]; MOMENTS],
-    totals: [&mut [f64]; COUNT],
-    chosen: [usize; COUNT],
-) {
-    let columns = totals[0].len();
-    let moments = moments.map(|row| &row[..columns]);
-    let mut totals = totals.map(|row| &mut row[..columns]);
-    for x in 0..columns {
-        let terms = window_terms(moments.map(|row| row[x]));
-        for (totals, term) in totals.iter_mut().zip(chosen) {
-            totals[x] += terms[term];
-        }
-    }
-}
-
-/// Floats and doubles are mixed as in libvmaf, since that decides whether identical pictures score infinite decibels.
-#[inline(always)]
-fn window_terms(moments: [f32; MOMENTS]) -> [f64; TERMS] {
+pub(super) fn window_terms<F: Single>(moments: [F; MOMENTS]) -> [F::Double; TERMS] {
     let [
         reference,
         distorted,
@@ -91,25 +56,23 @@ fn window_terms(moments: [f32; MOMENTS]) -> [f64; TERMS] {
         distorted_square,
         product,
     ] = moments;
-    let reference_variance = at_least_zero(reference_square - reference * reference);
-    let distorted_variance = at_least_zero(distorted_square - distorted * distorted);
+    let reference_variance = (reference_square - reference * reference).max(0.0);
+    let distorted_variance = (distorted_square - distorted * distorted).max(0.0);
     let deviations = (reference_variance * distorted_variance).sqrt();
-    let mut covariance = product - reference * distorted;
-    if deviations == 0.0 {
-        // Beside a flat window, libvmaf takes a negative covariance for a rounding error.
-        covariance = at_least_zero(covariance);
-    }
+    let covariance = product - reference * distorted;
+    // Beside a flat window, libvmaf takes a negative covariance for a rounding error.
+    let covariance = deviations.if_above(0.0, covariance, covariance.max(0.0));
     let luminance = ratio(
-        f64::from(reference) * f64::from(distorted),
+        reference.widen() * distorted.widen(),
         reference * reference + distorted * distorted,
         LUMINANCE_FLOOR,
     );
     let contrast = ratio(
-        deviations.into(),
+        deviations.widen(),
         reference_variance + distorted_variance,
         CONTRAST_FLOOR,
     );
-    let structure = f64::from((covariance + STRUCTURE_FLOOR) / (deviations + STRUCTURE_FLOOR));
+    let structure = ((covariance + STRUCTURE_FLOOR) / (deviations + STRUCTURE_FLOOR)).widen();
     [
         luminance * contrast * structure,
         luminance,
@@ -120,12 +83,16 @@ fn window_terms(moments: [f32; MOMENTS]) -> [f64; TERMS] {
 
 /// (2ab + floor) / (a² + b² + floor).
 #[inline(always)]
-fn ratio(product: f64, squares: f32, floor: f32) -> f64 {
-    (2.0 * product + f64::from(floor)) / f64::from(squares + floor)
+fn ratio<F: Single>(product: F::Double, squares: F, floor: f64) -> F::Double {
+    (product * 2.0 + floor) / (squares + floor).widen()
 }
 
-/// Unlike `max`, which must mind NaN, this is one instruction.
+/// Whether each of the terms is summed.
 #[inline(always)]
-fn at_least_zero(value: f32) -> f32 {
-    if value > 0.0 { value } else { 0.0 }
+pub(super) fn summed(needed: Needed) -> [bool; TERMS] {
+    match needed {
+        Needed::Ssim => [true, false, false, false],
+        Needed::ContrastAndStructure => [false, false, true, true],
+        Needed::All => [true; TERMS],
+    }
 }

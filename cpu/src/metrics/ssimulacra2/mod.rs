@@ -6,6 +6,7 @@
 mod errors;
 mod plain;
 mod tile;
+mod vector;
 mod xyb;
 
 use vmafcompare_core::PerSide;
@@ -14,6 +15,7 @@ use vmafcompare_core::metrics::sums::SumRange;
 
 use crate::metrics::Planner;
 use crate::metrics::pixels::Pixels;
+use crate::simd::with_vectors;
 use tile::Totals;
 use xyb::Display;
 
@@ -45,12 +47,13 @@ pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) {
             sums: scale.sums.clone(),
         });
     let scales: Vec<_> = scales.collect();
+    let vectors = planner.vectors;
     planner.pair_pass("ssimulacra2", move |job, scratch, sums| {
         let pictures = PerSide::from_fn(|side| Picture {
             pixels: Pixels::nearest(job.frames[side]),
             display: Display::new(&job.colours[side]),
         });
-        plain::measure(&pictures, &scales, scratch, sums);
+        match vectors { Some(vectors) => with_vectors!(vectors, simd => vector::measure(simd, &pictures, &scales, scratch, sums)), None => plain::measure(&pictures, &scales, scratch, sums), }
     });
 }
 

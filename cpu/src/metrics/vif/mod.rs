@@ -5,6 +5,7 @@
 
 mod information;
 mod plain;
+mod vector;
 
 use vmafcompare_core::metrics::sums::{WIDE_SUM_PARTS, set_limb_sum};
 use vmafcompare_core::metrics::vif::{
@@ -12,6 +13,7 @@ use vmafcompare_core::metrics::vif::{
 };
 
 use crate::metrics::Planner;
+use crate::simd::with_vectors;
 use information::Totals;
 
 /// Each scale's Gaussian, which sums to one. It also blurs the scale before, ahead of decimation.
@@ -28,6 +30,7 @@ const TAP_BITS: u32 = 16;
 
 /// One pass serves all gain limits, so they share the filters.
 pub(super) fn plan(planner: &mut Planner, vif: &Vif) {
+    let vectors = planner.vectors;
     let groups = vif.groups.clone();
     let limits: Vec<_> = groups
         .iter()
@@ -35,7 +38,13 @@ pub(super) fn plan(planner: &mut Planner, vif: &Vif) {
         .collect();
     planner.pair_pass("vif", move |job, scratch, sums| {
         let mut scales = std::array::from_fn(|_| Totals::new(&limits));
-        plain::measure(job.luma(), scratch, &mut scales);
+        let luma = job.luma();
+        match vectors {
+            Some(vectors) => {
+                with_vectors!(vectors, simd => vector::measure(simd, luma, scratch, &mut scales))
+            }
+            None => plain::measure(luma, scratch, &mut scales),
+        }
         for (scale, totals) in scales.iter().enumerate() {
             publish(totals, scale, &groups, sums);
         }

@@ -82,6 +82,11 @@ pub(crate) trait Real:
         then: impl Operand<Self>,
         otherwise: impl Operand<Self>,
     ) -> Self;
+    /// The same value, which the compiler may not compute out of turn.
+    #[inline(always)]
+    fn in_order(self) -> Self {
+        self
+    }
 }
 
 /// Floats, in any number of lanes.
@@ -105,6 +110,8 @@ pub(crate) trait Packed<S: Simd>: Single {
     fn load(simd: S, source: &[f32]) -> Self;
     /// Fills the start of `target`.
     fn store(self, target: &mut [f32]);
+    /// Adds each lane to its own at the start of `totals`.
+    fn add_to(terms: Self::Double, totals: &mut [f64]);
     /// Given what was loaded from some place and from four floats on, gives what lies `SHIFT` floats on.
     fn slide<const SHIFT: usize>(self, four_on: Self) -> Self;
 }

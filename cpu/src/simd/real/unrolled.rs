@@ -23,8 +23,8 @@ impl<R: Real> Real for Unrolled<R> {
         let factor = factor.like(self);
         let term = term.like(self);
         Self(
-            self.0.mul_add(factor.0, term.0),
-            self.1.mul_add(factor.1, term.1),
+            self.0.mul_add(factor.0, term.0).in_order(),
+            self.1.mul_add(factor.1, term.1).in_order(),
         )
     }
 
@@ -115,6 +115,12 @@ impl<S: Simd, F: Packed<S>> Packed<S> for Unrolled<F> {
         let (low, high) = target[..Self::LANES].split_at_mut(F::LANES);
         self.0.store(low);
         self.1.store(high);
+    }
+
+    #[inline(always)]
+    fn add_to(terms: Self::Double, totals: &mut [f64]) {
+        F::add_to(terms.0, totals);
+        F::add_to(terms.1, &mut totals[F::LANES..]);
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::{Operand, Packed, Real, Single, Unrolled};
+use crate::simd::in_order;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Vector<S: Simd, E: Element>(E::Native<S>);
@@ -72,6 +73,11 @@ impl<S: Simd, E: Element> Real for Vector<S, E> {
     }
 
     #[inline(always)]
+    fn in_order(self) -> Self {
+        Self(in_order(self.0))
+    }
+
+    #[inline(always)]
     fn if_above(
         self,
         limit: impl Operand<Self>,
@@ -120,6 +126,14 @@ impl<S: Simd> Packed<S> for Floats<S> {
     #[inline(always)]
     fn store(self, target: &mut [f32]) {
         self.0.store_slice(&mut target[..Self::LANES]);
+    }
+
+    #[inline(always)]
+    fn add_to(Unrolled(low, high): Self::Double, totals: &mut [f64]) {
+        let halves = totals[..Self::LANES].chunks_exact_mut(S::f64s::LEN);
+        for (totals, terms) in halves.zip([low.0, high.0]) {
+            (S::f64s::from_slice(terms.token(), totals) + terms).store_slice(totals);
+        }
     }
 
     #[inline(always)]
