@@ -8,8 +8,10 @@ target=${CARGO_TARGET_DIR:-$root/target}
 run_packages=(
     build-essential pkg-config glslc libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
     gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
-    gstreamer1.0-plugins-ugly gstreamer1.0-libav libvulkan1 mesa-vulkan-drivers
+    gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )
+# The loader, and drivers for Intel, AMD and a software device. The CPU back end needs none of them.
+vulkan_packages=(libvulkan1 mesa-vulkan-drivers)
 
 say() { printf '\n== %s\n' "$*" >&2; }
 fail() { printf '%s: %s\n' "${0##*/}" "$*" >&2; exit 1; }
@@ -30,7 +32,12 @@ ignore() {
     printf '%s ... ignored, needs %s (%s)\n' "$2" "$1" "$meaning" | tee -a "${ignored_list:-/dev/null}" >&2
 }
 
+has_gpu() { compgen -G '/dev/dri/renderD*' >/dev/null || [[ -e /dev/nvidia0 ]]; }
+
 can_boot_guest() { grep -qsx ID=debian /etc/os-release && [[ $(uname -m) == x86_64 ]]; }
+
+ARM_TARGET=aarch64-unknown-linux-gnu
+can_emulate_arm() { [[ $(uname -m) == x86_64 ]] && hash apt-get rustup 2>/dev/null; }
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null; then

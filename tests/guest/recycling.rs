@@ -93,6 +93,7 @@ fn a_late_fence_is_waited_for() {
         (Style::Old, ""),
         (Style::Drm("NV12"), ""),
         (Style::Old, "import=readback"),
+        (Style::Old, "backend=cpu"),
     ] {
         let mut run = Recycling::start(2, style, properties);
         // With everything compiled and imported, a read that did not wait would be over at once.

@@ -168,6 +168,12 @@ fn each_refusal_lands_on_readback_with_its_reason() {
             "import=readback",
             "import=readback",
         ),
+        (
+            P01010le,
+            with_modifier(TILED),
+            "backend=cpu",
+            "the CPU does the scoring",
+        ),
     ];
     for (format, behaviour, properties, cause) in cases {
         let clip = content::moving(Geometry::new(71, 45, format), 2, 12);

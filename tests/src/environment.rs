@@ -6,9 +6,7 @@ use std::process::Output;
 use std::sync::OnceLock;
 
 use gst::prelude::*;
-use gst_video::VideoFormat::{I420, I42010le};
 
-use crate::picture::Geometry;
 use crate::process;
 
 const PLUGIN_FILE: &str = "libgstvmafcompare.so";
@@ -90,14 +88,6 @@ pub fn python() -> &'static str {
 pub fn has_element(name: &str) -> bool {
     init();
     gst::ElementFactory::find(name).is_some()
-}
-
-/// Runs `test` for 1080p at 8 bits and for 2160p at 10, side by side. Its caller needs `full-size`.
-pub fn at_full_size(test: impl Fn(Geometry) + Sync) {
-    std::thread::scope(|scope| {
-        scope.spawn(|| test(Geometry::new(1920, 1080, I420)));
-        test(Geometry::new(3840, 2160, I42010le));
-    });
 }
 
 /// Prints past the test runner's capture.

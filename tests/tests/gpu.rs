@@ -163,11 +163,14 @@ impl Files {
                 "{producer}"
             );
         }
-        let (outcome, _) = self.score(decoder, "import=readback", "fakesink");
-        assert_eq!(
-            (outcome.routes(), outcome.count("host-copies")),
-            (["readback"; 2], 2 * self.expected.len() as u64)
-        );
+        for properties in ["import=readback", "backend=cpu"] {
+            let (outcome, _) = self.score(decoder, properties, "fakesink");
+            assert_eq!(
+                (outcome.routes(), outcome.count("host-copies")),
+                (["readback"; 2], 2 * self.expected.len() as u64),
+                "{properties}"
+            );
+        }
         let (outcome, _) = self.score(&format!("{decoder} ! video/x-raw"), "", "fakesink");
         assert_eq!(
             (outcome.routes(), outcome.count("host-copies")),
@@ -176,14 +179,14 @@ impl Files {
     }
 }
 
-/// Otherwise every other test could pass on a software device while the GPU's driver does not load.
+/// Otherwise every other test could pass on the CPU while the GPU's driver does not load.
 #[needs("gpu")]
 #[test]
 fn the_default_device_is_a_gpu() {
     let clip = content::moving(Geometry::new(64, 48, I420), 1, 1);
     let feeds = clip.sides().map(Feed::plain);
     let outcome = compare(feeds.each_ref(), "model=none features=psnr").ok();
-    // The element warns when it falls back to software.
+    assert_eq!(outcome.setups[0].get("backend"), Ok("vulkan"));
     assert!(outcome.warnings.is_empty(), "{:?}", outcome.warnings);
 }
 

@@ -157,10 +157,7 @@ impl Ran {
     fn complaints(&self) -> Vec<&str> {
         self.stderr
             .lines()
-            .filter(|line| {
-                !line.contains("no GPU was found")
-                    && !line.contains("the CPU does the scoring, and not")
-            })
+            .filter(|line| !line.contains("does the scoring"))
             .collect()
     }
 

@@ -5,6 +5,7 @@ mod cambi;
 mod check;
 mod ciede;
 mod float_vif;
+mod instruction_sets;
 mod motion;
 mod pictures;
 mod psnr;

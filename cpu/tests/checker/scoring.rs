@@ -158,6 +158,17 @@ impl Run {
         profile: &mut Profile,
     ) -> BatchOutput {
         let backend = CpuBackend::new(self.set, NonZeroUsize::new(self.threads)).unwrap();
+        self.score_with(&backend, plan, clip, profile)
+    }
+
+    /// The same on any back end, for which the instruction set and the threads mean nothing.
+    pub fn score_with(
+        self,
+        backend: &dyn Backend,
+        plan: &Arc<Plan>,
+        clip: &[PerSide<Samples>],
+        profile: &mut Profile,
+    ) -> BatchOutput {
         let store = backend.store(u64::MAX);
         let mut importer = backend.importer(ImportPolicy::Auto, false).unwrap();
         let mut batch = Batch::default();

@@ -6,7 +6,7 @@ use needs::needs;
 use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::parity::{check, check_options, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::{clips, content, environment};
+use vmafcompare_tests::{clips, content};
 
 const V1: &str = "cambi=cambi_high_res_speedup=1080:cambi_vis_lum_threshold=0.06:cambi_max_val=17";
 
@@ -275,27 +275,21 @@ fn full_size_features() -> String {
     )
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        for format in [I420, I42010le] {
-            check_banded(
-                &banded(Geometry { format, ..geometry }),
-                &full_size_features(),
-            );
-        }
-    });
-}
-
-#[needs("full-size", "clips")]
-#[test]
-fn full_size_encodes() {
-    environment::at_full_size(|geometry| {
-        let frames = if geometry.height > 1080 { 3 } else { 20 };
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    for format in [I420, I42010le] {
         check_banded(
-            &clips::encoded_mosaic(geometry, frames),
+            &banded(Geometry { format, ..geometry }),
             &full_size_features(),
         );
-    });
+    }
+}
+
+at_full_size!(full_size_encodes, "clips");
+fn full_size_encodes(geometry: Geometry) {
+    let frames = if geometry.height > 1080 { 3 } else { 20 };
+    check_banded(
+        &clips::encoded_mosaic(geometry, frames),
+        &full_size_features(),
+    );
 }

@@ -9,7 +9,7 @@ use gst_video::VideoFormat::{
 use needs::needs;
 use vmafcompare_tests::parity::{assert_matches, assert_refused, check, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::{clips, content, environment, oracle};
+use vmafcompare_tests::{clips, content, oracle};
 
 #[test]
 fn every_pattern_depth_and_chroma() {
@@ -152,10 +152,7 @@ fn netflix_clips() {
     }
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        check(&content::moving(geometry, 2, 66), "none", "ciede");
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    check(&content::moving(geometry, 2, 66), "none", "ciede");
 }

@@ -5,7 +5,7 @@ use gst_video::VideoFormat::{Gray8, I420, I42010le, I42012le, Y44416le};
 use needs::needs;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, check};
 use vmafcompare_tests::picture::{Clip, Geometry};
-use vmafcompare_tests::{clips, content, environment};
+use vmafcompare_tests::{clips, content};
 
 use crate::ALL_FEATURES;
 
@@ -110,37 +110,31 @@ fn netflix_clips() {
     }
 }
 
+at_full_size!(full_size_pictures);
 /// Over 2^20 scored positions, ADM starts to shift its row sums.
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        check(
-            &content::moving(
-                Geometry {
-                    format: I42010le,
-                    ..geometry
-                },
-                4,
-                7,
-            ),
-            DEFAULT_MODEL,
-            ALL_FEATURES,
-        );
-    });
+fn full_size_pictures(geometry: Geometry) {
+    check(
+        &content::moving(
+            Geometry {
+                format: I42010le,
+                ..geometry
+            },
+            4,
+            7,
+        ),
+        DEFAULT_MODEL,
+        ALL_FEATURES,
+    );
 }
 
-#[needs("full-size", "clips")]
-#[test]
-fn full_size_encodes() {
-    environment::at_full_size(|geometry| {
-        let frames = if geometry.height > 1080 { 5 } else { 20 };
-        check(
-            &clips::encoded_mosaic(geometry, frames),
-            WITH_NEG,
-            ALL_FEATURES,
-        );
-    });
+at_full_size!(full_size_encodes, "clips");
+fn full_size_encodes(geometry: Geometry) {
+    let frames = if geometry.height > 1080 { 5 } else { 20 };
+    check(
+        &clips::encoded_mosaic(geometry, frames),
+        WITH_NEG,
+        ALL_FEATURES,
+    );
 }
 
 #[needs("full-size")]

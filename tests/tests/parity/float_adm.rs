@@ -149,10 +149,7 @@ fn netflix_clips() {
     }
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        check(&content::moving(geometry, 3, 46), "none", WITH_NEG);
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    check(&content::moving(geometry, 3, 46), "none", WITH_NEG);
 }

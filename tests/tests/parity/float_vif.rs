@@ -194,25 +194,22 @@ fn netflix_clips() {
     }
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        check(&content::moving(geometry, 2, 47), "none", BOTH);
-        // The longest walk that a workgroup can have.
-        let widest = content::moving(
-            Geometry {
-                width: 16384,
-                height: 56,
-                ..geometry
-            },
-            1,
-            48,
-        );
-        check(
-            &widest,
-            "none",
-            &format!("{BOTH}|{VIF}:vif_kernelscale=3.71134"),
-        );
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    check(&content::moving(geometry, 2, 47), "none", BOTH);
+    // The longest walk that a workgroup can have.
+    let widest = content::moving(
+        Geometry {
+            width: 16384,
+            height: 56,
+            ..geometry
+        },
+        1,
+        48,
+    );
+    check(
+        &widest,
+        "none",
+        &format!("{BOTH}|{VIF}:vif_kernelscale=3.71134"),
+    );
 }

@@ -1,5 +1,28 @@
 //! Every key of every frame against libvmaf, which runs beside the element.
 
+/// Makes two tests of a function: at 1080p and 8 bits, and at 2160p and 10 bits. Its needs follow its name.
+macro_rules! at_full_size {
+    ($test:ident $(, $need:tt)*) => {
+        mod $test {
+            use gst_video::VideoFormat::{I420, I42010le};
+            use needs::needs;
+            use vmafcompare_tests::picture::Geometry;
+
+            #[needs($($need),*)]
+            #[test]
+            fn at_1080p() {
+                super::$test(Geometry::new(1920, 1080, I420));
+            }
+
+            #[needs("full-size" $(, $need)*)]
+            #[test]
+            fn at_2160p() {
+                super::$test(Geometry::new(3840, 2160, I42010le));
+            }
+        }
+    };
+}
+
 mod cambi;
 mod ciede;
 mod content;

@@ -209,12 +209,9 @@ fn a_v1_model_takes_overrides_and_names_what_a_picture_lacks() {
         .failed(&["speed_chroma", "too small"]);
 }
 
-#[needs("full-size", "clips")]
-#[test]
-fn v1_models_at_full_size() {
-    environment::at_full_size(|geometry| {
-        check_v1(&clips::encoded_mosaic(geometry, 3), &V1_VARIANTS);
-    });
+at_full_size!(v1_models, "clips");
+fn v1_models(geometry: Geometry) {
+    check_v1(&clips::encoded_mosaic(geometry, 3), &V1_VARIANTS);
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use gst_video::VideoFormat::{Gray8, I420, I42010le};
-use needs::needs;
 use vmafcompare_tests::parity::{check, check_options};
 use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::{content, oracle};
@@ -154,7 +153,6 @@ fn whole_and_fractional_gain_limits_at_once() {
 }
 
 /// The same code, specialised once more.
-#[needs("full-size")]
 #[test]
 fn a_fractional_gain_limit_alone() {
     check_gain_limits(&["1.2"]);

@@ -10,7 +10,7 @@ use vmafcompare_core::metrics::psnr_hvs::csf::{MASKING_PER_CSF, csf};
 use vmafcompare_tests::parity::{assert_refused, check, report, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
-use vmafcompare_tests::{clips, content, environment};
+use vmafcompare_tests::{clips, content};
 
 const HVS_KEYS: [&str; 4] = ["psnr_hvs_y", "psnr_hvs_cb", "psnr_hvs_cr", "psnr_hvs"];
 const TOLERANCE_WITHOUT_DRIFT: f64 = 5e-5;
@@ -233,16 +233,13 @@ fn netflix_clips() {
     clips::netflix(3).for_each(|(_, clip)| check_hvs(&clip));
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        let clip = content::moving(geometry, 3, 66);
-        // Beyond 1080p, libvmaf's sum drifts too far to be an oracle.
-        if geometry.height <= 1080 {
-            check_hvs(&clip)
-        } else {
-            assert_free_of_drift(&clip, &run(&clip, "psnr_hvs").ok())
-        }
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    let clip = content::moving(geometry, 3, 66);
+    // Beyond 1080p, libvmaf's sum drifts too far to be an oracle.
+    if geometry.height <= 1080 {
+        check_hvs(&clip)
+    } else {
+        assert_free_of_drift(&clip, &run(&clip, "psnr_hvs").ok())
+    }
 }

@@ -268,17 +268,14 @@ fn netflix_clips() {
     clips::netflix(5).for_each(|(_, clip)| check_all(&clip));
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        let clip = content::moving(geometry, 2, 58);
-        check_all(&clip);
-        check(
-            &clip,
-            "none",
-            "float_motion=motion_add_uv=true|float_motion=motion_add_scale1=true",
-        );
-        check(&fade(geometry), "none", FLOATS);
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    let clip = content::moving(geometry, 2, 58);
+    check_all(&clip);
+    check(
+        &clip,
+        "none",
+        "float_motion=motion_add_uv=true|float_motion=motion_add_scale1=true",
+    );
+    check(&fade(geometry), "none", FLOATS);
 }

@@ -6,7 +6,7 @@ use needs::needs;
 use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::parity::{self, assert_matches, assert_refused, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::{clips, content, environment};
+use vmafcompare_tests::{clips, content};
 
 const V1_OPTIONS: &str =
     "speed_nn_floor=0.1:speed_sigma_nn=0.19:speed_weight_var_mode=5:speed_max_val=45";
@@ -296,30 +296,24 @@ fn a_real_encode() {
     });
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        let clip = content::moving(
-            Geometry {
-                format: I42010le,
-                ..geometry
-            },
-            4,
-            52,
-        );
-        check_as_every_model(&clip);
-        parity::check(&clip, "none", "speed_temporal");
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    let clip = content::moving(
+        Geometry {
+            format: I42010le,
+            ..geometry
+        },
+        4,
+        52,
+    );
+    check_as_every_model(&clip);
+    parity::check(&clip, "none", "speed_temporal");
 }
 
-#[needs("full-size", "clips")]
-#[test]
-fn full_size_encodes() {
-    environment::at_full_size(|geometry| {
-        let frames = if geometry.height > 1080 { 5 } else { 20 };
-        check_as_every_model(&clips::encoded_mosaic(geometry, frames));
-    });
+at_full_size!(full_size_encodes, "clips");
+fn full_size_encodes(geometry: Geometry) {
+    let frames = if geometry.height > 1080 { 5 } else { 20 };
+    check_as_every_model(&clips::encoded_mosaic(geometry, frames));
 }
 
 #[test]

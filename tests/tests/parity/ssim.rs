@@ -5,7 +5,7 @@ use needs::needs;
 use vmafcompare_tests::oracle::{self, Scores};
 use vmafcompare_tests::parity::{assert_matches, assert_refused, check, check_options, run};
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
-use vmafcompare_tests::{clips, content, environment};
+use vmafcompare_tests::{clips, content};
 
 const SSIM: &str = "float_ssim=enable_lcs=true";
 const BOTH: &str = "float_ssim=enable_lcs=true|float_ms_ssim=enable_lcs=true";
@@ -257,28 +257,22 @@ fn netflix_clips() {
     }
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        let frames = if geometry.height > 1080 { 2 } else { 4 };
-        let generated = content::moving(
-            Geometry {
-                format: I42010le,
-                ..geometry
-            },
-            frames,
-            39,
-        );
-        check(&generated, "none", BOTH);
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    let frames = if geometry.height > 1080 { 2 } else { 4 };
+    let generated = content::moving(
+        Geometry {
+            format: I42010le,
+            ..geometry
+        },
+        frames,
+        39,
+    );
+    check(&generated, "none", BOTH);
 }
 
-#[needs("full-size", "clips")]
-#[test]
-fn full_size_encodes() {
-    environment::at_full_size(|geometry| {
-        let frames = if geometry.height > 1080 { 2 } else { 4 };
-        check(&clips::encoded_mosaic(geometry, frames), "none", BOTH);
-    });
+at_full_size!(full_size_encodes, "clips");
+fn full_size_encodes(geometry: Geometry) {
+    let frames = if geometry.height > 1080 { 2 } else { 4 };
+    check(&clips::encoded_mosaic(geometry, frames), "none", BOTH);
 }

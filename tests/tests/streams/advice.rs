@@ -5,16 +5,13 @@ use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 
-use crate::{BRISK, CHEAP, SMALL, programme, rendition};
+use crate::{BRISK, CHEAP, SMALL, programme, rendition, warnings_about_the_streams};
 
 /// Leaves out those about the device and the streams' lengths.
 fn warnings(outcome: Outcome) -> Vec<String> {
-    outcome
-        .ok()
-        .warnings
-        .into_iter()
-        .filter(|text| !text.contains("no GPU") && !text.contains("was longer"))
-        .collect()
+    let mut warnings = warnings_about_the_streams(&outcome.ok());
+    warnings.retain(|text| !text.contains("was longer"));
+    warnings
 }
 
 #[test]

@@ -44,6 +44,14 @@ fn rendition(pictures: &[Picture], divisor: usize, quantiser: u32) -> Feed {
     Feed::new(feed.caps, feed.buffers)
 }
 
+/// Leaves out the warnings about this machine's GPUs.
+fn warnings_about_the_streams(outcome: &Outcome) -> Vec<String> {
+    let warnings = outcome.warnings.iter().cloned();
+    warnings
+        .filter(|text| !text.contains("does the scoring"))
+        .collect()
+}
+
 /// Under [`CHEAP`]: there are this many pairs, and each is of two equal pictures.
 #[track_caller]
 fn assert_all_equal(outcome: &Outcome, pairs: usize) {

@@ -59,9 +59,8 @@ fn every_scaler_matches_a_plain_one() {
     ]);
 }
 
-#[needs("full-size")]
 #[test]
-fn every_scaler_matches_a_plain_one_at_full_size() {
+fn every_scaler_matches_a_plain_one_at_1080p() {
     check_every_scaler(&[
         (size(960, 540, Nv12), size(1920, 1080, I420)),
         (size(3840, 2160, I420), size(1280, 720, I42010le)),

@@ -7,7 +7,7 @@ use vmafcompare_tests::parity::{DEFAULT_MODEL, assert_matches};
 use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline, compare};
 
-use crate::{CHEAP, SMALL, assert_all_equal, programme};
+use crate::{CHEAP, SMALL, assert_all_equal, programme, warnings_about_the_streams};
 
 /// Everything that reads neighbouring frames, or the whole run.
 const TEMPORAL: &str = "psnr=enable_apsnr=true|float_motion|motion=motion_five_frame_window=true:motion_moving_average=true";
@@ -30,12 +30,7 @@ fn elapsed_and_offset_pair_a_side_that_starts_later() {
         for setting in ["pairing=elapsed".to_owned(), format!("offset={offset}")] {
             let outcome = compare(feeds.each_ref(), &format!("{CHEAP} {setting}")).ok();
             assert_all_equal(&outcome, 12);
-            assert_eq!(
-                outcome.warnings.len(),
-                usize::from(outcome.warned("no GPU")),
-                "{:?}",
-                outcome.warnings
-            );
+            assert_eq!(warnings_about_the_streams(&outcome), [""; 0]);
             assert_eq!(
                 outcome.each("running-time")[0],
                 feeds[1].buffers[0].pts().unwrap().nseconds()

@@ -9,7 +9,7 @@ use vmafcompare_tests::content::{Damage, Pattern};
 use vmafcompare_tests::parity::report;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
 use vmafcompare_tests::pipeline::{Feed, compare};
-use vmafcompare_tests::{clips, content, environment};
+use vmafcompare_tests::{clips, content};
 
 use plain::{Doubles, Floats, Image};
 
@@ -380,20 +380,14 @@ fn netflix_clips() {
     clips::netflix(2).for_each(|(_, clip)| check(&clip, [BT709; 2]));
 }
 
-#[needs("full-size")]
-#[test]
-fn full_size_pictures() {
-    environment::at_full_size(|geometry| {
-        let frames = if geometry.height > 1080 { 1 } else { 2 };
-        check(&content::moving(geometry, frames, 9), [BT709; 2]);
-    });
+at_full_size!(full_size_pictures);
+fn full_size_pictures(geometry: Geometry) {
+    let frames = if geometry.height > 1080 { 1 } else { 2 };
+    check(&content::moving(geometry, frames, 9), [BT709; 2]);
 }
 
-#[needs("full-size", "clips")]
-#[test]
-fn full_size_encodes() {
-    environment::at_full_size(|geometry| {
-        let frames = if geometry.height > 1080 { 1 } else { 2 };
-        check(&clips::encoded_mosaic(geometry, frames), [BT709; 2]);
-    });
+at_full_size!(full_size_encodes, "clips");
+fn full_size_encodes(geometry: Geometry) {
+    let frames = if geometry.height > 1080 { 1 } else { 2 };
+    check(&clips::encoded_mosaic(geometry, frames), [BT709; 2]);
 }

@@ -1,11 +1,9 @@
 //! A scratch folder with the videos that a command names, and a shell in it.
 
-use std::cell::Cell;
 use std::path::PathBuf;
 use std::process::Command;
 
 use gst_video::VideoFormat::I420;
-use serde_json::json;
 use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::pipeline::{Feed, Pipeline, source};
@@ -17,23 +15,6 @@ const PICTURES: Geometry = Geometry::new(224, 64, I420);
 const GOOD_QUANTISER: u32 = 10;
 const POOR_QUANTISER: u32 = 40;
 
-/// Without a GPU, each process spends seconds on compiling the kernels of Netflix's models. Unless a test
-/// asks for those, these names get [`stand_in_model`] instead.
-const MODELS: [&str; 2] = ["vmaf_v0.6.1", "vmaf_v0.6.1neg"];
-
-/// It needs only PSNR: 60 dB score 100, and 30 dB score 41.
-fn stand_in_model() -> String {
-    let regression =
-        "svm_type nu_svr\nkernel_type rbf\ngamma 0.001\ntotal_sv 1\nrho 0\nSV\n100 1:60\n";
-    let model = json!({"model_type": "LIBSVMNUSVR", "norm_type": "none", "feature_names": ["psnr_y"], "model": regression});
-    json!({ "model_dict": model }).to_string()
-}
-
-thread_local! {
-    /// Whether this test's commands get Netflix's models in place of the quick stand-in.
-    pub static USES_NETFLIXS_MODELS: Cell<bool> = const { Cell::new(false) };
-}
-
 pub struct Desk(tempfile::TempDir);
 
 impl Desk {
@@ -41,9 +22,6 @@ impl Desk {
         let desk = Self(tempfile::tempdir().unwrap());
         std::os::unix::fs::symlink(environment::root().join("examples"), desk.path("examples"))
             .unwrap();
-        MODELS.iter().for_each(|name| {
-            std::fs::write(desk.path(&format!("{name}.json")), stand_in_model()).unwrap()
-        });
         desk
     }
 
@@ -91,10 +69,8 @@ impl Desk {
         );
         shell
             .env_remove("VMAFCOMPARE_MODEL_SOURCE")
+            .env_remove("VMAF_MODEL_PATH")
             .env("XDG_DATA_HOME", self.path("data"));
-        if !USES_NETFLIXS_MODELS.get() {
-            shell.env("VMAF_MODEL_PATH", self.0.path());
-        }
         // Other tests validate the same Vulkan calls. Here that would add half a second to every process.
         shell
             .env_remove("VMAFCOMPARE_VALIDATE")

@@ -2,11 +2,10 @@
 
 use std::net::UdpSocket;
 
-use needs::needs;
 use serde_json::Value;
 use vmafcompare_tests::process::{Running, printed};
 
-use super::desk::{Desk, USES_NETFLIXS_MODELS};
+use super::desk::Desk;
 use super::{Recipe, pages, with};
 
 pub const RECIPES: &[Recipe] = &[
@@ -67,21 +66,13 @@ fn they_do_what_the_pages_say() {
     });
 }
 
-#[needs("full-size")]
-#[test]
-fn they_do_so_with_netflixs_models() {
-    USES_NETFLIXS_MODELS.set(true);
-    // Several live runs at once would overload a software device.
-    RECIPES.iter().for_each(Recipe::follow);
-}
-
 /// The README shows the line that `scripts/run` runs, and the start of the message that it prints.
 fn first_pipeline(lines: &[String]) {
     let script = pages::read("scripts/run").replace("\\\n", "");
     assert!(script.contains(&lines[0]), "{}", lines[0]);
 
-    // The scores are left out, because they depend on the model and on GStreamer's scaler. So is the
-    // number of host copies: it halves where the scaler writes into the element's pool.
+    // The scores are left out, because they depend on GStreamer's scaler. So is the
+    // number of host copies: it depends on the back end.
     let readme = pages::read("README.md");
     let (_, shown) = readme.split_once("\nvmafcompare-summary,").unwrap();
     let (shown, _) = shown.split_once(", ...").unwrap();

@@ -7,7 +7,7 @@ use needs::needs;
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::{clips, content, environment};
 
-use super::desk::{Desk, USES_NETFLIXS_MODELS};
+use super::desk::Desk;
 use super::tables::own_properties;
 use super::{Recipe, pages, with};
 use crate::read_log;
@@ -120,21 +120,6 @@ fn the_python_example_does_what_the_page_says() {
     WITH_PYTHON.follow();
 }
 
-#[needs("full-size")]
-#[test]
-fn they_do_so_with_netflixs_models() {
-    USES_NETFLIXS_MODELS.set(true);
-    RECIPES.iter().for_each(Recipe::follow);
-}
-
-#[needs("full-size", "ffmpeg", "python")]
-#[test]
-fn ffmpeg_and_python_do_so_with_netflixs_models() {
-    USES_NETFLIXS_MODELS.set(true);
-    WITH_FFMPEG.follow();
-    WITH_PYTHON.follow();
-}
-
 fn report(line: &str, reference: &str, distorted: &str) {
     let desk = Desk::with(reference, distorted, 2);
     desk.run(
@@ -162,19 +147,14 @@ fn by_content(lines: &[String]) {
     Desk::with("ref.mp4", "capture.ts", 12).run(&lines[0], 0, &["12 frames at"]);
 }
 
-/// At a size that is quick without a GPU.
 fn scaled(lines: &[String]) {
     let expected = [
-        "2 frames at 256x72",
+        "2 frames at 1920x1080",
         "\nvmaf ",
         "\nvmaf_v0.6.1neg ",
         "\ncambi ",
     ];
-    Desk::with("ref.mp4", "encode.mp4", 2).run(
-        &with(&lines[0], "1920x1080", "256x72"),
-        0,
-        &expected,
-    );
+    Desk::with("ref.mp4", "encode.mp4", 2).run(&lines[0], 0, &expected);
 }
 
 fn thresholds(lines: &[String]) {
