@@ -74,7 +74,7 @@ impl Feeder {
         planar: &Planar,
         packer: &Packer,
     ) -> Result<()> {
-        let pool = self.negotiate(packer)?;
+        let (pool, _) = self.negotiate(packer)?;
         for index in 0.. {
             let mut buffer = pool.acquire_buffer(None)?;
             if !stream.read(index, planar, packer, buffer.make_mut())? {
@@ -96,17 +96,24 @@ impl Feeder {
         planar: &Planar,
         packer: &Packer,
     ) -> Result<()> {
-        let pool = &self.negotiate(packer)?;
-        let readers = thread::available_parallelism()
-            .map_or(1, |cores| cores.get() / 2)
-            .clamp(1, MAX_READERS);
+        let (pool, is_for_gpu) = &self.negotiate(packer)?;
+        let read = |index| {
+            let mut buffer = pool.acquire_buffer(None)?;
+            file.read(index, packer, buffer.make_mut()).map(|()| buffer)
+        };
+        let readers = self.readers(*is_for_gpu);
+        if readers == 1 {
+            // This thread then reads, so that no frame waits in memory for it.
+            for index in first..file.count {
+                if !self.push_frame(read(index)?, index, planar) {
+                    break;
+                }
+            }
+            return Ok(());
+        }
         thread::scope(|scope| {
             let start_reader = |turn: usize| {
                 let (sender, receiver) = mpsc::sync_channel(0);
-                let read = move |index| {
-                    let mut buffer = pool.acquire_buffer(None)?;
-                    file.read(index, packer, buffer.make_mut()).map(|()| buffer)
-                };
                 let mut indices = (first + turn as u64..file.count).step_by(readers);
                 scope.spawn(move || indices.try_for_each(|index| sender.send(read(index)).ok()));
                 receiver
@@ -122,8 +129,19 @@ impl Feeder {
         })
     }
 
-    /// The element's own pool, if it offers one, is memory that the GPU reads without another copy.
-    fn negotiate(&self, packer: &Packer) -> Result<gst::BufferPool> {
+    /// Each reader holds a frame, so there are few where few threads do the scoring.
+    fn readers(&self, is_for_gpu: bool) -> usize {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let element = self.pad.peer().and_then(|sink| sink.parent());
+        let threads = match element.map_or(0, |element| element.property::<u32>("threads")) {
+            threads if threads > 0 && !is_for_gpu => cores.min(threads as usize),
+            _ => cores,
+        };
+        (threads / 2).clamp(1, MAX_READERS)
+    }
+
+    /// Also returns whether the pool is the element's own, whose memory a GPU reads without another copy.
+    fn negotiate(&self, packer: &Packer) -> Result<(gst::BufferPool, bool)> {
         // If the element refuses the caps, it says why.
         self.pad.push_event(gst::event::Caps::new(&packer.caps));
         self.pad
@@ -132,10 +150,9 @@ impl Feeder {
             >::new()));
         let mut query = gst::query::Allocation::new(Some(&packer.caps), true);
         self.pad.peer_query(&mut query);
-        let pool = query
-            .allocation_pools()
-            .find_map(|(pool, ..)| pool)
-            .unwrap_or_default();
+        let offered = query.allocation_pools().find_map(|(pool, ..)| pool);
+        let is_for_gpu = offered.is_some();
+        let pool = offered.unwrap_or_default();
         let mut config = pool.config();
         config.set_params(
             Some(&packer.caps),
@@ -149,7 +166,7 @@ impl Feeder {
         );
         pool.set_config(config)?;
         pool.set_active(true)?;
-        Ok(pool)
+        Ok((pool, is_for_gpu))
     }
 
     /// Returns false if no more is wanted. If that is for an error, the element has posted it.
