@@ -18,7 +18,7 @@ static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
     gst::DebugCategory::new(
         "vmafcompare",
         gst::DebugColorFlags::empty(),
-        Some("Video quality on the GPU"),
+        Some("Video quality on the GPU or the CPU"),
     )
 });
 

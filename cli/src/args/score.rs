@@ -280,7 +280,7 @@ impl Settings {
                         .map(|count| count.min(DeviceBuilder::MAX_THREADS)),
                 ),
             ),
-            ("cpu-mask", text(self.cpumask)),
+            ("cpumask", text(self.cpumask)),
             ("device", self.device.clone()),
             ("import", self.import.clone()),
             ("max-memory", text(self.max_memory)),

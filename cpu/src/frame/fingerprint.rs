@@ -6,9 +6,11 @@ use vmafcompare_core::format::Fingerprint;
 
 use super::plane::{Plane, Sample};
 use crate::scratch::Scratch;
-use crate::simd::{InstructionSet, with_vectors};
+use crate::simd::{InstructionSet, vectorise_loops};
 
 const CELL_BITS: u32 = u16::BITS;
+/// This many rows share a multiplication, and are fetched from memory side by side.
+const ROWS_AT_ONCE: usize = 6;
 
 /// One side of the picture and its cells. Lengths are in units of which the side has `pixels * cells`.
 #[derive(Clone, Copy)]
@@ -32,11 +34,7 @@ impl Division {
 }
 
 pub(crate) fn fingerprint(set: InstructionSet, luma: Plane, scratch: &Scratch) -> Fingerprint {
-    // The compiler makes vector code of the plain loops.
-    match set.0 {
-        Some(vectors) => with_vectors!(vectors, _simd => cell_means(luma, scratch)),
-        None => cell_means(luma, scratch),
-    }
+    vectorise_loops!(set.0, cell_means(luma, scratch))
 }
 
 #[inline(always)]
@@ -53,13 +51,10 @@ fn cell_means(luma: Plane, scratch: &Scratch) -> Fingerprint {
     let mut cells = [0; Fingerprint::CELLS];
     for (row, cells) in cells.chunks_mut(Fingerprint::COLUMNS).enumerate() {
         columns.fill(0);
-        for y in down.pixels_in(row) {
-            let weight = down.overlap(y, row) as u16;
-            if luma.is_deep() {
-                add_row(luma.row::<u16>(y), weight, columns);
-            } else {
-                add_row(luma.row::<u8>(y), weight, columns);
-            }
+        if luma.is_deep() {
+            add_rows::<u16>(luma, down, row, columns);
+        } else {
+            add_rows::<u8>(luma, down, row, columns);
         }
         for sum in columns.iter_mut() {
             // Doubles hold these whole numbers exactly, and unlike integers they divide in vectors.
@@ -68,16 +63,47 @@ fn cell_means(luma: Plane, scratch: &Scratch) -> Fingerprint {
         }
         for (column, cell) in cells.iter_mut().enumerate() {
             let parts = across.pixels_in(column);
-            let sum: u32 = parts.map(|x| columns[x] * across.overlap(x, column)).sum();
+            let weighed = |x: usize| columns[x] * across.overlap(x, column);
+            let mut sum = weighed(parts.start);
+            if let [_, whole @ .., _] = &columns[parts.clone()] {
+                sum += whole.iter().sum::<u32>() * across.cells as u32 + weighed(parts.end - 1);
+            }
             *cell = (sum / luma.width as u32) as u16;
         }
     }
     Fingerprint(cells)
 }
 
+/// Adds the rows that lie in a row of cells, each weighed by how much of it does.
 #[inline(always)]
-fn add_row<T: Sample>(row: &[T], weight: u16, columns: &mut [u32]) {
-    for (sum, &sample) in columns.iter_mut().zip(row) {
-        *sum += u32::from(weight) * Into::<u32>::into(sample);
+fn add_rows<T: Sample>(luma: Plane, down: Division, cell: usize, columns: &mut [u32]) {
+    let Range { start: mut y, end } = down.pixels_in(cell);
+    while y < end {
+        let weight = down.overlap(y, cell);
+        // Only the first and the last row can have a weight of their own.
+        if weight == down.cells as u32 && y + ROWS_AT_ONCE < end {
+            add_alike::<T, ROWS_AT_ONCE>(luma, y, weight, columns);
+            y += ROWS_AT_ONCE;
+        } else {
+            add_alike::<T, 1>(luma, y, weight, columns);
+            y += 1;
+        }
+    }
+}
+
+#[inline(always)]
+fn add_alike<T: Sample, const ROWS: usize>(
+    luma: Plane,
+    top: usize,
+    weight: u32,
+    columns: &mut [u32],
+) {
+    let rows: [&[T]; ROWS] = std::array::from_fn(|row| &luma.row(top + row)[..columns.len()]);
+    for (x, total) in columns.iter_mut().enumerate() {
+        let mut sum = 0;
+        for row in rows {
+            sum += Into::<u32>::into(row[x]);
+        }
+        *total += weight * sum;
     }
 }

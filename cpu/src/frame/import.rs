@@ -66,7 +66,7 @@ impl CpuImporter {
             return Err(UNAVAILABLE);
         }
         ingest::in_place(layout, mapped, self.held.ticket())
-            .ok_or("the frames' words are misaligned, or have bits above their depth")
+            .ok_or("the frames' words are misaligned")
     }
 
     /// Also returns the route that a device would have taken, if the picture is in device memory.

@@ -21,7 +21,7 @@ pub(super) fn is_planar(layout: &FrameLayout) -> bool {
 }
 
 /// A frame that reads a [planar](is_planar) picture where it is. There is none if the picture has words at odd
-/// addresses, or with bits above their depth.
+/// addresses.
 pub(super) fn in_place(
     layout: &FrameLayout,
     mapped: Box<dyn MappedPlanes>,
@@ -41,25 +41,8 @@ pub(super) fn in_place(
         let address = mapped.window(place.plane).as_ptr().addr();
         address.is_multiple_of(sample_bytes)
     };
-    if !places.iter().all(is_aligned) {
-        return None;
-    }
-    let frame = Frame::in_place(format, mapped, places, ticket);
-    keeps_to_its_depth(&frame).then_some(frame)
-}
-
-fn keeps_to_its_depth(frame: &Frame) -> bool {
-    let depth = frame.format.depth;
-    if depth.is_multiple_of(u8::BITS) {
-        return true;
-    }
-    (0..frame.format.chroma.components()).all(|component| {
-        let plane = frame.plane(component);
-        (0..plane.height).all(|y| {
-            let samples = plane.row::<u16>(y).iter();
-            samples.fold(0, |bits, sample| bits | sample) >> depth == 0
-        })
-    })
+    let is_readable = places.iter().all(is_aligned);
+    is_readable.then(|| Frame::in_place(format, mapped, places, ticket))
 }
 
 /// Copies the picture. `planes` has the bytes of each of the layout's windows.

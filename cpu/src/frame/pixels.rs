@@ -1,5 +1,7 @@
 //! The memory that a frame's samples lie in: the producer's, or a copy.
 
+use std::sync::OnceLock;
+
 use bytemuck::Zeroable;
 use vmafcompare_core::backend::{BackendError, Lease, MappedPlanes, Recycler, Ticket};
 use vmafcompare_core::format::{FrameFormat, PerPlane, StorePlane};
@@ -18,6 +20,9 @@ enum Memory {
     InPlace {
         mapped: Box<dyn MappedPlanes>,
         places: PerPlane<Place>,
+        /// For each component, [`without_stray_bits`]. The first pass to read it looks, and not the producer's
+        /// one thread, which could not keep up with many.
+        cleaned: [OnceLock<Option<Vec<u16>>>; 3],
         _ticket: Ticket,
     },
 }
@@ -43,6 +48,7 @@ impl Frame {
             memory: Memory::InPlace {
                 mapped,
                 places,
+                cleaned: Default::default(),
                 _ticket: ticket,
             },
         }
@@ -55,24 +61,47 @@ impl Frame {
     /// Component 0 is Y, 1 is Cb and 2 is Cr.
     pub fn plane(&self, component: usize) -> Plane<'_> {
         let stored = store_plane(self.format, component);
-        let (bytes, stride) = match &self.memory {
-            Memory::Copied(buffer) => {
-                let bytes: &[u8] = bytemuck::cast_slice(&buffer.lines);
-                (&bytes[stored.offset as usize..], stored.stride as usize)
-            }
-            Memory::InPlace { mapped, places, .. } => {
-                let place = places[component];
-                (&mapped.window(place.plane)[place.offset..], place.stride)
-            }
-        };
-        Plane {
+        let plane_at = |bytes, stride| Plane {
             width: stored.width as usize,
             height: stored.height as usize,
             depth: self.format.depth,
             stride,
             bytes,
+        };
+        match &self.memory {
+            Memory::Copied(buffer) => {
+                let bytes: &[u8] = bytemuck::cast_slice(&buffer.lines);
+                plane_at(&bytes[stored.offset as usize..], stored.stride as usize)
+            }
+            Memory::InPlace {
+                mapped,
+                places,
+                cleaned,
+                ..
+            } => {
+                let place = places[component];
+                let plane = plane_at(&mapped.window(place.plane)[place.offset..], place.stride);
+                match cleaned[component].get_or_init(|| without_stray_bits(plane)) {
+                    Some(samples) => plane_at(
+                        bytemuck::cast_slice(samples),
+                        plane.width * size_of::<u16>(),
+                    ),
+                    None => plane,
+                }
+            }
         }
     }
+}
+
+/// The samples of a plane whose words have bits above its depth, which are to be ignored. Other planes give nothing.
+fn without_stray_bits(plane: Plane) -> Option<Vec<u16>> {
+    if plane.depth.is_multiple_of(u8::BITS) {
+        return None;
+    }
+    let peak = u16::MAX >> (u16::BITS - plane.depth);
+    let rows = || (0..plane.height).map(|y| plane.row::<u16>(y));
+    let is_clean = rows().all(|row| row.iter().fold(0, |bits, sample| bits | sample) <= peak);
+    (!is_clean).then(|| rows().flatten().map(|sample| sample & peak).collect())
 }
 
 impl From<FrameBuffer> for Frame {

@@ -2,6 +2,8 @@
 
 use bytemuck::Pod;
 
+use crate::simd::prefetch;
+
 /// What a plane holds: bytes at 8 bits, and words at any greater depth. No sample exceeds its depth.
 pub(crate) trait Sample:
     Pod + Send + Sync + Into<u16> + Into<u32> + Into<i32> + Into<f32> + Into<f64>
@@ -57,6 +59,15 @@ impl<'a> Plane<'a> {
     pub fn row<T: Sample>(self, y: usize) -> &'a [T] {
         debug_assert_eq!(size_of::<T>() > 1, self.is_deep());
         bytemuck::cast_slice(&self.bytes[y * self.stride..][..self.width * size_of::<T>()])
+    }
+
+    /// Starts to bring a row into the cache, if there is such a row.
+    #[inline(always)]
+    pub fn prefetch_row(self, y: usize) {
+        if y < self.height {
+            let sample_bytes = 1 + usize::from(self.is_deep());
+            prefetch(&self.bytes[y * self.stride..][..self.width * sample_bytes]);
+        }
     }
 
     /// One sample of any depth, for plain kernels.

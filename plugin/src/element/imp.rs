@@ -46,7 +46,7 @@ pub struct VmafCompare {
         blurb = "The CPU back end's threads; 0 is one for each core that the process may use",
     )]
     #[property(
-        name = "cpu-mask", nick = "cpu-mask", type = u64, member = cpu_mask, get, set, mutable_ready,
+        name = "cpumask", nick = "cpumask", type = u64, member = cpu_mask, get, set, mutable_ready,
         blurb = "Instruction sets that the CPU back end must not use, by the bits of libvmaf's --cpumask",
     )]
     #[property(

@@ -1,4 +1,4 @@
-//! `vmafcompare` scores a distorted video against its reference, on the GPU.
+//! `vmafcompare` scores a distorted video against its reference, on the GPU or the CPU.
 //!
 //! ```sh
 //! gst-launch-1.0 -m filesrc location=ref.mp4 ! decodebin ! c.ref_sink \

@@ -1,4 +1,4 @@
-//! What returns from the device.
+//! What returns from a Vulkan device.
 
 use gst_video::VideoFormat::I420;
 use vmafcompare_tests::picture::Geometry;
@@ -9,10 +9,13 @@ use vmafcompare_tests::{content, parity};
 const MAX_BYTES: u64 = 2 * 4096;
 
 fn bytes_per_pair(feeds: &[Feed; 2], properties: &str) -> u64 {
-    let profile = compare(feeds.each_ref(), &format!("profile=true {properties}"))
-        .ok()
-        .profile
-        .unwrap();
+    let profile = compare(
+        feeds.each_ref(),
+        &format!("backend=vulkan profile=true {properties}"),
+    )
+    .ok()
+    .profile
+    .unwrap();
     profile.get::<u64>("result-bytes").unwrap() / profile.get::<u64>("frames").unwrap()
 }
 

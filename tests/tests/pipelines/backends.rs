@@ -59,11 +59,7 @@ fn compare_pooled(feeds: [&Feed; 2], max_buffers: u32, properties: &str) -> Outc
 
 #[test]
 fn the_setup_names_the_cpu_its_instructions_and_its_threads() {
-    let outcome = compare(
-        feeds(SMALL).each_ref(),
-        "backend=cpu threads=3 cpu-mask=255",
-    )
-    .ok();
+    let outcome = compare(feeds(SMALL).each_ref(), "backend=cpu threads=3 cpumask=255").ok();
     assert_eq!(setup(&outcome, "backend"), "cpu");
     assert_eq!(setup(&outcome, "device"), "CPU (no SIMD, 3 threads)");
     assert!(outcome.warnings.is_empty(), "{:?}", outcome.warnings);
@@ -96,8 +92,8 @@ fn no_score_depends_on_the_threads_or_the_instruction_set() {
             let properties = format!("backend=cpu features={features} size=226x186 {settings}");
             compare(feeds.each_ref(), &properties).ok().scores()
         };
-        let plain = scores("threads=1 cpu-mask=255");
-        for settings in ["threads=1", "threads=7", "threads=2 cpu-mask=48"] {
+        let plain = scores("threads=1 cpumask=255");
+        for settings in ["threads=1", "threads=7", "threads=2 cpumask=48"] {
             assert_eq!(scores(settings), plain, "{settings}");
         }
     }
@@ -181,8 +177,8 @@ fn bits_above_the_depth_are_ignored_in_a_pool_too() {
         };
         Feed::new(feed.caps.clone(), feed.buffers.iter().map(soil))
     });
-    let outcome = compare_pooled([&dirty[0], &clean[1]], 0, CPU_PSNR).ok();
-    assert_eq!(outcome.count("host-copies"), FRAMES as u64);
+    let in_place = format!("{CPU_PSNR} import=zero-copy");
+    let outcome = compare_pooled([&dirty[0], &clean[1]], 0, &in_place).ok();
     assert_eq!(
         outcome.scores(),
         compare(clean.each_ref(), CPU_PSNR).ok().scores()

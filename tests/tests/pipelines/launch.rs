@@ -108,7 +108,7 @@ fn every_failure_exits_non_zero_and_says_why() {
     // The distorted source's properties, the pictures' height, ours, the environment, and the cause.
     type Case<'a> = (&'a str, u32, &'a str, &'a [(&'a str, &'a str)], &'a str);
     let cases: [Case; 6] = [
-        ("", 48, "", &no_driver, "no Vulkan device"),
+        ("", 48, "backend=vulkan", &no_driver, "no Vulkan device"),
         ("", 48, "model=vmaf_v9", &[], "`vmafcompare models install`"),
         ("", 48, "features=psnr=x=1", &[], "no option \"x\""),
         ("", 16, "", &[], "too small for adm"),

@@ -145,8 +145,8 @@ fn swapped_fields_of_one_type_are_found() {
 fn a_wrong_type_is_found() {
     assert_edit_is_found(
         "../core/src/format/colour.rs",
-        "knee: f32,\n    slope: f32,\n    to_bt709",
-        "knee: u32, slope: f32, to_bt709",
+        "knee: f32",
+        "knee: u32",
         "metrics/psnr/psnr, Job: Rust has colours.0.knee: U32 at 104 where the shader has colours.0.knee: F32 at 104",
     );
     assert_edit_is_found(

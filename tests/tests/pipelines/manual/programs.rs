@@ -88,8 +88,8 @@ pub const WITH_FFMPEG: Recipe = Recipe {
 };
 pub const WITH_SOFTWARE_DEVICE: Recipe = Recipe {
     page: "docs/reliability.md",
-    marks: &["devices", "--device cpu"],
-    check: on_the_software_device,
+    marks: &["devices", "--backend cpu"],
+    check: devices_and_the_cpu,
 };
 pub const WITH_PYTHON: Recipe = Recipe {
     page: "docs/live.md",
@@ -110,7 +110,7 @@ fn ffmpeg_pipes_frames_in_as_the_page_says() {
 
 #[needs("software-vulkan")]
 #[test]
-fn the_software_device_scores_as_the_page_says() {
+fn the_devices_are_listed_as_the_page_says() {
     WITH_SOFTWARE_DEVICE.follow();
 }
 
@@ -193,10 +193,10 @@ fn with_metrics(lines: &[String]) {
     Desk::with("ref.mp4", "encode.mp4", 2).run(&lines[0], 0, &expected);
 }
 
-fn on_the_software_device(lines: &[String]) {
+fn devices_and_the_cpu(lines: &[String]) {
     let desk = Desk::with("ref.mp4", "encode.mp4", 2);
     desk.run(&lines[0], 0, &["llvmpipe"]);
-    desk.run(&lines[1], 0, &["2 frames at", " on llvmpipe"]);
+    desk.run(&lines[1], 0, &["2 frames at", " on CPU ("]);
 }
 
 /// At the smallest size that the set's metrics take.

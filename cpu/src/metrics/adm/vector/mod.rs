@@ -84,6 +84,8 @@ impl<'a> Pictures<'a> {
                 let target = &mut ring.row_mut(first, y).high[..columns];
                 with_vectors!(level.vectors, simd => centre_row(simd, luma, y, first as usize, target));
                 ring.mirror_ends(y);
+                // The next call reads that row.
+                luma.prefetch_row(y + 2);
             }
         }
         self.next_row = end;

@@ -8,7 +8,7 @@ use super::runs::GROUP;
 use crate::frame::Plane;
 use crate::metrics::cambi::{MASK_RADIUS, to_level};
 use crate::scratch::Scratch;
-use crate::simd::{Vectors, prefetch, with_vectors};
+use crate::simd::{Vectors, with_vectors};
 
 const MASK_SIDE: usize = 2 * MASK_RADIUS + 1;
 /// These run from the row that is being made to the one below the last that its mask covers.
@@ -187,11 +187,7 @@ fn resample(measurement: &Measurement, luma: Plane, y: usize, levels: &mut [u16]
     let rows = &measurement.source_rows;
     let columns = &measurement.source_columns;
     let [y, next] = [y, y + 1].map(|y| rows[y.min(rows.len() - 1)] as usize);
-    prefetch(if luma.is_deep() {
-        bytemuck::cast_slice(luma.row::<u16>(next))
-    } else {
-        luma.row(next)
-    });
+    luma.prefetch_row(next);
     if columns.len() == luma.width {
         luma.convert_row(
             y,
