@@ -2,6 +2,7 @@ project('vmafcompare', version: '0.1.0', license: 'BSD-2-Clause-Patent', meson_v
 
 find_program('cargo', version: '>= 1.92')
 find_program('glslc')
+dependency('libavformat', version: '>= 59.27')
 step = find_program('scripts/meson-step')
 launch = find_program('gst-launch-1.0', required: false, disabler: true)
 

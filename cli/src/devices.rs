@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use anyhow::Result;
 use vmafcompare::{BackendKind, Device, DeviceReport, probe_devices};
 
-use crate::input;
+use crate::ffmpeg::Accelerator;
 
 pub fn list() -> Result<()> {
-    gst::init()?;
     let mut out = io::stdout();
     match probe_devices() {
         Ok(reports) => {
@@ -20,7 +19,9 @@ pub fn list() -> Result<()> {
     }
     let cpu = Device::builder().backend(BackendKind::Cpu).open()?;
     writeln!(out, "Without Vulkan: {}", cpu.name())?;
-    let decoders = input::hardware_decoders();
+    let decoders = Device::builder()
+        .open()
+        .map_or(Vec::new(), |best| Accelerator::of(best).decoders());
     if decoders.is_empty() {
         writeln!(out, "Hardware decoders: none")?;
     } else {

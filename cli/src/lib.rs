@@ -1,14 +1,17 @@
 //! The `vmafcompare` command. It is a library only so that `fuzz/` can reach its parsers.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod args;
 mod devices;
 mod exit;
+#[allow(unsafe_code)]
+mod ffmpeg;
 mod input;
 mod manual;
 mod merge;
 mod models;
+mod picture;
 mod results;
 mod score;
 mod terminal;
@@ -27,6 +30,8 @@ use exit::Exit;
 
 /// Runs the command line, and ends the process.
 pub fn main() -> ! {
+    // A file that reaches the limit on its size then fails to be written, as on a full disk, and does not kill us.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
     let exit = run(Arguments::read()).unwrap_or_else(|error| {
         // Whoever reads our output may stop when it has seen enough.
         if error

@@ -16,6 +16,9 @@ pub struct FrameTimes {
     pub stream_time: Option<u64>,
     /// How long it is shown. Zero counts as unknown.
     pub duration: Option<u64>,
+    /// The time from frame to frame at its stream's stated rate. A reference whose rate is the higher is
+    /// [reduced](crate::Matching) to the frames that the distorted stream kept.
+    pub period: Option<u64>,
     /// Whether frames were lost before it. It is only reported.
     pub discont: bool,
     paired_at: Option<Timing>,

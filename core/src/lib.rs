@@ -6,15 +6,18 @@
 #![forbid(unsafe_code)]
 
 pub mod backend;
+mod cropping;
 pub mod duration;
 mod end_reason;
 mod error;
 pub mod event;
 pub mod format;
 mod frame_times;
+mod framing;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod fuzzing;
 pub mod log;
+mod matching;
 pub mod metrics;
 pub mod model;
 pub mod pairing;
@@ -29,8 +32,10 @@ mod track;
 mod tracks;
 mod vocabulary;
 
+pub use cropping::Cropping;
 pub use error::{Error, ErrorKind, NoScores, SizeMismatch, StoreLimit};
 pub use frame_times::FrameTimes;
+pub use matching::Matching;
 pub use scoring_size::ScoringSize;
 pub use side::{PerSide, Side};
 pub use track::Track;

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use crate::backend::BackendKind;
+use crate::format::Crop;
 use crate::pairing::Pairing;
-use crate::{ScoringSize, Track};
+use crate::{ScoringSize, Side, Track};
 
 /// A front end's words for what errors and warnings refer to.
 pub trait Vocabulary {
@@ -31,6 +32,10 @@ pub enum Setting {
     DistortedSkip(u64),
     /// The size to score at.
     Size(ScoringSize),
+    /// A side's crop. Without a rectangle, it stands for any.
+    Crop(Side, Option<Crop>),
+    /// Bringing both sides to one range and matrix.
+    MatchColour,
     /// The import policy that forbids host copies.
     ZeroCopy,
     /// The choice of device.
@@ -47,11 +52,28 @@ impl fmt::Display for Setting {
             Self::ReferenceSkip(frames) => write!(out, "ref-skip={frames}"),
             Self::DistortedSkip(frames) => write!(out, "dist-skip={frames}"),
             Self::Size(size) => write!(out, "size={size}"),
+            Self::Crop(side, crop) => {
+                let name = match side {
+                    Side::Reference => "ref-crop",
+                    Side::Distorted => "dist-crop",
+                };
+                match crop {
+                    Some(crop) => write!(out, "{name}={crop}"),
+                    None => write!(out, "{name}=WxH+X+Y"),
+                }
+            }
+            Self::MatchColour => write!(out, "colour=match"),
             Self::ZeroCopy => write!(out, "import=zero-copy"),
             Self::Device(choice) => write!(out, "device={choice}"),
             Self::Backend(kind) => write!(out, "backend={}", kind.name()),
         }
     }
+}
+
+/// Both sides' crops, for advice.
+pub(crate) fn either_crop(words: &dyn Vocabulary) -> String {
+    let [reference, distorted] = Side::BOTH.map(|side| words.setting(&Setting::Crop(side, None)));
+    format!("{reference} or {distorted}")
 }
 
 /// The words of `Display`.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use vmafcompare_core::backend::{
     Backend, BackendError, BackendKind, Batch, BatchCosts, BatchOutput, Executor, FrameStore,
-    ImportPolicy, Importer, JobPlanner, Pending, Profile,
+    ImportPolicy, Importer, JobPlanner, Pending, Profile, StoredFrame,
 };
-use vmafcompare_core::format::{Chroma, Filter, FrameFormat};
+use vmafcompare_core::format::{Chroma, Filter, FrameFormat, Profiles};
 use vmafcompare_core::metrics::{Feature, Plan};
-use vmafcompare_core::{Error, PerSide, self_test};
+use vmafcompare_core::{Error, self_test};
 use vmafcompare_cpu::{CpuBackend, InstructionSet};
 
 fn cpu() -> Result<CpuBackend, BackendError> {
@@ -89,6 +89,10 @@ impl Executor for IdleExecutor {
             sums: Some(jobs.with_sums(zeros)),
         })))
     }
+
+    fn profiles(&mut self, _: &StoredFrame) -> Result<Profiles, BackendError> {
+        unreachable!("the self-test looks for no bars")
+    }
 }
 
 impl Pending for Finished {
@@ -101,19 +105,18 @@ impl Pending for Finished {
 fn idle_kernels_fail_for_every_extractor_and_the_scaler() {
     let features = Vec::from_iter(Feature::names().map(|name| Feature::new(name).unwrap()));
     for depth in [8, 10] {
-        let format = |width| FrameFormat {
-            width,
+        let format = FrameFormat {
+            width: 640,
             height: 480,
             depth,
             chroma: Chroma::Yuv420,
         };
-        let sources = PerSide::from_fn(|_| format(320));
         for untested in Feature::names().chain(["scaler"]) {
             let idle = IdleBackend {
                 cpu: cpu().unwrap(),
                 untested,
             };
-            let verdict = self_test::check(&idle, cpu, &features, format(640), sources);
+            let verdict = self_test::check(&idle, cpu, &features, format, true);
             let is_caught =
                 matches!(verdict, Err(Error::SelfTest { metric, .. }) if metric == untested);
             assert!(is_caught, "{untested} at {depth} bits: {verdict:?}");

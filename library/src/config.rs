@@ -9,7 +9,7 @@ use vmafcompare_core::model::MetricSet;
 use vmafcompare_core::session::Settings;
 use vmafcompare_core::stats::{AlarmRule, parse_alarms};
 
-use crate::{Error, ImportPolicy, Pairing, Scaler, ScoringSize};
+use crate::{Cropping, Error, ImportPolicy, Matching, Pairing, Scaler, ScoringSize};
 
 /// Checked settings, with their models read. It needs no device, and is cheap to clone for many sessions.
 ///
@@ -27,6 +27,7 @@ use crate::{Error, ImportPolicy, Pairing, Scaler, ScoringSize};
 pub struct Config {
     pub(crate) settings: Settings,
     pub(crate) metrics: Arc<MetricSet>,
+    pub(crate) needs_chroma: bool,
     pub(crate) alarms: Vec<AlarmRule>,
 }
 
@@ -53,9 +54,10 @@ impl Config {
         ConfigBuilder::default()
     }
 
-    /// Whether a metric reads chroma. Otherwise only luma need be decoded.
+    /// Whether a metric reads chroma. Otherwise only luma need be decoded, unless a matrix is to be
+    /// [matched](ConfigBuilder::colour).
     pub fn needs_chroma(&self) -> bool {
-        self.metrics.needs().chroma
+        self.needs_chroma
     }
 
     /// The longest that a frame waits for its partner, apart from declared delays.
@@ -150,6 +152,34 @@ impl ConfigBuilder {
         self
     }
 
+    /// Sets whether pictures are turned as their [orientation](crate::Frame::orientation) asks. They are by default.
+    pub fn autorotate(mut self, is_on: bool) -> Self {
+        self.settings.autorotate = is_on;
+        self
+    }
+
+    /// Sets the part that is scored of the reference's pictures, and of each distorted stream's.
+    pub fn crop(mut self, reference: Cropping, distorted: Cropping) -> Self {
+        self.settings.crops = PerSide {
+            reference,
+            distorted,
+        };
+        self
+    }
+
+    /// Sets whether sides that state different ranges or matrices are brought to one. By default they are not.
+    pub fn colour(mut self, matching: Matching) -> Self {
+        self.settings.colour = matching;
+        self
+    }
+
+    /// Sets whether a reference of a higher [rate](crate::FrameTimes::period) is reduced to the frames that a
+    /// distorted stream kept. It is by default.
+    pub fn rates(mut self, matching: Matching) -> Self {
+        self.settings.rates = matching;
+        self
+    }
+
     /// Sets how frames in device memory reach the scoring device.
     pub fn import(mut self, policy: ImportPolicy) -> Self {
         self.settings.import = policy;
@@ -187,6 +217,7 @@ impl ConfigBuilder {
         let metrics = MetricSet::new(&settings.model, &self.features.join("|"))?;
         Ok(Config {
             settings,
+            needs_chroma: metrics.needs().chroma,
             metrics: Arc::new(metrics),
             alarms,
         })

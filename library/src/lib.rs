@@ -23,10 +23,12 @@ pub use scorer::{Results, Scorer, ScorerBuilder};
 pub use session::{Busy, Environment, EventHandler, Pushed, Session, SessionBuilder};
 pub use vk_shaders::gpu::DeviceChoice;
 pub use vmafcompare_core::backend::{BackendKind, Delivery, ImportPolicy, Overlap, Profile, Route};
-pub use vmafcompare_core::event::{EndReason, Event, FrameScores, PairInfo, Setup, Warning};
+pub use vmafcompare_core::event::{
+    Adjustment, EndReason, Event, FrameScores, PairInfo, Setup, Warning,
+};
 pub use vmafcompare_core::format::{
-    Chroma, ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, DisplayWarning,
-    Filter as Scaler, FormatError, FrameFormat, NamedFormat as PixelFormat, Siting,
+    Chroma, ColourMatrix, ColourPrimaries, ColourRange, Crop, DisplayInfo, DisplayWarning,
+    Filter as Scaler, FormatError, FrameFormat, NamedFormat as PixelFormat, Orientation, Siting,
     TransferFunction,
 };
 pub use vmafcompare_core::log::LogFormat;
@@ -39,6 +41,6 @@ pub use vmafcompare_core::stats::{
     AlarmChange, Counts, Extreme, LossCause, PooledScore, Statistics, Summary,
 };
 pub use vmafcompare_core::{
-    Error, ErrorKind, FrameTimes, NoScores, PerSide, ScoringSize, Setting, Side, SizeMismatch,
-    StoreLimit, Track, Vocabulary,
+    Cropping, Error, ErrorKind, FrameTimes, Matching, NoScores, PerSide, ScoringSize, Setting,
+    Side, SizeMismatch, StoreLimit, Track, Vocabulary,
 };

@@ -4,9 +4,10 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 target=${CARGO_TARGET_DIR:-$root/target}
 
-# Building the plugin, and decoding and encoding what people have.
+# Building the plugin and the command, and pipelines that decode and encode what people have.
 run_packages=(
     build-essential pkg-config glslc libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
+    libavformat-dev libavcodec-dev libswscale-dev libclang-dev
     gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
     gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )

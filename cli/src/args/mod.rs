@@ -1,16 +1,21 @@
 //! The command line. docs/cli.md describes it.
 
+mod choices;
+mod inputs;
 mod outputs;
 mod presets;
 mod score;
+mod settings;
 mod threshold;
 mod units;
 
 use std::path::PathBuf;
 
+pub use choices::Choice;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+pub use inputs::{Decoders, Raw};
 pub use outputs::Outputs;
-pub use score::{Decoders, Raw, Score};
+pub use score::Score;
 pub use threshold::Threshold;
 
 const EXAMPLES: &str = "\

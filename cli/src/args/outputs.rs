@@ -40,12 +40,19 @@ pub struct Outputs {
     /// Exit with 3 if a statistic is over this: cambi-max=5
     #[arg(long, value_name = "KEY=VALUE", value_delimiter = ',')]
     pub fail_above: Vec<Threshold>,
+    /// Let a distorted video that is shorter than its reference meet the thresholds
+    #[arg(long)]
+    pub allow_shorter: bool,
     /// Show no progress, and with -o no summary
     #[arg(short, long)]
     pub quiet: bool,
 }
 
 impl Outputs {
+    pub fn has_thresholds(&self) -> bool {
+        !self.fail_below.is_empty() || !self.fail_above.is_empty()
+    }
+
     /// The layout that was asked for, if any.
     pub fn format(&self) -> Option<LogFormat> {
         let flags = [

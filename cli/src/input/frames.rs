@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::planar::{Packer, Planar};
+use super::planar::Planar;
 use super::y4m;
 
 /// A regular file, whose frames can be read in any order and by several threads.
@@ -110,8 +110,8 @@ impl FrameFile {
         })
     }
 
-    /// Reads frame `index`, which must be under `count`, into `buffer`.
-    pub fn read(&self, index: u64, packer: &Packer, buffer: &mut gst::BufferRef) -> Result<()> {
+    /// Fills `buffer` from the start of frame `index`, which must be under `count`.
+    pub fn read(&self, index: u64, buffer: &mut [u8]) -> Result<()> {
         let start = match self.offsets {
             FrameOffsets::Listed(ref starts) => starts[index as usize],
             FrameOffsets::Regular { first, step, line } => {
@@ -125,8 +125,8 @@ impl FrameFile {
                 first + index * step + line.len() as u64
             }
         };
-        packer
-            .fill(buffer, |frame| self.file.read_exact_at(frame, start))
+        self.file
+            .read_exact_at(buffer, start)
             .map_err(|error| explain(error, index))
     }
 }
@@ -138,14 +138,8 @@ pub struct FrameStream {
 }
 
 impl FrameStream {
-    /// Reads the next frame, which is number `index`. Returns false if the stream has ended cleanly.
-    pub fn read(
-        &mut self,
-        index: u64,
-        planar: &Planar,
-        packer: &Packer,
-        buffer: &mut gst::BufferRef,
-    ) -> Result<bool> {
+    /// Fills `buffer` from the start of the next frame, which is number `index`. Returns false if the stream has ended cleanly.
+    pub fn read(&mut self, index: u64, planar: &Planar, buffer: &mut [u8]) -> Result<bool> {
         if self.reader.fill_buf()?.is_empty() {
             return Ok(false);
         }
@@ -153,8 +147,8 @@ impl FrameStream {
             y4m::check_frame_line(&y4m::read_line(&mut self.reader)?, index)?;
         }
         let mut frame = self.reader.by_ref().take(planar.frame_bytes());
-        let read = packer
-            .fill(buffer, |wanted| frame.read_exact(wanted))
+        let read = frame
+            .read_exact(buffer)
             .and_then(|()| io::copy(&mut frame, &mut io::sink()));
         match (read, frame.limit()) {
             (Ok(_), 0) => Ok(true),

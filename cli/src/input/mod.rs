@@ -1,18 +1,16 @@
-//! The two videos: what kind each is, and how it gets to the element.
+//! The two videos: what kind each is, and how its frames are read.
 
-mod attach;
 mod container;
-mod decoder;
-mod feeder;
+mod encoded;
 mod frames;
 mod open;
 mod planar;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod properties;
+mod reader;
 mod still;
 mod y4m;
 
-pub use attach::{AttachOptions, Attached};
-pub use decoder::hardware_decoders;
-pub use open::Input;
+pub use open::{Input, OpenOptions};
+pub use reader::{Consumer, ReadOptions, Reader, Remark};
 pub use still::FramePosition;

@@ -1,20 +1,23 @@
 //! Opening a video, and telling what kind it is.
 
 use std::fs::{File, Metadata};
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::ErrorKind;
+use std::io::{BufReader, Cursor, Read};
 use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 use vmafcompare::{PerSide, Side};
 
+use super::encoded::{Encoded, Location, Opener};
 use super::frames::{FrameFile, FrameStream};
 use super::planar::{Chroma, Planar};
 use super::{container, y4m};
 use crate::args::Raw;
-use crate::terminal;
+use crate::{ffmpeg, terminal};
 
 const RAW_EXTENSIONS: [&str; 2] = ["yuv", "raw"];
 /// This is enough to recognise any container, and less than a pipe holds.
@@ -29,27 +32,34 @@ pub struct Input {
     pub flaw: Option<String>,
     /// Whether it is a regular file, which can be read again.
     pub is_file: bool,
-    pub(super) path: PathBuf,
     pub(super) content: Content,
 }
 
 pub(super) enum Content {
     PlanarFile(Planar, Arc<FrameFile>),
-    /// The stream is taken when it is attached.
+    /// The stream is taken when it is read.
     PlanarPipe(Planar, Option<FrameStream>),
-    EncodedFile(File),
-    EncodedPipe(Option<Box<dyn BufRead + Send>>),
+    Encoded(Encoded),
+}
+
+pub struct OpenOptions {
+    pub raw: Raw,
+    /// The number of the video track.
+    pub track: Option<usize>,
 }
 
 impl Input {
     /// Opens both at once, since whoever writes two pipes may open them in either order.
-    pub fn open_both(paths: PerSide<&Path>, raw: &Raw) -> Result<PerSide<Self>> {
+    pub fn open_both(
+        paths: PerSide<&Path>,
+        options: PerSide<OpenOptions>,
+    ) -> Result<PerSide<Self>> {
         ensure!(
             paths.into_iter().any(|path| path != "-"),
             "only one video can come from standard input"
         );
         let (sender, opened) = mpsc::channel();
-        for side in Side::BOTH {
+        for (side, options) in Side::BOTH.into_iter().zip(options) {
             let path = paths[side];
             let name = if path == "-" {
                 "standard input".into()
@@ -59,9 +69,8 @@ impl Input {
             let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
             let sender = sender.clone();
             let path = path.to_owned();
-            let raw = raw.clone();
             let open = move || {
-                let input = Self::open(&path, name.clone(), &raw).context(name);
+                let input = Self::open(&path, name.clone(), &options).context(name);
                 // The receiver is gone if the other input has failed.
                 let _ = sender.send(input.map(|input| (side, input)));
             };
@@ -86,11 +95,17 @@ impl Input {
         })
     }
 
-    fn open(path: &Path, name: String, raw: &Raw) -> Result<Self> {
+    fn open(path: &Path, name: String, options: &OpenOptions) -> Result<Self> {
+        let raw = &options.raw;
         let file = if path == "-" {
             std::io::stdin().as_fd().try_clone_to_owned()?.into()
         } else {
-            File::open(path)?
+            match File::open(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound && is_pattern(path) => {
+                    return Self::open_sequence(path, name, options);
+                }
+                opened => opened?,
+            }
         };
         let metadata = file.metadata()?;
         ensure!(!metadata.is_dir(), "it is a folder");
@@ -100,12 +115,19 @@ impl Input {
 
         let is_file = metadata.is_file();
         let is_y4m = head.starts_with(y4m::MAGIC);
+        let is_known = is_y4m || ffmpeg::is_known_format(path, &head);
         let mut head = Cursor::new(head);
         let planar = if is_y4m {
-            Some(y4m::parse_header(&y4m::read_line(&mut head)?)?)
+            y4m::parse_header(&y4m::read_line(&mut head)?)?
         } else {
-            raw_geometry(path, head.get_ref(), raw)?
+            raw_geometry(path, is_known, raw)?
         };
+        if planar.is_none() {
+            head.set_position(0);
+        } else if let Some(track @ 1..) = options.track {
+            bail!("it has no video track {track}: they count from 0, and it has 1");
+        }
+        let opener = Opener::new(options.track, raw.fps, is_known);
         let planar = planar.map(|planar| Planar {
             rate: planar.rate.or(raw.fps),
             ..planar
@@ -138,33 +160,82 @@ impl Input {
             None if is_file => {
                 flaw = container::missing_bytes(&file)
                     .map(|bytes| format!("it is truncated: at least {bytes} bytes are missing"));
-                Content::EncodedFile(file)
+                let path = if path == "-" {
+                    "/dev/stdin".into()
+                } else {
+                    path.into()
+                };
+                let location = Location {
+                    path,
+                    is_sequence: false,
+                };
+                Content::Encoded(Encoded::at(location, opener)?)
             }
-            None => Content::EncodedPipe(Some(stream(file))),
+            None => Content::Encoded(Encoded::pipe(stream(file), opener)),
         };
         Ok(Self {
             name,
             metadata,
             flaw,
             is_file,
-            path: path.to_owned(),
             content,
+        })
+    }
+
+    fn open_sequence(pattern: &Path, name: String, options: &OpenOptions) -> Result<Self> {
+        let folder = pattern
+            .parent()
+            .filter(|folder| *folder != "")
+            .unwrap_or(Path::new("."));
+        let metadata = folder.metadata()?;
+        let opener = Opener {
+            track: options.track,
+            rate: options.raw.fps,
+            failure: Some("No such file, and no images whose names fit it as a pattern"),
+        };
+        let location = Location {
+            path: pattern.into(),
+            is_sequence: true,
+        };
+        Ok(Self {
+            name,
+            metadata,
+            flaw: None,
+            is_file: true,
+            content: Content::Encoded(Encoded::at(location, opener)?),
         })
     }
 
     fn planar(&self) -> Option<&Planar> {
         match &self.content {
             Content::PlanarFile(planar, _) | Content::PlanarPipe(planar, _) => Some(planar),
-            Content::EncodedFile(_) | Content::EncodedPipe(_) => None,
+            Content::Encoded(_) => None,
         }
-    }
-
-    pub fn is_encoded_file(&self) -> bool {
-        matches!(self.content, Content::EncodedFile(_))
     }
 
     pub fn lacks_times(&self) -> bool {
         self.planar().is_some_and(|planar| planar.rate.is_none())
+    }
+
+    /// Images, and some bare bitstreams, have only the times that FFmpeg makes up.
+    pub fn states_times(&self) -> bool {
+        match &self.content {
+            Content::Encoded(encoded) => encoded.states_times,
+            _ => !self.lacks_times(),
+        }
+    }
+
+    /// The nanoseconds from frame to frame of a y4m or raw input.
+    pub fn period(&self) -> Option<u64> {
+        self.planar()?.time_of(1)
+    }
+
+    /// The number of frames, as far as the file tells it.
+    pub fn estimated_frames(&self) -> Option<u64> {
+        match &self.content {
+            Content::Encoded(encoded) => encoded.estimated_frames,
+            _ => self.frame_count(),
+        }
     }
 
     /// The number of frames is known for a y4m or raw file, which can also begin at any frame.
@@ -177,20 +248,26 @@ impl Input {
 
     /// Whether both are known to have a frame at each of the same moments.
     pub fn keeps_step_with(&self, other: &Self) -> bool {
-        let rate = |input: &Self| input.planar()?.rate.map(gst::Fraction::from);
+        let rate = |input: &Self| input.planar()?.rate.map(ffmpeg_next::Rational::from);
         rate(self).is_some() && rate(self) == rate(other)
     }
 }
 
+/// Whether the name may stand for a sequence of images, as `%04d.png` and `*.png` do.
+fn is_pattern(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_bytes().iter().any(|byte| b"%*".contains(byte))
+}
+
 /// Returns the layout of raw YUV, or `None` for any other input. One side may be raw while the other is encoded.
-fn raw_geometry(path: &Path, head: &[u8], raw: &Raw) -> Result<Option<Planar>> {
+fn raw_geometry(path: &Path, is_encoded: bool, raw: &Raw) -> Result<Option<Planar>> {
     let extension = path.extension().unwrap_or_default();
     let named_raw = RAW_EXTENSIONS
         .iter()
         .any(|known| extension.eq_ignore_ascii_case(known));
     let described =
         raw.width.or(raw.height).or(raw.bitdepth).is_some() || raw.pixel_format.is_some();
-    if !named_raw && (!described || is_encoded(head)) {
+    if !named_raw && (!described || is_encoded) {
         return Ok(None);
     }
     let chroma = raw.pixel_format.as_deref().and_then(Chroma::named);
@@ -200,15 +277,4 @@ fn raw_geometry(path: &Path, head: &[u8], raw: &Raw) -> Result<Option<Planar>> {
         bail!("raw YUV needs all of -w WIDTH, -h HEIGHT, -p 420|422|444 and -b 8|10|12|16");
     };
     Planar::new(width, height, depth, chroma).map(Some)
-}
-
-/// Only a video format counts, since samples can look like many a short signature.
-fn is_encoded(head: &[u8]) -> bool {
-    let (probability, caps) = gst::SliceTypeFind::type_find(head);
-    let name = caps
-        .as_ref()
-        .and_then(|caps| caps.structure(0))
-        .map_or("", |kind| kind.name());
-    probability >= gst::TypeFindProbability::Likely
-        && (name.starts_with("video/") || name == "application/mxf")
 }

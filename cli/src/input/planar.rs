@@ -1,11 +1,14 @@
 //! Planar frames without padding, as y4m and raw files hold them.
 
-use std::io;
+use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
-use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoMeta};
+use anyhow::{Result, ensure};
+use vmafcompare::{Crop, DisplayInfo, Frame, FrameTimes, PixelFormat};
+use vmafcompare_core::backend::Lease;
 
-const MAX_SIDE: u32 = 16384;
+use crate::picture::{Buffer, Memory, Picture, PooledFrame};
+
+pub const DEPTHS: [u32; 4] = [8, 10, 12, 16];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Chroma {
@@ -25,9 +28,7 @@ pub struct Planar {
     pub chroma: Chroma,
     /// The frame rate, as a numerator and a denominator.
     pub rate: Option<(i32, i32)>,
-    pub pixel_aspect: Option<(i32, i32)>,
-    /// Further fields of the caps.
-    pub tags: Vec<(&'static str, &'static str)>,
+    pub display: DisplayInfo,
 }
 
 impl Chroma {
@@ -44,15 +45,13 @@ impl Chroma {
 }
 
 impl Planar {
+    /// `depth` is one of [`DEPTHS`].
     pub fn new(width: u32, height: u32, depth: u32, chroma: Chroma) -> Result<Self> {
-        let fits = |side| (1..=MAX_SIDE).contains(&side);
+        let fits = |side| (1..=Frame::MAX_SIDE).contains(&side);
         ensure!(
             fits(width) && fits(height),
-            "its size is {width}x{height}, but each side must be 1 to {MAX_SIDE}"
-        );
-        ensure!(
-            [8, 10, 12, 16].contains(&depth),
-            "it has {depth} bits a sample, and not 8, 10, 12 or 16"
+            "its size is {width}x{height}, but each side must be 1 to {}",
+            Frame::MAX_SIDE
         );
         Ok(Self {
             width,
@@ -60,8 +59,7 @@ impl Planar {
             depth,
             chroma,
             rate: None,
-            pixel_aspect: None,
-            tags: Vec::new(),
+            display: DisplayInfo::default(),
         })
     }
 
@@ -93,131 +91,63 @@ impl Planar {
         (self.luma_bytes() + further_planes * self.chroma_bytes().1) as u64
     }
 
-    /// When frame `index` starts.
-    pub fn time_of(&self, index: u64) -> Option<gst::ClockTime> {
+    /// How much of the start of each frame to read. Leaving out chroma that no metric reads saves a third, or more.
+    pub fn wanted_bytes(&self, with_chroma: bool) -> usize {
+        self.luma_bytes()
+            + if with_chroma {
+                2 * self.chroma_bytes().1
+            } else {
+                0
+            }
+    }
+
+    /// When frame `index` starts, in nanoseconds.
+    pub fn time_of(&self, index: u64) -> Option<u64> {
         let (frames, seconds) = self.rate?;
-        let nanoseconds =
-            u128::from(index) * u128::from(gst::ClockTime::SECOND.nseconds()) * seconds as u128;
-        gst::ClockTime::try_from(u64::try_from(nanoseconds / frames as u128).ok()?).ok()
+        let nanoseconds = u128::from(index) * 1_000_000_000 * seconds as u128 / frames as u128;
+        nanoseconds.try_into().ok()
     }
 
-    fn format(&self) -> Option<VideoFormat> {
-        use VideoFormat::*;
+    pub fn times_of(&self, index: u64) -> FrameTimes {
+        let start = self.time_of(index);
+        let mut times = FrameTimes::default();
+        times.pts = start;
+        times.running_time = start;
+        times.stream_time = start;
+        times.duration = start
+            .zip(self.time_of(index + 1))
+            .map(|(start, end)| end - start);
+        times.period = self.time_of(1);
+        times
+    }
+
+    fn format(&self) -> PixelFormat {
+        use PixelFormat::*;
         let by_depth = match self.chroma {
-            Chroma::Mono => [Some(Gray8), None, None, None],
-            Chroma::Yuv420 => [Some(I420), Some(I42010le), Some(I42012le), Some(P016Le)],
-            Chroma::Yuv422 => [Some(Y42b), Some(I42210le), Some(I42212le), None],
-            Chroma::Yuv444 | Chroma::Yuva444 => [Y444, Y44410le, Y44412le, Y44416le].map(Some),
+            Chroma::Mono => [Gray8, Gray10, Gray12, Gray16],
+            Chroma::Yuv420 => [I420, I420P10, I420P12, I420P16],
+            Chroma::Yuv422 => [I422, I422P10, I422P12, I422P16],
+            Chroma::Yuv444 | Chroma::Yuva444 => [I444, I444P10, I444P12, I444P16],
         };
-        by_depth[(self.depth as usize - 8).min(6) / 2]
+        by_depth[DEPTHS.partition_point(|&depth| depth < self.depth)]
     }
 
-    pub fn has_chroma(&self) -> bool {
-        self.chroma != Chroma::Mono && self.format().is_some()
-    }
-
-    /// Leaving out chroma that no metric reads saves a third of the reading, or more.
-    pub fn packer(&self, with_chroma: bool) -> Result<Packer> {
-        let format = match self.format() {
-            Some(format) => format,
-            None if !with_chroma => {
-                return Self {
-                    chroma: Chroma::Yuv444,
-                    ..self.clone()
-                }
-                .packer(false);
-            }
-            None if self.chroma == Chroma::Mono => {
-                bail!("it has no chroma, which one of the metrics needs")
-            }
-            None => bail!(
-                "only the luma of 16-bit 4:2:2 can be scored, and one of the metrics needs chroma"
-            ),
-        };
-        let fraction = |(above, below)| gst::Fraction::new(above, below);
-        let mut caps = gst::Caps::builder("video/x-raw")
-            .field("format", format.to_str())
-            .field("width", self.width as i32)
-            .field("height", self.height as i32)
-            .field("framerate", fraction(self.rate.unwrap_or((0, 1))))
-            .field_if_some("pixel-aspect-ratio", self.pixel_aspect.map(fraction));
-        for &(name, value) in &self.tags {
-            caps = caps.field(name, value);
-        }
-        let caps = caps.build();
+    /// `buffer` holds the [wanted bytes](Self::wanted_bytes) of a frame.
+    pub fn picture(&self, buffer: Lease<Buffer>) -> Picture {
         let luma = self.luma_bytes();
         let (chroma_row, chroma) = self.chroma_bytes();
-        let chroma_stride = if format == VideoFormat::P016Le {
-            2 * chroma_row
-        } else {
-            chroma_row
-        };
-        Ok(Packer {
-            info: VideoInfo::from_caps(&caps)?,
-            caps,
-            offsets: [0, luma, luma + chroma],
-            strides: [self.row_bytes(self.width), chroma_stride, chroma_stride]
-                .map(|stride| stride as i32),
-            read_bytes: if with_chroma { luma + 2 * chroma } else { luma },
-        })
-    }
-}
-
-/// Turns a file's frames into buffers.
-pub struct Packer {
-    pub caps: gst::Caps,
-    pub info: VideoInfo,
-    offsets: [usize; 3],
-    strides: [i32; 3],
-    /// How much of the start of each frame is wanted.
-    pub read_bytes: usize,
-}
-
-impl Packer {
-    /// `read` fills its slice from the start of the frame. The buffer has the caps' usual size.
-    pub fn fill(
-        &self,
-        buffer: &mut gst::BufferRef,
-        read: impl FnOnce(&mut [u8]) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let Self {
-            info,
-            offsets,
-            strides,
-            ..
-        } = self;
-        let mut map = buffer.map_writable().map_err(io::Error::other)?;
-        let frame = &mut map[..self.read_bytes];
-        read(frame)?;
-        // GStreamer's only 16-bit 4:2:0 format has both chroma components in one plane.
-        if info.format() == VideoFormat::P016Le {
-            interleave(&mut frame[offsets[1]..]);
+        let planes = [
+            (0, self.row_bytes(self.width) as i32),
+            (luma, chroma_row as i32),
+            (luma + chroma, chroma_row as i32),
+        ];
+        let size = [self.width, self.height];
+        Picture {
+            format: self.format(),
+            size,
+            crop: Crop::whole(size),
+            display: self.display,
+            memory: Memory::Host(Arc::new(PooledFrame { buffer, planes })),
         }
-        drop(map);
-        let planes = info.n_planes() as usize;
-        let flags = VideoFrameFlags::empty();
-        VideoMeta::add_full(
-            buffer,
-            flags,
-            info.format(),
-            info.width(),
-            info.height(),
-            &offsets[..planes],
-            &strides[..planes],
-        )
-        .map_err(io::Error::other)?;
-        Ok(())
-    }
-}
-
-/// Turns two planes of 16-bit samples into one plane of pairs.
-fn interleave(chroma: &mut [u8]) {
-    let planes = chroma.to_vec();
-    let (blue, red) = planes.split_at(planes.len() / 2);
-    for (pair, (blue, red)) in chroma
-        .chunks_exact_mut(4)
-        .zip(blue.chunks_exact(2).zip(red.chunks_exact(2)))
-    {
-        pair.copy_from_slice(&[blue[0], blue[1], red[0], red[1]]);
     }
 }

@@ -1,13 +1,11 @@
 //! What holds for any y4m header.
 
-use std::io::Read;
-
 use vmafcompare_core::fuzzing::Target;
 
 use super::y4m::{parse_header, read_line};
+use crate::picture::{BufferPool, Memory};
 
 pub fn y4m_header() -> Target {
-    gst::init().unwrap();
     let samples = [
         "W175 H99 F30000:1001 It A1:1 C422p10 XCOLORRANGE=FULL",
         "H5 W3 C420p16",
@@ -15,7 +13,7 @@ pub fn y4m_header() -> Target {
     ];
     Target::new(samples, |fields| {
         let line = read_line(&mut format!("YUV4MPEG2 {fields}\n").as_bytes()).unwrap();
-        let Ok(planar) = parse_header(&line) else {
+        let Ok(Some(planar)) = parse_header(&line) else {
             return false;
         };
         assert!(
@@ -23,18 +21,26 @@ pub fn y4m_header() -> Target {
                 .time_of(u32::MAX.into())
                 .is_none_or(|late| Some(late) > planar.time_of(0))
         );
-        let packer = planar.packer(planar.has_chroma()).unwrap();
-        assert!(
-            packer.read_bytes <= packer.info.size()
-                && packer.read_bytes as u64 <= planar.frame_bytes()
-        );
-        if packer.info.size() < 1 << 16 {
-            let mut buffer = gst::Buffer::with_size(packer.info.size()).unwrap();
-            packer
-                .fill(buffer.make_mut(), |frame| {
-                    std::io::repeat(1).read_exact(frame)
-                })
-                .unwrap();
+        let length = planar.wanted_bytes(true);
+        assert!(length as u64 <= planar.frame_bytes());
+        if length < 1 << 16 {
+            let picture = planar.picture(BufferPool::default().take(length));
+            let Memory::Host(memory) = &picture.memory else {
+                unreachable!()
+            };
+            // The library's own idea of the format must fill the buffer.
+            let format = vmafcompare_core::format::PixelFormat::from(picture.format);
+            let mut end = 0;
+            for (index, (row_bytes, rows)) in format
+                .packed_planes(planar.width, planar.height)
+                .into_iter()
+                .enumerate()
+            {
+                let plane = memory.plane(index);
+                assert_eq!((plane.offset as u64, plane.stride as u64), (end, row_bytes));
+                end += row_bytes * rows;
+            }
+            assert_eq!(end, length as u64);
         }
         true
     })

@@ -1,10 +1,11 @@
-//! The lines of a YUV4MPEG2 stream. GStreamer's own reader knows only 8 bits before version 1.28.
+//! The lines of a YUV4MPEG2 stream. Reading them here lets threads fetch any frame, and only its luma.
 
 use std::io::{BufRead, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use vmafcompare::{ColourRange, Siting};
 
-use super::planar::{Chroma, Planar};
+use super::planar::{Chroma, DEPTHS, Planar};
 
 pub const MAGIC: &[u8] = b"YUV4MPEG2";
 /// A frame's line, unless it has parameters.
@@ -37,7 +38,8 @@ pub fn truncated(index: u64) -> String {
     format!("it is truncated: it ends inside frame {index}")
 }
 
-pub fn parse_header(line: &[u8]) -> Result<Planar> {
+/// Gives nothing for a rare format, such as 4:1:1, which is left to FFmpeg.
+pub fn parse_header(line: &[u8]) -> Result<Option<Planar>> {
     ensure!(
         line.ends_with(b"\n"),
         "it is truncated: it ends inside its y4m header"
@@ -62,55 +64,45 @@ pub fn parse_header(line: &[u8]) -> Result<Planar> {
             .filter(|&(above, below)| above > 0 && below > 0)
     };
 
-    let (chroma, depth, site) = parse_colour_space(field("C").unwrap_or("420"))?;
+    let Some((chroma, depth, siting)) = parse_colour_space(field("C").unwrap_or("420")) else {
+        return Ok(None);
+    };
     let mut planar = Planar::new(side("W")?, side("H")?, depth, chroma)?;
     planar.rate = ratio("F");
-    planar.pixel_aspect = ratio("A");
-    let tags = [
-        ("chroma-site", site),
-        (
-            "interlace-mode",
-            matches!(field("I"), Some("t" | "b")).then_some("interleaved"),
-        ),
-        // The fields are range, matrix, transfer and primaries, of which y4m knows the first.
-        (
-            "colorimetry",
-            (field("XCOLORRANGE=") == Some("FULL")).then_some("1:0:0:0"),
-        ),
-    ];
-    planar.tags = tags
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
-        .collect();
-    Ok(planar)
+    let display = &mut planar.display;
+    display.pixel_aspect =
+        ratio("A").map_or(1.0, |(width, height)| f64::from(width) / f64::from(height));
+    display.siting = siting;
+    display.is_interlaced = matches!(field("I"), Some("t" | "b"));
+    display.range = match field("XCOLORRANGE=") {
+        Some("FULL") => Some(ColourRange::Full),
+        Some("LIMITED") => Some(ColourRange::Limited),
+        _ => None,
+    };
+    Ok(Some(planar))
 }
 
-/// The subsampling, the depth, and GStreamer's name for where chroma is sited.
-fn parse_colour_space(name: &str) -> Result<(Chroma, u32, Option<&'static str>)> {
-    let sitings = [
-        ("420jpeg", "jpeg"),
-        ("420mpeg2", "mpeg2"),
-        ("420paldv", "dv"),
-    ];
-    if let Some((_, site)) = sitings.into_iter().find(|&(known, _)| known == name) {
-        return Ok((Chroma::Yuv420, 8, Some(site)));
-    }
-    let (chroma, depth) = match name.strip_prefix("mono") {
-        Some(depth) => ("mono", depth),
-        None => name
-            .split_once('p')
-            .filter(|_| name != "444alpha")
-            .unwrap_or((name, "")),
+/// The subsampling, the depth, and where chroma is sited.
+fn parse_colour_space(name: &str) -> Option<(Chroma, u32, Option<Siting>)> {
+    let sited = |left, top| Some((Chroma::Yuv420, 8, Some(Siting { left, top })));
+    let (chroma, depth) = match name {
+        "420jpeg" => return sited(false, false),
+        "420mpeg2" => return sited(true, false),
+        "420paldv" => return sited(true, true),
+        "444alpha" => (name, ""),
+        _ => match name.strip_prefix("mono") {
+            Some(depth) => ("mono", depth),
+            None => name.split_once('p').unwrap_or((name, "")),
+        },
     };
     let depth = if depth.is_empty() {
-        Ok(8)
+        8
     } else {
-        depth.parse()
+        depth.parse().ok()?
     };
-    match (Chroma::named(chroma), depth) {
-        (Some(chroma), Ok(depth)) => Ok((chroma, depth, None)),
-        _ => bail!("its colour space is {name:?}; only 420, 422, 444 and mono can be scored"),
-    }
+    DEPTHS
+        .contains(&depth)
+        .then_some((Chroma::named(chroma)?, depth, None))
 }
 
 #[cfg(test)]
@@ -120,19 +112,14 @@ mod tests {
     #[test]
     fn headers_are_read() {
         let parse = |fields: &str| parse_header(format!("YUV4MPEG2 {fields}\n").as_bytes());
-        let full =
-            parse("W175 H99 F30000:1001 It A0:0 C422p10 XYSCSS=422P10 XCOLORRANGE=FULL").unwrap();
+        let full = parse("W175 H99 F30000:1001 It A0:0 C422p10 XYSCSS=422P10 XCOLORRANGE=FULL")
+            .unwrap()
+            .unwrap();
         assert_eq!(
-            (full.frame_bytes(), full.rate, full.pixel_aspect),
-            (2 * 351 * 99, Some((30000, 1001)), None)
+            (full.frame_bytes(), full.rate, full.display.pixel_aspect),
+            (2 * 351 * 99, Some((30000, 1001)), 1.0)
         );
-        assert_eq!(
-            full.tags,
-            [
-                ("interlace-mode", "interleaved"),
-                ("colorimetry", "1:0:0:0")
-            ]
-        );
+        assert!(full.display.is_interlaced && full.display.range == Some(ColourRange::Full));
         for (space, bytes) in [
             ("", 24),
             ("C420paldv", 24),
@@ -141,17 +128,18 @@ mod tests {
             ("C444alpha", 64),
         ] {
             assert_eq!(
-                parse(&format!("W4 H4 {space}")).unwrap().frame_bytes(),
+                parse(&format!("W4 H4 {space}"))
+                    .unwrap()
+                    .unwrap()
+                    .frame_bytes(),
                 bytes,
                 "{space}"
             );
         }
-        for (fields, cause) in [
-            ("W4", "no size"),
-            ("W0 H4", "0x4"),
-            ("W4 H4 C411", "411"),
-            ("W4 H4 C420p9", "9 bits"),
-        ] {
+        for space in ["C411", "C420p9"] {
+            assert_eq!(parse(&format!("W4 H4 {space}")).unwrap(), None);
+        }
+        for (fields, cause) in [("W4", "no size"), ("W0 H4", "0x4")] {
             assert!(
                 parse(fields).unwrap_err().to_string().contains(cause),
                 "{fields}"

@@ -91,7 +91,11 @@ impl Chunk {
             run.complete || run.format == 0,
             "it is incomplete: a live run left frames out of it"
         );
-        ensure!(frames > 0, "it has no frames");
+        // Only subsampling leaves a complete chunk empty.
+        let may_be_empty = command
+            .as_ref()
+            .is_none_or(|command| command.settings.contains_key("subsample"));
+        ensure!(frames > 0 || may_be_empty, "it has no frames");
         let chunk = Self {
             name: terminal::name_of(path),
             metadata,

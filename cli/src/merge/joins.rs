@@ -10,9 +10,9 @@ use vmafcompare_core::log::RunRecord;
 use super::chunk::Chunk;
 use crate::results::CommandRecord;
 
-/// Fails unless `chunks`, which are in order, make one run.
-pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
-    compare(chunks, Some, check_runs)?;
+/// Fails unless `chunks` make one run. The first `scored` have frames, and are in order.
+pub fn check(chunks: &[Chunk], scored: usize, mut warn: impl FnMut(&str)) -> Result<()> {
+    compare(&chunks[..scored], Some, check_runs)?;
     compare(chunks, |chunk| chunk.command.as_ref(), check_settings)?;
     for side in Side::BOTH {
         compare(
@@ -39,6 +39,7 @@ pub fn check(chunks: &[Chunk], mut warn: impl FnMut(&str)) -> Result<()> {
             },
         )?;
     }
+    let chunks = &chunks[..scored];
     check_numbers(chunks)?;
     let first = &chunks[0];
     let last = &chunks[chunks.len() - 1];
@@ -94,6 +95,18 @@ fn check_runs(one: &Chunk, other: &Chunk) -> Result<()> {
         "they were scored at different sizes or depths"
     );
     ensure!(one.run.model == other.run.model, "their models differ");
+    // Each chunk finds these from its own pictures.
+    let found = |chunk: &Chunk| {
+        let adjustments = chunk.run.adjustments.iter();
+        BTreeSet::from_iter(
+            adjustments
+                .filter(|each| ["crop", "colour"].contains(&&*each.kind))
+                .cloned(),
+        )
+    };
+    if let Some(odd) = found(one).symmetric_difference(&found(other)).next() {
+        bail!("only one of them says: {}", odd.text);
+    }
     Ok(())
 }
 

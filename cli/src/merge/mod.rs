@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use chunk::Chunk;
 use vmafcompare::{Counts, EndReason, LogFormat};
+use vmafcompare_core::event::Message;
 use vmafcompare_core::log::RunRecord;
 use vmafcompare_core::metrics::aggregate;
 
@@ -22,19 +23,30 @@ use crate::results::{CommandRecord, Destinations, Results, RunInfo};
 use crate::terminal;
 
 /// `warn` is told what is doubtful, but no reason to stop.
-pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Result<Exit> {
+pub fn run(paths: &[PathBuf], outputs: &Outputs, mut warn: impl FnMut(&str)) -> Result<Exit> {
     let open = |path: &PathBuf| Chunk::open(path).with_context(|| terminal::name_of(path));
     let mut chunks = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
     chunks.sort_by_key(|chunk| (chunk.first_frame, chunk.last_frame));
     let read: Vec<_> = chunks.iter().map(|chunk| chunk.metadata.clone()).collect();
     let destinations = Destinations::new(outputs, LogFormat::Auto, &read)?;
-    joins::check(&chunks, warn)?;
-    let info = run_info(&chunks)?;
+    // Subsampling may select none of a chunk's pairs. Its settings and counts still matter.
+    chunks.sort_by_key(|chunk| chunk.frames == 0);
+    let scored = chunks.partition_point(|chunk| chunk.frames > 0);
+    ensure!(scored > 0, "{}: it has no frames", chunks[0].name);
+    let mut info = run_info(&chunks, scored);
+    joins::check(&chunks, scored, |warning| {
+        warn(warning);
+        info.setup.warn(warning);
+    })?;
+    info.aggregates = aggregates(&chunks)?;
     let columns = chunks[0].columns();
 
     crate::results::check_thresholds(outputs, &columns)?;
     let mut results = Results::new(outputs, destinations)?;
     results.set_columns(columns, chunks[0].run.model.as_deref().unwrap_or_default());
+    for warning in &info.setup.warnings {
+        results.note(&Message::warning(warning))?;
+    }
     for chunk in &chunks {
         chunk.for_each_pair(&chunks[0].keys, |pair, scores| {
             results.add(pair, scores, true)
@@ -43,9 +55,22 @@ pub fn run(paths: &[PathBuf], outputs: &Outputs, warn: impl FnMut(&str)) -> Resu
     results.finish(info, |_| bail!("logs do not hold any"))
 }
 
-fn run_info(chunks: &[Chunk]) -> Result<RunInfo> {
-    let first = &chunks[0];
-    let last = &chunks[chunks.len() - 1];
+/// All but the aggregates. The first `scored` chunks have frames.
+fn run_info(chunks: &[Chunk], scored: usize) -> RunInfo {
+    let mut setup = chunks[0].run.clone();
+    for RunRecord {
+        adjustments,
+        warnings,
+        ..
+    } in chunks.iter().map(|chunk| &chunk.run)
+    {
+        adjustments
+            .iter()
+            .for_each(|adjustment| setup.adjust(adjustment.clone()));
+        warnings.iter().for_each(|warning| _ = setup.warn(warning));
+    }
+    let commands = || chunks.iter().filter_map(|chunk| chunk.command.as_ref());
+    let last = &chunks[scored - 1];
     let total = |count: fn(&RunRecord) -> u64| {
         chunks
             .iter()
@@ -66,10 +91,10 @@ fn run_info(chunks: &[Chunk]) -> Result<RunInfo> {
             .collect();
         (!all.is_empty()).then(|| Vec::from_iter(all).join(", "))
     };
-    Ok(RunInfo {
+    RunInfo {
         reason: EndReason::Eos,
         counts,
-        aggregates: aggregates(chunks)?,
+        aggregates: Vec::new(),
         seconds: chunks
             .iter()
             .filter(|chunk| chunk.fps > 0.0)
@@ -80,7 +105,7 @@ fn run_info(chunks: &[Chunk]) -> Result<RunInfo> {
             backend: distinct(|run| &run.backend),
             ref_import: distinct(|run| &run.ref_import),
             dist_import: distinct(|run| &run.dist_import),
-            ..first.run.clone()
+            ..setup
         },
         command: CommandRecord {
             // Only an incomplete run has a problem.
@@ -89,12 +114,10 @@ fn run_info(chunks: &[Chunk]) -> Result<RunInfo> {
                 .command
                 .as_ref()
                 .is_some_and(|command| command.continues),
-            ..chunks
-                .iter()
-                .find_map(|chunk| chunk.command.clone())
-                .unwrap_or_default()
+            shortfall: commands().find_map(|command| command.shortfall),
+            ..commands().next().cloned().unwrap_or_default()
         },
-    })
+    }
 }
 
 /// The aggregates, from the totals of the chunks' sums.

@@ -99,8 +99,8 @@ pub fn logs() -> Target {
         for log in inputs.flat_map(serde_json::from_str::<Value>) {
             for frame in log["frames"]
                 .as_array()
-                .unwrap()
-                .iter()
+                .into_iter()
+                .flatten()
                 .filter(|frame| frame.is_object())
             {
                 assert_eq!(
@@ -122,6 +122,7 @@ pub fn logs() -> Target {
             // The speed is rounded, and a log that asks for none of its keys is read as asking for all.
             log["fps"] = Value::Null;
             log["vmafcompare"]["requested"] = Value::Null;
+            log["vmafcompare"]["percentiles"] = Value::Null;
         }
         assert_eq!(again, merged);
 

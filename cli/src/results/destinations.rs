@@ -105,13 +105,17 @@ impl Destinations {
             .with_context(|| cannot_write(path))
     }
 
-    /// Ignores errors, since the log matters more than whether anybody still reads this.
-    pub(super) fn print(&self, text: &str) {
-        let _ = if self.is_stdout_taken {
+    /// A reader that has seen enough is no error.
+    pub(super) fn print(&self, text: &str) -> Result<()> {
+        let written = if self.is_stdout_taken {
             io::stderr().write_all(text.as_bytes())
         } else {
             io::stdout().write_all(text.as_bytes())
         };
+        match written {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("cannot write the summary"),
+        }
     }
 }
 

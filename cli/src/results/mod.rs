@@ -1,4 +1,4 @@
-//! What becomes of scores, whether they come from the element or from the logs of chunks.
+//! What becomes of scores, whether they come from a run or from the logs of chunks.
 
 mod destinations;
 mod outcome;
@@ -11,12 +11,12 @@ mod worst;
 use anyhow::Result;
 pub use destinations::Destinations;
 use outcome::Outcome;
-pub use outcome::score_text;
-pub use record::{CommandRecord, InputRecord};
+pub use outcome::alarm_text;
+pub use record::{CommandRecord, InputRecord, Shortfall};
 use report::Series;
 pub use report::Stills;
 pub use threshold::check_names as check_thresholds;
-use vmafcompare::{Column, Counts, EndReason, PairInfo};
+use vmafcompare::{AlarmChange, Column, Counts, EndReason, PairInfo};
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::{Ending, Log, LogError, RunRecord};
 use vmafcompare_core::stats::RunStats;
@@ -33,7 +33,8 @@ pub struct RunInfo {
     pub counts: Counts,
     pub aggregates: Vec<(String, f64)>,
     pub seconds: f64,
-    /// Only what describes the setup is read: the model, the device, the routes and the format.
+    /// Only what describes the setup is read: the model, the device, the routes, the format, the adjustments
+    /// and the warnings.
     pub setup: RunRecord,
     pub command: CommandRecord,
 }
@@ -49,6 +50,8 @@ pub struct Results<'a> {
     worst: Worst,
     /// Only a report needs every score kept.
     series: Option<Series>,
+    /// In the order of their times.
+    alarms: Vec<AlarmChange>,
 }
 
 impl<'a> Results<'a> {
@@ -62,6 +65,7 @@ impl<'a> Results<'a> {
             stats: RunStats::default(),
             worst: Worst::default(),
             series: None,
+            alarms: Vec::new(),
         })
     }
 
@@ -117,6 +121,18 @@ impl<'a> Results<'a> {
         write(&mut self.log, |log| log.add(pair, &self.columns, scores))
     }
 
+    /// An alarm is dated from when its fault began, so they do not come in order.
+    pub fn add_alarm(&mut self, change: AlarmChange) {
+        let place = self
+            .alarms
+            .partition_point(|known| known.time <= change.time);
+        self.alarms.insert(place, change);
+    }
+
+    pub fn alarms(&self) -> &[AlarmChange] {
+        &self.alarms
+    }
+
     pub fn note(&mut self, message: &Message) -> Result<()> {
         write(&mut self.log, |log| log.note(message))
     }
@@ -137,7 +153,7 @@ impl<'a> Results<'a> {
             aggregates,
             seconds,
             setup,
-            command,
+            mut command,
         } = info;
         self.stats.counts = counts;
         self.stats.aggregates = aggregates;
@@ -149,31 +165,9 @@ impl<'a> Results<'a> {
         } else {
             0.0
         };
-        let mut ending = Ending::new(&summary, fps);
-        let RunRecord {
-            model,
-            device,
-            backend,
-            ref_import,
-            dist_import,
-            width,
-            height,
-            depth,
-            ..
-        } = setup;
-        let described = Some(serde_json::to_value(&command)?);
-        ending.run = RunRecord {
-            model,
-            device,
-            backend,
-            ref_import,
-            dist_import,
-            width,
-            height,
-            depth,
-            command: described,
-            ..ending.run
-        };
+        threshold::judge(self.outputs, &statistics, &mut command);
+        let mut ending = Ending::new(&summary, fps, setup);
+        ending.run.command = Some(serde_json::to_value(&command)?);
         let closed = self.note(&statistics).and_then(|()| match self.log.take() {
             Some(log) => Ok(log.finish(&ending)?),
             None => Ok(()),
@@ -191,14 +185,21 @@ impl<'a> Results<'a> {
                 .collect(),
             aggregates: self.stats.aggregates,
             worst: self.worst.finish(),
+            alarms: self.alarms,
             frames,
             seconds,
             run: ending.run,
             command,
         };
-        if frames > 0 && !(self.outputs.quiet && self.outputs.output.is_some()) {
-            self.destinations.print(&summary::text(&outcome));
-        }
+        let is_hidden = self.outputs.quiet && self.outputs.output.is_some();
+        let printed = match frames {
+            _ if is_hidden => Ok(()),
+            0 if !outcome.run.complete => Ok(()),
+            0 => self
+                .destinations
+                .print("0 frames: --subsample selects none of this chunk's\n"),
+            _ => self.destinations.print(&summary::text(&outcome)),
+        };
         if let Some(problem) = &outcome.command.problem {
             terminal::complain(problem);
         }
@@ -214,7 +215,8 @@ impl<'a> Results<'a> {
         if !outcome.run.complete {
             return Ok(Exit::Failure);
         }
-        let misses = threshold::misses(self.outputs, &outcome.statistics)?;
+        printed?;
+        let misses = threshold::misses(self.outputs, &outcome.command)?;
         for miss in &misses {
             terminal::complain(miss);
         }

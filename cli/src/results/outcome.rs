@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use vmafcompare::{AlarmChange, PerSide};
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::RunRecord;
 
@@ -25,6 +26,7 @@ pub struct Outcome {
     pub keys: Vec<String>,
     pub aggregates: Vec<(String, f64)>,
     pub worst: Vec<Moment>,
+    pub alarms: Vec<AlarmChange>,
     pub frames: u64,
     pub seconds: f64,
     pub run: RunRecord,
@@ -40,17 +42,34 @@ pub fn score_text(value: f64) -> String {
     }
 }
 
-impl Moment {
-    pub(super) fn place(&self) -> String {
-        let index = self.pair.index;
-        self.pair.times.running_time.map_or_else(
-            || format!("frame {index}"),
-            |time| format!("{} (frame {index})", clock(time)),
-        )
+pub fn alarm_text(change: &AlarmChange) -> String {
+    let verb = if change.raised { "raised" } else { "cleared" };
+    let mut line = format!("alarm {} {verb} at {}", change.name, clock(change.time));
+    if change.worst.is_finite() {
+        line += &format!(" (worst {})", score_text(change.worst));
     }
+    line
 }
 
 impl Outcome {
+    /// Its time, and its frames by their numbers in their own files.
+    pub(super) fn place(&self, Moment { pair, .. }: &Moment) -> String {
+        let PerSide {
+            reference,
+            distorted,
+        } = self.command.skips();
+        let reference = reference.saturating_add(pair.ref_index);
+        let distorted = distorted.saturating_add(pair.dist_index);
+        let mut frames = format!("frame {distorted}");
+        if reference != distorted {
+            let _ = write!(frames, ", the reference's {reference}");
+        }
+        match pair.times.running_time {
+            Some(time) => format!("{} ({frames})", clock(time)),
+            None => frames,
+        }
+    }
+
     pub(super) fn statistic(&self, key: &str, suffix: &str) -> String {
         self.statistics
             .number(&format!("{key}{suffix}"))
@@ -89,6 +108,11 @@ impl Outcome {
         if !run.complete {
             remarks.push("Incomplete: these are the scores of the frames so far.".into());
         }
+        remarks.extend(
+            run.adjustments
+                .iter()
+                .map(|adjustment| adjustment.text.clone()),
+        );
         let sides = [
             ("reference", &self.command.reference, run.ref_unmatched),
             (
@@ -98,10 +122,10 @@ impl Outcome {
             ),
         ];
         for (side, input, unmatched) in sides {
-            if let Some([width, height]) = input
-                .size
-                .filter(|size| size.map(Some) != [run.width, run.height])
-            {
+            // The first logs list no adjustments.
+            if let Some([width, height]) = input.size.filter(|size| {
+                run.adjustments.is_empty() && size.map(Some) != [run.width, run.height]
+            }) {
                 remarks.push(format!("The {side} was scaled from {width}x{height}."));
             }
             if unmatched > 0 {
@@ -117,6 +141,14 @@ impl Outcome {
                 ));
             }
         }
+        if let Some(shortfall) = self.command.shortfall {
+            remarks.push(format!("The distorted video is shorter: {shortfall}."));
+        }
+        remarks.extend(
+            run.warnings
+                .iter()
+                .map(|warning| format!("Warning: {warning}.")),
+        );
         remarks
     }
 }

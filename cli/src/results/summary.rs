@@ -44,7 +44,7 @@ pub fn text(outcome: &Outcome) -> String {
     {
         let moments = outcome.worst.iter().take(MOMENTS_SHOWN);
         let moments: Vec<_> = moments
-            .map(|moment| format!("{} at {}", score_text(moment.score), moment.place()))
+            .map(|moment| format!("{} at {}", score_text(moment.score), outcome.place(moment)))
             .collect();
         lines.extend([
             String::new(),

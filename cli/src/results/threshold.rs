@@ -5,6 +5,7 @@ use vmafcompare::Column;
 use vmafcompare_core::event::Message;
 use vmafcompare_core::metrics::aggregate;
 
+use super::record::{CommandRecord, Verdict};
 use crate::args::{Outputs, Threshold};
 
 /// Fails for a threshold that names no statistic of these columns.
@@ -27,22 +28,64 @@ pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
     Ok(())
 }
 
-/// A line for each threshold that is missed.
-pub fn misses(outputs: &Outputs, statistics: &Message) -> Result<Vec<String>> {
-    let mut misses = Vec::new();
-    for (thresholds, is_floor) in [(&outputs.fail_below, true), (&outputs.fail_above, false)] {
-        for Threshold { field, limit } in thresholds {
-            match statistics.number(field).filter(|value| !value.is_nan()) {
-                None => bail!("{field} has no finite value to hold to a threshold"),
-                Some(value) if is_floor && value < *limit => {
-                    misses.push(format!("{field} is {value:.6}, below {limit}"))
+/// Puts the verdicts in the record. An incomplete run gets none, and does not pass.
+pub fn judge(outputs: &Outputs, statistics: &Message, record: &mut CommandRecord) {
+    let verdict = |threshold: &Threshold, is_floor: bool| {
+        let limit = threshold.limit;
+        let value = statistics
+            .number(&threshold.field)
+            .filter(|value| !value.is_nan());
+        Verdict {
+            field: threshold.field.clone(),
+            fails: if is_floor { "below" } else { "above" }.into(),
+            limit,
+            value,
+            passed: value.is_some_and(|value| {
+                if is_floor {
+                    value >= limit
+                } else {
+                    value <= limit
                 }
-                Some(value) if !is_floor && value > *limit => {
-                    misses.push(format!("{field} is {value:.6}, above {limit}"))
-                }
-                Some(_) => {}
-            }
+            }),
         }
+    };
+    let floors = outputs.fail_below.iter().map(|floor| verdict(floor, true));
+    let ceilings = outputs
+        .fail_above
+        .iter()
+        .map(|ceiling| verdict(ceiling, false));
+    let is_complete = record.problem.is_none();
+    record.thresholds = floors.chain(ceilings).filter(|_| is_complete).collect();
+    let is_long_enough = record.shortfall.is_none() || outputs.allow_shorter;
+    let has_passed =
+        is_complete && is_long_enough && record.thresholds.iter().all(|verdict| verdict.passed);
+    record.passed = outputs.has_thresholds().then_some(has_passed);
+}
+
+/// A line for each reason why a complete run has not passed.
+pub fn misses(outputs: &Outputs, record: &CommandRecord) -> Result<Vec<String>> {
+    let mut misses = Vec::new();
+    for Verdict {
+        field,
+        fails,
+        limit,
+        value,
+        ..
+    } in record.thresholds.iter().filter(|verdict| !verdict.passed)
+    {
+        let Some(value) = value else {
+            bail!("{field} has no finite value to hold to a threshold")
+        };
+        misses.push(format!("{field} is {value:.6}, {fails} {limit}"));
+    }
+    if let Some(shortfall) = record
+        .shortfall
+        .filter(|_| outputs.has_thresholds() && !outputs.allow_shorter)
+    {
+        misses.push(format!(
+            "{} is too short to pass: it has {shortfall}; --allow-shorter judges those alone",
+            record.distorted.name
+        ));
     }
     Ok(misses)
 }

@@ -1,71 +1,66 @@
 //! Following a run, from its first event to its last.
 
-use std::collections::HashSet;
 use std::sync::mpsc::Receiver;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
-use gst::MessageView;
-use vmafcompare::{Column, Counts, EndReason, Event, FrameScores, PairInfo, PerSide, Side};
+use vmafcompare::{
+    Column, Counts, EndReason, Event, FrameScores, PairInfo, Pairing, PerSide, Session, Side,
+};
 use vmafcompare_core::event::Message;
-use vmafcompare_core::log::RunRecord;
+use vmafcompare_core::log::{AdjustmentRecord, RunRecord};
 
-use super::element_config::{ElementConfig, UNWANTED_KEY};
+use super::length::{Length, shortfall};
 use super::notice::Notice;
-use super::pipeline::Pipeline;
-use super::progress::{Progress, estimate_frames};
+use super::plan::{Plan, UNWANTED_KEY};
+use super::progress::Progress;
 use super::wording::{self, CommandWords};
 use crate::args::Score;
-use crate::input::Input;
-use crate::results::{CommandRecord, InputRecord, Results, RunInfo};
+use crate::ffmpeg::Damage;
+use crate::input::{Input, Remark};
+use crate::results::{CommandRecord, InputRecord, Results, RunInfo, alarm_text};
 use crate::terminal;
-
-/// A decoder that has failed may never end its stream. This long after the last score, no more are coming.
-const SILENCE_AFTER_FAILURE: Duration = Duration::from_secs(3);
-/// A demuxer that has got no frame out of a file by then has hung, as some do.
-const DEMUXER_TIMEOUT: Duration = Duration::from_secs(30);
-const IDLE: Duration = Duration::from_millis(250);
 
 /// How a run ended.
 pub struct RunEnd {
     pub info: RunInfo,
     pub signal: Option<i32>,
-    /// Nothing was scored, and software may do better.
-    pub hardware_failed: bool,
+    /// Whether some frame of a side has another time than its file states.
+    pub are_retimed: PerSide<bool>,
 }
 
 pub struct Listener<'a, 'r> {
     arguments: &'a Score,
-    config: &'a ElementConfig,
+    plan: &'a Plan,
     inputs: &'a PerSide<Input>,
-    pipeline: &'a Pipeline,
+    session: &'a Session,
     results: &'a mut Results<'r>,
     progress: Progress,
     started: Instant,
     end: RunEnd,
-    /// The positions among the element's scores of those that are reported.
+    /// The positions among the session's scores of those that are reported.
     kept_columns: Vec<usize>,
     last_pair: Option<PairInfo>,
     /// Warnings wait for the first score: if there is none, the error says it all.
     held_warnings: Vec<String>,
-    warned: HashSet<String>,
-    /// Since when nothing has come, once a decoder has failed.
-    silent_since: Option<Instant>,
-    is_stopping: bool,
+    /// Inputs are read ahead, so damage waits here until the scores get to it.
+    damage: PerSide<Option<Damage>>,
+    /// It is known once a side has been read.
+    lengths: PerSide<Option<Length>>,
     is_finished: bool,
 }
 
 impl<'a, 'r> Listener<'a, 'r> {
     pub fn new(
         arguments: &'a Score,
-        config: &'a ElementConfig,
+        plan: &'a Plan,
         inputs: &'a PerSide<Input>,
-        pipeline: &'a Pipeline,
+        session: &'a Session,
         results: &'a mut Results<'r>,
     ) -> Self {
         let records = inputs.as_ref().map(|input| InputRecord {
             name: input.name.clone(),
-            bytes: input.is_file.then_some(input.metadata.len()),
+            bytes: input.metadata.is_file().then_some(input.metadata.len()),
             size: None,
         });
         let problem = inputs
@@ -78,89 +73,76 @@ impl<'a, 'r> Listener<'a, 'r> {
             aggregates: Vec::new(),
             seconds: 0.0,
             setup: RunRecord {
-                model: Some(config.model().into()),
+                model: Some(plan.model().into()),
                 ..RunRecord::default()
             },
             command: CommandRecord {
                 reference: records.reference,
                 distorted: records.distorted,
-                settings: config.scoring.clone(),
-                continues: false,
+                settings: plan.scoring.clone(),
                 problem,
+                ..CommandRecord::default()
             },
         };
         Self {
             arguments,
-            config,
+            plan,
             inputs,
-            pipeline,
+            session,
             results,
             progress: Progress::new(arguments.outputs.quiet),
             started: Instant::now(),
             end: RunEnd {
                 info,
                 signal: None,
-                hardware_failed: false,
+                are_retimed: PerSide::default(),
             },
             kept_columns: Vec::new(),
             last_pair: None,
             held_warnings: Vec::new(),
-            warned: HashSet::new(),
-            silent_since: None,
-            is_stopping: false,
+            damage: PerSide::default(),
+            lengths: inputs
+                .as_ref()
+                .map(|input| Some(Length::of(input.frame_count()?, input.period()))),
             is_finished: false,
         }
     }
 
-    pub fn listen(mut self, notices: &Receiver<Notice>) -> RunEnd {
-        if !self.pipeline.play() {
-            for notice in notices.try_iter() {
-                self.handle(notice);
-            }
-            self.abandon("the pipeline did not start".into());
-        }
-        while !self.is_finished {
+    pub fn listen(mut self, notices: &Receiver<Notice>, compares_lengths: bool) -> RunEnd {
+        while !self.is_finished || self.awaits_reference(compares_lengths) {
             let notice = notices.try_recv().or_else(|_| {
                 let flushed = self.results.flush();
                 self.abandon_on(flushed);
-                notices.recv_timeout(IDLE)
+                notices.recv()
             });
-            match notice {
-                Ok(notice) => self.handle(notice),
-                Err(_) => self.check_silence(),
+            let Ok(notice) = notice else { break };
+            self.handle(notice);
+        }
+        self.conclude(compares_lengths)
+    }
+
+    /// Whether it is still to be learnt how far the reference goes on. A file tells that at once.
+    fn awaits_reference(&self, compares_lengths: bool) -> bool {
+        let info = &self.end.info;
+        let is_sound = info.reason == EndReason::Eos
+            && info.command.problem.is_none()
+            && self.end.signal.is_none();
+        let is_wanted = compares_lengths || self.inputs.reference.is_file;
+        is_sound && is_wanted && self.lengths.reference.is_none()
+    }
+
+    fn conclude(mut self, compares_lengths: bool) -> RunEnd {
+        self.count_damage();
+        if self.end.info.reason == EndReason::Eos {
+            self.release_warnings();
+        }
+        if self.has_files_only() {
+            for change in self.results.alarms() {
+                self.progress.above(|| terminal::say(&alarm_text(change)));
             }
         }
-        self.conclude()
-    }
-
-    fn restart_silence(&mut self) {
-        if let Some(since) = &mut self.silent_since {
-            *since = Instant::now();
-        }
-    }
-
-    fn check_silence(&mut self) {
-        if self
-            .silent_since
-            .is_some_and(|since| since.elapsed() > SILENCE_AFTER_FAILURE)
-        {
-            self.stop();
-        }
-        let is_stuck = |&side: &Side| {
-            self.inputs[side].is_encoded_file() && self.pipeline.branches[side].delivered() == 0
-        };
-        if self.started.elapsed() > DEMUXER_TIMEOUT
-            && let Some(side) = Side::BOTH.into_iter().find(is_stuck)
-        {
-            self.fail_input(
-                side,
-                &format!("it cannot be decoded: no frame came out of it in {DEMUXER_TIMEOUT:?}"),
-            );
-        }
-    }
-
-    fn conclude(mut self) -> RunEnd {
-        let continues = self.arguments.settings.frames.is_some() && self.goes_on_after_last_pair();
+        let settings = &self.arguments.settings;
+        let continues = settings.frames.is_some() && self.goes_on_after_last_pair();
         let info = &mut self.end.info;
         info.seconds = self.started.elapsed().as_secs_f64();
         info.command.continues = continues;
@@ -170,46 +152,55 @@ impl<'a, 'r> Listener<'a, 'r> {
             // Ctrl-C also reaches whoever writes our pipe, and that may end the stream in good order.
             info.reason = EndReason::Stop;
             info.command.problem = Some("interrupted".into());
+        } else if compares_lengths
+            && let (Some(reference), Some(distorted)) =
+                (self.lengths.reference, self.lengths.distorted)
+        {
+            let lengths = PerSide {
+                reference,
+                distorted,
+            };
+            info.command.shortfall = shortfall(
+                lengths,
+                settings.skips(),
+                self.plan.pairing != Pairing::Index,
+            );
         }
-        self.end.hardware_failed &= self.last_pair.is_none() && self.end.signal.is_none();
         self.end
     }
 
-    /// A decoder's length is not known, but motion's look-ahead has drawn the reference's next frame.
-    fn goes_on_after_last_pair(&self) -> bool {
-        let Some(last) = self.last_pair else {
-            return false;
-        };
+    /// Nobody watches files in real time, so their alarms can wait to be put in order.
+    fn has_files_only(&self) -> bool {
+        self.inputs.as_ref().into_iter().all(|input| input.is_file)
+    }
+
+    /// The number in its file of the frame that would be scored after the last pair's.
+    fn next_frame(&self, side: Side) -> Option<u64> {
+        let last = self.last_pair?;
         let settings = &self.arguments.settings;
-        let delivered = self.pipeline.branches.reference.delivered();
-        let lengths = PerSide {
-            reference: self.inputs.reference.frame_count().unwrap_or(delivered),
-            distorted: self.inputs.distorted.frame_count().unwrap_or(u64::MAX),
+        let index = match side {
+            Side::Reference => last.ref_index,
+            Side::Distorted => last.dist_index,
         };
-        let indices = PerSide {
-            reference: last.ref_index,
-            distorted: last.dist_index,
-        };
-        let next = |side: Side| settings.skips()[side] + indices[side] + settings.subsample();
-        Side::BOTH
-            .into_iter()
-            .all(|side| lengths[side] > next(side))
+        Some(settings.skips()[side] + index + settings.subsample())
+    }
+
+    fn goes_on_after_last_pair(&self) -> bool {
+        Side::BOTH.into_iter().all(|side| {
+            let whole = self.lengths[side].filter(|length| length.is_whole);
+            self.next_frame(side)
+                .is_some_and(|next| whole.is_none_or(|length| length.frames > next))
+        })
     }
 
     fn problem(&mut self) -> &mut Option<String> {
         &mut self.end.info.command.problem
     }
 
-    fn stop(&mut self) {
-        if !std::mem::replace(&mut self.is_stopping, true) {
-            self.pipeline.stop();
-        }
-    }
-
     /// Only the first problem is told, since the others follow from it.
     fn abandon(&mut self, problem: String) {
         self.problem().get_or_insert(problem);
-        self.stop();
+        self.session.stop();
     }
 
     fn abandon_on(&mut self, result: Result<()>) {
@@ -218,75 +209,79 @@ impl<'a, 'r> Listener<'a, 'r> {
         }
     }
 
-    /// Records what is wrong with one input. The frames before the damage are still scored.
-    fn fail_input(&mut self, side: Side, problem: &str) {
-        let is_hardware = self.pipeline.branches[side].attached.uses_hardware();
-        let advice = if is_hardware {
-            "; --decoder software may do better"
-        } else {
-            ""
-        };
-        let problem = format!("{}: {problem}{advice}", self.inputs[side].name);
-        self.end.hardware_failed |= self.problem().is_none() && is_hardware;
-        self.problem().get_or_insert(problem);
-        if self.pipeline.branches[side].delivered() == 0 {
-            self.stop();
+    /// Makes a problem of damage that the scores have got to. The rest of the video is still scored.
+    fn count_damage(&mut self) {
+        for side in Side::BOTH {
+            let next = self.next_frame(side);
+            let is_reached =
+                |damage: &mut Damage| next.is_none_or(|next| damage.whole_frames <= next);
+            if let Some(damage) = self.damage[side].take_if(is_reached) {
+                let problem = format!("{}: {damage}", self.inputs[side].name);
+                self.problem().get_or_insert(problem);
+            }
         }
     }
 
     fn handle(&mut self, notice: Notice) {
         match notice {
             Notice::Scoring(event) => {
-                self.restart_silence();
                 let read = self.read_event(*event);
                 self.abandon_on(read);
             }
-            Notice::Bus(message) => {
-                self.restart_silence();
-                self.read_message(&message);
+            Notice::Remark(side, remark) => self.read_remark(side, remark),
+            Notice::Read {
+                side,
+                length,
+                problem,
+            } => {
+                self.lengths[side].get_or_insert(length);
+                // The frames before the problem are still scored.
+                if let Some(problem) = problem.filter(|_| !self.is_finished) {
+                    let problem = format!("{}: {problem}", self.inputs[side].name);
+                    self.problem().get_or_insert(problem);
+                    if length.frames == 0 {
+                        self.session.stop();
+                    }
+                }
             }
-            Notice::BadInput(side, problem) => self.fail_input(side, &problem),
             Notice::Signal(number) => {
                 self.end.signal = Some(number);
-                self.stop();
+                self.session.stop();
             }
         }
     }
 
-    fn read_message(&mut self, message: &gst::Message) {
-        let branches = &self.pipeline.branches;
-        let side = message.src().and_then(|source| {
-            Side::BOTH
-                .into_iter()
-                .find(|&side| branches[side].attached.owns(source))
-        });
-        match (message.view(), side) {
-            (MessageView::Error(_), Some(_)) if self.is_stopping && self.end.signal.is_some() => {}
-            (MessageView::Error(error), Some(side)) => {
-                self.silent_since = Some(Instant::now());
-                let known = branches[side].attached.diagnosis();
-                self.fail_input(
-                    side,
-                    &known.map_or_else(|| wording::input_error(&error.error()), str::to_owned),
-                );
-            }
-            (MessageView::Error(error), None) => self.abandon(error.error().to_string()),
-            // Another track's missing plugin is no concern of ours.
-            (MessageView::Warning(warning), Some(_))
-                if warning.error().matches(gst::StreamError::CodecNotFound) => {}
-            (MessageView::Warning(warning), Some(side)) => {
-                self.warn(format!("{}: {}", self.inputs[side].name, warning.error()));
-            }
-            (MessageView::Warning(warning), None) => self.warn(warning.error().to_string()),
-            _ => {}
+    fn read_remark(&mut self, side: Side, remark: Remark) {
+        match remark {
+            Remark::Damage(damage) => self.damage[side] = Some(damage),
+            Remark::Warning(warning) => self.warn(format!("{}: {warning}", self.inputs[side].name)),
+            Remark::Adjustment(kind, text) => self
+                .end
+                .info
+                .setup
+                .adjust(AdjustmentRecord::new(side, kind, &text)),
+            Remark::Retimed => self.end.are_retimed[side] = true,
         }
     }
 
-    fn warn(&mut self, warning: String) {
-        if self.last_pair.is_none() {
-            self.held_warnings.push(warning);
-        } else if self.problem().is_none() && self.warned.insert(warning.clone()) {
-            self.progress.above(|| terminal::warn(&warning));
+    pub fn warn(&mut self, warning: String) {
+        self.held_warnings.push(warning);
+        if self.last_pair.is_some() {
+            self.release_warnings();
+        }
+    }
+
+    /// After a problem the terminal is spared them, since most follow from it.
+    fn release_warnings(&mut self) {
+        self.count_damage();
+        for warning in std::mem::take(&mut self.held_warnings) {
+            if self.end.info.setup.warn(&warning) {
+                let noted = self.results.note(&Message::warning(&warning));
+                self.abandon_on(noted);
+                if self.problem().is_none() {
+                    self.progress.above(|| terminal::warn(&warning));
+                }
+            }
         }
     }
 
@@ -309,12 +304,25 @@ impl<'a, 'r> Listener<'a, 'r> {
                 info.command.reference.size = sizes.reference;
                 info.command.distorted.size = sizes.distorted;
             }
+            Event::Alarm { change, .. } => {
+                self.results.add_alarm(change.clone());
+                if !self.has_files_only() {
+                    self.progress.above(|| terminal::say(&alarm_text(change)));
+                }
+            }
             Event::Finished(reason) => {
                 info.reason = *reason;
                 self.is_finished = true;
             }
-            Event::Warning(warning) => self.warn(warning.describe(&words)),
-            Event::Error(error) => self.abandon(error.describe(&words)),
+            Event::Warning(warning) => {
+                self.warn(self.plan.renumbered(warning.clone()).describe(&words))
+            }
+            Event::Error(error) => {
+                if matches!(error, vmafcompare::Error::NothingScored { .. }) {
+                    self.count_damage();
+                }
+                self.abandon(error.describe(&words));
+            }
             _ => {}
         }
         for line in wording::status_lines(&event) {
@@ -324,11 +332,11 @@ impl<'a, 'r> Listener<'a, 'r> {
     }
 
     fn read_frame(&mut self, frame: &FrameScores) -> Result<()> {
-        // The element has not counted the pairs that were passed over.
+        // The session has not counted the pairs that were passed over.
         let mut pair = frame.pair;
-        pair.index += self.config.passed_over;
-        pair.ref_index += self.config.passed_over;
-        pair.dist_index += self.config.passed_over;
+        pair.index += self.plan.passed_over;
+        pair.ref_index += self.plan.passed_over;
+        pair.dist_index += self.plan.passed_over;
         if self.last_pair.replace(pair).is_none() {
             self.begin(&frame.columns);
         }
@@ -358,18 +366,14 @@ impl<'a, 'r> Listener<'a, 'r> {
                 column.requested = true;
             }
         }
-        self.results.set_columns(columns, self.config.model());
+        self.results.set_columns(columns, self.plan.model());
         let checked = self.results.check_thresholds();
         self.abandon_on(checked);
-        for warning in std::mem::take(&mut self.held_warnings) {
-            self.warn(warning);
-        }
+        self.release_warnings();
 
         let settings = &self.arguments.settings;
         let lengths = PerSide::from_fn(|side| {
-            let length = self.inputs[side]
-                .frame_count()
-                .or_else(|| estimate_frames(&self.pipeline.branches[side].sink));
+            let length = self.inputs[side].estimated_frames();
             length.map(|length| length.saturating_sub(settings.skips()[side]))
         });
         let end = lengths

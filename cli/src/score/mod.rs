@@ -1,120 +1,202 @@
-//! Scoring two videos with the element.
+//! Scoring two videos.
 
-mod element_config;
+mod debug;
+mod feeder;
+mod length;
 mod listener;
 mod notice;
-mod pipeline;
+mod plan;
 mod progress;
 mod signals;
 mod wording;
 
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
-use anyhow::Result;
-use element_config::ElementConfig;
+use anyhow::{Result, anyhow};
+use feeder::Feeder;
+use length::Length;
 use listener::Listener;
-use pipeline::Pipeline;
-use vmafcompare::{LogFormat, PerSide, Side};
+use notice::Notice;
+use plan::Plan;
+use vmafcompare::{Device, Error, Event, ImportPolicy, LogFormat, PerSide, Session, Side};
+use wording::CommandWords;
 
 use crate::args::{Arguments, Decoders, Score};
 use crate::exit::Exit;
-use crate::input::{FramePosition, Input};
+use crate::ffmpeg::{Accelerator, DecodeOptions};
+use crate::input::{FramePosition, Input, OpenOptions, ReadOptions};
+use crate::picture::BufferPool;
 use crate::results::{Destinations, Moment, Results, Stills};
-use crate::terminal;
 
-/// When the log cannot keep up, the element waits.
+/// When the log cannot keep up, the session waits.
 const MAX_WAITING_NOTICES: usize = 1024;
+/// One thread copies about 5 GB a second out of the page cache, which is less than a GPU scores.
+const MAX_READERS: usize = 4;
+/// A reference that goes on for this many frames is longer at any rate, and need not be counted to its end.
+const SPARE_FRAMES: u64 = 100;
 
 pub fn run(arguments: &Score) -> Result<Exit> {
     let Some(paths) = arguments.paths() else {
         Arguments::refuse("give two videos: the reference, then the distorted one")
     };
-    gst::init()?;
-    gstvmafcompare::log_to_gstreamer();
-    let mut inputs = Input::open_both(paths, &arguments.raw)?;
-    let config = ElementConfig::new(arguments, &inputs)?;
-    let read: Vec<_> = inputs
-        .as_ref()
-        .into_iter()
-        .map(|input| &input.metadata)
-        .chain(&config.model_files)
-        .cloned()
-        .collect();
-    let destinations = Destinations::new(&arguments.outputs, default_log_format(arguments), &read)?;
+    debug::start_logging()?;
+    let options = arguments.decoding.tracks().map(|track| OpenOptions {
+        raw: arguments.raw.clone(),
+        track,
+    });
+    let mut inputs = Input::open_both(paths, options)?;
+    let plan = Plan::new(arguments, &inputs).map_err(|error| explain(error, &inputs))?;
+    let read = inputs.as_ref().into_iter().map(|input| &input.metadata);
+    let read: Vec<_> = read.chain(&plan.model_files).cloned().collect();
+    let (log_format, format_warning) = default_log_format(arguments);
+    let destinations = Destinations::new(&arguments.outputs, log_format, &read)?;
+    let device = arguments.settings.device().open();
+    let device = device.map_err(|error| explain(error.into(), &inputs))?;
 
     let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
-    let mut pipeline = Pipeline::new(
-        &config,
-        &mut inputs,
-        arguments.decoder == Decoders::Auto,
-        &notices,
-        &received,
-    )?;
+    let sender = notices.clone();
+    // Sending fails only once the command is on its way out.
+    let forward = move |event: Event| _ = sender.send(Notice::Scoring(Box::new(event)));
+    let session = Session::builder(plan.config.clone())
+        .device(device.clone())
+        .start(forward);
+    let session = Arc::new(session.map_err(|error| explain(error.into(), &inputs))?);
     signals::forward(notices.clone())?;
     let mut results = Results::new(&arguments.outputs, destinations)?;
-    let mut end =
-        Listener::new(arguments, &config, &inputs, &pipeline, &mut results).listen(&received);
 
-    // A hardware decoder learns only from the stream that it cannot decode it.
-    if end.hardware_failed && inputs.as_ref().into_iter().all(|input| input.is_file) {
-        terminal::warn("the hardware decoder failed, so software decodes instead");
-        pipeline.detach();
-        received.try_iter().for_each(drop);
-        pipeline = Pipeline::new(&config, &mut inputs, false, &notices, &received)?;
-        end = Listener::new(arguments, &config, &inputs, &pipeline, &mut results).listen(&received);
+    let decoding = DecodeOptions {
+        accelerator: (arguments.decoding.decoder == Decoders::Auto)
+            .then(|| Arc::new(Accelerator::of(device.clone()))),
+        with_grain: arguments.decoding.with_grain(),
+        autorotate: arguments.settings.autorotates(),
+    };
+    let compares_lengths = compares_lengths(arguments, &inputs);
+    for side in Side::BOTH {
+        let options = read_options(arguments, &plan, &device, decoding.clone(), side);
+        let must_count =
+            compares_lengths && side == Side::Reference && inputs[side].frame_count().is_none();
+        let feeder = Feeder {
+            session: session.clone(),
+            side,
+            notices: notices.clone(),
+            limit: plan.frame_limits[side],
+            spare_frames: if must_count { SPARE_FRAMES } else { 0 },
+            length: Length::default(),
+        };
+        feeder.start(inputs[side].reader(options)?);
     }
-    pipeline.detach();
+    let mut listener = Listener::new(arguments, &plan, &inputs, &session, &mut results);
+    let device_warnings = device
+        .warnings()
+        .iter()
+        .map(|warning| warning.describe(&CommandWords(&inputs)));
+    for warning in arguments
+        .repeated_inputs()
+        .chain(format_warning)
+        .chain(device_warnings)
+    {
+        listener.warn(warning);
+    }
+    let end = listener.listen(&received, compares_lengths);
 
     let fetch_stills = |moments: &[Moment]| {
         anyhow::ensure!(end.signal.is_none(), "the run was interrupted");
-        stills(&inputs, &pipeline, moments, arguments.settings.skips())
+        let in_software = DecodeOptions {
+            accelerator: None,
+            ..decoding
+        };
+        stills(
+            &inputs,
+            moments,
+            arguments.settings.skips(),
+            end.are_retimed,
+            &in_software,
+        )
     };
-    let exit = results.finish(end.info, fetch_stills)?;
-    // Taking the pipeline down would only delay the exit.
-    std::mem::forget(pipeline);
-    Ok(end.signal.map_or(exit, Exit::Signal))
+    let exit = results.finish(end.info, fetch_stills);
+    // Taking the session down would only delay the exit.
+    std::mem::forget(session);
+    match (end.signal, exit) {
+        (Some(number), Ok(_)) => Ok(Exit::Signal(number)),
+        (_, exit) => exit,
+    }
 }
 
-/// libvmaf writes XML unless a flag says otherwise, whatever the log is called.
-fn default_log_format(arguments: &Score) -> LogFormat {
+/// Puts an error of the library's in the terms of the command line.
+fn explain(error: anyhow::Error, inputs: &PerSide<Input>) -> anyhow::Error {
+    match error.downcast_ref::<Error>() {
+        Some(error) => anyhow!(error.describe(&CommandWords(inputs))),
+        None => error,
+    }
+}
+
+/// Counting a pipe's frames may mean waiting for them, which is worth it only for a threshold.
+fn compares_lengths(arguments: &Score, inputs: &PerSide<Input>) -> bool {
+    let settings = &arguments.settings;
+    let is_whole_run = settings.frames.is_none() && settings.frame_count().is_none();
+    is_whole_run && (inputs.reference.is_file || arguments.outputs.has_thresholds())
+}
+
+fn read_options(
+    arguments: &Score,
+    plan: &Plan,
+    device: &Device,
+    decoding: DecodeOptions,
+    side: Side,
+) -> ReadOptions {
+    let pool = BufferPool::new(device);
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    // Each reader holds a frame, so there are few where few threads do the scoring.
+    let scorers = match arguments.settings.threads {
+        Some(threads @ 1..) if !pool.is_for_gpu() => cores.min(threads as usize),
+        _ => cores,
+    };
+    ReadOptions {
+        first_frame: plan.first_frames[side],
+        with_chroma: plan.config.needs_chroma(),
+        decoding,
+        threads: (scorers / 2).clamp(1, MAX_READERS),
+        // The flag is about hardware decoders, and must not refuse a file that none can decode.
+        pools_all: pool.is_for_gpu() && arguments.settings.import() == ImportPolicy::ZeroCopy,
+        pool,
+    }
+}
+
+/// libvmaf writes XML unless a flag says otherwise, whatever the log is called. That may need a warning.
+fn default_log_format(arguments: &Score) -> (LogFormat, Option<String>) {
+    const WARNING: &str =
+        "with -r and -d the log is XML, as libvmaf's is; add --json, --csv or --sub to change that";
     if !arguments.is_libvmaf_style() {
-        return LogFormat::Auto;
+        return (LogFormat::Auto, None);
     }
-    let implied = arguments
-        .outputs
-        .output
-        .as_deref()
-        .and_then(LogFormat::implied_by);
-    if arguments.outputs.format().is_none()
-        && implied.is_some_and(|implied| implied != LogFormat::Xml)
-    {
-        terminal::warn(
-            "with -r and -d the log is XML, as libvmaf's is; add --json, --csv or --sub to change that",
-        );
-    }
-    LogFormat::Xml
+    let outputs = &arguments.outputs;
+    let implied = outputs.output.as_deref().and_then(LogFormat::implied_by);
+    let is_surprising =
+        outputs.format().is_none() && implied.is_some_and(|implied| implied != LogFormat::Xml);
+    (LogFormat::Xml, is_surprising.then(|| WARNING.into()))
 }
 
 /// Reads the frames of `moments` from the files again, for the report.
 fn stills(
     inputs: &PerSide<Input>,
-    pipeline: &Pipeline,
     moments: &[Moment],
     skips: PerSide<u64>,
+    are_retimed: PerSide<bool>,
+    options: &DecodeOptions,
 ) -> Result<Stills> {
     let fetch = |side: Side| {
         let position = |Moment { pair, .. }: &Moment| {
-            let (index, pts) = match side {
+            let (index, time) = match side {
                 Side::Reference => (pair.ref_index, pair.ref_pts),
                 Side::Distorted => (pair.dist_index, pair.times.pts),
             };
             FramePosition {
                 index: index + skips[side],
-                pts,
+                time: time.filter(|_| !are_retimed[side]),
             }
         };
-        let positions: Vec<_> = moments.iter().map(position).collect();
-        inputs[side].stills(&positions, pipeline.branches[side].attached.uses_hardware())
+        inputs[side].stills(&Vec::from_iter(moments.iter().map(position)), options)
     };
     Ok(PerSide {
         reference: fetch(Side::Reference)?,

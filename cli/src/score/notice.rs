@@ -2,12 +2,18 @@
 
 use vmafcompare::{Event, Side};
 
+use super::length::Length;
+use crate::input::Remark;
+
 pub enum Notice {
-    /// An event of the element's.
     Scoring(Box<Event>),
-    /// A warning or an error of any other element's.
-    Bus(gst::Message),
-    /// Why a side's stream is about to end early.
-    BadInput(Side, String),
+    Remark(Side, Remark),
+    /// A side has been read as far as it will be. It comes before the session hears of that.
+    Read {
+        side: Side,
+        length: Length,
+        /// Why it ended early.
+        problem: Option<String>,
+    },
     Signal(i32),
 }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use gst::prelude::*;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 
 const WITH_TOTAL: &str =
@@ -59,16 +58,4 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.0.finish_and_clear();
     }
-}
-
-/// Estimates the number of frames by the duration and the frame rate, if the stream that feeds `sink` states both.
-pub fn estimate_frames(sink: &gst::Pad) -> Option<u64> {
-    let rate = sink
-        .current_caps()?
-        .structure(0)?
-        .get::<gst::Fraction>("framerate")
-        .ok()?;
-    let seconds = sink.peer_query_duration::<gst::ClockTime>()?.seconds_f64();
-    Some((seconds * f64::from(rate.numer()) / f64::from(rate.denom())).round() as u64)
-        .filter(|&frames| frames > 0)
 }

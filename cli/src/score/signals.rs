@@ -1,11 +1,11 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM, and the loss of the terminal.
 
 use std::sync::mpsc;
 use std::thread;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::notice::Notice;
@@ -13,7 +13,9 @@ use crate::exit::Exit;
 
 /// The first signal ends the run in good order. A second does not wait for that.
 pub fn forward(notices: mpsc::SyncSender<Notice>) -> Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot listen for Ctrl-C")?;
+    let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+    let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup))
+        .context("cannot listen for Ctrl-C")?;
     thread::spawn(move || {
         let mut signals = signals.forever();
         if let Some(first) = signals.next() {
@@ -26,4 +28,15 @@ pub fn forward(notices: mpsc::SyncSender<Notice>) -> Result<()> {
         }
     });
     Ok(())
+}
+
+/// `nohup` starts the command so.
+#[allow(unsafe_code)]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: zeros make a valid action, and with no new action the call only reads the current one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
 }

@@ -1,10 +1,8 @@
-//! Events and the decoders' errors, in the terms of the command line.
+//! Events, in the terms of the command line.
 
 use vmafcompare::{Event, Lock, PerSide, Setting, Track, Vocabulary};
 
 use crate::input::Input;
-use crate::results::score_text;
-use crate::terminal::clock;
 
 /// Names tracks by their files, and settings by their flags.
 pub struct CommandWords<'a>(pub &'a PerSide<Input>);
@@ -22,33 +20,9 @@ impl Vocabulary for CommandWords<'_> {
     }
 }
 
-/// An error of a demuxer or a decoder. GStreamer's own words speak of elements and streams.
-pub fn input_error(error: &gst::glib::Error) -> String {
-    match error.kind() {
-        Some(gst::StreamError::TypeNotFound) => {
-            "it is in no video format that GStreamer knows; raw YUV needs -w, -h, -p and -b".into()
-        }
-        Some(gst::StreamError::WrongType) => {
-            "it cannot be decoded: GStreamer finds no video in it".into()
-        }
-        _ => format!(
-            "it cannot be decoded: {}",
-            error.message().trim_end_matches('.').replace('\n', " ")
-        ),
-    }
-}
-
 /// What people want to hear of an event while the run goes on.
 pub fn status_lines(event: &Event) -> Vec<String> {
     match event {
-        Event::Alarm { change, .. } => {
-            let verb = if change.raised { "raised" } else { "cleared" };
-            let mut line = format!("alarm {} {verb} at {}", change.name, clock(change.time));
-            if change.worst.is_finite() {
-                line += &format!(" (worst {})", score_text(change.worst));
-            }
-            vec![line]
-        }
         Event::Alignment { alignment, .. } => match alignment.lock {
             Lock::Searching => Vec::new(),
             Lock::Locked => vec![format!(

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use gst::glib::ParamFlags;
 use gst::prelude::*;
 use serde_json::Value;
-use vmafcompare_tests::{environment, process};
+use vmafcompare_tests::environment;
 
 use crate::{Desk, PSNR, Ran, frames, metrics};
 
@@ -58,7 +58,7 @@ fn every_property_of_the_element_has_a_flag() {
     assert!(
         count >= 20
             && desk
-                .run("--colour=?")
+                .run("--flavour=?")
                 .stderr
                 .contains("unexpected argument")
     );
@@ -234,26 +234,6 @@ fn the_models_are_built_in_and_installed_files_win() {
         ["data/vmaf/model", "differs"].map(|text| list.matches(text).count()),
         [17, 1]
     );
-}
-
-/// Without its helper program, GStreamer loads every plugin into the command to look at it.
-#[test]
-fn the_command_scores_beside_an_installed_copy_of_its_element() {
-    let desk = Desk::small(2);
-    let mut command = desk.command(&format!("ref.y4m dis.y4m {PSNR} --pairing index"));
-    command
-        .env("GST_PLUGIN_PATH", process::plugin_folder())
-        .env("GST_PLUGIN_SYSTEM_PATH", "")
-        .env("GST_REGISTRY", desk.path("registry.bin"))
-        .env("GST_REGISTRY_FORK", "no")
-        .env("GST_DEBUG", "GST_PLUGIN_LOADING:4");
-    let ran = Ran::from(command.output().unwrap()).ok();
-    assert!(
-        ran.stderr.contains("libgstvmafcompare.so\" loaded"),
-        "{}",
-        ran.stderr
-    );
-    assert!(ran.stdout.starts_with("2 frames"), "{}", ran.stdout);
 }
 
 #[test]

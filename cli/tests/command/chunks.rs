@@ -30,6 +30,8 @@ fn assert_merges_to_one_run(desk: &Desk, line: &str, cuts: [u64; 2]) -> Value {
     let [whole, merged] = [desk.log(line), desk.json("merged.json")].map(|mut log| {
         // These two say how much work was done.
         (log["fps"], log["vmafcompare"]["host_copies"]) = (Value::Null, Value::Null);
+        // Each chunk warns of what it has seen itself.
+        log["vmafcompare"]["warnings"] = Value::Null;
         log
     });
     assert_eq!(merged, whole, "{line}");
@@ -71,6 +73,9 @@ fn chunks_keep_skips_subsampling_and_unmatched_frames() {
         frames(&assert_merges_to_one_run(&desk, line, [13, 26])).len(),
         13
     );
+    for chunk in ["a.json", "c.json"] {
+        assert!(desk.text(chunk).contains("set --dist-skip=2 or"), "{chunk}");
+    }
 
     let halved: Vec<_> = clip.distorted.iter().step_by(2).cloned().collect();
     let mut slow = y4m(&halved);

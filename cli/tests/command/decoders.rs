@@ -1,57 +1,81 @@
-//! Choosing a hardware decoder, and doing without one that fails.
+//! Using a hardware decoder, and doing without one that cannot take a stream.
 
-use crate::{Desk, LOSSY, PSNR, Ran, metrics};
+use gst_video::VideoFormat;
+use needs::needs;
+use serde_json::Value;
+use vmafcompare_tests::content;
+use vmafcompare_tests::picture::Geometry;
 
+use crate::{Desk, LOSSY, frames, metrics};
+
+const CHROMA: &str = "--feature psnr";
+
+/// Holds `ref.mp4` and `dis.mp4`.
+fn encodes(geometry: Geometry, frames: usize) -> Desk {
+    let desk = Desk::with(&content::moving(geometry, frames, 1));
+    for name in ["ref", "dis"] {
+        desk.encode(
+            &format!("{name}.y4m"),
+            &format!("{LOSSY} ! mp4mux"),
+            &format!("{name}.mp4"),
+        );
+    }
+    desk
+}
+
+fn routes(log: &Value) -> [&str; 2] {
+    ["ref_import", "dist_import"].map(|side| log["vmafcompare"][side].as_str().unwrap())
+}
+
+#[needs("cuda")]
 #[test]
-fn hardware_is_preferred_and_software_takes_over() {
-    let desk = Desk::small(10);
-    desk.encode("dis.y4m", &format!("{LOSSY} ! mp4mux"), "dis.mp4");
-    desk.encode(
-        "dis.y4m",
-        &format!("videoconvert ! video/x-raw,format=Y444 ! {LOSSY} ! mp4mux"),
-        "444.mp4",
-    );
-    desk.write("mock.c", include_str!("mock_decoder.c"));
-    desk.shell(
-        "mkdir plugins && cc -shared -fPIC mock.c -o plugins/libgstmock.so $(pkg-config --cflags --libs gstreamer-1.0)",
-    )
+fn nvdecs_frames_stay_on_the_gpu_and_score_as_softwares() {
+    // There are more frames than NVDEC has surfaces, and the height is not a whole number of blocks.
+    let desk = encodes(Geometry::new(320, 180, VideoFormat::I420), 120);
+    assert!(desk.run("devices").ok().stdout.contains("h264_nvdec"));
+    for flags in [
+        "",
+        "--pairing content",
+        "--ref-crop 200x100+50+30 --dist-crop 200x100+50+30",
+    ] {
+        let line = format!("ref.mp4 dis.mp4 {CHROMA} {flags}");
+        let (hardware, software) = (
+            desk.log(&line),
+            desk.log(&format!("{line} --decoder software")),
+        );
+        assert!(routes(&hardware) == ["cuda"; 2] && hardware["vmafcompare"]["host_copies"] == 0);
+        assert_eq!(routes(&software), ["upload"; 2]);
+        assert_eq!(metrics(&hardware), metrics(&software), "{flags}");
+    }
+    let expected = desk.log("ref.mp4 dis.mp4");
+    assert_eq!(frames(&expected).len(), 120);
+    for (flags, route) in [
+        ("--import readback", "readback"),
+        ("--backend cpu", "upload"),
+        ("--import zero-copy --decoder software", "upload"),
+    ] {
+        let log = desk.log(&format!("ref.mp4 dis.mp4 {flags}"));
+        assert!(
+            routes(&log) == [route; 2] && metrics(&log) == metrics(&expected),
+            "{flags}"
+        );
+    }
+}
+
+#[needs("cuda")]
+#[test]
+fn software_takes_over_with_no_frame_lost_even_from_a_pipe() {
+    // This is narrower than NVDEC decodes.
+    let desk = encodes(Geometry::new(40, 40, VideoFormat::I420), 10);
+    desk.encode("dis.y4m", &format!("{LOSSY} ! matroskamux"), "dis.mkv");
+    desk.shell(&format!(
+        "cat dis.mkv | $VMAFCOMPARE ref.mp4 - {CHROMA} -o log.json"
+    ))
     .ok();
-    let run = |line: &str, decoder: &str| {
-        let mut command = desk.command(line);
-        command
-            .env("GST_PLUGIN_PATH", desk.path("plugins"))
-            .env("GST_REGISTRY", desk.path("registry.bin"));
-        Ran::from(command.env("MOCK_DECODER", decoder).output().unwrap())
-    };
-    let line = format!("ref.y4m dis.mp4 {PSNR} -o log.json");
-    let software = desk.log(&format!("ref.y4m dis.mp4 {PSNR}"));
-    assert!(
-        run("devices", "identity")
-            .ok()
-            .stdout
-            .contains("mockh264dec")
-    );
-
-    // It gives itself away by its pictures.
-    let marking = "avdec_h264 ! videobalance brightness=0.1";
-    run(&line, marking).ok();
-    assert_ne!(metrics(&desk.json("log.json")), metrics(&software));
-    run(&format!("{line} --decoder software"), marking).ok();
-    assert_eq!(metrics(&desk.json("log.json")), metrics(&software));
-
-    let broken = "identity error-after=1 ! avdec_h264";
-    run(&line, broken).fails(0, &["warning", "software decodes instead"]);
-    assert_eq!(metrics(&desk.json("log.json")), metrics(&software));
-    assert!(
-        run(&format!("444.mp4 444.mp4 {PSNR}"), broken)
-            .ok()
-            .complaints()
-            .is_empty()
-    );
-
-    run(&line, "avdec_h264 ! identity error-after=6")
-        .fails(1, &["dis.mp4", "cannot be decoded", "--decoder software"]);
     let log = desk.json("log.json");
-    assert_eq!(metrics(&log)[..5], metrics(&software)[..5]);
-    assert_eq!(log["vmafcompare"]["complete"], false);
+    assert!(routes(&log) == ["upload"; 2] && frames(&log).len() == 10);
+    assert_eq!(
+        metrics(&log),
+        metrics(&desk.log(&format!("ref.mp4 dis.mp4 {CHROMA} --decoder software")))
+    );
 }

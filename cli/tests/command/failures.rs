@@ -49,7 +49,7 @@ fn a_file_without_video_is_named() {
         ("audio.mkv", "no video track"),
         ("cut.mp4", "truncated"),
         ("wiped.mp4", "cannot be decoded"),
-        ("alien.mp4", "no GStreamer decoder"),
+        ("alien.mp4", "does not know its codec"),
     ] {
         for pair in [format!("ref.y4m {name}"), format!("{name} whole.mp4")] {
             assert!(
@@ -222,7 +222,11 @@ fn a_bad_setting_is_named_and_leaves_the_last_log_alone() {
 #[test]
 fn a_signal_leaves_a_summary_and_a_valid_log() {
     let desk = Desk::small(6);
-    for (signal, code, log) in [("INT", 130, "log.json"), ("TERM", 143, "log.xml")] {
+    for (signal, code, log) in [
+        ("INT", 130, "log.json"),
+        ("TERM", 143, "log.xml"),
+        ("HUP", 129, "hangup.json"),
+    ] {
         let mut command = desk.program(env!("CARGO_BIN_EXE_vmafcompare"));
         command.args(format!("ref.y4m - {PSNR} -o {log}").split(' '));
         let mut child = command
@@ -261,6 +265,7 @@ fn a_signal_leaves_a_summary_and_a_valid_log() {
             && log["vmafcompare"]["reason"] == "stop"
             && log["vmafcompare"]["complete"] == false
     );
+    assert_eq!(desk.json("hangup.json")["frames"], log["frames"]);
     let xml = desk.text("log.xml");
     assert!(
         roxmltree::Document::parse(&xml)

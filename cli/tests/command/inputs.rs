@@ -102,21 +102,6 @@ fn audio_and_subtitles_are_ignored() {
 }
 
 #[test]
-fn rgb_is_converted_with_a_warning() {
-    let desk = Desk::small(3);
-    desk.encode(
-        "dis.y4m",
-        "videoconvert ! video/x-raw,format=RGB ! pngenc ! qtmux",
-        "rgb.mov",
-    );
-    desk.run(&format!(
-        "ref.y4m rgb.mov {PSNR}=enable_chroma=false -o log.json"
-    ))
-    .fails(0, &["rgb.mov", "RGB", "scored as"]);
-    assert_eq!(frames(&desk.json("log.json")).len(), 3);
-}
-
-#[test]
 fn pipes() {
     let clip = content::moving(SMALL, 6, 1);
     let desk = Desk::with(&clip);
@@ -150,7 +135,10 @@ fn raw_beside_encoded_pairs_by_index_or_by_its_rate() {
     let line = format!("ref.yuv dis.mp4 -w 64 -h 48 -p 420 -b 8 {PSNR}");
     let expected = desk.log(&format!("ref.y4m dis.mp4 {PSNR}"));
     assert_eq!(metrics(&desk.log(&line)), metrics(&expected));
-    assert_eq!(frames(&desk.log(&format!("{line} --fps 50"))).len(), 4);
+    assert_eq!(
+        frames(&desk.log(&format!("{line} --fps 50 --rates as-is"))).len(),
+        4
+    );
     desk.run(&format!("{line} --pairing elapsed"))
         .fails(1, &["ref.yuv", "--fps"]);
 }

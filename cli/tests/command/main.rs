@@ -5,10 +5,12 @@ mod backends;
 mod chunks;
 mod decoders;
 mod failures;
+mod files;
 mod inputs;
 mod libvmaf;
 mod people;
 mod released;
+mod verdicts;
 
 use std::ffi::OsStr;
 use std::fs;

@@ -46,11 +46,32 @@ fn write_today(group: &str) -> Desk {
     desk
 }
 
-fn without_varying_values(log: &str) -> String {
-    // The first release had one back end, and did not name it.
+/// The members that logs and messages have gained since.
+const LATER_MEMBERS: [&str; 4] = ["backend", "adjustments", "warnings", "percentiles"];
+
+fn without_later_members(log: &str) -> String {
+    // A setup message begins with this one.
     let mut log = log
-        .replace("\"backend\":\"cpu\",", "")
-        .replace("\"backend\":\"vulkan\",", "");
+        .replace("{\"backend\":\"cpu\",", "{")
+        .replace("{\"backend\":\"vulkan\",", "{");
+    for member in LATER_MEMBERS {
+        let name = format!(",\"{member}\":");
+        while let Some(start) = log.find(&name) {
+            let value = start + name.len();
+            let mut values = serde_json::Deserializer::from_str(&log[value..]).into_iter::<Value>();
+            values.next().unwrap().unwrap();
+            log.replace_range(start..value + values.byte_offset(), "");
+        }
+    }
+    let is_warning =
+        |line: &&str| line.contains("<warning") || line.contains("vmafcompare-warning");
+    log.split_inclusive('\n')
+        .filter(|line| !is_warning(line))
+        .collect()
+}
+
+fn without_varying_values(log: &str) -> String {
+    let mut log = without_later_members(log);
     for (before, end) in VARYING_IN_LOGS {
         let mut parts = log.split(before);
         let mut kept = vec![parts.next().unwrap()];
@@ -115,10 +136,8 @@ fn assert_chunks_merge(group: &str, name: &str) -> Desk {
         for member in ["device", "version", "host_copies"] {
             log["vmafcompare"][member].take();
         }
-        log["vmafcompare"]
-            .as_object_mut()
-            .unwrap()
-            .remove("backend");
+        let run = log["vmafcompare"].as_object_mut().unwrap();
+        run.retain(|member, _| !LATER_MEMBERS.contains(&member.as_str()));
         log
     };
     let whole = comparable(&stored(&format!("{name}.json")));
@@ -201,6 +220,8 @@ fn every_message_keeps_its_fields() {
         let released = names(&stored);
         let mut today = parse(&desk.text(file));
         today.retain(|message| released.contains(&message.name().to_string()));
+        // The search is announced at either side's first frame, and the setup once both have sent one.
+        today.sort_by_key(|message| message.name() != "vmafcompare-setup");
         assert_eq!(names(&today), released, "{file}");
         for (number, (today, stored)) in (1..).zip(today.iter().zip(&stored)) {
             let what = format!("message {number} of {file}");

@@ -1,9 +1,11 @@
 //! The work that is handed to an executor.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::{BackendError, Source, StoredFrame};
-use crate::format::{Conversion, Filter, Grid, Siting};
+use super::{BackendError, Mapping, Reading, Source, StoredFrame};
+use crate::format::Filter;
 use crate::metrics::{FrameWindow, Plan};
 use crate::{PerSide, Side};
 
@@ -21,21 +23,14 @@ pub struct Batch {
 ///
 /// A run without a reference gives the distorted frame in both roles.
 pub struct Pair {
-    /// The position of the pair's reference frame in its stream.
+    /// The position of the pair's reference frame among those that motion runs over.
     pub reference_index: u64,
     /// The reference frames of [`FrameWindow::references_needed`], as far as the stream has them.
     pub references: SmallVec<[StoredFrame; 4]>,
     pub distorted: StoredFrame,
     /// The frames of the pair before, if there was one and [`FrameWindow::needs_last_pair`].
     pub last_pair: Option<PerSide<StoredFrame>>,
-    pub sitings: Sitings,
-}
-
-/// Where chroma lies in each stream, and where it is scored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sitings {
-    pub sources: PerSide<Siting>,
-    pub scored: Siting,
+    pub mapping: Arc<Mapping>,
 }
 
 impl Pair {
@@ -75,27 +70,6 @@ impl Pair {
             .chain(last_pair)
     }
 
-    /// What brings one of its frames to the format of `plan`, unless the frame has that format.
-    pub fn conversion(
-        &self,
-        side: Side,
-        frame: &StoredFrame,
-        plan: &Plan,
-        filter: Filter,
-    ) -> Option<Conversion> {
-        (frame.format() != plan.format).then(|| Conversion {
-            source: Grid {
-                format: frame.format(),
-                siting: self.sitings.sources[side],
-            },
-            target: Grid {
-                format: plan.format,
-                siting: self.sitings.scored,
-            },
-            filter,
-        })
-    }
-
     /// Refuses a pair that `plan` cannot score.
     pub(super) fn check(&self, plan: &Plan, filter: Filter) -> Result<(), BackendError> {
         let index = self.reference_index;
@@ -116,12 +90,13 @@ impl Pair {
             }
         }
         for (side, frame) in self.frames() {
-            let Some(conversion) = self.conversion(side, frame, plan, filter) else {
-                continue;
-            };
-            conversion
-                .check()
-                .map_err(|error| BackendError::Refused(error.to_string()))?;
+            for reading in [Reading::Samples, Reading::Colour] {
+                let conversion =
+                    (self.mapping).conversion(side, frame.format(), reading, plan, filter);
+                conversion
+                    .map_or(Ok(()), |conversion| conversion.check())
+                    .map_err(|error| BackendError::Refused(error.to_string()))?;
+            }
         }
         Ok(())
     }

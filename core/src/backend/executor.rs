@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{BackendError, Batch, BatchSums, Profile, Storage};
-use crate::format::{Fingerprint, FrameFormat};
+use super::{BackendError, Batch, BatchSums, Profile, Storage, StoredFrame};
+use crate::format::{Fingerprint, FrameFormat, Profiles};
 use crate::metrics::Plan;
 
 /// Memory for frames, which grows on demand and reuses what is returned. Its user decides how many frames to hold.
@@ -27,6 +27,9 @@ pub trait Executor: Send {
 
     /// Starts the batch. One that does not fit its plan or this executor is refused, and changes nothing.
     fn submit(&mut self, batch: Batch) -> Result<Box<dyn Pending>, BackendError>;
+
+    /// Measures a frame that a submitted batch has ingested, and waits for that.
+    fn profiles(&mut self, frame: &StoredFrame) -> Result<Profiles, BackendError>;
 }
 
 /// What decides the size of a plan's batches.

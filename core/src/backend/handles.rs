@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::format::{Colour, FrameFormat};
+use crate::format::FrameFormat;
 
 /// Counts the [`Ticket`]s that are alive, on whichever thread they are dropped.
 #[derive(Default)]
@@ -34,18 +34,15 @@ pub struct StoredFrame(Arc<Slot>);
 
 struct Slot {
     format: FrameFormat,
-    colour: Colour,
     storage: Storage,
     // Declared last, so that the memory is back in the store before the count says so.
     _ticket: Ticket,
 }
 
 impl StoredFrame {
-    /// `colour` matters only if a metric needs it.
-    pub fn new(format: FrameFormat, colour: Colour, storage: Storage, ticket: Ticket) -> Self {
+    pub fn new(format: FrameFormat, storage: Storage, ticket: Ticket) -> Self {
         Self(Arc::new(Slot {
             format,
-            colour,
             storage,
             _ticket: ticket,
         }))
@@ -53,11 +50,6 @@ impl StoredFrame {
 
     pub fn format(&self) -> FrameFormat {
         self.0.format
-    }
-
-    /// Its colour once its samples have been shifted to `depth`.
-    pub fn colour_at(&self, depth: u32) -> Colour {
-        self.0.colour.deepened(depth - self.0.format.depth)
     }
 
     /// Nothing if another kind of back end made it.

@@ -1,18 +1,21 @@
 //! What a back end implements. It holds frames and fills the metrics' raw sums; all else is shared.
 
 mod batch;
+mod copies;
 mod error;
 mod executor;
 mod handles;
 mod importer;
 mod jobs;
 mod kind;
+mod mapping;
 mod overlap;
 mod picture;
 mod profile;
 mod recycler;
 
-pub use batch::{Batch, Pair, Sitings};
+pub use batch::{Batch, Pair};
+pub use copies::Copies;
 pub use error::BackendError;
 pub use executor::{BatchCosts, BatchOutput, Executor, FrameStore, Pending};
 pub use handles::{Counter, Source, Storage, StoredFrame, Ticket};
@@ -20,6 +23,7 @@ pub use importer::{BUFFERS_HELD, Delivery, ImportPolicy, Imported, Importer, Rou
 pub(crate) use jobs::PairJob;
 pub use jobs::{BatchSums, JobList, JobPlanner, ReferenceJob};
 pub use kind::BackendKind;
+pub use mapping::{Mapping, Reading, SideMapping, Window};
 pub use overlap::Overlap;
 pub use picture::{DeviceMemory, Lender, MappedPlanes, MemoryError, Picture, PlaneReader};
 pub use profile::Profile;

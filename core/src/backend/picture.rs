@@ -4,7 +4,7 @@ use std::any::Any;
 use std::os::fd::BorrowedFd;
 
 use crate::format::{
-    Chroma, Colour, DisplayInfo, FormatError, FrameLayout, NamedFormat, PerPlane, PlaneWindow,
+    Chroma, ColourModel, DisplayInfo, FormatError, FrameLayout, NamedFormat, PerPlane, PlaneWindow,
 };
 
 /// Why a frame's memory cannot be reached.
@@ -171,20 +171,19 @@ impl<'a> Picture<'a> {
         }
     }
 
-    /// How samples become light. Ask only if `metric` needs it, since not every colorimetry can be served.
-    pub fn colour(&self, metric: &str) -> Result<Colour, FormatError> {
-        let (height, is_grey) = match self.memory {
-            Memory::Planes(_) => (
-                self.layout.height,
-                self.layout.format.chroma == Chroma::None,
-            ),
-            Memory::Lent {
-                format,
-                nominal_height,
-                ..
-            } => (nominal_height, format == NamedFormat::Gray8),
-        };
-        let colorimetry = self.display.colorimetry(height, is_grey, metric)?;
-        Ok(colorimetry.colour(self.layout.format.depth))
+    pub fn colour_model(&self) -> ColourModel {
+        match self.memory {
+            Memory::Lent { format, .. } => format.model(),
+            Memory::Planes(_) if self.layout.format.chroma == Chroma::None => ColourModel::Grey,
+            Memory::Planes(_) => ColourModel::Yuv,
+        }
+    }
+
+    /// The stream's height, without padding or crop.
+    pub fn nominal_height(&self) -> u32 {
+        match self.memory {
+            Memory::Planes(_) => self.layout.height,
+            Memory::Lent { nominal_height, .. } => nominal_height,
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::metrics::MetricError;
 use crate::model::ModelError;
 use crate::pairing::Pairing;
 use crate::stats::AlarmError;
-use crate::vocabulary::PlainWords;
+use crate::vocabulary::{PlainWords, either_crop};
 use crate::{ScoringSize, Setting, Track, Vocabulary};
 
 /// Why a session could not start, or ended early.
@@ -28,6 +28,8 @@ pub enum Error {
     Alarm(AlarmError),
     /// The text is no [`ScoringSize`].
     InvalidSize(String),
+    /// The text is no [`Cropping`](crate::Cropping).
+    InvalidCrop(String),
     /// The offset or the greatest delay is over a year.
     DelayTooLong,
     /// There is an offset, but frames are paired by index.
@@ -174,6 +176,7 @@ impl Error {
             Self::Model(_)
             | Self::Alarm(_)
             | Self::InvalidSize(_)
+            | Self::InvalidCrop(_)
             | Self::DelayTooLong
             | Self::OffsetWithoutTimes
             | Self::WindowTooShort(_)
@@ -214,6 +217,9 @@ impl Error {
                 "size is reference, distorted, same or WIDTHxHEIGHT with sides up to {}, not {text:?}",
                 FrameFormat::MAX_SIDE
             ),
+            Self::InvalidCrop(text) => {
+                format!("a crop is none, auto or WxH+X+Y, such as 1920x800+0+140, and not {text:?}")
+            }
             Self::DelayTooLong => {
                 "offset and max-delay are in nanoseconds, and may not exceed a year".into()
             }
@@ -284,8 +290,9 @@ impl Error {
                 words.setting(&Setting::Size(ScoringSize::Same))
             ),
             Self::AspectsDiffer { sizes, stretched } => format!(
-                "{}; crop or pad one, or set {} to stretch it",
+                "{}; crop one with {}, or set {} to stretch it",
                 sizes.describe(words),
+                either_crop(words),
                 words.setting(&Setting::Size(*stretched))
             ),
             Self::KeysChanged { before, after } => {

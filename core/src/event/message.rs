@@ -120,6 +120,10 @@ impl Message {
         if !reasons.is_empty() {
             message.add("reason", Value::Text(reasons.join("; ")));
         }
+        if !setup.adjustments.is_empty() {
+            let sentences = setup.adjustments.iter().map(ToString::to_string);
+            message.add("adjustments", Value::Texts(sentences.collect()));
+        }
         message
     }
 
@@ -236,6 +240,13 @@ impl Message {
         message.add("copy-time", nanoseconds(profile.overlap.copying));
         message.add("copy-overlap", nanoseconds(profile.overlap.hidden));
         message.add("passes", Value::Nested(passes));
+        message
+    }
+
+    /// A warning, for a log. The bus has a kind of message for those.
+    pub fn warning(text: &str) -> Self {
+        let mut message = Self::new("vmafcompare-warning");
+        message.add("text", Value::Text(text.into()));
         message
     }
 

@@ -1,5 +1,6 @@
 //! What a session tells its caller. Bus messages, logs and the terminal all render these.
 
+mod adjustment;
 mod message;
 mod warning;
 
@@ -7,6 +8,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use crate::end_reason::EndReason;
+pub use adjustment::Adjustment;
+pub(crate) use adjustment::sentence;
 pub use message::{Message, PAIR_FIELDS, Value, check_keys};
 pub use warning::Warning;
 
@@ -70,8 +73,10 @@ pub struct Setup {
     pub deliveries: PerSide<Delivery>,
     /// The format that pictures are scored at.
     pub format: FrameFormat,
-    /// The formats that they come in.
+    /// The formats that they have once they are turned and cropped.
     pub sources: PerSide<FrameFormat>,
+    /// What is done to bring the two sides together.
+    pub adjustments: Vec<Adjustment>,
     /// The scores that every pair gets.
     pub columns: Arc<[Column]>,
 }

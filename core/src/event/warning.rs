@@ -3,9 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::format::DisplayWarning;
+use crate::format::{Crop, DisplayWarning};
 use crate::pairing::Pairing;
-use crate::vocabulary::PlainWords;
+use crate::vocabulary::{PlainWords, either_crop};
 use crate::{PerSide, Setting, Side, SizeMismatch, Track, Vocabulary};
 
 /// Why scores may mislead, or a failure that a live session outlasts.
@@ -18,13 +18,29 @@ pub enum Warning {
     SoftwareDevice(String),
     /// The CPU does the scoring, because the GPU with this `name` cannot.
     GpuPassedOver { name: String, cause: String },
-    /// The first pair whose frames are not at the same time, and the pairing that would help.
+    /// The first pair whose frames are not at the same time, and any pairing that would help.
     TimesApart {
         track: usize,
         ref_index: u64,
         dist_index: u64,
         gap: Duration,
-        remedy: Pairing,
+        remedy: Option<Pairing>,
+    },
+    /// The first frame of a `side` whose time, in nanoseconds, is not after the `last` frame's.
+    TimesRepeat {
+        track: usize,
+        side: Side,
+        index: u64,
+        time: i64,
+        last: i64,
+    },
+    /// The sizes differ as bars or padding would make them, but the pictures do not show how they line up.
+    FramingUnsettled { track: usize },
+    /// The pictures showed that these `windows` line up, but only after some `pairs` were scored on a guess.
+    FramedLate {
+        track: usize,
+        pairs: u32,
+        windows: PerSide<Option<Crop>>,
     },
     /// Distorted frames show the reference frames that are `shift` later than their partners.
     /// Only pairing by content helps if there is no `remedy`.
@@ -64,6 +80,24 @@ pub enum Warning {
 }
 
 impl Warning {
+    /// Whether it belongs in the log of the distorted track with this number. A log's own troubles do not.
+    pub fn is_for_log_of(&self, number: usize) -> bool {
+        match self {
+            Self::TimesApart { track, .. }
+            | Self::TimesRepeat { track, .. }
+            | Self::FramingUnsettled { track }
+            | Self::FramedLate { track, .. }
+            | Self::Misaligned { track, .. }
+            | Self::Longer { track, .. }
+            | Self::Display { track, .. }
+            | Self::AspectsDiffer(SizeMismatch { track, .. })
+            | Self::SkippedLate { track }
+            | Self::SkippedNoRoom { track } => *track == number,
+            Self::LogBehind(_) | Self::LogFailed(_) | Self::LogUnfinished(_) => false,
+            _ => true,
+        }
+    }
+
     /// The warning as a sentence, with tracks and settings in these `words`.
     pub fn describe(&self, words: &dyn Vocabulary) -> String {
         match self {
@@ -79,12 +113,47 @@ impl Warning {
                 gap,
                 remedy,
                 ..
-            } => format!(
-                "distorted frame {dist_index} was paired with reference frame {ref_index}, {:.1} ms away; \
-                 if both streams begin with the same picture, set {}",
-                gap.as_nanos() as f64 * 1e-6,
-                words.setting(&Setting::Pairing(*remedy))
+            } => {
+                let advice = remedy.map_or(String::new(), |pairing| {
+                    let setting = words.setting(&Setting::Pairing(pairing));
+                    format!("; if both streams begin with the same picture, set {setting}")
+                });
+                format!(
+                    "distorted frame {dist_index} was paired with reference frame {ref_index}, {:.1} ms away{advice}",
+                    gap.as_nanos() as f64 * 1e-6
+                )
+            }
+            Self::TimesRepeat { track, side, index, time, last } => {
+                let fault = if time == last { "repeat" } else { "run backwards" };
+                format!(
+                    "the timestamps on {} {fault}: frame {index} is at {:.3} s, after one at {:.3} s, so frames may \
+                     get the wrong partners; {} goes by the pictures",
+                    words.track(Track::on(*side, *track)),
+                    *time as f64 * 1e-9,
+                    *last as f64 * 1e-9,
+                    words.setting(&Setting::Pairing(Pairing::Content))
+                )
+            }
+            Self::FramingUnsettled { .. } => format!(
+                "the sizes differ as bars or padding would make them, but the pictures do not show how they \
+                 line up, so the framing is a guess; set {}",
+                either_crop(words)
             ),
+            Self::FramedLate { pairs, windows, .. } => {
+                let crops = Side::BOTH.into_iter().filter(|&side| windows[side].is_some());
+                let crops: Vec<_> = crops
+                    .map(|side| words.setting(&Setting::Crop(side, windows[side])))
+                    .collect();
+                let remedy = if crops.is_empty() {
+                    "turn cropping off".into()
+                } else {
+                    format!("set {}", crops.join(" and "))
+                };
+                format!(
+                    "the pictures showed how they line up only after {pairs} pairs had been scored on a wrong \
+                     guess; {remedy}"
+                )
+            }
             Self::Misaligned {
                 dist_index,
                 shift,
@@ -110,9 +179,15 @@ impl Warning {
                 PlainWords.track(Track::on(side.other(), *track))
             ),
             Self::Display { track, difference } => {
-let names = PerSide::from_fn(|side| words.track(Track::on(side, *track)));
-difference.describe(names.as_ref().map(String::as_str))
-}
+                let names = PerSide::from_fn(|side| words.track(Track::on(side, *track)));
+                let text = difference.describe(names.as_ref().map(String::as_str));
+                match difference {
+                    DisplayWarning::Differs { is_matchable: true, .. } => {
+                        format!("{text}, unless {} is set", words.setting(&Setting::MatchColour))
+                    }
+                    _ => text,
+                }
+            }
             Self::AspectsDiffer(sizes) => {
                 format!("{}; they are compared pixel by pixel", sizes.describe(words))
             }

@@ -4,8 +4,9 @@ use std::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 
-/// By rows.
-type Matrix = [[f64; 3]; 3];
+use super::display::{ColourMatrix, ColourRange};
+use super::encoding::Encoding;
+use super::matrix::{Matrix, dot, inverse, product};
 
 /// A display's response to a signal from 0 to 1.
 #[derive(Clone, Copy, Debug)]
@@ -20,16 +21,14 @@ pub struct Primaries(pub [[f64; 2]; 3]);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Colorimetry {
-    /// The shares of red and of blue in luma.
-    pub luma_weights: (f64, f64),
-    pub full_range: bool,
+    pub encoding: Encoding,
     pub transfer: Transfer,
     pub primaries: Primaries,
 }
 
 /// A colorimetry as kernels apply it. Mirrors `Colour` in colour.glsl.
 #[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Colour {
     /// The samples of black.
     pub origin: [f32; 3],
@@ -43,39 +42,27 @@ pub struct Colour {
 }
 
 impl Colorimetry {
+    /// What untagged high-definition video has.
+    pub const BT709: Self = Self {
+        encoding: Encoding {
+            matrix: Some(ColourMatrix::Bt709),
+            range: ColourRange::Limited,
+        },
+        transfer: Transfer::Power(2.4),
+        primaries: Primaries::BT709,
+    };
+
     /// For samples of `depth` bits.
     pub fn colour(self, depth: u32) -> Colour {
-        let step = f64::from(1 << (depth - 8));
-        let peak = f64::from((1 << depth) - 1);
-        let (black, luma_span, chroma_span) = if self.full_range {
-            (0.0, peak, peak)
-        } else {
-            (16.0 * step, 219.0 * step, 224.0 * step)
-        };
-        let (red, blue) = self.luma_weights;
-        let luma = [red, 1.0 - red - blue, blue];
-        let difference = |primary: usize| {
-            from_fn(|index| {
-                (f64::from(index == primary) - luma[index]) * chroma_span
-                    / (2.0 - 2.0 * luma[primary])
-            })
-        };
-        let to_samples = [
-            luma.map(|weight| weight * luma_span),
-            difference(2),
-            difference(0),
-        ];
+        let (black, to_samples) = self.encoding.to_samples(depth);
         let (exponent, offset, knee, slope) = match self.transfer {
             Transfer::Power(exponent) => (exponent, 0.0, 0.0, 0.0),
             Transfer::Srgb => (2.4, 0.055 / 1.055, 0.04045, 1.0 / 12.92),
         };
-        let from_xyz = inverse(Primaries::BT709.to_xyz());
-        let to_xyz = self.primaries.to_xyz();
-        let to_bt709 =
-            from_xyz.map(|row| from_fn(|column| dot(row, to_xyz.map(|other| other[column]))));
+        let to_bt709 = product(inverse(Primaries::BT709.to_xyz()), self.primaries.to_xyz());
         let narrow = |row: [f64; 3]| row.map(|value| value as f32);
         Colour {
-            origin: narrow([black, 128.0 * step, 128.0 * step]),
+            origin: narrow(black),
             to_signal: inverse(to_samples).map(narrow),
             exponent,
             offset,
@@ -108,17 +95,4 @@ impl Primaries {
         let luminances = inverse(unscaled).map(|row| dot(row, xyz(Self::D65)));
         unscaled.map(|row| from_fn(|primary| row[primary] * luminances[primary]))
     }
-}
-
-fn dot(one: [f64; 3], other: [f64; 3]) -> f64 {
-    one.iter().zip(other).map(|(one, other)| one * other).sum()
-}
-
-fn inverse(matrix: Matrix) -> Matrix {
-    let cofactor = |row: usize, column: usize| {
-        let at = |down: usize, right: usize| matrix[(row + down) % 3][(column + right) % 3];
-        at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
-    };
-    let determinant = dot(matrix[0], from_fn(|column| cofactor(0, column)));
-    from_fn(|row| from_fn(|column| cofactor(column, row) / determinant))
 }

@@ -1,7 +1,9 @@
-//! How pictures are meant to be shown. Scores use code values as they are, so most of it only earns warnings.
+//! How pictures are meant to be shown, and the warnings for two streams that differ in it.
 
 use super::colour::{Colorimetry, Primaries, Transfer};
+use super::encoding::{ColourModel, Encoding};
 use super::error::FormatError;
+use super::orientation::Orientation;
 use super::resample::Siting;
 use crate::PerSide;
 
@@ -89,8 +91,9 @@ pub enum ColourPrimaries {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DisplayInfo {
-    /// A pixel's width over its height.
+    /// A stored pixel's width over its height.
     pub pixel_aspect: f64,
+    pub orientation: Orientation,
     pub siting: Option<Siting>,
     pub is_interlaced: bool,
     pub range: Option<ColourRange>,
@@ -103,6 +106,7 @@ impl Default for DisplayInfo {
     fn default() -> Self {
         Self {
             pixel_aspect: 1.0,
+            orientation: Orientation::Upright,
             siting: None,
             is_interlaced: false,
             range: None,
@@ -122,6 +126,8 @@ pub enum DisplayWarning {
         reference: String,
         distorted: String,
         consequence: &'static str,
+        /// Matching the colour would mend it.
+        is_matchable: bool,
     },
     /// The pictures are PQ or HLG, and the VMAF models were trained on SDR.
     HdrWithSdrModel { transfer: &'static str },
@@ -135,6 +141,7 @@ impl DisplayWarning {
                 reference,
                 distorted,
                 consequence,
+                ..
             } => format!(
                 "{} is {reference} and {} is {distorted}; {consequence}",
                 names.reference, names.distorted
@@ -149,34 +156,53 @@ impl DisplayWarning {
 impl DisplayInfo {
     /// What the user should be warned of when these two are compared.
     pub fn mismatches(sides: PerSide<Self>, with_models: bool) -> Vec<DisplayWarning> {
-        let compare = |describe: fn(Self) -> Option<String>, consequence| {
+        let compare = |describe: fn(Self) -> Option<String>, consequence, is_matchable| {
             let reference = describe(sides.reference)?;
             let distorted = describe(sides.distorted)?;
             (reference != distorted).then_some(DisplayWarning::Differs {
                 reference,
                 distorted,
                 consequence,
+                is_matchable,
             })
         };
         let hdr = sides.into_iter().find_map(Self::hdr_name);
         let warnings = [
-            compare(|side| Some(side.range_name().into()), AS_THEY_ARE),
+            compare(|side| Some(side.range_name().into()), AS_THEY_ARE, true),
             compare(
                 |side| Some(format!("in the {:?} matrix", side.matrix?)),
                 AS_THEY_ARE,
+                sides.into_iter().all(|side| side.known_matrix().is_some()),
             ),
             compare(
                 |side| Some(side.hdr_name().unwrap_or("SDR").into()),
                 AS_THEY_ARE,
-            ),
+                false,
+            )
+            .or_else(|| compare(|side| side.gamut_name().map(Into::into), AS_THEY_ARE, false)),
             compare(
                 |side| Some(side.scan_name().into()),
                 "interlaced frames are scored woven, so deinterlace both alike",
+                false,
             ),
             hdr.filter(|_| with_models)
                 .map(|transfer| DisplayWarning::HdrWithSdrModel { transfer }),
         ];
         warnings.into_iter().flatten().collect()
+    }
+
+    /// The stated matrix, if it is one that makes luma and chroma in a known way.
+    pub(crate) fn known_matrix(self) -> Option<ColourMatrix> {
+        self.matrix.filter(|matrix| matrix.luma_weights().is_some())
+    }
+
+    /// The small differences between the primaries of SD and HD earn no warning.
+    fn gamut_name(self) -> Option<&'static str> {
+        Some(match self.primaries? {
+            ColourPrimaries::Bt2020 => "in BT.2020's gamut",
+            ColourPrimaries::Smpterp431 | ColourPrimaries::Smpteeg432 => "in P3's gamut",
+            _ => "in a standard gamut",
+        })
     }
 
     fn range_name(self) -> &'static str {
@@ -206,7 +232,7 @@ impl DisplayInfo {
     pub(crate) fn colorimetry(
         self,
         height: u32,
-        is_grey: bool,
+        model: ColourModel,
         metric: &str,
     ) -> Result<Colorimetry, FormatError> {
         let (default_matrix, default_primaries) = if height <= STANDARD_DEFINITION_LINES {
@@ -214,6 +240,7 @@ impl DisplayInfo {
         } else {
             (ColourMatrix::Bt709, ColourPrimaries::Bt709)
         };
+        let is_grey = model == ColourModel::Grey;
         // Grey is the same under every matrix and all primaries.
         let coloured = if is_grey { Self::default() } else { self };
         let matrix = coloured.matrix.unwrap_or(default_matrix);
@@ -224,9 +251,21 @@ impl DisplayInfo {
             part,
             name: format!("{name:?}"),
         };
-        let luma_weights = matrix
-            .luma_weights()
-            .ok_or_else(|| unsupported("matrix", &matrix))?;
+        let encoding = if model == ColourModel::Rgb {
+            Encoding::RGB
+        } else if matrix.luma_weights().is_some() {
+            let default_range = if is_grey {
+                ColourRange::Full
+            } else {
+                ColourRange::Limited
+            };
+            Encoding {
+                matrix: Some(matrix),
+                range: self.range.unwrap_or(default_range),
+            }
+        } else {
+            return Err(unsupported("matrix", &matrix));
+        };
         if self.hdr_name().is_some() {
             return Err(FormatError::Hdr {
                 metric: metric.to_owned(),
@@ -234,10 +273,7 @@ impl DisplayInfo {
             });
         }
         Ok(Colorimetry {
-            luma_weights,
-            full_range: self
-                .range
-                .map_or(is_grey, |range| range == ColourRange::Full),
+            encoding,
             transfer: transfer
                 .response()
                 .ok_or_else(|| unsupported("transfer", &transfer))?,
@@ -249,7 +285,20 @@ impl DisplayInfo {
 }
 
 impl ColourMatrix {
-    fn luma_weights(self) -> Option<(f64, f64)> {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Rgb => "RGB",
+            Self::Fcc => "FCC",
+            Self::Bt709 => "BT.709",
+            Self::Bt601 => "BT.601",
+            Self::Smpte240m => "SMPTE 240M",
+            Self::Bt2020 => "BT.2020",
+            Self::Other => "another matrix",
+        }
+    }
+
+    /// The shares of red and of blue in luma.
+    pub(super) fn luma_weights(self) -> Option<(f64, f64)> {
         Some(match self {
             Self::Bt601 => (0.299, 0.114),
             Self::Bt709 => (0.2126, 0.0722),

@@ -1,10 +1,12 @@
 //! Where a picture's samples lie in a producer's memory.
 
+use std::fmt;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::error::FormatError;
+use super::orientation::Orientation;
 use super::planes::{Chroma, FrameFormat};
 
 /// Something for each plane of a frame, without an allocation for every frame.
@@ -45,7 +47,7 @@ pub struct PixelFormat {
     /// [`Chroma::None`] also stands for chroma that is present but not wanted.
     pub chroma: Chroma,
     pub packing: Packing,
-    /// Y, Cb and Cr.
+    /// Y, Cb and Cr, or else G, B and R.
     pub components: [Component; 3],
 }
 
@@ -104,6 +106,52 @@ pub struct Crop {
     pub height: u32,
 }
 
+impl Crop {
+    /// All of a picture of this width and height.
+    pub fn whole([width, height]: [u32; 2]) -> Self {
+        Self {
+            x: 0,
+            y: 0,
+            width,
+            height,
+        }
+    }
+
+    /// Its width and height.
+    pub fn size(self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+
+    fn check(self, [frame_width, frame_height]: [u32; 2]) -> Result<(), FormatError> {
+        let Self {
+            x,
+            y,
+            width,
+            height,
+        } = self;
+        if width == 0 || height == 0 {
+            return Err(FormatError::EmptyCrop { width, height });
+        }
+        if x.saturating_add(width) > frame_width || y.saturating_add(height) > frame_height {
+            return Err(FormatError::CropOutside {
+                x,
+                y,
+                width,
+                height,
+                frame_width,
+                frame_height,
+            });
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Crop {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}x{}+{}+{}", self.width, self.height, self.x, self.y)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameLayout {
     pub format: PixelFormat,
@@ -111,6 +159,8 @@ pub struct FrameLayout {
     pub width: u32,
     pub height: u32,
     pub crop: Crop,
+    /// What ingest does to the crop.
+    pub orientation: Orientation,
     /// Bytes from one row to the next in each plane; negative for a picture stored bottom up.
     pub strides: [i32; 3],
 }
@@ -161,37 +211,61 @@ impl PlaneWindow {
 }
 
 impl FrameLayout {
+    /// The format that the picture has in the store.
     pub fn frame_format(&self) -> FrameFormat {
+        let [width, height] = self.orientation.size(self.crop.size());
         FrameFormat {
-            width: self.crop.width,
-            height: self.crop.height,
+            width,
+            height,
             depth: self.format.depth,
-            chroma: self.format.chroma,
+            chroma: if self.repeats_chroma() {
+                Chroma::Yuv444
+            } else {
+                self.format.chroma
+            },
+        }
+    }
+
+    /// No metric reads 4:2:2 that lies on its side, so each of its chroma samples is stored in two rows.
+    pub fn repeats_chroma(&self) -> bool {
+        self.format.chroma == Chroma::Yuv422 && self.orientation.transposes()
+    }
+
+    /// Narrows the crop to a part of the picture as it is shown.
+    pub fn narrowed(mut self, part: Crop) -> Result<Self, FormatError> {
+        part.check(self.frame_format().size())?;
+        let corners = [
+            [part.x, part.y],
+            [part.x + part.width - 1, part.y + part.height - 1],
+        ];
+        let [one, other] =
+            corners.map(|corner| self.orientation.stored_position(corner, self.crop.size()));
+        let [width, height] = self.orientation.size(part.size());
+        self.crop = Crop {
+            x: self.crop.x + one[0].min(other[0]),
+            y: self.crop.y + one[1].min(other[1]),
+            width,
+            height,
+        };
+        Ok(self)
+    }
+
+    /// How many columns and rows of a component ingest reads. An odd picture's last chroma is unused, unless
+    /// turning may bring it to the front.
+    pub fn source_size(&self, component: usize) -> [u32; 2] {
+        let (right, down) = self.format.chroma.subsampling(component);
+        let Crop { width, height, .. } = self.crop;
+        if self.orientation == Orientation::Upright {
+            [width >> right, height >> down]
+        } else {
+            [width.div_ceil(1 << right), height.div_ceil(1 << down)]
         }
     }
 
     /// A window for each plane to read. Fails if the crop or a stride does not fit the frame.
     pub fn windows(&self) -> Result<PerPlane<PlaneWindow>, FormatError> {
         FrameFormat::check_size(self.width, self.height)?;
-        let Crop {
-            x,
-            y,
-            width,
-            height,
-        } = self.crop;
-        if width == 0 || height == 0 {
-            return Err(FormatError::EmptyCrop { width, height });
-        }
-        if x.saturating_add(width) > self.width || y.saturating_add(height) > self.height {
-            return Err(FormatError::CropOutside {
-                x,
-                y,
-                width,
-                height,
-                frame_width: self.width,
-                frame_height: self.height,
-            });
-        }
+        self.crop.check([self.width, self.height])?;
         (0..self.format.plane_count())
             .map(|plane| self.window(plane))
             .collect()
@@ -199,7 +273,7 @@ impl FrameLayout {
 
     fn window(&self, plane: usize) -> Result<PlaneWindow, FormatError> {
         let samples = self.format.components_in(plane).map(|(index, component)| {
-            let columns = self.crop.width >> self.format.chroma.subsampling(index).0;
+            let [columns, _] = self.source_size(index);
             self.first_sample(index) + columns.saturating_sub(1) * component.step + 1
         });
         let row_bytes = self.format.bytes_for(samples.max().unwrap_or(0));
@@ -216,8 +290,10 @@ impl FrameLayout {
         }
         let ((_, down), _) = self.format.grid(plane);
         let top = self.crop.y >> down;
+        let heights = self.format.components_in(plane);
+        let height = heights.map(|(index, _)| self.source_size(index)[1]).max();
         Ok(PlaneWindow {
-            rows: top..top + (self.crop.height >> down),
+            rows: top..top + height.unwrap_or(0),
             stride,
             row_bytes,
         })

@@ -2,22 +2,29 @@
 
 mod colour;
 mod display;
+mod encoding;
 mod error;
 mod fingerprint;
 mod layout;
+mod matrix;
 mod named;
+mod orientation;
 mod planes;
+mod profiles;
 mod resample;
 
 pub use colour::{Colorimetry, Colour, Primaries, Transfer};
 pub use display::{
     ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, DisplayWarning, TransferFunction,
 };
+pub use encoding::{ColourModel, Encoding, Recolouring};
 pub use error::FormatError;
 pub use fingerprint::Fingerprint;
 pub use layout::{
     Component, Crop, FrameLayout, Packing, PerPlane, PixelFormat, PlaneWindow, Texel,
 };
 pub use named::NamedFormat;
+pub use orientation::Orientation;
 pub use planes::{Chroma, FrameFormat, StorePlane};
-pub use resample::{Axis, Conversion, Filter, Grid, Siting, Taps};
+pub use profiles::Profiles;
+pub use resample::{Axis, Conversion, Filter, Grid, PlaneMix, Siting, Taps, Term};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::encoding::ColourModel;
 use super::layout::{Component, Packing, PerPlane, PixelFormat};
 use super::planes::Chroma;
 
@@ -51,6 +52,56 @@ pub enum NamedFormat {
     I444P16,
     /// 8-bit luma alone.
     Gray8,
+    /// 16-bit 4:2:2 in one plane, as Cb, Y, Cr, Y.
+    V216,
+    /// 16-bit 4:2:0 in three planes: `yuv420p16le`.
+    I420P16,
+    /// 16-bit 4:2:2 in three planes: `yuv422p16le`.
+    I422P16,
+    /// 10-bit luma alone.
+    Gray10,
+    /// 12-bit luma alone.
+    Gray12,
+    /// 16-bit luma alone.
+    Gray16,
+    /// 8-bit red, green and blue in one plane: `rgb24`.
+    Rgb,
+    /// Like `Rgb`, with blue first.
+    Bgr,
+    /// Like `Rgb`, with a fourth byte. Alpha is never scored.
+    Rgba,
+    /// Like `Bgr`, with alpha last.
+    Bgra,
+    /// Like `Rgb`, with alpha first.
+    Argb,
+    /// Like `Bgr`, with alpha first.
+    Abgr,
+    /// Like `Rgba`, with padding for alpha.
+    Rgbx,
+    /// Like `Bgra`, with padding for alpha.
+    Bgrx,
+    /// Like `Argb`, with padding for alpha.
+    Xrgb,
+    /// Like `Abgr`, with padding for alpha.
+    Xbgr,
+    /// Like `Rgb`, with 16 bits: `rgb48le`.
+    Rgb48,
+    /// Like `Rgba`, with 16 bits: `rgba64le`.
+    Rgba64,
+    /// Like `Bgra`, with 16 bits.
+    Bgra64,
+    /// Like `Argb`, with 16 bits.
+    Argb64,
+    /// Like `Abgr`, with 16 bits.
+    Abgr64,
+    /// 8-bit green, blue and red in three planes: `gbrp`.
+    Gbr,
+    /// Like `Gbr`, with 10 bits.
+    GbrP10,
+    /// Like `Gbr`, with 12 bits.
+    GbrP12,
+    /// Like `Gbr`, with 16 bits.
+    GbrP16,
 }
 
 /// For Y, Cb and Cr: the plane, the first sample in a row, and the step to the next.
@@ -63,6 +114,14 @@ const SEMI_PLANAR_CR_FIRST: Arrangement = [(0, 0, 1), (1, 1, 2), (1, 0, 2)];
 const YUYV: Arrangement = [(0, 0, 2), (0, 1, 4), (0, 3, 4)];
 const UYVY: Arrangement = [(0, 1, 2), (0, 0, 4), (0, 2, 4)];
 const LUMA: Arrangement = [(0, 0, 1), (0, 0, 0), (0, 0, 0)];
+
+/// RGB in one plane, whose pixels have their samples in this order.
+fn interleaved(order: &[u8]) -> Arrangement {
+    b"GBR".map(|letter| {
+        let before = order.iter().take_while(|&&other| other != letter);
+        (0, before.count() as u32, order.len() as u32)
+    })
+}
 
 /// A row of v210 is made of whole blocks.
 const V210_BLOCK_PIXELS: u64 = 48;
@@ -92,9 +151,34 @@ impl NamedFormat {
         Self::P016,
         Self::I444P16,
         Self::Gray8,
+        Self::V216,
+        Self::I420P16,
+        Self::I422P16,
+        Self::Gray10,
+        Self::Gray12,
+        Self::Gray16,
+        Self::Rgb,
+        Self::Bgr,
+        Self::Rgba,
+        Self::Bgra,
+        Self::Argb,
+        Self::Abgr,
+        Self::Rgbx,
+        Self::Bgrx,
+        Self::Xrgb,
+        Self::Xbgr,
+        Self::Rgb48,
+        Self::Rgba64,
+        Self::Bgra64,
+        Self::Argb64,
+        Self::Abgr64,
+        Self::Gbr,
+        Self::GbrP10,
+        Self::GbrP12,
+        Self::GbrP16,
     ];
 
-    /// What GStreamer calls the format.
+    /// What GStreamer calls the format, or a name in its manner if it lacks the format.
     pub fn name(self) -> &'static str {
         match self {
             Self::I420 => "I420",
@@ -118,6 +202,31 @@ impl NamedFormat {
             Self::P016 => "P016_LE",
             Self::I444P16 => "Y444_16LE",
             Self::Gray8 => "GRAY8",
+            Self::V216 => "v216",
+            Self::I420P16 => "I420_16LE",
+            Self::I422P16 => "I422_16LE",
+            Self::Gray10 => "GRAY10_LE",
+            Self::Gray12 => "GRAY12_LE",
+            Self::Gray16 => "GRAY16_LE",
+            Self::Rgb => "RGB",
+            Self::Bgr => "BGR",
+            Self::Rgba => "RGBA",
+            Self::Bgra => "BGRA",
+            Self::Argb => "ARGB",
+            Self::Abgr => "ABGR",
+            Self::Rgbx => "RGBx",
+            Self::Bgrx => "BGRx",
+            Self::Xrgb => "xRGB",
+            Self::Xbgr => "xBGR",
+            Self::Rgb48 => "RGB48_LE",
+            Self::Rgba64 => "RGBA64_LE",
+            Self::Bgra64 => "BGRA64_LE",
+            Self::Argb64 => "ARGB64_LE",
+            Self::Abgr64 => "ABGR64_LE",
+            Self::Gbr => "GBR",
+            Self::GbrP10 => "GBR_10LE",
+            Self::GbrP12 => "GBR_12LE",
+            Self::GbrP16 => "GBR_16LE",
         }
     }
 
@@ -162,6 +271,19 @@ impl NamedFormat {
         Some(u32::from_le_bytes(*name))
     }
 
+    /// What its components are.
+    #[doc(hidden)]
+    pub fn model(self) -> ColourModel {
+        use NamedFormat::*;
+        match self {
+            Gray8 | Gray10 | Gray12 | Gray16 => ColourModel::Grey,
+            Rgb | Bgr | Rgba | Bgra | Argb | Abgr | Rgbx | Bgrx | Xrgb | Xbgr => ColourModel::Rgb,
+            Rgb48 | Rgba64 | Bgra64 | Argb64 | Abgr64 => ColourModel::Rgb,
+            Gbr | GbrP10 | GbrP12 | GbrP16 => ColourModel::Rgb,
+            _ => ColourModel::Yuv,
+        }
+    }
+
     /// How many planes a frame has.
     pub fn plane_count(self) -> usize {
         PixelFormat::from(self).plane_count()
@@ -200,6 +322,27 @@ impl From<NamedFormat> for PixelFormat {
             P016 => (16, Yuv420, SEMI_PLANAR),
             I444P16 => (16, Yuv444, PLANAR),
             Gray8 => (8, Chroma::None, LUMA),
+            V216 => (16, Yuv422, UYVY),
+            I420P16 => (16, Yuv420, PLANAR),
+            I422P16 => (16, Yuv422, PLANAR),
+            Gray10 => (10, Chroma::None, LUMA),
+            Gray12 => (12, Chroma::None, LUMA),
+            Gray16 => (16, Chroma::None, LUMA),
+            Rgb => (8, Yuv444, interleaved(b"RGB")),
+            Bgr => (8, Yuv444, interleaved(b"BGR")),
+            Rgb48 => (16, Yuv444, interleaved(b"RGB")),
+            Rgba64 => (16, Yuv444, interleaved(b"RGBA")),
+            Bgra64 => (16, Yuv444, interleaved(b"BGRA")),
+            Argb64 => (16, Yuv444, interleaved(b"ARGB")),
+            Abgr64 => (16, Yuv444, interleaved(b"ABGR")),
+            Gbr => (8, Yuv444, PLANAR),
+            GbrP10 => (10, Yuv444, PLANAR),
+            GbrP12 => (12, Yuv444, PLANAR),
+            GbrP16 => (16, Yuv444, PLANAR),
+            Rgba | Rgbx => (8, Yuv444, interleaved(b"RGBA")),
+            Bgra | Bgrx => (8, Yuv444, interleaved(b"BGRA")),
+            Argb | Xrgb => (8, Yuv444, interleaved(b"ARGB")),
+            Abgr | Xbgr => (8, Yuv444, interleaved(b"ABGR")),
         };
         let packing = match format {
             V210 => Packing::V210,
@@ -225,7 +368,7 @@ impl PixelFormat {
             let ((right, down), texel) = self.grid(plane);
             let row_bytes = if self.packing == Packing::V210 {
                 width.div_ceil(V210_BLOCK_PIXELS) * V210_BLOCK_BYTES
-            } else if plane == 0 && texel.channels > 1 {
+            } else if plane == 0 && texel.channels > 1 && self.chroma == Chroma::Yuv422 {
                 // Packed 4:2:2 stores whole pairs of pixels.
                 width.next_multiple_of(2) * u64::from(texel.bytes())
             } else {

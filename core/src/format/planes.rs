@@ -14,6 +14,15 @@ pub enum Chroma {
 }
 
 impl Chroma {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::None => "luma",
+            Self::Yuv420 => "4:2:0",
+            Self::Yuv422 => "4:2:2",
+            Self::Yuv444 => "4:4:4",
+        }
+    }
+
     pub fn components(self) -> usize {
         if self == Self::None { 1 } else { 3 }
     }
@@ -69,6 +78,11 @@ impl FrameFormat {
         Ok(())
     }
 
+    /// Its width and height.
+    pub fn size(self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+
     pub fn pixels(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }
@@ -107,12 +121,7 @@ impl FrameFormat {
 
 impl fmt::Display for FrameFormat {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let chroma = match self.chroma {
-            Chroma::None => "luma",
-            Chroma::Yuv420 => "4:2:0",
-            Chroma::Yuv422 => "4:2:2",
-            Chroma::Yuv444 => "4:4:4",
-        };
+        let chroma = self.chroma.name();
         write!(
             out,
             "{}x{} {}-bit {chroma}",

@@ -1,16 +1,14 @@
 //! What every layout of a log implements.
 
-use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io;
 
 use super::Ending;
+pub use super::out::Out;
 use crate::event::{Message, PairInfo};
 use crate::model::Column;
 
 /// The libvmaf release whose numbers and layouts these are.
 pub const LIBVMAF_VERSION: &str = "3.2.0";
-
-pub type Out = BufWriter<File>;
 
 /// One way of writing a run down. Nothing is kept from frame to frame.
 pub trait Layout: Send {

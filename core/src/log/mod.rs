@@ -6,6 +6,7 @@ mod format;
 mod json;
 mod jsonl;
 mod layout;
+mod out;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -13,7 +14,7 @@ mod text;
 mod writer;
 mod xml;
 
-pub use ending::{Ending, RunRecord};
+pub use ending::{AdjustmentRecord, Ending, RunRecord};
 pub use file::LogFile;
 pub use format::LogFormat;
 pub use writer::Log;

@@ -30,8 +30,12 @@ fn written(name: &str, reason: EndReason) -> String {
         )
         .unwrap();
     }
-    log.finish(&Ending::new(&stats.summary(Some(reason)), 12.346))
-        .unwrap();
+    log.finish(&Ending::new(
+        &stats.summary(Some(reason)),
+        12.346,
+        RunRecord::default(),
+    ))
+    .unwrap();
     std::fs::read_to_string(path).unwrap()
 }
 

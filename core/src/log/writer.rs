@@ -1,11 +1,12 @@
 //! An open log, which passes each event to its layout.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::layout::{Layout, Out};
 use super::{Ending, LogError, LogFormat, json, jsonl, rows, xml};
+use crate::PadNames;
 use crate::event::{Event, Message, PairInfo};
 use crate::model::Column;
 
@@ -27,10 +28,11 @@ impl Log {
         };
         let mut log = Self {
             layout,
-            out: BufWriter::new(file),
+            out: Out::new(file),
             path: path.to_owned(),
         };
         log.attempt(|layout, out| layout.begin(out))?;
+        log.out.mark_break();
         log.flush()?;
         Ok(log)
     }
@@ -41,7 +43,9 @@ impl Log {
         columns: &[Column],
         scores: &[f64],
     ) -> Result<(), LogError> {
-        self.attempt(|layout, out| layout.frame(out, pair, columns, scores))
+        self.attempt(|layout, out| layout.frame(out, pair, columns, scores))?;
+        self.out.mark_break();
+        Ok(())
     }
 
     /// Writes what this layout keeps of the event.
@@ -49,12 +53,17 @@ impl Log {
         if let Event::Frame(frame) = event {
             return self.add(&frame.pair, &frame.columns, &frame.scores);
         }
+        if let Event::Warning(warning) = event {
+            return self.note(&Message::warning(&warning.describe(&PadNames)));
+        }
         Message::of(event).map_or(Ok(()), |message| self.note(&message))
     }
 
     /// Writes any message but a frame's. Only `jsonl` has a place for them.
     pub fn note(&mut self, message: &Message) -> Result<(), LogError> {
-        self.attempt(|layout, out| layout.note(out, message))
+        self.attempt(|layout, out| layout.note(out, message))?;
+        self.out.mark_break();
+        Ok(())
     }
 
     pub fn flush(&mut self) -> Result<(), LogError> {
@@ -70,6 +79,21 @@ impl Log {
         &mut self,
         write: impl FnOnce(&mut dyn Layout, &mut Out) -> io::Result<()>,
     ) -> Result<(), LogError> {
-        write(&mut *self.layout, &mut self.out).map_err(|cause| LogError::write(&self.path, cause))
+        write(&mut *self.layout, &mut self.out).map_err(|cause| {
+            self.salvage();
+            LogError::write(&self.path, cause)
+        })
+    }
+
+    /// Leaves a log that has filled its disk valid, and marked incomplete. It gives up as few entries as make room
+    /// for that.
+    fn salvage(&mut self) {
+        let ending = Ending::cut_short();
+        while self.out.cut_at_last_break().is_ok() {
+            let ended = self.layout.end(&mut self.out, &ending);
+            if ended.and_then(|()| self.out.flush()).is_ok() {
+                return;
+            }
+        }
     }
 }

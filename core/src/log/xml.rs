@@ -1,6 +1,6 @@
 //! libvmaf's XML layout.
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
 use rustix::fs::{OFlags, fcntl_getfl};
@@ -26,10 +26,8 @@ impl Layout for Xml {
         let root = format!("<VMAF version=\"{LIBVMAF_VERSION}\">\n");
         out.write_all(root.as_bytes())?;
         // A file that is appended to cannot be written anywhere else.
-        if out.get_ref().metadata()?.is_file()
-            && !fcntl_getfl(out.get_ref())?.contains(OFlags::APPEND)
-        {
-            self.head_at = Some(out.stream_position()?);
+        if out.file().metadata()?.is_file() && !fcntl_getfl(out.file())?.contains(OFlags::APPEND) {
+            self.head_at = Some(out.position());
             writeln!(out, "{:HEAD_BYTES$}", "")?;
         }
         writeln!(out, "  <frames>")
@@ -62,7 +60,7 @@ impl Layout for Xml {
             "  <params qualityWidth=\"{width}\" qualityHeight=\"{height}\" />\n  <fyi fps=\"{fps:.2}\" />"
         );
         match self.head_at.filter(|_| head.len() <= HEAD_BYTES) {
-            Some(offset) => out.get_ref().write_all_at(head.as_bytes(), offset)?,
+            Some(offset) => out.file().write_all_at(head.as_bytes(), offset)?,
             None => writeln!(out, "{head}")?,
         }
         writeln!(out, "  <pooled_metrics>")?;
@@ -82,6 +80,16 @@ impl Layout for Xml {
                 .iter()
                 .map(|(key, value)| (identifier(key), *value)),
         )?;
+        for adjustment in &run.adjustments {
+            writeln!(
+                out,
+                "  <adjustment text=\"{}\" />",
+                xml_value(&adjustment.text)
+            )?;
+        }
+        for warning in &run.warnings {
+            writeln!(out, "  <warning text=\"{}\" />", xml_value(warning))?;
+        }
         if !run.complete {
             writeln!(
                 out,

@@ -6,10 +6,12 @@ use super::sums::SumRange;
 use super::{
     DESCRIPTORS, Feature, Finalize, FrameWindow, Key, Metric, MetricError, Pooling, Sums, Values,
 };
-use crate::format::FrameFormat;
+use crate::format::{Chroma, FrameFormat};
 
 pub struct Plan {
     pub format: FrameFormat,
+    /// What the metrics that turn samples into light read, if there are any. Only its chroma may differ.
+    pub colour_format: Option<FrameFormat>,
     pub keys: Vec<Key>,
     pub window: FrameWindow,
     pub metrics: Vec<PlannedMetric>,
@@ -50,6 +52,15 @@ impl PlanBuilder {
 impl Plan {
     /// `features` must not repeat; see [`Feature::join`].
     pub fn new(format: FrameFormat, features: &[Feature]) -> Result<Arc<Self>, MetricError> {
+        Self::with_colour_chroma(format, format.chroma, features)
+    }
+
+    /// The same, with another chroma for the metrics that turn samples into light.
+    pub fn with_colour_chroma(
+        format: FrameFormat,
+        chroma: Chroma,
+        features: &[Feature],
+    ) -> Result<Arc<Self>, MetricError> {
         check_format(format, features)?;
         let mut builder = PlanBuilder {
             format,
@@ -74,8 +85,10 @@ impl Plan {
                 metrics.push(PlannedMetric { name, metric });
             }
         }
+        let needs_colour = features.iter().any(|feature| feature.needs().colour);
         let mut plan = Self {
             format,
+            colour_format: needs_colour.then_some(FrameFormat { chroma, ..format }),
             keys: Vec::new(),
             window: builder.window,
             metrics,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::backend::{Counter, JobPlanner, Pair, Sitings, StoredFrame};
-use crate::format::{Chroma, Colour, Filter, FrameFormat};
+use crate::backend::{Counter, JobPlanner, Pair, StoredFrame};
+use crate::format::{Chroma, Filter, FrameFormat};
 use crate::model::MetricSet;
 
 const FORMAT: FrameFormat = FrameFormat {
@@ -173,12 +173,7 @@ fn score_motion(
     collector: &mut FeatureCollector,
     indices: &[u64],
 ) -> (Vec<u64>, Vec<f64>) {
-    let frame = StoredFrame::new(
-        FORMAT,
-        Colour::default(),
-        Box::new(()),
-        Counter::default().ticket(),
-    );
+    let frame = StoredFrame::new(FORMAT, Box::new(()), Counter::default().ticket());
     let pair = |&index| Pair {
         reference_index: index,
         references: plan
@@ -188,7 +183,7 @@ fn score_motion(
             .collect(),
         distorted: frame.clone(),
         last_pair: None,
-        sitings: Sitings::default(),
+        mapping: Arc::default(),
     };
     let jobs = planner
         .list(&Vec::from_iter(indices.iter().map(pair)))

@@ -1,10 +1,11 @@
 //! A libvmaf JSON model: one predictor, or one with the bootstrap resamples that bound its error.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use serde_json::Value;
 
+use super::members::check_members;
 use super::predictor::Predictor;
 use super::request::ModelRequest;
 use super::{Column, Location, ModelError};
@@ -15,6 +16,8 @@ use crate::refusal::{Checked, require};
 const MAX_FILE: u64 = 16 << 20;
 /// Netflix's bootstrap models have 21.
 const MAX_MEMBERS: usize = 256;
+/// The first is the record of its training.
+const MODEL_MEMBERS: [&str; 2] = ["param_dict", "model_dict"];
 /// What a bootstrap model adds to its key, for the scores after its resamples' own.
 const INTERVAL_SUFFIXES: [&str; 4] = ["_bagging", DEVIATION_SUFFIX, "_ci_p95_lo", "_ci_p95_hi"];
 /// The step over which the slope of the transform and the clip is measured.
@@ -114,12 +117,16 @@ fn read(location: &Location, request: &ModelRequest) -> Checked<Vec<Predictor>> 
 
 pub(super) fn parse(bytes: &[u8], request: &ModelRequest) -> Checked<Vec<Predictor>> {
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let file: HashMap<String, Value> = serde_json::from_slice(json)
+    let file: BTreeMap<String, Value> = serde_json::from_slice(json)
         .map_err(|error| format!("it is not a libvmaf JSON model in UTF-8: {error}"))?;
     // A bootstrap model's members are numbered from "0".
-    let members = (0u32..)
-        .map_while(|number| file.get(&number.to_string()))
-        .map(|member| &member["model_dict"]);
+    let unnumbered = file.keys().filter(|name| name.parse::<u32>().is_err());
+    check_members(unnumbered, &MODEL_MEMBERS)?;
+    let members = (0u32..).map_while(|number| file.get(&number.to_string()));
+    for member in members.clone().filter_map(Value::as_object) {
+        check_members(member.keys(), &MODEL_MEMBERS)?;
+    }
+    let members = members.map(|member| &member["model_dict"]);
     let definitions: Vec<_> = file
         .get("model_dict")
         .map_or_else(|| members.collect(), |single| vec![single]);

@@ -5,6 +5,7 @@ mod column;
 mod error;
 mod file;
 mod locate;
+mod members;
 mod metric_set;
 mod predictor;
 #[cfg(any(test, feature = "fuzzing"))]

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::members::check_members;
 use super::request::{ModelRequest, Override};
 use super::svm::Regression;
 use super::transform::Transform;
@@ -32,6 +33,8 @@ struct Definition {
     score_transform: Option<Transform>,
     chroma_correction_parameter: Option<f64>,
     model: String,
+    #[serde(flatten)]
+    others: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -84,6 +87,11 @@ impl Predictor {
     pub fn new(definition: &Value, request: &ModelRequest) -> Checked<Self> {
         let definition = Definition::deserialize(definition)
             .map_err(|error| format!("its model_dict is broken: {error}"))?;
+        // Only Netflix's Python tools read these two, to repeat what the others say.
+        check_members(definition.others.keys(), &["feature_dict", "num_models"])?;
+        if let Some(transform) = &definition.score_transform {
+            check_members(transform.others.keys(), &[])?;
+        }
         require!(
             MODEL_TYPES.contains(&definition.model_type.as_str()),
             "there is no model_type {:?}",

@@ -1,6 +1,7 @@
 //! A model's `score_transform`: a polynomial, then straight segments, then a bound by the input.
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use crate::refusal::{Checked, require};
 
@@ -15,6 +16,8 @@ pub struct Transform {
     /// These two hold the text "true".
     out_lte_in: Option<String>,
     out_gte_in: Option<String>,
+    #[serde(flatten)]
+    pub others: Map<String, Value>,
 }
 
 impl Transform {

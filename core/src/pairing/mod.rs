@@ -1,11 +1,16 @@
 //! Which two frames belong together. Each frame is used at most once, and pairs come in order.
 
+mod cadence;
 mod content;
 mod mode;
+mod motion;
 mod nearest;
 mod pairer;
 #[cfg(test)]
 mod properties;
+#[cfg(test)]
+mod rate_tests;
+mod selection;
 mod shift;
 mod signature;
 mod signature_pool;

@@ -10,7 +10,8 @@ pub const SAME_TIME: u64 = 1_000_000;
 
 /// What to do with the oldest waiting frame of each side.
 pub(super) enum HeadAction {
-    Pair,
+    /// Pair them, once this many reference frames have been discarded.
+    PairAfter(usize),
     Discard(Side),
 }
 
@@ -33,7 +34,7 @@ pub(super) fn decide(
         return Some(HeadAction::Discard(side));
     }
     if gap <= SAME_TIME {
-        return Some(HeadAction::Pair);
+        return Some(HeadAction::PairAfter(0));
     }
     // Durations may be missing or wrong, so only the next frame can show that this one is nearest.
     let is_nearest = match waiting(side, 1) {
@@ -45,7 +46,7 @@ pub(super) fn decide(
         None => return None,
     };
     Some(if is_nearest {
-        HeadAction::Pair
+        HeadAction::PairAfter(0)
     } else {
         HeadAction::Discard(side)
     })

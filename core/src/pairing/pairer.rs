@@ -5,11 +5,14 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::cadence::Cadence;
 use super::content::{Aligner, Alignment, Finding};
 use super::nearest::{self, HeadAction};
+use super::selection::{SLOTS_SEARCHED, Selector};
 use super::{Signature, Stamp, Timing};
 use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
+
 /// How a frame's partner is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -52,14 +55,19 @@ struct Stream {
     latest: Option<Timing>,
     ended: bool,
     live: bool,
+    /// The frame period that it states, once its first frame has been announced.
+    period: Option<Option<u64>>,
     /// The first frame that the aligner has not been shown.
     unshown: u64,
 }
 
 pub struct Pairer {
-    rule: Rule,
+    pub(super) rule: Rule,
     streams: PerSide<Stream>,
     aligner: Option<Aligner>,
+    /// There is one if the reference is reduced to the distorted stream's rate.
+    pub(super) cadence: Option<Cadence>,
+    selector: Selector,
     pair_count: u64,
     /// Unmatched frames count only before and among these pairs, so that the counts of chunks add up.
     counted: Range<u64>,
@@ -78,10 +86,39 @@ impl Pairer {
             rule,
             streams: Default::default(),
             aligner,
+            cadence: None,
+            selector: Selector::default(),
             pair_count: 0,
             counted,
             decisions: VecDeque::new(),
         }
+    }
+
+    /// Comes before a side's first frame is pushed, if the rates are to be matched. Later calls change nothing.
+    pub fn announce_period(&mut self, side: Side, period: Option<u64>) {
+        if self.rule == Rule::Index || self.streams[side].period.is_some() {
+            return;
+        }
+        self.streams[side].period = Some(period);
+        let periods = self.streams.as_ref().map(|stream| stream.period.flatten());
+        if let Some((reference, distorted)) = periods.reference.zip(periods.distorted) {
+            self.cadence = Cadence::new(PerSide {
+                reference,
+                distorted,
+            });
+        }
+    }
+
+    /// The two frame periods, if the reference is reduced to the distorted stream's rate.
+    pub fn reduction(&self) -> Option<PerSide<u64>> {
+        Some(self.cadence.as_ref()?.periods.map(|period| period as u64))
+    }
+
+    /// Whether frames should come with their signatures. That is so until the rates are known to be the same.
+    pub fn uses_signatures(&self) -> bool {
+        let periods = Side::BOTH.map(|side| self.streams[side].period);
+        let may_differ = matches!(periods, [None, Some(Some(_))] | [Some(Some(_)), None]);
+        self.aligner.is_some() || self.cadence.is_some() || may_differ
     }
 
     pub fn push(&mut self, side: Side, timing: Timing, signature: Option<Arc<Signature>>) {
@@ -147,8 +184,15 @@ impl Pairer {
         stream.counts.received - stream.waiting.len() as u64
     }
 
-    /// How many frames of `side` wait because of the delay, or the search for it, and not because the side is ahead.
+    /// How many frames of `side` wait because of the delay, or a search, and not because the side is ahead.
     pub fn parked(&self, side: Side) -> usize {
+        let cadence = self.cadence.as_ref().filter(|_| side == Reference);
+        let searched = cadence.map_or(0, |of| of.open_count() + of.frames_in(SLOTS_SEARCHED) + 1);
+        self.shown(side) + searched
+    }
+
+    /// How many of the waiting frames the aligner has been shown.
+    fn shown(&self, side: Side) -> usize {
         self.streams[side]
             .unshown
             .saturating_sub(self.first_undecided(side)) as usize
@@ -163,19 +207,6 @@ impl Pairer {
         self.has_ended(side) && self.streams[side].waiting.is_empty()
     }
 
-    /// How many reference frames motion runs over so far, and whether that is all.
-    pub fn motion_extent(&self) -> (u64, bool) {
-        let references = self.counts(Reference).received;
-        let distorted = self.counts(Distorted).received;
-        match self.rule {
-            Rule::Index => (
-                references.min(distorted),
-                self.is_exhausted(Reference) || self.is_exhausted(Distorted),
-            ),
-            Rule::Time | Rule::Content { .. } => (references, self.has_ended(Reference)),
-        }
-    }
-
     /// Whether no frame can change the pairs or the counts.
     pub fn is_complete(&self) -> bool {
         self.is_exhausted(Distorted) && (self.has_ended(Reference) || self.counts(Reference).longer)
@@ -185,7 +216,10 @@ impl Pairer {
         self.align();
         while let Some(action) = self.decide() {
             match action {
-                HeadAction::Pair => self.pair_heads(),
+                HeadAction::PairAfter(count) => {
+                    self.discard_before(Reference, self.first_undecided(Reference) + count as u64);
+                    self.pair_heads();
+                }
                 HeadAction::Discard(side) => {
                     self.discard_before(side, self.first_undecided(side) + 1)
                 }
@@ -196,11 +230,22 @@ impl Pairer {
                 && let Some(surplus) = self.streams[side].waiting.pop_front()
             {
                 self.count_surplus(side, &surplus);
+                self.pass(side, surplus);
             }
+        }
+        if self.is_exhausted(Reference)
+            && let Some(cadence) = &mut self.cadence
+        {
+            cadence.finish();
         }
     }
 
-    fn decide(&self) -> Option<HeadAction> {
+    fn decide(&mut self) -> Option<HeadAction> {
+        if let Some(cadence) = self.cadence.as_mut().filter(|_| self.rule == Rule::Time) {
+            let reference = &self.streams.reference;
+            let distorted = self.streams.distorted.waiting.front()?;
+            return (self.selector).decide(cadence, &reference.waiting, reference.ended, distorted);
+        }
         let waiting = |side: Side, position: usize| self.streams[side].waiting.get(position);
         match self.rule {
             Rule::Time => nearest::decide(
@@ -213,7 +258,7 @@ impl Pairer {
                 let distorted = waiting(Distorted, 0)?.index;
                 Some(match reference.cmp(&distorted) {
                     Ordering::Less => HeadAction::Discard(Reference),
-                    Ordering::Equal => HeadAction::Pair,
+                    Ordering::Equal => HeadAction::PairAfter(0),
                     Ordering::Greater => HeadAction::Discard(Distorted),
                 })
             }
@@ -248,7 +293,7 @@ impl Pairer {
     }
 
     fn unshown(&self, side: Side) -> Option<&Stamp> {
-        self.streams[side].waiting.get(self.parked(side))
+        self.streams[side].waiting.get(self.shown(side))
     }
 
     fn next_to_show(&self) -> Option<(Side, Stamp)> {
@@ -307,6 +352,10 @@ impl Pairer {
                 distorted: distorted.index,
             });
             self.pair_count += 1;
+            if let Some(cadence) = &mut self.cadence {
+                cadence.pair(&reference, distorted.timing.time, self.rule == Rule::Time);
+                self.selector.spend(cadence, reference);
+            }
         }
     }
 
@@ -315,6 +364,14 @@ impl Pairer {
             && let Some(stamp) = self.streams[side].waiting.pop_front()
         {
             self.count_unmatched(side, stamp.index);
+            self.pass(side, stamp);
+        }
+    }
+
+    fn pass(&mut self, side: Side, frame: Stamp) {
+        if let Some(cadence) = self.cadence.as_mut().filter(|_| side == Reference) {
+            cadence.pass(&frame);
+            self.selector.spend(cadence, frame);
         }
     }
 
@@ -331,9 +388,13 @@ impl Pairer {
         let shift = if side == Reference { delay } else { -delay };
         let on_other_side = timing.time.saturating_add(shift);
         let middle = on_other_side.saturating_add_unsigned(timing.duration.unwrap_or(0) / 2);
+        // A converter leaves out a last slot that the reference does not fill.
+        let cadence = self.cadence.as_ref();
+        let slot = cadence.map_or(0, |cadence| cadence.periods.distorted);
         let end_of = |last: Timing| {
             last.time
                 .saturating_add_unsigned(last.duration.unwrap_or(0))
+                .saturating_add(slot)
         };
         let overlaps = self.rule != Rule::Index
             && self.streams[side.other()]

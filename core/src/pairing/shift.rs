@@ -17,12 +17,15 @@ const SAMPLING: u64 = 8;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shift {
     pub distorted: u64,
+    pub reference: u64,
     /// How much further on the reference frame is than the partner.
     pub frames: i64,
     /// How much later the distorted frame is than that reference frame, in nanoseconds.
     pub delay: i64,
     /// Earlier pairs were right.
     pub began_midway: bool,
+    /// The pairs after it are off by other counts.
+    pub drifts: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +36,8 @@ pub struct ShiftWatch {
     /// The least distance of a pair that was clearly better than its neighbours.
     best_right: Option<f32>,
     done: bool,
+    /// The rates differ, so pairs that are off by different counts are still one fault.
+    pub may_drift: bool,
 }
 
 impl ShiftWatch {
@@ -105,14 +110,17 @@ impl ShiftWatch {
                 .is_some_and(|right| right < least * FAR_BETTER);
             let fresh = Shift {
                 distorted: distorted.index,
+                reference: best.index,
                 frames,
                 delay,
                 began_midway,
+                drifts: false,
             };
-            let (shift, count) = self
+            let (mut shift, count) = self
                 .suspicion
-                .filter(|(shift, _)| shift.frames == frames)
+                .filter(|(shift, _)| shift.frames == frames || self.may_drift)
                 .unwrap_or((fresh, 0));
+            shift.drifts |= shift.frames != frames;
             self.suspicion = Some((shift, count + 1));
         } else if best.index == partner {
             self.suspicion = None;

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use pictures::{DEPTHS, FRAMES, HEIGHT, PAIR, WIDTH};
 
 use crate::backend::{
-    Backend, BackendError, Batch, Counter, ImportPolicy, Pair, Picture, Profile, Sitings,
-    StoredFrame,
+    Backend, BackendError, Batch, Counter, ImportPolicy, Mapping, Pair, Picture, Profile,
+    SideMapping, StoredFrame,
 };
 use crate::format::{
-    Chroma, Colorimetry, Component, Crop, DisplayInfo, Filter, FrameFormat, FrameLayout, Packing,
-    PixelFormat, Primaries, Transfer,
+    Chroma, Colorimetry, Component, Crop, DisplayInfo, Filter, FrameFormat, FrameLayout,
+    Orientation, Packing, PixelFormat,
 };
 use crate::metrics::{Feature, FeatureCollector, Plan};
 use crate::{Error, PerSide, Side};
@@ -21,27 +21,21 @@ use crate::{Error, PerSide, Side};
 const ALWAYS: &str = "psnr";
 /// This case is no extractor, but `psnr` with a distorted picture of half the size that is scaled up bicubically.
 const SCALER: &str = "scaler";
-const BT709: Colorimetry = Colorimetry {
-    luma_weights: (0.2126, 0.0722),
-    full_range: false,
-    transfer: Transfer::Power(2.4),
-    primaries: Primaries::BT709,
-};
 
-/// Checks the kernels that score `sources` at `format`, as they are for 8-bit samples or else for 10. A back end
-/// remembers each pass, and `open_trusted` is called only for a case that it has yet to pass.
+/// Checks the kernels that score at `format`, and the scaler if the run `converts` frames, as they are for 8-bit
+/// samples or else for 10. A back end remembers each pass, and `open_trusted` is called only for a case that it
+/// has yet to pass.
 pub fn check<B: Backend>(
     backend: &dyn Backend,
     open_trusted: impl Fn() -> Result<B, BackendError>,
     features: &[Feature],
     format: FrameFormat,
-    sources: PerSide<FrameFormat>,
+    converts: bool,
 ) -> Result<(), Error> {
     let depth = DEPTHS[usize::from(format.depth > DEPTHS[0])];
-    let scales = sources.into_iter().any(|source| source != format);
     let cases = [ALWAYS]
         .into_iter()
-        .chain(scales.then_some(SCALER))
+        .chain(converts.then_some(SCALER))
         .chain(features.iter().map(Feature::name));
     for name in cases {
         if !backend.has_passed(name, depth) {
@@ -115,12 +109,8 @@ fn layout(depth: u32, chroma: Chroma, shrinking: usize) -> FrameLayout {
         },
         width,
         height,
-        crop: Crop {
-            x: 0,
-            y: 0,
-            width,
-            height,
-        },
+        crop: Crop::whole([width, height]),
+        orientation: Orientation::Upright,
         strides: [(width * depth.div_ceil(8)) as i32; 3],
     }
 }
@@ -156,9 +146,8 @@ fn score(
             .collect();
         let planes: Vec<_> = planes.iter().map(Vec::as_slice).collect();
         let picture = Picture::planar(layout, DisplayInfo::default(), &planes);
-        let colour = BT709.colour(format.depth);
         let ticket = Counter::default().ticket();
-        let frame = StoredFrame::new(format, colour, store.allocate(format)?, ticket);
+        let frame = StoredFrame::new(format, store.allocate(format)?, ticket);
         let source = importer.import(&picture, false)?.source;
         batch.ingests.push((source, frame.clone()));
         Ok(frame)
@@ -171,7 +160,13 @@ fn score(
             .collect::<Result<_, _>>()?,
         distorted: ingest(Side::Distorted, PAIR)?,
         last_pair: None,
-        sitings: Sitings::default(),
+        mapping: Arc::new(Mapping {
+            sides: PerSide::from_fn(|_| SideMapping {
+                colour: Colorimetry::BT709.colour(plan.format.depth),
+                ..SideMapping::default()
+            }),
+            ..Mapping::default()
+        }),
     };
     if plan.window.needs_last_pair() {
         pair.last_pair = Some(PerSide {

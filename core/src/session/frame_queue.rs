@@ -112,6 +112,13 @@ impl FrameQueue {
         Some(self.first + position? as u64)
     }
 
+    /// Gives up the pixels of the frames whose indices are `unwanted`.
+    pub fn evict_if(&mut self, unwanted: impl Fn(u64) -> bool) {
+        for frame in self.frames.iter_mut().filter(|of| unwanted(of.meta.index)) {
+            frame.pixels = None;
+        }
+    }
+
     /// Gives up the pixels of the frames before `end`.
     pub fn evict_before(&mut self, end: u64) {
         let is_old = |frame: &&mut QueuedFrame| frame.meta.index < end;

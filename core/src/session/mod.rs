@@ -3,6 +3,7 @@
 //! Nothing here has a lock, a thread or a clock. The library supplies those, and passes the time in.
 
 mod backpressure;
+mod colour_match;
 mod frame_queue;
 mod limits;
 mod pair_queue;
@@ -11,14 +12,17 @@ mod report;
 mod scheduler;
 mod scoring_config;
 mod settings;
+mod stream_format;
+mod survey;
 mod timeouts;
 
 pub use backpressure::Activity;
 pub use frame_queue::{Arrival, FrameMeta, Pixels};
 pub use pair_queue::Notice;
-pub use reconcile::StreamFormat;
 pub use report::{BatchResult, TrackReporter};
 pub use scheduler::{Action, Admission, FrameRequest, Phase, Scheduler, TICK, TrackState, Work};
 pub use scoring_config::{Preparation, ScoringConfig};
 pub use settings::Settings;
+pub use stream_format::StreamFormat;
+use survey::Survey;
 pub use timeouts::Latency;

@@ -7,13 +7,13 @@ use std::time::Instant;
 
 use super::frame_queue::{FrameQueue, QueuedFrame};
 use super::timeouts::Deadlines;
-use super::{FrameMeta, ScoringConfig, Settings, StreamFormat};
-use crate::PerSide;
+use super::{FrameMeta, Preparation, ScoringConfig, Settings, StreamFormat, Survey};
 use crate::Side::{self, Distorted, Reference};
 use crate::backend::{Pair, StoredFrame};
 use crate::metrics::FrameWindow;
-use crate::pairing::{Alignment, Pairer, Pairing, PairingDecision};
+use crate::pairing::{Alignment, Pairer, PairingDecision};
 use crate::stats::Counts;
+use crate::{Matching, PerSide};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PairStatus {
@@ -57,8 +57,8 @@ pub enum Notice {
 /// What the head of the queue needs next.
 pub enum Step {
     Wait,
-    /// Its formats need another configuration.
-    Prepare(PerSide<Arc<StreamFormat>>),
+    /// Its formats, or its pictures, need another configuration.
+    Prepare(Box<Preparation>),
     /// It can be taken, with this status if it is a pair.
     Take(PairStatus),
 }
@@ -96,9 +96,9 @@ pub struct PairQueue {
     /// The reference frame of each pair in `decided`.
     decided_references: VecDeque<u64>,
     last_pair: LastPair,
-    by_content: bool,
-    range: Range<u64>,
-    subsample: u64,
+    /// The number of the distorted track.
+    track: usize,
+    settings: Settings,
 }
 
 impl PairStatus {
@@ -114,7 +114,7 @@ impl Outcome {
 }
 
 impl PairQueue {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(track: usize, settings: &Settings) -> Self {
         Self {
             pairer: Pairer::new(settings.rule(), settings.range.clone()),
             config: None,
@@ -128,9 +128,8 @@ impl PairQueue {
             decided: VecDeque::new(),
             decided_references: VecDeque::new(),
             last_pair: LastPair::Absent,
-            by_content: settings.pairing == Pairing::Content,
-            range: settings.range.clone(),
-            subsample: settings.subsample,
+            track,
+            settings: settings.clone(),
         }
     }
 
@@ -141,19 +140,22 @@ impl PairQueue {
     /// Whether a score may depend on the next frame of `side`.
     pub fn wants_pixels(&self, side: Side) -> bool {
         // No pair's number exceeds its frames' own.
-        let is_before_start =
-            !self.by_content && self.frames[side].end() + FrameWindow::MAX_PAST < self.range.start;
+        let is_before_start = !self.pairer.uses_signatures()
+            && self.frames[side].end() + FrameWindow::MAX_PAST < self.settings.range.start;
         !(is_before_start || side == Distorted && self.pairer.is_exhausted(Reference))
     }
 
     /// Whether every pair in the range to score has been taken.
     pub fn is_past_range(&self) -> bool {
-        self.pairer.pair_count() - self.decided_references.len() as u64 >= self.range.end
+        self.pairer.pair_count() - self.decided_references.len() as u64 >= self.settings.range.end
     }
 
     pub fn add(&mut self, side: Side, frame: QueuedFrame, now: Instant) {
         if let Some(pixels) = &frame.pixels {
             self.first_formats[side].get_or_insert_with(|| pixels.stream.clone());
+        }
+        if self.settings.rates == Matching::Match {
+            self.pairer.announce_period(side, frame.meta.times.period);
         }
         self.frames[side].push(frame);
         self.advance(now);
@@ -203,7 +205,7 @@ impl PairQueue {
         for side in Side::BOTH {
             while let Some(QueuedFrame { meta, .. }) =
                 self.frames[side].get(self.pairer.counts(side).received)
-                && !(self.by_content && meta.awaits_signature())
+                && !(self.pairer.uses_signatures() && meta.awaits_signature())
             {
                 self.pairer.push(side, meta.timing, meta.stamp().signature);
             }
@@ -249,13 +251,18 @@ impl PairQueue {
             // No further pair will read it, and other tracks may need the reference's share of the store.
             self.last_pair = LastPair::Absent;
         }
-        let next = self.decided_references.front().copied();
-        let next = next.unwrap_or(self.pairer.first_undecided(Reference));
+        let next = self.decided_references.front();
+        let next = next.and_then(|&index| self.pairer.motion_position(index));
+        let next = next.unwrap_or(self.pairer.next_motion_position());
         let first_needed = match self.window() {
             Some(window) => window.references_needed(next).start,
             None => next.saturating_sub(FrameWindow::MAX_PAST),
         };
-        self.frames.reference.clear_before(first_needed);
+        let references = &mut self.frames.reference;
+        references.clear_before(self.pairer.forget_motion_before(first_needed));
+        if self.pairer.reduction().is_some() {
+            references.evict_if(|index| self.pairer.is_left_out(index));
+        }
     }
 
     pub fn counts(&self) -> Counts {
@@ -274,9 +281,11 @@ impl PairQueue {
     /// Whether no further frame can change the outcome.
     pub fn is_complete(&self) -> bool {
         let has_look_ahead = |&index: &u64| {
-            let (extent, is_final) = self.pairer.motion_extent();
-            let fits = |window: FrameWindow| window.references_needed(index).end <= extent;
-            is_final || self.window().is_some_and(fits)
+            let (_, is_final) = self.pairer.motion_extent();
+            is_final
+                || self
+                    .window()
+                    .is_some_and(|window| self.references_for(window, index).is_some())
         };
         self.pairer.is_complete() && self.decided_references.back().is_none_or(has_look_ahead)
             || self.is_past_range() && self.ended.distorted
@@ -301,10 +310,15 @@ impl PairQueue {
             && let Some(reference) = &self.first_formats.reference
             && let Some(distorted) = &self.first_formats.distorted
         {
-            return Step::Prepare(PerSide {
-                reference: reference.clone(),
-                distorted: distorted.clone(),
-            });
+            let streams = PerSide {
+                reference,
+                distorted,
+            };
+            let preparation = self.preparation(streams);
+            // Otherwise it waits for a pair's pictures.
+            if !preparation.survey.is_open() {
+                return Step::Prepare(preparation);
+            }
         }
         let Some(head) = self.decided.front() else {
             return Step::Wait;
@@ -315,35 +329,61 @@ impl PairQueue {
         else {
             return Step::Take(PairStatus::Unwanted);
         };
-        let is_reported = index % self.subsample == 0;
-        let has_aggregates = self.config.as_ref().is_some_and(|of| of.has_aggregates);
-        if !self.range.contains(&index) || !is_reported && !has_aggregates {
+        let is_reported = index % self.settings.subsample == 0;
+        let may_aggregate = self.config.as_ref().is_none_or(|of| of.has_aggregates);
+        if !self.settings.range.contains(&index) || !is_reported && !may_aggregate {
             return Step::Take(PairStatus::Unwanted);
         }
-        match self.step_for_pair(head, reference, deadlines) {
+        match self.step_for_pair(head, index, reference, deadlines) {
             Step::Take(PairStatus::Scored) if !is_reported => Step::Take(PairStatus::Aggregated),
             Step::Take(_) if !is_reported => Step::Take(PairStatus::Unwanted),
             step => step,
         }
     }
 
-    /// For a pair that should be scored.
-    fn step_for_pair(&self, head: &Decided, reference: u64, deadlines: Deadlines) -> Step {
+    fn preparation(&self, streams: PerSide<&Arc<StreamFormat>>) -> Box<Preparation> {
+        let last_survey = self.config.as_ref().map(|config| &config.survey);
+        Box::new(Preparation {
+            track: self.track,
+            last: self.config.clone(),
+            pictures: None,
+            streams: streams.map(Arc::clone),
+            survey: Survey::of(streams.map(Arc::as_ref), &self.settings, last_survey),
+            reduction: self.pairer.reduction(),
+        })
+    }
+
+    /// For a pair that should be scored, which has the number `index`.
+    fn step_for_pair(
+        &self,
+        head: &Decided,
+        index: u64,
+        reference: u64,
+        deadlines: Deadlines,
+    ) -> Step {
         let references = &self.frames.reference;
-        let stored = |index| references.get(index)?.pixels.as_ref();
+        let own = references.get(reference).and_then(|of| of.pixels.as_ref());
         let distorted = head.distorted.as_ref().and_then(|of| of.pixels.as_ref());
-        let (Some(own), Some(distorted), Some(config)) =
-            (stored(reference), distorted, &self.config)
-        else {
+        let Some((own, distorted)) = own.zip(distorted) else {
             return Step::Take(PairStatus::NoRoom);
         };
-        let streams = PerSide {
-            reference: &own.stream,
-            distorted: &distorted.stream,
+        let pixels = PerSide {
+            reference: own,
+            distorted,
         };
-        if self.is_config_stale || !config.fits(streams) {
-            return Step::Prepare(streams.map(Arc::clone));
-        }
+        let streams = pixels.map(|of| &of.stream);
+        let is_ready = |config: &&Arc<ScoringConfig>| {
+            !self.is_config_stale && config.fits(streams) && !config.survey.wants(index)
+        };
+        let Some(config) = self.config.as_ref().filter(is_ready) else {
+            let mut preparation = self.preparation(streams);
+            if preparation.survey.wants(index) {
+                preparation.pictures = Some((index, pixels.map(|of| of.frame.clone())));
+            }
+            return Step::Prepare(preparation);
+        };
+        let at = |position| references.get(self.pairer.motion_frame(position)?);
+        let stored = |position| at(position)?.pixels.as_ref();
         let window = config.plan.window;
         let Some(needed) = self.references_for(window, reference) else {
             if deadlines.look_ahead.is_some_and(|time| head.since < time) {
@@ -351,23 +391,26 @@ impl PairQueue {
             }
             return Step::Wait;
         };
-        let ready_since = references
-            .get(needed.end - 1)
-            .map_or(head.since, |last| last.arrived.max(head.since));
+        let ready_since =
+            at(needed.end - 1).map_or(head.since, |last| last.arrived.max(head.since));
         let lacks_last_pair =
             window.needs_last_pair() && matches!(self.last_pair, LastPair::Unread);
         if deadlines.ready.is_some_and(|time| ready_since < time) {
             Step::Take(PairStatus::Late)
-        } else if lacks_last_pair || needed.into_iter().any(|index| stored(index).is_none()) {
+        } else if lacks_last_pair
+            || needed
+                .into_iter()
+                .any(|position| stored(position).is_none())
+        {
             Step::Take(PairStatus::NoRoom)
         } else {
             Step::Take(PairStatus::Scored)
         }
     }
 
-    /// The reference frames that a pair's scores depend on, once they have come or never will.
+    /// The positions of the reference frames that a pair's scores depend on, once they have come or never will.
     fn references_for(&self, window: FrameWindow, reference: u64) -> Option<Range<u64>> {
-        let needed = window.references_needed(reference);
+        let needed = window.references_needed(self.pairer.motion_position(reference)?);
         let (extent, is_final) = self.pairer.motion_extent();
         (needed.end <= extent || is_final).then_some(needed.start..needed.end.min(extent))
     }
@@ -420,20 +463,21 @@ impl PairQueue {
     fn work(&self, reference_index: u64, distorted: StoredFrame) -> Option<Pair> {
         let config = self.config.as_ref()?;
         let window = config.plan.window;
-        let stored = |index| {
+        let stored = |position| {
+            let index = self.pairer.motion_frame(position)?;
             let pixels = self.frames.reference.get(index)?.pixels.as_ref()?;
             Some(pixels.frame.clone())
         };
         let needed = self.references_for(window, reference_index)?;
         Some(Pair {
-            reference_index,
+            reference_index: self.pairer.motion_position(reference_index)?,
             references: needed.map(stored).collect::<Option<_>>()?,
             distorted,
             last_pair: match &self.last_pair {
                 LastPair::Stored(frames) if window.needs_last_pair() => Some(frames.clone()),
                 _ => None,
             },
-            sitings: config.sitings,
+            mapping: config.mapping.clone(),
         })
     }
 

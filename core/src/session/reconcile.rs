@@ -1,129 +1,216 @@
-//! The size, depth and chroma at which two unlike pictures are compared.
+//! The framing, size, depth, chroma and colour at which two unlike pictures are compared.
 
-use super::Settings;
-use crate::backend::{Delivery, Sitings};
-use crate::event::Warning;
-use crate::format::{Conversion, DisplayInfo, FrameFormat, Grid, Siting};
-use crate::{Error, PerSide, ScoringSize, Side, SizeMismatch};
+use super::colour_match::ColourMatch;
+use super::{Settings, StreamFormat, Survey};
+use crate::backend::{Mapping, SideMapping, Window};
+use crate::event::{Adjustment, Warning};
+use crate::format::{
+    Chroma, ColourModel, Crop, DisplayInfo, FormatError, FrameFormat, Orientation, Siting,
+};
+use crate::framing::Shape;
+use crate::model::MetricSet;
+use crate::{Cropping, Error, PerSide, ScoringSize, Side, SizeMismatch, Track};
 
 /// What H.264 and H.265 assume.
 const USUAL_SITING: Siting = Siting {
     left: true,
     top: false,
 };
-/// Encoders round sides to even numbers, which may change a ratio by this many pixels.
-const ROUNDING_PIXELS: f64 = 2.0;
-
-/// All about a track's frames that decides how they are scored, and what the setup event says of them.
-#[derive(Debug, PartialEq)]
-pub struct StreamFormat {
-    pub frame: FrameFormat,
-    pub display: DisplayInfo,
-    pub delivery: Delivery,
-}
 
 pub struct Reconciled {
     pub format: FrameFormat,
-    pub sitings: Sitings,
-    pub warning: Option<Warning>,
-}
-
-impl StreamFormat {
-    fn size(&self) -> (u32, u32) {
-        (self.frame.width, self.frame.height)
-    }
-
-    /// The picture's width over its height, as it is shown.
-    fn aspect(&self) -> f64 {
-        f64::from(self.frame.width) * self.display.pixel_aspect / f64::from(self.frame.height)
-    }
-
-    /// By what share rounding its sides may have changed the aspect ratio.
-    fn rounding(&self) -> f64 {
-        ROUNDING_PIXELS / f64::from(self.frame.width.min(self.frame.height))
-    }
-
-    fn describe(&self) -> String {
-        let (width, height) = self.size();
-        format!("{width}x{height} ({:.3}:1)", self.aspect())
-    }
+    /// That of the metrics that turn samples into light.
+    pub colour_chroma: Chroma,
+    /// Each side's pictures once they are cropped, and before they are scaled.
+    pub sources: PerSide<FrameFormat>,
+    pub mapping: Mapping,
+    pub adjustments: Vec<Adjustment>,
+    pub warnings: Vec<Warning>,
 }
 
 /// `track` is the number of the distorted track.
 pub fn reconcile(
     track: usize,
     streams: PerSide<&StreamFormat>,
+    survey: &Survey,
     settings: &Settings,
+    metrics: &MetricSet,
 ) -> Result<Reconciled, Error> {
-    let PerSide {
-        reference,
-        distorted,
-    } = streams;
-    let sizes = || SizeMismatch {
-        track,
-        reference: reference.describe(),
-        distorted: distorted.describe(),
-    };
-    let same_aspect = (reference.aspect() / distorted.aspect()).ln().abs()
-        <= reference.rounding().max(distorted.rounding());
+    let windows = survey.windows();
+    let needs_chroma = metrics.needs().chroma;
+    let sources = PerSide::from_fn(|side| {
+        let frame = streams[side].frame;
+        let [width, height] = windows[side].map_or(frame.size(), Crop::size);
+        FrameFormat {
+            width,
+            height,
+            chroma: if needs_chroma {
+                frame.chroma
+            } else {
+                Chroma::None
+            },
+            ..frame
+        }
+    });
+    let shapes = PerSide::from_fn(|side| Shape {
+        size: sources[side].size(),
+        ..streams[side].shape()
+    });
     let leader = if settings.size == ScoringSize::Distorted {
         Side::Distorted
     } else {
         Side::Reference
     };
-    let mut warning = None;
-    let (width, height) = match settings.size {
-        ScoringSize::Fixed(width, height) => (width, height),
-        _ if reference.size() == distorted.size() => {
-            warning = (!same_aspect).then(|| Warning::AspectsDiffer(sizes()));
-            reference.size()
-        }
-        ScoringSize::Same => return Err(Error::SizesDiffer(sizes())),
-        _ if same_aspect => streams[leader].size(),
-        _ => {
-            let (width, height) = streams[leader].size();
-            return Err(Error::AspectsDiffer {
-                sizes: sizes(),
-                stretched: ScoringSize::Fixed(width, height),
-            });
-        }
+    let is_framed = windows != PerSide::default();
+    let ([width, height], size_warning) = scoring_size(track, shapes, leader, is_framed, settings)?;
+
+    let is_rgb = |side: Side| streams[side].model == ColourModel::Rgb;
+    let chroma_leader = if is_rgb(leader) {
+        leader.other()
+    } else {
+        leader
     };
     let format = FrameFormat {
         width,
         height,
-        depth: reference.frame.depth.max(distorted.frame.depth),
-        chroma: streams[leader].frame.chroma,
+        depth: sources.reference.depth.max(sources.distorted.depth),
+        chroma: sources[chroma_leader].chroma,
     };
-    // A side that does not state its siting most likely has the other's.
-    let sources = PerSide::from_fn(|side| {
-        let stated = streams[side].display.siting;
-        stated
-            .or(streams[side.other()].display.siting)
-            .unwrap_or(USUAL_SITING)
-    });
-    let sitings = Sitings {
-        sources,
-        scored: sources[leader],
-    };
-    for side in Side::BOTH {
-        if streams[side].frame != format {
-            let conversion = Conversion {
-                source: Grid {
-                    format: streams[side].frame,
-                    siting: sources[side],
-                },
-                target: Grid {
-                    format,
-                    siting: sitings.scored,
-                },
-                filter: settings.scaler,
-            };
-            conversion.check()?;
-        }
+    let follower = sources[chroma_leader.other()];
+    if follower.chroma.components() != format.chroma.components() {
+        let mismatch = FormatError::ChromaMismatch {
+            from: follower.to_string(),
+            to: format.to_string(),
+        };
+        return Err(mismatch.into());
     }
+
+    let colours = ColourMatch {
+        streams,
+        matching: settings.colour,
+        found_full_range: survey.found_full_range(),
+    };
+    let mut sides = PerSide::<SideMapping>::default();
+    let mut adjustments = Vec::new();
+    for side in Side::BOTH {
+        let stream = streams[side];
+        let mapping = &mut sides[side];
+        // A side that does not state its siting most likely has the other's.
+        let siting = stream
+            .display
+            .siting
+            .or(streams[side.other()].display.siting);
+        mapping.siting = siting.unwrap_or(USUAL_SITING);
+        mapping.window = windows[side].map(|part| Window {
+            frame_size: stream.frame.size(),
+            part,
+        });
+        mapping.recolouring = colours.recolouring(side, format.depth);
+        if let Some(metric) = metrics.colour_metric() {
+            let colorimetry = colours
+                .colorimetry(side, metric)
+                .map_err(|cause| Error::Input {
+                    track: Track::on(side, track),
+                    cause: cause.to_string(),
+                })?;
+            let depth = stream.frame.depth;
+            mapping.colour = colorimetry.colour(depth).deepened(format.depth - depth);
+        }
+        adjustments.extend(reframing(side, stream, windows[side], settings));
+        adjustments.extend(colours.adjustment(side));
+        adjustments.extend(resampling(side, sources[side], format, is_rgb(side)));
+    }
+
+    let displays = PerSide::from_fn(|side| colours.scored_display(side));
+    let warnings = DisplayInfo::mismatches(displays, metrics.has_models())
+        .into_iter()
+        .map(|difference| Warning::Display { track, difference })
+        .chain(size_warning)
+        .chain(survey.doubt(track, false));
     Ok(Reconciled {
         format,
-        sitings,
-        warning,
+        colour_chroma: if Side::BOTH.into_iter().any(is_rgb) {
+            Chroma::Yuv444
+        } else {
+            format.chroma
+        },
+        sources,
+        mapping: Mapping {
+            siting: sides[chroma_leader].siting,
+            sides,
+        },
+        adjustments,
+        warnings: warnings.collect(),
     })
+}
+
+/// `is_framed` says that the pictures have been found to show the same thing, whatever their shapes.
+fn scoring_size(
+    track: usize,
+    shapes: PerSide<Shape>,
+    leader: Side,
+    is_framed: bool,
+    settings: &Settings,
+) -> Result<([u32; 2], Option<Warning>), Error> {
+    let describe = |shape: Shape| {
+        let [width, height] = shape.size;
+        format!("{width}x{height} ({:.3}:1)", shape.aspect())
+    };
+    let sizes = SizeMismatch {
+        track,
+        reference: describe(shapes.reference),
+        distorted: describe(shapes.distorted),
+    };
+    let is_alike = is_framed || shapes.reference.is_like(shapes.distorted);
+    let [width, height] = shapes[leader].size;
+    match settings.size {
+        ScoringSize::Fixed(width, height) => Ok(([width, height], None)),
+        _ if shapes.reference.size == shapes.distorted.size => Ok((
+            [width, height],
+            (!is_alike).then_some(Warning::AspectsDiffer(sizes)),
+        )),
+        ScoringSize::Same => Err(Error::SizesDiffer(sizes)),
+        _ if is_alike => Ok(([width, height], None)),
+        _ => Err(Error::AspectsDiffer {
+            sizes,
+            stretched: ScoringSize::Fixed(width, height),
+        }),
+    }
+}
+
+fn reframing(
+    side: Side,
+    stream: &StreamFormat,
+    window: Option<Crop>,
+    settings: &Settings,
+) -> impl Iterator<Item = Adjustment> {
+    let orientation = stream.display.orientation;
+    let turned =
+        (orientation != Orientation::Upright).then_some(Adjustment::Turned { side, orientation });
+    let crop = match settings.crops[side] {
+        Cropping::Fixed(crop) => Some(crop).filter(|crop| crop.size() != stream.uncropped),
+        _ => window,
+    };
+    let cropped = crop.map(|to| Adjustment::Cropped {
+        side,
+        from: stream.uncropped,
+        to,
+    });
+    turned.into_iter().chain(cropped)
+}
+
+fn resampling(
+    side: Side,
+    from: FrameFormat,
+    to: FrameFormat,
+    is_rgb: bool,
+) -> impl Iterator<Item = Adjustment> {
+    let scaled = (from.size() != to.size()).then_some(Adjustment::Scaled {
+        side,
+        from: from.size(),
+    });
+    let differs = from.depth != to.depth || from.chroma != to.chroma && !is_rgb;
+    scaled
+        .into_iter()
+        .chain(differs.then_some(Adjustment::Reformatted { side, from, to }))
 }

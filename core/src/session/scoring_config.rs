@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::reconcile::{Reconciled, reconcile};
-use super::{Settings, StreamFormat};
-use crate::backend::{BackendKind, Sitings};
-use crate::event::{Setup, Warning, check_keys};
-use crate::format::DisplayInfo;
+use super::reconcile::reconcile;
+use super::{Settings, StreamFormat, Survey};
+use crate::backend::{BackendKind, Mapping, Reading, StoredFrame};
+use crate::event::{Adjustment, Setup, Warning, check_keys};
+use crate::format::Profiles;
 use crate::metrics::Plan;
 use crate::model::{MetricSet, ScoreTable};
 use crate::{Error, PerSide, Side};
@@ -16,14 +16,22 @@ pub struct Preparation {
     /// The number of the distorted track.
     pub track: usize,
     pub last: Option<Arc<ScoringConfig>>,
+    /// The number and the frames of a pair whose [`Profiles`] it needs.
+    pub pictures: Option<(u64, PerSide<StoredFrame>)>,
     pub(super) streams: PerSide<Arc<StreamFormat>>,
+    pub(super) survey: Survey,
+    /// The two frame periods, if the reference is reduced to the distorted track's rate.
+    pub(super) reduction: Option<PerSide<u64>>,
 }
 
 pub struct ScoringConfig {
     pub plan: Arc<Plan>,
     pub setup: Setup,
+    /// Whether some frames are converted before metrics read them.
+    pub converts: bool,
     pub(super) streams: PerSide<Arc<StreamFormat>>,
-    pub(super) sitings: Sitings,
+    pub(super) survey: Survey,
+    pub(super) mapping: Arc<Mapping>,
     /// Every pair is scored then, even one that subsampling leaves out.
     pub(super) has_aggregates: bool,
     pub(super) table: Arc<ScoreTable>,
@@ -31,9 +39,10 @@ pub struct ScoringConfig {
 }
 
 impl ScoringConfig {
-    /// It takes over the last configuration's plan if that still fits.
+    /// `profiles` are those of the preparation's pictures. It takes over the last configuration's plan if that still fits.
     pub fn new(
         preparation: &Preparation,
+        profiles: Option<PerSide<Profiles>>,
         settings: &Settings,
         metrics: &Arc<MetricSet>,
         backend: BackendKind,
@@ -42,19 +51,39 @@ impl ScoringConfig {
         let track = preparation.track;
         let last = preparation.last.as_deref();
         let streams = preparation.streams.as_ref().map(Arc::as_ref);
-        let Reconciled {
-            format,
-            sitings,
-            warning,
-        } = reconcile(track, streams, settings)?;
-        let sources = streams.map(|stream| stream.frame);
+        let mut survey = preparation.survey.clone();
+        if let Some(((pair, _), profiles)) = preparation.pictures.as_ref().zip(profiles) {
+            survey.examine(*pair, profiles.as_ref());
+        }
+        let mut reconciled = reconcile(track, streams, &survey, settings, metrics)?;
+        let format = reconciled.format;
+        let sources = reconciled.sources;
+        let chroma = reconciled.colour_chroma;
         let is_same_plan = |last: &&Self| {
-            last.plan.format == format && last.setup.sources.distorted == sources.distorted
+            last.plan.format == format
+                && last.plan.colour_format.is_none_or(|of| of.chroma == chroma)
+                && last.setup.sources.distorted == sources.distorted
         };
         let plan = match last.filter(is_same_plan) {
             Some(last) => last.plan.clone(),
-            None => Plan::new(format, &metrics.features_for(sources.distorted, format))?,
+            None => {
+                let features = metrics.features_for(sources.distorted, format);
+                Plan::with_colour_chroma(format, chroma, &features)?
+            }
         };
+        let mut converts = false;
+        for side in Side::BOTH {
+            for reading in [Reading::Samples, Reading::Colour] {
+                let (frame, filter) = (streams[side].frame, settings.scaler);
+                if let Some(conversion) = reconciled
+                    .mapping
+                    .conversion(side, frame, reading, &plan, filter)
+                {
+                    conversion.check()?;
+                    converts = true;
+                }
+            }
+        }
         let table = match last {
             Some(last) => last.table_for(&plan)?,
             None => {
@@ -63,13 +92,10 @@ impl ScoringConfig {
                 Arc::new(table)
             }
         };
-        let displays = streams.map(|stream| stream.display);
-        let warnings = DisplayInfo::mismatches(displays, metrics.has_models())
-            .into_iter()
-            .map(|difference| Warning::Display { track, difference })
-            .chain(warning)
-            .chain(plan.caveats().into_iter().map(Warning::Metric))
-            .collect();
+        let reduction = preparation.reduction;
+        (reconciled.adjustments)
+            .extend(reduction.map(|periods| Adjustment::RateReduced { periods }));
+        (reconciled.warnings).extend(plan.caveats().into_iter().map(Warning::Metric));
         Ok(Self {
             setup: Setup {
                 track,
@@ -79,14 +105,17 @@ impl ScoringConfig {
                 deliveries: streams.map(|stream| stream.delivery.clone()),
                 format,
                 sources,
+                adjustments: reconciled.adjustments,
                 columns: table.columns.as_slice().into(),
             },
+            converts,
             streams: preparation.streams.clone(),
-            sitings,
+            survey,
+            mapping: Arc::new(reconciled.mapping),
             has_aggregates: plan.has_aggregates(),
             plan,
             table,
-            warnings,
+            warnings: reconciled.warnings,
         })
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::backend::ImportPolicy;
 use crate::format::Filter;
 use crate::pairing::{Pairing, Rule, SEARCH_MARGIN};
-use crate::{Error, PerSide, ScoringSize};
+use crate::{Cropping, Error, Matching, PerSide, ScoringSize};
 
 /// Longer offsets and delays are mistakes, and sums of them would overflow.
 const A_YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
@@ -30,6 +30,12 @@ pub struct Settings {
     pub subsample: u64,
     pub size: ScoringSize,
     pub scaler: Filter,
+    pub autorotate: bool,
+    pub crops: PerSide<Cropping>,
+    /// Of range and matrix.
+    pub colour: Matching,
+    /// Of a reference whose frame rate is the higher.
+    pub rates: Matching,
     /// Zero is off.
     pub window: Duration,
     pub profile: bool,
@@ -49,6 +55,10 @@ impl Default for Settings {
             subsample: 1,
             size: ScoringSize::default(),
             scaler: Filter::Bicubic,
+            autorotate: true,
+            crops: PerSide::default(),
+            colour: Matching::AsIs,
+            rates: Matching::Match,
             window: Duration::ZERO,
             profile: false,
         }

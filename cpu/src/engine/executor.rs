@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use vmafcompare_core::backend::{
-    BackendError, Batch, BatchCosts, Executor, JobList, JobPlanner, Pair, Pending, StoredFrame,
+    BackendError, Batch, BatchCosts, Executor, JobList, JobPlanner, Pair, Pending, Reading,
+    StoredFrame,
 };
-use vmafcompare_core::format::{Colour, Filter};
+use vmafcompare_core::format::{Colour, Filter, Profiles};
 use vmafcompare_core::metrics::Plan;
 use vmafcompare_core::{PerSide, Side};
 
@@ -14,7 +15,7 @@ use super::inputs::{Converted, Converter, Input};
 use super::store::Slot;
 use super::tasks::{Contribution, InFlight};
 use super::threads::Threads;
-use crate::frame::{Frame, fingerprint};
+use crate::frame::{Frame, fingerprint, profiles};
 use crate::metrics::{self, Kernel, PairJob, Pass, ReferenceJob};
 use crate::scratch::Scratch;
 use crate::simd::InstructionSet;
@@ -46,6 +47,7 @@ enum JobInputs {
     Pair {
         frames: PerSide<Input>,
         last: PerSide<Input>,
+        colour_frames: PerSide<Input>,
         colours: PerSide<Colour>,
     },
     /// The frame and the two before it.
@@ -131,6 +133,10 @@ impl Executor for CpuExecutor {
         self.spawn_fingerprints(&in_flight, ingested);
         Ok(Box::new(in_flight))
     }
+
+    fn profiles(&mut self, frame: &StoredFrame) -> Result<Profiles, BackendError> {
+        Ok(profiles(Slot::of(frame)?.ingested()?))
+    }
 }
 
 impl CpuExecutor {
@@ -169,30 +175,33 @@ impl CpuExecutor {
         let plan = &track.plan;
         let list = track.job_planner.list(&batch.pairs)?;
         let mut unconverted = Vec::new();
-        let mut input = |pair: &Pair, side: Side, frame: &StoredFrame| {
-            let conversion = pair.conversion(side, frame, plan, self.filter);
+        let mut input = |pair: &Pair, side: Side, frame: &StoredFrame, reading| {
+            let conversion =
+                pair.mapping
+                    .conversion(side, frame.format(), reading, plan, self.filter);
             self.converter.input(frame, conversion, &mut unconverted)
         };
         let mut jobs = Vec::new();
         for pair in &batch.pairs {
-            let mut both = |frames: PerSide<&StoredFrame>| -> Result<_, BackendError> {
+            let mut both = |frames: PerSide<&StoredFrame>, reading| -> Result<_, BackendError> {
                 Ok(PerSide {
-                    reference: input(pair, Side::Reference, frames.reference)?,
-                    distorted: input(pair, Side::Distorted, frames.distorted)?,
+                    reference: input(pair, Side::Reference, frames.reference, reading)?,
+                    distorted: input(pair, Side::Distorted, frames.distorted, reading)?,
                 })
             };
             let own = pair.own_frames(plan.window);
             jobs.push(Arc::new(JobInputs::Pair {
-                frames: both(own)?,
-                last: both(pair.last_frames(plan.window))?,
-                colours: own.map(|frame| frame.colour_at(plan.format.depth)),
+                frames: both(own, Reading::Samples)?,
+                last: both(pair.last_frames(plan.window), Reading::Samples)?,
+                colour_frames: both(own, Reading::Colour)?,
+                colours: pair.mapping.sides.map(|side| side.colour),
             }));
         }
         for job in list.references() {
             let pair = &batch.pairs[job.pair];
             let [frame, one_back, two_back] = job
                 .frames(pair, plan.window)
-                .map(|frame| input(pair, Side::Reference, frame));
+                .map(|frame| input(pair, Side::Reference, frame, Reading::Samples));
             jobs.push(Arc::new(JobInputs::Reference([
                 frame?, one_back?, two_back?,
             ])));
@@ -239,6 +248,7 @@ impl JobInputs {
                 Self::Pair {
                     frames,
                     last,
+                    colour_frames,
                     colours,
                 },
                 Kernel::Pair(kernel),
@@ -246,6 +256,7 @@ impl JobInputs {
                 let job = PairJob {
                     frames: frames.as_ref().map(Input::frame),
                     last: last.as_ref().map(Input::frame),
+                    colour_frames: colour_frames.as_ref().map(Input::frame),
                     colours: *colours,
                 };
                 Scratch::with(|scratch| kernel(&job, scratch, sums));

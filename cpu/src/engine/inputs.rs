@@ -74,26 +74,21 @@ impl Converter {
         unconverted: &mut Vec<Arc<Converted>>,
     ) -> Result<Input, BackendError> {
         let slot = Slot::of(frame)?;
-        let missing = || BackendError::Refused("a pair's frame has not been ingested".into());
-        let source = slot.frame.get().ok_or_else(missing)?.clone();
+        let source = slot.ingested()?.clone();
         let Some(conversion) = conversion else {
             return Ok(Input::Stored(source));
         };
-        let mut known = slot.converted.lock();
-        if let Some(converted) = known.as_ref()
-            && converted.resampler.conversion == conversion
-        {
-            return Ok(Input::Converted(converted.clone()));
-        }
-        let converted = Arc::new(Converted {
-            resampler: self.resampler(conversion),
-            source,
-            unfilled: Mutex::new(Some(self.buffers.take(conversion.target.format)?)),
-            target: OnceLock::new(),
+        let converted = slot.converted.lock().get_or_make(conversion, || {
+            let converted = Arc::new(Converted {
+                resampler: self.resampler(conversion),
+                source,
+                unfilled: Mutex::new(Some(self.buffers.take(conversion.target.format)?)),
+                target: OnceLock::new(),
+            });
+            unconverted.push(converted.clone());
+            Ok(converted)
         });
-        *known = Some(converted.clone());
-        unconverted.push(converted.clone());
-        Ok(Input::Converted(converted))
+        converted.map(Input::Converted)
     }
 
     fn resampler(&mut self, conversion: Conversion) -> Arc<Resampler> {

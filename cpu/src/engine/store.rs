@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use vmafcompare_core::backend::{BackendError, FrameStore, Storage, StoredFrame};
+use vmafcompare_core::backend::{BackendError, Copies, FrameStore, Storage, StoredFrame};
 use vmafcompare_core::format::FrameFormat;
 
 use super::inputs::Converted;
@@ -22,7 +22,7 @@ pub(super) struct Slot {
     /// Ingest sets it.
     pub frame: OnceLock<Arc<Frame>>,
     /// Motion reads a reference frame for several pairs, which share one converted copy.
-    pub converted: Mutex<Option<Arc<Converted>>>,
+    pub converted: Mutex<Copies<Arc<Converted>>>,
 }
 
 impl FrameStore for Store {
@@ -41,5 +41,10 @@ impl Slot {
     pub fn of(frame: &StoredFrame) -> Result<&Self, BackendError> {
         let foreign = || BackendError::Refused("a frame belongs to another back end".into());
         frame.storage().ok_or_else(foreign)
+    }
+
+    pub fn ingested(&self) -> Result<&Arc<Frame>, BackendError> {
+        let missing = || BackendError::Refused("a pair's frame has not been ingested".into());
+        self.frame.get().ok_or_else(missing)
     }
 }

@@ -56,7 +56,7 @@ impl CpuImporter {
             return Err(UNAVAILABLE);
         }
         if !ingest::is_planar(layout) {
-            return Err("the frames' samples have to be unpacked");
+            return Err("the frames' samples have to be unpacked or turned");
         }
         // The copy reports what is wrong with the layout or the memory.
         let windows = layout.windows().map_err(|_| UNAVAILABLE)?;

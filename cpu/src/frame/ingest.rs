@@ -1,7 +1,7 @@
 //! Turns a producer's picture, in any format, into a frame that kernels read.
 
 use vmafcompare_core::backend::{BackendError, MappedPlanes, Ticket};
-use vmafcompare_core::format::{FrameLayout, Packing, PerPlane, PlaneWindow};
+use vmafcompare_core::format::{FrameLayout, Orientation, Packing, PerPlane, PlaneWindow};
 
 use super::pixels::{Frame, FrameBuffers, Place};
 use super::plane::{PlaneMut, Sample};
@@ -14,6 +14,7 @@ pub(super) fn is_planar(layout: &FrameLayout) -> bool {
     let format = layout.format;
     let sample_bytes = format.depth.div_ceil(u8::BITS) as i32;
     format.packing == Packing::Plain { low_padding: 0 }
+        && layout.orientation == Orientation::Upright
         && format.wanted().iter().all(|component| {
             let stride = layout.strides[component.plane];
             component.step == 1 && stride > 0 && stride % sample_bytes == 0
@@ -66,6 +67,9 @@ pub(super) fn copy(
             bytes: planes[component.plane],
             first: layout.first_sample(index) as usize,
             step: component.step as usize,
+            orientation: layout.orientation,
+            size: layout.source_size(index),
+            repeats: index > 0 && layout.repeats_chroma(),
         };
         let target = &mut buffer.plane(index);
         if target.width == 0 {
@@ -103,6 +107,11 @@ struct SourceComponent<'a> {
     /// The position in a row of the first visible sample, and the distance to the next.
     first: usize,
     step: usize,
+    orientation: Orientation,
+    /// Its columns and rows.
+    size: [u32; 2],
+    /// Each of its columns becomes two rows.
+    repeats: bool,
 }
 
 impl SourceComponent<'_> {
@@ -117,6 +126,9 @@ impl SourceComponent<'_> {
         target: &mut PlaneMut,
         decode: impl Fn([u8; BYTES]) -> T,
     ) {
+        if self.orientation != Orientation::Upright {
+            return self.pick(target, |row, position| decode(row.as_chunks().0[position]));
+        }
         for y in 0..target.height {
             let samples = &self.row(y).as_chunks::<BYTES>().0[self.first..];
             let row = target.row::<T>(y);
@@ -130,13 +142,34 @@ impl SourceComponent<'_> {
     }
 
     fn unpack_v210(&self, target: &mut PlaneMut) {
-        for y in 0..target.height {
-            let words = self.row(y).as_chunks().0;
-            for (x, sample) in target.row::<u16>(y).iter_mut().enumerate() {
-                let position = self.first + x * self.step;
-                let word = u32::from_le_bytes(words[position / V210_SAMPLES_PER_WORD]);
-                let shifted = word >> (V210_DEPTH * (position % V210_SAMPLES_PER_WORD));
-                *sample = shifted as u16 & ((1 << V210_DEPTH) - 1);
+        self.pick(target, |row, position| {
+            let word = u32::from_le_bytes(row.as_chunks().0[position / V210_SAMPLES_PER_WORD]);
+            let shifted = word >> (V210_DEPTH * (position % V210_SAMPLES_PER_WORD));
+            shifted as u16 & ((1 << V210_DEPTH) - 1)
+        });
+    }
+
+    /// Fills the target a sample at a time. `sample` gets a row, and a position among its samples.
+    fn pick<T: Sample>(&self, target: &mut PlaneMut, sample: impl Fn(&[u8], usize) -> T) {
+        /// The rows that become this many columns stay in the cache.
+        const STRIP: usize = 64;
+        let width = target.width;
+        let strip = if self.orientation.transposes() {
+            STRIP
+        } else {
+            width
+        };
+        for left in (0..width).step_by(strip) {
+            for y in 0..target.height {
+                let line = y as u32 >> u32::from(self.repeats);
+                let samples = &mut target.row::<T>(y)[left..width.min(left + strip)];
+                for (x, target) in (left as u32..).zip(samples) {
+                    let [column, row] = self.orientation.stored_position([x, line], self.size);
+                    *target = sample(
+                        self.row(row as usize),
+                        self.first + column as usize * self.step,
+                    );
+                }
             }
         }
     }

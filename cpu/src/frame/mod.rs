@@ -5,6 +5,7 @@ mod import;
 mod ingest;
 mod pixels;
 mod plane;
+mod profiles;
 mod resample;
 
 pub(crate) use fingerprint::fingerprint;
@@ -12,4 +13,5 @@ pub(crate) use import::CpuImporter;
 pub use import::ReadBack;
 pub(crate) use pixels::{Frame, FrameBuffer, FrameBuffers};
 pub(crate) use plane::{Plane, PlaneMut, Sample};
+pub(crate) use profiles::profiles;
 pub(crate) use resample::Resampler;

@@ -14,6 +14,8 @@ pub(crate) struct PairJob<'a> {
     pub frames: PerSide<&'a Frame>,
     /// The frames of the pair before, if the plan needs them. The first pair stands in for that itself.
     pub last: PerSide<&'a Frame>,
+    /// The same two frames with their own code values, which `colours` turn into light.
+    pub colour_frames: PerSide<&'a Frame>,
     pub colours: PerSide<Colour>,
 }
 

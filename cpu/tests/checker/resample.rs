@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 use vmafcompare_core::PerSide;
-use vmafcompare_core::format::{Chroma, Filter, FrameFormat};
+use vmafcompare_core::backend::Window;
+use vmafcompare_core::format::{
+    Chroma, ColourMatrix, ColourRange, Crop, Encoding, Filter, FrameFormat, Recolouring,
+};
 use vmafcompare_core::metrics::Plan;
 use vmafcompare_cpu::InstructionSet;
 
@@ -19,17 +22,44 @@ fn any_format(random: &mut Rng) -> FrameFormat {
     }
 }
 
+fn any_window(random: &mut Rng, format: FrameFormat) -> Window {
+    let [x, y] = format.size().map(|side| random.u32(..side / 3));
+    let part = Crop {
+        x,
+        y,
+        width: format.width - x - random.u32(..4),
+        height: format.height - y - random.u32(..4),
+    };
+    Window {
+        frame_size: format.size(),
+        part,
+    }
+}
+
+fn any_recolouring(random: &mut Rng) -> Recolouring {
+    let matrices = [ColourMatrix::Bt601, ColourMatrix::Bt709, ColourMatrix::Rgb];
+    let [from, to] = [3, 2].map(|choices| Encoding {
+        matrix: Some(matrices[random.usize(..choices)]),
+        range: [ColourRange::Full, ColourRange::Limited][random.usize(..2)],
+    });
+    Recolouring { from, to }
+}
+
 #[test]
 fn any_format_is_brought_to_any_other() {
     let mut random = generator("the scaler");
     for filter in [Filter::Bicubic, Filter::Lanczos, Filter::Bilinear] {
-        for content in Content::ALL.repeat(2) {
+        for content in Content::ALL.repeat(4) {
             let mut formats = PerSide::from_fn(|_| any_format(&mut random));
             // Nothing is scored at less than its depth.
             formats.distorted.depth = formats.distorted.depth.min(formats.reference.depth);
             let plan = Plan::new(formats.reference, &features("psnr|float_moment")).unwrap();
             let plain = Run {
                 filter,
+                window: random
+                    .bool()
+                    .then(|| any_window(&mut random, formats.distorted)),
+                recolouring: random.bool().then(|| any_recolouring(&mut random)),
                 ..Run::on(InstructionSet::PLAIN)
             };
             let clip = [content.pair(formats, 0, random.u64(..))];

@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use vmafcompare_core::backend::{
-    Backend, Batch, BatchOutput, Counter, ImportPolicy, Lender, MappedPlanes, MemoryError, Pair,
-    Picture, Profile, Sitings, StoredFrame,
+    Backend, Batch, BatchOutput, Counter, ImportPolicy, Lender, MappedPlanes, Mapping, MemoryError,
+    Pair, Picture, Profile, SideMapping, StoredFrame, Window,
 };
 use vmafcompare_core::format::{
-    Component, Crop, DisplayInfo, Filter, FrameFormat, FrameLayout, NamedFormat, Packing,
-    PixelFormat, PlaneWindow,
+    Colorimetry, Component, Crop, DisplayInfo, Filter, FrameFormat, FrameLayout, NamedFormat,
+    Orientation, Packing, PixelFormat, PlaneWindow, Recolouring,
 };
 use vmafcompare_core::metrics::{Feature, Plan};
 use vmafcompare_core::{PerSide, Side};
@@ -82,12 +82,8 @@ impl Buffer {
             },
             width: format.width,
             height: format.height,
-            crop: Crop {
-                x: 0,
-                y: 0,
-                width: format.width,
-                height: format.height,
-            },
+            crop: Crop::whole(format.size()),
+            orientation: Orientation::Upright,
             strides,
         };
         Self {
@@ -136,7 +132,9 @@ pub struct Run {
     /// The samples between one row and the next.
     pub padding: usize,
     pub filter: Filter,
-    pub sitings: Sitings,
+    /// What is done to the distorted frames, besides scaling.
+    pub window: Option<Window>,
+    pub recolouring: Option<Recolouring>,
 }
 
 impl Run {
@@ -146,7 +144,8 @@ impl Run {
             threads: 1,
             padding: 0,
             filter: Filter::Bicubic,
-            sitings: Sitings::default(),
+            window: None,
+            recolouring: None,
         }
     }
 
@@ -183,9 +182,8 @@ impl Run {
                 NamedFormat::I420,
                 format.height,
             );
-            let colour = picture.colour("the checker").unwrap();
             let ticket = Counter::default().ticket();
-            let frame = StoredFrame::new(format, colour, store.allocate(format).unwrap(), ticket);
+            let frame = StoredFrame::new(format, store.allocate(format).unwrap(), ticket);
             let source = importer.import(&picture, false).unwrap().source;
             batch.ingests.push((source, frame.clone()));
             frame
@@ -194,6 +192,21 @@ impl Run {
             .iter()
             .map(|pair| PerSide::from_fn(|side: Side| ingest(&pair[side])))
             .collect();
+        let plain = SideMapping {
+            colour: Colorimetry::BT709.colour(plan.format.depth),
+            ..SideMapping::default()
+        };
+        let mapping = Arc::new(Mapping {
+            sides: PerSide {
+                reference: plain,
+                distorted: SideMapping {
+                    window: self.window,
+                    recolouring: self.recolouring,
+                    ..plain
+                },
+            },
+            ..Mapping::default()
+        });
         for (index, pair) in frames.iter().enumerate() {
             let needed = plan.window.references_needed(index as u64);
             let neighbours = &frames[needed.start as usize..frames.len().min(needed.end as usize)];
@@ -208,7 +221,7 @@ impl Run {
                     .collect(),
                 distorted: pair.distorted.clone(),
                 last_pair: last.map(|last| frames[last].clone()),
-                sitings: self.sitings,
+                mapping: mapping.clone(),
             });
         }
         let mut executor = backend.executor(self.filter, true).unwrap();

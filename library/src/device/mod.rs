@@ -4,6 +4,7 @@ mod builder;
 mod report;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -90,6 +91,17 @@ impl Device {
     pub fn has_rivals(&self) -> bool {
         self.vulkan()
             .is_some_and(|device| device.adapter.has_rivals)
+    }
+
+    /// CUDA's number for the GPU, on which a decoder must work for its frames to be imported.
+    pub fn cuda_ordinal(&self) -> Option<usize> {
+        vk_shaders::import::cuda_ordinal(&*self.vulkan()?).ok()
+    }
+
+    /// Whether a DRM node, such as `/dev/dri/renderD128`, is the GPU's.
+    pub fn owns_drm_node(&self, node: &Path) -> bool {
+        self.vulkan()
+            .is_some_and(|device| device.adapter.owns(node))
     }
 
     /// Whether DMA-BUFs can be imported at all. A given one may still be refused.

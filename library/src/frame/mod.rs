@@ -9,10 +9,12 @@ use std::sync::Arc;
 use vk_shaders::import::{CudaBuffer, CudaStream, DmaBuf, VaSurface};
 use vmafcompare_core::backend::{Lender, Picture};
 use vmafcompare_core::format::{
-    self, Chroma, ColourMatrix, ColourPrimaries, ColourRange, Crop, DisplayInfo, FormatError,
-    FrameFormat, FrameLayout, NamedFormat as PixelFormat, PerPlane, TransferFunction,
+    self, Chroma, ColourMatrix, ColourModel, ColourPrimaries, ColourRange, Crop, DisplayInfo,
+    FormatError, FrameFormat, FrameLayout, NamedFormat as PixelFormat, Orientation, PerPlane,
+    TransferFunction,
 };
 
+use crate::{Config, Cropping, Matching, Side};
 use lenders::{Memory, PlaneLender, Planes};
 
 /// Where the rows of one plane lie in some memory: a slice of bytes, a [`DmaBuf`] or a [`CudaBuffer`].
@@ -180,12 +182,7 @@ impl<'a> Frame<'a> {
             format,
             nominal_height: height,
             coded_size: (width, height),
-            crop: Crop {
-                x: 0,
-                y: 0,
-                width,
-                height,
-            },
+            crop: Crop::whole([width, height]),
             strides: PerPlane::from_slice(strides),
             display: DisplayInfo::default(),
             lender: Box::new(lender),
@@ -217,6 +214,12 @@ impl<'a> Frame<'a> {
         self
     }
 
+    /// States how the picture is to be turned, once it is cropped.
+    pub fn orientation(mut self, orientation: Orientation) -> Self {
+        self.display.orientation = orientation;
+        self
+    }
+
     /// States the range. Otherwise grey is full range and all else limited.
     pub fn range(mut self, range: ColourRange) -> Self {
         self.display.range = Some(range);
@@ -236,8 +239,9 @@ impl<'a> Frame<'a> {
         self
     }
 
-    /// Checks the layout, but does not touch the memory.
-    pub(crate) fn picture(&self, with_chroma: bool) -> Result<Picture<'_>, FormatError> {
+    /// The frame as a session with this configuration reads it on that side. It checks the layout, but does not
+    /// touch the memory.
+    pub(crate) fn picture(&self, config: &Config, side: Side) -> Result<Picture<'_>, FormatError> {
         if let Some(error) = &self.error {
             return Err(error.clone());
         }
@@ -247,25 +251,44 @@ impl<'a> Frame<'a> {
         if found < needed {
             return Err(FormatError::TooFewPlanes { found, needed });
         }
-        if !with_chroma {
+        let settings = &config.settings;
+        // Luma under another matrix is made of all three components.
+        let may_be_mixed = self.format.model() == ColourModel::Rgb
+            || settings.colour == Matching::Match
+                && side == Side::Distorted
+                && self.display.matrix.is_some();
+        if !config.needs_chroma && !may_be_mixed {
             format.chroma = Chroma::None;
         }
+        let mut display = self.display;
+        if !settings.autorotate {
+            display.orientation = Orientation::Upright;
+        }
         let (width, height) = self.coded_size;
-        let layout = FrameLayout {
+        let mut layout = FrameLayout {
             format,
             width,
             height,
             crop: self.crop,
+            orientation: display.orientation,
             strides: std::array::from_fn(|plane| self.strides.get(plane).copied().unwrap_or(0)),
         };
         layout.windows()?;
+        if let Cropping::Fixed(part) = settings.crops[side] {
+            layout = layout.narrowed(part)?;
+        }
         Ok(Picture::lent(
             layout,
-            self.display,
+            display,
             &*self.lender,
             self.format,
             self.nominal_height,
         ))
+    }
+
+    /// Its width and height as they are stored, before a session's own crop.
+    pub(crate) fn size(&self) -> [u32; 2] {
+        self.crop.size()
     }
 }
 

@@ -132,6 +132,7 @@ impl SessionBuilder {
             // Each frame is paired with itself.
             self.config.settings.pairing = Pairing::Index;
             self.config.settings.offset = 0;
+            self.config.settings.crops.reference = self.config.settings.crops.distorted;
         }
         Ok(())
     }

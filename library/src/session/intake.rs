@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use parking_lot::MutexGuard;
 use vmafcompare_core::backend::{BackendError, Imported, Importer, Picture, StoredFrame, Ticket};
-use vmafcompare_core::format::Colour;
 use vmafcompare_core::session::{Admission, Arrival, FrameRequest, Phase, Pixels, StreamFormat};
 
 use super::shared::{DeviceContext, Shared};
@@ -63,7 +62,12 @@ impl Intake {
         frame: &Frame,
         times: FrameTimes,
     ) -> Result<Pushed, Error> {
-        let (picture, colour) = describe(shared, track, frame)?;
+        let picture = frame.picture(&shared.config, track.side());
+        let picture = picture.map_err(|cause| Error::Input {
+            track,
+            cause: cause.to_string(),
+        })?;
+        let uncropped = picture.layout.orientation.size(frame.size());
         let admission = self.admit(shared, track, &picture, times)?;
         let (ticket, device) = match (admission, &mut self.device) {
             (Admission::Store(ticket), Some(device)) => (ticket, device),
@@ -71,7 +75,7 @@ impl Intake {
             (Admission::Ended, _) => return Ok(Pushed::Ended),
             _ => return Ok(queue_unread(shared, track, times)),
         };
-        let read = device.read(shared, &picture, colour, ticket, self.is_live);
+        let read = device.read(shared, &picture, ticket, self.is_live);
         let context = &device.context;
         let (frame, imported) = match read {
             Ok(read) => read,
@@ -82,6 +86,9 @@ impl Intake {
         };
         let stream = StreamFormat {
             frame: frame.format(),
+            uncropped,
+            model: picture.colour_model(),
+            nominal_height: picture.nominal_height(),
             display: picture.display,
             delivery: imported.delivery,
         };
@@ -177,13 +184,12 @@ impl TrackDevice {
         &mut self,
         shared: &Shared,
         picture: &Picture,
-        colour: Colour,
         ticket: Ticket,
         is_live: bool,
     ) -> Result<(StoredFrame, Imported), BackendError> {
         let format = picture.layout.frame_format();
         let storage = self.context.store.allocate(format)?;
-        let frame = StoredFrame::new(format, colour, storage, ticket);
+        let frame = StoredFrame::new(format, storage, ticket);
         let importer = match &mut self.importer {
             Some(importer) => importer,
             none => {
@@ -210,24 +216,6 @@ fn share(
     }
     log::info!("{track:?} comes as {stream:?}");
     last.insert(Arc::new(stream)).clone()
-}
-
-/// The frame as the metrics need it.
-fn describe<'a>(
-    shared: &Shared,
-    track: Track,
-    frame: &'a Frame,
-) -> Result<(Picture<'a>, Colour), Error> {
-    let unreadable = |cause: crate::FormatError| Error::Input {
-        track,
-        cause: cause.to_string(),
-    };
-    let picture = frame.picture(shared.needs_chroma).map_err(unreadable)?;
-    let colour = match shared.colour_metric {
-        Some(metric) => picture.colour(metric).map_err(unreadable)?,
-        None => Colour::default(),
-    };
-    Ok((picture, colour))
 }
 
 fn import_error(track: Track, error: BackendError) -> Error {

@@ -4,8 +4,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender, TryS
 use std::thread;
 use std::time::Duration;
 
+use vmafcompare_core::PadNames;
 use vmafcompare_core::event::Message;
-use vmafcompare_core::log::{Ending, Log, LogError};
+use vmafcompare_core::log::{Ending, Log, LogError, RunRecord};
 
 use crate::{Event, Summary, Warning};
 
@@ -46,6 +47,8 @@ pub struct LogWriter {
     /// The number of the distorted track.
     pub track: usize,
     output: Output,
+    /// The setup and the warnings so far.
+    record: RunRecord,
 }
 
 impl LogWriter {
@@ -53,6 +56,7 @@ impl LogWriter {
         Self {
             track,
             output: Output::Direct(log),
+            record: RunRecord::default(),
         }
     }
 
@@ -69,8 +73,14 @@ impl LogWriter {
     }
 
     pub fn record(&mut self, event: &Event) -> Result<(), LogProblem> {
-        if !event.has_message() || event.track().is_some_and(|track| track != self.track) {
-            return Ok(());
+        match event {
+            _ if event.track().is_some_and(|track| track != self.track) => return Ok(()),
+            Event::Setup(setup) => self.record.describe(setup),
+            Event::Warning(warning) if warning.is_for_log_of(self.track) => {
+                self.record.warn(&warning.describe(&PadNames));
+            }
+            _ if !event.has_message() => return Ok(()),
+            _ => {}
         }
         self.write(|log| log.record(event))?;
         match &mut self.output {
@@ -102,7 +112,9 @@ impl LogWriter {
         result
     }
 
-    pub fn close(self, summary: &Summary, ending: Ending) -> Result<(), LogProblem> {
+    /// `fps` is the pairs that were scored in a second.
+    pub fn close(self, summary: &Summary, fps: f64) -> Result<(), LogProblem> {
+        let ending = Ending::new(summary, fps, self.record);
         let summary = Message::summary(summary);
         match self.output {
             Output::Failed => Ok(()),

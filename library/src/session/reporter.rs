@@ -9,7 +9,6 @@ use nix::sys::signal::{SigSet, Signal};
 use parking_lot::Mutex;
 use vmafcompare_core::PerTrack;
 use vmafcompare_core::backend::Profile;
-use vmafcompare_core::log::Ending;
 use vmafcompare_core::pairing::SignaturePool;
 use vmafcompare_core::session::{BatchResult, TICK, TrackState};
 
@@ -218,11 +217,7 @@ impl Reporter<'_> {
             let summary = &summaries[log.track];
             let seconds = seconds.filter(|_| summary.frames > 0);
             let fps = seconds.map_or(0.0, |seconds| summary.frames as f64 / seconds);
-            let mut ending = Ending::new(summary, fps);
-            if let Some(setup) = self.shared.reports.lock().tracks[log.track].setup() {
-                ending.run.describe(setup);
-            }
-            if let Err(problem) = log.close(summary, ending) {
+            if let Err(problem) = log.close(summary, fps) {
                 self.log_failed(problem);
             }
         }

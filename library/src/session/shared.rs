@@ -42,9 +42,6 @@ pub struct ActivityCell(pub Mutex<Activity>);
 
 pub struct Shared {
     pub config: Config,
-    pub needs_chroma: bool,
-    /// The first metric that needs to know how samples become light.
-    pub colour_metric: Option<&'static str>,
     pub tracks: Tracks,
     pub environment: Box<dyn Environment>,
     pub state: Mutex<State>,
@@ -83,8 +80,6 @@ impl Shared {
     pub fn new(config: Config, tracks: Tracks, environment: Box<dyn Environment>) -> Self {
         let reporter = |track| TrackReporter::new(tracks, track, &config.settings, &config.alarms);
         Self {
-            needs_chroma: config.needs_chroma(),
-            colour_metric: config.metrics.colour_metric(),
             state: Mutex::new(State {
                 scheduler: Scheduler::new(&config.settings, tracks),
                 context: None,

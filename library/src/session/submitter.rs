@@ -15,7 +15,7 @@ use vmafcompare_core::session::{
 use vmafcompare_cpu::{CpuBackend, InstructionSet};
 
 use super::shared::{DeviceContext, Shared};
-use crate::{Error, Setup, Track, Warning};
+use crate::{Error, PerSide, Track, Warning};
 
 /// What the reporter gets, in order.
 pub enum Dispatch {
@@ -47,9 +47,19 @@ struct Submitter<'a> {
 }
 
 /// Holds a device to the CPU's plain kernels.
-fn check_kernels(backend: &dyn Backend, features: &[Feature], setup: &Setup) -> Result<(), Error> {
+fn check_kernels(
+    backend: &dyn Backend,
+    features: &[Feature],
+    config: &ScoringConfig,
+) -> Result<(), Error> {
     let plain_cpu = || CpuBackend::new(InstructionSet::PLAIN, Some(NonZeroUsize::MIN));
-    self_test::check(backend, plain_cpu, features, setup.format, setup.sources)
+    self_test::check(
+        backend,
+        plain_cpu,
+        features,
+        config.setup.format,
+        config.converts,
+    )
 }
 
 /// Returns when the session has ended and all its work has been submitted.
@@ -128,8 +138,19 @@ impl Submitter<'_> {
         let shared = self.shared;
         let metrics = &shared.config.metrics;
         let backend = self.context().backend.clone();
+        let profiles = match &preparation.pictures {
+            Some((_, frames)) => {
+                let executor = self.executor()?;
+                Some(PerSide {
+                    reference: executor.profiles(&frames.reference)?,
+                    distorted: executor.profiles(&frames.distorted)?,
+                })
+            }
+            None => None,
+        };
         let config = ScoringConfig::new(
             preparation,
+            profiles,
             &shared.config.settings,
             metrics,
             backend.kind(),
@@ -150,8 +171,10 @@ impl Submitter<'_> {
                 "track {track} is scored at {}, in batches of {batch_size}",
                 config.plan.format
             );
-            check_kernels(&*backend, &metrics.features, &config.setup)?;
+            check_kernels(&*backend, &metrics.features, &config)?;
             executor.reserve(track, batch_size)?;
+        } else if config.converts {
+            check_kernels(&*backend, &metrics.features, &config)?;
         }
         Ok(Arc::new(config))
     }
@@ -224,7 +247,7 @@ impl Submitter<'_> {
         let context = DeviceContext::new(device, config);
         let mut executor = self.new_executor(&context)?;
         for scoring in self.shared.ask(Scheduler::configs) {
-            check_kernels(&*context.backend, &config.metrics.features, &scoring.setup)?;
+            check_kernels(&*context.backend, &config.metrics.features, &scoring)?;
             let costs = executor.load(scoring.setup.track, &scoring.plan)?;
             let batch_size = self
                 .shared

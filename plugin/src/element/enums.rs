@@ -103,3 +103,22 @@ impl From<LogFormat> for vmafcompare::LogFormat {
         }
     }
 }
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstVmafCompareMatching", allow_name_conflict)]
+pub enum Matching {
+    #[default]
+    #[enum_value(name = "Bring one side to the other", nick = "match")]
+    Match,
+    #[enum_value(name = "Score both as they come", nick = "as-is")]
+    AsIs,
+}
+
+impl From<Matching> for vmafcompare::Matching {
+    fn from(matching: Matching) -> Self {
+        match matching {
+            Matching::Match => Self::Match,
+            Matching::AsIs => Self::AsIs,
+        }
+    }
+}

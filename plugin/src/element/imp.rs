@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use vmafcompare::{Config, DeviceBuilder, Event, PerSide, Summary};
 use vmafcompare_core::event::Message;
 
-use super::enums::{Backend, LogFormat, Pairing, Scaler};
-use super::settings::{DEFAULT_DEVICE, DEFAULT_MAX_DELAY, DEFAULT_SIZE, Settings};
+use super::enums::{Backend, LogFormat, Matching, Pairing, Scaler};
+use super::settings::{DEFAULT_CROP, DEFAULT_DEVICE, DEFAULT_MAX_DELAY, DEFAULT_SIZE, Settings};
 use super::streaming::Streaming;
 use super::{bus, messages, meta, pads};
 use crate::memory::ImportPolicy;
@@ -105,6 +105,33 @@ pub struct VmafCompare {
         name = "scaler", nick = "scaler", type = Scaler, member = scaler, get, set, mutable_ready,
         default,
         blurb = "The filter that brings pictures to the scoring size",
+    )]
+    #[property(
+        name = "autorotate", nick = "autorotate", type = bool, member = autorotate, get, set, mutable_ready,
+        default = true,
+        blurb = "Turn pictures as their image-orientation tag asks",
+    )]
+    #[property(
+        name = "ref-crop", nick = "ref-crop", type = Option<String>, default = Some(DEFAULT_CROP), mutable_ready,
+        blurb = "The part of the reference that is scored: none, WxH+X+Y, or auto for all but its own bars and padding",
+        get = |imp: &Self| Some(imp.settings().ref_crop.clone()),
+        set = |imp: &Self, text: Option<String>| imp.settings().ref_crop = text.unwrap_or(DEFAULT_CROP.into()),
+    )]
+    #[property(
+        name = "dist-crop", nick = "dist-crop", type = Option<String>, default = Some(DEFAULT_CROP), mutable_ready,
+        blurb = "The part of the distorted video that is scored: none, WxH+X+Y, or auto for all but its own bars and padding",
+        get = |imp: &Self| Some(imp.settings().dist_crop.clone()),
+        set = |imp: &Self, text: Option<String>| imp.settings().dist_crop = text.unwrap_or(DEFAULT_CROP.into()),
+    )]
+    #[property(
+        name = "colour", nick = "colour", type = Matching, member = colour, get, set, mutable_ready,
+        blurb = "What is done where the sides state different ranges or matrices",
+        builder(Matching::AsIs)
+    )]
+    #[property(
+        name = "rates", nick = "rates", type = Matching, member = rates, get, set, mutable_ready,
+        default,
+        blurb = "Whether a reference of a higher frame rate is reduced to the frames that the distorted stream kept",
     )]
     #[property(
         name = "subsample", nick = "subsample", type = u32, member = subsample, get, set, mutable_ready,

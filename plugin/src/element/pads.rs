@@ -103,6 +103,7 @@ impl VmafCompare {
         match event.view() {
             EventView::Caps(caps) if !streaming.set_caps(side, caps.caps()) => return false,
             EventView::Segment(segment) => streaming.set_segment(side, segment.segment()),
+            EventView::Tag(tags) => streaming.set_tags(side, tags.tag()),
             EventView::StreamStart(_) => streaming.stream_start(side),
             EventView::FlushStart(_) => streaming.runs.flush_start(side, Some(event.seqnum())),
             EventView::FlushStop(_) => streaming.runs.flush_stop(side),

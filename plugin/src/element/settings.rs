@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use vmafcompare::{Config, Device, DeviceBuilder, Error};
 
-use super::enums::{Backend, LogFormat, Pairing, Scaler};
+use super::enums::{Backend, LogFormat, Matching, Pairing, Scaler};
 use crate::memory::ImportPolicy;
 
 pub const DEFAULT_DEVICE: &str = "auto";
 pub const DEFAULT_SIZE: &str = "reference";
+pub const DEFAULT_CROP: &str = "none";
 pub const DEFAULT_MAX_DELAY: u64 = Config::DEFAULT_MAX_DELAY.as_nanos() as u64;
 
 #[derive(Clone)]
@@ -30,6 +31,11 @@ pub struct Settings {
     pub num_frames: u64,
     pub size: String,
     pub scaler: Scaler,
+    pub autorotate: bool,
+    pub ref_crop: String,
+    pub dist_crop: String,
+    pub colour: Matching,
+    pub rates: Matching,
     pub subsample: u32,
     pub frame_messages: bool,
     pub window: u64,
@@ -60,6 +66,11 @@ impl Default for Settings {
             num_frames: 0,
             size: DEFAULT_SIZE.into(),
             scaler: Scaler::default(),
+            autorotate: true,
+            ref_crop: DEFAULT_CROP.into(),
+            dist_crop: DEFAULT_CROP.into(),
+            colour: Matching::AsIs,
+            rates: Matching::Match,
             subsample: 1,
             frame_messages: true,
             window: 0,
@@ -99,6 +110,10 @@ impl Settings {
             .pairs(self.start_frame..end)
             .size(self.size.parse()?)
             .scaler(self.scaler.into())
+            .autorotate(self.autorotate)
+            .crop(self.ref_crop.parse()?, self.dist_crop.parse()?)
+            .colour(self.colour.into())
+            .rates(self.rates.into())
             .subsample(self.subsample)
             .window(Duration::from_nanos(self.window))
             .alarms(&self.alarms)

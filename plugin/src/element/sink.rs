@@ -1,7 +1,7 @@
 //! What one sink pad knows about its stream, and how it hands a buffer to a session.
 
 use gst::ClockTime;
-use vmafcompare::{Error, FrameTimes, Pushed, Session, Track};
+use vmafcompare::{Error, FrameTimes, Orientation, Pushed, Session, Track};
 
 use crate::memory::Description;
 
@@ -10,6 +10,14 @@ pub struct Sink {
     pub description: Option<Description>,
     /// Absent if the stream is not in time format. Its buffers' times then count as they are.
     pub segment: Option<gst::FormattedSegment<ClockTime>>,
+    pub orientation: TaggedOrientation,
+}
+
+/// What the `image-orientation` tags have said. That of the stream outranks that of the whole file.
+#[derive(Default)]
+pub struct TaggedOrientation {
+    pub stream: Option<Orientation>,
+    pub global: Option<Orientation>,
 }
 
 impl Sink {
@@ -21,7 +29,13 @@ impl Sink {
             return Pushed::Ended;
         };
         let times = self.times(buffer, description);
-        let pushed = session.push(track, &description.frame(buffer), times);
+        let orientation = self.orientation.stream.or(self.orientation.global);
+        let frame = description.frame(buffer);
+        let pushed = session.push(
+            track,
+            &frame.orientation(orientation.unwrap_or_default()),
+            times,
+        );
         pushed.unwrap_or(Pushed::Ended)
     }
 
@@ -45,10 +59,12 @@ impl Sink {
         times.stream_time = stream_time.map(ClockTime::nseconds);
         times.duration = duration;
         times.discont = buffer.flags().contains(gst::BufferFlags::DISCONT);
+        let speed = segment.map_or(1.0, |segment| segment.rate().abs());
+        let at_speed = |length: u64| (length as f64 / speed) as u64;
+        times.period = description.frame_duration().map(at_speed);
         let Some(time) = running_time.and_then(|time| i64::try_from(time).ok()) else {
             return times;
         };
-        let speed = segment.map_or(1.0, |segment| segment.rate().abs());
-        times.paired_at(time, duration.map(|length| (length as f64 / speed) as u64))
+        times.paired_at(time, duration.map(at_speed))
     }
 }

@@ -13,9 +13,10 @@ use super::output_queue::OutputQueue;
 use super::run::Run;
 use super::runs::{NoRun, Runs};
 use super::settings::Settings;
-use super::sink::Sink;
+use super::sink::{Sink, TaggedOrientation};
 use super::{VmafCompare, bus, negotiation, track};
-use crate::memory::{Description, DeviceSlot};
+use crate::memory::{Description, DeviceSlot, orientation_in};
+use crate::workarounds::stale_orientation::is_turned_upstream;
 
 pub struct Streaming {
     pub runs: Runs,
@@ -230,6 +231,18 @@ impl Streaming {
         self.sinks[side].lock().segment = segment.downcast_ref().cloned();
     }
 
+    pub fn set_tags(&self, side: Side, tags: &gst::TagListRef) {
+        let pad = &self.setup.element.imp().sinks[side];
+        let Some(orientation) = orientation_in(tags).filter(|_| !is_turned_upstream(pad)) else {
+            return;
+        };
+        let tagged = &mut self.sinks[side].lock().orientation;
+        match tags.scope() {
+            gst::TagScope::Global => tagged.global = Some(orientation),
+            _ => tagged.stream = Some(orientation),
+        }
+    }
+
     /// The run sends `event` on after its summary. It comes back here if that has been posted already.
     pub fn end_of_stream(&self, side: Side, event: Option<gst::Event>) -> Option<gst::Event> {
         let run = self.run_for(side).ok()?;
@@ -239,6 +252,7 @@ impl Streaming {
 
     /// A new stream after an EOS starts a new run, as a flush does.
     pub fn stream_start(&self, side: Side) {
+        self.sinks[side].lock().orientation = TaggedOrientation::default();
         if self.runs.has_ended(side) {
             self.runs.latest().wait_until_finished();
             self.runs.flush_start(side, None);

@@ -2,9 +2,10 @@
 
 use vmafcompare::memory::LINEAR_MODIFIER;
 use vmafcompare::{BackendKind, Device, PixelFormat};
+use vmafcompare_core::format::ColourModel;
 
 use super::error::CapsError;
-use super::formats::video_format;
+use super::formats::{known_formats, video_format};
 use super::policy::ImportPolicy;
 
 pub(super) const DMA_DRM: &str = "DMA_DRM";
@@ -39,12 +40,21 @@ impl Family {
     }
 }
 
-/// Any size is accepted here, so that one that cannot be scored gets an error that says why.
+/// Any size is accepted here, so that one that cannot be scored gets an error that says why. RGB comes last and
+/// apart, so that a producer which can give either gives YUV.
 fn raw_video(feature: Option<&str>) -> gst::Caps {
-    gst_video::VideoCapsBuilder::new()
-        .features(feature)
-        .format_list(PixelFormat::ALL.iter().copied().map(video_format))
-        .build()
+    let caps = |is_rgb: bool| {
+        let formats = known_formats().filter(|of| (of.model() == ColourModel::Rgb) == is_rgb);
+        gst_video::VideoCapsBuilder::new()
+            .features(feature)
+            .format_list(formats.map(video_format))
+            .build()
+    };
+    // Only linear RGB is imported, and these caps do not tell the tiling.
+    let kinds = [false]
+        .into_iter()
+        .chain((feature != Some(DMA_BUF_FEATURE)).then_some(true));
+    kinds.map(caps).collect()
 }
 
 fn va_surfaces() -> gst::Caps {

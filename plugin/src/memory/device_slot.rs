@@ -8,13 +8,11 @@ use vmafcompare::{Device, DeviceBuilder, DeviceChoice, Error, PerSide};
 
 use super::caps::{self, Family};
 use super::policy::ImportPolicy;
-use super::{cuda, va};
+use super::{cuda, pads_upstream_of, va};
 
 /// How long the first frame waits to learn the other sink's device. It may be what that sink is waiting for.
 const FILE_TIMEOUT: Duration = Duration::from_secs(5);
 const LIVE_TIMEOUT: Duration = Duration::from_millis(200);
-/// How many elements are looked through, since a pipeline may have a loop.
-const MAX_CHAIN: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Holds the best device until a producer names its own, or the first frame has come.
@@ -137,19 +135,10 @@ fn may_name_a_device(sink: &gst::Pad) -> bool {
                 .iter_with_features()
                 .any(|(_, features)| features.is_any())
     };
-    let earlier = |src: &gst::Pad| {
-        src.iterate_internal_links()
-            .into_iter()
-            .next()?
-            .ok()?
-            .peer()
-    };
-    let templates = std::iter::successors(sink.peer(), earlier).map(|src| src.pad_template_caps());
-    let caps = sink.current_caps().or_else(|| {
-        templates
-            .take(MAX_CHAIN)
-            .find(|caps| !passes_anything(caps))
-    });
+    let mut templates = pads_upstream_of(sink).map(|src| src.pad_template_caps());
+    let caps = sink
+        .current_caps()
+        .or_else(|| templates.find(|caps| !passes_anything(caps)));
     !sink.pad_flags().contains(gst::PadFlags::EOS) && caps.is_none_or(on_a_device)
 }
 

@@ -1,10 +1,10 @@
-//! What caps say about how pictures are shown.
+//! What caps and tags say about how pictures are shown.
 
 use gst_video::{
     VideoColorMatrix, VideoColorPrimaries, VideoColorRange, VideoColorimetry, VideoTransferFunction,
 };
 use vmafcompare::{
-    ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, Siting, TransferFunction,
+    ColourMatrix, ColourPrimaries, ColourRange, DisplayInfo, Orientation, Siting, TransferFunction,
 };
 
 pub fn display_info(fields: &gst::StructureRef) -> DisplayInfo {
@@ -24,6 +24,20 @@ pub fn display_info(fields: &gst::StructureRef) -> DisplayInfo {
         display.primaries = primaries(tags.primaries());
     }
     display
+}
+
+pub fn orientation_in(tags: &gst::TagListRef) -> Option<Orientation> {
+    Some(match tags.get::<gst::tags::ImageOrientation>()?.get() {
+        "rotate-0" => Orientation::Upright,
+        "rotate-90" => Orientation::Clockwise,
+        "rotate-180" => Orientation::HalfTurn,
+        "rotate-270" => Orientation::Anticlockwise,
+        "flip-rotate-0" => Orientation::Mirrored,
+        "flip-rotate-90" => Orientation::Transposed,
+        "flip-rotate-180" => Orientation::Flipped,
+        "flip-rotate-270" => Orientation::Antitransposed,
+        _ => return None,
+    })
 }
 
 fn range(tag: VideoColorRange) -> Option<ColourRange> {

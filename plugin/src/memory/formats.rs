@@ -7,6 +7,12 @@ pub fn video_format(format: PixelFormat) -> VideoFormat {
     VideoFormat::from_string(format.name())
 }
 
+/// Those that this version of GStreamer has too.
+pub fn known_formats() -> impl Iterator<Item = PixelFormat> {
+    let formats = PixelFormat::ALL.iter().copied();
+    formats.filter(|&format| video_format(format) != VideoFormat::Unknown)
+}
+
 /// The format with this name in caps, if it can be scored.
 pub fn pixel_format(name: &str) -> Option<PixelFormat> {
     PixelFormat::ALL
@@ -19,27 +25,35 @@ pub fn pixel_format(name: &str) -> Option<PixelFormat> {
 mod tests {
     use drm_fourcc::DrmFourcc;
     use gst_video::VideoFormatInfo;
-    use vmafcompare_core::format::{self, Packing};
+    use vmafcompare_core::format::{self, ColourModel, Packing};
 
     use super::*;
 
     #[test]
     fn samples_lie_where_gstreamer_says() {
         gst::init().unwrap();
-        assert_eq!(PixelFormat::ALL.len(), 21);
-        for &named in PixelFormat::ALL {
+        assert!(known_formats().count() >= 40);
+        for named in known_formats() {
             let ours = format::PixelFormat::from(named);
             let theirs = VideoFormatInfo::from_format(video_format(named));
             assert_eq!(theirs.name(), named.name());
             assert_eq!(ours.depth, theirs.depth()[0], "{named}");
             assert_eq!(named.plane_count(), theirs.n_planes() as usize, "{named}");
+            let components = theirs.n_components() - u32::from(theirs.has_alpha());
+            assert_eq!(ours.wanted().len(), components as usize, "{named}");
             assert_eq!(
-                ours.wanted().len(),
-                theirs.n_components() as usize,
+                named.model() == ColourModel::Rgb,
+                theirs.is_rgb(),
                 "{named}"
             );
             let sample_bytes = ours.depth.div_ceil(8);
             for (index, component) in ours.wanted().iter().enumerate() {
+                // GStreamer's components are R, G and B, and ours G, B and R.
+                let index = if theirs.is_rgb() {
+                    (index + 1) % 3
+                } else {
+                    index
+                };
                 let subsampling = (theirs.w_sub()[index], theirs.h_sub()[index]);
                 assert_eq!(ours.chroma.subsampling(index), subsampling, "{named}");
                 assert_eq!(component.plane, theirs.plane()[index] as usize, "{named}");

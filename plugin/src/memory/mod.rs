@@ -13,10 +13,13 @@ mod formats;
 mod host_pool;
 mod policy;
 mod pools;
+mod upstream;
 mod va;
 
 pub use description::Description;
 pub use device_slot::DeviceSlot;
+pub use display::orientation_in;
 pub use policy::ImportPolicy;
 pub use pools::propose_pool;
+pub use upstream::pads_upstream_of;
 pub use vmafcompare::memory::BUFFERS_HELD;

@@ -2,3 +2,4 @@
 
 pub mod enum_names;
 pub mod late_preroll;
+pub mod stale_orientation;

@@ -120,7 +120,8 @@ fn a_broken_model_is_named() {
         ),
         ("{}".to_owned(), "no model_dict"),
         (good.replace("total_sv 211", "total_sv 212"), "total_sv"),
-        (good.replace("\"slopes\"", "\"slops\""), "slopes"),
+        (good.replace("\"slopes\"", "\"_slopes\""), "slopes"),
+        (good.replace("\"slopes\"", "\"slops\""), "slops"),
         (good.replace("adm2_score", "adm9_score"), "adm9_score"),
     ];
     for (contents, cause) in cases {

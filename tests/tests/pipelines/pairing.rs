@@ -92,7 +92,7 @@ fn half_the_frame_rate_gives_one_score_for_each_distorted_frame() {
     let slow = slow
         .only((0..20).step_by(2))
         .timed(|index| (Some(FRAME * index), Some(FRAME)));
-    let outcome = compare([&fast, &slow], "").ok();
+    let outcome = compare([&fast, &slow], "rates=as-is").ok();
     assert_matches(
         &outcome.scores(),
         &expected(&clip, (0..20).step_by(2)),

@@ -155,7 +155,7 @@ fn only_the_distorted_side_follows_downstreams_caps() {
             .can_intersect(&caps)
     };
     assert!(accepts("dist_sink", "NV12") && !accepts("dist_sink", "I420"));
-    assert!(accepts("ref_sink", "I420") && !accepts("ref_sink", "RGB"));
+    assert!(accepts("ref_sink", "I420") && !accepts("ref_sink", "Y41B"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod advice;
 mod alignment;
 mod chaos;
 mod live;
+mod matching;
 mod meta;
 mod monitoring;
 mod plain_scaler;

@@ -8,7 +8,7 @@ use vmafcompare_core::backend::{
     BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Lease, Pair,
     Pending, Profile, Recycler, StoredFrame,
 };
-use vmafcompare_core::format::Filter;
+use vmafcompare_core::format::{Filter, Profiles};
 use vmafcompare_core::metrics::Plan;
 
 use super::conversions::{Conversions, Converter};
@@ -17,7 +17,7 @@ use super::program::Program;
 use super::recording::{Capacity, Recording, Transfer};
 use super::store::Slot;
 use crate::error::{Error, Result, require};
-use crate::frame::{Fingerprinter, Ingest, Source};
+use crate::frame::{Fingerprinter, Ingest, Source, profiles};
 use crate::gpu::{Device, SyncPoint, Timeline};
 
 pub(crate) struct VulkanExecutor {
@@ -79,6 +79,11 @@ impl Executor for VulkanExecutor {
 
     fn submit(&mut self, batch: Batch) -> Result<Box<dyn Pending>, BackendError> {
         Ok(Box::new(self.start(batch)?))
+    }
+
+    fn profiles(&mut self, frame: &StoredFrame) -> Result<Profiles, BackendError> {
+        let address = Slot::of(frame, &self.device)?.address();
+        Ok(profiles(&self.device, &mut self.last, frame, address)?)
     }
 }
 
@@ -211,9 +216,13 @@ impl VulkanExecutor {
         recording.begin()?;
         recording.ingest(&mut self.ingest, transfers)?;
         if let Some(Scoring { workspace, jobs }) = scoring {
-            let locate = |pair: &Pair, side: Side, frame: &StoredFrame| {
+            let locate = |pair: &Pair, side: Side, frame: &StoredFrame, reading| {
                 let slot = Slot::of(frame, &self.device)?;
-                match pair.conversion(side, frame, &workspace.program.plan, self.filter) {
+                let plan = &workspace.program.plan;
+                match pair
+                    .mapping
+                    .conversion(side, frame.format(), reading, plan, self.filter)
+                {
                     Some(conversion) => self.converter.address(
                         slot,
                         conversion,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use vmafcompare_core::backend::Recycler;
+use vmafcompare_core::backend::{Lease, Recycler};
 use vmafcompare_core::format::Conversion;
 
-use super::store::{Converted, Slot};
+use super::store::Slot;
 use crate::error::Result;
 use crate::frame::Resampler;
 use crate::gpu::{Buffer, Commands, Device, Placement};
@@ -18,7 +18,7 @@ const MAX_RESAMPLERS: usize = 16;
 pub(super) struct Conversions {
     /// Each resampler comes with the addresses of its source and its target.
     new: Vec<(Arc<Resampler>, [u64; 2])>,
-    read: Vec<Arc<Converted>>,
+    read: Vec<Arc<Lease<Buffer>>>,
 }
 
 pub(super) struct Converter {
@@ -45,25 +45,20 @@ impl Converter {
         batch: &mut Conversions,
         commands: &mut Commands,
     ) -> Result<u64> {
-        let mut known = frame.converted.lock();
-        let converted = match known
-            .take()
-            .filter(|converted| converted.conversion == conversion)
-        {
-            Some(converted) => converted,
-            None => {
-                let bytes = conversion.target.format.bytes();
-                let create = || Buffer::new(&self.device, bytes, Placement::Device);
-                let buffer = self.buffers.lease(|buffer| buffer.size == bytes, create)?;
-                batch.new.push((
-                    self.resampler(conversion, commands)?,
-                    [frame.address(), buffer.address],
-                ));
-                Arc::new(Converted { conversion, buffer })
-            }
+        let make = || -> Result<_> {
+            let bytes = conversion.target.format.bytes();
+            let create = || Buffer::new(&self.device, bytes, Placement::Device);
+            let buffer = self.buffers.lease(|buffer| buffer.size >= bytes, create)?;
+            batch.new.push((
+                self.resampler(conversion, commands)?,
+                [frame.address(), buffer.address],
+            ));
+            Ok(Arc::new(buffer))
         };
-        batch.read.push(converted.clone());
-        Ok(known.insert(converted).buffer.address)
+        let copy = frame.converted.lock().get_or_make(conversion, make)?;
+        let address = copy.address;
+        batch.read.push(copy);
+        Ok(address)
     }
 
     fn resampler(

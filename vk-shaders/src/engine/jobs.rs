@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::Side;
-use vmafcompare_core::backend::{JobList, Pair, StoredFrame};
+use vmafcompare_core::backend::{JobList, Pair, Reading, StoredFrame};
 use vmafcompare_core::format::Colour;
 
 use super::program::Program;
@@ -20,6 +20,7 @@ pub(super) struct Job {
     earlier: [u64; 2],
     scratch: u64,
     sums: u64,
+    colour_frames: [u64; 2],
     colours: [Colour; 2],
 }
 
@@ -63,7 +64,7 @@ impl Workspace {
         &self,
         pairs: &[Pair],
         list: &JobList,
-        mut locate: impl FnMut(&Pair, Side, &StoredFrame) -> Result<u64>,
+        mut locate: impl FnMut(&Pair, Side, &StoredFrame, Reading) -> Result<u64>,
     ) -> Result<Vec<Job>> {
         let Program { plan, schedule } = &*self.program;
         let window = plan.window;
@@ -73,21 +74,26 @@ impl Workspace {
             let own = pair.own_frames(window);
             let last = pair.last_frames(window);
             jobs.push(Job {
-                reference: locate(pair, Side::Reference, own.reference)?,
-                distorted: locate(pair, Side::Distorted, own.distorted)?,
+                reference: locate(pair, Side::Reference, own.reference, Reading::Samples)?,
+                distorted: locate(pair, Side::Distorted, own.distorted, Reading::Samples)?,
                 earlier: [
-                    locate(pair, Side::Reference, last.reference)?,
-                    locate(pair, Side::Distorted, last.distorted)?,
+                    locate(pair, Side::Reference, last.reference, Reading::Samples)?,
+                    locate(pair, Side::Distorted, last.distorted, Reading::Samples)?,
                 ],
                 scratch: self.scratch.address + position * u64::from(schedule.scratch_per_pair),
                 sums: sums(jobs.len()),
-                colours: Side::BOTH.map(|side| own[side].colour_at(plan.format.depth)),
+                colour_frames: [
+                    locate(pair, Side::Reference, own.reference, Reading::Colour)?,
+                    locate(pair, Side::Distorted, own.distorted, Reading::Colour)?,
+                ],
+                colours: Side::BOTH.map(|side| pair.mapping.sides[side].colour),
             });
         }
         for (position, job) in (0..).zip(list.references()) {
             let pair = &pairs[job.pair];
             let frames = job.frames(pair, window);
-            let mut back = |count: usize| locate(pair, Side::Reference, frames[count]);
+            let mut back =
+                |count: usize| locate(pair, Side::Reference, frames[count], Reading::Samples);
             jobs.push(Job {
                 reference: back(0)?,
                 earlier: [back(1)?, back(2)?],

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use vmafcompare_core::backend::{BackendError, FrameStore, Lease, Storage, StoredFrame};
-use vmafcompare_core::format::{Conversion, FrameFormat};
+use vmafcompare_core::backend::{BackendError, Copies, FrameStore, Lease, Storage, StoredFrame};
+use vmafcompare_core::format::FrameFormat;
 
 use crate::error::{Error, Result, require};
 use crate::gpu::{Buffer, Device, Placement};
@@ -28,18 +28,12 @@ struct Pool {
     in_use: usize,
 }
 
-/// A frame's copy at another format.
-pub(super) struct Converted {
-    pub conversion: Conversion,
-    pub buffer: Lease<Buffer>,
-}
-
 /// The [`Storage`] of a frame. Its buffer returns to the store when it is dropped.
 pub(super) struct Slot {
     buffer: Option<Buffer>,
     format: FrameFormat,
     /// Motion reads a reference frame for several pairs, which share one converted copy.
-    pub converted: Mutex<Option<Arc<Converted>>>,
+    pub converted: Mutex<Copies<Arc<Lease<Buffer>>>>,
     pool: Arc<Mutex<Pool>>,
 }
 

@@ -2,10 +2,10 @@
 
 use vmafcompare_core::PerSide;
 use vmafcompare_core::backend::{
-    Backend, BackendError, Batch, Counter, Executor, Pair, Profile, Sitings, Source, StoredFrame,
+    Backend, BackendError, Batch, Counter, Executor, Pair, Profile, Source, StoredFrame,
 };
 use vmafcompare_core::format::{
-    Chroma, Colour, Component, Crop, Filter, FrameFormat, FrameLayout, Packing, PixelFormat,
+    Chroma, Component, Crop, Filter, FrameFormat, FrameLayout, Orientation, Packing, PixelFormat,
 };
 use vmafcompare_core::fuzzing::Target;
 use vmafcompare_core::metrics::{FeatureCollector, Plan};
@@ -48,12 +48,7 @@ fn executor(backend: &VulkanBackend, tracks: &[&str]) -> Box<dyn Executor> {
 
 fn frame(backend: &VulkanBackend, format: FrameFormat) -> StoredFrame {
     let storage = backend.store(u64::MAX).allocate(format).unwrap();
-    StoredFrame::new(
-        format,
-        Colour::default(),
-        storage,
-        Counter::default().ticket(),
-    )
+    StoredFrame::new(format, storage, Counter::default().ticket())
 }
 
 /// [`FORMAT`] in one plane without padding.
@@ -77,12 +72,8 @@ fn layout() -> FrameLayout {
         },
         width,
         height,
-        crop: Crop {
-            x: 0,
-            y: 0,
-            width,
-            height,
-        },
+        crop: Crop::whole([width, height]),
+        orientation: Orientation::Upright,
         strides: [width as i32; 3],
     }
 }
@@ -101,7 +92,7 @@ fn pair(reference_index: u64, references: &[&StoredFrame], distorted: &StoredFra
         references: references.iter().copied().cloned().collect(),
         distorted: distorted.clone(),
         last_pair: None,
-        sitings: Sitings::default(),
+        mapping: Default::default(),
     }
 }
 
@@ -195,14 +186,7 @@ fn a_frame_must_be_the_executors_own_in_every_role() {
     let backend = backend();
     let mut executor = executor(&backend, &["psnr"]);
     let own = frame(&backend, FORMAT);
-    let forged = |storage| {
-        StoredFrame::new(
-            FORMAT,
-            Colour::default(),
-            storage,
-            Counter::default().ticket(),
-        )
-    };
+    let forged = |storage| StoredFrame::new(FORMAT, storage, Counter::default().ticket());
     let smaller = backend
         .store(u64::MAX)
         .allocate(FrameFormat {
@@ -258,13 +242,6 @@ fn a_frame_must_be_convertible_to_the_plans_format() {
                 ..FORMAT
             },
             "too deep",
-        ),
-        (
-            FrameFormat {
-                chroma: Chroma::Yuv420,
-                ..FORMAT
-            },
-            "on chroma",
         ),
         (
             FrameFormat {

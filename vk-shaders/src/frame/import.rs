@@ -52,6 +52,7 @@ impl Import {
         // This bounds the sizes below.
         layout.windows()?;
         let ((right, down), texel) = layout.format.grid(plane);
+        require!(texel.channels <= 2, "packed RGB is imported only in place");
         let MemoryPlane { offset, stride } = tiling.pixels;
         let mut width = layout.width.div_ceil(1 << right);
         let height = layout.height.div_ceil(1 << down);

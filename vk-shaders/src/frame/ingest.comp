@@ -1,5 +1,5 @@
 #version 460
-// Copies components of producers' frames into plain planes of the store.
+// Copies components of producers' frames into plain planes of the store, and turns them upright.
 // An invocation writes 16 bytes. Samples past the picture's width become zero.
 
 #include "gpu/prelude.glsl"
@@ -14,6 +14,12 @@ layout(constant_id = 1) const int LOW_PADDING = 0;
 layout(constant_id = 2) const int STEP = 1;
 // Three 10-bit samples share each 32-bit word.
 layout(constant_id = 3) const bool V210 = false;
+// The source's rows become columns, and its columns and its rows are read last to first.
+layout(constant_id = 4) const bool TRANSPOSES = false;
+layout(constant_id = 5) const bool REVERSES_COLUMNS = false;
+layout(constant_id = 6) const bool REVERSES_ROWS = false;
+// Each of the source's columns becomes two rows.
+layout(constant_id = 7) const bool REPEATS = false;
 
 const int SAMPLE_BYTES = DEPTH > 8 ? 2 : 1;
 const int SAMPLE_BITS = 8 * SAMPLE_BYTES;
@@ -30,14 +36,26 @@ layout(push_constant, scalar) uniform Parameters {
     uint width;
     uint height;
     uint planeStride;
+    uvec2 sourceSize;
 };
 
 uint loadByte(Address at) {
     return (In32(at & ~3ul).value >> (8 * (uint(at) & 3))) & 0xff;
 }
 
-uint loadSample(Address row, uint x) {
-    uint position = firstSample + x * STEP;
+// The source's column and row for a position in the store.
+uvec2 sourcePosition(uint x, uint y) {
+    uvec2 position = TRANSPOSES ? uvec2(REPEATS ? y / 2 : y, x) : uvec2(x, y);
+    return mix(position, sourceSize - 1 - position, bvec2(REVERSES_COLUMNS, REVERSES_ROWS));
+}
+
+Address sourceRow(Address source, uint row) {
+    return source + Address(int64_t(sourceStride) * int(row));
+}
+
+uint loadSample(Address source, uvec2 place) {
+    Address row = sourceRow(source, place.y);
+    uint position = firstSample + place.x * STEP;
     if (V210) {
         return (In32(row + 4 * (position / 3)).value >> (DEPTH * (position % 3))) & SAMPLE_MASK;
     }
@@ -46,10 +64,10 @@ uint loadSample(Address row, uint x) {
     return (word >> LOW_PADDING) & SAMPLE_MASK;
 }
 
-uvec4 gatherBlock(Address row, uint x) {
+uvec4 gatherBlock(Address source, uint x, uint y) {
     uvec4 block = uvec4(0);
     [[unroll]] for (int i = 0; i < SAMPLES_PER_BLOCK; i++) {
-        uint value = loadSample(row, min(x + i, width - 1));
+        uint value = loadSample(source, sourcePosition(min(x + i, width - 1), y));
         block[i / SAMPLES_PER_WORD] |= (x + i < width ? value : 0) << (i % SAMPLES_PER_WORD * SAMPLE_BITS);
     }
     return block;
@@ -67,9 +85,9 @@ void main() {
         return;
     }
     Task task = tasks[gl_WorkGroupID.z];
-    Address row = task.source + Address(int64_t(sourceStride) * int(y));
-    Address first = row + (firstSample + x) * SAMPLE_BYTES;
-    bool contiguous = !V210 && STEP == 1 && uint(first) % BLOCK_BYTES == 0 && x + SAMPLES_PER_BLOCK <= width;
+    Address first = sourceRow(task.source, sourcePosition(x, y).y) + (firstSample + x) * SAMPLE_BYTES;
+    const bool IN_ORDER = !V210 && STEP == 1 && !TRANSPOSES && !REVERSES_COLUMNS;
+    bool contiguous = IN_ORDER && uint(first) % BLOCK_BYTES == 0 && x + SAMPLES_PER_BLOCK <= width;
     Address target = task.target + y * planeStride + x * SAMPLE_BYTES;
-    Out128(target).value = contiguous ? copyBlock(first) : gatherBlock(row, x);
+    Out128(target).value = contiguous ? copyBlock(first) : gatherBlock(task.source, x, y);
 }

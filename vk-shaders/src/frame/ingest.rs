@@ -17,7 +17,7 @@ const GROUP_BYTES: u32 = 32 * 16;
 const GROUP_ROWS: u32 = 8;
 
 /// The kernel's specialisation constants.
-type Constants = [u32; 4];
+type Constants = [u32; 8];
 
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -27,6 +27,7 @@ struct Parameters {
     width: u32,
     height: u32,
     plane_stride: u32,
+    source_size: [u32; 2],
 }
 
 pub(crate) struct Ingest {
@@ -108,12 +109,21 @@ fn tasks(source: &Source, address: u64) -> impl Iterator<Item = Task<(Constants,
         .zip(layout.frame_format().planes())
         .enumerate()
         .map(move |(index, (component, plane))| {
-            let constants = match layout.format.packing {
-                Packing::Plain { low_padding } => {
-                    [layout.format.depth, low_padding, component.step, 0]
-                }
-                Packing::V210 => [layout.format.depth, 0, component.step, 1],
+            let (low_padding, is_v210) = match layout.format.packing {
+                Packing::Plain { low_padding } => (low_padding, false),
+                Packing::V210 => (0, true),
             };
+            let [reverses_columns, reverses_rows] = layout.orientation.reverses();
+            let constants = [
+                layout.format.depth,
+                low_padding,
+                component.step,
+                is_v210.into(),
+                layout.orientation.transposes().into(),
+                reverses_columns.into(),
+                reverses_rows.into(),
+                (index > 0 && layout.repeats_chroma()).into(),
+            ];
             let rows = source.planes[component.plane];
             let parameters = Parameters {
                 source_stride: rows.stride,
@@ -121,6 +131,7 @@ fn tasks(source: &Source, address: u64) -> impl Iterator<Item = Task<(Constants,
                 width: plane.width,
                 height: plane.height,
                 plane_stride: plane.stride,
+                source_size: layout.source_size(index),
             };
             Task {
                 kind: (constants, parameters),

@@ -32,7 +32,7 @@ pub(crate) use planner::{Schedule, Scope};
 
 /// Compiles the passes that fill the sums of `plan`.
 pub(crate) fn compile(device: &Arc<Device>, plan: &Plan) -> Result<Schedule> {
-    let mut planner = Planner::new(device, plan.format);
+    let mut planner = Planner::new(device, plan);
     for planned in &plan.metrics {
         add_passes(&mut planner, &planned.metric).map_err(|cause| Error::Metric {
             name: planned.name,

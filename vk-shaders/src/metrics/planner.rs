@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::{FrameFormat, StorePlane};
+use vmafcompare_core::metrics::Plan;
 
 use crate::error::{Error, Result};
 use crate::gpu::{Buffer, Device, Kernel, Placement};
@@ -72,6 +73,8 @@ pub(crate) struct Schedule {
 pub(crate) struct Planner<'a> {
     pub(super) device: &'a Arc<Device>,
     pub(super) format: FrameFormat,
+    /// That of a job's `colourFrames`.
+    pub(super) colour_format: FrameFormat,
     schedule: Schedule,
 }
 
@@ -84,10 +87,11 @@ fn reserve(used: &mut u32, bytes: u32) -> Result<u32> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(device: &'a Arc<Device>, format: FrameFormat) -> Self {
+    pub fn new(device: &'a Arc<Device>, plan: &Plan) -> Self {
         Self {
             device,
-            format,
+            format: plan.format,
+            colour_format: plan.colour_format.unwrap_or(plan.format),
             schedule: Schedule::default(),
         }
     }

@@ -36,6 +36,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
     Some(match kernel.trim_start_matches("metrics/") {
         "frame/fingerprint" => mirror("frame/fingerprint.rs", &[TASKS, "plane: Plane"]),
         "frame/ingest" => mirror("frame/ingest.rs", &[TASKS, "Parameters"]),
+        "frame/profiles" => mirror("frame/profiles.rs", &["Addresses", "plane: Plane"]),
         "frame/resample/resample" => mirror("frame/resample/mod.rs", &["Addresses", "Parameters"]),
         "gpu/matrix_check" => mirror("gpu/matrix_check.rs", &["verdicts: u64"]),
 
@@ -100,6 +101,7 @@ pub fn table(entry: &str) -> Option<Mirror> {
         "Job" => mirror("engine/jobs.rs", &["Job"]),
         "Step" => mirror("metrics/cambi/visibility.rs", &["Step"]),
         "Tap" => mirror("metrics/prescale.rs", &["Tap"]),
+        "Term" => mirror("frame/resample/mod.rs", &["Term"]),
         "Variant" => mirror("metrics/adm/mod.rs", &["Variant"]),
         "Weight" => mirror("metrics/psnr_hvs/mod.rs", &["Weight"]),
         _ => return None,

@@ -1,12 +1,14 @@
 //! The HTML report: one page that needs no other file and no network.
 
+mod series;
+
 use anyhow::Result;
 use gst::glib::{base64_encode, markup_escape_text};
-use serde_json::json;
-use vmafcompare::{PairInfo, PerSide};
+pub use series::Series;
+use vmafcompare::PerSide;
 
 use super::Moment;
-use super::outcome::{Outcome, STATISTICS, score_text};
+use super::outcome::{Outcome, STATISTICS, alarm_text, score_text};
 use crate::terminal::printable;
 
 const STYLE: &str = include_str!("style.css");
@@ -16,36 +18,6 @@ const POLICY: &str =
 
 /// JPEG pictures of the worst moments: the reference's, and the distorted video's.
 pub type Stills = PerSide<Vec<Vec<u8>>>;
-
-/// Every pair's number, time and scores, as the bytes of the script's typed arrays.
-#[derive(Default)]
-pub struct Series {
-    frames: Vec<u8>,
-    seconds: Vec<u8>,
-    scores: Vec<Vec<u8>>,
-}
-
-impl Series {
-    pub fn new(keys: usize) -> Self {
-        Self {
-            scores: vec![Vec::new(); keys],
-            ..Self::default()
-        }
-    }
-
-    pub fn add(&mut self, pair: &PairInfo, scores: impl Iterator<Item = f64>) {
-        self.frames.extend((pair.index as u32).to_le_bytes());
-        self.seconds.extend(
-            pair.times
-                .running_time
-                .map_or(f64::NAN, |time| time as f64 * 1e-9)
-                .to_le_bytes(),
-        );
-        for (series, score) in self.scores.iter_mut().zip(scores) {
-            series.extend((score as f32).to_le_bytes());
-        }
-    }
-}
 
 fn text(plain: &str) -> String {
     markup_escape_text(&printable(plain)).into()
@@ -64,6 +36,7 @@ pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> Strin
         .problem
         .iter()
         .cloned()
+        .chain(verdicts(outcome))
         .chain(outcome.remarks());
     let remarks: String = remarks
         .map(|remark| format!("<p class=\"remark\">{}</p>", text(&remark)))
@@ -74,6 +47,7 @@ pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> Strin
         [
             tiles(outcome),
             plots(outcome),
+            alarms(outcome),
             worst_frames(outcome, stills),
             table(outcome),
             script(outcome, series),
@@ -104,6 +78,36 @@ pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> Strin
     )
 }
 
+fn verdicts(outcome: &Outcome) -> impl Iterator<Item = String> {
+    let command = &outcome.command;
+    let whole = command.passed.map(|has_passed| {
+        if has_passed {
+            "It passed its thresholds."
+        } else {
+            "It did not pass its thresholds."
+        }
+        .into()
+    });
+    let each = command.thresholds.iter().map(|verdict| {
+        let value = verdict.value.map_or("undefined".into(), score_text);
+        let not = if verdict.passed { "not " } else { "" };
+        format!(
+            "{} is {value}, {not}{} {}.",
+            verdict.field, verdict.fails, verdict.limit
+        )
+    });
+    whole.into_iter().chain(each)
+}
+
+fn alarms(outcome: &Outcome) -> String {
+    if outcome.alarms.is_empty() {
+        return String::new();
+    }
+    let item = |change| format!("<li>{}</li>", text(&alarm_text(change)));
+    let items: String = outcome.alarms.iter().map(item).collect();
+    format!("<section><h2>Alarms</h2><ol>{items}</ol></section>")
+}
+
 fn tiles(outcome: &Outcome) -> String {
     let Some(key) = outcome.keys.first() else {
         return String::new();
@@ -132,7 +136,7 @@ fn plots(outcome: &Outcome) -> String {
     };
     format!(
         "<section><h2>Over time <small>The line is the mean, and the band reaches the lowest and highest frame. \
-         Drag to zoom.</small> <button id=\"whole\" hidden>Show all</button></h2>\
+         Grey stretches were not scored, and red ones had an alarm. Drag to zoom.</small> <button id=\"whole\" hidden>Show all</button></h2>\
          <noscript>The plots need JavaScript.</noscript>{}</section>",
         outcome.keys.iter().map(plot).collect::<String>()
     )
@@ -165,7 +169,7 @@ fn worst_frames(outcome: &Outcome, stills: Result<Stills>) -> String {
         );
         format!(
             "<div class=\"moment\"><h3>{heading} <small>at {}</small></h3>{pictures}</div>",
-            moment.place()
+            outcome.place(moment)
         )
     };
     let hint = match &stills {
@@ -208,13 +212,7 @@ fn table(outcome: &Outcome) -> String {
 
 /// The data holds only numbers, so no name can reach the script.
 fn script(outcome: &Outcome, series: &Series) -> String {
-    let encode = |bytes: &Vec<u8>| String::from(base64_encode(bytes));
-    let data = json!({
-        "frames": encode(&series.frames),
-        "seconds": encode(&series.seconds),
-        "scores": series.scores.iter().map(encode).collect::<Vec<_>>(),
-        "worst": outcome.worst.iter().map(|moment| moment.pair.index).collect::<Vec<_>>(),
-    });
+    let data = series.to_json(outcome);
     format!(
         "<script id=\"data\" type=\"application/json\">{data}</script>\n<script>\n{SCRIPT}</script>"
     )

@@ -5,6 +5,9 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const unpack = (Type, text) => new Type(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
 const frames = unpack(Uint32Array, data.frames);
+const referenceFrames = unpack(Uint32Array, data.referenceFrames);
+// The positions of the frames that follow an unscored stretch.
+const gaps = new Set(data.gaps);
 const seconds = unpack(Float64Array, data.seconds);
 const isTimed = seconds.every((time, at) => Number.isFinite(time) && !(time < seconds[at - 1]));
 const positions = isTimed ? seconds : frames;
@@ -55,8 +58,12 @@ class Plot {
   }
 
   x(at) {
+    return this.xOf(positions[at]);
+  }
+
+  xOf(position) {
     const span = positions[view.last] - positions[view.first];
-    const share = span > 0 ? (positions[at] - positions[view.first]) / span : 0.5;
+    const share = span > 0 ? Math.max(0, Math.min(1, (position - positions[view.first]) / span)) : 0.5;
     return MARGIN.left + share * (this.width - MARGIN.left - MARGIN.right);
   }
 
@@ -73,7 +80,7 @@ class Plot {
       if (!Number.isFinite(score)) continue;
       const column = this.columns.at(-1);
       if (!column || x - column.x >= COLUMN_WIDTH) {
-        this.columns.push({ x, min: score, max: score, sum: score, count: 1, lowest: at });
+        this.columns.push({ x, followsGap: gaps.has(at), min: score, max: score, sum: score, count: 1, lowest: at });
         continue;
       }
       if (score < column.min) [column.min, column.lowest] = [score, at];
@@ -129,6 +136,14 @@ class Plot {
     }
   }
 
+  // However short a stretch, it shows.
+  shade(pen, from, to, fill) {
+    if (to < positions[view.first] || from > positions[view.last]) return;
+    Object.assign(pen, { fillStyle: colour(fill), globalAlpha: 0.18 });
+    pen.fillRect(this.xOf(from), MARGIN.top, Math.max(2, this.xOf(to) - this.xOf(from)), this.height - MARGIN.top - MARGIN.bottom);
+    pen.globalAlpha = 1;
+  }
+
   dot(pen, at, radius, fill) {
     pen.beginPath();
     pen.arc(this.x(at), this.y(this.scores[at]), radius, 0, 2 * Math.PI);
@@ -140,11 +155,13 @@ class Plot {
     const { pen } = clearCanvas(this.timeline);
     const [top, tall] = [MARGIN.top, this.height - MARGIN.top - MARGIN.bottom];
     this.drawAxes(pen);
+    for (const at of gaps) this.shade(pen, positions[at - 1], positions[at], "faint");
+    if (isTimed) for (const [from, to] of data.alarms) this.shade(pen, from, to ?? Infinity, "bad");
     pen.fillStyle = colour("band");
     pen.beginPath();
-    for (const { x, min, max, sum, count } of this.columns) {
+    for (const { x, followsGap, min, max, sum, count } of this.columns) {
       pen.fillRect(x - COLUMN_WIDTH / 2, this.y(max), COLUMN_WIDTH + 0.5, this.y(min) - this.y(max));
-      pen.lineTo(x, this.y(sum / count));
+      pen[followsGap ? "moveTo" : "lineTo"](x, this.y(sum / count));
     }
     Object.assign(pen, { strokeStyle: colour("line"), lineWidth: 1.4, textAlign: "center" });
     pen.stroke();
@@ -158,7 +175,8 @@ class Plot {
     });
 
     const { hover, anchor } = view;
-    const place = () => `${isTimed ? `${clock(seconds[hover], 3)}, ` : ""}frame ${frames[hover]}`;
+    const partner = () => (referenceFrames[hover] === frames[hover] ? "" : `, the reference's ${referenceFrames[hover]}`);
+    const place = () => `${isTimed ? `${clock(seconds[hover], 3)}, ` : ""}frame ${frames[hover]}${partner()}`;
     this.readout.value = hover === null ? "" : `${this.scores[hover].toPrecision(6)} at ${place()}`;
     if (hover === null) return;
     this.dot(pen, hover, 3.5, "ink");
@@ -202,9 +220,8 @@ function show(first, last) {
   }
 }
 
-const worst = data.worst.map((frame) => frames.indexOf(frame));
 const plots = [...document.querySelectorAll(".plot")].map(
-  (element, at) => new Plot(element, unpack(Float32Array, data.scores[at]), at === 0 ? worst : []),
+  (element, at) => new Plot(element, unpack(Float32Array, data.scores[at]), at === 0 ? data.worst : []),
 );
 const showAgain = () => show(view.first, view.last);
 wholeButton.addEventListener("click", () => show(0, frames.length - 1));

@@ -1,8 +1,10 @@
-//! Bringing a frame to the size, depth and chroma that it is scored at.
+//! Bringing a frame to the framing, size, depth, chroma and colour that it is scored at.
 
 mod taps;
 
+use super::encoding::Recolouring;
 use super::error::FormatError;
+use super::layout::Crop;
 use super::planes::{FrameFormat, StorePlane};
 pub use taps::{Axis, Filter, Taps};
 
@@ -26,12 +28,31 @@ pub struct Grid {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Conversion {
     pub source: Grid,
+    /// The part of the source that is used.
+    pub window: Crop,
+    pub recolouring: Option<Recolouring>,
     pub target: Grid,
     pub filter: Filter,
 }
 
+/// One plane of the target: a constant, to which each term is added in turn. The result is rounded down.
+///
+/// Scaling and a change of colour are both linear, so this does both with one rounding.
+pub struct PlaneMix {
+    pub constant: f32,
+    pub terms: Vec<Term>,
+}
+
+/// A plane of the source that is filtered down its columns, then along its rows, and then weighed.
+pub struct Term {
+    pub component: usize,
+    pub columns: Taps,
+    pub rows: Taps,
+    pub weight: f32,
+}
+
 impl Grid {
-    pub fn axes(self, component: usize) -> [Axis; 2] {
+    fn axes(self, component: usize) -> [Axis; 2] {
         let (right, down) = self.format.chroma.subsampling(component);
         [
             Axis {
@@ -49,10 +70,78 @@ impl Grid {
 }
 
 impl Conversion {
+    /// Whether metrics can read the source as it is. Chroma that none of them wants is no hindrance.
+    pub fn is_needless(self) -> bool {
+        let mut source = self.source.format;
+        if self.target.format.chroma.components() == 1 {
+            source.chroma = self.target.format.chroma;
+        }
+        source == self.target.format
+            && self.window.size() == source.size()
+            && self.recolouring.is_none()
+    }
+
+    /// The window, as a picture of its own.
+    fn used(self) -> Grid {
+        let format = FrameFormat {
+            width: self.window.width,
+            height: self.window.height,
+            ..self.source.format
+        };
+        Grid {
+            format,
+            ..self.source
+        }
+    }
+
+    /// How each plane of the target is made. The conversion must have been [checked](Self::check).
+    pub fn planes(self) -> Vec<PlaneMix> {
+        let depths = [self.source.format.depth, self.target.format.depth];
+        let planes = self.used().format.planes();
+        let components = planes.filter(|of| of.width > 0 && of.height > 0).count();
+        let mix = self.recolouring.map(|of| of.mix(depths, components));
+        let plane = |component: usize| {
+            let (weights, constant) = mix.map_or_else(
+                || {
+                    let mut weights = [0.0; 3];
+                    weights[component] = f64::from(1 << depths[1]) / f64::from(1 << depths[0]);
+                    (weights, 0.0)
+                },
+                |mix| mix[component],
+            );
+            let sources = (0..components).filter(|&source| weights[source] != 0.0);
+            PlaneMix {
+                constant: (constant + 0.5) as f32,
+                terms: sources
+                    .map(|source| self.term(source, component, weights[source] as f32))
+                    .collect(),
+            }
+        };
+        (0..self.target.format.chroma.components())
+            .map(plane)
+            .collect()
+    }
+
+    fn term(self, source: usize, target: usize, weight: f32) -> Term {
+        let from = self.used().axes(source);
+        let to = self.target.axes(target);
+        let starts = [self.window.x, self.window.y];
+        let [columns, rows] = [0, 1].map(|axis| {
+            Taps::new(self.filter, from[axis], to[axis])
+                .moved(starts[axis] >> from[axis].subsampling)
+        });
+        Term {
+            component: source,
+            columns,
+            rows,
+            weight,
+        }
+    }
+
     pub fn check(self) -> Result<(), FormatError> {
-        let source = self.source.format;
+        let source = self.used().format;
         let target = self.target.format;
-        if source.chroma.components() != target.chroma.components() {
+        if source.chroma.components() < target.chroma.components() {
             return Err(FormatError::ChromaMismatch {
                 from: source.to_string(),
                 to: target.to_string(),
@@ -68,7 +157,8 @@ impl Conversion {
             });
         }
         let is_empty = |plane: StorePlane| plane.width == 0 || plane.height == 0;
-        if source.planes().chain(target.planes()).any(is_empty) {
+        let read = source.planes().take(target.chroma.components());
+        if read.chain(target.planes()).any(is_empty) {
             return Err(FormatError::TooSmallToScale {
                 from: source.to_string(),
                 to: target.to_string(),

@@ -81,6 +81,14 @@ pub struct Taps {
 }
 
 impl Taps {
+    /// For a source that begins this many samples into its plane.
+    pub(super) fn moved(mut self, samples: u32) -> Self {
+        for first in self.table.iter_mut().step_by(self.count + 1) {
+            *first += samples;
+        }
+        self
+    }
+
     pub fn new(filter: Filter, source: Axis, target: Axis) -> Self {
         if (source.pixels, source.subsampling) == (target.pixels, target.subsampling) {
             let table = (0..target.samples() as u32)

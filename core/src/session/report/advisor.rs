@@ -6,9 +6,12 @@ use std::time::Duration;
 use crate::event::{Event, Warning};
 use crate::pairing::{Pairing, Rule, SAME_TIME, ShiftWatch, Stamp, StreamCounts};
 use crate::session::pair_queue::{Outcome, PairStatus};
-use crate::session::{Settings, TrackState};
+use crate::session::{FrameMeta, Settings, TrackState};
 use crate::stats::Counts;
 use crate::{NoScores, PerSide, Setting, Side};
+
+/// Frame periods that differ by a smaller share are one rate, rounded differently.
+const SAME_RATE: f64 = 0.0005;
 
 pub struct Advisor {
     track: usize,
@@ -18,6 +21,9 @@ pub struct Advisor {
     /// Pairing is by time, and no pair has been apart yet.
     watches_gaps: bool,
     last_reference: u64,
+    /// Each side's latest time, until one has come out of order.
+    last_times: PerSide<Option<i64>>,
+    disorders: PerSide<Option<Warning>>,
 }
 
 impl Advisor {
@@ -29,6 +35,8 @@ impl Advisor {
             shifts: ShiftWatch::default(),
             watches_gaps: settings.rule() == Rule::Time,
             last_reference: 0,
+            last_times: PerSide::default(),
+            disorders: PerSide::default(),
         }
     }
 
@@ -36,6 +44,28 @@ impl Advisor {
         if !self.given.contains(&warning) {
             self.given.push(warning.clone());
             events.push(Event::Warning(warning));
+        }
+    }
+
+    /// Takes each side's frames in order.
+    pub fn see(&mut self, side: Side, frame: &FrameMeta) {
+        let time = frame.timing.time;
+        let last = self.last_times[side].replace(time);
+        if let Some(last) = last.filter(|&last| time <= last && self.settings.rule() == Rule::Time)
+        {
+            self.disorders[side].get_or_insert(Warning::TimesRepeat {
+                track: self.track,
+                side,
+                index: frame.index,
+                time,
+                last,
+            });
+        }
+    }
+
+    pub fn warn_of_disorder(&mut self, events: &mut Vec<Event>) {
+        for warning in self.disorders.clone().into_iter().flatten() {
+            self.warn_once(warning, events);
         }
     }
 
@@ -47,6 +77,13 @@ impl Advisor {
         let reference = &partner.reference;
         let distorted = &outcome.distorted;
         self.last_reference = reference.index;
+        if let Some((one, other)) = reference.times.period.zip(distorted.times.period)
+            && (one as f64 / other as f64 - 1.0).abs() > SAME_RATE
+        {
+            // Frames of different rates are seldom at the same time.
+            self.watches_gaps = false;
+            self.shifts.may_drift = true;
+        }
         if self.settings.pairing != Pairing::Content {
             self.shifts.add(distorted.stamp(), reference.index);
         }
@@ -59,10 +96,7 @@ impl Advisor {
                 ref_index: reference.index,
                 dist_index: distorted.index,
                 gap: Duration::from_nanos(gap),
-                remedy: match self.settings.pairing {
-                    Pairing::Timestamp => Pairing::Elapsed,
-                    _ => Pairing::Index,
-                },
+                remedy: (self.settings.pairing == Pairing::Timestamp).then_some(Pairing::Elapsed),
             }));
         }
         match partner.status {
@@ -90,15 +124,23 @@ impl Advisor {
         let Settings { skip, offset, .. } = self.settings;
         let count = shift.frames.unsigned_abs();
         let remedy = match self.settings.pairing {
-            Pairing::Index if shift.frames > 0 => Setting::ReferenceSkip(skip.reference + count),
-            Pairing::Index => Setting::DistortedSkip(skip.distorted + count),
-            _ => Setting::Offset(offset.saturating_add(shift.delay)),
+            Pairing::Index if shift.drifts => Some(Setting::Pairing(Pairing::Elapsed)),
+            // The frames are all there, and only their times have parted.
+            _ if shift.reference == shift.distorted && (shift.drifts || shift.began_midway) => {
+                Some(Setting::Pairing(Pairing::Index))
+            }
+            _ if shift.drifts || shift.began_midway => None,
+            Pairing::Index if shift.frames > 0 => {
+                Some(Setting::ReferenceSkip(skip.reference + count))
+            }
+            Pairing::Index => Some(Setting::DistortedSkip(skip.distorted + count)),
+            _ => Some(Setting::Offset(offset.saturating_add(shift.delay))),
         };
         events.push(Event::Warning(Warning::Misaligned {
             track: self.track,
             dist_index: shift.distorted,
             shift: shift.frames,
-            remedy: (!shift.began_midway).then_some(remedy),
+            remedy,
         }));
     }
 
@@ -107,6 +149,16 @@ impl Advisor {
         for side in Side::BOTH.into_iter().filter(|&side| streams[side].longer) {
             events.push(Event::Warning(Warning::Longer { track, side }));
         }
+    }
+
+    /// Whether the range has pairs, but subsampling takes none of them, as in the last chunk of a title.
+    pub fn is_empty_chunk(&self, state: &TrackState, counts: Counts) -> bool {
+        let range = &self.settings.range;
+        let end = range.end.min(state.pairs);
+        let first_taken = range
+            .start
+            .checked_next_multiple_of(self.settings.subsample);
+        counts.skipped == 0 && range.start < end && first_taken.is_none_or(|first| first >= end)
     }
 
     pub fn explain_no_scores(&self, state: &TrackState, counts: Counts) -> NoScores {

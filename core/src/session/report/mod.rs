@@ -82,6 +82,7 @@ impl TrackReporter {
     /// A frame has got its signature.
     pub fn see(&mut self, side: Side, frame: &FrameMeta) {
         self.monitor.see(side, frame);
+        self.advisor.see(side, frame);
     }
 
     pub fn report(
@@ -121,6 +122,7 @@ impl TrackReporter {
     /// Comes after every batch, whichever track's it was, since any may bring reference frames.
     pub fn examine_pictures(&mut self, events: &mut Vec<Event>) {
         self.monitor.catch_up(events);
+        self.advisor.warn_of_disorder(events);
         self.advisor
             .look_for_shift(&self.monitor.references, false, events);
         self.monitor.forget_references(self.advisor.first_needed());
@@ -222,10 +224,17 @@ impl TrackReporter {
         self.pooling.count(state.counts, self.lost_pairs);
         self.advisor
             .look_for_shift(&self.monitor.references, true, events);
+        if let Some(doubt) = self
+            .config
+            .as_ref()
+            .and_then(|of| of.survey.doubt(self.track, true))
+        {
+            self.advisor.warn_once(doubt, events);
+        }
         if state.phase.end_reason() != Some(EndReason::Eos) {
             return Ok(());
         }
-        if self.frames() == 0 {
+        if self.frames() == 0 && !self.advisor.is_empty_chunk(state, self.pooling.run.counts) {
             return Err(Error::NothingScored {
                 track: self.track,
                 cause: self

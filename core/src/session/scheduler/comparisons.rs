@@ -91,8 +91,8 @@ impl Comparison {
 
 impl Comparisons {
     pub fn new(tracks: Tracks, settings: &Settings) -> Self {
-        let comparison = |_| Comparison {
-            pairs: PairQueue::new(settings),
+        let comparison = |track| Comparison {
+            pairs: PairQueue::new(track, settings),
             timeouts: Timeouts::new(settings),
         };
         Self {

@@ -18,7 +18,7 @@ pub use protocol::{Action, Admission, FrameRequest, Phase, TrackState, Work};
 use super::frame_queue::QueuedFrame;
 use super::pair_queue::Step;
 use super::timeouts::OVERLOAD;
-use super::{Activity, Arrival, FrameMeta, Latency, Preparation, ScoringConfig, Settings};
+use super::{Activity, Arrival, FrameMeta, Latency, ScoringConfig, Settings};
 use crate::backend::{BatchCosts, Route};
 use crate::event::{EndReason, Warning};
 use crate::pairing::Pairing;
@@ -215,14 +215,12 @@ impl Scheduler {
         }
         if self.can_submit() {
             match self.comparisons.next_step(now) {
-                Some((track, Step::Prepare(streams))) => {
+                // Pictures are measured only once they have been ingested.
+                Some((_, Step::Prepare(preparation)))
+                    if preparation.pictures.is_none() || !has_ingests =>
+                {
                     self.batches_in_flight += 1;
-                    let last = self.comparisons.all[track].pairs.config.clone();
-                    return Ok(Action::Prepare(Preparation {
-                        track,
-                        last,
-                        streams,
-                    }));
+                    return Ok(Action::Prepare(preparation));
                 }
                 Some((track, _)) => return self.take_work(track, now),
                 None if has_ingests => return self.take_work(0, now),

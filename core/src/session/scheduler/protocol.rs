@@ -52,7 +52,7 @@ pub enum Admission {
 /// What the submitting thread does next.
 pub enum Action {
     /// Make a configuration and load its plan, and then call [`Scheduler::prepared`](super::Scheduler::prepared).
-    Prepare(Preparation),
+    Prepare(Box<Preparation>),
     Submit(Work),
     /// Let go of the lost device and give the warning. With `reopen`, try the device again and say how that went.
     Recover {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::*;
 use crate::backend::{BackendKind, Delivery, Route, Source, StoredFrame};
 use crate::event::Event;
-use crate::format::{Chroma, Colour, DisplayInfo, FrameFormat};
+use crate::format::{Chroma, ColourModel, DisplayInfo, FrameFormat};
 use crate::model::MetricSet;
 use crate::session::backpressure::STALL;
 use crate::session::pair_queue::PairStatus::{self, Late, NoRoom, Scored, Unwanted};
@@ -85,12 +85,9 @@ impl Bench {
                 .scheduler
                 .admit(track, &request, |_| Activity::default(), self.now)?
             {
-                Admission::Store(ticket) => Some(arrival(StoredFrame::new(
-                    FORMAT,
-                    Colour::default(),
-                    Box::new(()),
-                    ticket,
-                ))),
+                Admission::Store(ticket) => {
+                    Some(arrival(StoredFrame::new(FORMAT, Box::new(()), ticket)))
+                }
                 Admission::Unread => None,
                 Admission::Ignored | Admission::Ended | Admission::Wait(_) => return Ok(false),
             };
@@ -116,6 +113,7 @@ impl Bench {
                     let settings = &self.scheduler.settings;
                     let config = ScoringConfig::new(
                         &preparation,
+                        None,
                         settings,
                         &self.metrics,
                         BackendKind::Cpu,
@@ -184,6 +182,9 @@ impl Bench {
 fn arrival(frame: StoredFrame) -> Arrival {
     let stream = StreamFormat {
         frame: FORMAT,
+        uncropped: FORMAT.size(),
+        model: ColourModel::Grey,
+        nominal_height: FORMAT.height,
         display: DisplayInfo::default(),
         delivery: Delivery {
             route: Route::Upload,

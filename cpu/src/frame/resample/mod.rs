@@ -1,4 +1,4 @@
-//! Bringing a frame to the size, depth and chroma that it is scored at.
+//! Bringing a frame to the framing, size, depth, chroma and colour that it is scored at.
 //!
 //! A plane is filtered down its columns and then along its rows, in floats. Every product and sum is rounded on its
 //! own, in the order of the taps, so the samples are those that the GPU makes.
@@ -6,17 +6,11 @@
 mod plain;
 mod vector;
 
-use vmafcompare_core::format::{Conversion, Taps};
+use vmafcompare_core::format::{Conversion, PlaneMix, Taps};
 
 use super::pixels::{Frame, FrameBuffer};
 use crate::scratch::Scratch;
 use crate::simd::{InstructionSet, with_vectors};
-
-/// The filters of one plane.
-struct PlaneTaps {
-    columns: Taps,
-    rows: Taps,
-}
 
 /// The first source sample that a target sample reads, and the weights from there on.
 #[inline(always)]
@@ -25,45 +19,31 @@ fn taps_of(taps: &Taps, target: usize) -> (usize, &[f32]) {
     (entry[0] as usize, bytemuck::cast_slice(&entry[1..]))
 }
 
-/// What brings a sample from one depth to another. It is a power of two, so multiplying by it is exact.
-fn depth_gain(source: u32, target: u32) -> f32 {
-    (1 << target) as f32 / (1 << source) as f32
-}
-
 pub(crate) struct Resampler {
     pub conversion: Conversion,
     set: InstructionSet,
-    planes: Vec<PlaneTaps>,
+    planes: Vec<PlaneMix>,
 }
 
 impl Resampler {
     /// `conversion` must have been [checked](Conversion::check).
     pub fn new(set: InstructionSet, conversion: Conversion) -> Self {
-        let components = 0..conversion.target.format.chroma.components();
-        let planes = components.map(|component| {
-            let source = conversion.source.axes(component);
-            let target = conversion.target.axes(component);
-            let [columns, rows] =
-                [0, 1].map(|axis| Taps::new(conversion.filter, source[axis], target[axis]));
-            PlaneTaps { columns, rows }
-        });
         Self {
             conversion,
             set,
-            planes: planes.collect(),
+            planes: conversion.planes(),
         }
     }
 
     /// Fills every plane of `target`.
     pub fn run(&self, source: &Frame, target: &mut FrameBuffer, scratch: &Scratch) {
-        for (component, taps) in self.planes.iter().enumerate() {
+        for (component, mix) in self.planes.iter().enumerate() {
             let target = &mut target.plane(component);
-            let source = source.plane(component);
             match self.set.0 {
                 Some(vectors) => {
-                    with_vectors!(vectors, simd => vector::resample(simd, taps, source, target, scratch));
+                    with_vectors!(vectors, simd => vector::resample(simd, mix, source, target, scratch));
                 }
-                None => plain::resample(taps, source, target, scratch),
+                None => plain::resample(mix, source, target, scratch),
             }
         }
     }

@@ -1,28 +1,37 @@
 //! Resampling, a sample at a time.
 
-use super::{PlaneTaps, depth_gain, taps_of};
-use crate::frame::{Plane, PlaneMut};
+use vmafcompare_core::format::PlaneMix;
+
+use super::taps_of;
+use crate::frame::{Frame, PlaneMut};
 use crate::scratch::Scratch;
 
-pub(super) fn resample(taps: &PlaneTaps, source: Plane, target: &mut PlaneMut, scratch: &Scratch) {
-    let gain = depth_gain(source.depth, target.depth);
+pub(super) fn resample(mix: &PlaneMix, source: &Frame, target: &mut PlaneMut, scratch: &Scratch) {
     let peak = u16::MAX >> (u16::BITS - target.depth);
-    let samples = scratch.zeroed::<f32>(source.width);
-    let filtered = scratch.zeroed::<f32>(source.width);
+    let samples = scratch.zeroed::<f32>(source.format.width as usize);
+    let filtered = scratch.zeroed::<f32>(samples.len());
+    let totals = scratch.zeroed::<f32>(target.width);
     for y in 0..target.height {
-        let (first_row, weights) = taps_of(&taps.rows, y);
-        filtered.fill(0.0);
-        for (row, weight) in (first_row..).zip(weights) {
-            source.convert_row(row, samples, f32::from);
-            for (sum, sample) in filtered.iter_mut().zip(&*samples) {
-                *sum += weight * sample;
+        totals.fill(mix.constant);
+        for term in &mix.terms {
+            let plane = source.plane(term.component);
+            let (first_row, weights) = taps_of(&term.rows, y);
+            filtered.fill(0.0);
+            for (row, weight) in (first_row..).zip(weights) {
+                plane.convert_row(row, samples, f32::from);
+                for (sum, sample) in filtered.iter_mut().zip(&samples[..plane.width]) {
+                    *sum += weight * sample;
+                }
+            }
+            for (x, total) in totals.iter_mut().enumerate() {
+                let (first_column, weights) = taps_of(&term.columns, x);
+                let products = weights.iter().zip(&filtered[first_column..]);
+                let sum: f32 = products.map(|(weight, value)| weight * value).sum();
+                *total += sum * term.weight;
             }
         }
-        for x in 0..target.width {
-            let (first_column, weights) = taps_of(&taps.columns, x);
-            let terms = weights.iter().zip(&filtered[first_column..]);
-            let sum: f32 = terms.map(|(weight, value)| weight * value).sum();
-            let sample = ((sum * gain + 0.5) as u16).min(peak);
+        for (x, &total) in totals.iter().enumerate() {
+            let sample = (total as u16).min(peak);
             if target.depth > u8::BITS {
                 target.row(y)[x] = sample;
             } else {

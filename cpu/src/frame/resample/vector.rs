@@ -3,10 +3,10 @@
 //! A band has a row for each lane. It is transposed between the two filters, so that both weigh whole vectors.
 
 use fearless_simd::prelude::*;
-use vmafcompare_core::format::Taps;
+use vmafcompare_core::format::{PlaneMix, Taps};
 
-use super::{PlaneTaps, depth_gain, taps_of};
-use crate::frame::{Plane, PlaneMut, Sample};
+use super::taps_of;
+use crate::frame::{Frame, Plane, PlaneMut, Sample};
 use crate::scratch::Scratch;
 use crate::simd::transpose_floats;
 
@@ -16,38 +16,64 @@ const CHAINS: usize = 4;
 #[inline(always)]
 pub(super) fn resample<S: Simd>(
     simd: S,
-    taps: &PlaneTaps,
-    source: Plane,
+    mix: &PlaneMix,
+    source: &Frame,
     target: &mut PlaneMut,
     scratch: &Scratch,
 ) {
     let lanes = S::f32s::LEN;
-    let gain = depth_gain(source.depth, target.depth);
     let peak = f32::from(u16::MAX >> (u16::BITS - target.depth));
-    let mut rows = SourceRows::new(source, &taps.rows, CHAINS * lanes, scratch);
+    let mut sources: Vec<_> = (mix.terms.iter())
+        .map(|term| {
+            SourceRows::new(
+                source.plane(term.component),
+                &term.rows,
+                CHAINS * lanes,
+                scratch,
+            )
+        })
+        .collect();
+    let source_stride = sources.iter().map(|rows| rows.stride).fold(0, usize::max);
+    let target_stride = target.width.next_multiple_of(lanes);
     // With a vector more, the rows of a band do not evict each other from the cache.
-    let band_stride = rows.stride.max(target.width.next_multiple_of(lanes)) + lanes;
+    let band_stride = source_stride.max(target_stride) + lanes;
     let band = scratch.zeroed::<f32>(lanes * band_stride);
-    let columns = scratch.zeroed::<f32>(rows.stride * lanes);
-    let square = scratch.zeroed::<f32>(lanes * lanes);
+    let columns = scratch.zeroed::<f32>(source_stride * lanes);
+    let totals = scratch.zeroed::<f32>(target_stride * lanes);
     for top in (0..target.height).step_by(lanes) {
         let band_rows = top..target.height.min(top + lanes);
-        for (y, filtered) in band_rows.clone().zip(band.chunks_exact_mut(band_stride)) {
-            rows.filter(simd, y, filtered);
-        }
-        for left in (0..source.width).step_by(lanes) {
-            let transposed = (&mut columns[left * lanes..], lanes);
-            transpose_floats(simd, (&band[left..], band_stride), transposed);
-        }
-        for left in (0..target.width).step_by(lanes) {
-            for (x, column) in (left..target.width).zip(square.chunks_exact_mut(lanes)) {
-                let (first, weights) = taps_of(&taps.columns, x);
+        for (number, (term, rows)) in mix.terms.iter().zip(&mut sources).enumerate() {
+            for (y, filtered) in band_rows.clone().zip(band.chunks_exact_mut(band_stride)) {
+                rows.filter(simd, y, filtered);
+            }
+            for left in (0..rows.plane.width).step_by(lanes) {
+                let transposed = (&mut columns[left * lanes..], lanes);
+                transpose_floats(simd, (&band[left..], band_stride), transposed);
+            }
+            for (x, column) in (0..target.width).zip(totals.chunks_exact_mut(lanes)) {
+                let (first, weights) = taps_of(&term.columns, x);
                 let inputs = columns[first * lanes..].chunks_exact(lanes);
                 let mut sum = S::f32s::splat(simd, 0.0);
                 for (input, &weight) in inputs.zip(weights) {
                     sum += S::f32s::from_slice(simd, input) * weight;
                 }
-                let samples: S::i32s = (sum * gain + 0.5).max(0.0).min(peak).to_int();
+                let earlier = if number == 0 {
+                    S::f32s::splat(simd, mix.constant)
+                } else {
+                    S::f32s::from_slice(simd, column)
+                };
+                (earlier + sum * term.weight).store_slice(column);
+            }
+        }
+        for (left, square) in (0..)
+            .step_by(lanes)
+            .zip(totals.chunks_exact_mut(lanes * lanes))
+        {
+            for column in square.chunks_exact_mut(lanes) {
+                let samples: S::i32s = S::f32s::from_slice(simd, column)
+                    .max(0.0)
+                    .min(peak)
+                    .to_int();
                 samples.bitcast::<S::f32s>().store_slice(column);
             }
             transpose_floats(simd, (square, lanes), (&mut band[left..], band_stride));

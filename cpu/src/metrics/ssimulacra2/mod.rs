@@ -50,10 +50,15 @@ pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) {
     let vectors = planner.vectors;
     planner.pair_pass("ssimulacra2", move |job, scratch, sums| {
         let pictures = PerSide::from_fn(|side| Picture {
-            pixels: Pixels::nearest(job.frames[side]),
+            pixels: Pixels::nearest(job.colour_frames[side]),
             display: Display::new(&job.colours[side]),
         });
-        match vectors { Some(vectors) => with_vectors!(vectors, simd => vector::measure(simd, &pictures, &scales, scratch, sums)), None => plain::measure(&pictures, &scales, scratch, sums), }
+        match vectors {
+            Some(vectors) => {
+                with_vectors!(vectors, simd => vector::measure(simd, &pictures, &scales, scratch, sums));
+            }
+            None => plain::measure(&pictures, &scales, scratch, sums),
+        }
     });
 }
 

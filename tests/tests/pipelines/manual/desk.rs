@@ -33,7 +33,7 @@ impl Desk {
             let encoder = clips::encoder(quantiser);
             let chain = match name.rsplit_once('.').unwrap().1 {
                 "y4m" => "y4menc".into(),
-                "mp4" => format!("{encoder} ! h264parse ! mp4mux"),
+                "mp4" | "mov" => format!("{encoder} ! h264parse ! mp4mux"),
                 "mkv" => format!("{encoder} ! h264parse ! matroskamux"),
                 "mxf" => format!("{encoder} ! h264parse ! mxfmux"),
                 "ts" => format!("{encoder} ! h264parse ! mpegtsmux"),

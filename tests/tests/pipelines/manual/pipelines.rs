@@ -30,6 +30,14 @@ pub const RECIPES: &[Recipe] = &[
         check: transcoder,
     },
     Recipe {
+        page: "docs/matching.md",
+        marks: &["videobox"],
+        check: |lines| {
+            let expected = ["cropped", "converted", "frames=(guint64)10"];
+            Desk::empty().run(&lines[0], 0, &expected);
+        },
+    },
+    Recipe {
         page: "docs/alignment.md",
         marks: &["pairing=index"],
         check: shifted,

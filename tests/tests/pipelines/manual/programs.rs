@@ -51,6 +51,13 @@ pub const RECIPES: &[Recipe] = &[
         check: chunks,
     },
     Recipe {
+        page: "docs/matching.md",
+        marks: &["phone.mov"],
+        check: |lines| {
+            _ = Desk::with("phone.mov", "encode.mp4", 2).run(&lines[0], 0, &["2 frames at"])
+        },
+    },
+    Recipe {
         page: "docs/logs.md",
         marks: &["scores.json"],
         check: logged,
@@ -283,8 +290,8 @@ fn watch(lines: &[String]) {
 fn every_flag_exists() {
     let desk = Desk::empty();
     let mut flags = BTreeSet::new();
-    for page in
-        [CLI, "docs/migrating.md", "docs/logs.md"].map(|name| pages::prose(&pages::read(name)))
+    for page in [CLI, "docs/migrating.md", "docs/logs.md", "docs/matching.md"]
+        .map(|name| pages::prose(&pages::read(name)))
     {
         let spans = pages::quoted(&page)
             .into_iter()

@@ -83,18 +83,21 @@ fn every_format_is_listed() {
     environment::init();
     let factory = gst::ElementFactory::find("vmafcompare").unwrap();
     let caps = factory.static_pad_templates().iter().next().unwrap().caps();
-    let (plain, _) = caps
+    let formats = caps
         .iter_with_features()
-        .find(|(_, memory)| memory.contains("memory:SystemMemory"))
-        .unwrap();
-    let formats = plain.get::<gst::List>("format").unwrap();
+        .filter(|(_, memory)| memory.contains("memory:SystemMemory"))
+        .flat_map(|(plain, _)| plain.get::<gst::ListRef>("format").unwrap().as_slice());
+    // The page has this one in words, since not every GStreamer has it.
+    let formats = formats
+        .map(|name| name.get().unwrap())
+        .filter(|&name| name != "GBR_16LE");
     let page = pages::read(ELEMENT);
     let table = section(&page, "Pictures")
         .lines()
         .filter(|line| line.starts_with('|'));
     assert_eq!(
         BTreeSet::from_iter(table.flat_map(quoted)),
-        formats.iter().map(|name| name.get().unwrap()).collect()
+        formats.collect()
     );
 }
 

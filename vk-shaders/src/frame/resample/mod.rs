@@ -1,9 +1,9 @@
-//! Bringing a stored frame to the size, depth and chroma that it is scored at.
+//! Bringing a stored frame to the framing, size, depth, chroma and colour that it is scored at.
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use vmafcompare_core::format::{Conversion, Taps};
+use vmafcompare_core::format::Conversion;
 
 use super::batching::Addresses;
 use crate::error::Result;
@@ -17,22 +17,32 @@ const QUAD: u32 = 4;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Parameters {
+struct Term {
     column_taps: u64,
     row_taps: u64,
     column_tap_count: u32,
     row_tap_count: u32,
-    source_stride: u32,
+    offset: u32,
+    stride: u32,
+    weight: f32,
+    padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Parameters {
+    terms: u64,
+    term_count: u32,
+    constant: f32,
     width: u32,
     height: u32,
     target_stride: u32,
     group_columns: u32,
-    padding: u32,
 }
 
 struct PlanePass {
-    /// Where the plane lies in the source, and in the target.
-    offsets: [u32; 2],
+    /// Where the plane lies in the target.
+    offset: u32,
     parameters: Parameters,
     groups: [u32; 3],
 }
@@ -52,11 +62,7 @@ impl Resampler {
         commands: &mut Commands,
     ) -> Result<Self> {
         conversion.check()?;
-        let Conversion {
-            source,
-            target,
-            filter,
-        } = conversion;
+        let Conversion { source, target, .. } = conversion;
         let kernel = Kernel::new(
             device,
             spirv!("frame/resample/resample"),
@@ -64,41 +70,42 @@ impl Resampler {
         )?;
         let mut planes = Vec::new();
         let mut tables = Vec::new();
-        for (component, (from, to)) in source
-            .format
-            .planes()
-            .zip(target.format.planes())
-            .enumerate()
-        {
-            let from_axes = source.axes(component);
-            let to_axes = target.axes(component);
-            let [columns, rows] =
-                [0, 1].map(|axis| Taps::new(filter, from_axes[axis], to_axes[axis]));
-            let mut send = |taps: &Taps| -> Result<u64> {
-                let table = Buffer::new(
-                    device,
-                    size_of_val(&taps.table[..]) as u64,
-                    Placement::Device,
-                )?;
-                commands.write(&table, bytemuck::cast_slice(&taps.table));
-                let address = table.address;
-                tables.push(table);
-                Ok(address)
-            };
-            // The span starts and ends on whole quads.
-            let fitting = ((SPAN - columns.count - 2 * QUAD as usize) as f64 / columns.step) as u32;
-            let group_columns = fitting.min(GROUP_COLUMNS) / QUAD * QUAD;
+        let mut send = |bytes: &[u8]| -> Result<u64> {
+            let table = Buffer::new(device, bytes.len() as u64, Placement::Device)?;
+            commands.write(&table, bytes);
+            let address = table.address;
+            tables.push(table);
+            Ok(address)
+        };
+        let source_planes: Vec<_> = source.format.planes().collect();
+        for (mix, to) in conversion.planes().iter().zip(target.format.planes()) {
+            let mut group_columns = GROUP_COLUMNS;
+            let mut terms = Vec::new();
+            for term in &mix.terms {
+                let columns = &term.columns;
+                // The span starts and ends on whole quads.
+                let fitting = (SPAN - columns.count - 2 * QUAD as usize) as f64 / columns.step;
+                group_columns = group_columns.min(fitting as u32 / QUAD * QUAD);
+                let from = source_planes[term.component];
+                terms.push(Term {
+                    column_taps: send(bytemuck::cast_slice(&columns.table))?,
+                    row_taps: send(bytemuck::cast_slice(&term.rows.table))?,
+                    column_tap_count: columns.count as u32,
+                    row_tap_count: term.rows.count as u32,
+                    offset: from.offset,
+                    stride: from.stride,
+                    weight: term.weight,
+                    padding: 0,
+                });
+            }
             let parameters = Parameters {
-                column_taps: send(&columns)?,
-                row_taps: send(&rows)?,
-                column_tap_count: columns.count as u32,
-                row_tap_count: rows.count as u32,
-                source_stride: from.stride,
+                terms: send(bytemuck::cast_slice(&terms))?,
+                term_count: terms.len() as u32,
+                constant: mix.constant,
                 width: to.width,
                 height: to.height,
                 target_stride: to.stride,
                 group_columns,
-                padding: 0,
             };
             let padded_width = to.stride / target.format.depth.div_ceil(8);
             let groups = [
@@ -107,7 +114,7 @@ impl Resampler {
                 1,
             ];
             planes.push(PlanePass {
-                offsets: [from.offset, to.offset],
+                offset: to.offset,
                 parameters,
                 groups,
             });
@@ -123,13 +130,15 @@ impl Resampler {
     /// The addresses are of whole frames: the source's and the target's.
     pub fn record(&self, frames: [u64; 2], commands: &mut Commands) {
         for PlanePass {
-            offsets,
+            offset,
             parameters,
             groups,
         } in &self.planes
         {
-            let [source, target] = [0, 1].map(|end| frames[end] + u64::from(offsets[end]));
-            let planes = Addresses { source, target };
+            let planes = Addresses {
+                source: frames[0],
+                target: frames[1] + u64::from(*offset),
+            };
             commands.dispatch(
                 &self.kernel,
                 &[bytemuck::bytes_of(&planes), bytemuck::bytes_of(parameters)],

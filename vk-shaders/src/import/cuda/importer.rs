@@ -226,12 +226,8 @@ mod tests {
             format: NamedFormat::Nv12.into(),
             width: 16,
             height: 16,
-            crop: Crop {
-                x: 0,
-                y: 0,
-                width: 16,
-                height: 16,
-            },
+            crop: Crop::whole([16, 16]),
+            orientation: Default::default(),
             strides: [16, 16, 0],
         };
         let copier = Copier {

@@ -3,7 +3,7 @@
 #include "gpu/prelude.glsl"
 #include "frame/colour.glsl"
 
-// Mirrors `Job` in engine/batch.rs.
+// Mirrors `Job` in engine/jobs.rs.
 struct Job {
     Address reference;
     Address distorted;
@@ -12,7 +12,8 @@ struct Job {
     Address earlier[2];
     Address scratch;
     Address sums;
-    // Of the reference and the distorted frame, if a feature needs colour.
+    // The reference and the distorted frame with their own code values, and how those become light.
+    Address colourFrames[2];
     Colour colours[2];
 };
 

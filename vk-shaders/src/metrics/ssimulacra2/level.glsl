@@ -6,13 +6,13 @@
 const int FLOAT_DEPTH = 32;
 const int PIXEL_BYTES = 24;
 
-// Mirrors `Level` in passes.rs.
+// Mirrors `Level` in mod.rs.
 struct Level {
     Plane plane;
     uint scratchOffset;
 };
 
-// Mirrors `ChromaPlanes` in passes.rs.
+// Mirrors `ChromaPlanes` in mod.rs.
 struct ChromaPlanes {
     // Of no width if there is no chroma.
     Plane plane;
@@ -47,8 +47,8 @@ Light loadLight(Job job, Level level, ChromaPlanes chroma, ivec2 position) {
     if (DEPTH == FLOAT_DEPTH) {
         return lightAt(job, level, at).value;
     }
-    return Light(loadRgb(job.reference, job.colours[0], level.plane, chroma, at),
-                 loadRgb(job.distorted, job.colours[1], level.plane, chroma, at));
+    return Light(loadRgb(job.colourFrames[0], job.colours[0], level.plane, chroma, at),
+                 loadRgb(job.colourFrames[1], job.colours[1], level.plane, chroma, at));
 }
 
 bool contains(Level level, ivec2 at) {

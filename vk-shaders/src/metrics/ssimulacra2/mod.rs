@@ -71,7 +71,7 @@ impl ChromaPlanes {
 }
 
 pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) -> Result<()> {
-    let chroma = ChromaPlanes::of(planner.format);
+    let chroma = ChromaPlanes::of(planner.colour_format);
     let mut source = Level {
         plane: planner.format.luma().into(),
         scratch_offset: 0,

@@ -119,7 +119,7 @@ fn compare(
         unreachable!("the limits fit one group")
     };
     let sums_with = |matrix_kernel| -> Result<Vec<_>> {
-        let mut planner = Planner::new(device, format);
+        let mut planner = Planner::new(device, &plan);
         let table = planner.constants(&log2::table())?;
         plan_scales(&mut planner, matrix_kernel, table, group)?;
         let sums = run(device, &plan, planner.finish(), &pictures)?;

@@ -1,0 +1,120 @@
+//! An input that FFmpeg reads.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+
+use crate::ffmpeg::{DecodeOptions, Demuxer, Source, Unopened, Video};
+
+const UNKNOWN_FORMAT: &str =
+    "it is in no video format that FFmpeg knows; raw YUV needs -w, -h, -p and -b";
+
+/// How to open it.
+#[derive(Clone)]
+pub struct Opener {
+    pub track: Option<usize>,
+    pub rate: Option<(i32, i32)>,
+    /// What to say if it does not open, in place of FFmpeg's reason.
+    pub failure: Option<&'static str>,
+}
+
+/// A file, or a sequence of them, which can be opened again.
+#[derive(Clone)]
+pub struct Location {
+    pub path: PathBuf,
+    pub is_sequence: bool,
+}
+
+pub struct Encoded {
+    opener: Opener,
+    location: Option<Location>,
+    /// It is taken when it is read.
+    start: Option<Start>,
+    pub states_times: bool,
+    pub estimated_frames: Option<u64>,
+}
+
+pub enum Start {
+    Open(Demuxer),
+    /// Probing reads on for seconds of video, and one program may be writing both pipes. So a pipe is probed only
+    /// once the other side is being read.
+    Pipe(Box<dyn Read + Send>, Opener),
+}
+
+impl Opener {
+    /// `is_known` says whether the input begins like a format of FFmpeg's.
+    pub fn new(track: Option<usize>, rate: Option<(i32, i32)>, is_known: bool) -> Self {
+        let failure = (!is_known).then_some(UNKNOWN_FORMAT);
+        Self {
+            track,
+            rate,
+            failure,
+        }
+    }
+
+    fn open(&self, source: Source) -> Result<Demuxer> {
+        Demuxer::open(source, self.track, self.rate).map_err(|error| match self.failure {
+            Some(failure) if error.is::<Unopened>() => anyhow!(failure),
+            _ => error,
+        })
+    }
+}
+
+impl Location {
+    fn source(&self) -> Source {
+        if self.is_sequence {
+            Source::Sequence(self.path.clone())
+        } else {
+            Source::File(self.path.clone())
+        }
+    }
+}
+
+impl Start {
+    pub fn demuxer(self) -> Result<Demuxer> {
+        match self {
+            Self::Open(demuxer) => Ok(demuxer),
+            Self::Pipe(pipe, opener) => opener.open(Source::Pipe(pipe)),
+        }
+    }
+}
+
+impl Encoded {
+    pub fn at(location: Location, opener: Opener) -> Result<Self> {
+        let open = || opener.open(location.source());
+        let demuxer = open()?;
+        let states_times = !demuxer.invents_times()
+            || opener.rate.is_some()
+            || Video::new(open()?, &DecodeOptions::default())?.has_rate_in_bitstream();
+        Ok(Self {
+            estimated_frames: demuxer.estimated_frames(),
+            start: Some(Start::Open(demuxer)),
+            opener,
+            location: Some(location),
+            states_times,
+        })
+    }
+
+    pub fn pipe(pipe: Box<dyn Read + Send>, opener: Opener) -> Self {
+        Self {
+            start: Some(Start::Pipe(pipe, opener.clone())),
+            opener,
+            location: None,
+            states_times: true,
+            estimated_frames: None,
+        }
+    }
+
+    pub fn take(&mut self) -> Option<Start> {
+        self.start.take()
+    }
+
+    pub fn open_again(&self, options: &DecodeOptions) -> Result<Video> {
+        let location = self
+            .location
+            .as_ref()
+            .context("a pipe cannot be read twice")?;
+        Video::new(self.opener.open(location.source())?, options)
+    }
+}

@@ -1,0 +1,212 @@
+//! From the flags and the inputs to what the library is told, and which frames are read.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use vmafcompare::{Config, Cropping, Matching, Pairing, PerSide, ScoringSize, Setting, Warning};
+use vmafcompare_core::model::{Location, parse_models};
+
+use crate::args::{Choice, Score};
+use crate::input::Input;
+
+/// Frames before a chunk that its scores can depend on, with room to spare: motion's longest reach is four.
+const CONTEXT_FRAMES: u64 = 8;
+/// With `-n`, libvmaf still computes a model's features. Its score gets a key like this, which is then left out.
+pub const UNWANTED_KEY: &str = "no-prediction-";
+
+pub struct Plan {
+    pub config: Config,
+    /// The flags that can change a pair's scores. The chunks of a title must agree on them.
+    pub scoring: BTreeMap<String, String>,
+    pub pairing: Pairing,
+    pub model_files: Vec<Metadata>,
+    /// Pairs before the chunk that the library never sees, so that its numbers are this much too low.
+    pub passed_over: u64,
+    /// For each side, the frame of the file to begin at.
+    pub first_frames: PerSide<u64>,
+    /// For each side, how many frames the library may get.
+    pub frame_limits: PerSide<Option<u64>>,
+}
+
+impl Plan {
+    pub fn new(arguments: &Score, inputs: &PerSide<Input>) -> Result<Self> {
+        let settings = &arguments.settings;
+        let model = model(arguments);
+        let pairing = pairing(arguments, inputs)?;
+        let model_files = parse_models(&model)?
+            .iter()
+            .filter_map(|request| match request.origin.locate().ok()? {
+                Location::File(path) => path.metadata().ok(),
+                Location::BuiltIn(_) => None,
+            })
+            .collect();
+
+        // Only where the nth frames are sure to be the nth pair can a chunk leave out what comes before it.
+        let in_step =
+            inputs.reference.keeps_step_with(&inputs.distorted) && settings.offset.is_none();
+        let start = settings.start.unwrap_or(0);
+        let step = settings.subsample();
+        let passed_over = if pairing == Pairing::Index || pairing == Pairing::Elapsed && in_step {
+            start.saturating_sub(CONTEXT_FRAMES) / step * step
+        } else {
+            0
+        };
+        let first_frames = inputs
+            .as_ref()
+            .map(|input| input.frame_count().map_or(0, |_| passed_over));
+        let skips =
+            PerSide::from_fn(|side| settings.skips()[side] + passed_over - first_frames[side]);
+        let frame_limits = skips.map(|skip| {
+            settings
+                .frame_count()
+                .map(|count| skip + count.saturating_sub(passed_over))
+        });
+        let first_pair = start - passed_over;
+        let end = settings.frames.map_or(u64::MAX, |count| first_pair + count);
+
+        let size = settings
+            .size
+            .as_deref()
+            .map_or(Ok(ScoringSize::Reference), str::parse)?;
+        let crop = |given: Option<Cropping>| match (given, size) {
+            (Some(given), _) => given,
+            (None, ScoringSize::Same) => Cropping::None,
+            // A crop on one side says that the user has seen to the framing.
+            (None, _)
+                if settings
+                    .crops()
+                    .into_iter()
+                    .any(|crop| matches!(crop, Some(Cropping::Fixed(_) | Cropping::None))) =>
+            {
+                Cropping::None
+            }
+            (None, _) => Cropping::AutoIfSizesDiffer,
+        };
+        let crops = settings.crops().map(crop);
+        let usual_colour = if arguments.is_libvmaf_style() {
+            Matching::AsIs
+        } else {
+            Matching::Match
+        };
+        let config = Config::builder()
+            .model(&model)
+            .feature(settings.features())
+            .pairing(pairing)
+            .offset(settings.offset.unwrap_or(0))
+            .max_delay(
+                settings
+                    .max_delay
+                    .map_or(Config::DEFAULT_MAX_DELAY, Duration::from_nanos),
+            )
+            .max_memory(settings.max_memory.unwrap_or(Config::DEFAULT_MAX_MEMORY))
+            .skip(skips.reference, skips.distorted)
+            .pairs(first_pair..end)
+            .subsample(step as u32)
+            .size(size)
+            .scaler(settings.scaler.unwrap_or(vmafcompare::Scaler::Bicubic))
+            .autorotate(settings.autorotates())
+            .crop(crops.reference, crops.distorted)
+            .colour(settings.colour.unwrap_or(usual_colour))
+            .rates(settings.rates.unwrap_or(Matching::Match))
+            .import(settings.import())
+            .window(Duration::from_nanos(settings.window.unwrap_or(0)))
+            .alarms(settings.alarms.as_deref().unwrap_or_default())
+            .profile(settings.profile)
+            .build()?;
+
+        let mut scoring = settings.scoring_flags();
+        scoring.extend(arguments.decoding.scoring_flags());
+        scoring.extend([
+            ("model".into(), model),
+            ("pairing".into(), pairing.name().into()),
+        ]);
+        Ok(Self {
+            config,
+            scoring,
+            pairing,
+            model_files,
+            passed_over,
+            first_frames,
+            frame_limits,
+        })
+    }
+
+    /// Puts a warning's frames and skips as they are in the whole title, and not in what the library has seen of it.
+    pub fn renumbered(&self, mut warning: Warning) -> Warning {
+        let added_skips = self.first_frames.map(|first| self.passed_over - first);
+        match &mut warning {
+            Warning::TimesApart {
+                ref_index,
+                dist_index,
+                ..
+            } => {
+                *ref_index += self.passed_over;
+                *dist_index += self.passed_over;
+            }
+            Warning::Misaligned {
+                dist_index, remedy, ..
+            } => {
+                *dist_index += self.passed_over;
+                match remedy {
+                    Some(Setting::ReferenceSkip(frames)) => {
+                        *frames = frames.saturating_sub(added_skips.reference)
+                    }
+                    Some(Setting::DistortedSkip(frames)) => {
+                        *frames = frames.saturating_sub(added_skips.distorted)
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        warning
+    }
+
+    pub fn model(&self) -> &str {
+        &self.scoring["model"]
+    }
+}
+
+fn model(arguments: &Score) -> String {
+    let models = arguments.settings.models();
+    if !arguments.settings.no_prediction {
+        return if models.is_empty() {
+            Config::DEFAULT_MODEL.into()
+        } else {
+            models.join("|")
+        };
+    }
+    if models.is_empty() {
+        return "none".into();
+    }
+    let entries = models
+        .iter()
+        .flat_map(|models| models.split('|'))
+        .map(str::trim)
+        .filter(|entry| !["", "none"].contains(entry));
+    let renamed = entries
+        .enumerate()
+        .map(|(number, entry)| format!("{entry}:name={UNWANTED_KEY}{number}"));
+    renamed.collect::<Vec<_>>().join("|")
+}
+
+fn pairing(arguments: &Score, inputs: &PerSide<Input>) -> Result<Pairing> {
+    let settings = &arguments.settings;
+    let asked = settings
+        .pairing
+        .or(settings.offset.map(|_| Pairing::Elapsed));
+    let mut inputs = inputs.as_ref().into_iter();
+    let states_times = inputs.clone().all(Input::states_times);
+    Ok(match (asked, inputs.find(|input| input.lacks_times())) {
+        (None | Some(Pairing::Index), Some(_)) => Pairing::Index,
+        (Some(_), Some(timeless)) => bail!(
+            "{}: it has no frame rate, so it can only pair by index; give --fps",
+            timeless.name
+        ),
+        (Some(asked), None) => asked,
+        (None, None) if arguments.is_libvmaf_style() || !states_times => Pairing::Index,
+        (None, None) => Pairing::Elapsed,
+    })
+}

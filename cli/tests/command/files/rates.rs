@@ -1,0 +1,80 @@
+//! An encode of a lower frame rate.
+
+use needs::needs;
+
+use super::{GOOD, POOR, case};
+use crate::{Desk, frames, metrics};
+
+fn kept_frames_are_found(desk: &Desk) {
+    for (rate, filter, container) in [
+        ("60", "fps=30", "mp4"),
+        ("50", "fps=25", "mp4"),
+        ("60", "fps=24", "mp4"),
+        ("50", "fps=30", "mp4"),
+        ("60", "fps=25", "mkv"),
+        ("60000/1001", "fps=24000/1001", "ts"),
+        ("30", "fps=24", "mkv"),
+        ("60", "fps=24:round=down", "mp4"),
+        ("50", "fps=30:round=up", "mp4"),
+        ("60", "framestep=3", "mp4"),
+    ] {
+        let name = format!("reduced.{container}");
+        desk.ffmpeg(&format!(
+            "-r {rate} -i long.y4m -frames:v 48 {GOOD} fast.mp4"
+        ));
+        desk.ffmpeg(&format!("-i fast.mp4 -vf {filter} {POOR} {name}"));
+        println!("{rate} through {filter}");
+        desk.check(
+            case("fast.mp4", &name)
+                .reference(filter)
+                .says("reference was reduced from"),
+        );
+    }
+}
+
+#[needs("ffmpeg")]
+#[test]
+fn kept_frames_are_found_in_generated_footage() {
+    kept_frames_are_found(&Desk::generated());
+}
+
+#[needs("ffmpeg", "clips")]
+#[test]
+fn kept_frames_are_found_in_a_cameras_footage() {
+    kept_frames_are_found(&Desk::filmed());
+}
+
+#[needs("ffmpeg")]
+#[test]
+fn lost_frames_and_chunks_change_no_score_at_a_lower_rate() {
+    let desk = Desk::generated();
+    desk.ffmpeg(&format!("-r 60 -i long.y4m {GOOD} fast.mp4"));
+    desk.ffmpeg(&format!("-i fast.mp4 -vf fps=24 {POOR} film.mp4"));
+    desk.ffmpeg(
+        "-i film.mp4 -vf select=not(between(n\\,9\\,11)) -fps_mode passthrough -c:v ffv1 holed.mkv",
+    );
+    let whole = desk.log("fast.mp4 film.mp4");
+    let mut expected = metrics(&whole);
+    assert_eq!(
+        metrics(&desk.log("fast.mp4 film.mp4 --start 13 --frames 6")),
+        expected[13..19]
+    );
+    expected.drain(9..=11);
+    assert_eq!(metrics(&desk.log("fast.mp4 holed.mkv")), expected);
+}
+
+#[needs("ffmpeg")]
+#[test]
+fn as_is_keeps_motion_at_the_references_rate() {
+    let desk = Desk::generated();
+    desk.ffmpeg(&format!("-i ref.mp4 -vf framestep=2 {POOR} half.mp4"));
+    let (half, whole) = (
+        desk.log("ref.mp4 half.mp4 --rates as-is"),
+        desk.log("ref.mp4 enc.mp4"),
+    );
+    assert_eq!(frames(&half).len(), 12);
+    assert_eq!(
+        metrics(&half)[4]["integer_motion2"],
+        metrics(&whole)[8]["integer_motion2"]
+    );
+}

@@ -1,0 +1,18 @@
+//! The way that a sink's buffers have come.
+
+use gst::prelude::*;
+
+/// How many pads are looked through, since a pipeline may have a loop.
+const MAX_CHAIN: usize = 64;
+
+/// The source pads before `sink`, the nearest first. The way leads into bins and out of them.
+pub fn pads_upstream_of(sink: &gst::Pad) -> impl Iterator<Item = gst::Pad> {
+    let earlier = |src: &gst::Pad| {
+        src.iterate_internal_links()
+            .into_iter()
+            .next()?
+            .ok()?
+            .peer()
+    };
+    std::iter::successors(sink.peer(), earlier).take(MAX_CHAIN)
+}
