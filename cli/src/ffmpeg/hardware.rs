@@ -21,8 +21,8 @@ use crate::picture::Memory;
 const EXACT_CODECS: [&str; 6] = ["h264", "hevc", "vvc", "vp8", "vp9", "av1"];
 /// Beyond these, hardware decoders pad samples to 16 bits, and those would score differently.
 const EXACT_FORMATS: [Pixel; 3] = [Pixel::YUV420P, Pixel::YUVJ420P, Pixel::YUV420P10LE];
-/// A decoder's fixed pool must have room for what the library holds, and for the frame on its way there.
-pub const EXTRA_FRAMES: i32 = BUFFERS_HELD as i32 + 2;
+/// A decoder's fixed pool must have room for what the library holds, and for the frames on their way there.
+pub const EXTRA_FRAMES: i32 = BUFFERS_HELD as i32 + 3;
 const DRM_NODES: &str = "/dev/dri";
 
 /// A counted reference to a device or a pool of FFmpeg's.

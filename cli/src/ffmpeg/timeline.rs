@@ -93,7 +93,10 @@ impl Timeline {
             }
         };
         self.has_retimed |= frame.time.map(|own| self.elapsed(own)) != Some(time);
-        let duration = frame.duration.filter(|&duration| duration > 0);
+        // A variable rate can leave every frame the duration of one tick.
+        let duration = frame
+            .duration
+            .filter(|&duration| duration > self.period / 2);
         let duration = duration.unwrap_or(self.period);
         self.last = Some((time, duration));
         (time as u64, duration as u64)

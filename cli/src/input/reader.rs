@@ -161,17 +161,19 @@ fn decode(start: Start, options: &ReadOptions, consumer: &mut impl Consumer) -> 
     }
     let mut video = Video::new(demuxer, &options.decoding)?;
     let mut are_told = [false; 3];
-    loop {
-        let next = video.next_picture()?;
+    let mut next = video.next_picture();
+    while let Some((mut picture, mut times)) = next? {
+        // Containers misstate durations where the rate varies, so the next frame tells.
+        next = video.next_picture();
+        if let Ok(Some((_, following))) = &next {
+            times.duration = following.pts.zip(times.pts).map(|(end, start)| end - start);
+        }
         for (remark, is_told) in remarks(&video).into_iter().zip(&mut are_told) {
             if let Some(remark) = remark.filter(|_| !*is_told) {
                 *is_told = true;
                 consumer.note(remark);
             }
         }
-        let Some((mut picture, times)) = next else {
-            break;
-        };
         if options.pools_all {
             options.pool.adopt(&mut picture);
         }

@@ -18,13 +18,13 @@ pub enum Warning {
     SoftwareDevice(String),
     /// The CPU does the scoring, because the GPU with this `name` cannot.
     GpuPassedOver { name: String, cause: String },
-    /// The first pair whose frames are not at the same time, and any pairing that would help.
+    /// The first pair whose frames are not at the same time, and the pairing that may help.
     TimesApart {
         track: usize,
         ref_index: u64,
         dist_index: u64,
         gap: Duration,
-        remedy: Option<Pairing>,
+        remedy: Pairing,
     },
     /// The first frame of a `side` whose time, in nanoseconds, is not after the `last` frame's.
     TimesRepeat {
@@ -114,12 +114,13 @@ impl Warning {
                 remedy,
                 ..
             } => {
-                let advice = remedy.map_or(String::new(), |pairing| {
-                    let setting = words.setting(&Setting::Pairing(pairing));
-                    format!("; if both streams begin with the same picture, set {setting}")
-                });
+                let setting = words.setting(&Setting::Pairing(*remedy));
+                let advice = match remedy {
+                    Pairing::Content => format!("{setting} goes by the pictures"),
+                    _ => format!("if both streams begin with the same picture, set {setting}"),
+                };
                 format!(
-                    "distorted frame {dist_index} was paired with reference frame {ref_index}, {:.1} ms away{advice}",
+                    "distorted frame {dist_index} was paired with reference frame {ref_index}, {:.1} ms away; {advice}",
                     gap.as_nanos() as f64 * 1e-6
                 )
             }

@@ -9,8 +9,8 @@ use super::nearest::HeadAction;
 use crate::Side::{Distorted, Reference};
 
 /// A frame may show the reference from this many of its own periods before it, and up to one after it.
-/// FFmpeg's `-r` lags by over one and a half.
-const SLOTS_BEHIND: usize = 2;
+/// FFmpeg's `-r` lags by up to 2.1.
+const SLOTS_BEHIND: usize = 3;
 pub(super) const SLOTS_SEARCHED: usize = SLOTS_BEHIND + 1;
 /// Another frame than the expected one is taken if it is this many times nearer.
 const NEARER: f32 = 1.25;

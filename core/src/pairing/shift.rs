@@ -13,11 +13,10 @@ const CONVINCING: usize = 5;
 /// While nothing is suspected, only every so many pairs are tried.
 const SAMPLING: u64 = 8;
 
-/// A distorted frame, and the reference frame that it shows instead of its partner.
+/// A distorted frame that shows another reference frame than its partner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shift {
     pub distorted: u64,
-    pub reference: u64,
     /// How much further on the reference frame is than the partner.
     pub frames: i64,
     /// How much later the distorted frame is than that reference frame, in nanoseconds.
@@ -26,6 +25,8 @@ pub struct Shift {
     pub began_midway: bool,
     /// The pairs after it are off by other counts.
     pub drifts: bool,
+    /// It and those after it show the reference frames that have their own numbers.
+    pub fits_index: bool,
 }
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ pub struct ShiftWatch {
     /// The least distance of a pair that was clearly better than its neighbours.
     best_right: Option<f32>,
     done: bool,
-    /// The rates differ, so pairs that are off by different counts are still one fault.
+    /// The rates differ, so wrong pairs are one fault, even among right ones or off by different counts.
     pub may_drift: bool,
 }
 
@@ -110,20 +111,26 @@ impl ShiftWatch {
                 .is_some_and(|right| right < least * FAR_BETTER);
             let fresh = Shift {
                 distorted: distorted.index,
-                reference: best.index,
                 frames,
                 delay,
                 began_midway,
                 drifts: false,
+                fits_index: true,
             };
             let (mut shift, count) = self
                 .suspicion
                 .filter(|(shift, _)| shift.frames == frames || self.may_drift)
                 .unwrap_or((fresh, 0));
             shift.drifts |= shift.frames != frames;
+            shift.fits_index &= best.index == distorted.index;
             self.suspicion = Some((shift, count + 1));
         } else if best.index == partner {
-            self.suspicion = None;
+            // Times that wander make only some pairs wrong.
+            self.suspicion = self.suspicion.filter(|_| self.may_drift);
+            if let Some((shift, _)) = &mut self.suspicion {
+                shift.drifts = true;
+                shift.fits_index &= partner == distorted.index;
+            }
             if distances
                 .iter()
                 .any(|&(_, distance)| own * FAR_BETTER < distance)

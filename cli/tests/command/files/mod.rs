@@ -210,7 +210,12 @@ impl Desk {
         let ran = self
             .run(&format!("{what} --feature {PSNR_Y} -o log.json"))
             .ok();
-        assert!(ran.complaints().is_empty(), "{what}: {}", ran.stderr);
+        let is_status = |line: &&str| line.starts_with("aligned: ");
+        assert!(
+            ran.complaints().iter().all(is_status),
+            "{what}: {}",
+            ran.stderr
+        );
         let log = self.json("log.json");
         if let Some(remark) = case.remark {
             let logged = log["vmafcompare"]["adjustments"].to_string();

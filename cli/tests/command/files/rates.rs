@@ -63,6 +63,24 @@ fn lost_frames_and_chunks_change_no_score_at_a_lower_rate() {
     assert_eq!(metrics(&desk.log("fast.mp4 holed.mkv")), expected);
 }
 
+/// FFmpeg's `-r` lets the pictures fall two frames behind before it drops one.
+#[needs("ffmpeg")]
+#[test]
+fn an_encode_that_lags_is_followed() {
+    let desk = Desk::generated();
+    for rate in ["24000/1001", "15"] {
+        desk.ffmpeg(&format!(
+            "-i long.y4m -r {rate} {POOR} slow.mp4 -r {rate} kept.y4m"
+        ));
+        let right = desk.log("kept.y4m slow.mp4");
+        assert_eq!(
+            metrics(&desk.log("long.y4m slow.mp4")),
+            metrics(&right),
+            "{rate}"
+        );
+    }
+}
+
 #[needs("ffmpeg")]
 #[test]
 fn as_is_keeps_motion_at_the_references_rate() {

@@ -126,3 +126,28 @@ fn a_bitstream_without_times_pairs_by_index() {
         "elapsed"
     );
 }
+
+#[needs("ffmpeg")]
+#[test]
+fn a_variable_rate_pairs_by_its_times_or_gets_advice_that_works() {
+    const AS_TIMED: &str = "-fps_mode passthrough -enc_time_base 1/600";
+    let desk = Desk::generated();
+    let jitter = "settb=1/600,setpts=(N+0.3*sin(N)+floor(N/20))/30/TB";
+    desk.ffmpeg(&format!(
+        "-i long.y4m -vf {jitter} {AS_TIMED} {GOOD} screen.mp4"
+    ));
+    desk.ffmpeg(&format!(
+        "-i screen.mp4 {AS_TIMED} {POOR} same.mkv -vf setpts=N/29/TB -r 29 {POOR} even.mp4"
+    ));
+    desk.check(case("screen.mp4", "same.mkv"));
+    let warnings = desk.run("screen.mp4 even.mp4").ok().stderr;
+    let advice = Vec::from_iter(
+        warnings
+            .split_whitespace()
+            .filter(|word| word.starts_with("--")),
+    );
+    assert!(advice.contains(&"--pairing=content"), "{warnings}");
+    for flag in advice {
+        desk.check(case("screen.mp4", "even.mp4").flags(flag));
+    }
+}

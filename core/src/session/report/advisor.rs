@@ -96,7 +96,10 @@ impl Advisor {
                 ref_index: reference.index,
                 dist_index: distorted.index,
                 gap: Duration::from_nanos(gap),
-                remedy: (self.settings.pairing == Pairing::Timestamp).then_some(Pairing::Elapsed),
+                remedy: match self.settings.pairing {
+                    Pairing::Timestamp => Pairing::Elapsed,
+                    _ => Pairing::Content,
+                },
             }));
         }
         match partner.status {
@@ -126,7 +129,7 @@ impl Advisor {
         let remedy = match self.settings.pairing {
             Pairing::Index if shift.drifts => Some(Setting::Pairing(Pairing::Elapsed)),
             // The frames are all there, and only their times have parted.
-            _ if shift.reference == shift.distorted && (shift.drifts || shift.began_midway) => {
+            _ if shift.fits_index && (shift.drifts || shift.began_midway) => {
                 Some(Setting::Pairing(Pairing::Index))
             }
             _ if shift.drifts || shift.began_midway => None,
