@@ -1,7 +1,5 @@
 //! Converting with libswscale: the rare formats that ingest does not read, and the report's pictures.
 
-use std::ptr;
-
 use anyhow::{Context, Result, ensure};
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::software::scaling::{self, Flags};
@@ -79,6 +77,6 @@ pub fn allocate(format: Pixel, [width, height]: [u32; 2]) -> Result<frame::Video
     let frame = frame::Video::new(format, width, height);
     // SAFETY: the frame has been allocated, if not its planes.
     let start = unsafe { (*frame.as_ptr()).data[0] };
-    ensure!(start != ptr::null_mut(), "there is no memory for a frame");
+    ensure!(!start.is_null(), "there is no memory for a frame");
     Ok(frame)
 }

@@ -133,14 +133,15 @@ impl Accelerator {
         self.opened.get_or_init(open).as_ref()
     }
 
-    /// The device, if its pictures of this stream are sure to be software's.
+    /// The device, unless its pictures of this stream may differ from software's. Without a software decoder,
+    /// only [the first frame](is_exact) tells the format.
     pub(super) fn device_for(&self, stream: &Stream) -> Option<&HardwareDevice> {
         let (codec, _) = codec_and_size(stream);
         // SAFETY: the parameters belong to the stream.
         let format = unsafe { (*stream.parameters().as_ptr()).format };
         let is_format = |&pixel: &Pixel| ffi::AVPixelFormat::from(pixel) as i32 == format;
-        let is_exact =
-            EXACT_CODECS.contains(&codec.as_str()) && EXACT_FORMATS.iter().any(is_format);
+        let may_be_exact = format < 0 || EXACT_FORMATS.iter().any(is_format);
+        let is_exact = EXACT_CODECS.contains(&codec.as_str()) && may_be_exact;
         is_exact
             .then(|| self.device())?
             .filter(|device| device.serves(&codec))
@@ -162,7 +163,19 @@ impl Accelerator {
     }
 }
 
-pub fn is_on_device(frame: &frame::Video) -> bool {
+/// Whether the frame is on a device, in a format that holds software's very samples.
+pub fn is_exact(frame: &frame::Video) -> bool {
+    // SAFETY: a frame on a device holds a reference to its pool.
+    let format = || unsafe {
+        (*(*(*frame.as_ptr()).hw_frames_ctx)
+            .data
+            .cast::<ffi::AVHWFramesContext>())
+        .sw_format
+    };
+    is_on_device(frame) && matches!(format().into(), Pixel::NV12 | Pixel::P010LE)
+}
+
+fn is_on_device(frame: &frame::Video) -> bool {
     matches!(frame.format(), Pixel::CUDA | Pixel::VAAPI)
 }
 

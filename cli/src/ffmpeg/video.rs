@@ -12,7 +12,7 @@ use vmafcompare::FrameTimes;
 use super::damage::{Damage, DamageWatch};
 use super::decoder::Decoder;
 use super::demuxer::Demuxer;
-use super::hardware::{Accelerator, is_on_device};
+use super::hardware::{Accelerator, is_exact};
 use super::picture::PictureMaker;
 use super::tags::TrackTags;
 use super::timeline::{Stated, Timeline};
@@ -169,7 +169,7 @@ impl Video {
             Ok(Some(frame)) => {
                 let lacks_grain =
                     self.with_grain && frame.side_data(FrameData::FILM_GRAIN_PARAMS).is_some();
-                !is_on_device(frame) || lacks_grain
+                !is_exact(frame) || lacks_grain
             }
             Ok(None) => packets.len() > MAX_TRIAL_PACKETS,
             // Nothing can decode what comes before the first key frame.

@@ -43,8 +43,6 @@ pub struct ReadOptions {
     pub pool: BufferPool,
     /// How many threads may read a y4m or raw file.
     pub threads: usize,
-    /// A software decoder's frames go to the pool's buffers too.
-    pub pools_all: bool,
 }
 
 pub struct Reader {
@@ -162,7 +160,7 @@ fn decode(start: Start, options: &ReadOptions, consumer: &mut impl Consumer) -> 
     let mut video = Video::new(demuxer, &options.decoding)?;
     let mut are_told = [false; 3];
     let mut next = video.next_picture();
-    while let Some((mut picture, mut times)) = next? {
+    while let Some((picture, mut times)) = next? {
         // Containers misstate durations where the rate varies, so the next frame tells.
         next = video.next_picture();
         if let Ok(Some((_, following))) = &next {
@@ -173,9 +171,6 @@ fn decode(start: Start, options: &ReadOptions, consumer: &mut impl Consumer) -> 
                 *is_told = true;
                 consumer.note(remark);
             }
-        }
-        if options.pools_all {
-            options.pool.adopt(&mut picture);
         }
         if !consumer.take(&picture, times) {
             break;

@@ -9,7 +9,7 @@ use vmafcompare::Device;
 use vmafcompare::memory::HostBuffer;
 use vmafcompare_core::backend::{Lease, Recycler};
 
-use super::{HostMemory, HostPlane, Memory, Picture};
+use super::{HostMemory, HostPlane};
 
 pub enum Buffer {
     Plain(Vec<u8>),
@@ -61,25 +61,6 @@ impl BufferPool {
         };
         let Ok(buffer) = self.idle.lease(|idle| idle.len() == length, new);
         buffer
-    }
-
-    /// Moves a picture that is in other host memory into a buffer of the pool.
-    pub fn adopt(&self, picture: &mut Picture) {
-        let Memory::Host(memory) = &picture.memory else {
-            return;
-        };
-        let sources = (0..picture.format.plane_count()).map(|plane| memory.plane(plane));
-        let mut frame = PooledFrame {
-            buffer: self.take(sources.clone().map(|source| source.bytes.len()).sum()),
-            planes: Default::default(),
-        };
-        let mut start = 0;
-        for (source, place) in sources.zip(&mut frame.planes) {
-            frame.buffer[start..][..source.bytes.len()].copy_from_slice(source.bytes);
-            *place = (start + source.offset, source.stride);
-            start += source.bytes.len();
-        }
-        picture.memory = Memory::Host(Arc::new(frame));
     }
 }
 

@@ -19,7 +19,7 @@ use length::Length;
 use listener::Listener;
 use notice::Notice;
 use plan::Plan;
-use vmafcompare::{Device, Error, Event, ImportPolicy, LogFormat, PerSide, Session, Side};
+use vmafcompare::{Device, Error, Event, LogFormat, PerSide, Session, Side};
 use wording::CommandWords;
 
 use crate::args::{Arguments, Decoders, Score};
@@ -157,8 +157,6 @@ fn read_options(
         with_chroma: plan.config.needs_chroma(),
         decoding,
         threads: (scorers / 2).clamp(1, MAX_READERS),
-        // The flag is about hardware decoders, and must not refuse a file that none can decode.
-        pools_all: pool.is_for_gpu() && arguments.settings.import() == ImportPolicy::ZeroCopy,
         pool,
     }
 }

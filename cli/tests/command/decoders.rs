@@ -6,9 +6,7 @@ use serde_json::Value;
 use vmafcompare_tests::content;
 use vmafcompare_tests::picture::Geometry;
 
-use crate::{Desk, LOSSY, frames, metrics};
-
-const CHROMA: &str = "--feature psnr";
+use crate::{Desk, LOSSY, PSNR, frames, metrics};
 
 /// Holds `ref.mp4` and `dis.mp4`.
 fn encodes(geometry: Geometry, frames: usize) -> Desk {
@@ -38,7 +36,7 @@ fn nvdecs_frames_stay_on_the_gpu_and_score_as_softwares() {
         "--pairing content",
         "--ref-crop 200x100+50+30 --dist-crop 200x100+50+30",
     ] {
-        let line = format!("ref.mp4 dis.mp4 {CHROMA} {flags}");
+        let line = format!("ref.mp4 dis.mp4 --feature psnr {flags}");
         let (hardware, software) = (
             desk.log(&line),
             desk.log(&format!("{line} --decoder software")),
@@ -52,7 +50,7 @@ fn nvdecs_frames_stay_on_the_gpu_and_score_as_softwares() {
     for (flags, route) in [
         ("--import readback", "readback"),
         ("--backend cpu", "upload"),
-        ("--import zero-copy --decoder software", "upload"),
+        ("--import zero-copy", "cuda"),
     ] {
         let log = desk.log(&format!("ref.mp4 dis.mp4 {flags}"));
         assert!(
@@ -66,16 +64,16 @@ fn nvdecs_frames_stay_on_the_gpu_and_score_as_softwares() {
 #[test]
 fn software_takes_over_with_no_frame_lost_even_from_a_pipe() {
     // This is narrower than NVDEC decodes.
-    let desk = encodes(Geometry::new(40, 40, VideoFormat::I420), 10);
+    let desk = encodes(Geometry::new(32, 32, VideoFormat::I420), 10);
     desk.encode("dis.y4m", &format!("{LOSSY} ! matroskamux"), "dis.mkv");
     desk.shell(&format!(
-        "cat dis.mkv | $VMAFCOMPARE ref.mp4 - {CHROMA} -o log.json"
+        "cat dis.mkv | $VMAFCOMPARE ref.mp4 - {PSNR} -o log.json"
     ))
     .ok();
     let log = desk.json("log.json");
     assert!(routes(&log) == ["upload"; 2] && frames(&log).len() == 10);
     assert_eq!(
         metrics(&log),
-        metrics(&desk.log(&format!("ref.mp4 dis.mp4 {CHROMA} --decoder software")))
+        metrics(&desk.log(&format!("ref.mp4 dis.mp4 {PSNR} --decoder software")))
     );
 }

@@ -80,9 +80,8 @@ impl<'a> ModeFilter<'a> {
         let pixels = &mut self.inputs[y % 2][MARGIN - 1..][..length + 2];
         pixels[0] = pixels[1];
         pixels[self.width + 1] = pixels[self.width];
-        for (across, &[left, centre, right]) in
-            self.across[y % 3].iter_mut().zip(pixels.array_windows())
-        {
+        for (across, three) in self.across[y % 3].iter_mut().zip(pixels.windows(3)) {
+            let [left, centre, right] = [three[0], three[1], three[2]];
             *across = mode(left & !TEXTURED, centre & !TEXTURED, right & !TEXTURED);
         }
     }

@@ -60,7 +60,10 @@ impl<'a> Runs<'a> {
     /// `pixels` holds whole groups and one pixel more. `edges` has room for each group's.
     #[inline(always)]
     pub fn find<S: Simd>(&mut self, simd: S, pixels: &[u16], bins: Bins, edges: &mut [Edges]) {
-        let groups = || pixels.array_windows::<{ GROUP + 1 }>().step_by(GROUP);
+        let groups = || {
+            let groups = pixels.windows(GROUP + 1).step_by(GROUP);
+            groups.filter_map(<[u16]>::first_chunk::<{ GROUP + 1 }>)
+        };
         for (edges, group) in edges.iter_mut().zip(groups()) {
             *edges = find_edges(simd, group, bins);
         }
