@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use ffmpeg_next::codec::{self, decoder};
-use ffmpeg_next::{Dictionary, Error, Packet, Stream, frame};
+use ffmpeg_next::{Dictionary, Error, Packet, Rational, Stream, frame};
 
 use super::demuxer::codec_and_size;
 use super::hardware::{EXTRA_FRAMES, HardwareDevice};
@@ -84,10 +84,8 @@ impl Decoder {
         unsafe { (*self.opened.as_ptr()).has_b_frames > 0 }
     }
 
-    /// Whether the bitstream states a frame rate. That is known from the first frame on.
-    pub fn has_rate(&self) -> bool {
-        self.opened
-            .frame_rate()
-            .is_some_and(|rate| rate.numerator() > 0)
+    /// The frame rate that the bitstream states. That is known from the first frame on.
+    pub fn rate(&self) -> Option<Rational> {
+        self.opened.frame_rate().filter(|rate| rate.numerator() > 0)
     }
 }

@@ -16,6 +16,9 @@ use super::messages::{self, DemuxerError};
 
 /// Film frames are numbered by their timecode, which often starts at ten hours.
 const MAX_FIRST_IMAGE: &str = "1000000";
+/// What a playlist may open: media, as FFmpeg allows by default, and the key to it.
+const PLAYLIST_PARTS: &str = "3gp,aac,ac3,avi,cmfa,cmfv,eac3,ec3,flac,fmp4,key,m3u8,m4a,m4s,m4v,mkv,mov,mp2,mp3,mp4,\
+    mpeg,mpegts,mpg,oga,ogg,ogv,ts,vob,vtt,wav,webm,webvtt";
 
 /// Where a demuxer reads.
 pub enum Source {
@@ -168,8 +171,7 @@ impl Demuxer {
             let stream = self.stream().as_ptr().cast_mut();
             ffi::av_guess_frame_rate(self.input.as_ptr().cast_mut(), stream, ptr::null_mut())
         };
-        let period = (i64::from(rate.den) * 1_000_000_000).checked_div(rate.num.into())?;
-        u64::try_from(period).ok().filter(|&period| period > 0)
+        period_of(rate.into())
     }
 
     /// When the file's first track starts, in nanoseconds.
@@ -214,10 +216,18 @@ impl Demuxer {
     }
 }
 
+/// The nanoseconds from frame to frame.
+pub(super) fn period_of(rate: Rational) -> Option<u64> {
+    let period =
+        (i64::from(rate.denominator()) * 1_000_000_000).checked_div(rate.numerator().into())?;
+    u64::try_from(period).ok().filter(|&period| period > 0)
+}
+
 fn open_input(source: Source, rate: Option<(i32, i32)>) -> Result<Input> {
     let mut options = Dictionary::new();
     // A playlist opens only local files, which may be encrypted.
     options.set("protocol_whitelist", "file,crypto");
+    options.set("allowed_extensions", PLAYLIST_PARTS);
     // A playlist that lacks its end mark is read from its start, and not waited on for long.
     options.set("live_start_index", "0");
     options.set("m3u8_hold_counters", "3");

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use ffmpeg_next::codec::{self, encoder};
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::{Packet, color, ffi, frame};
-use vmafcompare::{ColourMatrix, ColourRange};
+use vmafcompare::{ColourMatrix, ColourRange, Crop};
 
 use super::convert::{Encoding, allocate, convert};
 use super::{formats, messages, tags};
@@ -22,7 +22,8 @@ const JPEG: Encoding = Encoding {
 const STANDARD_DEFINITION_LINES: u32 = 576;
 const RGB_BYTES: usize = 3;
 
-pub fn to_jpeg(picture: &Picture) -> Result<Vec<u8>> {
+/// `part` is a rectangle of the picture as it is shown.
+pub fn to_jpeg(picture: &Picture, part: Option<Crop>) -> Result<Vec<u8>> {
     messages::listen();
     let display = picture.display;
     let usual_matrix = if picture.crop.height > STANDARD_DEFINITION_LINES {
@@ -35,11 +36,12 @@ pub fn to_jpeg(picture: &Picture) -> Result<Vec<u8>> {
         is_full_range: display.range == Some(ColourRange::Full),
     };
     let stored = convert(&copy_of(picture)?, Pixel::RGB24, picture.size, encoding)?;
-    let shown = cropped_and_turned(&stored, picture)?;
-    let [width, height] = picture.crop.size().map(f64::from);
-    let [width, height] = display
-        .orientation
-        .size([width * display.pixel_aspect, height]);
+    let whole = display.orientation.size(picture.crop.size());
+    let fits = |part: &Crop| part.x + part.width <= whole[0] && part.y + part.height <= whole[1];
+    let part = part.filter(fits).unwrap_or(Crop::whole(whole));
+    let shown = cropped_and_turned(&stored, picture, part)?;
+    let pixel = display.orientation.size([display.pixel_aspect, 1.0]);
+    let [width, height] = [0, 1].map(|axis| f64::from(part.size()[axis]) * pixel[axis]);
     let scale = (MAX_WIDTH / width).min(1.0);
     let size = [width, height].map(|side| ((side * scale).round() as u32).max(1));
     encode(convert(&shown, Pixel::YUVJ444P, size, JPEG)?)
@@ -66,13 +68,13 @@ fn copy_of(picture: &Picture) -> Result<frame::Video> {
     Ok(copy)
 }
 
-fn cropped_and_turned(rgb: &frame::Video, picture: &Picture) -> Result<frame::Video> {
+fn cropped_and_turned(rgb: &frame::Video, picture: &Picture, part: Crop) -> Result<frame::Video> {
     let (crop, orientation) = (picture.crop, picture.display.orientation);
-    let mut shown = allocate(Pixel::RGB24, orientation.size(crop.size()))?;
+    let mut shown = allocate(Pixel::RGB24, part.size())?;
     let (width, stride) = (shown.width(), shown.stride(0));
     for (y, row) in (0..).zip(shown.data_mut(0).chunks_mut(stride)) {
         for (x, pixel) in (0..width).zip(row.chunks_mut(RGB_BYTES)) {
-            let [x, y] = orientation.stored_position([x, y], crop.size());
+            let [x, y] = orientation.stored_position([part.x + x, part.y + y], crop.size());
             let start = (crop.y + y) as usize * rgb.stride(0) + (crop.x + x) as usize * RGB_BYTES;
             pixel.copy_from_slice(&rgb.data(0)[start..][..RGB_BYTES]);
         }

@@ -113,7 +113,13 @@ unsafe extern "C" fn receive(
     }
     let line = CStr::from_bytes_until_nul(&line).unwrap_or_default();
     let line = line.to_string_lossy();
-    let text = line.trim().trim_end_matches(['.', '!']);
+    // Further lines advise FFmpeg's own options.
+    let text = line
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .trim_end_matches(['.', '!']);
     log::debug!("FFmpeg: {text}");
     if source.is_null() || level > AV_LOG_WARNING {
         return;

@@ -17,6 +17,23 @@ pub struct Stated {
     pub is_reordered: bool,
 }
 
+/// The period of frames that come steadily, and clearly slower than their container's `stated` period. Matroska keeps
+/// the old rate of a video whose frames were picked out. `times` are those of the first packets.
+pub fn slower_period(mut times: Vec<i64>, stated: u64) -> Option<u64> {
+    const MIN_STEPS: usize = 4;
+    const CLEARLY: f64 = 1.6;
+    // Later frames may fall between the later of these.
+    times.sort_unstable();
+    times.truncate(times.len() / 2 + 1);
+    let steps = Vec::from_iter(times.windows(2).map(|two| two[1].abs_diff(two[0]) as f64));
+    let shortest = steps.iter().copied().reduce(f64::min)?;
+    let is_steady = steps.len() >= MIN_STEPS && steps.iter().all(|&step| step < CLEARLY * shortest);
+    let mean = steps.iter().sum::<f64>() / steps.len() as f64;
+    // Times are rounded, and the frames were picked from those of the stated rate.
+    let period = (2.0 * mean / stated as f64).round() * stated as f64 / 2.0;
+    (is_steady && shortest > CLEARLY * stated as f64).then_some(period as u64)
+}
+
 pub struct Timeline {
     period: i64,
     may_jump: bool,

@@ -11,16 +11,18 @@ use vmafcompare::FrameTimes;
 
 use super::damage::{Damage, DamageWatch};
 use super::decoder::Decoder;
-use super::demuxer::Demuxer;
+use super::demuxer::{Demuxer, period_of};
 use super::hardware::{Accelerator, is_exact};
 use super::picture::PictureMaker;
 use super::tags::TrackTags;
-use super::timeline::{Stated, Timeline};
+use super::timeline::{Stated, Timeline, slower_period};
 use crate::picture::Picture;
 
 const NANOSECONDS: Rational = Rational(1, 1_000_000_000);
 /// Hardware that has given no frame for this many packets is given up.
 const MAX_TRIAL_PACKETS: usize = 600;
+const PACKETS_AHEAD: usize = 16;
+const BYTES_AHEAD: usize = 32 << 20;
 /// A decoder that fails this often with no new packet would never stop.
 const MAX_ERRORS_IN_A_ROW: u32 = 100;
 
@@ -42,7 +44,7 @@ pub struct Video {
     pictures: PictureMaker,
     /// Hardware learns only from the stream that it cannot decode it. Until its first frame, the packets are kept.
     trial: Option<Vec<Packet>>,
-    /// Those packets, when software has taken over.
+    /// Packets that have been read and are still to be decoded, as those are when software takes over.
     replay: VecDeque<Packet>,
     has_read_all: bool,
     frames: u64,
@@ -56,7 +58,7 @@ impl Video {
         let hardware = device.and_then(|_| Decoder::open(&stream, device, options.with_grain).ok());
         let uses_hardware = hardware.is_some();
         let period = demuxer.period();
-        Ok(Self {
+        let mut video = Self {
             decoder: hardware
                 .map_or_else(|| Decoder::open(&stream, None, options.with_grain), Ok)?,
             with_grain: options.with_grain,
@@ -70,7 +72,30 @@ impl Video {
             has_read_all: false,
             frames: 0,
             demuxer,
-        })
+        };
+        video.check_period();
+        Ok(video)
+    }
+
+    /// Reads some packets ahead, to hold the stated rate to their times.
+    fn check_period(&mut self) {
+        let mut packets = VecDeque::new();
+        let mut bytes = 0;
+        while packets.len() < PACKETS_AHEAD
+            && bytes < BYTES_AHEAD
+            && let Some(packet) = self.next_packet()
+        {
+            bytes += packet.size();
+            packets.push_back(packet);
+        }
+        let times = packets
+            .iter()
+            .map(|packet| Some(self.nanoseconds(packet.pts()?)));
+        let found = times.collect::<Option<_>>().zip(self.period);
+        self.period = found
+            .and_then(|(times, stated)| slower_period(times, stated))
+            .or(self.period);
+        self.replay = packets;
     }
 
     /// The next frame. Damage is no error: decoding goes on, and [`Self::damage`] tells of it.
@@ -85,6 +110,10 @@ impl Video {
             }
             return Ok(None);
         };
+        // From FFmpeg 6 on, a bare H.264 stream's guessed rate is that of its fields.
+        if self.frames == 0 && self.demuxer.invents_times() {
+            self.period = self.decoder.rate().and_then(period_of).or(self.period);
+        }
         let (time, duration) = self.timeline.frame(Stated {
             time: frame.timestamp().map(|ticks| self.nanoseconds(ticks)),
             duration: Some(self.nanoseconds(frame.packet().duration)),
@@ -205,7 +234,7 @@ impl Video {
 
     /// Whether the bitstream itself states a frame rate, which takes a frame to find out.
     pub fn has_rate_in_bitstream(mut self) -> bool {
-        self.next_frame().is_ok() && self.decoder.has_rate()
+        self.next_frame().is_ok() && self.decoder.rate().is_some()
     }
 
     /// Jumps to the frame at `time`, by way of a key frame. It gives up unless it finds that very frame. A frame
@@ -219,6 +248,7 @@ impl Video {
             let from = from.rescale_with(NANOSECONDS, self.time_base, Rounding::Up);
             self.demuxer.seek(from).ok()?;
             self.decoder.flush();
+            self.replay.clear();
             self.has_read_all = false;
             let mut follows_key_frame = false;
             loop {

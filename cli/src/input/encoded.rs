@@ -2,6 +2,9 @@
 
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
@@ -9,6 +12,8 @@ use crate::ffmpeg::{DecodeOptions, Demuxer, Source, Unopened, Video};
 
 const UNKNOWN_FORMAT: &str =
     "it is in no video format that FFmpeg knows; raw YUV needs -w, -h, -p and -b";
+/// A demuxer that has not opened a file by then never will. DASH's goes round in circles on byte ranges.
+const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// How to open it.
 #[derive(Clone)]
@@ -53,6 +58,18 @@ impl Opener {
         }
     }
 
+    fn open_in_time(&self, source: Source) -> Result<Demuxer> {
+        let (sender, opened) = mpsc::channel();
+        let opener = self.clone();
+        thread::spawn(move || _ = sender.send(opener.open(source)));
+        let timed_out =
+            || format!("it cannot be decoded: no frame came out of it in {OPEN_TIMEOUT:?}");
+        opened
+            .recv_timeout(OPEN_TIMEOUT)
+            .ok()
+            .with_context(timed_out)?
+    }
+
     fn open(&self, source: Source) -> Result<Demuxer> {
         Demuxer::open(source, self.track, self.rate).map_err(|error| match self.failure {
             Some(failure) if error.is::<Unopened>() => anyhow!(failure),
@@ -82,7 +99,7 @@ impl Start {
 
 impl Encoded {
     pub fn at(location: Location, opener: Opener) -> Result<Self> {
-        let open = || opener.open(location.source());
+        let open = || opener.open_in_time(location.source());
         let demuxer = open()?;
         let states_times = !demuxer.invents_times()
             || opener.rate.is_some()

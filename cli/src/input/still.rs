@@ -1,6 +1,7 @@
 //! Fetching single frames again, as JPEG pictures for the report.
 
 use anyhow::{Context, Result, ensure};
+use vmafcompare::Crop;
 
 use super::encoded::Encoded;
 use super::open::{Content, Input};
@@ -14,6 +15,8 @@ pub struct FramePosition {
     pub index: u64,
     /// Its time, if that is the file's own.
     pub time: Option<u64>,
+    /// What was scored of it, if not all.
+    pub part: Option<Crop>,
 }
 
 impl Input {
@@ -25,11 +28,11 @@ impl Input {
     ) -> Result<Vec<Vec<u8>>> {
         match &self.content {
             Content::PlanarFile(planar, file) => {
-                let still = |&FramePosition { index, .. }: &_| {
+                let still = |&FramePosition { index, part, .. }: &_| {
                     ensure!(index < file.count, "{} has no frame {index}", self.name);
                     let mut buffer = BufferPool::default().take(planar.wanted_bytes(true));
                     file.read(index, &mut buffer)?;
-                    to_jpeg(&planar.picture(buffer))
+                    to_jpeg(&planar.picture(buffer), part)
                 };
                 positions.iter().map(still).collect()
             }
@@ -51,7 +54,8 @@ fn seek(
 ) -> Option<Vec<Vec<u8>>> {
     let mut video = encoded.open_again(options).ok()?;
     video.next_picture().ok()?;
-    let still = |position: &FramePosition| to_jpeg(&video.picture_at(position.time?)?).ok();
+    let still =
+        |position: &FramePosition| to_jpeg(&video.picture_at(position.time?)?, position.part).ok();
     positions.iter().map(still).collect()
 }
 
@@ -70,7 +74,7 @@ fn count(
             .with_context(|| format!("frame {index} could not be decoded again"))?;
         for (position, still) in positions.iter().zip(&mut stills) {
             if position.index == index {
-                *still = to_jpeg(&picture)?;
+                *still = to_jpeg(&picture, position.part)?;
             }
         }
     }

@@ -83,7 +83,7 @@ pub fn misses(outputs: &Outputs, record: &CommandRecord) -> Result<Vec<String>> 
         .filter(|_| outputs.has_thresholds() && !outputs.allow_shorter)
     {
         misses.push(format!(
-            "{} is too short to pass: it has {shortfall}; --allow-shorter judges those alone",
+            "{} is too short to pass: it has {shortfall}; --allow-shorter judges only the frames that it has",
             record.distorted.name
         ));
     }

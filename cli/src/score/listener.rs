@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 use vmafcompare::{
-    Column, Counts, EndReason, Event, FrameScores, PairInfo, Pairing, PerSide, Session, Side,
+    Adjustment, Column, Counts, Crop, EndReason, Event, FrameScores, PairInfo, Pairing, PerSide,
+    Session, Side,
 };
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::{AdjustmentRecord, RunRecord};
@@ -25,8 +26,15 @@ use crate::terminal;
 pub struct RunEnd {
     pub info: RunInfo,
     pub signal: Option<i32>,
-    /// Whether some frame of a side has another time than its file states.
-    pub are_retimed: PerSide<bool>,
+    pub findings: PerSide<Findings>,
+}
+
+/// What it takes to find a side's frames again, as they were scored.
+#[derive(Clone, Copy, Default)]
+pub struct Findings {
+    /// Some frame has another time than its file states.
+    pub is_retimed: bool,
+    pub part: Option<Crop>,
 }
 
 pub struct Listener<'a, 'r> {
@@ -95,7 +103,7 @@ impl<'a, 'r> Listener<'a, 'r> {
             end: RunEnd {
                 info,
                 signal: None,
-                are_retimed: PerSide::default(),
+                findings: PerSide::default(),
             },
             kept_columns: Vec::new(),
             last_pair: None,
@@ -260,7 +268,7 @@ impl<'a, 'r> Listener<'a, 'r> {
                 .info
                 .setup
                 .adjust(AdjustmentRecord::new(side, kind, &text)),
-            Remark::Retimed => self.end.are_retimed[side] = true,
+            Remark::Retimed => self.end.findings[side].is_retimed = true,
         }
     }
 
@@ -298,6 +306,13 @@ impl<'a, 'r> Listener<'a, 'r> {
             }
             Event::Setup(setup) => {
                 info.setup.describe(setup);
+                for side in Side::BOTH {
+                    self.end.findings[side].part =
+                        setup.adjustments.iter().find_map(|each| match each {
+                            Adjustment::Cropped { to, .. } if each.side() == side => Some(*to),
+                            _ => None,
+                        });
+                }
                 let sizes = setup
                     .sources
                     .map(|format| Some([format.width, format.height]));

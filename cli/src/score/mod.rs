@@ -16,7 +16,7 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use feeder::Feeder;
 use length::Length;
-use listener::Listener;
+use listener::{Findings, Listener};
 use notice::Notice;
 use plan::Plan;
 use vmafcompare::{Device, Error, Event, LogFormat, PerSide, Session, Side};
@@ -110,7 +110,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
             &inputs,
             moments,
             arguments.settings.skips(),
-            end.are_retimed,
+            end.findings,
             &in_software,
         )
     };
@@ -180,7 +180,7 @@ fn stills(
     inputs: &PerSide<Input>,
     moments: &[Moment],
     skips: PerSide<u64>,
-    are_retimed: PerSide<bool>,
+    findings: PerSide<Findings>,
     options: &DecodeOptions,
 ) -> Result<Stills> {
     let fetch = |side: Side| {
@@ -191,7 +191,8 @@ fn stills(
             };
             FramePosition {
                 index: index + skips[side],
-                time: time.filter(|_| !are_retimed[side]),
+                time: time.filter(|_| !findings[side].is_retimed),
+                part: findings[side].part,
             }
         };
         inputs[side].stills(&Vec::from_iter(moments.iter().map(position)), options)

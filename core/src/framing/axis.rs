@@ -14,12 +14,22 @@ const EDGE_LINES: usize = 3;
 /// The best way wins if it leaves no more than this share of the variance, and every rival this many times as much.
 const MAX_UNEXPLAINED: f64 = 0.1;
 const CLEAR_MARGIN: f64 = 1.3;
-/// The margin by which it must beat the whole pictures, where those are presumed to match.
+/// The margins by which a simple crop, and any other, must beat the whole pictures where those are presumed to match.
+const WIDE_MARGIN: f64 = 3.0;
 const OVERWHELMING_MARGIN: f64 = 8.0;
+const LIKE_OTHER_HANDICAP: f64 = 2.0;
 
 /// The most lines that count as padding or a trim, whatever they show, on a side of this length.
 pub(super) fn few_lines(length: usize) -> usize {
     (length / 8).min(32)
+}
+
+/// What a pair of pictures shows.
+pub(super) enum Finding {
+    Settled(Spans),
+    /// These fit far better than the guess, but not well, or others fit as well.
+    Likelier(Spans),
+    Open,
 }
 
 pub(super) struct Axis<'a> {
@@ -27,7 +37,7 @@ pub(super) struct Axis<'a> {
     pub may_crop: PerSide<bool>,
     /// The length at which each side would have the other's shape.
     pub like_other: PerSide<usize>,
-    /// The sizes are those of a plain copy or a plain scaling, so only bars are looked for.
+    /// The sizes are those of a plain copy or a plain scaling, so only bars and what rounding has trimmed are looked for.
     pub is_plain: bool,
     pub presumes_whole: bool,
     /// One of the pictures is flat along both axes.
@@ -104,48 +114,97 @@ impl Axis<'_> {
             let all = 0..self.means[other].len();
             if !self.is_plain {
                 add(self.slides(side, all.len()), all.clone());
-                add(self.slides(side, self.like_other[side]), all.clone());
             }
+            add(self.slides(side, self.like_other[side]), all.clone());
             add(self.insides(side), all);
             if let Some(inside) = self.inside(other) {
                 add(self.insides(side), inside);
             }
         }
+        // Nobody crops a picture, and then scales it by a line or two.
+        crops.retain(|spans| {
+            !(1..=EDGE_LINES).contains(&spans.reference.len().abs_diff(spans.distorted.len()))
+        });
         crops
+    }
+
+    /// How many times better a crop must fit than the simplest would. Dark lines pass for bars, and with enough
+    /// freedom something fits them by chance.
+    fn handicap(&self, spans: &Spans) -> f64 {
+        let whole = self.whole();
+        let mut cropped = Side::BOTH
+            .into_iter()
+            .filter(|&side| spans[side] != whole[side]);
+        match (cropped.next(), cropped.next()) {
+            (Some(_), None) if spans.reference.len() == spans.distorted.len() => 1.0,
+            (Some(side), None) if spans[side].len() == self.like_other[side] => LIKE_OTHER_HANDICAP,
+            (_, None) => 4.0,
+            (_, Some(_)) => 16.0,
+        }
     }
 
     fn lines(&self, spans: &Spans) -> PerSide<&[f64]> {
         PerSide::from_fn(|side| &self.means[side][spans[side].clone()])
     }
 
-    /// Gives nothing if these pictures leave it open.
-    pub fn settle(&self) -> Option<Spans> {
+    /// `guess` is what has been scored so far.
+    pub fn judge(&self, guess: &Spans) -> Finding {
         let crops = self.crops();
+        let whole = self.whole();
         // A blank picture hides the bars that later ones may have, but not that it is too bright for any.
         if crops.is_empty() && !(self.is_blank && self.is_plain) {
-            return Some(self.whole());
+            return Finding::Settled(whole);
         }
         if self.is_blank {
-            return None;
+            return Finding::Open;
         }
-        let whole = self.whole();
-        let rate = |spans: Spans| (misfit(self.lines(&spans)), spans);
         // Of two bars, any part fits any other.
         let is_telling = |spans: &Spans| !self.lines(spans).into_iter().any(is_even);
-        let mut ways: Vec<_> = crops.into_iter().filter(is_telling).map(rate).collect();
-        let whole_misfit = misfit(self.means);
-        ways.push((whole_misfit, whole.clone()));
-        let (least, best) = ways.iter().min_by(|one, other| one.0.total_cmp(&other.0))?;
-        let fits = *least <= MAX_UNEXPLAINED * variance(self.lines(best).distorted);
-        if self.presumes_whole && !(fits && least * OVERWHELMING_MARGIN < whole_misfit) {
-            return Some(whole);
-        }
-        let is_rival = |spans: &Spans| {
-            spans != best && (*best == whole || *spans == whole || !is_variant(spans, best))
+        let rate = |spans: Spans| (self.misfit(&spans) * self.handicap(&spans), spans);
+        let crops: Vec<_> = crops.into_iter().filter(is_telling).map(rate).collect();
+        let best = crops.iter().min_by(|one, other| one.0.total_cmp(&other.0));
+        let whole_misfit = self.misfit(&whole);
+        let may_win = |(_, spans): &&(f64, Spans)| self.misfit(spans) < whole_misfit * CLEAR_MARGIN;
+        let Some((rating, best)) = best.filter(may_win) else {
+            let is_whole = self.presumes_whole || self.fits(&whole);
+            return if is_whole {
+                Finding::Settled(whole)
+            } else {
+                Finding::Open
+            };
         };
-        let mut rivals = ways.iter().filter(|(_, spans)| is_rival(spans));
-        let is_clear = rivals.all(|(misfit, _)| least * CLEAR_MARGIN < *misfit);
-        (fits && is_clear).then(|| best.clone())
+        let least = self.misfit(best);
+        let is_simple = self.handicap(best) <= LIKE_OTHER_HANDICAP;
+        let margin = if is_simple {
+            WIDE_MARGIN
+        } else {
+            OVERWHELMING_MARGIN
+        };
+        if self.presumes_whole && !(self.fits(best) && least * margin < whole_misfit) {
+            return Finding::Settled(whole);
+        }
+        let mut rivals = crops.iter().filter(|(_, spans)| !is_variant(spans, best));
+        let is_clear = least * CLEAR_MARGIN < whole_misfit
+            && rivals.all(|(other, _)| rating * CLEAR_MARGIN < *other);
+        if is_clear && self.fits(best) {
+            Finding::Settled(best.clone())
+        } else if is_simple && rating * WIDE_MARGIN < self.misfit(guess) {
+            Finding::Likelier(best.clone())
+        } else {
+            Finding::Open
+        }
+    }
+
+    fn misfit(&self, spans: &Spans) -> f64 {
+        misfit(self.lines(spans))
+    }
+
+    /// The last line does not count: padding an odd side of 4:2:0 blacks it out.
+    fn fits(&self, spans: &Spans) -> bool {
+        let lines = self
+            .lines(spans)
+            .map(|lines| &lines[..(lines.len() - 1).max(1)]);
+        misfit(lines) <= MAX_UNEXPLAINED * variance(lines.distorted)
     }
 }
 

@@ -9,7 +9,7 @@ mod tests;
 
 use std::ops::Range;
 
-use axis::{Axis, few_lines};
+use axis::{Axis, Finding, few_lines};
 pub use fit::{is_flat, stretched};
 
 use crate::format::{Crop, Profiles};
@@ -150,11 +150,13 @@ impl Framing {
                 presumes_whole: self.is_plain() || self.is_equal(index),
                 is_blank,
             };
-            if !self.settled[index]
-                && let Some(spans) = axis.settle()
-            {
+            if self.settled[index] {
+                continue;
+            }
+            let finding = axis.judge(&self.spans[index]);
+            self.settled[index] = matches!(finding, Finding::Settled(_));
+            if let Finding::Settled(spans) | Finding::Likelier(spans) = finding {
                 self.spans[index] = spans;
-                self.settled[index] = true;
             }
         }
     }

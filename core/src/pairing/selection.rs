@@ -21,17 +21,15 @@ const FAR_NEARER: f32 = 3.0;
 pub(super) struct Selector {
     /// Whether the pictures have borne the cadence out. Until then it may have run ahead, in a still opening.
     is_confirmed: bool,
-    /// The latest reference frames to have been paired or passed, until then.
+    /// The latest reference frames to have been paired or passed.
     spent: VecDeque<Stamp>,
 }
 
 impl Selector {
     pub fn spend(&mut self, cadence: &Cadence, frame: Stamp) {
-        if !self.is_confirmed {
-            self.spent.push_back(frame);
-            if self.spent.len() > cadence.frames_in(SLOTS_SEARCHED) {
-                self.spent.pop_front();
-            }
+        self.spent.push_back(frame);
+        if self.spent.len() > cadence.frames_in(SLOTS_SEARCHED) {
+            self.spent.pop_front();
         }
     }
 
@@ -81,17 +79,23 @@ impl Selector {
         };
         let best = (0..count).min_by(|&one, &other| distances[one].total_cmp(&distances[other]))?;
         let least = distances[best];
+        // Where a variable rate drops below the lower one, a converter shows a frame again.
+        let may_repeat = first_time > shown;
         let spent = self
             .spent
             .iter()
+            .filter(|_| may_repeat || !self.is_confirmed)
             .filter_map(|frame| Some((distance(frame)?, frame.timing.time)))
             .min_by(|one, other| one.0.total_cmp(&other.0));
         if let Some((distance, frame_time)) = spent
             && distance * FAR_NEARER < least
             && distance <= signature.tolerance()
-            && frame_time >= time.saturating_sub(SLOTS_BEHIND as i64 * periods.distorted)
+            && (may_repeat
+                || frame_time >= time.saturating_sub(SLOTS_BEHIND as i64 * periods.distorted))
         {
-            cadence.learn(frame_time, time);
+            if !may_repeat {
+                cadence.learn(frame_time, time);
+            }
             return Some(HeadAction::Discard(Distorted));
         }
         if least > signature.tolerance() {
@@ -112,7 +116,6 @@ impl Selector {
         let mut others = others.chain(spent.map(|(distance, _)| distance));
         if count > 1 && others.all(|distance| least * FAR_NEARER < distance) {
             self.is_confirmed = true;
-            self.spent.clear();
         }
         let is_nearer = least * NEARER < distances[expected];
         Some(HeadAction::PairAfter(if is_nearer {

@@ -139,8 +139,9 @@ impl PairQueue {
 
     /// Whether a score may depend on the next frame of `side`.
     pub fn wants_pixels(&self, side: Side) -> bool {
-        // No pair's number exceeds its frames' own.
-        let is_before_start = !self.pairer.uses_signatures()
+        // No pair's number exceeds its frames' own. Only a first frame tells whether pairing needs the pictures.
+        let is_before_start = self.frames[side].end() > 0
+            && !self.pairer.uses_signatures()
             && self.frames[side].end() + FrameWindow::MAX_PAST < self.settings.range.start;
         !(is_before_start || side == Distorted && self.pairer.is_exhausted(Reference))
     }

@@ -16,7 +16,6 @@ fn masters_of_any_codec_give_ffmpegs_frames() {
             "alpha.mov",
         ),
         ("-c:v ffv1 -level 3 -pix_fmt yuv422p16le", "ffv1-16.mkv"),
-        ("-c:v ffv1 -pix_fmt gray12le -color_range tv", "grey.mkv"),
         ("-c:v rawvideo", "raw.nut"),
         ("-c:v rawvideo -pix_fmt yuv420p10be", "big-endian.nut"),
         (

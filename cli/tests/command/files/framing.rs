@@ -75,6 +75,58 @@ fn padding_and_bars_come_off(desk: &Desk) {
     }
 }
 
+/// Dark lines pass for bars, and some bars belong to the picture.
+fn only_what_was_added_comes_off(desk: &Desk) {
+    const BOXED: &str = "crop=320:136,pad=320:180:0:22";
+    for (master, encode, crop) in [
+        ("fade=in:0:20", "pad=320:240:0:30", "crop=320:180:0:30"),
+        (
+            "lutyuv=y=16+(val-16)/5",
+            "pad=320:240:0:30",
+            "crop=320:180:0:30",
+        ),
+        (BOXED, "pad=320:240:0:30", "crop=320:180:0:30"),
+        (
+            &format!("fade=in:3:18,{BOXED}"),
+            "pad=320:192",
+            "crop=320:180:0:0",
+        ),
+        // FFmpeg blacks out the last column and row of an odd size too.
+        (
+            "scale=319:179,setsar=1",
+            "pad=320:180",
+            "crop=319:179:0:0:exact=1",
+        ),
+    ] {
+        println!("{master}");
+        desk.ffmpeg(&format!("-i src.y4m -vf {master} -c:v ffv1 master.mkv"));
+        desk.ffmpeg(&format!("-i master.mkv -vf {encode} {POOR} padded.mp4"));
+        desk.check(case("master.mkv", "padded.mp4").distorted(crop));
+    }
+    desk.ffmpeg(&format!(
+        "-i ref.mp4 -vf scale=160:90,crop=160:88:0:0 {POOR} trimmed.mp4"
+    ));
+    let back = "scale=320:176:flags=bicubic+accurate_rnd,format=yuv420p";
+    desk.check(
+        case("ref.mp4", "trimmed.mp4")
+            .reference("crop=320:176:0:0")
+            .distorted(back)
+            .converted(),
+    );
+}
+
+#[needs("ffmpeg")]
+#[test]
+fn only_what_was_added_comes_off_generated_footage() {
+    only_what_was_added_comes_off(&Desk::generated());
+}
+
+#[needs("ffmpeg", "clips")]
+#[test]
+fn only_what_was_added_comes_off_a_cameras_footage() {
+    only_what_was_added_comes_off(&Desk::filmed());
+}
+
 #[needs("ffmpeg")]
 #[test]
 fn padding_and_bars_come_off_generated_footage() {

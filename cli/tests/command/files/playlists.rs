@@ -33,6 +33,11 @@ fn local_playlists_are_read_whole() {
     desk.check(case("ref.mp4", "cmaf/v.m3u8"));
     // The `ffmpeg` command finds the segments only by an absolute path.
     desk.check(case("ref.mp4", desk.path("dash/v.mpd").to_str().unwrap()));
+    desk.write("hls/k.key", [7; 16]);
+    desk.write("keys", "k.key\nhls/k.key\n");
+    desk.ffmpeg(
+        "-i hls/v.m3u8 -c copy -hls_list_size 0 -hls_key_info_file keys hls/encrypted.m3u8",
+    );
     // A recorder that was stopped leaves no end mark.
     let unfinished = desk
         .text("hls/v.m3u8")
@@ -51,6 +56,7 @@ fn local_playlists_are_read_whole() {
     for name in [
         "hls/unfinished.m3u8",
         "hls/windows.m3u8",
+        "hls/encrypted.m3u8",
         "master.m3u8",
         "dash/v.mpd",
     ] {

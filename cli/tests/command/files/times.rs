@@ -136,9 +136,8 @@ fn a_variable_rate_pairs_by_its_times_or_gets_advice_that_works() {
     desk.ffmpeg(&format!(
         "-i long.y4m -vf {jitter} {AS_TIMED} {GOOD} screen.mp4"
     ));
-    desk.ffmpeg(&format!(
-        "-i screen.mp4 {AS_TIMED} {POOR} same.mkv -vf setpts=N/29/TB -r 29 {POOR} even.mp4"
-    ));
+    desk.ffmpeg(&format!("-i screen.mp4 {AS_TIMED} {POOR} same.mkv"));
+    desk.ffmpeg(&format!("-r 29 -i screen.mp4 {POOR} even.mp4"));
     desk.check(case("screen.mp4", "same.mkv"));
     let warnings = desk.run("screen.mp4 even.mp4").ok().stderr;
     let advice = Vec::from_iter(
