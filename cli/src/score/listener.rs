@@ -320,7 +320,10 @@ impl<'a, 'r> Listener<'a, 'r> {
                 info.command.distorted.size = sizes.distorted;
             }
             Event::Alarm { change, .. } => {
-                self.results.add_alarm(change.clone());
+                // A pipe may run for months.
+                if self.has_files_only() || self.arguments.outputs.report.is_some() {
+                    self.results.add_alarm(change.clone());
+                }
                 if !self.has_files_only() {
                     self.progress.above(|| terminal::say(&alarm_text(change)));
                 }
