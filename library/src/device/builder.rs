@@ -12,6 +12,9 @@ use crate::{BackendKind, DeviceChoice, Error, ImportPolicy, Warning};
 
 /// It names the back end wherever neither that nor a device has been chosen.
 const BACKEND_VARIABLE: &str = "VMAFCOMPARE_BACKEND";
+const DEVICE_FILES: &str = "/dev";
+/// How the names there begin through which Vulkan drivers reach a GPU: DRM's, NVIDIA's, WSL's, and those of Arm boards.
+const GPU_FILES: [&str; 7] = ["dri", "nvidia", "dxg", "mali", "kgsl", "galcore", "nvhost"];
 
 /// Opens a [`Device`]. Unless it is told otherwise, that is the best GPU, or else the CPU.
 ///
@@ -113,10 +116,14 @@ impl DeviceBuilder {
                 }
                 device.into()
             }
+            // Asking Vulkan loads every driver, which takes longer than scoring a short clip.
+            None if !may_have_gpu(Path::new(DEVICE_FILES)) && !is_vulkan_configured() => {
+                self.cpu.open()?
+            }
             None => match gpu::Device::open_gpu() {
                 Ok(device) => device.into(),
                 Err(no_gpu) => {
-                    warnings = passed_over(no_gpu, Path::new("/dev"));
+                    warnings = passed_over(no_gpu, Path::new(DEVICE_FILES));
                     self.cpu.open()?
                 }
             },
@@ -149,6 +156,20 @@ impl DeviceBuilder {
             _ => Ok(Some(BackendKind::Vulkan)),
         }
     }
+}
+
+fn may_have_gpu(devices: &Path) -> bool {
+    let is_gpus = |name: &str| GPU_FILES.iter().any(|start| name.starts_with(start));
+    devices.read_dir().map_or(true, |entries| {
+        entries
+            .flatten()
+            .any(|entry| entry.file_name().to_str().is_some_and(is_gpus))
+    })
+}
+
+/// A driver or a layer that the user has named may have a GPU elsewhere.
+fn is_vulkan_configured() -> bool {
+    std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"VK_"))
 }
 
 /// A warning for each GPU that is there and cannot score. One without a Vulkan driver shows only in `devices`,
@@ -191,6 +212,16 @@ fn numbered_files(folder: &Path, stem: &str) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_gpus_device_file_is_a_reason_to_ask_vulkan() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(may_have_gpu(&folder.path().join("unreadable")));
+        for (file, is_reason) in [("null", false), ("nvme0", false), ("dxg", true)] {
+            std::fs::write(folder.path().join(file), "").unwrap();
+            assert_eq!(may_have_gpu(folder.path()), is_reason, "{file}");
+        }
+    }
 
     #[test]
     fn a_gpu_that_vulkan_does_not_show_is_named_by_its_file() {
