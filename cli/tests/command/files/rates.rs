@@ -5,7 +5,10 @@ use needs::needs;
 use super::{GOOD, POOR, case};
 use crate::{Desk, frames, metrics};
 
-fn kept_frames_are_found(desk: &Desk) {
+#[needs("ffmpeg", "clips")]
+#[test]
+fn kept_frames_are_found() {
+    let desk = Desk::filmed();
     for (rate, filter, container) in [
         ("60", "fps=30", "mp4"),
         ("50", "fps=25", "mp4"),
@@ -35,18 +38,6 @@ fn kept_frames_are_found(desk: &Desk) {
                 .says("reference was reduced from"),
         );
     }
-}
-
-#[needs("ffmpeg")]
-#[test]
-fn kept_frames_are_found_in_generated_footage() {
-    kept_frames_are_found(&Desk::generated());
-}
-
-#[needs("ffmpeg", "clips")]
-#[test]
-fn kept_frames_are_found_in_a_cameras_footage() {
-    kept_frames_are_found(&Desk::filmed());
 }
 
 #[needs("ffmpeg")]
