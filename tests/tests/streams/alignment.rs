@@ -343,3 +343,24 @@ fn waiting_frames_do_not_hold_the_producers_buffers() {
     });
     assert_all_equal(&pipeline.finish().ok(), 80);
 }
+
+#[test]
+fn a_first_frame_that_a_seek_has_clipped_does_not_set_the_rate() {
+    let duration = |index| {
+        if index == 0 {
+            gst::ClockTime::MSECOND
+        } else {
+            FRAME
+        }
+    };
+    let feed =
+        Feed::plain(&programme(30)).timed(|index| (Some(FRAME * index), Some(duration(index))));
+    assert_all_equal(
+        &compare(
+            [&feed, &feed],
+            &format!("{CHEAP} pairing=content max-memory=1000000"),
+        )
+        .ok(),
+        30,
+    );
+}

@@ -76,7 +76,9 @@ impl Inputs {
         let frame_bytes = frame.format.bytes();
         let has_changed = self.limits.make_room_for(frame_bytes, frame.capacity)?;
         let is_search = has_changed && settings.pairing == Pairing::Content;
-        let Some(duration) = frame.times.known_duration().filter(|_| is_search) else {
+        // A seek may have clipped the first frame.
+        let duration = frame.times.known_duration().max(frame.times.period);
+        let Some(duration) = duration.filter(|_| is_search) else {
             return Ok(());
         };
         // A track that is ahead waits in the store for as long as the delay, and all distorted ones may be.
