@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::stats::{AlarmRule, Trigger};
+use crate::stats::AlarmRule;
 use crate::{Error, Side, Track};
 
 /// Which tracks a session has.
@@ -29,9 +29,7 @@ impl Tracks {
 
     /// Fails for an alarm that could never be raised on these tracks.
     pub fn check_alarms(self, rules: &[AlarmRule]) -> Result<(), Error> {
-        let compares_pictures =
-            |rule: &&AlarmRule| matches!(rule.trigger, Trigger::Freeze | Trigger::Black);
-        match rules.iter().find(compares_pictures) {
+        match rules.iter().find(|rule| rule.trigger.needs_reference()) {
             Some(rule) if !self.has_reference => Err(Error::NeedsReference(rule.name.clone())),
             _ => Ok(()),
         }

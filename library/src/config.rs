@@ -7,7 +7,7 @@ use std::time::Duration;
 use vmafcompare_core::PerSide;
 use vmafcompare_core::model::MetricSet;
 use vmafcompare_core::session::Settings;
-use vmafcompare_core::stats::{AlarmRule, parse_alarms};
+use vmafcompare_core::stats::AlarmRule;
 
 use crate::{Cropping, Error, ImportPolicy, Matching, Pairing, Scaler, ScoringSize};
 
@@ -67,7 +67,7 @@ impl Config {
 
     /// Replaces the [alarms](ConfigBuilder::alarms), without reading the models again.
     pub fn set_alarms(&mut self, alarms: &str) -> Result<(), Error> {
-        self.alarms = parse_alarms(alarms)?;
+        self.alarms = self.settings.alarms(alarms)?;
         Ok(())
     }
 }
@@ -208,7 +208,7 @@ impl ConfigBuilder {
     pub fn build(self) -> Result<Config, Error> {
         let mut settings = self.settings;
         settings.check()?;
-        let alarms = parse_alarms(&self.alarms)?;
+        let alarms = settings.alarms(&self.alarms)?;
         settings.model = if self.models.is_empty() {
             Config::DEFAULT_MODEL.into()
         } else {

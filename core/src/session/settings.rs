@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::backend::ImportPolicy;
 use crate::format::Filter;
 use crate::pairing::{Pairing, Rule, SEARCH_MARGIN};
+use crate::stats::{AlarmError, AlarmRule, Trigger, parse_alarms};
 use crate::{Cropping, Error, Matching, PerSide, ScoringSize};
 
 /// Longer offsets and delays are mistakes, and sums of them would overflow.
@@ -80,6 +81,17 @@ impl Settings {
             return Err(Error::WindowTooShort(self.window));
         }
         self.size.check()
+    }
+
+    /// Reads the `alarms` setting, and fails for one that could never be raised with these settings.
+    pub fn alarms(&self, text: &str) -> Result<Vec<AlarmRule>, AlarmError> {
+        let rules = parse_alarms(text)?;
+        if self.pairing != Pairing::Content
+            && rules.iter().any(|rule| rule.trigger == Trigger::Mismatch)
+        {
+            return Err(AlarmError::MismatchWithoutContent);
+        }
+        Ok(rules)
     }
 
     pub(crate) fn rule(&self) -> Rule {

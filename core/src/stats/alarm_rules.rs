@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::duration;
 use crate::syntax::{TooManyEntries, assignment, entries, parts};
+use crate::{Side, duration};
 
 /// A fault of the picture or of an input has to last this long, unless `hold` says otherwise.
 const FAULT_HOLD: Duration = Duration::from_secs(1);
@@ -15,9 +15,43 @@ pub enum Trigger {
         limit: f64,
         below: bool,
     },
+    /// The distorted picture stands still, or is black, and the reference is not.
     Freeze,
     Black,
+    /// Either input is silent, or the lock is lost.
     Loss,
+    /// These go by one input alone.
+    InputFreeze(Side),
+    InputBlack(Side),
+    InputLoss(Side),
+    /// Both inputs come, and the lock is lost.
+    Mismatch,
+}
+
+/// Every trigger but a threshold.
+const FAULTS: [(&str, Trigger); 10] = [
+    ("freeze", Trigger::Freeze),
+    ("black", Trigger::Black),
+    ("loss", Trigger::Loss),
+    ("mismatch", Trigger::Mismatch),
+    ("ref-freeze", Trigger::InputFreeze(Side::Reference)),
+    ("ref-black", Trigger::InputBlack(Side::Reference)),
+    ("ref-loss", Trigger::InputLoss(Side::Reference)),
+    ("dist-freeze", Trigger::InputFreeze(Side::Distorted)),
+    ("dist-black", Trigger::InputBlack(Side::Distorted)),
+    ("dist-loss", Trigger::InputLoss(Side::Distorted)),
+];
+
+impl Trigger {
+    pub fn needs_reference(&self) -> bool {
+        match self {
+            Self::Freeze | Self::Black | Self::Mismatch => true,
+            Self::InputFreeze(side) | Self::InputBlack(side) | Self::InputLoss(side) => {
+                *side == Side::Reference
+            }
+            Self::Threshold { .. } | Self::Loss => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +72,8 @@ pub enum AlarmError {
     Syntax { entry: String, mistake: Mistake },
     #[error("the alarm {0:?} is given twice")]
     Repeated(String),
+    #[error("the alarm \"mismatch\" needs pairing by content, which alone compares the pictures")]
+    MismatchWithoutContent,
     #[error("alarm {alarm:?}: no score is called {key:?}; the keys are {}", keys.join(", "))]
     UnknownKey {
         alarm: String,
@@ -48,7 +84,9 @@ pub enum AlarmError {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Mistake {
-    #[error("write KEY<LIMIT, KEY>LIMIT, freeze, black or loss")]
+    #[error(
+        "write KEY<LIMIT, KEY>LIMIT, mismatch, or freeze, black or loss, which may follow ref- or dist-"
+    )]
     Trigger,
     #[error("the limit {0:?} is not a number")]
     Limit(String),
@@ -76,11 +114,9 @@ pub fn parse_alarms(text: &str) -> Result<Vec<AlarmRule>, AlarmError> {
 fn parse_alarm(entry: &str) -> Result<AlarmRule, Mistake> {
     let mut fields = parts(entry, ':');
     let name = fields.next().unwrap_or_default();
-    let (trigger, hold) = match name {
-        "freeze" => (Trigger::Freeze, FAULT_HOLD),
-        "black" => (Trigger::Black, FAULT_HOLD),
-        "loss" => (Trigger::Loss, FAULT_HOLD),
-        _ => (parse_threshold(name)?, Duration::ZERO),
+    let (trigger, hold) = match FAULTS.into_iter().find(|(known, _)| *known == name) {
+        Some((_, fault)) => (fault, FAULT_HOLD),
+        None => (parse_threshold(name)?, Duration::ZERO),
     };
     let mut rule = AlarmRule {
         name: name.into(),

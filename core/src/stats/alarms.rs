@@ -19,11 +19,11 @@ pub struct AlarmChange {
     pub worst: f64,
     /// When that score occurred, or the fault began.
     pub worst_time: u64,
-    /// What was lost, for the `loss` alarm.
+    /// What was lost, for `mismatch` and the alarms of loss.
     pub cause: Option<LossCause>,
 }
 
-/// What set off the `loss` alarm.
+/// What set off an alarm of loss.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LossCause {
@@ -94,6 +94,12 @@ impl Alarms {
 
     pub fn has(&self, trigger: &Trigger) -> bool {
         self.0.iter().any(|alarm| alarm.rule.trigger == *trigger)
+    }
+
+    pub fn is_raised(&self, trigger: &Trigger) -> bool {
+        self.0
+            .iter()
+            .any(|alarm| alarm.rule.trigger == *trigger && alarm.raised)
     }
 
     /// Gives each alarm the reading, if any, that `read` has for its trigger.

@@ -11,7 +11,7 @@ mod windows;
 
 pub use alarm_rules::{AlarmError, AlarmRule, Trigger, check_alarm_keys, parse_alarms};
 pub use alarms::{AlarmChange, Alarms, LossCause, Reading};
-pub use picture_faults::PictureWatch;
+pub use picture_faults::{InputWatch, PictureWatch};
 pub use pool::{Extreme, Pool, Statistics};
 pub use summary::{Counts, PERCENTILES, PooledScore, RunStats, Summary};
 pub use windows::Windows;

@@ -1,4 +1,4 @@
-//! Whether the distorted picture is frozen or black while the reference is not.
+//! Whether a picture is frozen or black: by itself, or while its reference is not.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ const BLACK_LEVEL: f32 = 26.0;
 const LIT_LEVEL: f32 = 36.0;
 /// A logo may stay on a black picture.
 const LOGO_SHARE: f32 = 0.02;
-/// Since the distorted picture last moved, the reference must have changed this much.
+/// A picture that has changed this much has surely moved. Grain and an encoder's noise stay below it.
 const CLEAR_MOTION: f32 = 1.0;
 /// The distorted picture has moved if it changed by this share of the reference's change, within these bounds.
 /// An encoder refines a frozen picture by less than the upper one.
@@ -37,7 +37,7 @@ impl PictureWatch {
         reference: &Arc<Signature>,
         distorted: &Arc<Signature>,
     ) -> PictureFaults {
-        let is_dark = distorted.share_above(BLACK_LEVEL) <= LOGO_SHARE;
+        let is_dark = is_dark(distorted);
         let changes = self.last_move.as_ref().map(|then| {
             (
                 reference.change(&then.reference),
@@ -63,4 +63,33 @@ impl PictureWatch {
             black: is_dark && reference.share_above(LIT_LEVEL) > 2.0 * LOGO_SHARE,
         }
     }
+}
+
+/// Watches one input, with nothing to compare it with.
+#[derive(Default)]
+pub struct InputWatch {
+    /// The picture when it last moved, so that a slow change adds up.
+    last_move: Option<Arc<Signature>>,
+}
+
+impl InputWatch {
+    /// Takes each picture in turn. A black one does not count as frozen too.
+    pub fn examine(&mut self, picture: &Arc<Signature>) -> PictureFaults {
+        let is_still = self
+            .last_move
+            .as_ref()
+            .is_some_and(|then| picture.change(then) <= CLEAR_MOTION);
+        if !is_still {
+            self.last_move = Some(picture.clone());
+        }
+        let black = is_dark(picture);
+        PictureFaults {
+            frozen: is_still && !black,
+            black,
+        }
+    }
+}
+
+fn is_dark(picture: &Signature) -> bool {
+    picture.share_above(BLACK_LEVEL) <= LOGO_SHARE
 }

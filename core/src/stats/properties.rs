@@ -8,7 +8,7 @@ use crate::fuzzing::Target;
 pub fn alarm_setting() -> Target {
     Target::new(
         [
-            "vmaf<70:hold=2s:clear=500ms|freeze",
+            "vmaf<70:hold=2s:clear=500ms|freeze|dist-loss",
             "psnr_y>1e2|black:hold=1min|loss:clear=0",
         ],
         |text| {

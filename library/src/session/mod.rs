@@ -23,7 +23,6 @@ use log_writer::LogWriter;
 use parking_lot::Mutex;
 use shared::{ActivityCell, Shared};
 use vmafcompare_core::PerTrack;
-use vmafcompare_core::stats::parse_alarms;
 
 use crate::{Config, EndReason, Error, Event, Frame, FrameTimes, Summary, Track};
 
@@ -172,7 +171,7 @@ impl Session {
     /// Replaces the [alarms](crate::ConfigBuilder::alarms). One that stays keeps its state, and a raised one
     /// that goes is cleared. After an error they stay as they were.
     pub fn set_alarms(&self, alarms: &str) -> Result<(), Error> {
-        let rules = parse_alarms(alarms)?;
+        let rules = self.shared.config.settings.alarms(alarms)?;
         self.shared.tracks.check_alarms(&rules)?;
         let reporters = &mut self.shared.reports.lock().tracks;
         for reporter in reporters.iter() {

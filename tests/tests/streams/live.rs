@@ -5,15 +5,18 @@ use std::time::Duration;
 use gst::ClockTime;
 use gst::prelude::*;
 use vmafcompare_tests::content;
+use vmafcompare_tests::footage::{Shot, film};
 use vmafcompare_tests::pipeline::{FRAME, Feed, Outcome, Pipeline, SIDES, compare, source};
 
 use crate::meta::scores_of;
-use crate::{CEILING, CHEAP, SMALL, programme};
+use crate::{BRISK, CEILING, CHEAP, SMALL, programme};
 
 /// A live pipeline that is fed a frame at a time, at 25 a second or slower.
 struct Broadcast {
     pipeline: Pipeline,
     feed: Feed,
+    /// What the distorted side shows in place of the programme.
+    substitute: Option<Feed>,
     /// Frames that have been due.
     due: u64,
     /// Distorted frames that have been sent.
@@ -39,6 +42,7 @@ impl Broadcast {
         Self {
             pipeline: live_pipeline(settings),
             feed: Feed::plain(&programme(400)),
+            substitute: None,
             due: 0,
             sent: 0,
         }
@@ -56,12 +60,17 @@ impl Broadcast {
                 "{:?}",
                 pipeline.outcome
             );
-            let frame = self
-                .feed
-                .clone()
-                .only([self.due as usize % 400])
-                .timed(|_| (Some(FRAME * self.due), Some(FRAME)));
-            sides.iter().for_each(|side| pipeline.send(side, &frame));
+            for &side in sides {
+                let substitute = self.substitute.as_ref().filter(|_| side == "dist");
+                let frame = substitute
+                    .unwrap_or(&self.feed)
+                    .clone()
+                    .only([self.due as usize % 400]);
+                pipeline.send(
+                    side,
+                    &frame.timed(|_| (Some(FRAME * self.due), Some(FRAME))),
+                );
+            }
             self.sent += usize::from(sides.contains(&"dist"));
             self.due += 1;
             std::thread::sleep(FRAME.into());
@@ -142,6 +151,46 @@ fn a_dead_input_stalls_nothing_and_scoring_resumes() {
             .into_iter()
             .for_each(|case| _ = scope.spawn(move || outage(case)))
     });
+}
+
+impl Broadcast {
+    /// Sends frames on `sides` until one more alarm has changed.
+    #[track_caller]
+    fn expect_alarm(&mut self, sides: &[&str], change: (&str, bool)) {
+        let count = self.pipeline.outcome.alarms.len();
+        self.run_until(sides, |outcome| outcome.alarms.len() > count);
+        assert_eq!(self.pipeline.outcome.alarm_changes()[count..], [change]);
+    }
+}
+
+#[test]
+fn an_outage_during_an_advert_has_an_alarm_of_its_own() {
+    let mut show = Broadcast::new(&format!(
+        "{CHEAP} pairing=content max-delay=200000000 alarms=ref-loss:hold=2s|dist-loss:hold=2s|mismatch:hold=2s"
+    ));
+    show.score_some();
+    show.substitute = Some(Feed::plain(&film(SMALL, &[(BRISK, 400)], 2)));
+    show.expect_alarm(&SIDES, ("mismatch", true));
+    show.expect_alarm(&["ref"], ("dist-loss", true));
+    show.expect_alarm(&SIDES, ("dist-loss", false));
+    show.substitute = None;
+    show.expect_alarm(&SIDES, ("mismatch", false));
+    // An outage alone is no mismatch.
+    show.expect_alarm(&["dist"], ("ref-loss", true));
+    show.expect_alarm(&SIDES, ("ref-loss", false));
+    show.score_some();
+    assert_eq!(show.pipeline.stop().alarms.len(), 6);
+}
+
+#[test]
+fn black_is_noticed_while_the_reference_is_silent() {
+    let mut show = Broadcast::new(&format!(
+        "{CHEAP} max-delay=200000000 alarms=dist-black|dist-freeze"
+    ));
+    show.substitute = Some(Feed::plain(&film(SMALL, &[(Shot::Black, 400)], 1)));
+    show.expect_alarm(&["dist"], ("dist-black", true));
+    show.substitute = None;
+    show.expect_alarm(&["dist"], ("dist-black", false));
 }
 
 #[test]

@@ -164,6 +164,59 @@ fn freeze_and_black_are_raised_only_when_the_reference_is_neither() {
 }
 
 #[test]
+fn an_input_raises_its_own_freeze_and_black_whatever_the_other_shows() {
+    let shots = [
+        (BRISK, 20),
+        (Shot::Still, 30),
+        (Shot::Black, 30),
+        (BRISK, 60),
+    ];
+    let reference = film(SMALL, &shots, 1);
+    let shown = |index| {
+        reference[if (100..130).contains(&index) {
+            99
+        } else {
+            index
+        }]
+        .clone()
+    };
+    let distorted = rendition(&Vec::from_iter((0..140).map(shown)), 1, 28);
+    let names = ["ref-freeze", "ref-black", "dist-freeze", "dist-black"];
+    let alarms = names.map(|name| format!("{name}:hold=600ms")).join("|");
+    let outcome = compare(
+        [&Feed::plain(&reference), &distorted],
+        &format!("{CHEAP} alarms={alarms}"),
+    )
+    .ok();
+    let frames = names.map(|name| {
+        let own = outcome
+            .alarms
+            .iter()
+            .filter(|alarm| alarm.get("alarm") == Ok(name));
+        Vec::from_iter(own.map(|alarm| frames_of(number(alarm, "running-time"))))
+    });
+    assert_eq!(
+        frames,
+        [&[35, 51][..], &[65, 81], &[35, 51, 115, 131], &[65, 81]]
+    );
+}
+
+#[test]
+fn a_mismatch_is_found_only_by_content() {
+    let pictures = programme(150);
+    let advert = film(SMALL, &[(BRISK, 50)], 2);
+    let on_air = [&pictures[..50], &advert, &pictures[100..]].concat();
+    let feeds = [&Feed::plain(&pictures), &Feed::plain(&on_air)];
+    let alarms = "alarms=mismatch|ref-loss|dist-loss";
+    let outcome = compare(feeds, &format!("{CHEAP} pairing=content {alarms}")).ok();
+    assert_eq!(
+        outcome.alarm_changes(),
+        [("mismatch", true), ("mismatch", false)]
+    );
+    compare(feeds, &format!("{CHEAP} {alarms}")).failed(&["mismatch", "by content"]);
+}
+
+#[test]
 fn alarms_may_change_while_playing_and_stats_follow_the_run() {
     let pictures = programme(31);
     let distorted = brightened(&pictures, |_| 9.0);

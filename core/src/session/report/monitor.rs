@@ -10,9 +10,10 @@ use crate::session::FrameMeta;
 use crate::session::pair_queue::Outcome;
 use crate::session::timeouts::Timeouts;
 use crate::stats::{
-    AlarmError, AlarmRule, Alarms, LossCause, PictureWatch, Reading, Trigger, check_alarm_keys,
+    AlarmError, AlarmRule, Alarms, InputWatch, LossCause, PictureWatch, Reading, Trigger,
+    check_alarm_keys,
 };
-use crate::{FrameTimes, Side, Track, Tracks};
+use crate::{FrameTimes, PerSide, Side, Track, Tracks};
 
 /// More reference frames than any delay that fits the store.
 const MAX_REMEMBERED: usize = 4096;
@@ -33,6 +34,9 @@ pub struct Monitor {
     /// Distorted frames whose pictures have not been examined.
     unexamined: VecDeque<FrameMeta>,
     pictures: PictureWatch,
+    inputs: PerSide<InputWatch>,
+    /// The changes of the alarms that go by one input's pictures, until events are next taken.
+    input_changes: Vec<Event>,
     /// How much later the latest pair's distorted frame is.
     delay: i64,
     lock: Option<Lock>,
@@ -55,6 +59,8 @@ impl Monitor {
             references: VecDeque::new(),
             unexamined: VecDeque::new(),
             pictures: PictureWatch::default(),
+            inputs: PerSide::default(),
+            input_changes: Vec::new(),
             delay: 0,
             lock: None,
             is_adrift: false,
@@ -96,6 +102,10 @@ impl Monitor {
     }
 
     pub fn see(&mut self, side: Side, frame: &FrameMeta) {
+        let mut changes = std::mem::take(&mut self.input_changes);
+        self.update_rules(&mut changes);
+        self.examine_alone(side, frame, &mut changes);
+        self.input_changes = changes;
         match side {
             Side::Reference => {
                 self.references.push_back(frame.stamp());
@@ -105,6 +115,29 @@ impl Monitor {
             }
             Side::Distorted => self.unexamined.push_back(frame.clone()),
         }
+    }
+
+    /// This waits for no partner.
+    fn examine_alone(&mut self, side: Side, frame: &FrameMeta, events: &mut Vec<Event>) {
+        let [freeze, black] = [Trigger::InputFreeze(side), Trigger::InputBlack(side)];
+        if !(self.alarms.has(&freeze) || self.alarms.has(&black)) {
+            return;
+        }
+        let Some(picture) = frame.stamp().signature else {
+            return;
+        };
+        let faults = self.inputs[side].examine(&picture);
+        self.observe(events, |trigger, _| {
+            let bad = if *trigger == freeze {
+                faults.frozen
+            } else {
+                (*trigger == black).then_some(faults.black)?
+            };
+            Some(Reading {
+                bad,
+                ..reading(&frame.times)
+            })
+        });
     }
 
     pub fn forget_references(&mut self, first_needed: u64) {
@@ -156,17 +189,18 @@ impl Monitor {
                     ..frame
                 })
             }
-            Trigger::Loss => Some(Reading {
+            Trigger::Loss | Trigger::Mismatch => Some(Reading {
                 bad: is_lost?,
                 cause: Some(LossCause::Alignment),
                 ..frame
             }),
-            Trigger::Freeze | Trigger::Black => None,
+            _ => None,
         });
     }
 
     /// While the lock is lost, frames wait for a partner. Why it was lost should not wait with them.
     pub fn catch_up(&mut self, events: &mut Vec<Event>) {
+        events.append(&mut self.input_changes);
         let newest = self.references.back().map_or(i64::MIN, |of| of.timing.time);
         let delay = self.delay;
         let is_due = |next: &FrameMeta| next.timing.time.saturating_sub(delay) <= newest;
@@ -196,7 +230,7 @@ impl Monitor {
             let bad = match trigger {
                 Trigger::Freeze => faults.frozen,
                 Trigger::Black => faults.black,
-                Trigger::Threshold { .. } | Trigger::Loss => return None,
+                _ => return None,
             };
             Some(Reading { bad, ..frame })
         });
@@ -228,25 +262,38 @@ impl Monitor {
         });
         let running_time = by_stream.or(clock).unwrap_or(0);
         let last_tick = self.last_tick.replace(running_time).unwrap_or(running_time);
-        let mut reading = Reading {
+        let lock = Reading {
             start: last_tick.min(running_time),
             end: running_time,
             bad: self.is_adrift,
             score: None,
             cause: Some(LossCause::Alignment),
         };
-        let silent = Side::BOTH.into_iter().find_map(|side| {
+        let silences = PerSide::from_fn(|side| {
             let silence = timeouts.silence(side, now).filter(|&time| time > JITTER)?;
             let track = Track::on(side, self.track);
-            self.tracks.contains(track).then_some((track, silence))
+            self.tracks.contains(track).then_some(Reading {
+                start: running_time.saturating_sub(nanoseconds(silence)),
+                bad: true,
+                cause: Some(LossCause::Silence(track)),
+                ..lock
+            })
         });
-        if let Some((track, silence)) = silent {
-            reading.start = running_time.saturating_sub(nanoseconds(silence));
-            reading.bad = true;
-            reading.cause = Some(LossCause::Silence(track));
-        }
-        self.observe(events, |trigger, _| {
-            (*trigger == Trigger::Loss).then_some(reading)
+        let silence = silences.reference.or(silences.distorted);
+        let all_well = Reading { bad: false, ..lock };
+        // An outage loses the lock too. It neither raises this alarm nor clears it.
+        let mismatch = match silence {
+            Some(_) => Reading {
+                bad: self.alarms.is_raised(&Trigger::Mismatch),
+                ..lock
+            },
+            None => lock,
+        };
+        self.observe(events, |trigger, _| match trigger {
+            Trigger::Loss => Some(silence.unwrap_or(lock)),
+            Trigger::InputLoss(side) => Some(silences[*side].unwrap_or(all_well)),
+            Trigger::Mismatch => Some(mismatch),
+            _ => None,
         });
         running_time
     }
