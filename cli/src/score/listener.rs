@@ -22,6 +22,9 @@ use crate::input::{Input, Remark};
 use crate::results::{CommandRecord, InputRecord, Results, RunInfo, alarm_text};
 use crate::terminal;
 
+/// Damage this many frames after the last pair still counts: motion looks ahead, and a lower rate leaves frames out.
+const DAMAGE_REACH: u64 = 8;
+
 /// How a run ended.
 pub struct RunEnd {
     pub info: RunInfo,
@@ -221,8 +224,8 @@ impl<'a, 'r> Listener<'a, 'r> {
     fn count_damage(&mut self) {
         for side in Side::BOTH {
             let next = self.next_frame(side);
-            let is_reached =
-                |damage: &mut Damage| next.is_none_or(|next| damage.whole_frames <= next);
+            let reach = next.map_or(u64::MAX, |next| next + DAMAGE_REACH);
+            let is_reached = |damage: &mut Damage| damage.whole_frames <= reach;
             if let Some(damage) = self.damage[side].take_if(is_reached) {
                 let problem = format!("{}: {damage}", self.inputs[side].name);
                 self.problem().get_or_insert(problem);
