@@ -6,7 +6,7 @@ use vmafcompare_core::backend::{
     Backend, BackendError, BackendKind, Batch, BatchCosts, BatchOutput, Executor, FrameStore,
     ImportPolicy, Importer, JobPlanner, Pending, Profile, StoredFrame,
 };
-use vmafcompare_core::format::{Chroma, Filter, FrameFormat, Profiles};
+use vmafcompare_core::format::{Chroma, Filter, FrameFormat, ProjectionProfiles};
 use vmafcompare_core::metrics::{Feature, Plan};
 use vmafcompare_core::{Error, self_test};
 use vmafcompare_cpu::{CpuBackend, InstructionSet};
@@ -90,7 +90,7 @@ impl Executor for IdleExecutor {
         })))
     }
 
-    fn profiles(&mut self, _: &StoredFrame) -> Result<Profiles, BackendError> {
+    fn profiles(&mut self, _: &StoredFrame) -> Result<ProjectionProfiles, BackendError> {
         unreachable!("the self-test looks for no bars")
     }
 }

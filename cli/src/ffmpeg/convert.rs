@@ -9,7 +9,7 @@ use super::formats;
 
 /// How the samples of YUV stand for colours.
 #[derive(Clone, Copy)]
-pub struct Encoding {
+pub struct YuvCoding {
     /// Its number in ITU-T H.273.
     pub matrix: i32,
     pub is_full_range: bool,
@@ -45,7 +45,7 @@ pub fn convert(
     source: &frame::Video,
     format: Pixel,
     [width, height]: [u32; 2],
-    encoding: Encoding,
+    coding: YuvCoding,
 ) -> Result<frame::Video> {
     let flags = Flags::BICUBIC | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT;
     let from = source.format();
@@ -61,10 +61,10 @@ pub fn convert(
     .ok()
     .with_context(|| format!("FFmpeg cannot convert its {} frames", formats::name(from)))?;
     const UNCHANGED: i32 = 1 << 16;
-    let range = encoding.is_full_range.into();
+    let range = coding.is_full_range.into();
     // SAFETY: the scaler is alive, and any number gives a static table.
     unsafe {
-        let table = ffi::sws_getCoefficients(encoding.matrix);
+        let table = ffi::sws_getCoefficients(coding.matrix);
         let scaler = scaler.as_mut_ptr();
         ffi::sws_setColorspaceDetails(scaler, table, range, table, range, 0, UNCHANGED, UNCHANGED);
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ffmpeg_next::{Packet, frame};
 
-use super::demuxer::Fault;
+use super::demuxer::DemuxFault;
 use crate::terminal::clock;
 
 /// The first damage in a video.
@@ -93,7 +93,7 @@ impl DamageWatch {
         }
     }
 
-    pub fn demuxer_fault(&mut self, fault: Fault) {
+    pub fn demuxer_fault(&mut self, fault: DemuxFault) {
         self.note(self.packet_time, fault.cause, fault.is_at_end);
     }
 
@@ -111,5 +111,10 @@ impl DamageWatch {
             self.decoder_error("the decoder could not restore the whole picture".into());
         }
         self.frames += 1;
+    }
+
+    /// How many frames have been shown.
+    pub fn frames(&self) -> u64 {
+        self.frames
     }
 }

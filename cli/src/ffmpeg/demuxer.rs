@@ -34,7 +34,7 @@ pub enum Source {
 pub struct Unopened(String);
 
 /// A fault that the demuxer has met.
-pub struct Fault {
+pub struct DemuxFault {
     pub cause: String,
     /// The file ends there.
     pub is_at_end: bool,
@@ -101,7 +101,7 @@ impl Demuxer {
     }
 
     /// The next packet, unless the track has ended. `report` is told of faults on the way there.
-    pub(super) fn read(&mut self, mut report: impl FnMut(Fault)) -> Option<Packet> {
+    pub(super) fn read(&mut self, mut report: impl FnMut(DemuxFault)) -> Option<Packet> {
         loop {
             let mut packet = Packet::empty();
             let (read, log) = messages::of_demuxer(|| packet.read(&mut self.input));
@@ -109,7 +109,7 @@ impl Demuxer {
                 read.is_err() || packet.position() as i64 >= early.position
             };
             if let Some(error) = self.early_error.take_if(is_reached).or(log.first_error) {
-                report(Fault {
+                report(DemuxFault {
                     cause: error.text,
                     is_at_end: error.is_at_end,
                 });
@@ -124,7 +124,7 @@ impl Demuxer {
                     return None;
                 }
                 Err(error) => {
-                    report(Fault {
+                    report(DemuxFault {
                         cause: error.to_string(),
                         is_at_end: self.is_at_end(),
                     });
@@ -141,7 +141,7 @@ impl Demuxer {
     }
 
     /// An MP4 file that is cut between two frames ends without a word, though its index goes on.
-    fn missing_bytes(&self) -> Option<Fault> {
+    fn missing_bytes(&self) -> Option<DemuxFault> {
         let length = self.input.io_size().filter(|&length| length > 0)?;
         // SAFETY: the stream belongs to the open context, and a number outside the index gives null.
         let last = unsafe {
@@ -150,7 +150,7 @@ impl Demuxer {
             *ffi::avformat_index_get_entry(stream, count - 1).as_ref()?
         };
         let missing = last.pos.saturating_add(last.size().into()) - length;
-        (missing > 0).then(|| Fault {
+        (missing > 0).then(|| DemuxFault {
             cause: format!("at least {missing} bytes are missing"),
             is_at_end: true,
         })

@@ -6,7 +6,7 @@ use ffmpeg_next::format::Pixel;
 use ffmpeg_next::{Packet, color, ffi, frame};
 use vmafcompare::{ColourMatrix, ColourRange, Crop};
 
-use super::convert::{Encoding, allocate, convert};
+use super::convert::{YuvCoding, allocate, convert};
 use super::{formats, messages, tags};
 use crate::picture::{Memory, Picture};
 
@@ -14,7 +14,7 @@ const MAX_WIDTH: f64 = 1920.0;
 /// This is fine enough that people see the encode's damage, and not the JPEG's.
 const QUANTISER: i32 = 2;
 /// BT.601 in full range.
-const JPEG: Encoding = Encoding {
+const JPEG: YuvCoding = YuvCoding {
     matrix: 5,
     is_full_range: true,
 };
@@ -31,11 +31,11 @@ pub fn to_jpeg(picture: &Picture, part: Option<Crop>) -> Result<Vec<u8>> {
     } else {
         ColourMatrix::Bt601
     };
-    let encoding = Encoding {
+    let coding = YuvCoding {
         matrix: tags::matrix_number(display.matrix.unwrap_or(usual_matrix)).unwrap_or(JPEG.matrix),
         is_full_range: display.range == Some(ColourRange::Full),
     };
-    let stored = convert(&copy_of(picture)?, Pixel::RGB24, picture.size, encoding)?;
+    let stored = convert(&copy_of(picture)?, Pixel::RGB24, picture.size, coding)?;
     let whole = display.orientation.size(picture.crop.size());
     let fits = |part: &Crop| part.x + part.width <= whole[0] && part.y + part.height <= whole[1];
     let part = part.filter(fits).unwrap_or(Crop::whole(whole));

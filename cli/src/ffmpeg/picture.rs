@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use ffmpeg_next::{ffi, frame};
 use vmafcompare::ColourRange;
 
-use super::convert::{Encoding, convert, nearest_format};
+use super::convert::{YuvCoding, convert, nearest_format};
 use super::formats;
 use super::hardware::DeviceFrames;
 use super::tags::TrackTags;
@@ -60,11 +60,11 @@ impl PictureMaker {
             self.conversion
                 .get_or_insert_with(|| format!("was converted from {from} to {to}"));
         }
-        let encoding = Encoding {
+        let coding = YuvCoding {
             matrix: SAME_MATRIX,
             is_full_range,
         };
-        convert(frame, format, [frame.width(), frame.height()], encoding)
+        convert(frame, format, [frame.width(), frame.height()], coding)
     }
 }
 

@@ -47,7 +47,6 @@ pub struct Video {
     /// Packets that have been read and are still to be decoded, as those are when software takes over.
     replay: VecDeque<Packet>,
     has_read_all: bool,
-    frames: u64,
 }
 
 impl Video {
@@ -70,7 +69,6 @@ impl Video {
             trial: uses_hardware.then(Vec::new),
             replay: VecDeque::new(),
             has_read_all: false,
-            frames: 0,
             demuxer,
         };
         video.check_period();
@@ -101,7 +99,7 @@ impl Video {
     /// The next frame. Damage is no error: decoding goes on, and [`Self::damage`] tells of it.
     pub fn next_picture(&mut self) -> Result<Option<(Picture, FrameTimes)>> {
         let Some(frame) = self.next_frame()? else {
-            if self.frames == 0 {
+            if self.watch.frames() == 0 {
                 let damage = self.damage().map(|damage| damage.cause);
                 match damage.or(self.watch.first_error.take()) {
                     Some(cause) => bail!("it cannot be decoded: {cause}"),
@@ -111,7 +109,7 @@ impl Video {
             return Ok(None);
         };
         // From FFmpeg 6 on, a bare H.264 stream's guessed rate is that of its fields.
-        if self.frames == 0 && self.demuxer.invents_times() {
+        if self.watch.frames() == 0 && self.demuxer.invents_times() {
             self.period = self.decoder.rate().and_then(period_of).or(self.period);
         }
         let (time, duration) = self.timeline.frame(Stated {
@@ -120,7 +118,6 @@ impl Video {
             is_reordered: frame.kind() == picture::Type::B && self.decoder.reorders(),
         });
         self.watch.frame(&frame, time);
-        self.frames += 1;
         let mut times = FrameTimes::new(Duration::from_nanos(time), Duration::from_nanos(duration));
         times.period = self.period;
         Ok(Some((self.pictures.picture(frame)?, times)))

@@ -13,7 +13,7 @@ use vmafcompare_core::log::{AdjustmentRecord, RunRecord};
 
 use super::length::{Length, shortfall};
 use super::notice::Notice;
-use super::plan::{Plan, UNWANTED_KEY};
+use super::plan::{RunPlan, UNWANTED_KEY};
 use super::progress::Progress;
 use super::wording::{self, CommandWords};
 use crate::args::Score;
@@ -29,12 +29,12 @@ const DAMAGE_REACH: u64 = 8;
 pub struct RunEnd {
     pub info: RunInfo,
     pub signal: Option<i32>,
-    pub findings: PerSide<Findings>,
+    pub lookups: PerSide<FrameLookup>,
 }
 
 /// What it takes to find a side's frames again, as they were scored.
 #[derive(Clone, Copy, Default)]
-pub struct Findings {
+pub struct FrameLookup {
     /// Some frame has another time than its file states.
     pub is_retimed: bool,
     pub part: Option<Crop>,
@@ -42,7 +42,7 @@ pub struct Findings {
 
 pub struct Listener<'a, 'r> {
     arguments: &'a Score,
-    plan: &'a Plan,
+    plan: &'a RunPlan,
     inputs: &'a PerSide<Input>,
     session: &'a Session,
     results: &'a mut Results<'r>,
@@ -64,7 +64,7 @@ pub struct Listener<'a, 'r> {
 impl<'a, 'r> Listener<'a, 'r> {
     pub fn new(
         arguments: &'a Score,
-        plan: &'a Plan,
+        plan: &'a RunPlan,
         inputs: &'a PerSide<Input>,
         session: &'a Session,
         results: &'a mut Results<'r>,
@@ -106,7 +106,7 @@ impl<'a, 'r> Listener<'a, 'r> {
             end: RunEnd {
                 info,
                 signal: None,
-                findings: PerSide::default(),
+                lookups: PerSide::default(),
             },
             kept_columns: Vec::new(),
             last_pair: None,
@@ -271,7 +271,7 @@ impl<'a, 'r> Listener<'a, 'r> {
                 .info
                 .setup
                 .adjust(AdjustmentRecord::new(side, kind, &text)),
-            Remark::Retimed => self.end.findings[side].is_retimed = true,
+            Remark::Retimed => self.end.lookups[side].is_retimed = true,
         }
     }
 
@@ -310,7 +310,7 @@ impl<'a, 'r> Listener<'a, 'r> {
             Event::Setup(setup) => {
                 info.setup.describe(setup);
                 for side in Side::BOTH {
-                    self.end.findings[side].part =
+                    self.end.lookups[side].part =
                         setup.adjustments.iter().find_map(|each| match each {
                             Adjustment::Cropped { to, .. } if each.side() == side => Some(*to),
                             _ => None,

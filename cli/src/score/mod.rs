@@ -16,9 +16,9 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use feeder::Feeder;
 use length::Length;
-use listener::{Findings, Listener};
+use listener::{FrameLookup, Listener};
 use notice::Notice;
-use plan::Plan;
+use plan::RunPlan;
 use vmafcompare::{Device, Error, Event, LogFormat, PerSide, Session, Side};
 use wording::CommandWords;
 
@@ -46,7 +46,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
         track,
     });
     let mut inputs = Input::open_both(paths, options)?;
-    let plan = Plan::new(arguments, &inputs).map_err(|error| explain(error, &inputs))?;
+    let plan = RunPlan::new(arguments, &inputs).map_err(|error| explain(error, &inputs))?;
     let read = inputs.as_ref().into_iter().map(|input| &input.metadata);
     let read: Vec<_> = read.chain(&plan.model_files).cloned().collect();
     let (log_format, format_warning) = default_log_format(arguments);
@@ -110,7 +110,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
             &inputs,
             moments,
             arguments.settings.skips(),
-            end.findings,
+            end.lookups,
             &in_software,
         )
     };
@@ -140,7 +140,7 @@ fn compares_lengths(arguments: &Score, inputs: &PerSide<Input>) -> bool {
 
 fn read_options(
     arguments: &Score,
-    plan: &Plan,
+    plan: &RunPlan,
     device: &Device,
     decoding: DecodeOptions,
     side: Side,
@@ -180,7 +180,7 @@ fn stills(
     inputs: &PerSide<Input>,
     moments: &[Moment],
     skips: PerSide<u64>,
-    findings: PerSide<Findings>,
+    lookups: PerSide<FrameLookup>,
     options: &DecodeOptions,
 ) -> Result<Stills> {
     let fetch = |side: Side| {
@@ -191,8 +191,8 @@ fn stills(
             };
             FramePosition {
                 index: index + skips[side],
-                time: time.filter(|_| !findings[side].is_retimed),
-                part: findings[side].part,
+                time: time.filter(|_| !lookups[side].is_retimed),
+                part: lookups[side].part,
             }
         };
         inputs[side].stills(&Vec::from_iter(moments.iter().map(position)), options)

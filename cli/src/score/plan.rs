@@ -16,7 +16,7 @@ const CONTEXT_FRAMES: u64 = 8;
 /// With `-n`, libvmaf still computes a model's features. Its score gets a key like this, which is then left out.
 pub const UNWANTED_KEY: &str = "no-prediction-";
 
-pub struct Plan {
+pub struct RunPlan {
     pub config: Config,
     /// The flags that can change a pair's scores. The chunks of a title must agree on them.
     pub scoring: BTreeMap<String, String>,
@@ -30,7 +30,7 @@ pub struct Plan {
     pub frame_limits: PerSide<Option<u64>>,
 }
 
-impl Plan {
+impl RunPlan {
     pub fn new(arguments: &Score, inputs: &PerSide<Input>) -> Result<Self> {
         let settings = &arguments.settings;
         let model = model(arguments);

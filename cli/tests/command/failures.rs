@@ -266,11 +266,5 @@ fn a_signal_leaves_a_summary_and_a_valid_log() {
             && log["vmafcompare"]["complete"] == false
     );
     assert_eq!(desk.json("hangup.json")["frames"], log["frames"]);
-    let xml = desk.text("log.xml");
-    assert!(
-        roxmltree::Document::parse(&xml)
-            .unwrap()
-            .descendants()
-            .any(|node| node.has_tag_name("incomplete"))
-    );
+    assert!(desk.xml_is_marked_incomplete("log.xml"));
 }

@@ -74,6 +74,13 @@ impl Desk {
         serde_json::from_slice(&self.bytes(name)).unwrap()
     }
 
+    fn xml_is_marked_incomplete(&self, name: &str) -> bool {
+        roxmltree::Document::parse(&self.text(name))
+            .unwrap()
+            .descendants()
+            .any(|node| node.has_tag_name("incomplete"))
+    }
+
     fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path());

@@ -158,13 +158,7 @@ fn a_full_disk_is_an_error_and_leaves_a_valid_log() {
         desk.text("log.csv").ends_with(",incomplete\n")
             && desk.text("log.csv").lines().count() > 20
     );
-    let xml = desk.text("log.xml");
-    assert!(
-        roxmltree::Document::parse(&xml)
-            .unwrap()
-            .descendants()
-            .any(|node| node.has_tag_name("incomplete"))
-    );
+    assert!(desk.xml_is_marked_incomplete("log.xml"));
 }
 
 #[test]

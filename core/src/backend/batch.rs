@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{BackendError, Mapping, Reading, Source, StoredFrame};
+use super::{BackendError, Mapping, Source, StoredFrame};
 use crate::format::Filter;
 use crate::metrics::{FrameWindow, Plan};
 use crate::{PerSide, Side};
@@ -90,11 +90,9 @@ impl Pair {
             }
         }
         for (side, frame) in self.frames() {
-            for reading in [Reading::Samples, Reading::Colour] {
-                let conversion =
-                    (self.mapping).conversion(side, frame.format(), reading, plan, filter);
+            for conversion in self.mapping.conversions(side, frame.format(), plan, filter) {
                 conversion
-                    .map_or(Ok(()), |conversion| conversion.check())
+                    .check()
                     .map_err(|error| BackendError::Refused(error.to_string()))?;
             }
         }

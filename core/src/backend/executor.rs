@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{BackendError, Batch, BatchSums, Profile, Storage, StoredFrame};
-use crate::format::{Fingerprint, FrameFormat, Profiles};
+use crate::format::{Fingerprint, FrameFormat, ProjectionProfiles};
 use crate::metrics::Plan;
 
 /// Memory for frames, which grows on demand and reuses what is returned. Its user decides how many frames to hold.
@@ -29,7 +29,7 @@ pub trait Executor: Send {
     fn submit(&mut self, batch: Batch) -> Result<Box<dyn Pending>, BackendError>;
 
     /// Measures a frame that a submitted batch has ingested, and waits for that.
-    fn profiles(&mut self, frame: &StoredFrame) -> Result<Profiles, BackendError>;
+    fn profiles(&mut self, frame: &StoredFrame) -> Result<ProjectionProfiles, BackendError>;
 }
 
 /// What decides the size of a plan's batches.

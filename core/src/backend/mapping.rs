@@ -67,4 +67,18 @@ impl Mapping {
         };
         (!conversion.is_needless()).then_some(conversion)
     }
+
+    /// Every conversion that `plan` needs of such a frame, for either reading.
+    pub(crate) fn conversions(
+        &self,
+        side: Side,
+        format: FrameFormat,
+        plan: &Plan,
+        filter: Filter,
+    ) -> impl Iterator<Item = Conversion> {
+        [Reading::Samples, Reading::Colour]
+            .map(|reading| self.conversion(side, format, reading, plan, filter))
+            .into_iter()
+            .flatten()
+    }
 }

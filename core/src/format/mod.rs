@@ -26,5 +26,5 @@ pub use layout::{
 pub use named::NamedFormat;
 pub use orientation::Orientation;
 pub use planes::{Chroma, FrameFormat, StorePlane};
-pub use profiles::Profiles;
+pub use profiles::ProjectionProfiles;
 pub use resample::{Axis, Conversion, Filter, Grid, PlaneMix, Siting, Taps, Term};

@@ -4,9 +4,9 @@ use super::planes::FrameFormat;
 
 /// The mean luma of each column, and of each row, in 8-bit levels.
 #[derive(Debug, PartialEq)]
-pub struct Profiles(pub [Vec<f64>; 2]);
+pub struct ProjectionProfiles(pub [Vec<f64>; 2]);
 
-impl Profiles {
+impl ProjectionProfiles {
     /// `sums` has the sum of each column's samples, and then that of each row's.
     pub fn from_sums(format: FrameFormat, sums: &[u32]) -> Self {
         let means = |sums: &[u32], count: u32| {

@@ -1,7 +1,7 @@
 //! How well two runs of lines agree in brightness. All measures are mean squares, in 8-bit levels.
 
 use crate::PerSide;
-use crate::format::Profiles;
+use crate::format::ProjectionProfiles;
 
 /// Lines that vary by less tell nothing of where they lie.
 const FLAT_VARIANCE: f64 = 0.25;
@@ -29,7 +29,7 @@ pub(super) fn is_even(means: &[f64]) -> bool {
     variance(means) < FLAT_VARIANCE
 }
 
-pub fn is_flat(profiles: &Profiles) -> bool {
+pub fn is_flat(profiles: &ProjectionProfiles) -> bool {
     profiles.0.iter().all(|means| is_even(means))
 }
 

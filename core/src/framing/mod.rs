@@ -12,7 +12,7 @@ use std::ops::Range;
 use axis::{Axis, Finding, few_lines};
 pub use fit::{is_flat, stretched};
 
-use crate::format::{Crop, Profiles};
+use crate::format::{Crop, ProjectionProfiles};
 use crate::{PerSide, Side};
 
 /// Encoders round sides to even numbers, which may change a ratio by this many pixels.
@@ -137,7 +137,7 @@ impl Framing {
     }
 
     /// Settles what a pair of pictures can.
-    pub fn examine(&mut self, profiles: PerSide<&Profiles>) {
+    pub fn examine(&mut self, profiles: PerSide<&ProjectionProfiles>) {
         let is_blank = profiles.into_iter().any(is_flat);
         for index in [0, 1] {
             let axis = Axis {
@@ -176,7 +176,7 @@ impl Framing {
     /// The means of lines that match, and that no crop across them has falsified, if there are such.
     pub fn matching_lines<'a>(
         &self,
-        profiles: PerSide<&'a Profiles>,
+        profiles: PerSide<&'a ProjectionProfiles>,
     ) -> Option<PerSide<&'a [f64]>> {
         let is_whole =
             |axis: usize| self.spans[axis].as_ref().map(Range::len) == self.lengths(axis);

@@ -25,10 +25,10 @@ fn full(lines: usize) -> Layout {
     (0, lines, 0.0..1.0, 0)
 }
 
-fn profiles(axes: [Layout; 2], noise: f64) -> Profiles {
+fn profiles(axes: [Layout; 2], noise: f64) -> ProjectionProfiles {
     let mut random = Rng::with_seed(3);
     let mut seeds = 0..;
-    Profiles(axes.map(|(before, lines, part, after)| {
+    ProjectionProfiles(axes.map(|(before, lines, part, after)| {
         let scene = scene(seeds.next().unwrap());
         let position =
             |line| part.start + (line as f64 + 0.5) / lines as f64 * (part.end - part.start);
@@ -43,7 +43,7 @@ fn profiles(axes: [Layout; 2], noise: f64) -> Profiles {
     }))
 }
 
-fn framing_of(profiles: PerSide<&Profiles>, may_crop: [bool; 2]) -> Framing {
+fn framing_of(profiles: PerSide<&ProjectionProfiles>, may_crop: [bool; 2]) -> Framing {
     let shapes = profiles.map(|of| Shape {
         size: [0, 1].map(|axis| of.0[axis].len() as u32),
         pixel_aspect: 1.0,
@@ -128,7 +128,7 @@ fn a_side_that_may_not_be_cropped_is_not() {
 
 #[test]
 fn black_pictures_leave_a_guess() {
-    let black = |width, height| Profiles([vec![BLACK; width], vec![BLACK; height]]);
+    let black = |width, height| ProjectionProfiles([vec![BLACK; width], vec![BLACK; height]]);
     for (distorted, expected) in [
         (black(320, 182), ["", "320x180+0+0"]),
         (black(320, 136), ["320x136+0+22", ""]),

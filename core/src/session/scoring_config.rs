@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::reconcile::reconcile;
 use super::{Settings, StreamFormat, Survey};
-use crate::backend::{BackendKind, Mapping, Reading, StoredFrame};
+use crate::backend::{BackendKind, Mapping, StoredFrame};
 use crate::event::{Adjustment, Setup, Warning, check_keys};
-use crate::format::Profiles;
+use crate::format::ProjectionProfiles;
 use crate::metrics::Plan;
 use crate::model::{MetricSet, ScoreTable};
 use crate::{Error, PerSide, Side};
@@ -16,7 +16,7 @@ pub struct Preparation {
     /// The number of the distorted track.
     pub track: usize,
     pub last: Option<Arc<ScoringConfig>>,
-    /// The number and the frames of a pair whose [`Profiles`] it needs.
+    /// The number and the frames of a pair whose [`ProjectionProfiles`] it needs.
     pub pictures: Option<(u64, PerSide<StoredFrame>)>,
     pub(super) streams: PerSide<Arc<StreamFormat>>,
     pub(super) survey: Survey,
@@ -42,7 +42,7 @@ impl ScoringConfig {
     /// `profiles` are those of the preparation's pictures. It takes over the last configuration's plan if that still fits.
     pub fn new(
         preparation: &Preparation,
-        profiles: Option<PerSide<Profiles>>,
+        profiles: Option<PerSide<ProjectionProfiles>>,
         settings: &Settings,
         metrics: &Arc<MetricSet>,
         backend: BackendKind,
@@ -73,15 +73,10 @@ impl ScoringConfig {
         };
         let mut converts = false;
         for side in Side::BOTH {
-            for reading in [Reading::Samples, Reading::Colour] {
-                let (frame, filter) = (streams[side].frame, settings.scaler);
-                if let Some(conversion) = reconciled
-                    .mapping
-                    .conversion(side, frame, reading, &plan, filter)
-                {
-                    conversion.check()?;
-                    converts = true;
-                }
+            let (frame, filter) = (streams[side].frame, settings.scaler);
+            for conversion in reconciled.mapping.conversions(side, frame, &plan, filter) {
+                conversion.check()?;
+                converts = true;
             }
         }
         let table = match last {

@@ -2,7 +2,7 @@
 
 use super::{Settings, StreamFormat};
 use crate::event::Warning;
-use crate::format::{ColourModel, ColourRange, Crop, Profiles};
+use crate::format::{ColourModel, ColourRange, Crop, ProjectionProfiles};
 use crate::framing::{Framing, Shape, is_flat, stretched};
 use crate::{Cropping, Matching, PerSide, Side};
 
@@ -87,7 +87,7 @@ impl Survey {
         self.is_open() && self.examined != Some(pair)
     }
 
-    pub(super) fn examine(&mut self, pair: u64, profiles: PerSide<&Profiles>) {
+    pub(super) fn examine(&mut self, pair: u64, profiles: PerSide<&ProjectionProfiles>) {
         let before = self.windows();
         self.framing.examine(profiles);
         if self.windows() != before {

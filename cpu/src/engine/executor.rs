@@ -7,7 +7,7 @@ use vmafcompare_core::backend::{
     BackendError, Batch, BatchCosts, Executor, JobList, JobPlanner, Pair, Pending, Reading,
     StoredFrame,
 };
-use vmafcompare_core::format::{Colour, Filter, Profiles};
+use vmafcompare_core::format::{Colour, Filter, ProjectionProfiles};
 use vmafcompare_core::metrics::Plan;
 use vmafcompare_core::{PerSide, Side};
 
@@ -134,7 +134,7 @@ impl Executor for CpuExecutor {
         Ok(Box::new(in_flight))
     }
 
-    fn profiles(&mut self, frame: &StoredFrame) -> Result<Profiles, BackendError> {
+    fn profiles(&mut self, frame: &StoredFrame) -> Result<ProjectionProfiles, BackendError> {
         Ok(profiles(Slot::of(frame)?.ingested()?))
     }
 }

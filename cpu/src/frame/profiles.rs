@@ -1,10 +1,10 @@
 //! The sums of a frame's columns and rows of luma.
 
-use vmafcompare_core::format::Profiles;
+use vmafcompare_core::format::ProjectionProfiles;
 
 use super::Frame;
 
-pub(crate) fn profiles(frame: &Frame) -> Profiles {
+pub(crate) fn profiles(frame: &Frame) -> ProjectionProfiles {
     let luma = frame.luma();
     let mut sums = vec![0; luma.width + luma.height];
     let (columns, rows) = sums.split_at_mut(luma.width);
@@ -16,5 +16,5 @@ pub(crate) fn profiles(frame: &Frame) -> Profiles {
             *row += sample;
         }
     }
-    Profiles::from_sums(frame.format, &sums)
+    ProjectionProfiles::from_sums(frame.format, &sums)
 }

@@ -8,7 +8,7 @@ use vmafcompare_core::backend::{
     BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Lease, Pair,
     Pending, Profile, Recycler, StoredFrame,
 };
-use vmafcompare_core::format::{Filter, Profiles};
+use vmafcompare_core::format::{Filter, ProjectionProfiles};
 use vmafcompare_core::metrics::Plan;
 
 use super::conversions::{Conversions, Converter};
@@ -81,7 +81,7 @@ impl Executor for VulkanExecutor {
         Ok(Box::new(self.start(batch)?))
     }
 
-    fn profiles(&mut self, frame: &StoredFrame) -> Result<Profiles, BackendError> {
+    fn profiles(&mut self, frame: &StoredFrame) -> Result<ProjectionProfiles, BackendError> {
         let address = Slot::of(frame, &self.device)?.address();
         Ok(profiles(&self.device, &mut self.last, frame, address)?)
     }

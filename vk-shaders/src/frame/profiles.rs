@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::backend::StoredFrame;
-use vmafcompare_core::format::Profiles;
+use vmafcompare_core::format::ProjectionProfiles;
 
 use super::batching::Addresses;
 use crate::error::Result;
@@ -36,7 +36,7 @@ pub(crate) fn profiles(
     last: &mut SyncPoint,
     frame: &StoredFrame,
     address: u64,
-) -> Result<Profiles> {
+) -> Result<ProjectionProfiles> {
     let format = frame.format();
     let bytes = u64::from(format.width + format.height) * size_of::<u32>() as u64;
     let work = Work {
@@ -68,7 +68,7 @@ pub(crate) fn profiles(
         commands.host_barrier();
     })?;
     device.check_validation()?;
-    Ok(Profiles::from_sums(
+    Ok(ProjectionProfiles::from_sums(
         format,
         bytemuck::cast_slice(work.copy.bytes()),
     ))
