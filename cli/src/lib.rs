@@ -1,4 +1,5 @@
-//! The `vmafcompare` command. It is a library only so that `fuzz/` can reach its parsers.
+//! The `vmafcompare` command. It is a library only for the `live-monitor` example, and so that `fuzz/` can
+//! reach its parsers.
 
 #![deny(unsafe_code)]
 
@@ -11,9 +12,11 @@ mod input;
 mod manual;
 mod merge;
 mod models;
+mod monitor;
 mod picture;
 mod results;
 mod score;
+mod signals;
 mod terminal;
 
 #[cfg(feature = "fuzzing")]
@@ -22,17 +25,18 @@ pub mod properties {
     pub use crate::merge::properties::logs;
 }
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 
 use anyhow::Result;
 use args::{Arguments, Command, Models};
 use exit::Exit;
 
-/// Runs the command line, and ends the process.
-pub fn main() -> ! {
+/// Runs a command line, whose first word is the program, and ends the process.
+pub fn main(words: Vec<OsString>) -> ! {
     // A file that reaches the limit on its size then fails to be written, as on a full disk, and does not kill us.
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
-    let exit = run(Arguments::read()).unwrap_or_else(|error| {
+    let exit = run(Arguments::read(words)).unwrap_or_else(|error| {
         // Whoever reads our output may stop when it has seen enough.
         if error
             .downcast_ref::<io::Error>()
@@ -50,6 +54,8 @@ pub fn main() -> ! {
 fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.command {
         None => return score::run(&arguments.score),
+        Some(Command::Analyze(flags)) => return score::run(&flags.into_analysis()),
+        Some(Command::Monitor(flags)) => monitor::run(&flags)?,
         Some(Command::Merge { logs, outputs }) => {
             return merge::run(&logs, &outputs, terminal::warn);
         }

@@ -1,5 +1,5 @@
 //! The `vmafcompare` command.
 
 fn main() {
-    vmafcompare_cli::main()
+    vmafcompare_cli::main(std::env::args_os().collect())
 }

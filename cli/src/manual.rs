@@ -56,14 +56,20 @@ fn describe_subcommands(
         let name = format!("{prefix} {}", command.get_name());
         let words = command
             .get_arguments()
-            .filter(|argument| argument.get_help_heading().is_none())
+            .filter(|argument| argument.get_help_heading().is_none() && !argument.is_hide_set())
             .map(|argument| {
                 let value = argument
                     .get_value_names()
                     .map_or_else(|| argument.get_id().as_str(), |names| &names[0]);
                 argument.get_long().map_or_else(
                     || format!(" {value}"),
-                    |long| format!(" [--{long} {value}]"),
+                    |long| {
+                        if argument.get_action().takes_values() {
+                            format!(" [--{long} {value}]")
+                        } else {
+                            format!(" [--{long}]")
+                        }
+                    },
                 )
             });
         let about = command.get_about().cloned().unwrap_or_default().to_string();

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use crate::stats::AlarmRule;
-use crate::{Error, Side, Track};
+use crate::{Error, PadNames, Side, Track};
 
 /// Which tracks a session has.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,14 @@ impl Tracks {
         match track {
             Track::Reference => self.has_reference,
             Track::Distorted(number) => number < self.distorted,
+        }
+    }
+
+    pub fn pad_names(self) -> PadNames {
+        if self.has_reference {
+            PadNames::Compare
+        } else {
+            PadNames::Analyze
         }
     }
 

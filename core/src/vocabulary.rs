@@ -1,6 +1,7 @@
 //! How errors and warnings name tracks and settings, which each front end spells in its own way.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::backend::BackendKind;
 use crate::format::Crop;
@@ -26,6 +27,8 @@ pub enum Setting {
     Pairing(Pairing),
     /// Nanoseconds by which the distorted stream is later.
     Offset(i64),
+    /// How far pairing by content searches.
+    MaxDelay(Duration),
     /// Leading reference frames to ignore.
     ReferenceSkip(u64),
     /// Leading distorted frames to ignore.
@@ -34,6 +37,8 @@ pub enum Setting {
     Size(ScoringSize),
     /// A side's crop. Without a rectangle, it stands for any.
     Crop(Side, Option<Crop>),
+    /// Having a side's own bars found and cropped.
+    AutoCrop(Side),
     /// Bringing both sides to one range and matrix.
     MatchColour,
     /// The import policy that forbids host copies.
@@ -52,21 +57,22 @@ impl fmt::Display for Setting {
             Self::ReferenceSkip(frames) => write!(out, "ref-skip={frames}"),
             Self::DistortedSkip(frames) => write!(out, "dist-skip={frames}"),
             Self::Size(size) => write!(out, "size={size}"),
-            Self::Crop(side, crop) => {
-                let name = match side {
-                    Side::Reference => "ref-crop",
-                    Side::Distorted => "dist-crop",
-                };
-                match crop {
-                    Some(crop) => write!(out, "{name}={crop}"),
-                    None => write!(out, "{name}=WxH+X+Y"),
-                }
-            }
+            Self::MaxDelay(delay) => write!(out, "max-delay={}", delay.as_nanos()),
+            Self::Crop(side, Some(crop)) => write!(out, "{}={crop}", crop_name(*side)),
+            Self::Crop(side, None) => write!(out, "{}=WxH+X+Y", crop_name(*side)),
+            Self::AutoCrop(side) => write!(out, "{}=auto", crop_name(*side)),
             Self::MatchColour => write!(out, "colour=match"),
             Self::ZeroCopy => write!(out, "import=zero-copy"),
             Self::Device(choice) => write!(out, "device={choice}"),
             Self::Backend(kind) => write!(out, "backend={}", kind.name()),
         }
+    }
+}
+
+fn crop_name(side: Side) -> &'static str {
+    match side {
+        Side::Reference => "ref-crop",
+        Side::Distorted => "dist-crop",
     }
 }
 
@@ -89,14 +95,22 @@ impl Vocabulary for PlainWords {
     }
 }
 
-/// The element's words, which are also those inside messages and logs.
-pub struct PadNames;
+/// The elements' words, which are also those inside messages and logs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PadNames {
+    /// There is a reference.
+    #[default]
+    Compare,
+    /// There is one stream alone.
+    Analyze,
+}
 
 impl Vocabulary for PadNames {
     fn track(&self, track: Track) -> String {
-        match track {
-            Track::Reference => "ref_sink".into(),
-            Track::Distorted(_) => "dist_sink".into(),
+        match (self, track) {
+            (Self::Analyze, _) => "sink".into(),
+            (Self::Compare, Track::Reference) => "ref_sink".into(),
+            (Self::Compare, Track::Distorted(_)) => "dist_sink".into(),
         }
     }
 }

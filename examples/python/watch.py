@@ -21,18 +21,25 @@ def scores(fields: dict[str, Any]) -> str:
     return ", ".join([f"{fields['frames']} frames", *means])
 
 
+def keys(setup: Gst.Structure) -> list[str]:
+    """Without gst-python's overrides, only get_array can read an array."""
+    array = setup.get_array("keys")[1]
+    return [array.get_nth(index) for index in range(array.n_values)]
+
+
 def describe(structure: Gst.Structure) -> str | None:
     element, _, kind = structure.get_name().partition("-")
     if element != "vmafcompare" or kind in ("frame", "profile"):
         return None
     names = [structure.nth_field_name(index) for index in range(structure.n_fields())]
-    # Without gst-python's overrides, PyGObject cannot convert the array in "keys".
+    arrays = ("keys", "adjustments")
     fields: dict[str, Any] = {
-        name: structure.get_value(name) for name in names if name != "keys"
+        name: structure.get_value(name) for name in names if name not in arrays
     }
     match kind:
         case "setup":
-            return "scoring at {width}x{height} on {device}".format_map(fields)
+            where = "scoring at {width}x{height} on {device}".format_map(fields)
+            return f"{where}: {', '.join(keys(structure))}"
         case "window":
             return f"until {fields['end'] / SECOND:.2f} s: {scores(fields)}"
         case "alignment":

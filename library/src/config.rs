@@ -9,7 +9,9 @@ use vmafcompare_core::model::MetricSet;
 use vmafcompare_core::session::Settings;
 use vmafcompare_core::stats::AlarmRule;
 
-use crate::{Cropping, Error, ImportPolicy, Matching, Pairing, Scaler, ScoringSize};
+use crate::{
+    Cropping, Error, Ignoring, ImportPolicy, Matching, OnError, Pairing, Scaler, ScoringSize,
+};
 
 /// Checked settings, with their models read. It needs no device, and is cheap to clone for many sessions.
 ///
@@ -44,6 +46,8 @@ pub struct ConfigBuilder {
 impl Config {
     /// The model that is used unless another is given.
     pub const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
+    /// Every metric that can be measured [without a reference](crate::SessionBuilder::without_reference).
+    pub const NO_REFERENCE_FEATURES: &str = "cambi|motion|siti|blockiness|blur";
     /// The default of [`ConfigBuilder::max_delay`].
     pub const DEFAULT_MAX_DELAY: Duration = Settings::DEFAULT_MAX_DELAY;
     /// The default of [`ConfigBuilder::max_memory`].
@@ -167,6 +171,12 @@ impl ConfigBuilder {
         self
     }
 
+    /// Sets the parts of the picture that count in neither pairing nor scores.
+    pub fn ignore(mut self, ignore: Ignoring) -> Self {
+        self.settings.ignore = ignore;
+        self
+    }
+
     /// Sets whether sides that state different ranges or matrices are brought to one. By default they are not.
     pub fn colour(mut self, matching: Matching) -> Self {
         self.settings.colour = matching;
@@ -183,6 +193,12 @@ impl ConfigBuilder {
     /// Sets how frames in device memory reach the scoring device.
     pub fn import(mut self, policy: ImportPolicy) -> Self {
         self.settings.import = policy;
+        self
+    }
+
+    /// Sets what a live session does when a frame cannot be read or scored.
+    pub fn on_error(mut self, on_error: OnError) -> Self {
+        self.settings.on_error = on_error;
         self
     }
 

@@ -41,6 +41,6 @@ pub use vmafcompare_core::stats::{
     AlarmChange, Counts, Extreme, LossCause, PooledScore, Statistics, Summary,
 };
 pub use vmafcompare_core::{
-    Cropping, Error, ErrorKind, FrameTimes, Matching, NoScores, PerSide, ScoringSize, Setting,
-    Side, SizeMismatch, StoreLimit, Track, Vocabulary,
+    Cropping, Error, ErrorKind, FrameTimes, Ignoring, Matching, NoScores, OnError, PerSide,
+    ScoringSize, Setting, Side, SizeMismatch, StoreLimit, Track, Vocabulary,
 };

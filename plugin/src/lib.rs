@@ -1,8 +1,10 @@
-//! The `vmafcompare` GStreamer plugin. See docs/element.md for the element's interface.
+//! The `vmafcompare` GStreamer plugin. See docs/element.md for the elements' interface.
 //!
-//! A Rust program that links this crate calls `plugin_register_static`, or makes a [`VmafCompare`] itself.
+//! A Rust program that links this crate calls `plugin_register_static`, or makes a [`VmafCompare`] or a
+//! [`VmafAnalyze`] itself.
 
-#[forbid(unsafe_code)]
+mod bus_watch;
+#[deny(unsafe_code)]
 mod element;
 mod memory;
 #[forbid(unsafe_code)]
@@ -10,7 +12,7 @@ mod workarounds;
 
 use std::sync::LazyLock;
 
-pub use element::VmafCompare;
+pub use element::{VmafAnalyze, VmafCompare};
 #[cfg(feature = "fuzzing")]
 pub use memory::caps::properties;
 

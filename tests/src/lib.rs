@@ -5,6 +5,7 @@ pub mod content;
 pub mod cuda;
 pub mod environment;
 pub mod footage;
+pub mod graphics;
 pub mod oracle;
 pub mod packing;
 pub mod parity;

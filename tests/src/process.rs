@@ -64,6 +64,11 @@ pub fn printed(output: &Output) -> String {
     String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
 }
 
+pub fn free_udp_ports<const N: usize>() -> [u16; N] {
+    let sockets = [(); N].map(|()| std::net::UdpSocket::bind("127.0.0.1:0").unwrap());
+    sockets.map(|socket| socket.local_addr().unwrap().port())
+}
+
 /// Dropping it kills the program.
 pub struct Running {
     pub child: Child,

@@ -1,7 +1,9 @@
 //! The command line. docs/cli.md describes it.
 
+mod analyze;
 mod choices;
 mod inputs;
+mod monitor;
 mod outputs;
 mod presets;
 mod score;
@@ -9,11 +11,13 @@ mod settings;
 mod threshold;
 mod units;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub use choices::Choice;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 pub use inputs::{Decoders, Raw};
+pub use monitor::Monitor;
 pub use outputs::Outputs;
 pub use score::Score;
 pub use threshold::Threshold;
@@ -23,6 +27,8 @@ Examples:
   vmafcompare ref.mp4 encode.mkv
   vmafcompare ref.y4m encode.mp4 --feature psnr -o scores.json --report report.html
   vmafcompare -r ref.yuv -d dis.yuv -w 1920 -h 1080 -p 420 -b 8 --json -o scores.json
+  vmafcompare analyze capture.ts --alarms 'freeze|black'
+  vmafcompare monitor srt://:7001 udp://239.1.1.1:5000
 
 Exit status: 0 scored, 1 error or incomplete, 2 bad command line, 3 threshold missed, 130 interrupted.";
 
@@ -52,6 +58,11 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Measure a video that has no reference
+    #[command(mut_args = analyze::adapt)]
+    Analyze(Box<Score>),
+    /// Watch live channels, with alarms, a status page and metrics for Prometheus
+    Monitor(Box<Monitor>),
     /// Join the JSON logs of a title's chunks into the log of a single run
     Merge {
         /// The chunks' logs, in any order
@@ -91,8 +102,7 @@ pub enum Models {
 
 impl Arguments {
     /// Exits if the command line is wrong, or only asks for help.
-    pub fn read() -> Self {
-        let mut words: Vec<_> = std::env::args_os().collect();
+    pub fn read(mut words: Vec<OsString>) -> Self {
         // With no height after it, -h can only be a call for help.
         if let Some(last) = words.last_mut().filter(|last| *last == "-h") {
             *last = "--help".into();

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use vmafcompare::PerSide;
 
 use super::inputs::{Decoding, Raw};
 use super::outputs::Outputs;
@@ -31,6 +30,8 @@ pub struct Score {
     pub outputs: Outputs,
     #[command(flatten)]
     ignored: Ignored,
+    #[arg(skip)]
+    is_analysis: bool,
 }
 
 #[derive(Args)]
@@ -41,15 +42,23 @@ struct Ignored {
 }
 
 impl Score {
-    /// The reference and the distorted video, if there is exactly one of each.
-    pub fn paths(&self) -> Option<PerSide<&Path>> {
+    /// The reference and the distorted video, if there is exactly one of each. An analysis has no reference.
+    pub fn paths(&self) -> Option<(Option<&Path>, &Path)> {
         let mut unnamed = self.files.iter();
-        let reference = self.reference.last().or_else(|| unnamed.next())?.as_path();
+        let reference = if self.is_analysis {
+            None
+        } else {
+            Some(self.reference.last().or_else(|| unnamed.next())?.as_path())
+        };
         let distorted = self.distorted.last().or_else(|| unnamed.next())?.as_path();
-        unnamed.next().is_none().then_some(PerSide {
-            reference,
-            distorted,
-        })
+        unnamed.next().is_none().then_some((reference, distorted))
+    }
+
+    pub fn into_analysis(self) -> Self {
+        Self {
+            is_analysis: true,
+            ..self
+        }
     }
 
     /// Whether the defaults are libvmaf's.

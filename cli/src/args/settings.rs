@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clap::{Args, value_parser};
 use vmafcompare::{
-    Cropping, Device, DeviceBuilder, ImportPolicy, Matching, Pairing, PerSide, Scaler,
+    Cropping, Device, DeviceBuilder, Ignoring, ImportPolicy, Matching, Pairing, PerSide, Scaler,
 };
 
 use super::choices::{Backend, Choice};
@@ -49,6 +49,9 @@ pub struct Settings {
     /// The part of the distorted video to score
     #[arg(long, value_name = "CROP", help_heading = "Matching the pictures")]
     dist_crop: Option<Cropping>,
+    /// What counts in neither pairing nor scores: rectangles such as 100%x10%+0+90%, and auto for overlays, joined by |
+    #[arg(long, value_name = "PARTS", help_heading = "Matching the pictures")]
+    pub ignore: Option<Ignoring>,
     /// Whether both are brought to one range and matrix [default: match; with -r and -d, as-is]
     #[arg(long, value_parser = Matching::parser(), help_heading = "Matching the pictures")]
     pub colour: Option<Matching>,
@@ -127,7 +130,7 @@ pub struct Settings {
     #[arg(long, help_heading = "Device")]
     device: Option<String>,
     /// How a hardware decoder's frames reach the device [default: auto]
-    #[arg(long, value_parser = ImportPolicy::parser(), help_heading = "Device")]
+    #[arg(long, alias = "i", value_parser = ImportPolicy::parser(), help_heading = "Device")]
     import: Option<ImportPolicy>,
     /// The most that frames waiting on the device may take [default: 2G]
     #[arg(long, value_name = "BYTES", value_parser = units::bytes, help_heading = "Device")]
@@ -148,6 +151,9 @@ pub struct Settings {
     /// Accepted for the element's sake, and ignored
     #[arg(long, help_heading = "Messages")]
     attach_meta: bool,
+    /// Accepted for the element's sake. Files always fail
+    #[arg(long, value_parser = ["skip", "fail"], help_heading = "Messages")]
+    on_error: Option<String>,
 }
 
 impl Settings {
@@ -228,6 +234,7 @@ impl Settings {
             ("autorotate", text(self.autorotate)),
             ("ref-crop", text(self.ref_crop)),
             ("dist-crop", text(self.dist_crop)),
+            ("ignore", text(self.ignore.as_ref())),
             ("colour", text(self.colour.map(Choice::name))),
             ("rates", text(self.rates.map(Choice::name))),
             ("offset", text(self.offset)),

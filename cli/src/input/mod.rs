@@ -1,4 +1,4 @@
-//! The two videos: what kind each is, and how its frames are read.
+//! The videos: what kind each is, and how its frames are read.
 
 mod container;
 mod encoded;
@@ -9,8 +9,10 @@ mod planar;
 pub mod properties;
 mod reader;
 mod still;
+mod videos;
 mod y4m;
 
 pub use open::{Input, OpenOptions};
 pub use reader::{Consumer, ReadOptions, Reader, Remark};
 pub use still::FramePosition;
+pub use videos::Videos;

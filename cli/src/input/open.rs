@@ -50,7 +50,7 @@ pub struct OpenOptions {
 
 impl Input {
     /// Opens both at once, since whoever writes two pipes may open them in either order.
-    pub fn open_both(
+    pub(super) fn open_both(
         paths: PerSide<&Path>,
         options: PerSide<OpenOptions>,
     ) -> Result<PerSide<Self>> {
@@ -61,11 +61,7 @@ impl Input {
         let (sender, opened) = mpsc::channel();
         for (side, options) in Side::BOTH.into_iter().zip(options) {
             let path = paths[side];
-            let name = if path == "-" {
-                "standard input".into()
-            } else {
-                terminal::name_of(path)
-            };
+            let name = name_of(path);
             let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
             let sender = sender.clone();
             let path = path.to_owned();
@@ -95,7 +91,7 @@ impl Input {
         })
     }
 
-    fn open(path: &Path, name: String, options: &OpenOptions) -> Result<Self> {
+    pub(super) fn open(path: &Path, name: String, options: &OpenOptions) -> Result<Self> {
         let raw = &options.raw;
         let file = if path == "-" {
             std::io::stdin().as_fd().try_clone_to_owned()?.into()
@@ -250,6 +246,14 @@ impl Input {
     pub fn keeps_step_with(&self, other: &Self) -> bool {
         let rate = |input: &Self| input.planar()?.rate.map(ffmpeg_next::Rational::from);
         rate(self).is_some() && rate(self) == rate(other)
+    }
+}
+
+pub(super) fn name_of(path: &Path) -> String {
+    if path == "-" {
+        "standard input".into()
+    } else {
+        terminal::name_of(path)
     }
 }
 

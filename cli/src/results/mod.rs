@@ -121,12 +121,8 @@ impl<'a> Results<'a> {
         write(&mut self.log, |log| log.add(pair, &self.columns, scores))
     }
 
-    /// An alarm is dated from when its fault began, so they do not come in order.
     pub fn add_alarm(&mut self, change: AlarmChange) {
-        let place = self
-            .alarms
-            .partition_point(|known| known.time <= change.time);
-        self.alarms.insert(place, change);
+        self.alarms.push(change);
     }
 
     pub fn alarms(&self) -> &[AlarmChange] {

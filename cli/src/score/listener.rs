@@ -18,7 +18,7 @@ use super::progress::Progress;
 use super::wording::{self, CommandWords};
 use crate::args::Score;
 use crate::ffmpeg::Damage;
-use crate::input::{Input, Remark};
+use crate::input::{Remark, Videos};
 use crate::results::{CommandRecord, InputRecord, Results, RunInfo, alarm_text};
 use crate::terminal;
 
@@ -43,7 +43,7 @@ pub struct FrameLookup {
 pub struct Listener<'a, 'r> {
     arguments: &'a Score,
     plan: &'a RunPlan,
-    inputs: &'a PerSide<Input>,
+    inputs: &'a Videos,
     session: &'a Session,
     results: &'a mut Results<'r>,
     progress: Progress,
@@ -65,7 +65,7 @@ impl<'a, 'r> Listener<'a, 'r> {
     pub fn new(
         arguments: &'a Score,
         plan: &'a RunPlan,
-        inputs: &'a PerSide<Input>,
+        inputs: &'a Videos,
         session: &'a Session,
         results: &'a mut Results<'r>,
     ) -> Self {
@@ -88,7 +88,11 @@ impl<'a, 'r> Listener<'a, 'r> {
                 ..RunRecord::default()
             },
             command: CommandRecord {
-                reference: records.reference,
+                reference: if inputs.has_reference() {
+                    records.reference
+                } else {
+                    InputRecord::default()
+                },
                 distorted: records.distorted,
                 settings: plan.scoring.clone(),
                 problem,
@@ -138,7 +142,8 @@ impl<'a, 'r> Listener<'a, 'r> {
         let is_sound = info.reason == EndReason::Eos
             && info.command.problem.is_none()
             && self.end.signal.is_none();
-        let is_wanted = compares_lengths || self.inputs.reference.is_file;
+        let is_wanted =
+            compares_lengths || self.inputs.has_reference() && self.inputs[Side::Reference].is_file;
         is_sound && is_wanted && self.lengths.reference.is_none()
     }
 
@@ -180,7 +185,7 @@ impl<'a, 'r> Listener<'a, 'r> {
         self.end
     }
 
-    /// Nobody watches files in real time, so their alarms can wait to be put in order.
+    /// Nobody watches files in real time, so their alarms wait for the end.
     fn has_files_only(&self) -> bool {
         self.inputs.as_ref().into_iter().all(|input| input.is_file)
     }
@@ -319,7 +324,8 @@ impl<'a, 'r> Listener<'a, 'r> {
                 let sizes = setup
                     .sources
                     .map(|format| Some([format.width, format.height]));
-                info.command.reference.size = sizes.reference;
+                info.command.reference.size =
+                    sizes.reference.filter(|_| self.inputs.has_reference());
                 info.command.distorted.size = sizes.distorted;
             }
             Event::Alarm { change, .. } => {
@@ -349,7 +355,8 @@ impl<'a, 'r> Listener<'a, 'r> {
         for line in wording::status_lines(&event) {
             self.progress.above(|| terminal::say(&line));
         }
-        Message::of(&event).map_or(Ok(()), |message| self.results.note(&message))
+        Message::of(&event, self.inputs.pad_names())
+            .map_or(Ok(()), |message| self.results.note(&message))
     }
 
     fn read_frame(&mut self, frame: &FrameScores) -> Result<()> {

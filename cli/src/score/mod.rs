@@ -1,4 +1,4 @@
-//! Scoring two videos.
+//! Scoring a video, against its reference or by itself.
 
 mod debug;
 mod feeder;
@@ -7,7 +7,6 @@ mod listener;
 mod notice;
 mod plan;
 mod progress;
-mod signals;
 mod wording;
 
 use std::sync::{Arc, mpsc};
@@ -25,9 +24,10 @@ use wording::CommandWords;
 use crate::args::{Arguments, Decoders, Score};
 use crate::exit::Exit;
 use crate::ffmpeg::{Accelerator, DecodeOptions};
-use crate::input::{FramePosition, Input, OpenOptions, ReadOptions};
+use crate::input::{FramePosition, OpenOptions, ReadOptions, Videos};
 use crate::picture::BufferPool;
 use crate::results::{Destinations, Moment, Results, Stills};
+use crate::signals;
 
 /// When the log cannot keep up, the session waits.
 const MAX_WAITING_NOTICES: usize = 1024;
@@ -37,7 +37,7 @@ const MAX_READERS: usize = 4;
 const SPARE_FRAMES: u64 = 100;
 
 pub fn run(arguments: &Score) -> Result<Exit> {
-    let Some(paths) = arguments.paths() else {
+    let Some((reference, distorted)) = arguments.paths() else {
         Arguments::refuse("give two videos: the reference, then the distorted one")
     };
     debug::start_logging()?;
@@ -45,7 +45,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
         raw: arguments.raw.clone(),
         track,
     });
-    let mut inputs = Input::open_both(paths, options)?;
+    let mut inputs = Videos::open(reference, distorted, options)?;
     let plan = RunPlan::new(arguments, &inputs).map_err(|error| explain(error, &inputs))?;
     let read = inputs.as_ref().into_iter().map(|input| &input.metadata);
     let read: Vec<_> = read.chain(&plan.model_files).cloned().collect();
@@ -58,11 +58,17 @@ pub fn run(arguments: &Score) -> Result<Exit> {
     let sender = notices.clone();
     // Sending fails only once the command is on its way out.
     let forward = move |event: Event| _ = sender.send(Notice::Scoring(Box::new(event)));
-    let session = Session::builder(plan.config.clone())
-        .device(device.clone())
-        .start(forward);
-    let session = Arc::new(session.map_err(|error| explain(error.into(), &inputs))?);
-    signals::forward(notices.clone())?;
+    let mut session = Session::builder(plan.config.clone()).device(device.clone());
+    if !inputs.has_reference() {
+        session = session.without_reference();
+    }
+    let session = Arc::new(
+        session
+            .start(forward)
+            .map_err(|error| explain(error.into(), &inputs))?,
+    );
+    let sender = notices.clone();
+    signals::listen(move |number| _ = sender.send(Notice::Signal(number)))?;
     let mut results = Results::new(&arguments.outputs, destinations)?;
 
     let decoding = DecodeOptions {
@@ -72,10 +78,10 @@ pub fn run(arguments: &Score) -> Result<Exit> {
         autorotate: arguments.settings.autorotates(),
     };
     let compares_lengths = compares_lengths(arguments, &inputs);
-    for side in Side::BOTH {
+    for (side, input) in inputs.iter_mut() {
         let options = read_options(arguments, &plan, &device, decoding.clone(), side);
         let must_count =
-            compares_lengths && side == Side::Reference && inputs[side].frame_count().is_none();
+            compares_lengths && side == Side::Reference && input.frame_count().is_none();
         let feeder = Feeder {
             session: session.clone(),
             side,
@@ -84,7 +90,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
             spare_frames: if must_count { SPARE_FRAMES } else { 0 },
             length: Length::default(),
         };
-        feeder.start(inputs[side].reader(options)?);
+        feeder.start(input.reader(options)?);
     }
     let mut listener = Listener::new(arguments, &plan, &inputs, &session, &mut results);
     let device_warnings = device
@@ -124,7 +130,7 @@ pub fn run(arguments: &Score) -> Result<Exit> {
 }
 
 /// Puts an error of the library's in the terms of the command line.
-fn explain(error: anyhow::Error, inputs: &PerSide<Input>) -> anyhow::Error {
+fn explain(error: anyhow::Error, inputs: &Videos) -> anyhow::Error {
     match error.downcast_ref::<Error>() {
         Some(error) => anyhow!(error.describe(&CommandWords(inputs))),
         None => error,
@@ -132,10 +138,12 @@ fn explain(error: anyhow::Error, inputs: &PerSide<Input>) -> anyhow::Error {
 }
 
 /// Counting a pipe's frames may mean waiting for them, which is worth it only for a threshold.
-fn compares_lengths(arguments: &Score, inputs: &PerSide<Input>) -> bool {
+fn compares_lengths(arguments: &Score, inputs: &Videos) -> bool {
     let settings = &arguments.settings;
     let is_whole_run = settings.frames.is_none() && settings.frame_count().is_none();
-    is_whole_run && (inputs.reference.is_file || arguments.outputs.has_thresholds())
+    inputs.has_reference()
+        && is_whole_run
+        && (inputs[Side::Reference].is_file || arguments.outputs.has_thresholds())
 }
 
 fn read_options(
@@ -177,7 +185,7 @@ fn default_log_format(arguments: &Score) -> (LogFormat, Option<String>) {
 
 /// Reads the frames of `moments` from the files again, for the report.
 fn stills(
-    inputs: &PerSide<Input>,
+    inputs: &Videos,
     moments: &[Moment],
     skips: PerSide<u64>,
     lookups: PerSide<FrameLookup>,
@@ -198,7 +206,11 @@ fn stills(
         inputs[side].stills(&Vec::from_iter(moments.iter().map(position)), options)
     };
     Ok(PerSide {
-        reference: fetch(Side::Reference)?,
+        reference: if inputs.has_reference() {
+            fetch(Side::Reference)?
+        } else {
+            Vec::new()
+        },
         distorted: fetch(Side::Distorted)?,
     })
 }

@@ -5,11 +5,13 @@ use std::fs::Metadata;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use vmafcompare::{Config, Cropping, Matching, Pairing, PerSide, ScoringSize, Setting, Warning};
+use vmafcompare::{
+    Config, Cropping, Matching, Pairing, PerSide, ScoringSize, Setting, Side, Warning,
+};
 use vmafcompare_core::model::{Location, parse_models};
 
 use crate::args::{Choice, Score};
-use crate::input::Input;
+use crate::input::{Input, Videos};
 
 /// Frames before a chunk that its scores can depend on, with room to spare: motion's longest reach is four.
 const CONTEXT_FRAMES: u64 = 8;
@@ -31,9 +33,17 @@ pub struct RunPlan {
 }
 
 impl RunPlan {
-    pub fn new(arguments: &Score, inputs: &PerSide<Input>) -> Result<Self> {
+    pub fn new(arguments: &Score, inputs: &Videos) -> Result<Self> {
         let settings = &arguments.settings;
-        let model = model(arguments);
+        let mut features = settings.features();
+        let model = if inputs.has_reference() {
+            model(arguments)
+        } else {
+            "none".into()
+        };
+        if !inputs.has_reference() && features.is_empty() {
+            features = Config::NO_REFERENCE_FEATURES.into();
+        }
         let pairing = pairing(arguments, inputs)?;
         let model_files = parse_models(&model)?
             .iter()
@@ -44,8 +54,8 @@ impl RunPlan {
             .collect();
 
         // Only where the nth frames are sure to be the nth pair can a chunk leave out what comes before it.
-        let in_step =
-            inputs.reference.keeps_step_with(&inputs.distorted) && settings.offset.is_none();
+        let in_step = inputs[Side::Reference].keeps_step_with(&inputs[Side::Distorted])
+            && settings.offset.is_none();
         let start = settings.start.unwrap_or(0);
         let step = settings.subsample();
         let passed_over = if pairing == Pairing::Index || pairing == Pairing::Elapsed && in_step {
@@ -73,6 +83,7 @@ impl RunPlan {
         let crop = |given: Option<Cropping>| match (given, size) {
             (Some(given), _) => given,
             (None, ScoringSize::Same) => Cropping::None,
+            (None, _) if !inputs.has_reference() => Cropping::None,
             // A crop on one side says that the user has seen to the framing.
             (None, _)
                 if settings
@@ -92,7 +103,7 @@ impl RunPlan {
         };
         let config = Config::builder()
             .model(&model)
-            .feature(settings.features())
+            .feature(features)
             .pairing(pairing)
             .offset(settings.offset.unwrap_or(0))
             .max_delay(
@@ -108,6 +119,7 @@ impl RunPlan {
             .scaler(settings.scaler.unwrap_or(vmafcompare::Scaler::Bicubic))
             .autorotate(settings.autorotates())
             .crop(crops.reference, crops.distorted)
+            .ignore(settings.ignore.clone().unwrap_or_default())
             .colour(settings.colour.unwrap_or(usual_colour))
             .rates(settings.rates.unwrap_or(Matching::Match))
             .import(settings.import())
@@ -192,7 +204,10 @@ fn model(arguments: &Score) -> String {
     renamed.collect::<Vec<_>>().join("|")
 }
 
-fn pairing(arguments: &Score, inputs: &PerSide<Input>) -> Result<Pairing> {
+fn pairing(arguments: &Score, inputs: &Videos) -> Result<Pairing> {
+    if !inputs.has_reference() {
+        return Ok(Pairing::Index);
+    }
     let settings = &arguments.settings;
     let asked = settings
         .pairing

@@ -1,11 +1,11 @@
 //! Events, in the terms of the command line.
 
-use vmafcompare::{Event, Lock, PerSide, Setting, Track, Vocabulary};
+use vmafcompare::{Event, Lock, Setting, Track, Vocabulary};
 
-use crate::input::Input;
+use crate::input::Videos;
 
 /// Names tracks by their files, and settings by their flags.
-pub struct CommandWords<'a>(pub &'a PerSide<Input>);
+pub struct CommandWords<'a>(pub &'a Videos);
 
 impl Vocabulary for CommandWords<'_> {
     fn track(&self, track: Track) -> String {
@@ -15,6 +15,7 @@ impl Vocabulary for CommandWords<'_> {
     fn setting(&self, setting: &Setting) -> String {
         match setting {
             Setting::Offset(nanoseconds) => format!("--offset={}ms", *nanoseconds as f64 / 1e6),
+            Setting::MaxDelay(delay) => format!("--max-delay={}s", delay.as_secs_f64()),
             other => format!("--{other}"),
         }
     }

@@ -1,5 +1,6 @@
 //! The command, run as people and scripts run it.
 
+mod analyze;
 mod automation;
 mod backends;
 mod chunks;

@@ -1,6 +1,8 @@
 //! What is done to a pair's frames before metrics read them.
 
-use crate::format::{Colour, Conversion, Crop, Filter, FrameFormat, Grid, Recolouring, Siting};
+use crate::format::{
+    Colour, Conversion, Crop, Filter, FrameFormat, Grid, Mask, Recolouring, Siting,
+};
 use crate::metrics::Plan;
 use crate::{PerSide, Side};
 
@@ -9,6 +11,8 @@ pub struct Mapping {
     pub sides: PerSide<SideMapping>,
     /// Where chroma is scored.
     pub siting: Siting,
+    /// What is ignored of both sides, at the size that is scored.
+    pub mask: Mask,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +20,8 @@ pub struct SideMapping {
     pub siting: Siting,
     pub window: Option<Window>,
     pub recolouring: Option<Recolouring>,
+    /// Whether its samples are in full range once they have been recoloured.
+    pub is_full_range: bool,
     /// How its own samples become light, once they are at the plan's depth. It matters only if a metric needs it.
     pub colour: Colour,
 }
@@ -64,6 +70,7 @@ impl Mapping {
                 siting: self.siting,
             },
             filter,
+            mask: self.mask,
         };
         (!conversion.is_needless()).then_some(conversion)
     }

@@ -25,7 +25,9 @@ pub use jobs::{BatchSums, JobList, JobPlanner, ReferenceJob};
 pub use kind::BackendKind;
 pub use mapping::{Mapping, Reading, SideMapping, Window};
 pub use overlap::Overlap;
-pub use picture::{DeviceMemory, Lender, MappedPlanes, MemoryError, Picture, PlaneReader};
+pub use picture::{
+    DeviceMemory, Lender, MappedPlanes, MemoryError, PRODUCER_TIMEOUT, Picture, PlaneReader,
+};
 pub use profile::Profile;
 pub use recycler::{Lease, Recycler};
 

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::os::fd::BorrowedFd;
+use std::time::Duration;
 
 use crate::format::{
     Chroma, ColourModel, DisplayInfo, FormatError, FrameLayout, NamedFormat, PerPlane, PlaneWindow,
@@ -95,10 +96,15 @@ pub trait Lender: Send + Sync {
     }
 }
 
+/// A frame takes a producer milliseconds. After this long it is not coming.
+pub const PRODUCER_TIMEOUT: Duration = Duration::from_secs(5);
+
 /// One picture, and where its pixels are.
 pub struct Picture<'a> {
     pub layout: FrameLayout,
     pub display: DisplayInfo,
+    /// How long its producer may take to finish it.
+    pub producer_timeout: Duration,
     memory: Memory<'a>,
 }
 
@@ -132,6 +138,7 @@ impl<'a> Picture<'a> {
         Self {
             layout,
             display,
+            producer_timeout: PRODUCER_TIMEOUT,
             memory: Memory::Planes(HostPlanes(planes)),
         }
     }
@@ -148,6 +155,7 @@ impl<'a> Picture<'a> {
         Self {
             layout,
             display,
+            producer_timeout: PRODUCER_TIMEOUT,
             memory: Memory::Lent {
                 lender,
                 format,

@@ -8,6 +8,7 @@ use std::time::Duration;
 pub use self::log::LogError;
 use crate::backend::{BackendError, BackendKind};
 use crate::format::{FormatError, FrameFormat};
+use crate::ignoring::MAX_REGIONS;
 use crate::metrics::MetricError;
 use crate::model::ModelError;
 use crate::pairing::Pairing;
@@ -30,6 +31,10 @@ pub enum Error {
     InvalidSize(String),
     /// The text is no [`Cropping`](crate::Cropping).
     InvalidCrop(String),
+    /// The text is no entry of an [`Ignoring`](crate::Ignoring), or one too many.
+    InvalidIgnore(String),
+    /// A rectangle to ignore lies outside the pictures, which are scored at this format.
+    IgnoredOutside(FrameFormat),
     /// The offset or the greatest delay is over a year.
     DelayTooLong,
     /// There is an offset, but frames are paired by index.
@@ -177,6 +182,8 @@ impl Error {
             | Self::Alarm(_)
             | Self::InvalidSize(_)
             | Self::InvalidCrop(_)
+            | Self::InvalidIgnore(_)
+            | Self::IgnoredOutside(_)
             | Self::DelayTooLong
             | Self::OffsetWithoutTimes
             | Self::WindowTooShort(_)
@@ -220,6 +227,14 @@ impl Error {
             Self::InvalidCrop(text) => {
                 format!("a crop is none, auto or WxH+X+Y, such as 1920x800+0+140, and not {text:?}")
             }
+            Self::InvalidIgnore(text) => format!(
+                "ignore is none, or auto and up to {MAX_REGIONS} rectangles joined by |, such as 200x80+1680+40 \
+                 or 100%x10%+0+90%, and not {text:?}"
+            ),
+            Self::IgnoredOutside(format) => format!(
+                "a rectangle to ignore lies outside the {}x{} pictures that are scored",
+                format.width, format.height
+            ),
             Self::DelayTooLong => {
                 "offset and max-delay are in nanoseconds, and may not exceed a year".into()
             }
@@ -385,6 +400,13 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Errors are equal if they say the same. Some hold a cause of the system's, which has no other equality.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
 
 impl From<ModelError> for Error {
     fn from(error: ModelError) -> Self {

@@ -38,6 +38,8 @@ pub enum Adjustment {
         from: FrameFormat,
         to: FrameFormat,
     },
+    /// These rectangles are painted grey on every side, at the size that is scored.
+    Masked { rectangles: Vec<Crop> },
     /// The reference is reduced to the frames that the distorted stream kept. These are the nanoseconds from
     /// frame to frame.
     RateReduced { periods: PerSide<u64> },
@@ -53,6 +55,7 @@ impl Adjustment {
             | Self::TakenForFullRange { side }
             | Self::Scaled { side, .. }
             | Self::Reformatted { side, .. } => *side,
+            Self::Masked { .. } => Side::Distorted,
             Self::RateReduced { .. } => Side::Reference,
         }
     }
@@ -65,6 +68,7 @@ impl Adjustment {
             Self::Recoloured { .. } | Self::TakenForFullRange { .. } => "colour",
             Self::Scaled { .. } => "size",
             Self::Reformatted { .. } => "format",
+            Self::Masked { .. } => "mask",
             Self::RateReduced { .. } => "rate",
         }
     }
@@ -111,6 +115,10 @@ impl Adjustment {
                 });
                 format!("was brought from {from} to {to}")
             }
+            Self::Masked { rectangles } => format!(
+                "was scored with {} painted grey, so the scores are not libvmaf's for the whole picture",
+                Vec::from_iter(rectangles.iter().map(Crop::to_string)).join(", ")
+            ),
             Self::RateReduced { periods } => {
                 let rates = periods.map(|period| (1e12 / period as f64).round() / 1e3);
                 format!(

@@ -69,12 +69,12 @@ impl Message {
     }
 
     /// Nothing for an event that has no message of its own.
-    pub fn of(event: &Event) -> Option<Self> {
+    pub fn of(event: &Event, pads: PadNames) -> Option<Self> {
         Some(match event {
-            Event::Setup(setup) => Self::setup(setup),
+            Event::Setup(setup) => Self::setup(setup, pads),
             Event::Frame(frame) => Self::frame(&frame.pair, &frame.columns, &frame.scores),
             Event::Window { span, summary } => Self::window(span, summary),
-            Event::Alarm { change, .. } => Self::alarm(change),
+            Event::Alarm { change, .. } => Self::alarm(change, pads),
             Event::Alignment { alignment, .. } => Self::alignment(alignment),
             Event::Profile { frames, profile } => Self::profile(profile, *frames),
             Event::Summary(summary) => Self::summary(summary),
@@ -84,24 +84,22 @@ impl Message {
         })
     }
 
-    fn setup(setup: &Setup) -> Self {
+    fn setup(setup: &Setup, pads: PadNames) -> Self {
         let mut message = Self::new("vmafcompare-setup");
         message.add("device", Value::Text(setup.device.clone()));
         message.add("backend", Value::Text(setup.backend.name().into()));
-        for (name, side) in [
-            ("ref-import", Side::Reference),
-            ("dist-import", Side::Distorted),
-        ] {
-            message.add(
-                name,
-                Value::Text(setup.deliveries[side].route.name().into()),
-            );
+        let sides: &[_] = match pads {
+            PadNames::Compare => &[("ref-", Side::Reference), ("dist-", Side::Distorted)],
+            PadNames::Analyze => &[("dist-", Side::Distorted)],
+        };
+        for &(prefix, side) in sides {
+            let route = setup.deliveries[side].route.name();
+            message.add(format!("{prefix}import"), Value::Text(route.into()));
         }
-        for (prefix, format) in [
-            ("", setup.format),
-            ("ref-", setup.sources.reference),
-            ("dist-", setup.sources.distorted),
-        ] {
+        let sources = sides
+            .iter()
+            .map(|&(prefix, side)| (prefix, setup.sources[side]));
+        for (prefix, format) in [("", setup.format)].into_iter().chain(sources) {
             message.add(format!("{prefix}width"), Value::Count(format.width.into()));
             message.add(
                 format!("{prefix}height"),
@@ -111,12 +109,12 @@ impl Message {
         }
         let keys = setup.columns.iter().map(|column| column.key.clone());
         message.add("keys", Value::Texts(keys.collect()));
-        let reason_of = |side| {
+        let reason_of = |&(_, side): &(&str, Side)| {
             let reason = setup.deliveries[side].reason.as_ref()?;
-            let pad = PadNames.track(Track::on(side, setup.track));
+            let pad = pads.track(Track::on(side, setup.track));
             Some(format!("{pad}: {reason}"))
         };
-        let reasons: Vec<_> = Side::BOTH.into_iter().filter_map(reason_of).collect();
+        let reasons: Vec<_> = sides.iter().filter_map(reason_of).collect();
         if !reasons.is_empty() {
             message.add("reason", Value::Text(reasons.join("; ")));
         }
@@ -195,7 +193,7 @@ impl Message {
         }
     }
 
-    fn alarm(change: &AlarmChange) -> Self {
+    fn alarm(change: &AlarmChange, pads: PadNames) -> Self {
         let mut message = Self::new("vmafcompare-alarm");
         message.add("alarm", Value::Text(change.name.clone()));
         message.add("raised", Value::Flag(change.raised));
@@ -203,8 +201,8 @@ impl Message {
         message.add("worst", Value::Number(change.worst));
         message.add("worst-time", Value::Time(Some(change.worst_time)));
         match change.cause {
-            Some(LossCause::Silence(track)) => {
-                message.add("cause", Value::Text(PadNames.track(track)));
+            Some(LossCause::Silence(track) | LossCause::Picture(track)) => {
+                message.add("cause", Value::Text(pads.track(track)));
             }
             Some(LossCause::Alignment) => message.add("cause", Value::Text("alignment".into())),
             None => {}

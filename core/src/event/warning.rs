@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::format::{Crop, DisplayWarning};
 use crate::pairing::Pairing;
 use crate::vocabulary::{PlainWords, either_crop};
-use crate::{PerSide, Setting, Side, SizeMismatch, Track, Vocabulary};
+use crate::{Error, PerSide, Setting, Side, SizeMismatch, Track, Vocabulary};
 
 /// Why scores may mislead, or a failure that a live session outlasts.
 ///
@@ -50,6 +50,17 @@ pub enum Warning {
         shift: i64,
         remedy: Option<Setting>,
     },
+    /// Pairing by content cannot lock, because the distorted stream is later by this many nanoseconds, or earlier.
+    /// It could with this `max_delay`.
+    DelayBeyondSearch {
+        track: usize,
+        delay: i64,
+        max_delay: Duration,
+    },
+    /// Pairing by content has found bars that only this `side` has, and they are being scored.
+    Bars { track: usize, side: Side },
+    /// Pairing by content has found one side's pictures moved against the other's, and they are scored so.
+    Shifted { track: usize },
     /// One `side` went on after the other had ended.
     Longer { track: usize, side: Side },
     /// The two sides are meant to be shown differently.
@@ -65,6 +76,8 @@ pub enum Warning {
     SkippedLate { track: usize },
     /// Pairs were skipped for want of memory.
     SkippedNoRoom { track: usize },
+    /// A live session goes on in spite of this error, as [`OnError::Skip`](crate::OnError::Skip) asks.
+    Outlasted(Box<Error>),
     /// The device was lost, for this reason.
     DeviceLost(String),
     /// The lost device could not be opened again, for this reason.
@@ -88,6 +101,9 @@ impl Warning {
             | Self::FramingUnsettled { track }
             | Self::FramedLate { track, .. }
             | Self::Misaligned { track, .. }
+            | Self::DelayBeyondSearch { track, .. }
+            | Self::Bars { track, .. }
+            | Self::Shifted { track }
             | Self::Longer { track, .. }
             | Self::Display { track, .. }
             | Self::AspectsDiffer(SizeMismatch { track, .. })
@@ -174,6 +190,24 @@ impl Warning {
                      {count} frame{plural} {direction} far better than their partners; {remedy}"
                 )
             }
+            Self::DelayBeyondSearch { track, delay, max_delay } => format!(
+                "{} is {:.2} s {} than {}, which is beyond the search; set {} or {}",
+                words.track(Track::Distorted(*track)),
+                delay.unsigned_abs() as f64 * 1e-9,
+                if *delay < 0 { "earlier" } else { "later" },
+                words.track(Track::Reference),
+                words.setting(&Setting::MaxDelay(*max_delay)),
+                words.setting(&Setting::Offset(*delay))
+            ),
+            Self::Bars { track, side } => format!(
+                "{} has bars that the other side lacks, so the scores are far too low; set {}",
+                words.track(Track::on(*side, *track)),
+                words.setting(&Setting::AutoCrop(*side))
+            ),
+            Self::Shifted { .. } => format!(
+                "the pictures are shifted against each other, so the scores are too low; line them up with {}",
+                either_crop(words)
+            ),
             Self::Longer { track, side } => format!(
                 "{} was longer than {}; its end was not scored",
                 PlainWords.track(Track::on(*side, *track)),
@@ -202,6 +236,10 @@ impl Warning {
                  or did not fit max-memory"
                     .into()
             }
+            Self::Outlasted(error) => match **error {
+                Error::NothingScored { .. } => error.describe(words),
+                _ => format!("{}; pairs are skipped while this lasts", error.describe(words)),
+            },
             Self::DeviceLost(cause) => {
                 format!("{cause}; pairs are skipped until the device works again")
             }

@@ -6,6 +6,7 @@ mod encoding;
 mod error;
 mod fingerprint;
 mod layout;
+mod mask;
 mod matrix;
 mod named;
 mod orientation;
@@ -23,6 +24,7 @@ pub use fingerprint::Fingerprint;
 pub use layout::{
     Component, Crop, FrameLayout, Packing, PerPlane, PixelFormat, PlaneWindow, Texel,
 };
+pub use mask::Mask;
 pub use named::NamedFormat;
 pub use orientation::Orientation;
 pub use planes::{Chroma, FrameFormat, StorePlane};

@@ -23,17 +23,26 @@ impl LogFile {
         }
     }
 
-    /// Opens the log for a run. With `keep_earlier`, what it holds moves to the first free `NAME.N.EXT`.
-    pub fn open(&self, keep_earlier: bool) -> Result<Log, LogError> {
+    /// Moves what the file holds to the first free `NAME.N.EXT`.
+    pub fn set_aside(&self) -> Result<(), LogError> {
         let path = &self.path;
         // A link such as /dev/stdout, or a pipe, has to stay where it is.
-        if keep_earlier && path.symlink_metadata().is_ok_and(|found| found.is_file()) {
-            let aside = first_free_name(path);
-            fs::rename(path, &aside).map_err(|cause| LogError::MoveAside {
-                path: aside,
-                cause: cause.into(),
-            })?;
+        if !path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            return Ok(());
         }
+        let aside = first_free_name(path);
+        fs::rename(path, &aside).map_err(|cause| LogError::MoveAside {
+            path: aside,
+            cause: cause.into(),
+        })
+    }
+
+    /// Opens the log for a run. With `keep_earlier`, the last run's is [set aside](Self::set_aside).
+    pub fn open(&self, keep_earlier: bool) -> Result<Log, LogError> {
+        if keep_earlier {
+            self.set_aside()?;
+        }
+        let path = &self.path;
         let file = File::create(path).map_err(|cause| LogError::write(path, cause))?;
         Log::new(file, path, self.format)
     }

@@ -14,6 +14,8 @@ pub struct Log {
     layout: Box<dyn Layout>,
     out: Out,
     path: PathBuf,
+    /// What messages and warnings call the tracks.
+    pub pads: PadNames,
 }
 
 impl Log {
@@ -30,6 +32,7 @@ impl Log {
             layout,
             out: Out::new(file),
             path: path.to_owned(),
+            pads: PadNames::default(),
         };
         log.attempt(|layout, out| layout.begin(out))?;
         log.out.mark_break();
@@ -54,9 +57,9 @@ impl Log {
             return self.add(&frame.pair, &frame.columns, &frame.scores);
         }
         if let Event::Warning(warning) = event {
-            return self.note(&Message::warning(&warning.describe(&PadNames)));
+            return self.note(&Message::warning(&warning.describe(&self.pads)));
         }
-        Message::of(event).map_or(Ok(()), |message| self.note(&message))
+        Message::of(event, self.pads).map_or(Ok(()), |message| self.note(&message))
     }
 
     /// Writes any message but a frame's. Only `jsonl` has a place for them.

@@ -22,6 +22,7 @@ pub(super) struct Descriptor {
 /// What a feature reads besides the luma of a distorted frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Needs {
+    /// It compares two streams. One that reads only the reference, as motion does, can read a lone stream instead.
     pub reference: bool,
     pub chroma: bool,
     /// The frames' [`Colour`](crate::format::Colour).
@@ -42,6 +43,11 @@ impl Needs {
         frame_rate: false,
         past: 0,
         future: 0,
+    };
+    /// The luma of one distorted frame.
+    pub(super) const ALONE: Self = Self {
+        reference: false,
+        ..Self::LUMA
     };
     /// All the planes of one pair.
     pub(super) const PLANES: Self = Self {

@@ -6,6 +6,8 @@
 
 pub mod adm;
 pub mod aggregate;
+pub mod blockiness;
+pub mod blur;
 pub mod cambi;
 pub mod ciede;
 mod collector;
@@ -25,6 +27,7 @@ mod plan;
 pub mod prescale;
 pub mod psnr;
 pub mod psnr_hvs;
+pub mod siti;
 pub mod speed;
 pub mod ssim;
 pub mod ssimulacra2;
@@ -69,6 +72,9 @@ static DESCRIPTORS: &[&Descriptor] = &[
     &psnr_hvs::DESCRIPTOR,
     &ciede::DESCRIPTOR,
     &ssimulacra2::DESCRIPTOR,
+    &siti::DESCRIPTOR,
+    &blockiness::DESCRIPTOR,
+    &blur::DESCRIPTOR,
 ];
 
 /// A metric fitted to a format and its options: what a back end must measure, and where the sums go.
@@ -91,6 +97,9 @@ pub enum Metric {
     PsnrHvs(psnr_hvs::PsnrHvs),
     Ciede(ciede::Ciede),
     Ssimulacra2(ssimulacra2::Ssimulacra2),
+    Siti(siti::Siti),
+    Blockiness(blockiness::Blockiness),
+    Blur(blur::Blur),
 }
 
 impl Metric {
@@ -114,6 +123,9 @@ impl Metric {
             Self::PsnrHvs(metric) => metric,
             Self::Ciede(metric) => metric,
             Self::Ssimulacra2(metric) => metric,
+            Self::Siti(metric) => metric,
+            Self::Blockiness(metric) => metric,
+            Self::Blur(metric) => metric,
         }
     }
 }

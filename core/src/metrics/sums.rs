@@ -28,11 +28,15 @@ impl SumRange {
 pub const LIMBS: usize = 3;
 pub const LIMB_BITS: u32 = 20;
 
-/// The total of a limb sum.
-pub(super) fn limb_sum(limbs: &[impl Copy + Into<u128>]) -> f64 {
+pub(super) fn limb_total(limbs: &[impl Copy + Into<u128>]) -> u128 {
     limbs
         .iter()
-        .rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into()) as f64
+        .rfold(0, |higher: u128, &limb| (higher << LIMB_BITS) + limb.into())
+}
+
+/// The total of a limb sum, rounded.
+pub(super) fn limb_sum(limbs: &[impl Copy + Into<u128>]) -> f64 {
+    limb_total(limbs) as f64
 }
 
 /// Writes `total` as a limb sum. The last limb takes all that the others cannot.

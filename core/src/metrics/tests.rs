@@ -75,7 +75,9 @@ fn needs_agree_with_the_plan() {
             assert_eq!(needs.chroma, !is_the_same, "{features}");
         }
         assert_eq!(needs.colour, features == "ssimulacra2");
-        assert_eq!(needs.reference, features != "cambi");
+        let stands_alone = ["cambi", "siti", "blockiness", "blur"].contains(&features)
+            || features.trim_start_matches("float_").starts_with("motion");
+        assert_eq!(needs.reference, !stands_alone, "{features}");
         assert!(!needs.frame_rate);
     }
 }

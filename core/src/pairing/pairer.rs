@@ -6,10 +6,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cadence::Cadence;
-use super::content::{Aligner, Alignment, Finding};
+use super::content::{Advice, Aligner, Alignment, Finding, View};
 use super::nearest::{self, HeadAction};
+use super::overlay_finder::{OverlayFinder, Overlays};
 use super::selection::{SLOTS_SEARCHED, Selector};
-use super::{Signature, Stamp, Timing};
+use super::{Cells, Signature, Stamp, Timing};
 use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 
@@ -25,7 +26,7 @@ pub enum Rule {
 }
 
 /// What the pairer has decided. Every distorted frame gets a `Pair` or an `Unmatched`, in order.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum PairingDecision {
     Pair {
         index: u64,
@@ -36,6 +37,9 @@ pub enum PairingDecision {
         distorted: u64,
     },
     Aligned(Alignment),
+    Advice(Advice),
+    /// The pairs from here on have these.
+    Overlays(Box<Overlays>),
 }
 
 /// What became of one side's frames.
@@ -68,6 +72,7 @@ pub struct Pairer {
     /// There is one if the reference is reduced to the distorted stream's rate.
     pub(super) cadence: Option<Cadence>,
     selector: Selector,
+    overlay_finder: Option<Box<OverlayFinder>>,
     pair_count: u64,
     /// Unmatched frames count only before and among these pairs, so that the counts of chunks add up.
     counted: Range<u64>,
@@ -88,6 +93,7 @@ impl Pairer {
             aligner,
             cadence: None,
             selector: Selector::default(),
+            overlay_finder: None,
             pair_count: 0,
             counted,
             decisions: VecDeque::new(),
@@ -118,7 +124,10 @@ impl Pairer {
     pub fn uses_signatures(&self) -> bool {
         let periods = Side::BOTH.map(|side| self.streams[side].period);
         let may_differ = matches!(periods, [None, Some(Some(_))] | [Some(Some(_)), None]);
-        self.aligner.is_some() || self.cadence.is_some() || may_differ
+        self.aligner.is_some()
+            || self.cadence.is_some()
+            || self.overlay_finder.is_some()
+            || may_differ
     }
 
     pub fn push(&mut self, side: Side, timing: Timing, signature: Option<Arc<Signature>>) {
@@ -147,6 +156,18 @@ impl Pairer {
         }
         for side in Side::BOTH {
             self.streams[side].counts.longer = longer[side];
+        }
+    }
+
+    /// Comes before the first frame.
+    pub fn find_overlays(&mut self) {
+        self.overlay_finder = Some(Box::new(OverlayFinder::new()));
+    }
+
+    /// Pairing by content leaves these cells out.
+    pub fn ignore(&mut self, cells: Cells) {
+        if let Some(aligner) = &mut self.aligner {
+            aligner.ignore(cells);
         }
     }
 
@@ -330,6 +351,7 @@ impl Pairer {
                     self.pair_heads();
                 }
                 Finding::Past(side, end) => self.discard_before(side, end),
+                Finding::Advice(advice) => self.announce(PairingDecision::Advice(advice)),
                 Finding::Aligned(alignment) => self.announce(PairingDecision::Aligned(alignment)),
             }
         }
@@ -346,6 +368,7 @@ impl Pairer {
         let reference = self.streams.reference.waiting.pop_front();
         let distorted = self.streams.distorted.waiting.pop_front();
         if let Some((reference, distorted)) = reference.zip(distorted) {
+            self.look_for_overlays(&reference, &distorted);
             self.announce(PairingDecision::Pair {
                 index: self.pair_count,
                 reference: reference.index,
@@ -356,6 +379,25 @@ impl Pairer {
                 cadence.pair(&reference, distorted.timing.time, self.rule == Rule::Time);
                 self.selector.spend(cadence, reference);
             }
+        }
+    }
+
+    fn look_for_overlays(&mut self, reference: &Stamp, distorted: &Stamp) {
+        let view = self.aligner.as_ref().map_or(View::AS_IS, Aligner::view);
+        if let Some(finder) = &mut self.overlay_finder
+            && let Some((reference, distorted)) = reference
+                .signature
+                .as_ref()
+                .zip(distorted.signature.as_ref())
+            && let Some(overlays) = finder.examine(
+                PerSide {
+                    reference,
+                    distorted,
+                },
+                view,
+            )
+        {
+            self.announce(PairingDecision::Overlays(Box::new(overlays)));
         }
     }
 

@@ -142,7 +142,7 @@ fn decide(
     pairer
         .decisions
         .iter()
-        .map(|&(decision, _)| decision)
+        .map(|(decision, _)| decision.clone())
         .collect()
 }
 
@@ -162,7 +162,7 @@ fn check(case: &Case) -> u64 {
     let mut next = PerSide::<u64>::default();
     let mut may_pair = !matches!(case.rule, Rule::Content { .. });
     let mut pair_count = 0;
-    for &decision in &decisions {
+    for decision in decisions.iter().cloned() {
         match decision {
             PairingDecision::Pair {
                 reference,
@@ -181,6 +181,7 @@ fn check(case: &Case) -> u64 {
                 assert_eq!(distorted, next.distorted);
                 next.distorted += 1;
             }
+            PairingDecision::Advice(_) | PairingDecision::Overlays(_) => {}
             PairingDecision::Aligned(alignment) => may_pair = alignment.lock == Lock::Locked,
         }
     }

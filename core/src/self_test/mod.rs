@@ -50,7 +50,7 @@ pub fn check<B: Backend>(
 /// How far a value may be from the trusted one. These are the limits of docs/accuracy.md.
 fn tolerance(case: &str) -> f64 {
     match case {
-        "adm" | "cambi" | "motion" | "psnr" | "vif" => 1e-9,
+        "adm" | "blockiness" | "blur" | "cambi" | "motion" | "psnr" | "siti" | "vif" => 1e-9,
         // Devices may round a sample that lies next to a half either way.
         SCALER => 1e-3,
         "psnr_hvs" | "ssimulacra2" => 5e-3,

@@ -44,7 +44,7 @@ impl ColourMatch<'_> {
     }
 
     /// Only what a side states is converted. Where both state it, the distorted side gives way.
-    fn scored(&self, side: Side) -> Encoding {
+    pub fn scored(&self, side: Side) -> Encoding {
         let own = self.own(side);
         let other = self.own(side.other());
         match (self.is_rgb(side), self.is_rgb(side.other())) {

@@ -11,9 +11,9 @@ use super::{FrameMeta, Preparation, ScoringConfig, Settings, StreamFormat, Surve
 use crate::Side::{self, Distorted, Reference};
 use crate::backend::{Pair, StoredFrame};
 use crate::metrics::FrameWindow;
-use crate::pairing::{Alignment, Pairer, PairingDecision};
+use crate::pairing::{Advice, Alignment, Cells, Overlays, Pairer, PairingDecision};
 use crate::stats::Counts;
-use crate::{Matching, PerSide};
+use crate::{Matching, PerSide, ScoringSize};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PairStatus {
@@ -26,6 +26,8 @@ pub enum PairStatus {
     Late,
     /// There was no room for one of its frames.
     NoRoom,
+    /// Its frames cannot be scored together, and a live run goes on.
+    Refused,
 }
 
 /// A distorted frame's partner.
@@ -51,7 +53,10 @@ pub struct Outcome {
 pub enum Notice {
     Frame(Outcome),
     Aligned(Alignment),
+    Advice(Advice),
     Prepared(Arc<ScoringConfig>),
+    /// The decision concerned only the queue.
+    Nothing,
 }
 
 /// What the head of the queue needs next.
@@ -65,7 +70,7 @@ pub enum Step {
 
 struct Decided {
     decision: PairingDecision,
-    /// Absent only for an alignment.
+    /// Absent unless the decision is about a frame.
     distorted: Option<QueuedFrame>,
     unmatched: PerSide<u64>,
     since: Instant,
@@ -85,6 +90,8 @@ pub struct PairQueue {
     pub config: Option<Arc<ScoringConfig>>,
     /// The configuration was made for another device.
     pub is_config_stale: bool,
+    /// The latest formats for which no configuration could be made.
+    pub refused: Option<PerSide<Arc<StreamFormat>>>,
     pub frames: PerSide<FrameQueue>,
     pub host_copies: u64,
     skipped: u64,
@@ -96,6 +103,8 @@ pub struct PairQueue {
     /// The reference frame of each pair in `decided`.
     decided_references: VecDeque<u64>,
     last_pair: LastPair,
+    /// Those of the pair at the head of the queue.
+    overlays: Overlays,
     /// The number of the distorted track.
     track: usize,
     settings: Settings,
@@ -115,10 +124,16 @@ impl Outcome {
 
 impl PairQueue {
     pub fn new(track: usize, settings: &Settings) -> Self {
+        let mut pairer = Pairer::new(settings.rule(), settings.range.clone());
+        if settings.ignore.finds_overlays {
+            pairer.find_overlays();
+        }
         Self {
-            pairer: Pairer::new(settings.rule(), settings.range.clone()),
+            pairer,
+            overlays: Overlays::default(),
             config: None,
             is_config_stale: false,
+            refused: None,
             frames: PerSide::default(),
             host_copies: 0,
             skipped: 0,
@@ -152,14 +167,31 @@ impl PairQueue {
     }
 
     pub fn add(&mut self, side: Side, frame: QueuedFrame, now: Instant) {
-        if let Some(pixels) = &frame.pixels {
-            self.first_formats[side].get_or_insert_with(|| pixels.stream.clone());
+        if let Some(pixels) = frame
+            .pixels
+            .as_ref()
+            .filter(|_| self.first_formats[side].is_none())
+        {
+            self.first_formats[side] = Some(pixels.stream.clone());
+            self.keep_ignored_from_pairing(side, pixels.stream.frame.size());
         }
         if self.settings.rates == Matching::Match {
             self.pairer.announce_period(side, frame.meta.times.period);
         }
         self.frames[side].push(frame);
         self.advance(now);
+    }
+
+    /// Pairing cannot wait for a configuration, so it takes the scoring size from a side's first frame.
+    fn keep_ignored_from_pairing(&mut self, side: Side, own_size: [u32; 2]) {
+        let size = match (self.settings.size, side) {
+            (ScoringSize::Fixed(width, height), _) => [width, height],
+            (ScoringSize::Distorted, Distorted)
+            | (ScoringSize::Reference | ScoringSize::Same, Reference) => own_size,
+            _ => return,
+        };
+        let mask = self.settings.ignore.rectangles(size).collect();
+        self.pairer.ignore(Cells::under(&mask, size));
     }
 
     pub fn end(&mut self, side: Side, now: Instant) {
@@ -224,7 +256,9 @@ impl PairQueue {
         while let Some((decision, unmatched)) = self.pairer.decisions.pop_front() {
             log::trace!("pairing: {decision:?}");
             let distorted = match decision {
-                PairingDecision::Aligned(_) => None,
+                PairingDecision::Aligned(_)
+                | PairingDecision::Advice(_)
+                | PairingDecision::Overlays(_) => None,
                 PairingDecision::Pair { reference, .. } => {
                     self.decided_references.push_back(reference);
                     self.frames.distorted.take_oldest()
@@ -308,6 +342,7 @@ impl PairQueue {
 
     pub fn step(&self, deadlines: Deadlines) -> Step {
         if self.config.is_none()
+            && self.refused.is_none()
             && let Some(reference) = &self.first_formats.reference
             && let Some(distorted) = &self.first_formats.distorted
         {
@@ -351,6 +386,7 @@ impl PairQueue {
             streams: streams.map(Arc::clone),
             survey: Survey::of(streams.map(Arc::as_ref), &self.settings, last_survey),
             reduction: self.pairer.reduction(),
+            overlays: self.overlays,
         })
     }
 
@@ -374,9 +410,15 @@ impl PairQueue {
         };
         let streams = pixels.map(|of| &of.stream);
         let is_ready = |config: &&Arc<ScoringConfig>| {
-            !self.is_config_stale && config.fits(streams) && !config.survey.wants(index)
+            !self.is_config_stale
+                && config.fits(streams)
+                && config.overlays == self.overlays
+                && !config.survey.wants(index)
         };
         let Some(config) = self.config.as_ref().filter(is_ready) else {
+            if self.refused.as_ref().map(PerSide::as_ref) == Some(streams) {
+                return Step::Take(PairStatus::Refused);
+            }
             let mut preparation = self.preparation(streams);
             if preparation.survey.wants(index) {
                 preparation.pictures = Some((index, pixels.map(|of| of.frame.clone())));
@@ -424,6 +466,11 @@ impl PairQueue {
         let mut work = None;
         match head.decision {
             PairingDecision::Aligned(alignment) => return Some((Notice::Aligned(alignment), None)),
+            PairingDecision::Advice(advice) => return Some((Notice::Advice(advice), None)),
+            PairingDecision::Overlays(overlays) => {
+                self.overlays = *overlays;
+                return Some((Notice::Nothing, None));
+            }
             PairingDecision::Unmatched { .. } => {}
             PairingDecision::Pair {
                 index, reference, ..

@@ -5,7 +5,8 @@ use super::{Settings, StreamFormat, Survey};
 use crate::backend::{Mapping, SideMapping, Window};
 use crate::event::{Adjustment, Warning};
 use crate::format::{
-    Chroma, ColourModel, Crop, DisplayInfo, FormatError, FrameFormat, Orientation, Siting,
+    Chroma, ColourModel, ColourRange, Crop, DisplayInfo, FormatError, FrameFormat, Mask,
+    Orientation, Siting,
 };
 use crate::framing::Shape;
 use crate::model::MetricSet;
@@ -106,6 +107,7 @@ pub fn reconcile(
             part,
         });
         mapping.recolouring = colours.recolouring(side, format.depth);
+        mapping.is_full_range = colours.scored(side).range == ColourRange::Full;
         if let Some(metric) = metrics.colour_metric() {
             let colorimetry = colours
                 .colorimetry(side, metric)
@@ -138,6 +140,7 @@ pub fn reconcile(
         mapping: Mapping {
             siting: sides[chroma_leader].siting,
             sides,
+            mask: Mask::NONE,
         },
         adjustments,
         warnings: warnings.collect(),

@@ -6,10 +6,11 @@ use super::reconcile::reconcile;
 use super::{Settings, StreamFormat, Survey};
 use crate::backend::{BackendKind, Mapping, StoredFrame};
 use crate::event::{Adjustment, Setup, Warning, check_keys};
-use crate::format::ProjectionProfiles;
+use crate::format::{FrameFormat, Mask, ProjectionProfiles};
 use crate::metrics::Plan;
 use crate::model::{MetricSet, ScoreTable};
-use crate::{Error, PerSide, Side};
+use crate::pairing::Overlays;
+use crate::{Error, Ignoring, PerSide, Side};
 
 /// What a track needs configuring for.
 pub struct Preparation {
@@ -22,6 +23,7 @@ pub struct Preparation {
     pub(super) survey: Survey,
     /// The two frame periods, if the reference is reduced to the distorted track's rate.
     pub(super) reduction: Option<PerSide<u64>>,
+    pub(super) overlays: Overlays,
 }
 
 pub struct ScoringConfig {
@@ -31,6 +33,7 @@ pub struct ScoringConfig {
     pub converts: bool,
     pub(super) streams: PerSide<Arc<StreamFormat>>,
     pub(super) survey: Survey,
+    pub(super) overlays: Overlays,
     pub(super) mapping: Arc<Mapping>,
     /// Every pair is scored then, even one that subsampling leaves out.
     pub(super) has_aggregates: bool,
@@ -57,6 +60,11 @@ impl ScoringConfig {
         }
         let mut reconciled = reconcile(track, streams, &survey, settings, metrics)?;
         let format = reconciled.format;
+        let mask = mask(&settings.ignore, preparation.overlays, format)?;
+        reconciled.mapping.mask = mask;
+        let rectangles = mask.rectangles().to_vec();
+        (reconciled.adjustments)
+            .extend((!mask.is_empty()).then_some(Adjustment::Masked { rectangles }));
         let sources = reconciled.sources;
         let chroma = reconciled.colour_chroma;
         let is_same_plan = |last: &&Self| {
@@ -90,6 +98,8 @@ impl ScoringConfig {
         let reduction = preparation.reduction;
         (reconciled.adjustments)
             .extend(reduction.map(|periods| Adjustment::RateReduced { periods }));
+        (reconciled.adjustments)
+            .retain(|of| settings.has_reference || of.side() == Side::Distorted);
         (reconciled.warnings).extend(plan.caveats().into_iter().map(Warning::Metric));
         Ok(Self {
             setup: Setup {
@@ -106,6 +116,7 @@ impl ScoringConfig {
             converts,
             streams: preparation.streams.clone(),
             survey,
+            overlays: preparation.overlays,
             mapping: Arc::new(reconciled.mapping),
             has_aggregates: plan.has_aggregates(),
             plan,
@@ -131,4 +142,17 @@ impl ScoringConfig {
             Arc::ptr_eq(&self.streams[side], streams[side]) || self.streams[side] == *streams[side]
         })
     }
+}
+
+/// What is painted over in pictures that are scored at `format`.
+fn mask(ignore: &Ignoring, overlays: Overlays, format: FrameFormat) -> Result<Mask, Error> {
+    let size = format.size();
+    if ignore.rectangles(size).any(|of| of.size().contains(&0)) {
+        return Err(Error::IgnoredOutside(format));
+    }
+    let found = overlays.mask(size);
+    Ok(ignore
+        .rectangles(size)
+        .chain(found.rectangles().iter().copied())
+        .collect())
 }

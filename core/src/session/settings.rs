@@ -7,7 +7,7 @@ use crate::backend::ImportPolicy;
 use crate::format::Filter;
 use crate::pairing::{Pairing, Rule, SEARCH_MARGIN};
 use crate::stats::{AlarmError, AlarmRule, Trigger, parse_alarms};
-use crate::{Cropping, Error, Matching, PerSide, ScoringSize};
+use crate::{Cropping, Error, Ignoring, Matching, OnError, PerSide, ScoringSize};
 
 /// Longer offsets and delays are mistakes, and sums of them would overflow.
 const A_YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
@@ -17,7 +17,10 @@ const MIN_WINDOW: Duration = Duration::from_millis(1);
 pub struct Settings {
     /// The models as they were given, for the log.
     pub model: String,
+    /// Without a reference, each frame is paired with itself.
+    pub has_reference: bool,
     pub import: ImportPolicy,
+    pub on_error: OnError,
     pub pairing: Pairing,
     /// Nanoseconds by which the distorted stream is later.
     pub offset: i64,
@@ -33,6 +36,7 @@ pub struct Settings {
     pub scaler: Filter,
     pub autorotate: bool,
     pub crops: PerSide<Cropping>,
+    pub ignore: Ignoring,
     /// Of range and matrix.
     pub colour: Matching,
     /// Of a reference whose frame rate is the higher.
@@ -46,7 +50,9 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             model: String::new(),
+            has_reference: true,
             import: ImportPolicy::Auto,
+            on_error: OnError::Skip,
             pairing: Pairing::default(),
             offset: 0,
             max_delay: Self::DEFAULT_MAX_DELAY,
@@ -58,6 +64,7 @@ impl Default for Settings {
             scaler: Filter::Bicubic,
             autorotate: true,
             crops: PerSide::default(),
+            ignore: Ignoring::default(),
             colour: Matching::AsIs,
             rates: Matching::Match,
             window: Duration::ZERO,

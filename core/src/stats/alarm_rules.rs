@@ -15,7 +15,7 @@ pub enum Trigger {
         limit: f64,
         below: bool,
     },
-    /// The distorted picture stands still, or is black, and the reference is not.
+    /// The distorted picture stands still, or is black, and the reference, if there is one, is not.
     Freeze,
     Black,
     /// Either input is silent, or the lock is lost.
@@ -45,11 +45,11 @@ const FAULTS: [(&str, Trigger); 10] = [
 impl Trigger {
     pub fn needs_reference(&self) -> bool {
         match self {
-            Self::Freeze | Self::Black | Self::Mismatch => true,
+            Self::Mismatch => true,
             Self::InputFreeze(side) | Self::InputBlack(side) | Self::InputLoss(side) => {
                 *side == Side::Reference
             }
-            Self::Threshold { .. } | Self::Loss => false,
+            Self::Threshold { .. } | Self::Freeze | Self::Black | Self::Loss => false,
         }
     }
 }

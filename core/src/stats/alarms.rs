@@ -19,11 +19,11 @@ pub struct AlarmChange {
     pub worst: f64,
     /// When that score occurred, or the fault began.
     pub worst_time: u64,
-    /// What was lost, for `mismatch` and the alarms of loss.
+    /// What set it off, unless that was a score.
     pub cause: Option<LossCause>,
 }
 
-/// What set off an alarm of loss.
+/// What set off an alarm that is not a threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LossCause {
@@ -31,6 +31,8 @@ pub enum LossCause {
     Silence(Track),
     /// Pairing by content has no lock.
     Alignment,
+    /// A track's picture is frozen or black.
+    Picture(Track),
 }
 
 /// What is known of a stretch of time, usually a frame's.
@@ -43,6 +45,7 @@ pub struct Reading {
     pub cause: Option<LossCause>,
 }
 
+#[derive(Clone)]
 struct Alarm {
     rule: AlarmRule,
     raised: bool,
@@ -56,7 +59,7 @@ struct Alarm {
     latest: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Alarms(Vec<Alarm>);
 
 impl Alarms {

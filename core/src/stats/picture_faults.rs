@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::PerSide;
-use crate::pairing::Signature;
+use crate::pairing::{Cells, Signature};
 
 /// These are luma in 8-bit levels. Between the two, a dark scene is neither black nor clearly not.
 const BLACK_LEVEL: f32 = 26.0;
@@ -36,12 +36,13 @@ impl PictureWatch {
         &mut self,
         reference: &Arc<Signature>,
         distorted: &Arc<Signature>,
+        ignored: &Cells,
     ) -> PictureFaults {
-        let is_dark = is_dark(distorted);
+        let is_dark = is_dark(&distorted.without(ignored));
         let changes = self.last_move.as_ref().map(|then| {
             (
-                reference.change(&then.reference),
-                distorted.change(&then.distorted),
+                change(reference, &then.reference, ignored),
+                change(distorted, &then.distorted, ignored),
             )
         });
         match changes {
@@ -60,7 +61,7 @@ impl PictureWatch {
         }
         PictureFaults {
             frozen: self.frozen && !is_dark,
-            black: is_dark && reference.share_above(LIT_LEVEL) > 2.0 * LOGO_SHARE,
+            black: is_dark && reference.without(ignored).share_above(LIT_LEVEL) > 2.0 * LOGO_SHARE,
         }
     }
 }
@@ -74,20 +75,24 @@ pub struct InputWatch {
 
 impl InputWatch {
     /// Takes each picture in turn. A black one does not count as frozen too.
-    pub fn examine(&mut self, picture: &Arc<Signature>) -> PictureFaults {
+    pub fn examine(&mut self, picture: &Arc<Signature>, ignored: &Cells) -> PictureFaults {
         let is_still = self
             .last_move
             .as_ref()
-            .is_some_and(|then| picture.change(then) <= CLEAR_MOTION);
+            .is_some_and(|then| change(picture, then, ignored) <= CLEAR_MOTION);
         if !is_still {
             self.last_move = Some(picture.clone());
         }
-        let black = is_dark(picture);
+        let black = is_dark(&picture.without(ignored));
         PictureFaults {
             frozen: is_still && !black,
             black,
         }
     }
+}
+
+fn change(now: &Signature, then: &Signature, ignored: &Cells) -> f32 {
+    now.without(ignored).change(&then.without(ignored))
 }
 
 fn is_dark(picture: &Signature) -> bool {

@@ -49,6 +49,7 @@ enum JobInputs {
         last: PerSide<Input>,
         colour_frames: PerSide<Input>,
         colours: PerSide<Colour>,
+        is_full_range: bool,
     },
     /// The frame and the two before it.
     Reference([Input; 3]),
@@ -195,6 +196,7 @@ impl CpuExecutor {
                 last: both(pair.last_frames(plan.window), Reading::Samples)?,
                 colour_frames: both(own, Reading::Colour)?,
                 colours: pair.mapping.sides.map(|side| side.colour),
+                is_full_range: pair.mapping.sides.distorted.is_full_range,
             }));
         }
         for job in list.references() {
@@ -250,6 +252,7 @@ impl JobInputs {
                     last,
                     colour_frames,
                     colours,
+                    is_full_range,
                 },
                 Kernel::Pair(kernel),
             ) => {
@@ -258,6 +261,7 @@ impl JobInputs {
                     last: last.as_ref().map(Input::frame),
                     colour_frames: colour_frames.as_ref().map(Input::frame),
                     colours: *colours,
+                    is_full_range: *is_full_range,
                 };
                 Scratch::with(|scratch| kernel(&job, scratch, sums));
             }

@@ -80,6 +80,13 @@ impl<'a> Plane<'a> {
         }
     }
 
+    /// The top 8 bits of each sample of a row.
+    #[inline(always)]
+    pub fn narrow_row(self, y: usize, target: &mut [u8]) {
+        let shift = self.depth - u8::BITS;
+        self.convert_row(y, target, |sample| (sample >> shift) as u8);
+    }
+
     /// Converts a row of any depth into the start of `target`. The compiler makes vector code of this.
     #[inline(always)]
     pub fn convert_row<T>(self, y: usize, target: &mut [T], convert: impl Fn(u16) -> T) {

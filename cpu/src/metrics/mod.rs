@@ -1,6 +1,8 @@
 //! The metrics' kernels. Each folder fills the sums of its namesake in the core crate.
 
 mod adm;
+mod blockiness;
+mod blur;
 mod border;
 mod cambi;
 mod ciede;
@@ -16,6 +18,8 @@ mod planner;
 mod prescale;
 mod psnr;
 mod psnr_hvs;
+mod siti;
+mod sobel;
 mod speed;
 mod ssim;
 mod ssimulacra2;
@@ -56,5 +60,8 @@ fn add_passes(planner: &mut Planner, metric: &Metric) {
         Metric::PsnrHvs(metric) => psnr_hvs::plan(planner, metric),
         Metric::Ciede(metric) => ciede::plan(planner, metric),
         Metric::Ssimulacra2(metric) => ssimulacra2::plan(planner, metric),
+        Metric::Siti(metric) => siti::plan(planner, metric),
+        Metric::Blockiness(metric) => blockiness::plan(planner, metric),
+        Metric::Blur(metric) => blur::plan(planner, metric),
     }
 }

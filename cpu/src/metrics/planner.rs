@@ -17,6 +17,8 @@ pub(crate) struct PairJob<'a> {
     /// The same two frames with their own code values, which `colours` turn into light.
     pub colour_frames: PerSide<&'a Frame>,
     pub colours: PerSide<Colour>,
+    /// Whether the distorted frame's samples are in full range.
+    pub is_full_range: bool,
 }
 
 impl<'a> PairJob<'a> {

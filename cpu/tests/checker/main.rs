@@ -7,6 +7,7 @@ mod ciede;
 mod float_vif;
 mod instruction_sets;
 mod motion;
+mod no_reference;
 mod pictures;
 mod psnr;
 mod psnr_hvs;

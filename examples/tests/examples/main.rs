@@ -1,7 +1,5 @@
-//! Runs each example as a user would, and a live chain over loopback.
+//! Runs each example as a user would.
 
-mod broadcast;
 mod monitor;
-mod monitor_config;
 mod python;
 mod transcode;

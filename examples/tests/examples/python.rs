@@ -30,7 +30,10 @@ fn it_prints_windows_alarms_and_the_summary() {
     let mut watch = watch("num-buffers=15", "window=1000000000 alarms=psnr_y<30");
     let output = run(&mut watch).unwrap();
     let lines: Vec<_> = output.lines().collect();
-    assert!(lines[0].starts_with("scoring at 64x48 on "), "{output}");
+    assert!(
+        lines[0].starts_with("scoring at 64x48 on ") && lines[0].ends_with(": psnr_y"),
+        "{output}"
+    );
     let expected = [
         "raised psnr_y<30 at 0.00 s",
         "until 1.00 s: 10 frames, psnr_y 1.322",

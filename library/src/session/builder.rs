@@ -1,6 +1,7 @@
 //! A session's tracks, device and logs.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use vmafcompare_core::Tracks;
 use vmafcompare_core::log::LogFile;
@@ -21,6 +22,7 @@ pub struct SessionBuilder {
     logs: Vec<(usize, LogFile)>,
     keeps_earlier_logs: bool,
     is_playing: bool,
+    last: Option<Arc<Shared>>,
 }
 
 impl SessionBuilder {
@@ -36,6 +38,7 @@ impl SessionBuilder {
             logs: Vec::new(),
             keeps_earlier_logs: false,
             is_playing: true,
+            last: None,
         }
     }
 
@@ -87,6 +90,13 @@ impl SessionBuilder {
         self
     }
 
+    /// Goes on from a live session that has ended, such as after a source's restart. Its raised alarms stay raised
+    /// until they are cleared.
+    pub fn following(mut self, last: &Session) -> Self {
+        self.last = Some(last.shared.clone());
+        self
+    }
+
     /// Opens the device and the logs, and starts the session's threads.
     pub fn start(mut self, handler: impl EventHandler) -> Result<Session, Error> {
         self.check_tracks()?;
@@ -103,9 +113,13 @@ impl SessionBuilder {
         };
         let mut logs = Vec::new();
         for (track, file) in self.logs {
-            logs.push(LogWriter::new(track, file.open(self.keeps_earlier_logs)?));
+            let log = file.open(self.keeps_earlier_logs)?;
+            logs.push(LogWriter::new(track, log, self.tracks.pad_names()));
         }
         let shared = Shared::new(self.config, self.tracks, environment);
+        if let Some(last) = &self.last {
+            shared.follow(last);
+        }
         shared.update(|scheduler, now| {
             scheduler.set_playing(self.is_playing, now);
             for (track, latency) in self.latencies {
@@ -129,7 +143,7 @@ impl SessionBuilder {
             if let Some(feature) = features.find(|feature| feature.needs().reference) {
                 return Err(Error::NeedsReference(feature.name().into()));
             }
-            // Each frame is paired with itself.
+            self.config.settings.has_reference = false;
             self.config.settings.pairing = Pairing::Index;
             self.config.settings.offset = 0;
             self.config.settings.crops.reference = self.config.settings.crops.distorted;

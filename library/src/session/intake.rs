@@ -1,14 +1,17 @@
 //! How a track's thread gets a frame onto the device and into the scheduler.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 use vmafcompare_core::backend::{BackendError, Imported, Importer, Picture, StoredFrame, Ticket};
 use vmafcompare_core::session::{Admission, Arrival, FrameRequest, Phase, Pixels, StreamFormat};
 
-use super::shared::{DeviceContext, Shared};
-use crate::{Error, Frame, FrameTimes, Track};
+use super::shared::{DeviceContext, Shared, without_panic};
+use crate::{Error, FrameTimes, OnError, Track};
+
+/// How long a live frame's producer may take to finish it. The video waits meanwhile.
+const LIVE_PRODUCER_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// What became of a frame that was pushed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +34,8 @@ pub struct Intake {
     stream: Option<Arc<StreamFormat>>,
     /// Whether the track was live at its last frame.
     is_live: bool,
+    /// The last frame could not be read.
+    is_failing: bool,
 }
 
 struct TrackDevice {
@@ -55,20 +60,57 @@ impl Intake {
         }
     }
 
+    /// `size` is the frame's, before the session's own crop.
     pub fn push(
         &mut self,
         shared: &Shared,
         track: Track,
-        frame: &Frame,
+        picture: Picture,
+        size: [u32; 2],
         times: FrameTimes,
     ) -> Result<Pushed, Error> {
-        let picture = frame.picture(&shared.config, track.side());
-        let picture = picture.map_err(|cause| Error::Input {
-            track,
-            cause: cause.to_string(),
-        })?;
-        let uncropped = picture.layout.orientation.size(frame.size());
+        let pushed = without_panic(|| self.store(shared, track, picture, size, times));
+        self.is_failing = pushed.is_err();
+        pushed.or_else(|error| skip_or_fail(shared, track, error, times))
+    }
+
+    pub fn push_unreadable(
+        &mut self,
+        shared: &Shared,
+        track: Track,
+        cause: String,
+        times: FrameTimes,
+    ) -> Result<Pushed, Error> {
+        if shared.state.lock().scheduler.offer(track) {
+            shared.ask_latencies();
+        }
+        skip_or_fail(shared, track, Error::Input { track, cause }, times)
+    }
+
+    /// While frames fail, each is given less than its own duration, so that the video's delay cannot grow.
+    fn live_producer_timeout(&self, times: FrameTimes) -> Duration {
+        let duration = times.known_duration().map(Duration::from_nanos);
+        let share = duration.unwrap_or(LIVE_PRODUCER_TIMEOUT / 10).mul_f64(0.75);
+        if self.is_failing {
+            share.min(LIVE_PRODUCER_TIMEOUT)
+        } else {
+            LIVE_PRODUCER_TIMEOUT
+        }
+    }
+
+    fn store(
+        &mut self,
+        shared: &Shared,
+        track: Track,
+        mut picture: Picture,
+        size: [u32; 2],
+        times: FrameTimes,
+    ) -> Result<Pushed, Error> {
+        let uncropped = picture.layout.orientation.size(size);
         let admission = self.admit(shared, track, &picture, times)?;
+        if self.is_live && shared.config.settings.on_error == OnError::Skip {
+            picture.producer_timeout = self.live_producer_timeout(times);
+        }
         let (ticket, device) = match (admission, &mut self.device) {
             (Admission::Store(ticket), Some(device)) => (ticket, device),
             (Admission::Ignored, _) => return Ok(Pushed::Ignored),
@@ -104,7 +146,9 @@ impl Intake {
         // the lock, so that no frame of the old device is queued after that.
         let mut state = shared.state.lock();
         let loss = context.backend.check_loss();
-        if loss.is_ok() && state.scheduler.takes_frames(track) {
+        let is_current = !state.scheduler.has_outage()
+            && (state.context.as_ref()).is_some_and(|current| Arc::ptr_eq(current, context));
+        if loss.is_ok() && is_current && state.scheduler.turn_away(track).is_none() {
             let scheduler = &mut state.scheduler;
             scheduler.queue(track, times, Some(arrival), Instant::now());
             shared.wake(scheduler);
@@ -235,16 +279,25 @@ fn forgive(shared: &Shared, context: &DeviceContext, error: Error) -> Result<(),
     Err(error)
 }
 
+/// A live session does without a frame that it cannot read.
+fn skip_or_fail(
+    shared: &Shared,
+    track: Track,
+    error: Error,
+    times: FrameTimes,
+) -> Result<Pushed, Error> {
+    shared.update(|scheduler, now| scheduler.outlast(error, now))?;
+    Ok(queue_unread(shared, track, times))
+}
+
 /// Queues a frame without its pixels.
 fn queue_unread(shared: &Shared, track: Track, times: FrameTimes) -> Pushed {
-    shared.update(|scheduler, now| {
-        if scheduler.takes_frames(track) {
+    shared.update(|scheduler, now| match scheduler.turn_away(track) {
+        None => {
             scheduler.queue(track, times, None, now);
             Pushed::Queued
-        } else if scheduler.phase() == Phase::Running {
-            Pushed::Ignored
-        } else {
-            Pushed::Ended
         }
+        Some(Admission::Ignored) => Pushed::Ignored,
+        Some(_) => Pushed::Ended,
     })
 }

@@ -47,14 +47,17 @@ pub struct LogWriter {
     /// The number of the distorted track.
     pub track: usize,
     output: Output,
+    pads: PadNames,
     /// The setup and the warnings so far.
     record: RunRecord,
 }
 
 impl LogWriter {
-    pub fn new(track: usize, log: Log) -> Self {
+    pub fn new(track: usize, mut log: Log, pads: PadNames) -> Self {
+        log.pads = pads;
         Self {
             track,
+            pads,
             output: Output::Direct(log),
             record: RunRecord::default(),
         }
@@ -77,7 +80,7 @@ impl LogWriter {
             _ if event.track().is_some_and(|track| track != self.track) => return Ok(()),
             Event::Setup(setup) => self.record.describe(setup),
             Event::Warning(warning) if warning.is_for_log_of(self.track) => {
-                self.record.warn(&warning.describe(&PadNames));
+                self.record.warn(&warning.describe(&self.pads));
             }
             _ if !event.has_message() => return Ok(()),
             _ => {}

@@ -11,6 +11,7 @@ mod reporter;
 mod shared;
 mod submitter;
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -23,6 +24,7 @@ use log_writer::LogWriter;
 use parking_lot::Mutex;
 use shared::{ActivityCell, Shared};
 use vmafcompare_core::PerTrack;
+use vmafcompare_core::backend::Picture;
 
 use crate::{Config, EndReason, Error, Event, Frame, FrameTimes, Summary, Track};
 
@@ -99,12 +101,26 @@ impl Session {
 
     /// Queues a track's next frame. A track that is ahead of another waits here, unless it is live.
     ///
-    /// An error ends the session, which still scores the frames before this one.
+    /// An error ends the session, which still scores the frames before this one. A live session
+    /// [outlasts](crate::OnError) most, and then the frame's pair is skipped.
     pub fn push(&self, track: Track, frame: &Frame, times: FrameTimes) -> Result<Pushed, Error> {
+        let picture = frame.picture(&self.shared.config, track.side());
+        self.push_picture(track, picture.map(|of| (of, frame.size())), times)
+    }
+
+    fn push_picture(
+        &self,
+        track: Track,
+        picture: Result<(Picture, [u32; 2]), impl Display>,
+        times: FrameTimes,
+    ) -> Result<Pushed, Error> {
         let push = || {
             let _busy = self.busy(track)?;
             let mut intake = self.intakes[track].lock();
-            intake.push(&self.shared, track, frame, times)
+            match picture {
+                Ok((picture, size)) => intake.push(&self.shared, track, picture, size, times),
+                Err(cause) => intake.push_unreadable(&self.shared, track, cause.to_string(), times),
+            }
         };
         push().inspect_err(|error| self.fail(error.clone()))
     }
@@ -190,6 +206,23 @@ impl Session {
     pub fn set_playing(&self, is_playing: bool) {
         self.shared
             .update(|scheduler, now| scheduler.set_playing(is_playing, now));
+    }
+
+    /// Like [`Self::push`], for a frame that the caller cannot describe, for this reason.
+    pub fn push_unreadable(
+        &self,
+        track: Track,
+        cause: &str,
+        times: FrameTimes,
+    ) -> Result<Pushed, Error> {
+        self.push_picture(track, Err(cause), times)
+    }
+
+    /// Says that something outside the session has failed, and may cut a stream short. The session goes on, but
+    /// however it ends, its reason is [`EndReason::Error`]. It has no error of its own to report for that.
+    pub fn mark_incomplete(&self) {
+        self.shared
+            .update(|scheduler, _| scheduler.mark_incomplete());
     }
 
     /// For a thread that goes on with a frame after pushing it, and may be held up there. Without this,

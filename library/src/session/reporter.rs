@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use vmafcompare_core::PerTrack;
 use vmafcompare_core::backend::Profile;
 use vmafcompare_core::pairing::SignaturePool;
-use vmafcompare_core::session::{BatchResult, TICK, TrackState};
+use vmafcompare_core::session::{BatchResult, Scheduler, TICK, TrackState};
 
 use super::EventHandler;
 use super::intake::Intake;
@@ -133,7 +133,9 @@ impl Reporter<'_> {
             Submission::Empty => (Vec::new(), BatchResult::Done(None)),
             Submission::Failed => (Vec::new(), BatchResult::Lost),
             Submission::Running(pending) => {
-                match shared.unless_lost(pending.wait(&mut self.profile))? {
+                let output = shared.unless_outlasted(pending.wait(&mut self.profile))?;
+                // It may have read frames that an earlier batch failed to ingest.
+                match output.filter(|_| !shared.ask(Scheduler::has_outage)) {
                     Some(output) => (output.fingerprints, BatchResult::Done(output.sums)),
                     None => (Vec::new(), BatchResult::Lost),
                 }
@@ -146,9 +148,9 @@ impl Reporter<'_> {
         if !fingerprints.is_empty() {
             self.first_frame.get_or_insert_with(Instant::now);
         }
-        let (is_live, has_outage) = shared.update(|scheduler, now| {
+        let (is_live, has_trouble) = shared.update(|scheduler, now| {
             scheduler.batch_done(now);
-            (scheduler.any_live(), scheduler.has_outage())
+            (scheduler.any_live(), scheduler.has_known_trouble(now))
         });
         // The batch's frames have left the store.
         shared.room.notify_all();
@@ -162,7 +164,7 @@ impl Reporter<'_> {
                 reporters[number].see(side, frame);
             }
         }
-        reporters[batch.track].report(batch.notices, result, has_outage, &mut self.events)?;
+        reporters[batch.track].report(batch.notices, result, has_trouble, &mut self.events)?;
         for reporter in reporters {
             reporter.examine_pictures(&mut self.events);
         }
@@ -175,7 +177,13 @@ impl Reporter<'_> {
             .ask(|scheduler| tracks.map(|track| scheduler.track_state(track)).collect())
     }
 
+    fn take_warnings(&mut self) {
+        let warnings = self.shared.state.lock().scheduler.take_warnings();
+        self.events.extend(warnings.into_iter().map(Event::Warning));
+    }
+
     fn tick(&mut self) {
+        self.take_warnings();
         if self.shared.ask(|scheduler| scheduler.any_live()) {
             self.for_each_log(LogWriter::go_live);
         }
@@ -205,6 +213,12 @@ impl Reporter<'_> {
             reporter.close_last_window(&mut self.events);
         }
         drop(reports);
+        let outlast = |error| {
+            self.shared
+                .update(|scheduler, now| scheduler.outlast(error, now))
+        };
+        let result = result.or_else(outlast);
+        self.take_warnings();
         self.hand_out();
         result
     }

@@ -97,6 +97,21 @@ impl Shared {
         }
     }
 
+    /// Takes over what outlives the `last` session. No other thread has this one yet.
+    pub fn follow(&self, last: &Self) {
+        last.ask(|last| self.state.lock().scheduler.follow(last));
+        let last_reports = last.reports.lock();
+        for (ours, last) in self
+            .reports
+            .lock()
+            .tracks
+            .iter_mut()
+            .zip(&last_reports.tracks)
+        {
+            ours.follow(last);
+        }
+    }
+
     /// Reads the scheduler.
     pub fn ask<T>(&self, question: impl FnOnce(&Scheduler) -> T) -> T {
         question(&self.state.lock().scheduler)
@@ -146,13 +161,21 @@ impl Shared {
         state.scheduler.has_outage()
     }
 
-    /// Gives nothing for a failure that comes of a loss which the session outlasts.
-    pub fn unless_lost<T>(&self, result: Result<T, impl Into<Error>>) -> Result<Option<T>, Error> {
-        match result {
-            Ok(value) => Ok(Some(value)),
-            Err(_) if self.notice_loss(&mut self.state.lock()) => Ok(None),
-            Err(error) => Err(error.into()),
+    /// Gives nothing for a loss or a failure of the device that the session outlasts.
+    pub fn unless_outlasted<T>(
+        &self,
+        result: Result<T, impl Into<Error>>,
+    ) -> Result<Option<T>, Error> {
+        let error = match result {
+            Ok(value) => return Ok(Some(value)),
+            Err(error) => error.into(),
+        };
+        let mut state = self.state.lock();
+        if !self.notice_loss(&mut state) {
+            (state.scheduler).outlast_device_failure(error, Instant::now())?;
+            self.work.notify_all();
         }
+        Ok(None)
     }
 
     /// Asks every source whether it is live. An encoder on the way knows its latency only once it has started.
@@ -167,13 +190,17 @@ impl Shared {
 
     /// Turns an error or a panic into the session's error. What has not been submitted by then never will be.
     pub fn guard(&self, work: impl FnOnce() -> Result<(), Error>) {
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        let panicked = Error::Internal("a panic, whose message is on standard error");
-        if let Err(error) = result.unwrap_or(Err(panicked)) {
+        if let Err(error) = without_panic(work) {
             self.update(|scheduler, now| {
                 scheduler.fail(error, now);
                 scheduler.abandon();
             });
         }
     }
+}
+
+/// Turns a panic into an error.
+pub fn without_panic<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    let panicked = |_| Error::Internal("a panic, whose message is on standard error");
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(panicked)?
 }

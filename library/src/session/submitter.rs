@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use parking_lot::MutexGuard;
 use vmafcompare_core::backend::{Backend, BackendError, Executor, Pending};
+use vmafcompare_core::format::ProjectionProfiles;
 use vmafcompare_core::metrics::Feature;
 use vmafcompare_core::self_test;
 use vmafcompare_core::session::{
@@ -35,7 +36,7 @@ pub enum Submission {
     /// There was nothing for the device to do.
     Empty,
     Running(Box<dyn Pending>),
-    /// The device is lost.
+    /// The device is lost, or has failed.
     Failed,
 }
 
@@ -118,9 +119,8 @@ impl Submitter<'_> {
     }
 
     fn prepare(&mut self, preparation: &Preparation) -> Result<(), Error> {
-        let configured = self.configure(preparation);
         let mut notices = Vec::new();
-        if let Some(config) = self.shared.unless_lost(configured)? {
+        if let Some(config) = self.configure(preparation)? {
             notices.push(Notice::Prepared(config.clone()));
             self.shared
                 .update(|scheduler, now| scheduler.prepared(config, now));
@@ -134,28 +134,54 @@ impl Submitter<'_> {
         Ok(())
     }
 
-    fn configure(&mut self, preparation: &Preparation) -> Result<Arc<ScoringConfig>, Error> {
+    /// Gives nothing after a failure that the session outlasts.
+    fn configure(
+        &mut self,
+        preparation: &Preparation,
+    ) -> Result<Option<Arc<ScoringConfig>>, Error> {
         let shared = self.shared;
-        let metrics = &shared.config.metrics;
         let backend = self.context().backend.clone();
-        let profiles = match &preparation.pictures {
-            Some((_, frames)) => {
-                let executor = self.executor()?;
-                Some(PerSide {
-                    reference: executor.profiles(&frames.reference)?,
-                    distorted: executor.profiles(&frames.distorted)?,
-                })
-            }
-            None => None,
+        let Some(profiles) = shared.unless_outlasted(self.profiles(preparation))? else {
+            return Ok(None);
         };
         let config = ScoringConfig::new(
             preparation,
             profiles,
             &shared.config.settings,
-            metrics,
+            &shared.config.metrics,
             backend.kind(),
             backend.name(),
-        )?;
+        );
+        match config {
+            Ok(config) => shared.unless_outlasted(self.load(preparation, config, &*backend)),
+            Err(error) => shared
+                .update(|scheduler, now| scheduler.outlast_refusal(preparation, error, now))
+                .map(|()| None),
+        }
+    }
+
+    fn profiles(
+        &mut self,
+        preparation: &Preparation,
+    ) -> Result<Option<PerSide<ProjectionProfiles>>, BackendError> {
+        let Some((_, frames)) = &preparation.pictures else {
+            return Ok(None);
+        };
+        let executor = self.executor()?;
+        Ok(Some(PerSide {
+            reference: executor.profiles(&frames.reference)?,
+            distorted: executor.profiles(&frames.distorted)?,
+        }))
+    }
+
+    fn load(
+        &mut self,
+        preparation: &Preparation,
+        config: ScoringConfig,
+        backend: &dyn Backend,
+    ) -> Result<Arc<ScoringConfig>, Error> {
+        let shared = self.shared;
+        let metrics = &shared.config.metrics;
         let track = preparation.track;
         let last = preparation.last.as_ref();
         if last.is_none_or(|last| !Arc::ptr_eq(&last.plan, &config.plan)) {
@@ -171,10 +197,10 @@ impl Submitter<'_> {
                 "track {track} is scored at {}, in batches of {batch_size}",
                 config.plan.format
             );
-            check_kernels(&*backend, &metrics.features, &config)?;
+            check_kernels(backend, &metrics.features, &config)?;
             executor.reserve(track, batch_size)?;
         } else if config.converts {
-            check_kernels(&*backend, &metrics.features, &config)?;
+            check_kernels(backend, &metrics.features, &config)?;
         }
         Ok(Arc::new(config))
     }
@@ -186,7 +212,7 @@ impl Submitter<'_> {
             Submission::Empty
         } else {
             let submitted = self.executor().and_then(|executor| executor.submit(batch));
-            let pending = self.shared.unless_lost(submitted)?;
+            let pending = self.shared.unless_outlasted(submitted)?;
             pending.map_or(Submission::Failed, Submission::Running)
         };
         self.send(Dispatch::Batch(SubmittedBatch {

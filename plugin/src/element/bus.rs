@@ -3,18 +3,17 @@
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use vmafcompare::{Error, ErrorKind, Event, Warning};
-use vmafcompare_core::PadNames;
 use vmafcompare_core::event::Message;
 
-use super::{VmafCompare, messages};
+use super::{VmafMeter, messages};
 
 /// Tells the application of an event, by its handler if it has set one and else on the bus.
-pub fn announce(element: &VmafCompare, event: Event) {
+pub fn announce(element: &VmafMeter, event: Event) {
     match offer_to_handler(element, event) {
         Some(Event::Error(error)) => post_error(element, &error),
         Some(Event::Warning(warning)) => post_warning(element, &warning),
         Some(event) => {
-            if let Some(message) = Message::of(&event) {
+            if let Some(message) = Message::of(&event, element.imp().pad_names()) {
                 post(element, messages::structure(&message));
             }
         }
@@ -23,7 +22,7 @@ pub fn announce(element: &VmafCompare, event: Event) {
 }
 
 /// The event comes back if the application has set no handler.
-pub fn offer_to_handler(element: &VmafCompare, event: Event) -> Option<Event> {
+pub fn offer_to_handler(element: &VmafMeter, event: Event) -> Option<Event> {
     let Some(handler) = element.imp().event_handler.lock().clone() else {
         return Some(event);
     };
@@ -31,7 +30,7 @@ pub fn offer_to_handler(element: &VmafCompare, event: Event) -> Option<Event> {
     None
 }
 
-pub fn post(element: &VmafCompare, structure: gst::Structure) {
+pub fn post(element: &VmafMeter, structure: gst::Structure) {
     let message = gst::message::Element::builder(structure).src(element);
     // This fails only when there is no bus to listen on.
     let _ = element.post_message(message.build());
@@ -42,8 +41,8 @@ fn without_nul(text: String) -> String {
     text.replace('\0', "\\0")
 }
 
-fn post_error(element: &VmafCompare, error: &Error) {
-    let text = without_nul(error.describe(&PadNames));
+fn post_error(element: &VmafMeter, error: &Error) {
+    let text = without_nul(error.describe(&element.imp().pad_names()));
     match error.kind() {
         ErrorKind::Settings => {
             gst::element_error!(element, gst::LibraryError::Settings, ("{text}"))
@@ -55,13 +54,16 @@ fn post_error(element: &VmafCompare, error: &Error) {
     }
 }
 
-fn post_warning(element: &VmafCompare, warning: &Warning) {
-    let text = without_nul(warning.describe(&PadNames));
+fn post_warning(element: &VmafMeter, warning: &Warning) {
+    let text = without_nul(warning.describe(&element.imp().pad_names()));
     match warning {
         Warning::SoftwareDevice(_) | Warning::GpuPassedOver { .. } => {
             gst::element_warning!(element, gst::ResourceError::NotFound, ("{text}"));
         }
         Warning::DeviceLost(_) | Warning::DeviceStillLost(_) | Warning::MovedToCpu(_) => {
+            gst::element_warning!(element, gst::ResourceError::Failed, ("{text}"));
+        }
+        Warning::Outlasted(error) if error.kind() == ErrorKind::Device => {
             gst::element_warning!(element, gst::ResourceError::Failed, ("{text}"));
         }
         Warning::LogBehind(_) | Warning::LogFailed(_) | Warning::LogUnfinished(_) => {

@@ -122,3 +122,25 @@ impl From<Matching> for vmafcompare::Matching {
         }
     }
 }
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstVmafCompareOnError", allow_name_conflict)]
+pub enum OnError {
+    #[default]
+    #[enum_value(
+        name = "Warn, skip the pairs, and keep the video flowing",
+        nick = "skip"
+    )]
+    Skip,
+    #[enum_value(name = "Post an error and stop, as for files", nick = "fail")]
+    Fail,
+}
+
+impl From<OnError> for vmafcompare::OnError {
+    fn from(on_error: OnError) -> Self {
+        match on_error {
+            OnError::Skip => Self::Skip,
+            OnError::Fail => Self::Fail,
+        }
+    }
+}

@@ -1,58 +1,51 @@
-//! `vmafcompare` scores a distorted video against its reference, on the GPU or the CPU.
+//! The elements. `vmafcompare` scores a distorted video against its reference, and `vmafanalyze` a video by itself.
 //!
 //! ```sh
 //! gst-launch-1.0 -m filesrc location=ref.mp4 ! decodebin ! c.ref_sink \
 //!     filesrc location=dis.mp4 ! decodebin ! c.dist_sink vmafcompare name=c ! fakesink
+//! gst-launch-1.0 -m filesrc location=dis.mp4 ! decodebin ! vmafanalyze ! fakesink
 //! ```
 
+mod analyze;
 mod bus;
+mod compare;
 mod enums;
-mod imp;
 mod messages;
 mod meta;
+mod meter;
 mod negotiation;
 mod output_queue;
 mod pads;
+mod properties;
 mod run;
 mod runs;
 mod seeking;
 mod settings;
 mod sink;
 mod streaming;
+mod subclass;
+mod surroundings;
 
-use std::sync::Arc;
-
+pub use analyze::VmafAnalyze;
+pub use compare::VmafCompare;
 use gst::glib;
 use gst::prelude::*;
-use gst::subclass::prelude::*;
-use vmafcompare::{Event, Side, Track};
+use vmafcompare::{Side, Track};
 
 glib::wrapper! {
-    /// The `vmafcompare` element.
-    pub struct VmafCompare(ObjectSubclass<imp::VmafCompare>) @extends gst::Element, gst::Object;
-}
-
-impl VmafCompare {
-    /// Gives `handler` the element's scores, warnings and errors as typed events, in place of bus messages.
-    /// It is called on the element's own threads, and must not change the element's state there.
-    pub fn set_event_handler(&self, handler: impl Fn(Event) + Send + Sync + 'static) {
-        *self.imp().event_handler.lock() = Some(Arc::new(handler));
-    }
-}
-
-impl Default for VmafCompare {
-    fn default() -> Self {
-        glib::Object::new()
-    }
+    /// What the elements have in common, which is all but their pads and their properties.
+    pub struct VmafMeter(ObjectSubclass<meter::VmafMeter>) @extends gst::Element, gst::Object;
 }
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
-    gst::Element::register(
-        Some(plugin),
-        "vmafcompare",
-        gst::Rank::NONE,
-        VmafCompare::static_type(),
-    )
+    let elements = [
+        ("vmafcompare", VmafCompare::static_type()),
+        ("vmafanalyze", VmafAnalyze::static_type()),
+    ];
+    for (name, element) in elements {
+        gst::Element::register(Some(plugin), name, gst::Rank::NONE, element)?;
+    }
+    Ok(())
 }
 
 /// The session's track for a sink.

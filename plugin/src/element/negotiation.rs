@@ -7,6 +7,10 @@ use vmafcompare::Device;
 use crate::memory::caps::Family;
 use crate::memory::{BUFFERS_HELD, Description, ImportPolicy, propose_pool};
 
+pub fn any_video() -> gst::Caps {
+    gst::Caps::builder("video/x-raw").any_features().build()
+}
+
 /// `beyond` is the pad whose peer gets, or gives, the same buffers.
 pub fn answer_caps(query: &mut gst::query::Caps, ours: &gst::Caps, beyond: Option<&gst::Pad>) {
     let mut caps = query.filter().map_or_else(
@@ -35,9 +39,6 @@ pub fn answer_allocation(
     let (Some(caps), wants_pool) = query.get_owned() else {
         return false;
     };
-    let Ok(description) = Description::new(&caps) else {
-        return false;
-    };
 
     // Promising a meta that downstream ignores would garble its pictures. Device memory has no
     // layout without the video meta, so whoever takes that understands it.
@@ -49,6 +50,10 @@ pub fn answer_allocation(
     if !downstream {
         query.add_allocation_meta::<VideoCropMeta>(None);
     }
+    // Frames that will not be read need nothing more. A refusal would void the answers of a tee's other branches.
+    let Ok(description) = Description::new(&caps) else {
+        return true;
+    };
 
     let mut pools: Vec<_> = query.allocation_pools().collect();
     let has_own_memory = pools.iter().any(|(pool, ..)| pool.is_some())

@@ -5,55 +5,103 @@ use std::sync::atomic::Ordering;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use gst::{EventType, EventView, QueryViewMut};
-use vmafcompare::{Side, Vocabulary};
+use vmafcompare::{Side, Track, Vocabulary};
 use vmafcompare_core::PadNames;
 
-use super::imp::VmafCompare;
+use super::meter::VmafMeter;
 use super::streaming::Streaming;
 use super::{negotiation, seeking, track};
 use crate::memory;
 
-type Class = <VmafCompare as ObjectSubclass>::Class;
+type Class = <VmafMeter as ObjectSubclass>::Class;
 
-pub fn templates() -> Vec<gst::PadTemplate> {
-    let sinks = Side::BOTH.map(|side| (PadNames.track(track(side)), gst::PadDirection::Sink));
+/// `vmafanalyze` has no reference, and its one sink stands for the distorted stream.
+pub struct Sinks {
+    pub reference: Option<gst::Pad>,
+    pub distorted: gst::Pad,
+}
+
+impl Sinks {
+    pub fn new(class: &Class) -> Self {
+        let has_reference = class
+            .pad_template(&PadNames::Compare.track(Track::Reference))
+            .is_some();
+        let names = pad_names(has_reference);
+        Self {
+            reference: has_reference.then(|| new_sink(class, names, Side::Reference)),
+            distorted: new_sink(class, names, Side::Distorted),
+        }
+    }
+
+    pub fn names(&self) -> PadNames {
+        pad_names(self.reference.is_some())
+    }
+
+    pub fn get(&self, side: Side) -> Option<&gst::Pad> {
+        match side {
+            Side::Reference => self.reference.as_ref(),
+            Side::Distorted => Some(&self.distorted),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &gst::Pad> {
+        self.reference.iter().chain([&self.distorted])
+    }
+}
+
+fn pad_names(has_reference: bool) -> PadNames {
+    if has_reference {
+        PadNames::Compare
+    } else {
+        PadNames::Analyze
+    }
+}
+
+pub fn templates(names: PadNames) -> Vec<gst::PadTemplate> {
+    let sides: &[_] = match names {
+        PadNames::Compare => &Side::BOTH,
+        PadNames::Analyze => &[Side::Distorted],
+    };
+    let sinks = sides
+        .iter()
+        .map(|&side| (names.track(track(side)), gst::PadDirection::Sink));
     let template = |(name, direction): (String, _)| {
         let caps = memory::caps::template();
         gst::PadTemplate::new(&name, direction, gst::PadPresence::Always, &caps)
             .expect("the names are valid")
     };
     let src = ("src".into(), gst::PadDirection::Src);
-    sinks.into_iter().chain([src]).map(template).collect()
+    sinks.chain([src]).map(template).collect()
 }
 
 fn builder(class: &Class, name: &str) -> gst::PadBuilder<gst::Pad> {
     let template = class.pad_template(name);
     gst::Pad::builder_from_template(&template.expect("the class has this template"))
         .query_function(|pad, parent, query| {
-            VmafCompare::catch_panic_pad_function(parent, || false, |this| this.query(pad, query))
+            VmafMeter::catch_panic_pad_function(parent, || false, |this| this.query(pad, query))
         })
         .iterate_internal_links_function(|pad, parent| {
-            let links = VmafCompare::catch_panic_pad_function(parent, Vec::new, |this| {
+            let links = VmafMeter::catch_panic_pad_function(parent, Vec::new, |this| {
                 Vec::from_iter(this.opposite(pad).cloned())
             });
             gst::Iterator::from_vec(links)
         })
 }
 
-pub fn new_sink(class: &Class, side: Side) -> gst::Pad {
-    builder(class, &PadNames.track(track(side)))
-        .chain_function(move |_, parent, buffer| {
-            VmafCompare::catch_panic_pad_function(
+fn new_sink(class: &Class, names: PadNames, side: Side) -> gst::Pad {
+    builder(class, &names.track(track(side)))
+        .chain_function(move |pad, parent, buffer| {
+            VmafMeter::catch_panic_pad_function(
                 parent,
                 || Err(gst::FlowError::Error),
                 |this| {
                     let streaming = this.streaming().ok_or(gst::FlowError::Flushing)?;
-                    streaming.chain(side, buffer)
+                    streaming.chain(side, pad, buffer)
                 },
             )
         })
         .event_function(move |_, parent, event| {
-            VmafCompare::catch_panic_pad_function(
+            VmafMeter::catch_panic_pad_function(
                 parent,
                 || false,
                 |this| this.sink_event(side, event),
@@ -65,7 +113,7 @@ pub fn new_sink(class: &Class, side: Side) -> gst::Pad {
 pub fn new_src(class: &Class) -> gst::Pad {
     let src = builder(class, "src")
         .event_function(|_, parent, event| {
-            VmafCompare::catch_panic_pad_function(parent, || false, |this| this.src_event(event))
+            VmafMeter::catch_panic_pad_function(parent, || false, |this| this.src_event(event))
         })
         .build();
     src.connect_linked(|src, _| {
@@ -95,13 +143,13 @@ pub fn act_as_sink(element: &gst::Element, is_sink: bool) {
     }
 }
 
-impl VmafCompare {
+impl VmafMeter {
     fn sink_event(&self, side: Side, event: gst::Event) -> bool {
         let Some(streaming) = self.streaming() else {
             return false;
         };
         match event.view() {
-            EventView::Caps(caps) if !streaming.set_caps(side, caps.caps()) => return false,
+            EventView::Caps(caps) => streaming.set_caps(side, caps.caps()),
             EventView::Segment(segment) => streaming.set_segment(side, segment.segment()),
             EventView::Tag(tags) => streaming.set_tags(side, tags.tag()),
             EventView::StreamStart(_) => streaming.stream_start(side),
@@ -150,8 +198,9 @@ impl VmafCompare {
             .seqnum(event.seqnum())
             .build();
         self.src.push_event(event);
-        if element.element_flags().contains(gst::ElementFlags::SINK) {
-            self.has_ended_as_sink.store(true, Ordering::Relaxed);
+        if element.element_flags().contains(gst::ElementFlags::SINK)
+            && !self.has_ended_as_sink.swap(true, Ordering::Relaxed)
+        {
             let _ = element.post_message(message);
         }
     }
@@ -170,20 +219,34 @@ impl VmafCompare {
     fn query(&self, pad: &gst::Pad, query: &mut gst::QueryRef) -> bool {
         let streaming = self.streaming();
         if let QueryViewMut::Caps(query) = query.view_mut() {
-            let ours = streaming.map_or_else(|| pad.pad_template_caps(), |of| of.caps());
+            let ours = (streaming.as_ref()).map_or_else(|| pad.pad_template_caps(), |of| of.caps());
             negotiation::answer_caps(query, &ours, self.opposite(pad));
+            // Video that cannot be measured is the last choice, but it still has to flow.
+            if query.filter().is_some()
+                && query.result().is_some_and(|caps| caps.is_empty())
+                && streaming.is_some_and(|of| of.lets_anything_flow())
+            {
+                negotiation::answer_caps(query, &negotiation::any_video(), self.opposite(pad));
+            }
             return true;
         }
-        let side = Side::BOTH.into_iter().find(|&of| self.sinks[of] == *pad);
+        let side = Side::BOTH
+            .into_iter()
+            .find(|&of| self.sinks.get(of) == Some(pad));
         match (streaming, side) {
-            (Some(streaming), Some(side)) => self.sink_query(&streaming, side, query),
+            (Some(streaming), Some(side)) => self.sink_query(&streaming, side, pad, query),
             (Some(streaming), None) => self.src_query(&streaming, query),
             (None, _) => gst::Pad::query_default(pad, Some(&*self.obj()), query),
         }
     }
 
-    fn sink_query(&self, streaming: &Streaming, side: Side, query: &mut gst::QueryRef) -> bool {
-        let pad = &self.sinks[side];
+    fn sink_query(
+        &self,
+        streaming: &Streaming,
+        side: Side,
+        pad: &gst::Pad,
+        query: &mut gst::QueryRef,
+    ) -> bool {
         let src = self.opposite(pad).filter(|src| src.is_linked());
         if side == Side::Distorted
             && query.is_serialized()
@@ -203,7 +266,7 @@ impl VmafCompare {
                 if let Some(src) = src {
                     src.peer_query(query);
                 }
-                streaming.answer_allocation(side, query, src.is_some())
+                streaming.answer_allocation(side, pad, query, src.is_some())
             }
             _ => gst::Pad::query_default(pad, Some(&*self.obj()), query),
         }

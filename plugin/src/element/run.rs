@@ -2,18 +2,22 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Instant;
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::{Condvar, Mutex};
 use vmafcompare::{
-    Device, EndReason, Environment, Error, Event, EventHandler, Latency, Pushed, Session,
-    SessionBuilder, Summary, Track,
+    Device, EndReason, Environment, Error, ErrorKind, Event, EventHandler, Latency, Pushed,
+    Session, SessionBuilder, Summary, Track, Warning,
 };
 
+use super::enums::OnError;
 use super::messages::FrameFields;
 use super::output_queue::ScoreSender;
-use super::{VmafCompare, bus};
+use super::settings::Settings;
+use super::surroundings::Liveness;
+use super::{VmafMeter, bus};
 use crate::memory::DeviceSlot;
 
 pub struct Run {
@@ -34,26 +38,35 @@ struct Link {
 struct Ending {
     /// The distorted stream's EOS, which leaves after the summary.
     eos: Option<gst::Event>,
-    /// Why the session ended, once its summary has been posted.
+    /// Why and when the session ended, once its summary has been posted.
     reason: Option<EndReason>,
+    time: Option<Instant>,
+    /// An error of its own has been posted.
+    has_failed: bool,
+    /// An error of its own was made a warning, and a new run is to take over.
+    has_broken_down: bool,
 }
 
 impl Run {
     pub fn start(
         builder: SessionBuilder,
-        element: &VmafCompare,
+        element: &VmafMeter,
         device: &Arc<DeviceSlot>,
-        posts_frames: bool,
+        liveness: &Arc<Liveness>,
+        settings: &Settings,
     ) -> Result<Self, Error> {
         let link = Arc::new(Link::default());
         let pipeline = Pipeline {
             element: element.clone(),
             device: device.clone(),
+            liveness: liveness.clone(),
         };
         let handler = Handler {
             element: element.clone(),
             link: link.clone(),
-            posts_frames: posts_frames && element.imp().event_handler.lock().is_none(),
+            liveness: liveness.clone(),
+            on_error: settings.on_error,
+            posts_frames: settings.frame_messages && element.imp().event_handler.lock().is_none(),
             frame_fields: FrameFields::new(&[]),
             unposted: Vec::new(),
         };
@@ -97,6 +110,28 @@ impl Run {
         self.link.ending.lock().reason.is_some()
     }
 
+    /// Whether its handler has gone, so that dropping it waits for nothing downstream.
+    pub fn is_over(&self) -> bool {
+        Arc::strong_count(&self.link) == 1
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.link.ending.lock().has_failed
+    }
+
+    /// When a live session ended of an error that must not end the video.
+    pub fn broke_down_at(&self) -> Option<Instant> {
+        let ending = self.link.ending.lock();
+        ending.time.filter(|_| ending.has_broken_down)
+    }
+
+    /// Returns whether the summary was posted by `deadline`.
+    pub fn finishes_by(&self, deadline: Instant) -> bool {
+        let mut ending = self.link.ending.lock();
+        (self.link.finished).wait_while_until(&mut ending, |of| of.reason.is_none(), deadline);
+        ending.reason.is_some()
+    }
+
     /// Returns once the summary has been posted. The EOS may still be on its way downstream.
     pub fn wait_until_finished(&self) -> EndReason {
         let mut ending = self.link.ending.lock();
@@ -111,8 +146,9 @@ impl Run {
 
 /// Answers the session's questions by asking the pads.
 struct Pipeline {
-    element: VmafCompare,
+    element: VmafMeter,
     device: Arc<DeviceSlot>,
+    liveness: Arc<Liveness>,
 }
 
 impl Environment for Pipeline {
@@ -121,14 +157,13 @@ impl Environment for Pipeline {
     }
 
     fn latency(&self, track: Track) -> Option<Latency> {
-        let mut query = gst::query::Latency::new();
-        let is_answered = self.element.imp().sinks[track.side()].peer_query(&mut query);
-        let (is_live, least, _) = is_answered.then(|| query.result())?;
-        Some(Latency::new(is_live, least.into()))
+        let side = track.side();
+        self.liveness.ask(side, self.element.imp().sinks.get(side)?)
     }
 
     fn is_linked(&self, track: Track) -> bool {
-        self.element.imp().sinks[track.side()].is_linked()
+        let sink = self.element.imp().sinks.get(track.side());
+        sink.is_some_and(|sink| sink.is_linked())
     }
 
     fn passes_frames_on(&self) -> bool {
@@ -141,8 +176,10 @@ impl Environment for Pipeline {
 }
 
 struct Handler {
-    element: VmafCompare,
+    element: VmafMeter,
     link: Arc<Link>,
+    liveness: Arc<Liveness>,
+    on_error: OnError,
     posts_frames: bool,
     frame_fields: FrameFields,
     /// Frame messages that wait for the rest of their batch.
@@ -150,11 +187,29 @@ struct Handler {
 }
 
 impl Handler {
+    /// A live session outlasts all that it can. What is left, such as a bug of ours, costs the run and not the video.
+    fn report_error(&self, error: Error) {
+        let spares_video = self.liveness.is_live()
+            && self.on_error == OnError::Skip
+            && error.kind() == ErrorKind::Device;
+        if spares_video {
+            bus::announce(
+                &self.element,
+                Event::Warning(Warning::Outlasted(error.into())),
+            );
+            self.link.ending.lock().has_broken_down = true;
+        } else {
+            bus::announce(&self.element, Event::Error(error));
+            self.link.ending.lock().has_failed = true;
+        }
+    }
+
     fn finish(&self, reason: EndReason) {
         // After an error, some buffers have to leave without their scores.
         self.link.score_senders.lock().clear();
         let mut ending = self.link.ending.lock();
         ending.reason = Some(reason);
+        ending.time = Some(Instant::now());
         let eos = ending.eos.take();
         self.link.finished.notify_all();
         drop(ending);
@@ -184,12 +239,15 @@ impl EventHandler for Handler {
             _ => {}
         }
         self.flush();
-        let Event::Finished(reason) = event else {
-            return bus::announce(&self.element, event);
-        };
-        // The next run's events must not overtake it.
-        bus::announce(&self.element, event);
-        self.finish(reason);
+        match event {
+            Event::Error(error) => self.report_error(error),
+            Event::Finished(reason) => {
+                // The next run's events must not overtake it.
+                bus::announce(&self.element, event);
+                self.finish(reason);
+            }
+            _ => bus::announce(&self.element, event),
+        }
     }
 
     /// Posts the frames so far in one burst, which wakes the application once and not for each.

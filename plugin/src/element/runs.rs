@@ -7,12 +7,18 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use vmafcompare::{PerSide, Side};
 
 use super::run::Run;
+use super::surroundings::Liveness;
 use super::track;
 
 /// How long after a seek of ours a side may take to flush.
 const SEEK_TIMEOUT: Duration = Duration::from_secs(30);
 /// A seek that came by another way, such as an audio sink, flushes one side a moment before the other.
 const FLUSH_GRACE: Duration = Duration::from_secs(1);
+
+/// How long live video waits for the last run to close. After that it passes unmeasured.
+const LIVE_CLOSE_TIMEOUT: Duration = Duration::from_millis(20);
+/// The time from a live run's breakdown to the next run.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Default)]
 struct Flow {
@@ -27,8 +33,8 @@ struct Flow {
 
 struct State {
     current: Arc<Run>,
-    /// A flush has ended the current run, and the next frame starts another.
-    is_superseded: bool,
+    /// When a flush ended the current run. The next frame starts another.
+    superseded_at: Option<Instant>,
     /// Runs whose threads may still be handing on their EOS.
     retired: Vec<Arc<Run>>,
     flows: PerSide<Flow>,
@@ -39,19 +45,22 @@ struct State {
 pub struct Runs {
     state: Mutex<State>,
     flow_changed: Condvar,
+    liveness: Arc<Liveness>,
 }
 
 /// Why a side has no run to feed.
 pub enum NoRun {
     Flushing,
+    /// The last live run is still closing, or there is no distorted stream for another.
+    Idle,
     CannotStart(vmafcompare::Error),
 }
 
 impl Runs {
-    pub fn new(first: Run) -> Self {
+    pub fn new(first: Run, liveness: Arc<Liveness>) -> Self {
         let state = State {
             current: Arc::new(first),
-            is_superseded: false,
+            superseded_at: None,
             retired: Vec::new(),
             flows: PerSide::default(),
             is_playing: false,
@@ -60,6 +69,7 @@ impl Runs {
         Self {
             state: Mutex::new(state),
             flow_changed: Condvar::new(),
+            liveness,
         }
     }
 
@@ -87,10 +97,18 @@ impl Runs {
                 .max(other.flush_due.filter(|_| other.has_ended));
             if let Some(due) = due.filter(|&due| due > Instant::now()) {
                 self.flow_changed.wait_until(state, due);
-            } else if state.is_superseded && !state.current.is_finished() {
+            } else if let Some(since) = state.superseded_at
+                && !state.current.is_finished()
+            {
                 // Its summary comes before the next run's messages, and its log is closed first.
                 let last = state.current.clone();
-                MutexGuard::unlocked(state, || last.wait_until_finished());
+                if !self.liveness.is_live() {
+                    MutexGuard::unlocked(state, || last.wait_until_finished());
+                } else if !MutexGuard::unlocked(state, || {
+                    last.finishes_by(since + LIVE_CLOSE_TIMEOUT)
+                }) {
+                    return Err(NoRun::Idle);
+                }
             } else {
                 return Ok(());
             }
@@ -105,7 +123,10 @@ impl Runs {
     ) -> Result<Arc<Run>, NoRun> {
         let mut state = self.state.lock();
         self.wait_for_flushes(&mut state, side)?;
-        if state.is_superseded {
+        if state.superseded_at.is_some() {
+            if self.liveness.is_live() && state.flows.distorted.has_ended {
+                return Err(NoRun::Idle);
+            }
             gst::debug!(crate::CAT, "the {side:?} side starts another run");
             let next = start(&state.current).map_err(NoRun::CannotStart)?;
             next.session.set_playing(state.is_playing);
@@ -115,8 +136,9 @@ impl Runs {
                 state.flows[side.other()].has_contributed = true;
             }
             let last = std::mem::replace(&mut state.current, Arc::new(next));
+            state.retired.retain(|run| !run.is_over());
             state.retired.push(last);
-            state.is_superseded = false;
+            state.superseded_at = None;
         }
         state.flows[side].has_contributed = true;
         Ok(state.current.clone())
@@ -124,7 +146,18 @@ impl Runs {
 
     pub fn has_moved_on(&self, run: &Arc<Run>) -> bool {
         let state = self.state.lock();
-        state.is_superseded || !Arc::ptr_eq(&state.current, run)
+        state.is_stopped || state.superseded_at.is_some() || !Arc::ptr_eq(&state.current, run)
+    }
+
+    /// Has the next frame start another run, if this one broke down long enough ago.
+    pub fn retry_after(&self, run: &Arc<Run>) {
+        let mut state = self.state.lock();
+        if Arc::ptr_eq(&state.current, run)
+            && let Some(time) = run.broke_down_at()
+            && time.elapsed() >= RETRY_INTERVAL
+        {
+            state.superseded_at = Some(time);
+        }
     }
 
     pub fn note_end(&self, side: Side) {
@@ -163,11 +196,12 @@ impl Runs {
         let other_is_old = other.has_contributed && (seek.is_none() || other.last_flush != seek);
         if ours.has_contributed || other_is_old && other.flush_due.is_some() {
             gst::debug!(crate::CAT, "a flush of the {side:?} side ends the run");
-            if other_is_old {
+            // A live source is flushed alone when it restarts, and the other must not wait.
+            if other_is_old && !self.liveness.is_live() {
                 other.flush_due = other.flush_due.max(Some(Instant::now() + FLUSH_GRACE));
             }
             other.has_contributed = false;
-            state.is_superseded = true;
+            state.superseded_at.get_or_insert_with(Instant::now);
             state.current.session.flush();
         }
         self.flow_changed.notify_all();
@@ -177,8 +211,8 @@ impl Runs {
         if !self.state.lock().flows[side].is_flushing {
             self.flush_start(side, None);
         }
-        if side == Side::Distorted {
-            // An old EOS must not overtake the flush.
+        // An old EOS must not overtake the flush. A run that is still closing has lost its own.
+        if side == Side::Distorted && (!self.liveness.is_live() || self.latest().is_finished()) {
             self.join_ended();
         }
         self.latest().session.release_buffers(track(side));
@@ -197,7 +231,8 @@ impl Runs {
     /// Waits for the threads of every run that a flush or a stop has ended.
     pub fn join_ended(&self) {
         let mut state = self.state.lock();
-        let current = (state.is_superseded || state.is_stopped).then(|| state.current.clone());
+        let has_ended = state.superseded_at.is_some() || state.is_stopped;
+        let current = has_ended.then(|| state.current.clone());
         let retired = std::mem::take(&mut state.retired);
         drop(state);
         for run in retired.into_iter().chain(current) {

@@ -1,18 +1,44 @@
 //! A seek has to take both inputs to the same frame.
 
+use std::time::{Duration, Instant};
+
 use gst::SeekFlags;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use vmafcompare::Side;
 
-use super::VmafCompare;
+use super::VmafMeter;
 use super::streaming::Streaming;
 
+/// How long a seek waits for the reference's demuxer to start.
+const START_TIMEOUT: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// No sink waits for the reference, so a pipeline may have prerolled before that can seek.
+fn wait_for_start(reference: &gst::Pad) {
+    let deadline = Instant::now() + START_TIMEOUT;
+    let has_stopped = || {
+        reference
+            .pad_flags()
+            .intersects(gst::PadFlags::FLUSHING | gst::PadFlags::EOS)
+    };
+    while !reference.has_current_caps() && !has_stopped() && Instant::now() < deadline {
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
 pub fn seek_both(
-    element: &VmafCompare,
+    element: &VmafMeter,
     streaming: Option<&Streaming>,
     seek: &gst::event::Seek,
 ) -> bool {
+    let sinks = &element.imp().sinks;
+    let Some(reference) = &sinks.reference else {
+        return sinks.distorted.push_event((**seek).to_owned());
+    };
+    if sinks.distorted.has_current_caps() && streaming.is_some_and(|of| !of.is_live()) {
+        wait_for_start(reference);
+    }
     let (rate, flags, start_type, start, stop_type, stop) = seek.get();
     let streaming = streaming.filter(|_| flags.contains(SeekFlags::FLUSH));
     // The two streams' key frames differ.
@@ -35,12 +61,11 @@ pub fn seek_both(
             streaming.runs.expect_flush(side, is_expected);
         }
     };
-    let send = |side: Side| element.imp().sinks[side].push_event(event.clone());
     expect_flush(Side::Reference, true);
     expect_flush(Side::Distorted, true);
-    let distorted_followed = send(Side::Distorted);
+    let distorted_followed = sinks.distorted.push_event(event.clone());
     expect_flush(Side::Distorted, false);
-    let both_followed = distorted_followed && send(Side::Reference);
+    let both_followed = distorted_followed && reference.push_event(event);
     if distorted_followed && !both_followed {
         gst::element_error!(
             element,

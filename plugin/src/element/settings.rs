@@ -3,14 +3,10 @@
 use std::time::Duration;
 
 use vmafcompare::{Config, Device, DeviceBuilder, Error};
+use vmafcompare_core::PadNames;
 
-use super::enums::{Backend, LogFormat, Matching, Pairing, Scaler};
+use super::enums::{Backend, LogFormat, Matching, OnError, Pairing, Scaler};
 use crate::memory::ImportPolicy;
-
-pub const DEFAULT_DEVICE: &str = "auto";
-pub const DEFAULT_SIZE: &str = "reference";
-pub const DEFAULT_CROP: &str = "none";
-pub const DEFAULT_MAX_DELAY: u64 = Config::DEFAULT_MAX_DELAY.as_nanos() as u64;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -21,6 +17,7 @@ pub struct Settings {
     pub threads: u32,
     pub cpu_mask: u64,
     pub import: ImportPolicy,
+    pub on_error: OnError,
     pub pairing: Pairing,
     pub offset: i64,
     pub max_delay: u64,
@@ -34,6 +31,7 @@ pub struct Settings {
     pub autorotate: bool,
     pub ref_crop: String,
     pub dist_crop: String,
+    pub ignore: String,
     pub colour: Matching,
     pub rates: Matching,
     pub subsample: u32,
@@ -46,29 +44,36 @@ pub struct Settings {
     pub profile: bool,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
+impl Settings {
+    /// The defaults of the element with these pads.
+    pub fn new(pads: PadNames) -> Self {
+        let (model, features) = match pads {
+            PadNames::Compare => (Config::DEFAULT_MODEL, ""),
+            PadNames::Analyze => ("none", Config::NO_REFERENCE_FEATURES),
+        };
         Self {
-            model: Config::DEFAULT_MODEL.into(),
-            features: String::new(),
+            model: model.into(),
+            features: features.into(),
             backend: Backend::default(),
-            device: DEFAULT_DEVICE.into(),
+            device: "auto".into(),
             threads: 0,
             cpu_mask: 0,
             import: ImportPolicy::default(),
+            on_error: OnError::default(),
             pairing: Pairing::default(),
             offset: 0,
-            max_delay: DEFAULT_MAX_DELAY,
+            max_delay: Config::DEFAULT_MAX_DELAY.as_nanos() as u64,
             max_memory: Config::DEFAULT_MAX_MEMORY,
             ref_skip: 0,
             dist_skip: 0,
             start_frame: 0,
             num_frames: 0,
-            size: DEFAULT_SIZE.into(),
+            size: "reference".into(),
             scaler: Scaler::default(),
             autorotate: true,
-            ref_crop: DEFAULT_CROP.into(),
-            dist_crop: DEFAULT_CROP.into(),
+            ref_crop: "none".into(),
+            dist_crop: "none".into(),
+            ignore: "none".into(),
             colour: Matching::AsIs,
             rates: Matching::Match,
             subsample: 1,
@@ -81,9 +86,7 @@ impl Default for Settings {
             profile: false,
         }
     }
-}
 
-impl Settings {
     pub fn device(&self) -> DeviceBuilder {
         Device::builder()
             .backend(self.backend)
@@ -102,6 +105,7 @@ impl Settings {
             .model(&self.model)
             .feature(&self.features)
             .import(self.import.into())
+            .on_error(self.on_error.into())
             .pairing(self.pairing.into())
             .offset(self.offset)
             .max_delay(Duration::from_nanos(self.max_delay))
@@ -112,6 +116,7 @@ impl Settings {
             .scaler(self.scaler.into())
             .autorotate(self.autorotate)
             .crop(self.ref_crop.parse()?, self.dist_crop.parse()?)
+            .ignore(self.ignore.parse()?)
             .colour(self.colour.into())
             .rates(self.rates.into())
             .subsample(self.subsample)

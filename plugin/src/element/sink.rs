@@ -1,13 +1,13 @@
 //! What one sink pad knows about its stream, and how it hands a buffer to a session.
 
 use gst::ClockTime;
-use vmafcompare::{Error, FrameTimes, Orientation, Pushed, Session, Track};
+use vmafcompare::{FrameTimes, Orientation, Pushed, Session, Track};
 
 use crate::memory::Description;
 
-#[derive(Default)]
 pub struct Sink {
-    pub description: Option<Description>,
+    /// What the caps say, or why pictures like theirs cannot be read.
+    pub description: Result<Description, String>,
     /// Absent if the stream is not in time format. Its buffers' times then count as they are.
     pub segment: Option<gst::FormattedSegment<ClockTime>>,
     pub orientation: TaggedOrientation,
@@ -20,33 +20,46 @@ pub struct TaggedOrientation {
     pub global: Option<Orientation>,
 }
 
+impl Default for Sink {
+    fn default() -> Self {
+        Self {
+            description: Err("it got a buffer before its caps".into()),
+            segment: None,
+            orientation: TaggedOrientation::default(),
+        }
+    }
+}
+
 impl Sink {
     /// An error has ended the session, which reports it.
     pub fn push(&self, session: &Session, track: Track, buffer: &gst::Buffer) -> Pushed {
-        let Some(description) = &self.description else {
-            let cause = "it got a buffer before its caps".into();
-            session.fail(Error::Input { track, cause });
-            return Pushed::Ended;
+        let times = self.times(buffer);
+        let pushed = match &self.description {
+            Ok(description) => {
+                let orientation = self.orientation.stream.or(self.orientation.global);
+                let frame = description
+                    .frame(buffer)
+                    .orientation(orientation.unwrap_or_default());
+                session.push(track, &frame, times)
+            }
+            Err(cause) => session.push_unreadable(track, cause, times),
         };
-        let times = self.times(buffer, description);
-        let orientation = self.orientation.stream.or(self.orientation.global);
-        let frame = description.frame(buffer);
-        let pushed = session.push(
-            track,
-            &frame.orientation(orientation.unwrap_or_default()),
-            times,
-        );
         pushed.unwrap_or(Pushed::Ended)
     }
 
-    fn times(&self, buffer: &gst::Buffer, description: &Description) -> FrameTimes {
+    fn times(&self, buffer: &gst::Buffer) -> FrameTimes {
+        let period = self
+            .description
+            .as_ref()
+            .ok()
+            .and_then(Description::frame_duration);
         let pts = buffer.pts();
         let segment = self.segment.as_ref();
         let duration = buffer
             .duration()
             .map(ClockTime::nseconds)
             .filter(|&length| length > 0)
-            .or_else(|| description.frame_duration());
+            .or(period);
         // It is signed, so that a frame before its segment still finds its partner.
         let running_time = segment.map_or(pts.map(gst::Signed::Positive), |segment| {
             segment.to_running_time_full(pts)
@@ -61,7 +74,7 @@ impl Sink {
         times.discont = buffer.flags().contains(gst::BufferFlags::DISCONT);
         let speed = segment.map_or(1.0, |segment| segment.rate().abs());
         let at_speed = |length: u64| (length as f64 / speed) as u64;
-        times.period = description.frame_duration().map(at_speed);
+        times.period = period.map(at_speed);
         let Some(time) = running_time.and_then(|time| i64::try_from(time).ok()) else {
             return times;
         };

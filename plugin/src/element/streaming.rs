@@ -6,17 +6,21 @@ use std::time::Duration;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use parking_lot::Mutex;
-use vmafcompare::{Config, EndReason, Error, Event, PerSide, Pushed, Session, Side};
+use vmafcompare::{Config, Error, Event, PerSide, Pushed, Session, Side, Warning};
+use vmafcompare_core::PadNames;
 
-use super::enums::Pairing;
+use super::enums::{OnError, Pairing};
 use super::output_queue::OutputQueue;
 use super::run::Run;
 use super::runs::{NoRun, Runs};
 use super::settings::Settings;
 use super::sink::{Sink, TaggedOrientation};
-use super::{VmafCompare, bus, negotiation, track};
+use super::surroundings::{self, Liveness};
+use super::{VmafMeter, bus, negotiation, track};
 use crate::memory::{Description, DeviceSlot, orientation_in};
 use crate::workarounds::stale_orientation::is_turned_upstream;
+
+type Flow = Result<gst::FlowSuccess, gst::FlowError>;
 
 pub struct Streaming {
     pub runs: Runs,
@@ -28,35 +32,62 @@ pub struct Streaming {
 
 /// What every run starts from.
 struct RunSetup {
-    element: VmafCompare,
+    element: VmafMeter,
     settings: Settings,
     /// Its alarms may change at any time.
     config: Mutex<Config>,
     device: Arc<DeviceSlot>,
+    liveness: Arc<Liveness>,
 }
 
 impl RunSetup {
-    fn start_run(&self, keep_earlier_log: bool) -> Result<Run, Error> {
+    fn start_run(&self, last: Option<&Run>) -> Result<Run, Error> {
         let settings = &self.settings;
-        let mut builder = Session::builder(self.config.lock().clone())
-            .playing(false)
-            .keep_earlier_logs(keep_earlier_log);
-        if let Some(path) = settings.log_location.as_ref().filter(|of| !of.is_empty()) {
-            builder = builder.log(0, path, settings.log_format.into());
+        let start = |log: Option<&String>| {
+            let mut builder = Session::builder(self.config.lock().clone()).playing(false);
+            if self.element.imp().pad_names() == PadNames::Analyze {
+                builder = builder.without_reference();
+            }
+            builder = match last {
+                // A live log may hold alarms, even if it has no scores.
+                Some(last) if self.liveness.is_live() => {
+                    builder.following(&last.session).keep_earlier_logs(true)
+                }
+                Some(last) => builder.keep_earlier_logs(last.summary().frames > 0),
+                None => builder,
+            };
+            if let Some(path) = log {
+                builder = builder.log(0, path, settings.log_format.into());
+            }
+            Run::start(
+                builder,
+                &self.element,
+                &self.device,
+                &self.liveness,
+                settings,
+            )
+        };
+        match start(settings.log_location.as_ref().filter(|of| !of.is_empty())) {
+            Err(Error::Log(cause)) if self.spares_video() => {
+                let warning = Warning::LogFailed(cause.to_string());
+                bus::announce(&self.element, Event::Warning(warning));
+                start(None)
+            }
+            started => started,
         }
-        Run::start(
-            builder,
-            &self.element,
-            &self.device,
-            settings.frame_messages,
-        )
+    }
+
+    /// Whether the video has to flow whatever goes wrong in measuring it.
+    fn spares_video(&self) -> bool {
+        self.liveness.is_live() && self.settings.on_error == OnError::Skip
     }
 }
 
 impl Streaming {
-    pub fn start(element: &VmafCompare, settings: Settings) -> Result<Self, Error> {
+    pub fn start(element: &VmafMeter, settings: Settings) -> Result<Self, Error> {
         let config = settings.config()?;
-        let slot = DeviceSlot::open(&settings.device(), &element.imp().sinks, settings.import)?;
+        let sinks = element.imp().sinks.iter().cloned().collect();
+        let slot = DeviceSlot::open(&settings.device(), sinks, settings.import)?;
         for warning in slot.get().warnings() {
             bus::announce(element, Event::Warning(warning.clone()));
         }
@@ -70,9 +101,10 @@ impl Streaming {
             settings,
             config: Mutex::new(config),
             device: Arc::new(slot),
+            liveness: Arc::default(),
         };
         Ok(Self {
-            runs: Runs::new(setup.start_run(false)?),
+            runs: Runs::new(setup.start_run(None)?, setup.liveness.clone()),
             output,
             setup,
             sinks: PerSide::default(),
@@ -82,6 +114,16 @@ impl Streaming {
     /// What the sinks accept on the device.
     pub fn caps(&self) -> gst::Caps {
         self.setup.device.caps()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.setup.liveness.is_live()
+    }
+
+    /// Whether the sinks take even video that they cannot read. This may be asked before any frame has come.
+    pub fn lets_anything_flow(&self) -> bool {
+        self.runs.latest().session.update_latencies();
+        self.setup.spares_video()
     }
 
     /// A bad setting is an error on the bus, and the alarms stay as they are.
@@ -114,12 +156,12 @@ impl Streaming {
     pub fn answer_allocation(
         &self,
         side: Side,
+        pad: &gst::Pad,
         query: &mut gst::query::Allocation,
         downstream: bool,
     ) -> bool {
         self.release_buffers(side);
         let setup = &self.setup;
-        let pad = &setup.element.imp().sinks[side];
         let device = setup.device.get();
         if !negotiation::answer_allocation(query, pad, &device, setup.settings.import, downstream) {
             return false;
@@ -149,30 +191,35 @@ impl Streaming {
         WITHOUT_DELAY.saturating_add(delayed.ceil() as u32)
     }
 
-    fn run_for(&self, side: Side) -> Result<Arc<Run>, gst::FlowError> {
-        let start = |last: &Run| self.setup.start_run(last.summary().frames > 0);
-        self.runs
-            .run_for(side, start)
-            .map_err(|no_run| match no_run {
-                NoRun::Flushing => gst::FlowError::Flushing,
-                NoRun::CannotStart(error) => {
-                    bus::announce(&self.setup.element, Event::Error(error));
-                    gst::FlowError::Error
-                }
-            })
+    /// Gives nothing while live video has to pass unmeasured.
+    fn run_for(&self, side: Side) -> Result<Option<Arc<Run>>, gst::FlowError> {
+        match self
+            .runs
+            .run_for(side, |last| self.setup.start_run(Some(last)))
+        {
+            Ok(run) => Ok(Some(run)),
+            Err(NoRun::Idle) => Ok(None),
+            Err(NoRun::Flushing) => Err(gst::FlowError::Flushing),
+            Err(NoRun::CannotStart(error)) if self.setup.spares_video() => {
+                gst::warning!(
+                    crate::CAT,
+                    obj = self.setup.element,
+                    "no run starts: {error}"
+                );
+                Ok(None)
+            }
+            Err(NoRun::CannotStart(error)) => {
+                bus::announce(&self.setup.element, Event::Error(error));
+                Err(gst::FlowError::Error)
+            }
+        }
     }
 
     /// Has the buffer scored, and passes a distorted one on.
-    pub fn chain(
-        &self,
-        side: Side,
-        buffer: gst::Buffer,
-    ) -> Result<gst::FlowSuccess, gst::FlowError> {
+    pub fn chain(&self, side: Side, pad: &gst::Pad, buffer: gst::Buffer) -> Flow {
         self.setup.device.finalize(&buffer);
         let output = self.output.as_ref().filter(|_| side == Side::Distorted);
-        let src = &self.setup.element.imp().src;
-        loop {
-            let run = self.run_for(side)?;
+        while let Some(run) = self.run_for(side)? {
             // Downstream may hold this thread up, which is no silence.
             let _busy = run.session.busy(track(side));
             let push = || {
@@ -180,51 +227,78 @@ impl Streaming {
                     .lock()
                     .push(&run.session, track(side), &buffer)
             };
-            if let Some(output) = output {
-                let (sender, receiver) = output.channel();
-                if run.push_for(sender, push) != Pushed::Ended {
-                    return output.hold(buffer, receiver, run.session.longest_delay(0));
+            let (pushed, receiver) = match output.map(OutputQueue::channel) {
+                Some((sender, receiver)) => (run.push_for(sender, push), Some(receiver)),
+                None => (push(), None),
+            };
+            if pushed != Pushed::Ended {
+                let flow = match output.zip(receiver) {
+                    Some((output, receiver)) => {
+                        output.hold(buffer, receiver, run.session.longest_delay(0))
+                    }
+                    None => self.pass_on(side, buffer),
+                };
+                if flow.is_err_and(is_failure) {
+                    run.session.mark_incomplete();
                 }
-            } else if push() != Pushed::Ended {
-                if side == Side::Distorted && src.is_linked() {
-                    return src.push(buffer);
-                }
-                return Ok(gst::FlowSuccess::Ok);
+                return flow;
             }
-            match run.wait_until_finished() {
-                // If it was the other side that flushed, this frame belongs to the next run.
-                _ if self.runs.has_moved_on(&run) => {}
-                EndReason::Flush | EndReason::Stop => return Err(gst::FlowError::Flushing),
-                EndReason::Eos => return Err(gst::FlowError::Eos),
-                _ => return Err(gst::FlowError::Error),
+            if !self.is_live() {
+                run.wait_until_finished();
             }
+            self.runs.retry_after(&run);
+            // If it was the other side that flushed, this frame belongs to the next run.
+            if !self.runs.has_moved_on(&run) {
+                self.flow_after(&run, side, pad)?;
+                break;
+            }
+        }
+        self.pass_on(side, buffer)
+    }
+
+    /// Passes a distorted buffer on without scores, behind any that wait for theirs.
+    fn pass_on(&self, side: Side, buffer: gst::Buffer) -> Flow {
+        let src = &self.setup.element.imp().src;
+        match &self.output {
+            _ if side == Side::Reference || !src.is_linked() => Ok(gst::FlowSuccess::Ok),
+            Some(output) => output.hold(buffer, output.channel().1, Some(Duration::ZERO)),
+            None => src.push(buffer),
         }
     }
 
-    /// Returns false, with an error on the bus, if pictures like these cannot be scored.
-    pub fn set_caps(&self, side: Side, caps: &gst::CapsRef) -> bool {
+    /// What to tell a producer that goes on after the run has ended. It is stopped only if nobody else wants its frames.
+    fn flow_after(&self, run: &Run, side: Side, pad: &gst::Pad) -> Flow {
+        let element = self.setup.element.imp();
+        let is_recorded =
+            || !self.is_live() && side == Side::Reference && surroundings::is_shared(pad);
+        if run.has_failed() && !is_recorded() {
+            return Err(gst::FlowError::Error);
+        }
+        let is_passed_on = side == Side::Distorted && element.src.is_linked();
+        if !(self.is_live() || is_passed_on || surroundings::is_shared(pad)) {
+            return Err(gst::FlowError::Eos);
+        }
+        if side == Side::Distorted
+            && !is_passed_on
+            && run.is_finished()
+            && run.broke_down_at().is_none()
+        {
+            // The last pair of `num-frames` has been scored. The pipeline need not wait for an EOS that we have not asked for.
+            element.push_eos(gst::event::Eos::new());
+        }
+        Ok(gst::FlowSuccess::Ok)
+    }
+
+    /// Caps that cannot be read are reported with their first frame.
+    pub fn set_caps(&self, side: Side, caps: &gst::CapsRef) {
         gst::debug!(
             crate::CAT,
             obj = self.setup.element,
             "{side:?} caps: {caps}"
         );
         self.release_buffers(side);
-        match Description::new(caps) {
-            Ok(description) => {
-                self.sinks[side].lock().description = Some(description);
-                true
-            }
-            Err(cause) => {
-                if let Ok(run) = self.run_for(side) {
-                    run.session.fail(Error::Input {
-                        track: track(side),
-                        cause: cause.to_string(),
-                    });
-                    run.wait_until_finished();
-                }
-                false
-            }
-        }
+        self.sinks[side].lock().description =
+            Description::new(caps).map_err(|cause| cause.to_string());
     }
 
     pub fn set_segment(&self, side: Side, segment: &gst::Segment) {
@@ -232,8 +306,10 @@ impl Streaming {
     }
 
     pub fn set_tags(&self, side: Side, tags: &gst::TagListRef) {
-        let pad = &self.setup.element.imp().sinks[side];
-        let Some(orientation) = orientation_in(tags).filter(|_| !is_turned_upstream(pad)) else {
+        let pad = self.setup.element.imp().sinks.get(side);
+        let Some(orientation) =
+            orientation_in(tags).filter(|_| !pad.is_some_and(is_turned_upstream))
+        else {
             return;
         };
         let tagged = &mut self.sinks[side].lock().orientation;
@@ -247,6 +323,8 @@ impl Streaming {
     pub fn end_of_stream(&self, side: Side, event: Option<gst::Event>) -> Option<gst::Event> {
         let run = self.run_for(side).ok()?;
         self.runs.note_end(side);
+        // A run that is still closing has no use for it, but its summary comes first.
+        let run = run.unwrap_or_else(|| self.runs.latest());
         run.end_of_stream(track(side), event)
     }
 
@@ -254,7 +332,10 @@ impl Streaming {
     pub fn stream_start(&self, side: Side) {
         self.sinks[side].lock().orientation = TaggedOrientation::default();
         if self.runs.has_ended(side) {
-            self.runs.latest().wait_until_finished();
+            // Two files may both go on with another. A live source comes back while the other is still running.
+            if !self.is_live() {
+                self.runs.latest().wait_until_finished();
+            }
             self.runs.flush_start(side, None);
             self.runs.flush_stop(side);
         }
@@ -267,4 +348,9 @@ impl Streaming {
         }
         self.runs.stop();
     }
+}
+
+fn is_failure(flow: gst::FlowError) -> bool {
+    use gst::FlowError::{Eos, Flushing, NotLinked};
+    !matches!(flow, Eos | Flushing | NotLinked)
 }

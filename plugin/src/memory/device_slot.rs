@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use gst::prelude::*;
 use parking_lot::Mutex;
-use vmafcompare::{Device, DeviceBuilder, DeviceChoice, Error, PerSide};
+use vmafcompare::{Device, DeviceBuilder, DeviceChoice, Error};
 
 use super::caps::{self, Family};
 use super::policy::ImportPolicy;
@@ -17,7 +17,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Holds the best device until a producer names its own, or the first frame has come.
 pub struct DeviceSlot {
-    sinks: PerSide<gst::Pad>,
+    sinks: Vec<gst::Pad>,
     policy: ImportPolicy,
     state: Mutex<State>,
 }
@@ -33,12 +33,12 @@ struct State {
 impl DeviceSlot {
     pub fn open(
         builder: &DeviceBuilder,
-        sinks: &PerSide<gst::Pad>,
+        sinks: Vec<gst::Pad>,
         policy: ImportPolicy,
     ) -> Result<Self, Error> {
         let automatic = builder.may_follow_producer();
         let producers = automatic
-            .then(|| open_first(upstream_devices(sinks)))
+            .then(|| open_first(upstream_devices(&sinks)))
             .flatten();
         let is_final = !automatic || producers.is_some();
         let device = producers.map_or_else(|| builder.open(), Ok)?;
@@ -49,7 +49,7 @@ impl DeviceSlot {
             device,
         };
         Ok(Self {
-            sinks: sinks.clone(),
+            sinks,
             policy,
             state: Mutex::new(state),
         })
@@ -72,23 +72,23 @@ impl DeviceSlot {
         if self.follow(std::iter::once(buffer).filter_map(device_of)) {
             return;
         }
-        let timeout = if self.sinks.as_ref().into_iter().any(is_live) {
+        let timeout = if self.sinks.iter().any(is_live) {
             LIVE_TIMEOUT
         } else {
             FILE_TIMEOUT
         };
         let deadline = Instant::now() + timeout;
         let is_second = std::mem::replace(&mut self.state.lock().has_frame, true);
+        let is_last = is_second || self.sinks.len() == 1;
         while !self.follow(upstream_devices(&self.sinks)) {
             let flushing = self
                 .sinks
-                .as_ref()
-                .into_iter()
+                .iter()
                 .any(|sink| sink.pad_flags().contains(gst::PadFlags::FLUSHING));
-            if is_second
+            if is_last
                 || flushing
                 || Instant::now() > deadline
-                || !self.sinks.as_ref().into_iter().any(may_name_a_device)
+                || !self.sinks.iter().any(may_name_a_device)
             {
                 gst::debug!(crate::CAT, "no producer has named a device");
                 self.state.lock().is_final = true;
@@ -142,8 +142,8 @@ fn may_name_a_device(sink: &gst::Pad) -> bool {
     !sink.pad_flags().contains(gst::PadFlags::EOS) && caps.is_none_or(on_a_device)
 }
 
-fn upstream_devices(sinks: &PerSide<gst::Pad>) -> impl Iterator<Item = DeviceChoice> {
-    sinks.as_ref().into_iter().flat_map(|sink| {
+fn upstream_devices(sinks: &[gst::Pad]) -> impl Iterator<Item = DeviceChoice> {
+    sinks.iter().flat_map(|sink| {
         [cuda::device_upstream_of(sink), va::device_upstream_of(sink)]
             .into_iter()
             .flatten()

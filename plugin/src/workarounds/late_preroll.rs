@@ -7,54 +7,32 @@
 
 use std::sync::Arc;
 
+use gst::State;
 use gst::prelude::*;
-use gst::{State, glib};
 use parking_lot::Mutex;
+
+use crate::bus_watch::BusWatch;
 
 /// Listens until the pipeline's preroll is complete, or until it is dropped.
 pub struct PrerollWatch {
-    _subscription: Arc<Mutex<Option<Subscription>>>,
-}
-
-struct Subscription {
-    bus: gst::Bus,
-    handler: Option<glib::SignalHandlerId>,
+    _watch: Arc<Mutex<Option<BusWatch>>>,
 }
 
 impl PrerollWatch {
     pub fn new(element: &gst::Element) -> Option<Self> {
-        let bus = std::iter::successors(element.parent(), |bin| bin.parent())
-            .last()
-            .and_downcast::<gst::Bin>()?
-            .bus()?;
-        let subscription = Arc::new(Mutex::new(None));
-        let theirs = Arc::downgrade(&subscription);
+        let watch = Arc::new(Mutex::new(None));
+        let theirs = Arc::downgrade(&watch);
         // The same thread posts ASYNC_DONE next, so by then it has done its harm.
-        let handler = bus.connect_sync_message(Some("async-done"), move |_, message| {
+        let listening = BusWatch::new(element, "async-done", move |message| {
             if let Some(pipeline) = message.src().and_then(|source| source.downcast_ref()) {
                 restate_playing(pipeline);
             }
-            if let Some(subscription) = theirs.upgrade() {
-                *subscription.lock() = None;
+            if let Some(watch) = theirs.upgrade() {
+                *watch.lock() = None;
             }
-        });
-        bus.enable_sync_message_emission();
-        *subscription.lock() = Some(Subscription {
-            bus,
-            handler: Some(handler),
-        });
-        Some(Self {
-            _subscription: subscription,
-        })
-    }
-}
-
-impl Drop for Subscription {
-    fn drop(&mut self) {
-        self.bus.disable_sync_message_emission();
-        if let Some(handler) = self.handler.take() {
-            self.bus.disconnect(handler);
-        }
+        })?;
+        *watch.lock() = Some(listening);
+        Some(Self { _watch: watch })
     }
 }
 

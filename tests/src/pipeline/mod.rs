@@ -59,6 +59,12 @@ impl Pipeline {
         self.element(name).downcast().unwrap()
     }
 
+    /// How many frames the sink called `name` has taken.
+    pub fn rendered(&self, name: &str) -> u64 {
+        let stats = self.element(name).property::<gst::Structure>("stats");
+        stats.get("rendered").unwrap()
+    }
+
     /// A failure shows on the bus.
     pub fn play(&self) {
         let _ = self.inner.set_state(gst::State::Playing);

@@ -107,7 +107,14 @@ impl Outcome {
                     .error
                     .get_or_insert(format!("{} ({:?})", error.error(), error.debug()))
             }
-            (MessageView::Warning(warning), _) => self.warnings.push(warning.error().to_string()),
+            (MessageView::Warning(warning), _) => {
+                let text = warning.error().to_string();
+                // A live run outlasts it, but no test may.
+                if text.contains("validation layer") {
+                    self.error.get_or_insert(text.clone());
+                }
+                self.warnings.push(text);
+            }
             (MessageView::Element(_), Some(fields)) => match fields.name().as_str() {
                 "vmafcompare-setup" => self.setups.push(fields.to_owned()),
                 "vmafcompare-frame" => self.frames.push(fields.to_owned()),

@@ -108,6 +108,35 @@ fn a_live_run_warns_and_resumes() {
 }
 
 #[test]
+fn a_live_run_outlasts_memory_that_runs_out_at_the_start_or_later() {
+    let driver = Driver::take();
+    let _keeper = keeper(WITH_MOTION);
+    for (function, has_started) in [
+        ("vkCreateBuffer", false),
+        ("vkQueueSubmit", true),
+        ("vkBeginCommandBuffer", true),
+    ] {
+        let mut show = Broadcast::new(WITH_MOTION);
+        if has_started {
+            show.score_some();
+        }
+        driver.inject(
+            function,
+            0,
+            u32::MAX,
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+        );
+        show.run_until(|outcome| outcome.warned(function));
+        show.run_for(5);
+        driver.heal();
+        show.score_some();
+        let outcome = show.finish();
+        assert!(outcome.count("skipped") > 0);
+        assert_unharmed(&outcome);
+    }
+}
+
+#[test]
 fn a_live_run_outlasts_a_loss_at_any_of_its_first_calls() {
     let driver = Driver::take();
     let sound = sound_scores(2 * Broadcast::LOOP as u64);
@@ -251,9 +280,9 @@ fn pairing_by_content_outlasts_a_loss() {
 }
 
 #[test]
-fn a_failure_that_is_no_loss_ends_a_live_run() {
+fn on_request_a_failure_that_is_no_loss_ends_a_live_run() {
     let driver = Driver::take();
-    let mut show = Broadcast::new(CHEAP);
+    let mut show = Broadcast::new(&format!("{CHEAP} on-error=fail"));
     show.score_some();
     driver.inject(
         "vkQueueSubmit",

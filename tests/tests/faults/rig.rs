@@ -40,11 +40,7 @@ pub fn keeper(settings: &str) -> Pipeline {
 
 /// Frames that have left through `src`.
 pub fn passed(pipeline: &Pipeline) -> u64 {
-    pipeline
-        .element("out")
-        .property::<gst::Structure>("stats")
-        .get("rendered")
-        .unwrap()
+    pipeline.rendered("out")
 }
 
 pub fn read_log(path: &std::path::Path) -> serde_json::Value {

@@ -120,7 +120,7 @@ fn what_needs_a_reference_or_a_missing_track_is_refused() -> Result<(), Error> {
     for (config, culprit) in [
         (features("cambi|psnr"), "psnr"),
         (features("cambi=full_ref=true"), "cambi"),
-        (features("cambi").alarms("loss|freeze"), "freeze"),
+        (features("cambi").alarms("freeze|ref-freeze"), "ref-freeze"),
     ] {
         let started = start(Session::builder(config.build()?).without_reference());
         assert!(matches!(started, Err(Error::NeedsReference(what)) if what == culprit));

@@ -31,6 +31,7 @@ mod float_vif;
 mod formats;
 mod largest;
 mod models;
+mod no_reference;
 mod options;
 mod psnr_hvs;
 mod read_back;

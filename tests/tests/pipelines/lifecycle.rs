@@ -235,7 +235,7 @@ fn demuxed_files(folder: &std::path::Path) -> Pipeline {
     );
     let decode = "queue ! avdec_h264 ! videoconvert ! video/x-raw,format=I420";
     Pipeline::new(&format!(
-        "filesrc location={reference:?} ! qtdemux ! {decode} ! c.ref_sink \
+        "filesrc name=reference location={reference:?} ! qtdemux ! {decode} ! c.ref_sink \
          filesrc location={distorted:?} ! qtdemux name=d d.video_0 ! {decode} ! c.dist_sink \
          d.audio_0 ! queue max-size-time=0 ! fakesink name=sound sync=false \
          vmafcompare name=c model=none features=psnr pairing=index ! fakesink sync=false"
@@ -277,6 +277,26 @@ fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_firs
         );
         assert_eq!(last_run(&mut pipeline).count("frames"), 40);
     }
+}
+
+#[needs("libav")]
+#[test]
+fn a_seek_waits_for_a_reference_whose_demuxer_is_slow_to_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut pipeline = demuxed_files(folder.path());
+    let first_read = gst::PadProbeType::PULL | gst::PadProbeType::BUFFER;
+    let file = pipeline.element("reference").static_pad("src").unwrap();
+    file.add_probe(first_read, |_, _| {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        gst::PadProbeReturn::Remove
+    });
+    pipeline.inner.set_state(gst::State::Paused).unwrap();
+    pipeline.wait_for_preroll();
+    pipeline
+        .element("c")
+        .seek_simple(gst::SeekFlags::FLUSH, FRAME * 60)
+        .unwrap();
+    assert_eq!(last_run(&mut pipeline).count("frames"), 40);
 }
 
 #[test]

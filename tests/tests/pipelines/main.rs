@@ -1,5 +1,6 @@
 //! The element in the pipelines that people build.
 
+mod analyze;
 mod backends;
 mod errors;
 mod launch;
@@ -8,6 +9,7 @@ mod manual;
 mod pairing;
 mod passthrough;
 mod preroll;
+mod recording;
 mod reports;
 
 use gst_video::VideoFormat;

@@ -3,10 +3,13 @@
 mod advice;
 mod alignment;
 mod chaos;
+mod harmless;
+mod ignoring;
 mod live;
 mod matching;
 mod meta;
 mod monitoring;
+mod off_air;
 mod plain_scaler;
 mod scaling;
 mod selection;

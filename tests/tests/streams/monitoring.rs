@@ -202,6 +202,45 @@ fn an_input_raises_its_own_freeze_and_black_whatever_the_other_shows() {
 }
 
 #[test]
+fn alarms_of_all_kinds_come_in_the_order_of_their_times_with_their_causes() {
+    let reference = film(SMALL, &[(BRISK, 30), (Shot::Black, 12), (BRISK, 40)], 1);
+    let level = |index| {
+        if (20..26).contains(&index) || (60..70).contains(&index) {
+            9.0
+        } else {
+            0.0
+        }
+    };
+    let alarms = "alarms=\"psnr_y<40|ref-black:hold=0|dist-black:hold=200ms\"";
+    let pipeline = Pipeline::comparing(&format!("{CHEAP} {alarms}"));
+    // The reference is read far ahead while the other side is silent.
+    pipeline.send_all("ref", &Feed::plain(&reference));
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    pipeline.send_all("dist", &brightened(&reference, level));
+    let outcome = pipeline.finish().ok();
+    let told = outcome.alarms.iter().map(|alarm| {
+        (
+            frames_of(number(alarm, "running-time")),
+            alarm.get::<&str>("cause").ok(),
+        )
+    });
+    let [of_reference, of_distorted] = [Some("ref_sink"), Some("dist_sink")];
+    assert_eq!(
+        Vec::from_iter(told),
+        [
+            (20, None),
+            (26, None),
+            (31, of_reference),
+            (35, of_distorted),
+            (43, of_reference),
+            (43, of_distorted),
+            (60, None),
+            (70, None)
+        ]
+    );
+}
+
+#[test]
 fn a_mismatch_is_found_only_by_content() {
     let pictures = programme(150);
     let advert = film(SMALL, &[(BRISK, 50)], 2);

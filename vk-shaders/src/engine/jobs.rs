@@ -22,6 +22,8 @@ pub(super) struct Job {
     sums: u64,
     colour_frames: [u64; 2],
     colours: [Colour; 2],
+    is_full_range: u32,
+    padding: u32,
 }
 
 /// More pairs than this could exceed the 65535 layers that Vulkan promises a dispatch.
@@ -87,6 +89,8 @@ impl Workspace {
                     locate(pair, Side::Distorted, own.distorted, Reading::Colour)?,
                 ],
                 colours: Side::BOTH.map(|side| pair.mapping.sides[side].colour),
+                is_full_range: pair.mapping.sides.distorted.is_full_range.into(),
+                padding: 0,
             });
         }
         for (position, job) in (0..).zip(list.references()) {

@@ -85,7 +85,7 @@ impl VulkanImporter {
         let layout = &picture.layout;
         let lender = picture.lender();
         let dma_bufs = lender.dma_bufs();
-        wait_for_fences(&dma_bufs)?;
+        wait_for_fences(&dma_bufs, picture.producer_timeout)?;
         let memory = lender
             .device_memory(layout.format.plane_count())
             .map_err(Error::Memory)?;
@@ -108,7 +108,7 @@ impl VulkanImporter {
                 let format = picture
                     .named_format()
                     .ok_or_else(|| Error::refused("a VA surface needs a named format"))?;
-                surface.sync()?;
+                surface.sync(picture.producer_timeout)?;
                 // A producer's DMA-BUFs may be read by way of the surface behind them, which knows their modifier.
                 let route = if dma_bufs.is_empty() {
                     Route::Va

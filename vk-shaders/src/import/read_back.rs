@@ -15,7 +15,7 @@ pub fn read_back(picture: &Picture, read: PlaneReader) -> Result<Option<Route>, 
 fn read_external_memory(picture: &Picture, read: PlaneReader) -> Result<Option<Route>> {
     let layout = &picture.layout;
     let lender = picture.lender();
-    wait_for_fences(&lender.dma_bufs())?;
+    wait_for_fences(&lender.dma_bufs(), picture.producer_timeout)?;
     let memory = lender.device_memory(layout.format.plane_count())?;
     let route = match memory.and_then(|memory| memory.downcast()) {
         None | Some(ExternalMemory::Host(_)) => return Ok(None),
@@ -23,7 +23,7 @@ fn read_external_memory(picture: &Picture, read: PlaneReader) -> Result<Option<R
             let format = picture
                 .named_format()
                 .ok_or_else(|| Error::refused("a VA surface needs a named format"))?;
-            surface.sync()?;
+            surface.sync(picture.producer_timeout)?;
             surface.read_back(format, layout, |layout, planes| {
                 read(layout, planes);
                 Ok(())

@@ -8,12 +8,9 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::error::{Error, Result};
 
-/// A frame takes a producer milliseconds. After this long it is not coming.
-pub const PRODUCER_TIMEOUT: Duration = Duration::from_secs(5);
-
 /// Waits for the implicit fences of those who write these DMA-BUFs.
-pub fn wait_for_fences(dma_bufs: &[BorrowedFd]) -> Result<()> {
-    let deadline = Instant::now() + PRODUCER_TIMEOUT;
+pub fn wait_for_fences(dma_bufs: &[BorrowedFd], timeout: Duration) -> Result<()> {
+    let deadline = Instant::now() + timeout;
     for &fd in dma_bufs {
         loop {
             let remaining = Timespec::try_from(deadline.saturating_duration_since(Instant::now()))
@@ -24,7 +21,7 @@ pub fn wait_for_fences(dma_bufs: &[BorrowedFd]) -> Result<()> {
             ) {
                 Ok(0) => {
                     return Err(Error::ProducerTimeout(format!(
-                        "the producer's fence did not signal in {PRODUCER_TIMEOUT:?}"
+                        "the producer's fence did not signal in {timeout:?}"
                     )));
                 }
                 Ok(_) => break,

@@ -2,6 +2,8 @@
 
 mod adm;
 mod band;
+mod blockiness;
+mod blur;
 mod cambi;
 mod ciede;
 mod float_adm;
@@ -16,6 +18,7 @@ mod planner;
 mod probe;
 mod psnr;
 mod psnr_hvs;
+mod siti;
 mod speed;
 mod ssim;
 mod ssimulacra2;
@@ -62,5 +65,8 @@ fn add_passes(planner: &mut Planner, metric: &Metric) -> Result<()> {
         Metric::PsnrHvs(metric) => psnr_hvs::plan(planner, metric),
         Metric::Ciede(metric) => ciede::plan(planner, metric),
         Metric::Ssimulacra2(metric) => ssimulacra2::plan(planner, metric),
+        Metric::Siti(metric) => siti::plan(planner, metric),
+        Metric::Blockiness(metric) => blockiness::plan(planner, metric),
+        Metric::Blur(metric) => blur::plan(planner, metric),
     }
 }

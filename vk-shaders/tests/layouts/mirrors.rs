@@ -45,6 +45,9 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "adm/probe" | "glsl/product_probe" | "glsl/rounded_probe" | "vif/probe" => {
             mirror("metrics/probe.rs", &["Parameters"])
         }
+        "blockiness/grids" => mirror("metrics/blockiness/mod.rs", &[JOBS, "GridsParameters"]),
+        "blockiness/steps" => mirror("metrics/blockiness/mod.rs", &[JOBS, "StepsParameters"]),
+        "blur/gradients" | "blur/smooth" | "blur/widths" => mirror("metrics/blur/mod.rs", &[JOBS, "Parameters"]),
         "cambi/banding" => mirror("metrics/cambi/mod.rs", &[JOBS, "BandingParameters"])
             .renaming(&[("levels.plane", "plane"), ("levels.offset", "planeOffset")]),
         "cambi/count" | "cambi/narrow" | "cambi/pool" => {
@@ -77,6 +80,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "motion/motion" => mirror("metrics/motion/integer.rs", &[JOBS, "Parameters"]),
         "psnr/moment" | "psnr/psnr" => mirror("metrics/psnr/mod.rs", &[JOBS, "Parameters"]),
         "psnr_hvs/psnr_hvs" => mirror("metrics/psnr_hvs/mod.rs", &[JOBS, "Parameters"]),
+        "siti/moments" => mirror("metrics/siti/mod.rs", &[JOBS, "Parameters"]),
         "speed/blocks" => mirror("metrics/speed/mod.rs", &[JOBS, "BlocksParameters"]),
         "speed/covariance" | "speed/eigenvalues" | "speed/factors" => {
             mirror("metrics/speed/mod.rs", &[JOBS, "workspace: Workspace"])

@@ -16,7 +16,7 @@ const SCRIPT: &str = concat!(include_str!("plots.js"), include_str!("viewer.js")
 const POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-/// JPEG pictures of the worst moments: the reference's, and the distorted video's.
+/// JPEG pictures of the worst moments: the reference's, if there is one, and the distorted video's.
 pub type Stills = PerSide<Vec<Vec<u8>>>;
 
 fn text(plain: &str) -> String {
@@ -28,6 +28,8 @@ pub fn page(outcome: &Outcome, series: &Series, stills: Result<Stills>) -> Strin
     let distorted = text(&outcome.command.distorted.name);
     let (title, against) = if distorted.is_empty() {
         ("Video quality".into(), String::new())
+    } else if reference.is_empty() {
+        (distorted, String::new())
     } else {
         (distorted, format!("against <b>{reference}</b> · "))
     };
@@ -155,6 +157,7 @@ fn worst_frames(outcome: &Outcome, stills: Result<Stills>) -> String {
     };
     let entry = |(rank, moment): (usize, &Moment)| {
         let pictures = match &stills {
+            Ok(stills) if stills.reference.is_empty() => figure("video", &stills.distorted[rank]),
             Ok(stills) => {
                 figure("reference", &stills.reference[rank])
                     + &figure("distorted", &stills.distorted[rank])
@@ -173,6 +176,7 @@ fn worst_frames(outcome: &Outcome, stills: Result<Stills>) -> String {
         )
     };
     let hint = match &stills {
+        Ok(stills) if stills.reference.is_empty() => "Click a picture to enlarge it.".into(),
         Ok(_) => "Click a picture to enlarge it and to flip between the two.".into(),
         Err(cause) => text(&format!("There are no pictures: {cause:#}.")),
     };

@@ -8,10 +8,12 @@ let flip;
 function enlarge(picture) {
   const moment = picture.closest(".moment");
   const other = [...moment.querySelectorAll("img")].find((candidate) => candidate !== picture);
-  flip = () => enlarge(other);
+  flip = () => enlarge(other ?? picture);
   enlarged.src = picture.src;
   enlarged.alt = picture.alt;
-  caption.textContent = `The ${picture.alt} frame. Click it or press Space for the ${other.alt} one; Esc closes.`;
+  caption.textContent = other
+    ? `The ${picture.alt} frame. Click it or press Space for the ${other.alt} one; Esc closes.`
+    : "Esc closes.";
   if (!viewer.open) viewer.showModal();
 }
 

@@ -5,6 +5,7 @@ mod taps;
 use super::encoding::Recolouring;
 use super::error::FormatError;
 use super::layout::Crop;
+use super::mask::Mask;
 use super::planes::{FrameFormat, StorePlane};
 pub use taps::{Axis, Filter, Taps};
 
@@ -33,6 +34,8 @@ pub struct Conversion {
     pub recolouring: Option<Recolouring>,
     pub target: Grid,
     pub filter: Filter,
+    /// What is painted over in the target.
+    pub mask: Mask,
 }
 
 /// One plane of the target: a constant, to which each term is added in turn. The result is rounded down.
@@ -41,6 +44,8 @@ pub struct Conversion {
 pub struct PlaneMix {
     pub constant: f32,
     pub terms: Vec<Term>,
+    /// The samples that are [grey](Mask::grey) instead.
+    pub mask: Mask,
 }
 
 /// A plane of the source that is filtered down its columns, then along its rows, and then weighed.
@@ -79,6 +84,7 @@ impl Conversion {
         source == self.target.format
             && self.window.size() == source.size()
             && self.recolouring.is_none()
+            && self.mask.is_empty()
     }
 
     /// The window, as a picture of its own.
@@ -115,6 +121,7 @@ impl Conversion {
                 terms: sources
                     .map(|source| self.term(source, component, weights[source] as f32))
                     .collect(),
+                mask: self.mask.in_plane(self.target.format, component),
             }
         };
         (0..self.target.format.chroma.components())

@@ -26,7 +26,7 @@ fn needs(frames_back: u8) -> Needs {
     Needs {
         past: 2 * frames_back,
         future: frames_back,
-        ..Needs::LUMA
+        ..Needs::ALONE
     }
 }
 

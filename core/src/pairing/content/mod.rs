@@ -2,10 +2,16 @@
 //!
 //! docs/alignment.md describes what users see.
 
+mod history;
+mod registration;
+mod residue;
+mod sample;
+mod scene;
 mod search;
 mod table;
 #[cfg(test)]
 mod tests;
+mod view;
 mod viterbi;
 
 use std::collections::VecDeque;
@@ -13,10 +19,14 @@ use std::time::Duration;
 
 use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
+use history::History;
+use registration::Registration;
+use residue::Residue;
 use table::{DistortedFrame, Frame, Table, seconds};
+pub(super) use view::View;
 use viterbi::{Anchor, Choice, JUMP, SURE};
 
-use super::Stamp;
+use super::{Cells, Stamp};
 
 /// Frames are kept this much longer than the greatest delay, because a search needs a stretch of them.
 pub const SEARCH_MARGIN: Duration = Duration::from_secs(1);
@@ -27,6 +37,7 @@ const TIMEOUT: f64 = 0.4;
 /// The lock is lost if the reference moves this much, and the distorted picture does not follow for the most part.
 const TELLING_MOTION: f32 = 4.0;
 const MAX_DRIFT: f32 = 0.9;
+const PAIRS_TO_TRUST_A_VIEW: u64 = 20;
 
 /// Whether pairing by content knows the streams' delay.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,12 +65,24 @@ pub struct Alignment {
     pub repeated: u64,
 }
 
+/// Something that pairing by content has seen, and that a setting would mend.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Advice {
+    /// The pictures match at this delay, in nanoseconds, which is beyond the greatest that is searched.
+    DelayBeyondSearch(i64),
+    /// The pictures match once this side's bars are taken off.
+    Bars(Side),
+    /// The pictures match once one of them is moved.
+    Shifted,
+}
+
 pub enum Finding {
     /// The frames with these indices are a pair. Earlier frames are unmatched.
     Pair(PerSide<u64>),
     /// The side's frames before this one are unmatched, unless they have been paired.
     Past(Side, u64),
     Aligned(Alignment),
+    Advice(Advice),
 }
 
 /// The state of a lock.
@@ -73,6 +96,11 @@ pub struct Aligner {
     pub findings: VecDeque<Finding>,
     max_delay: f64,
     table: Table,
+    registration: Registration,
+    pairs_in_view: u64,
+    history: History,
+    /// There has been advice about the delay since the last lock.
+    has_advised: bool,
     tracking: Option<Tracking>,
     reported: Alignment,
     /// The indices of the last pair's frames.
@@ -85,7 +113,11 @@ impl Aligner {
         Self {
             findings: [Finding::Aligned(Alignment::default())].into(),
             max_delay: max_delay as f64 * 1e-9,
-            table: Table::default(),
+            table: Table::new(),
+            registration: Registration::new(max_delay as f64 * 1e-9),
+            pairs_in_view: 0,
+            history: History::default(),
+            has_advised: false,
             tracking: None,
             reported: Alignment::default(),
             last_pair: None,
@@ -103,6 +135,14 @@ impl Aligner {
             Reference => self.table.add_reference(stamp),
             Distorted => self.table.add_distorted(stamp),
         }
+        if let Some(frame) = self.table.newest(side) {
+            self.history.add(side, frame);
+            self.registration.add(side, frame);
+        }
+        if side == Distorted {
+            self.register();
+            self.look_further(now);
+        }
         if self.tracking.is_none() {
             // A late stream's newest frames have their partners already, and an early one's have just got them.
             let last = match side {
@@ -116,6 +156,51 @@ impl Aligner {
             side.other(),
             now - self.max_delay - SEARCH_MARGIN.as_secs_f64(),
         );
+    }
+
+    pub(super) fn view(&self) -> View {
+        self.table.view
+    }
+
+    /// Leaves these cells out of every comparison.
+    pub fn ignore(&mut self, cells: Cells) {
+        self.table.ignore(cells);
+    }
+
+    fn register(&mut self) {
+        let delay = self.tracking.as_ref().map(|tracking| tracking.delay);
+        if let Some(view) = self.registration.attempt(&self.table, delay) {
+            log::debug!("the pictures are compared in {view:?}");
+            self.table.set_view(view);
+            self.pairs_in_view = 0;
+        }
+    }
+
+    /// Comes for each pair.
+    fn advise_of_view(&mut self) {
+        let view = self.table.view;
+        self.pairs_in_view += 1;
+        if self.pairs_in_view == PAIRS_TO_TRUST_A_VIEW && view != View::AS_IS {
+            let advice = if view.has_bars() {
+                Advice::Bars(view.side)
+            } else {
+                Advice::Shifted
+            };
+            self.findings.push_back(Finding::Advice(advice));
+        }
+    }
+
+    fn look_further(&mut self, now: f64) {
+        self.has_advised &= self.tracking.is_none();
+        if self.tracking.is_none()
+            && !self.has_advised
+            && let Some(delay) = self.history.search(&self.table, now)
+            && !self.is_in_range(delay)
+        {
+            self.has_advised = true;
+            let advice = Advice::DelayBeyondSearch((delay * 1e9).round() as i64);
+            self.findings.push_back(Finding::Advice(advice));
+        }
     }
 
     /// Says of each side whether all its frames have been shown.
@@ -189,6 +274,10 @@ impl Aligner {
         let Some(found) = found.filter(|found| self.is_in_range(found.delay)) else {
             return;
         };
+        let may_wait = self.last_pair.is_none() && self.ended == PerSide::default();
+        if may_wait && self.registration.doubts(&self.table, found.delay) {
+            return;
+        }
         self.forget(Distorted, found.row);
         self.tracking = Some(Tracking {
             delay: found.delay,
@@ -292,7 +381,7 @@ impl Aligner {
             }
         }
         let delay = frame.time - self.table.references[choice.column].time;
-        if choice.margin < LIKELY {
+        if choice.margin < LIKELY || self.overshoots_reference(choice.column, delay) {
             self.give_up_row(next, choices);
         } else if self.is_in_range(delay) {
             self.accept(next, choice.column, delay);
@@ -300,6 +389,16 @@ impl Aligner {
             return self.give_up_lock(next);
         }
         true
+    }
+
+    /// A frame whose own partner lies beyond the reference's end still resembles the last one.
+    fn overshoots_reference(&self, column: usize, delay: f64) -> bool {
+        let references = &self.table.references;
+        let growth = delay - seconds(self.reported.delay);
+        self.ended.reference
+            && self.reported.lock == Lock::Locked
+            && column + 1 == references.len()
+            && growth > 0.9 * references[column].period
     }
 
     /// If the row that broke the lock resembles a reference, it goes too, so that the search cannot lead back to it.
@@ -326,6 +425,8 @@ impl Aligner {
     }
 
     fn accept(&mut self, row: usize, column: usize, delay: f64) {
+        self.table.learn(row, column, Residue::RECENT_PAIRS);
+        self.advise_of_view();
         let distorted = &self.table.distorted[row].frame;
         let reference = &self.table.references[column];
         let indices = PerSide {

@@ -7,9 +7,9 @@ use super::viterbi::{JUMP, SURE};
 const STRETCH: f64 = 1.0;
 const MIN_FRAMES: usize = 6;
 /// Less than this over a stretch is a still scene, which fits any delay.
-const MIN_MOTION: f32 = 0.1;
+pub const MIN_MOTION: f32 = 0.1;
 /// The distorted picture must change as the reference does, but for this share.
-const MAX_DRIFT: f32 = 0.5;
+pub const MAX_DRIFT: f32 = 0.5;
 /// Of the steps in the stretch, this share must keep the delay.
 const MIN_STEADY_SHARE: f64 = 0.6;
 const AGREEING_COST: f32 = 0.1 * JUMP;
@@ -35,12 +35,7 @@ pub fn try_stretch(table: &Table, last: usize, complete: bool) -> Option<FoundDe
         .take_while(belongs)
         .last()
         .filter(|first| last - first + 1 >= MIN_FRAMES)?;
-    if rows[first]
-        .frame
-        .signature()?
-        .change(rows[last].frame.signature()?)
-        < MIN_MOTION
-    {
+    if rows[first].change_to(&rows[last])? < MIN_MOTION {
         return None;
     }
 
@@ -89,7 +84,7 @@ impl FoundDelay {
             column.is_some_and(|column| {
                 row.resembles(column)
                     && row
-                        .costs()
+                        .costs(&table.references)
                         .nth(column)
                         .is_some_and(|cost| cost <= AGREEING_COST)
             })

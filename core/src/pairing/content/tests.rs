@@ -7,7 +7,7 @@ use crate::PerSide;
 use crate::Side::{self, Distorted, Reference};
 use crate::format::Fingerprint;
 
-use super::{Alignment, Lock};
+use super::{Advice, Alignment, Lock};
 use crate::pairing::{Pairer, PairingDecision, Rule, Signature, Timing};
 
 const MS: i64 = 1_000_000;
@@ -58,6 +58,7 @@ struct Trace {
     pairs: Vec<[i64; 2]>,
     /// Each with the millisecond at which it was reported.
     alignments: Vec<(i64, Alignment)>,
+    advice: Vec<Advice>,
     most_waiting: u64,
 }
 
@@ -153,7 +154,8 @@ fn align([reference, distorted]: [&Stream; 2]) -> Trace {
                     .pairs
                     .push([shown(Reference, reference), shown(Distorted, distorted)]),
                 PairingDecision::Aligned(alignment) => trace.alignments.push((time, alignment)),
-                PairingDecision::Unmatched { .. } => {}
+                PairingDecision::Advice(advice) => trace.advice.push(advice),
+                PairingDecision::Unmatched { .. } | PairingDecision::Overlays(_) => {}
             }
         }
     }
@@ -203,6 +205,21 @@ fn it_never_locks_on_other_content_or_beyond_the_greatest_delay() {
             trace.most_waiting <= 200,
             "{} frames waited",
             trace.most_waiting
+        );
+    }
+}
+
+#[test]
+fn a_delay_beyond_the_search_is_named_once_early_or_late() {
+    for delay in [5000, 60_000, -8000] {
+        let frames = 100 + i64::abs(delay) / 40;
+        let trace = align([
+            &stream(9000, 40, 0..frames),
+            &stream(9000 + delay, 40, 0..frames),
+        ]);
+        assert_eq!(
+            (trace.pairs.len(), &trace.advice[..]),
+            (0, &[Advice::DelayBeyondSearch(delay * MS)][..])
         );
     }
 }

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::event::{Event, Warning};
-use crate::pairing::{Pairing, Rule, SAME_TIME, ShiftWatch, Stamp, StreamCounts};
+use crate::pairing::{Advice, Pairing, Rule, SAME_TIME, ShiftWatch, Stamp, StreamCounts};
 use crate::session::pair_queue::{Outcome, PairStatus};
 use crate::session::{FrameMeta, Settings, TrackState};
 use crate::stats::Counts;
-use crate::{NoScores, PerSide, Setting, Side};
+use crate::{Cropping, NoScores, PerSide, Setting, Side};
 
 /// Frame periods that differ by a smaller share are one rate, rounded differently.
 const SAME_RATE: f64 = 0.0005;
@@ -44,6 +44,25 @@ impl Advisor {
         if !self.given.contains(&warning) {
             self.given.push(warning.clone());
             events.push(Event::Warning(warning));
+        }
+    }
+
+    pub fn pass_on(&mut self, advice: Advice, events: &mut Vec<Event>) {
+        let track = self.track;
+        match advice {
+            // It comes once for each loss of the lock.
+            Advice::DelayBeyondSearch(delay) => {
+                events.push(Event::Warning(Warning::DelayBeyondSearch {
+                    track,
+                    delay: delay.saturating_add(self.settings.offset),
+                    max_delay: Duration::from_secs(
+                        delay.unsigned_abs().div_ceil(1_000_000_000) + 1,
+                    ),
+                }))
+            }
+            Advice::Bars(side) if self.settings.crops[side] == Cropping::Auto => {}
+            Advice::Bars(side) => self.warn_once(Warning::Bars { track, side }, events),
+            Advice::Shifted => self.warn_once(Warning::Shifted { track }, events),
         }
     }
 
@@ -105,7 +124,10 @@ impl Advisor {
         match partner.status {
             PairStatus::Late => self.warn_once(Warning::SkippedLate { track }, events),
             PairStatus::NoRoom => self.warn_once(Warning::SkippedNoRoom { track }, events),
-            PairStatus::Scored | PairStatus::Aggregated | PairStatus::Unwanted => {}
+            PairStatus::Scored
+            | PairStatus::Aggregated
+            | PairStatus::Unwanted
+            | PairStatus::Refused => {}
         }
     }
 

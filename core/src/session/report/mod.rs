@@ -16,6 +16,7 @@ use super::{FrameMeta, Notice, Phase, ScoringConfig, Settings, TrackState};
 use crate::backend::BatchSums;
 use crate::event::{EndReason, Event, FrameScores, PairInfo, Setup};
 use crate::metrics::FeatureCollector;
+use crate::pairing::Cells;
 use crate::stats::{AlarmError, AlarmRule, Summary};
 use crate::{Error, Side, Tracks};
 
@@ -37,7 +38,7 @@ pub struct TrackReporter {
     advisor: Advisor,
     /// The pairs that the device was lost with, which the scheduler takes for scored.
     lost_pairs: u64,
-    /// The device was lost and nothing has been scored since, which explains every skipped pair.
+    /// There has been a warning of trouble and nothing has been scored since, which explains every skipped pair.
     is_recovering: bool,
 }
 
@@ -54,6 +55,11 @@ impl TrackReporter {
             lost_pairs: 0,
             is_recovering: false,
         }
+    }
+
+    /// Takes over the alarms of the `last` run.
+    pub fn follow(&mut self, last: &Self) {
+        self.monitor.follow(&last.monitor);
     }
 
     /// The latest, once both sides have sent a frame.
@@ -89,7 +95,7 @@ impl TrackReporter {
         &mut self,
         notices: Vec<Notice>,
         result: BatchResult,
-        has_outage: bool,
+        has_known_trouble: bool,
         events: &mut Vec<Event>,
     ) -> Result<(), Error> {
         let values = match &result {
@@ -99,13 +105,15 @@ impl TrackReporter {
             }
             BatchResult::Done(None) | BatchResult::Lost => Vec::new(),
         };
-        self.is_recovering = has_outage || self.is_recovering && values.is_empty();
-        self.monitor.update_rules(events);
+        self.is_recovering = has_known_trouble || self.is_recovering && values.is_empty();
+        self.monitor.update_rules();
         let mut values = values.as_slice();
         for notice in notices {
             match notice {
                 Notice::Prepared(config) => self.adopt(config, events)?,
                 Notice::Aligned(alignment) => self.monitor.aligned(alignment, events),
+                Notice::Advice(advice) => self.advisor.pass_on(advice, events),
+                Notice::Nothing => {}
                 Notice::Frame(outcome) => {
                     let was_due = outcome.status() == Some(PairStatus::Scored);
                     self.lost_pairs += u64::from(was_due && matches!(result, BatchResult::Lost));
@@ -121,7 +129,8 @@ impl TrackReporter {
 
     /// Comes after every batch, whichever track's it was, since any may bring reference frames.
     pub fn examine_pictures(&mut self, events: &mut Vec<Event>) {
-        self.monitor.catch_up(events);
+        self.monitor.catch_up();
+        self.monitor.post_alarms(false, events);
         self.advisor.warn_of_disorder(events);
         self.advisor
             .look_for_shift(&self.monitor.references, false, events);
@@ -139,6 +148,10 @@ impl TrackReporter {
         for warning in &config.warnings {
             self.advisor.warn_once(warning.clone(), events);
         }
+        self.monitor.ignore(Cells::under(
+            &config.mapping.mask,
+            config.plan.format.size(),
+        ));
         self.config = Some(config);
         Ok(())
     }
@@ -151,9 +164,8 @@ impl TrackReporter {
             self.advisor.consider(outcome, events);
         }
         let frame = self.score(outcome, values);
-        let position = events.len();
         let scores = frame.as_ref().map(|frame| frame.scores.as_slice());
-        self.monitor.frame_decided(outcome, scores, events);
+        self.monitor.frame_decided(outcome, scores);
         let event = match frame {
             Some(frame) => {
                 self.pooling.add(&frame);
@@ -164,8 +176,8 @@ impl TrackReporter {
                 dist_index: outcome.distorted.index,
             },
         };
-        // A frame comes before the alarms that it sets off.
-        events.insert(position, event);
+        events.push(event);
+        self.monitor.post_alarms(false, events);
     }
 
     fn score(&self, outcome: &Outcome, values: &mut &[f64]) -> Option<FrameScores> {
@@ -201,14 +213,17 @@ impl TrackReporter {
         events: &mut Vec<Event>,
     ) {
         let timeouts = &state.timeouts;
-        self.monitor.update_rules(events);
+        self.monitor.update_rules();
+        self.monitor.post_alarms(false, events);
         if state.is_caught_up {
             self.pooling.count(state.counts, self.lost_pairs);
         }
         if !timeouts.follows_clock() || state.is_done || state.phase != Phase::Running {
             return;
         }
-        let running_time = self.monitor.watch_inputs(timeouts, now, clock, events);
+        let running_time = self.monitor.watch_inputs(timeouts, now, clock);
+        // No frame is waited for while the clock decides.
+        self.monitor.post_alarms(true, events);
         // A frame that is merely late still belongs in its window.
         let timeout = timeouts.partner_timeout(Side::Distorted).as_nanos() as u64;
         if let Some(time) = running_time.checked_sub(timeout)
@@ -222,6 +237,7 @@ impl TrackReporter {
     /// Gives the last advice. Fails if the streams have ended without a score.
     pub fn conclude(&mut self, state: &TrackState, events: &mut Vec<Event>) -> Result<(), Error> {
         self.pooling.count(state.counts, self.lost_pairs);
+        self.monitor.post_alarms(true, events);
         self.advisor
             .look_for_shift(&self.monitor.references, true, events);
         if let Some(doubt) = self
@@ -231,7 +247,7 @@ impl TrackReporter {
         {
             self.advisor.warn_once(doubt, events);
         }
-        if state.phase.end_reason() != Some(EndReason::Eos) {
+        if state.phase.end_reason() != Some(EndReason::Eos) || state.is_incomplete {
             return Ok(());
         }
         if self.frames() == 0 && !self.advisor.is_empty_chunk(state, self.pooling.run.counts) {

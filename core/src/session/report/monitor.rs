@@ -3,15 +3,17 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::event::Event;
 use crate::model::Column;
-use crate::pairing::{Alignment, Lock, Stamp};
+use crate::pairing::{Alignment, Cells, Lock, Stamp};
 use crate::session::FrameMeta;
 use crate::session::pair_queue::Outcome;
 use crate::session::timeouts::Timeouts;
 use crate::stats::{
-    AlarmError, AlarmRule, Alarms, InputWatch, LossCause, PictureWatch, Reading, Trigger,
-    check_alarm_keys,
+    AlarmError, AlarmOrder, AlarmRule, Alarms, InputWatch, LossCause, PictureFaults, PictureWatch,
+    Reading, Trigger, check_alarm_keys,
 };
 use crate::{FrameTimes, PerSide, Side, Track, Tracks};
 
@@ -33,10 +35,13 @@ pub struct Monitor {
     pub references: VecDeque<Stamp>,
     /// Distorted frames whose pictures have not been examined.
     unexamined: VecDeque<FrameMeta>,
+    /// A ticker that runs over a frozen picture must not hide that.
+    ignored: Cells,
     pictures: PictureWatch,
     inputs: PerSide<InputWatch>,
-    /// The changes of the alarms that go by one input's pictures, until events are next taken.
-    input_changes: Vec<Event>,
+    changes: AlarmOrder,
+    /// The running time up to which each side's frames have had their say.
+    judged_until: PerSide<u64>,
     /// How much later the latest pair's distorted frame is.
     delay: i64,
     lock: Option<Lock>,
@@ -58,9 +63,11 @@ impl Monitor {
             keys: Vec::new(),
             references: VecDeque::new(),
             unexamined: VecDeque::new(),
+            ignored: Cells::NONE,
             pictures: PictureWatch::default(),
             inputs: PerSide::default(),
-            input_changes: Vec::new(),
+            changes: AlarmOrder::default(),
+            judged_until: PerSide::default(),
             delay: 0,
             lock: None,
             is_adrift: false,
@@ -82,32 +89,54 @@ impl Monitor {
         check_alarm_keys(rules, &self.keys)
     }
 
-    pub fn update_rules(&mut self, events: &mut Vec<Event>) {
+    /// Alarms that were raised at the end of the `last` run stay so until they are cleared.
+    pub fn follow(&mut self, last: &Self) {
+        self.alarms = last.alarms.clone();
+        self.is_adrift = last.is_adrift;
+    }
+
+    pub fn ignore(&mut self, cells: Cells) {
+        self.ignored = cells;
+    }
+
+    pub fn update_rules(&mut self) {
         if let Some(rules) = self.next_rules.take() {
-            let track = self.track;
-            let cleared = self.alarms.replace(rules).into_iter();
-            events.extend(cleared.map(|change| Event::Alarm { track, change }));
+            for change in self.alarms.replace(rules) {
+                self.changes.add(change);
+            }
         }
     }
 
-    fn observe(
-        &mut self,
-        events: &mut Vec<Event>,
-        read: impl Fn(&Trigger, &[String]) -> Option<Reading>,
-    ) {
-        let track = self.track;
+    fn observe(&mut self, read: impl Fn(&Trigger, &[String]) -> Option<Reading>) {
         for change in self.alarms.observe(|trigger| read(trigger, &self.keys)) {
-            events.push(Event::Alarm { track, change });
+            self.changes.add(change);
         }
+    }
+
+    /// Gives the changes that no earlier one can follow, or `all`. A live run keeps none back, since an operator is waiting.
+    pub fn post_alarms(&mut self, all: bool, events: &mut Vec<Event>) {
+        let watches_reference = self
+            .own_triggers(Side::Reference)
+            .iter()
+            .any(|of| self.alarms.has(of));
+        let until = if all || self.is_live {
+            u64::MAX
+        } else if watches_reference {
+            self.judged_until.distorted.min(self.judged_until.reference)
+        } else {
+            self.judged_until.distorted
+        };
+        let track = self.track;
+        let changes = self.changes.take_until(until);
+        events.extend(changes.map(|change| Event::Alarm { track, change }));
     }
 
     pub fn see(&mut self, side: Side, frame: &FrameMeta) {
-        let mut changes = std::mem::take(&mut self.input_changes);
-        self.update_rules(&mut changes);
-        self.examine_alone(side, frame, &mut changes);
-        self.input_changes = changes;
+        self.update_rules();
+        self.examine_alone(side, frame);
         match side {
             Side::Reference => {
+                self.judged_until.reference = reading(&frame.times).end;
                 self.references.push_back(frame.stamp());
                 if self.references.len() > MAX_REMEMBERED {
                     self.references.pop_front();
@@ -117,24 +146,45 @@ impl Monitor {
         }
     }
 
+    /// The alarms that go by one side's pictures alone.
+    fn own_triggers(&self, side: Side) -> SmallVec<[Trigger; 4]> {
+        let mut triggers = smallvec![Trigger::InputFreeze(side), Trigger::InputBlack(side)];
+        if side == Side::Distorted && !self.tracks.has_reference {
+            triggers.extend([Trigger::Freeze, Trigger::Black]);
+        }
+        triggers
+    }
+
     /// This waits for no partner.
-    fn examine_alone(&mut self, side: Side, frame: &FrameMeta, events: &mut Vec<Event>) {
-        let [freeze, black] = [Trigger::InputFreeze(side), Trigger::InputBlack(side)];
-        if !(self.alarms.has(&freeze) || self.alarms.has(&black)) {
+    fn examine_alone(&mut self, side: Side, frame: &FrameMeta) {
+        let own = self.own_triggers(side);
+        if !own.iter().any(|trigger| self.alarms.has(trigger)) {
             return;
         }
         let Some(picture) = frame.stamp().signature else {
             return;
         };
-        let faults = self.inputs[side].examine(&picture);
-        self.observe(events, |trigger, _| {
-            let bad = if *trigger == freeze {
-                faults.frozen
-            } else {
-                (*trigger == black).then_some(faults.black)?
-            };
-            Some(Reading {
-                bad,
+        let faults = self.inputs[side].examine(&picture, &self.ignored);
+        self.observe_picture(side, frame, faults, &own);
+    }
+
+    fn observe_picture(
+        &mut self,
+        side: Side,
+        frame: &FrameMeta,
+        faults: PictureFaults,
+        triggers: &[Trigger],
+    ) {
+        let cause = Some(LossCause::Picture(Track::on(side, self.track)));
+        self.observe(|trigger, _| {
+            let is_freeze = matches!(trigger, Trigger::Freeze | Trigger::InputFreeze(_));
+            triggers.contains(trigger).then(|| Reading {
+                bad: if is_freeze {
+                    faults.frozen
+                } else {
+                    faults.black
+                },
+                cause,
                 ..reading(&frame.times)
             })
         });
@@ -149,20 +199,15 @@ impl Monitor {
     pub fn aligned(&mut self, mut alignment: Alignment, events: &mut Vec<Event>) {
         log::debug!("track {}: {alignment:?}", self.track);
         self.lock = Some(alignment.lock);
-        self.is_adrift = alignment.lock == Lock::Lost;
         if alignment.lock != Lock::Searching {
+            self.is_adrift = alignment.lock == Lock::Lost;
             alignment.delay = alignment.delay.saturating_add(self.offset);
         }
         let track = self.track;
         events.push(Event::Alignment { track, alignment });
     }
 
-    pub fn frame_decided(
-        &mut self,
-        outcome: &Outcome,
-        scores: Option<&[f64]>,
-        events: &mut Vec<Event>,
-    ) {
+    pub fn frame_decided(&mut self, outcome: &Outcome, scores: Option<&[f64]>) {
         let distorted = &outcome.distorted;
         let reference = outcome.partner.as_ref().map(|partner| &partner.reference);
         if let Some(reference) = reference {
@@ -170,12 +215,13 @@ impl Monitor {
         }
         let is_due = |next: &FrameMeta| next.index <= distorted.index;
         while self.unexamined.front().is_some_and(is_due) {
-            self.examine(reference, events);
+            self.examine(reference);
         }
         self.is_adrift |= self.lock == Some(Lock::Searching);
         let frame = reading(&distorted.times);
+        self.judged_until.distorted = frame.end;
         let is_lost = (!self.is_live).then_some(self.is_adrift);
-        self.observe(events, |trigger, keys| match trigger {
+        self.observe(|trigger, keys| match trigger {
             Trigger::Threshold { key, limit, below } => {
                 let score = scores?[keys.iter().position(|known| known == key)?];
                 let bad = if *below {
@@ -199,19 +245,19 @@ impl Monitor {
     }
 
     /// While the lock is lost, frames wait for a partner. Why it was lost should not wait with them.
-    pub fn catch_up(&mut self, events: &mut Vec<Event>) {
-        events.append(&mut self.input_changes);
+    pub fn catch_up(&mut self) {
         let newest = self.references.back().map_or(i64::MIN, |of| of.timing.time);
         let delay = self.delay;
         let is_due = |next: &FrameMeta| next.timing.time.saturating_sub(delay) <= newest;
         while self.lock == Some(Lock::Lost) && self.unexamined.front().is_some_and(is_due) {
-            self.examine(None, events);
+            self.examine(None);
         }
     }
 
     /// Examines the oldest distorted picture, beside its partner or else the reference frame that was due.
-    fn examine(&mut self, partner: Option<&FrameMeta>, events: &mut Vec<Event>) {
-        let is_watched = self.alarms.has(&Trigger::Freeze) || self.alarms.has(&Trigger::Black);
+    fn examine(&mut self, partner: Option<&FrameMeta>) {
+        let triggers = [Trigger::Freeze, Trigger::Black];
+        let is_watched = self.tracks.has_reference && triggers.iter().any(|of| self.alarms.has(of));
         let Some(distorted) = self.unexamined.pop_front().filter(|_| is_watched) else {
             return;
         };
@@ -224,16 +270,8 @@ impl Monitor {
         ) else {
             return;
         };
-        let faults = self.pictures.examine(&reference, &picture);
-        let frame = reading(&distorted.times);
-        self.observe(events, |trigger, _| {
-            let bad = match trigger {
-                Trigger::Freeze => faults.frozen,
-                Trigger::Black => faults.black,
-                _ => return None,
-            };
-            Some(Reading { bad, ..frame })
-        });
+        let faults = self.pictures.examine(&reference, &picture, &self.ignored);
+        self.observe_picture(Side::Distorted, &distorted, faults, &triggers);
     }
 
     /// The nearest reference frame, if it is within a frame of `time`.
@@ -247,13 +285,7 @@ impl Monitor {
     }
 
     /// For a live run that is playing. Returns the running time that the distorted stream should have reached.
-    pub fn watch_inputs(
-        &mut self,
-        timeouts: &Timeouts,
-        now: Instant,
-        clock: Option<u64>,
-        events: &mut Vec<Event>,
-    ) -> u64 {
+    pub fn watch_inputs(&mut self, timeouts: &Timeouts, now: Instant, clock: Option<u64>) -> u64 {
         self.is_live = timeouts.any_live();
         let nanoseconds = |time: Duration| time.as_nanos() as u64;
         let by_stream = timeouts.last_frames.distorted.and_then(|last| {
@@ -281,6 +313,8 @@ impl Monitor {
         });
         let silence = silences.reference.or(silences.distorted);
         let all_well = Reading { bad: false, ..lock };
+        // Only a frame clears a loss that the last run has left raised.
+        let is_heard = timeouts.last_frames.map(|last| last.is_some());
         // An outage loses the lock too. It neither raises this alarm nor clears it.
         let mismatch = match silence {
             Some(_) => Reading {
@@ -289,9 +323,9 @@ impl Monitor {
             },
             None => lock,
         };
-        self.observe(events, |trigger, _| match trigger {
-            Trigger::Loss => Some(silence.unwrap_or(lock)),
-            Trigger::InputLoss(side) => Some(silences[*side].unwrap_or(all_well)),
+        self.observe(|trigger, _| match trigger {
+            Trigger::Loss => silence.or((is_heard.reference && is_heard.distorted).then_some(lock)),
+            Trigger::InputLoss(side) => silences[*side].or(is_heard[*side].then_some(all_well)),
             Trigger::Mismatch => Some(mismatch),
             _ => None,
         });

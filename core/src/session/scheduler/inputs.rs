@@ -28,6 +28,8 @@ pub struct Input {
     pub staged: Counter,
     /// The time of its first frame.
     origin: Option<i64>,
+    /// That of its latest frame, which stands in for a frame that has none.
+    last_timing: Timing,
     backpressure: Backpressure,
 }
 
@@ -46,7 +48,9 @@ pub struct Surroundings {
 
 impl Input {
     /// The time by which its next frame is paired.
-    pub fn align(&mut self, track: Track, mut timing: Timing, settings: &Settings) -> Timing {
+    pub fn align(&mut self, track: Track, timing: Option<Timing>, settings: &Settings) -> Timing {
+        let mut timing = timing.unwrap_or(self.last_timing);
+        self.last_timing = timing;
         let origin = *self.origin.get_or_insert(timing.time);
         if settings.pairing == Pairing::Elapsed {
             timing.time = timing.time.saturating_sub(origin);

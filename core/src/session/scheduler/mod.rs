@@ -1,6 +1,7 @@
 //! Decides which frames are stored, what goes into each batch, and when a session ends.
 
 mod comparisons;
+mod faults;
 mod inputs;
 mod outage;
 mod protocol;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use comparisons::{Comparisons, Ingests};
+use faults::Faults;
 use inputs::{Inputs, Surroundings};
 use outage::Outage;
 pub use protocol::{Action, Admission, FrameRequest, Phase, TrackState, Work};
@@ -37,6 +39,11 @@ pub struct Scheduler {
     phase: Phase,
     /// The first thing that went wrong.
     error: Option<Error>,
+    /// A stream was cut short by a failure that is not the session's own.
+    is_incomplete: bool,
+    /// A configuration has been made, so the settings can work.
+    has_started: bool,
+    faults: Faults,
     inputs: Inputs,
     comparisons: Comparisons,
     ingests: Ingests,
@@ -54,6 +61,9 @@ impl Scheduler {
             settings: settings.clone(),
             phase: Phase::Running,
             error: None,
+            is_incomplete: false,
+            has_started: false,
+            faults: Faults::default(),
             inputs: Inputs::new(tracks, settings),
             comparisons: Comparisons::new(tracks, settings),
             ingests: Ingests::default(),
@@ -76,13 +86,8 @@ impl Scheduler {
         activity: impl FnOnce(Track) -> Activity,
         now: Instant,
     ) -> Result<Admission, Error> {
-        let input = &self.inputs.each[track];
-        let skip = self.settings.skip[track.side()];
-        if self.phase != Phase::Running || input.ended_at.is_some() {
-            return Ok(Admission::Ended);
-        }
-        if input.offered <= skip || self.comparisons.fed_by(track).next().is_none() {
-            return Ok(Admission::Ignored);
+        if let Some(admission) = self.turn_away(track) {
+            return Ok(admission);
         }
         self.inputs.make_room_for(frame, &self.settings)?;
         if frame.times.timing().is_none() && self.settings.pairing != Pairing::Index {
@@ -115,12 +120,19 @@ impl Scheduler {
             .admit_file(track, surroundings, activity, comparisons, now)
     }
 
-    /// Whether an admitted frame of `track` would still be queued. Another thread may have ended the session meanwhile.
-    pub fn takes_frames(&self, track: Track) -> bool {
-        self.phase == Phase::Running && self.comparisons.fed_by(track).next().is_some()
+    /// The answer to a frame of `track`, if it is not to be queued at all. This may change after the frame has been
+    /// admitted, since another thread may end the session.
+    pub fn turn_away(&self, track: Track) -> Option<Admission> {
+        let input = &self.inputs.each[track];
+        if self.phase != Phase::Running || input.ended_at.is_some() {
+            return Some(Admission::Ended);
+        }
+        let is_skipped = input.offered <= self.settings.skip[track.side()];
+        (is_skipped || self.comparisons.fed_by(track).next().is_none())
+            .then_some(Admission::Ignored)
     }
 
-    /// Queues an admitted frame, if the scheduler [takes frames](Self::takes_frames).
+    /// Queues an admitted frame, unless it is [turned away](Self::turn_away).
     pub fn queue(
         &mut self,
         track: Track,
@@ -129,7 +141,7 @@ impl Scheduler {
         now: Instant,
     ) {
         let input = &mut self.inputs.each[track];
-        let timing = input.align(track, times.timing().unwrap_or_default(), &self.settings);
+        let timing = input.align(track, times.timing(), &self.settings);
         let mut frame = QueuedFrame {
             meta: FrameMeta::new(input.received, timing, times),
             pixels: None,
@@ -283,6 +295,7 @@ impl Scheduler {
     pub fn prepared(&mut self, config: Arc<ScoringConfig>, now: Instant) {
         let track = config.setup.track;
         let plan = config.plan.clone();
+        self.has_started = true;
         let pairs = &mut self.comparisons.all[track].pairs;
         pairs.is_config_stale = false;
         let last = pairs.config.replace(config);
@@ -348,6 +361,7 @@ impl Scheduler {
                 || self.inputs.each[Track::Distorted(track)].ended_at.is_some()
                     && !pairs.holds_distorted(),
             phase: self.phase,
+            is_incomplete: self.is_incomplete,
         }
     }
 }
@@ -366,11 +380,7 @@ impl Scheduler {
             return;
         }
         log::info!("the session goes on without its device: {cause}");
-        let prepared_at = self.comparisons.all[0].timeouts.prepared_at;
-        self.outage = Some(Outage::new(cause, prepared_at, now));
-        for comparison in &mut self.comparisons.all {
-            comparison.pairs.drop_pixels();
-        }
+        self.begin_outage(Some(cause), now);
     }
 
     /// What a reopened device has to load: each track's configuration.
@@ -457,6 +467,11 @@ impl Scheduler {
         self.end(EndReason::Error, now);
     }
 
+    /// However the session ends, its outcome is an error. What fails once it is ending takes nothing from it.
+    pub fn mark_incomplete(&mut self) {
+        self.is_incomplete |= self.phase == Phase::Running;
+    }
+
     /// Nothing more will be submitted.
     pub fn abandon(&mut self) {
         if self.phase.is_scoring() {
@@ -475,7 +490,8 @@ impl Scheduler {
 
     /// Why the session ended, for its summaries. An error outranks the reason that came first.
     pub fn outcome(&self) -> EndReason {
-        let reason = self.phase.end_reason().filter(|_| self.error.is_none());
+        let is_sound = self.error.is_none() && !self.is_incomplete;
+        let reason = self.phase.end_reason().filter(|_| is_sound);
         reason.unwrap_or(EndReason::Error)
     }
 

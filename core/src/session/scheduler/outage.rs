@@ -1,4 +1,4 @@
-//! The time from a device's loss until it opens again. A live session skips its pairs meanwhile.
+//! The time from a device's loss or failure until it is set up again. A live session skips its pairs meanwhile.
 
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ pub const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 const ATTEMPTS_BEFORE_GIVING_UP: u32 = 5;
 
 pub struct Outage {
-    /// Why the device is lost, until that has been acted on.
+    /// Why the device is lost, if it is, until that has been acted on.
     cause: Option<Error>,
     next_attempt: Instant,
     failed_attempts: u32,
@@ -21,9 +21,9 @@ pub struct Outage {
 
 impl Outage {
     /// `prepared_at` is when the device last became ready.
-    pub fn new(cause: Error, prepared_at: Option<Instant>, now: Instant) -> Self {
+    pub fn new(cause: Option<Error>, prepared_at: Option<Instant>, now: Instant) -> Self {
         Self {
-            cause: Some(cause),
+            cause,
             // A device that is lost as soon as it is used must not be reopened without a pause.
             next_attempt: prepared_at.map_or(now, |time| time + RETRY_INTERVAL),
             failed_attempts: 0,

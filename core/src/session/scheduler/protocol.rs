@@ -85,6 +85,8 @@ pub struct TrackState {
     /// The track will get no more pairs, although others may.
     pub(in crate::session) is_done: bool,
     pub(in crate::session) phase: Phase,
+    /// Something else has failed, and has said why.
+    pub(in crate::session) is_incomplete: bool,
 }
 
 impl Phase {

@@ -6,9 +6,10 @@
 mod plain;
 mod vector;
 
-use vmafcompare_core::format::{Conversion, PlaneMix, Taps};
+use vmafcompare_core::format::{Conversion, Mask, PlaneMix, Taps};
 
 use super::pixels::{Frame, FrameBuffer};
+use super::plane::PlaneMut;
 use crate::scratch::Scratch;
 use crate::simd::{InstructionSet, with_vectors};
 
@@ -44,6 +45,21 @@ impl Resampler {
                     with_vectors!(vectors, simd => vector::resample(simd, mix, source, target, scratch));
                 }
                 None => plain::resample(mix, source, target, scratch),
+            }
+            paint(target, &mix.mask);
+        }
+    }
+}
+
+fn paint(plane: &mut PlaneMut, mask: &Mask) {
+    let grey = Mask::grey(plane.depth);
+    for rectangle in mask.rectangles() {
+        let columns = rectangle.x as usize..(rectangle.x + rectangle.width) as usize;
+        for y in rectangle.y as usize..(rectangle.y + rectangle.height) as usize {
+            if plane.depth > u8::BITS {
+                plane.row::<u16>(y)[columns.clone()].fill(grey);
+            } else {
+                plane.row::<u8>(y)[columns.clone()].fill(grey as u8);
             }
         }
     }

@@ -1,9 +1,7 @@
 //! The manual's `gst-launch-1.0` lines.
 
-use std::net::UdpSocket;
-
 use serde_json::Value;
-use vmafcompare_tests::process::{Running, printed};
+use vmafcompare_tests::process::{Running, free_udp_ports, printed};
 
 use super::desk::Desk;
 use super::{Recipe, pages, with};
@@ -30,6 +28,11 @@ pub const RECIPES: &[Recipe] = &[
         check: transcoder,
     },
     Recipe {
+        page: "docs/element.md",
+        marks: &["vmafanalyze"],
+        check: |lines| _ = Desk::empty().run(&lines[0], 0, &["frames=(guint64)60", " blur-min="]),
+    },
+    Recipe {
         page: "docs/matching.md",
         marks: &["videobox"],
         check: |lines| {
@@ -54,7 +57,7 @@ pub const RECIPES: &[Recipe] = &[
     },
     Recipe {
         page: "docs/live.md",
-        marks: &["udpsink", "udp://"],
+        marks: &["port=5000", "uridecodebin"],
         check: network,
     },
     Recipe {
@@ -117,7 +120,7 @@ fn by_content(lines: &[String]) {
     assert!(!printed.contains("(string)lost"), "{printed}");
 }
 
-fn stop(launch: Running) {
+pub fn stop(launch: Running) {
     launch.interrupt();
     let output = launch.finish();
     assert!(output.status.success(), "{}", printed(&output));
@@ -132,9 +135,7 @@ fn watched_encoder(lines: &[String]) {
 
 /// On free ports in place of the page's.
 fn network(lines: &[String]) {
-    let ports = [(); 2]
-        .map(|()| UdpSocket::bind("127.0.0.1:0").unwrap())
-        .map(|socket| socket.local_addr().unwrap());
+    let ports = free_udp_ports::<2>();
     let on_free_ports = |line: &str, prefix: &str| {
         ["5000", "5002"]
             .iter()
@@ -143,7 +144,7 @@ fn network(lines: &[String]) {
                 with(
                     &line,
                     &format!("{prefix}{port} "),
-                    &format!("{prefix}{} ", free.port()),
+                    &format!("{prefix}{free} "),
                 )
             })
     };

@@ -1,13 +1,16 @@
 //! The manual's lines for the command and the examples.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use gst_video::VideoFormat::{I420, I42010le};
 use needs::needs;
 use vmafcompare_tests::picture::Geometry;
+use vmafcompare_tests::process::{TIMEOUT, free_udp_ports};
 use vmafcompare_tests::{clips, content, environment};
 
 use super::desk::Desk;
+use super::pipelines::stop;
 use super::tables::own_properties;
 use super::{Recipe, pages, with};
 use crate::read_log;
@@ -42,7 +45,7 @@ pub const RECIPES: &[Recipe] = &[
     },
     Recipe {
         page: CLI,
-        marks: &["--fail-above"],
+        marks: &["vmaf-p1=80"],
         check: thresholds,
     },
     Recipe {
@@ -56,6 +59,38 @@ pub const RECIPES: &[Recipe] = &[
         check: |lines| {
             _ = Desk::with("phone.mov", "encode.mp4", 2).run(&lines[0], 0, &["2 frames at"])
         },
+    },
+    Recipe {
+        page: "docs/matching.md",
+        marks: &["--ignore"],
+        check: |lines| {
+            _ = Desk::with("studio.mp4", "off-air.ts", 2).run(
+                &lines[0],
+                0,
+                &["2 frames at", "224x7+0+57"],
+            )
+        },
+    },
+    Recipe {
+        page: CLI,
+        marks: &["analyze"],
+        check: |lines| {
+            _ = Desk::with("other.mp4", "capture.ts", 2).run(
+                &lines[0],
+                0,
+                &["2 frames at", "\nblur "],
+            )
+        },
+    },
+    Recipe {
+        page: "docs/live.md",
+        marks: &["srtsink", "--name"],
+        check: off_air,
+    },
+    Recipe {
+        page: "docs/monitor.md",
+        marks: &["--demo"],
+        check: |lines| demo(&lines[0]),
     },
     Recipe {
         page: "docs/logs.md",
@@ -80,7 +115,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe {
         page: "docs/live.md",
         marks: &["--bin live-monitor"],
-        check: monitor,
+        check: |lines| demo(&without_cargo(&lines[0])),
     },
     Recipe {
         page: "docs/live.md",
@@ -265,13 +300,32 @@ fn without_cargo(line: &str) -> String {
     program
 }
 
-/// The examples' own tests watch the demo, on a free port.
-fn monitor(lines: &[String]) {
-    Desk::empty().run(
-        &format!("{} --check", without_cargo(&lines[0])),
-        0,
-        &["\"Demo\""],
-    );
+/// The monitor's own tests watch the demo, on a free port.
+fn demo(line: &str) {
+    Desk::empty().run(&format!("{line} --check"), 0, &["\"Demo\""]);
+}
+
+/// On free ports in place of the page's.
+fn off_air(lines: &[String]) {
+    let [srt, udp] = free_udp_ports().map(|port| port.to_string());
+    let on_free_ports = |line: &str| with(&with(line, "7002", &udp), ":7001?", &format!(":{srt}?"));
+    let desk = Desk::empty();
+    let sender = desk.start(&on_free_ports(&lines[0]));
+    let mut monitor = desk.start(&format!(
+        "{} --listen 127.0.0.1:0",
+        on_free_ports(&lines[1])
+    ));
+    monitor.wait_for("\"News\": scoring on");
+    let start = Instant::now();
+    while !std::fs::read_to_string(desk.path("logs/News.jsonl"))
+        .unwrap()
+        .contains("\"vmaf-min\"")
+    {
+        assert!(start.elapsed() < TIMEOUT, "nothing was scored");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    stop(monitor);
+    stop(sender);
 }
 
 fn transcode(lines: &[String]) {

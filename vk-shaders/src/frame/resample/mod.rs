@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use vmafcompare_core::format::Conversion;
+use vmafcompare_core::format::{Conversion, Crop, Mask};
 
 use super::batching::Addresses;
 use crate::error::Result;
@@ -32,7 +32,10 @@ struct Term {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Parameters {
     terms: u64,
+    rectangles: u64,
     term_count: u32,
+    rectangle_count: u32,
+    grey: u32,
     constant: f32,
     width: u32,
     height: u32,
@@ -98,7 +101,16 @@ impl Resampler {
                     padding: 0,
                 });
             }
+            let corners = |of: &Crop| [of.x, of.y, of.x + of.width, of.y + of.height];
+            let rectangles = Vec::from_iter(mix.mask.rectangles().iter().map(corners));
             let parameters = Parameters {
+                rectangles: if rectangles.is_empty() {
+                    0
+                } else {
+                    send(bytemuck::cast_slice(&rectangles))?
+                },
+                rectangle_count: rectangles.len() as u32,
+                grey: Mask::grey(target.format.depth).into(),
                 terms: send(bytemuck::cast_slice(&terms))?,
                 term_count: terms.len() as u32,
                 constant: mix.constant,

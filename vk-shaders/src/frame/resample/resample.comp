@@ -37,7 +37,11 @@ layout(push_constant, scalar) uniform Parameters {
     Address source;
     Address target;
     Terms terms;
+    // Each has its left, its top, and the column and the row after its last. Their samples are grey.
+    Address rectangles;
     int termCount;
+    int rectangleCount;
+    uint grey;
     float constant;
     int width;
     int height;
@@ -73,6 +77,16 @@ float filterAlong(Term term, int x, int spanStart) {
     return sum;
 }
 
+uvec4 painted(uvec4 samples, ivec4 columns, int y) {
+    for (int number = 0; number < rectangleCount; number++) {
+        ivec4 corners = ivec4(In128(rectangles + 16 * number).value);
+        if (y >= corners.y && y < corners.w) {
+            samples = mix(samples, uvec4(grey), equal(clamp(columns, corners.x, corners.z - 1), columns));
+        }
+    }
+    return samples;
+}
+
 void main() {
     int left = int(gl_WorkGroupID.x) * groupColumns;
     int lane = int(gl_LocalInvocationID.x);
@@ -101,9 +115,10 @@ void main() {
     if (!writes) {
         return;
     }
+    ivec4 columns = x + ivec4(0, 1, 2, 3);
+    uvec4 samples = painted(uvec4(clamp(ivec4(totals), 0, (1 << TARGET_DEPTH) - 1)), columns, y);
     // Rows in the store end in zeros.
-    uvec4 samples = uvec4(clamp(ivec4(totals), 0, (1 << TARGET_DEPTH) - 1));
-    uvec4 quad = mix(uvec4(0), samples, lessThan(x + ivec4(0, 1, 2, 3), ivec4(width)));
+    uvec4 quad = mix(uvec4(0), samples, lessThan(columns, ivec4(width)));
     Address at = target + y * targetStride + x * TARGET_BYTES;
     if (TARGET_BYTES == 1) {
         Out32(at).value = quad.x | quad.y << 8 | quad.z << 16 | quad.w << 24;

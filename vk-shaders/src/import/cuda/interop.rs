@@ -11,7 +11,7 @@ use super::driver::{
     SemaphoreDescription, SignalParameters, Status,
 };
 use crate::error::Result;
-use crate::import::wait::PRODUCER_TIMEOUT;
+use vmafcompare_core::backend::PRODUCER_TIMEOUT;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 

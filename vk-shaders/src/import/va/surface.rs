@@ -12,7 +12,6 @@ use crate::error::{Error, Result};
 use crate::frame::Source;
 use crate::import::dmabuf::{DmaBuf, DmaBufImporter, LinearReading, TiledPlane};
 use crate::import::handle::KeepAlive;
-use crate::import::wait::PRODUCER_TIMEOUT;
 
 /// A libva surface, with its export and imports.
 ///
@@ -52,8 +51,8 @@ impl VaSurface {
         }))
     }
 
-    pub(crate) fn sync(&self) -> Result<()> {
-        self.0.raw.sync(PRODUCER_TIMEOUT)
+    pub(crate) fn sync(&self, timeout: std::time::Duration) -> Result<()> {
+        self.0.raw.sync(timeout)
     }
 
     /// A refusal is not kept: it may come of a shortage, and costs little beside the readback.

@@ -15,6 +15,9 @@ struct Job {
     // The reference and the distorted frame with their own code values, and how those become light.
     Address colourFrames[2];
     Colour colours[2];
+    // Whether the distorted frame's samples are in full range.
+    uint isFullRange;
+    uint padding;
 };
 
 layout(buffer_reference, scalar, buffer_reference_align = 8) readonly buffer Jobs { Job at[]; };

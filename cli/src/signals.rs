@@ -1,6 +1,5 @@
 //! Ctrl-C, SIGTERM, and the loss of the terminal.
 
-use std::sync::mpsc;
 use std::thread;
 use std::time::Instant;
 
@@ -8,18 +7,17 @@ use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::notice::Notice;
 use crate::exit::Exit;
 
-/// The first signal ends the run in good order. A second does not wait for that.
-pub fn forward(notices: mpsc::SyncSender<Notice>) -> Result<()> {
+/// `stop` gets the first signal's number, and ends the work in good order. A second signal does not wait for that.
+pub fn listen(stop: impl FnOnce(i32) + Send + 'static) -> Result<()> {
     let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
     let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup))
         .context("cannot listen for Ctrl-C")?;
     thread::spawn(move || {
         let mut signals = signals.forever();
         if let Some(first) = signals.next() {
-            thread::spawn(move || notices.send(Notice::Signal(first)));
+            thread::spawn(move || stop(first));
         }
         // `timeout` sends one signal twice: to the command, and to its process group.
         let since = Instant::now();

@@ -18,7 +18,7 @@ distorted = """
 
 [channel.settings]
 alarms = "vmaf<60:hold=1s:clear=500ms|freeze|black|loss"
-max-delay = 500_000_000
+max-delay = "500ms"
 "#;
 const WIDTH: usize = 192;
 const HEIGHT: usize = 108;

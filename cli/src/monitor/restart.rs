@@ -1,0 +1,76 @@
+//! Why something restarts, and when.
+
+use std::time::Duration;
+
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+
+/// Why a channel or one of its feeds has to start again.
+pub enum Breakdown {
+    Error(String),
+    End,
+    ReferenceEnd,
+    /// No picture has come for this long.
+    Silence(Duration),
+}
+
+impl Breakdown {
+    /// The value of the label `cause`.
+    pub fn cause(&self) -> &'static str {
+        match self {
+            Self::Error(_) => "error",
+            Self::End | Self::ReferenceEnd => "end",
+            Self::Silence(_) => "silence",
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Error(text) => text.clone(),
+            Self::End => "it has ended".into(),
+            Self::ReferenceEnd => "the reference has ended".into(),
+            Self::Silence(time) => format!("no picture has come for {time:?}"),
+        }
+    }
+}
+
+impl From<anyhow::Error> for Breakdown {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Error(format!("{error:#}"))
+    }
+}
+
+impl From<&gst::message::Error> for Breakdown {
+    /// The message is often as vague as "Internal data stream error", and the details have the cause on their second line.
+    fn from(message: &gst::message::Error) -> Self {
+        let text = message.error().to_string();
+        let details = message.debug().unwrap_or_default();
+        Self::Error(match details.lines().nth(1) {
+            Some(cause) => format!("{} ({cause})", text.trim_end_matches('.')),
+            None => text,
+        })
+    }
+}
+
+/// The pause before a restart, which doubles for as long as the attempts come to nothing.
+pub struct Backoff {
+    pause: Duration,
+    longest: Duration,
+}
+
+impl Backoff {
+    pub fn up_to(longest: Duration) -> Self {
+        Self {
+            pause: SHORTEST_PAUSE,
+            longest,
+        }
+    }
+
+    pub fn next_pause(&mut self, has_worked: bool) -> Duration {
+        self.pause = if has_worked {
+            SHORTEST_PAUSE
+        } else {
+            self.longest.min(2 * self.pause)
+        };
+        self.pause
+    }
+}

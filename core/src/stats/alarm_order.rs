@@ -1,0 +1,30 @@
+//! Puts the changes of all alarms in the order of their times.
+//!
+//! They are not found in that order: an input's own picture is judged at once, and a pair once it has been scored.
+
+use super::AlarmChange;
+
+#[derive(Default)]
+pub struct AlarmOrder {
+    /// In the order of their times, and then of their arrival.
+    waiting: Vec<AlarmChange>,
+    last_time: u64,
+}
+
+impl AlarmOrder {
+    pub fn add(&mut self, change: AlarmChange) {
+        let position = self.waiting.partition_point(|of| of.time <= change.time);
+        self.waiting.insert(position, change);
+    }
+
+    /// The changes up to `time`. One that comes too late for its place takes the time of the one before it.
+    pub fn take_until(&mut self, time: u64) -> impl Iterator<Item = AlarmChange> {
+        let count = self.waiting.partition_point(|of| of.time <= time);
+        let last_time = &mut self.last_time;
+        self.waiting.drain(..count).map(move |mut change| {
+            change.time = change.time.max(*last_time);
+            *last_time = change.time;
+            change
+        })
+    }
+}
