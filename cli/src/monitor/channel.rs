@@ -22,7 +22,7 @@ pub struct Channel {
     pub distorted: Source,
     /// The element's properties.
     pub settings: BTreeMap<String, String>,
-    /// A file's channels have `loss` among their usual alarms, since rules for Prometheus may depend on it.
+    /// A file's comparisons have `loss` among their usual alarms, since rules for Prometheus may depend on it.
     pub is_from_file: bool,
 }
 
@@ -81,8 +81,8 @@ impl Channel {
             self.set_default("pairing", "content");
             alarms.push(REFERENCE_ALARMS);
             alarms.extend((self.settings["pairing"] == "content").then_some("mismatch"));
+            alarms.extend(self.is_from_file.then_some("loss"));
         }
-        alarms.extend(self.is_from_file.then_some("loss"));
         self.set_default("alarms", &alarms.join("|"));
         if let Some(folder) = log_folder {
             let log = folder.join(format!("{}.jsonl", file_stem(&self.name)));

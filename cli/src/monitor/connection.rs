@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
-use gst::{EventType, PadProbeReturn, PadProbeType};
+use gst::{EventType, MessageView, PadProbeReturn, PadProbeType};
 use parking_lot::Mutex;
 
-use super::restart::Breakdown;
+use super::restart::{Breakdown, explain};
 
 /// A source can hang without a word. The first picture may have to wait for a playlist, a segment and a key frame.
 const FIRST_PICTURE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -18,6 +18,7 @@ pub struct Connection {
     bin: gst::Bin,
     bus: gst::Bus,
     opened: Instant,
+    last_warning: Option<String>,
     flow: Arc<Mutex<Flow>>,
 }
 
@@ -42,6 +43,7 @@ impl Connection {
             bin: gst::Bin::builder().async_handling(true).build(),
             bus: gst::Bus::new(),
             opened: Instant::now(),
+            last_warning: None,
             flow: Arc::default(),
         };
         connection.bin.add_many([&decoder, &pacer])?;
@@ -63,11 +65,15 @@ impl Connection {
         self.flow.lock().last_picture.is_some()
     }
 
-    pub fn breakdown(&self) -> Option<Breakdown> {
-        if let Some(message) = self.bus.pop_filtered(&[gst::MessageType::Error])
-            && let gst::MessageView::Error(error) = message.view()
-        {
-            return Some(error.into());
+    pub fn breakdown(&mut self) -> Option<Breakdown> {
+        for message in self.bus.iter() {
+            match message.view() {
+                MessageView::Error(error) => return Some(error.into()),
+                MessageView::Warning(warning) => {
+                    self.last_warning = Some(explain(&warning.error(), warning.debug()))
+                }
+                _ => {}
+            }
         }
         let flow = *self.flow.lock();
         let (since, timeout) = match flow.last_picture {
@@ -75,7 +81,7 @@ impl Connection {
             Some(time) => (time, NEXT_PICTURE_TIMEOUT),
             None => (self.opened, FIRST_PICTURE_TIMEOUT),
         };
-        (since.elapsed() > timeout).then_some(Breakdown::Silence(timeout))
+        (since.elapsed() > timeout).then(|| Breakdown::Silence(timeout, self.last_warning.take()))
     }
 }
 

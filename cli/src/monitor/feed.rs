@@ -56,7 +56,7 @@ impl Feed {
 
     /// Must be called often while the pipeline plays. Returns any new breakdown, with the pause that follows it.
     pub fn keep_open(&mut self) -> Option<(Breakdown, Duration)> {
-        let breakdown = match &self.connection {
+        let breakdown = match &mut self.connection {
             Some(connection) => connection.breakdown()?,
             None if Instant::now() < self.next_attempt => return None,
             None => match Connection::open(&self.url, &self.pipeline, &self.target) {
@@ -69,7 +69,7 @@ impl Feed {
         };
         // After a silence the port is opened again at once, since the sender may be back at any moment.
         let pause = match breakdown {
-            Breakdown::Silence(_) => Duration::ZERO,
+            Breakdown::Silence(..) => Duration::ZERO,
             _ => self.backoff.next_pause(self.has_delivered()),
         };
         self.connection = None;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use gst::glib;
+
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// Why a channel or one of its feeds has to start again.
@@ -9,8 +11,8 @@ pub enum Breakdown {
     Error(String),
     End,
     ReferenceEnd,
-    /// No picture has come for this long.
-    Silence(Duration),
+    /// No picture has come for this long. The source's last warning may say why.
+    Silence(Duration, Option<String>),
 }
 
 impl Breakdown {
@@ -19,7 +21,7 @@ impl Breakdown {
         match self {
             Self::Error(_) => "error",
             Self::End | Self::ReferenceEnd => "end",
-            Self::Silence(_) => "silence",
+            Self::Silence(..) => "silence",
         }
     }
 
@@ -28,7 +30,10 @@ impl Breakdown {
             Self::Error(text) => text.clone(),
             Self::End => "it has ended".into(),
             Self::ReferenceEnd => "the reference has ended".into(),
-            Self::Silence(time) => format!("no picture has come for {time:?}"),
+            Self::Silence(time, None) => format!("no picture has come for {time:?}"),
+            Self::Silence(time, Some(warning)) => {
+                format!("no picture has come for {time:?}: {warning}")
+            }
         }
     }
 }
@@ -40,14 +45,17 @@ impl From<anyhow::Error> for Breakdown {
 }
 
 impl From<&gst::message::Error> for Breakdown {
-    /// The message is often as vague as "Internal data stream error", and the details have the cause on their second line.
     fn from(message: &gst::message::Error) -> Self {
-        let text = message.error().to_string();
-        let details = message.debug().unwrap_or_default();
-        Self::Error(match details.lines().nth(1) {
-            Some(cause) => format!("{} ({cause})", text.trim_end_matches('.')),
-            None => text,
-        })
+        Self::Error(explain(&message.error(), message.debug()))
+    }
+}
+
+/// GStreamer's messages are often as vague as "Internal data stream error". Their details have the cause on the second line.
+pub fn explain(error: &glib::Error, details: Option<glib::GString>) -> String {
+    let text = error.message().trim_end_matches('.');
+    match details.unwrap_or_default().lines().nth(1) {
+        Some(cause) => format!("{text} ({cause})"),
+        None => text.into(),
     }
 }
 

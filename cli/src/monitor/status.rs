@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use vmafcompare::{
-    AlarmChange, Alignment, Column, Counts, Direction, Event, LossCause, Side, Statistics, Summary,
-    Vocabulary,
+    Adjustment, AlarmChange, Alignment, Column, Counts, Direction, Event, LossCause, Side,
+    Statistics, Summary, Vocabulary,
 };
 use vmafcompare_core::PadNames;
 
@@ -32,6 +32,11 @@ pub struct Status {
     pub scores: Vec<(String, Statistics)>,
     /// The score that the page plots.
     pub main: Option<Column>,
+    pub is_masked: bool,
+    /// The device of the latest setup.
+    pub device: Option<String>,
+    /// When the running time was 0.
+    pub run_start: Option<Instant>,
     pub history: VecDeque<Point>,
     pub alignment: Option<Alignment>,
     /// Those that have changed in this run, by their names.
@@ -82,8 +87,19 @@ impl Status {
                 let first = requested.clone().next();
                 let vmaf = requested.find(|column| column.key == "vmaf");
                 self.main = vmaf.or(first).cloned();
+                let mut adjustments = setup.adjustments.iter();
+                self.is_masked = adjustments.any(|each| matches!(each, Adjustment::Masked { .. }));
+                self.device = Some(setup.device.clone());
             }
-            Event::Window { summary, .. } => self.note_window(summary),
+            Event::Window { span, summary, .. } => {
+                self.note_window(summary);
+                // The windows of a silent feed come late and in bursts, and those of a file early.
+                let end = self
+                    .run_start
+                    .and_then(|start| start.checked_add(Duration::from_nanos(span.end)));
+                let now = Instant::now();
+                self.plot(end.map_or(now, |end| end.min(now)), self.main_score());
+            }
             Event::Alignment { alignment, .. } => self.alignment = Some(*alignment),
             Event::Alarm { change, .. } => self.note_alarm(change),
             _ => {}
@@ -100,7 +116,6 @@ impl Status {
         self.scores = requested
             .filter_map(|score| Some((score.column.key.clone(), score.statistics?)))
             .collect();
-        self.plot(self.main_score());
     }
 
     pub fn main_score(&self) -> Option<f64> {
@@ -109,20 +124,21 @@ impl Status {
         Some(statistics.mean)
     }
 
-    fn plot(&mut self, score: Option<f64>) {
+    fn plot(&mut self, time: Instant, score: Option<f64>) {
         let worse = match self.main.as_ref().map(|main| main.better) {
             Some(Direction::Lower) => f64::max,
             _ => f64::min,
         };
         match self.history.back_mut() {
-            Some(last) if last.time.elapsed() < POINT_SPACING => {
+            Some(last) if time < last.time + POINT_SPACING => {
                 last.score = last.score.into_iter().chain(score).reduce(worse);
             }
-            _ => self.history.push_back(Point {
-                time: Instant::now(),
-                score,
-            }),
+            _ => self.history.push_back(Point { time, score }),
         }
+        self.forget_old_points();
+    }
+
+    fn forget_old_points(&mut self) {
         self.history.retain(|point| point.time.elapsed() < HISTORY);
     }
 
@@ -149,6 +165,9 @@ impl Status {
         self.scores.clear();
         self.alignment = None;
         self.alarms.clear();
-        self.plot(None);
+        self.device = None;
+        let time = Instant::now();
+        self.history.push_back(Point { time, score: None });
+        self.forget_old_points();
     }
 }

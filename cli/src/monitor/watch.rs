@@ -80,6 +80,7 @@ impl Watch<'_> {
     fn play(&self, pipeline: &mut Pipeline) -> Result<(), Breakdown> {
         let bus = pipeline.bin.bus().context("no bus")?;
         let started = Instant::now();
+        self.status.lock().run_start = Some(started);
         let mut waiting_alarms = None;
         if !pipeline.feeds.is_empty() {
             waiting_alarms = Some(pipeline.meter.property_value("alarms"));
@@ -145,10 +146,13 @@ impl Watch<'_> {
     }
 
     fn note(&self, event: &Event) {
+        let last_device = self.status.lock().device.clone();
         self.status.lock().note(event);
         let pads = self.channel.pad_names();
         match event {
-            Event::Setup(setup) => self.say(&format!("scoring on {}", setup.device)),
+            Event::Setup(setup) if last_device.as_ref() != Some(&setup.device) => {
+                self.say(&format!("scoring on {}", setup.device));
+            }
             Event::Warning(warning) => self.tell(&format!("warning: {}", warning.describe(&pads))),
             Event::Alarm { change, .. } if change.raised => {
                 self.say(&format!(

@@ -228,7 +228,7 @@ impl Warning {
             }
             Self::Metric(caveat) => caveat.clone(),
             Self::SkippedLate { .. } => {
-                "pairs are being skipped: the device cannot keep up, or the reference is silent"
+                "pairs are being skipped: the device cannot keep up, or an input is silent"
                     .into()
             }
             Self::SkippedNoRoom { .. } => {

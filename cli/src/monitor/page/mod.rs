@@ -42,6 +42,7 @@ fn tile(status: &Status) -> Value {
         "inputs": status.inputs,
         "up": status.is_up,
         "key": status.main.as_ref().map(|main| &main.key),
+        "masked": status.is_masked,
         "score": status.main_score(),
         "history": Vec::from_iter(history),
         "lock": lock,

@@ -50,7 +50,7 @@ function show(tile, channel, span) {
     name: channel.name,
     state: stateOf(channel),
     score: channel.score === null ? "–" : scoreText(channel.score),
-    key: channel.key ?? "",
+    key: `${channel.key ?? ""}${channel.masked ? ", masked" : ""}`,
     span: `last ${ageText(span)}`,
     range: plot(tile.querySelector("svg"), channel.history, span),
     lock: channel.lock ?? (channel.inputs.length > 1 ? "–" : "no reference"),
