@@ -173,7 +173,8 @@ impl Watch<'_> {
             format!(" the {} input", input_name(side))
         });
         self.tell(&format!(
-            "restarting{what} in {pause:?}: {}",
+            "restarting{what} in {}s: {}",
+            pause.as_secs(),
             breakdown.describe()
         ));
     }
