@@ -227,7 +227,9 @@ fn a_signal_leaves_a_summary_and_a_valid_log() {
         ("TERM", 143, "log.xml"),
         ("HUP", 129, "hangup.json"),
     ] {
-        let mut command = desk.program(env!("CARGO_BIN_EXE_vmafcompare"));
+        // Under `nohup` the tests pass on an ignored SIGHUP, which the command respects.
+        let mut command = desk.program("env");
+        command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_vmafcompare")]);
         command.args(format!("ref.y4m - {PSNR} -o {log}").split(' '));
         let mut child = command
             .stdin(Stdio::piped())
