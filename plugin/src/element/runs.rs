@@ -196,8 +196,10 @@ impl Runs {
         let other_is_old = other.has_contributed && (seek.is_none() || other.last_flush != seek);
         if ours.has_contributed || other_is_old && other.flush_due.is_some() {
             gst::debug!(crate::CAT, "a flush of the {side:?} side ends the run");
+            let other_is_starting =
+                !other.has_contributed && other.last_flush.is_none() && seek.is_some();
             // A live source is flushed alone when it restarts, and the other must not wait.
-            if other_is_old && !self.liveness.is_live() {
+            if (other_is_old || other_is_starting) && !self.liveness.is_live() {
                 other.flush_due = other.flush_due.max(Some(Instant::now() + FLUSH_GRACE));
             }
             other.has_contributed = false;

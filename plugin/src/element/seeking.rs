@@ -36,9 +36,8 @@ pub fn seek_both(
     let Some(reference) = &sinks.reference else {
         return sinks.distorted.push_event((**seek).to_owned());
     };
-    if sinks.distorted.has_current_caps() && streaming.is_some_and(|of| !of.is_live()) {
-        wait_for_start(reference);
-    }
+    let may_be_starting =
+        sinks.distorted.has_current_caps() && streaming.is_some_and(|of| !of.is_live());
     let (rate, flags, start_type, start, stop_type, stop) = seek.get();
     let streaming = streaming.filter(|_| flags.contains(SeekFlags::FLUSH));
     // The two streams' key frames differ.
@@ -62,6 +61,10 @@ pub fn seek_both(
         }
     };
     expect_flush(Side::Reference, true);
+    // Its first frames are from before the seek too, so they are held back while this waits.
+    if may_be_starting {
+        wait_for_start(reference);
+    }
     expect_flush(Side::Distorted, true);
     let distorted_followed = sinks.distorted.push_event(event.clone());
     expect_flush(Side::Distorted, false);

@@ -242,12 +242,25 @@ fn demuxed_files(folder: &std::path::Path) -> Pipeline {
     ))
 }
 
+/// Makes the reference's demuxer slow to start.
+fn delay_reference(pipeline: &Pipeline) {
+    let first_read = gst::PadProbeType::PULL | gst::PadProbeType::BUFFER;
+    let file = pipeline.element("reference").static_pad("src").unwrap();
+    file.add_probe(first_read, |_, _| {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        gst::PadProbeReturn::Remove
+    });
+}
+
 #[needs("libav")]
 #[test]
 fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_first() {
     let folder = tempfile::tempdir().unwrap();
-    for sound_first in [false, true] {
+    for (sound_first, is_slow) in [(false, false), (true, false), (true, true)] {
         let mut pipeline = demuxed_files(folder.path());
+        if is_slow {
+            delay_reference(&pipeline);
+        }
         pipeline.inner.set_state(gst::State::Paused).unwrap();
         pipeline.wait_for_preroll();
         let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::KEY_UNIT;
@@ -284,12 +297,7 @@ fn a_key_frame_seek_lands_both_sides_on_one_picture_whichever_sink_sends_it_firs
 fn a_seek_waits_for_a_reference_whose_demuxer_is_slow_to_start() {
     let folder = tempfile::tempdir().unwrap();
     let mut pipeline = demuxed_files(folder.path());
-    let first_read = gst::PadProbeType::PULL | gst::PadProbeType::BUFFER;
-    let file = pipeline.element("reference").static_pad("src").unwrap();
-    file.add_probe(first_read, |_, _| {
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        gst::PadProbeReturn::Remove
-    });
+    delay_reference(&pipeline);
     pipeline.inner.set_state(gst::State::Paused).unwrap();
     pipeline.wait_for_preroll();
     pipeline
