@@ -69,6 +69,7 @@ impl Executor for IdleExecutor {
     fn load(&mut self, _: usize, plan: &Arc<Plan>) -> Result<BatchCosts, BackendError> {
         self.0 = Some(plan.clone());
         Ok(BatchCosts {
+            time_limit: None,
             best_batch_size: 1,
             min_efficient_batch_size: 1,
             memory_budget: 0,

@@ -5,8 +5,10 @@
 //! the CUDA driver are loaded only when such a frame comes.
 //!
 //! A media framework, whose buffers map themselves and may hold any kind of memory, implements [`Lender`] instead.
+//! That is also the way in for [`VulkanImages`].
 
-pub use vk_shaders::frame::HostBuffer;
+pub use vk_shaders::frame::{HostBuffer, VulkanImages};
+pub use vk_shaders::gpu::{VulkanDevice, VulkanFrame, VulkanHandles, VulkanImage, VulkanOwner};
 pub use vk_shaders::import::{
     CudaBuffer, CudaContext, CudaExport, CudaPlanes, CudaStream, DmaBuf, DmaBufPlane, DmaBufPlanes,
     ExternalMemory, LINEAR_MODIFIER, VaSurface,

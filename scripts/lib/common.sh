@@ -35,7 +35,7 @@ ignore() {
 
 has_gpu() { compgen -G '/dev/dri/renderD*' >/dev/null || [[ -e /dev/nvidia0 ]]; }
 
-can_boot_guest() { grep -qsx ID=debian /etc/os-release && [[ $(uname -m) == x86_64 ]]; }
+can_fetch_kits() { grep -qsx ID=debian /etc/os-release && [[ $(uname -m) == x86_64 ]]; }
 
 ARM_TARGET=aarch64-unknown-linux-gnu
 can_emulate_arm() { [[ $(uname -m) == x86_64 ]] && hash apt-get rustup 2>/dev/null; }

@@ -1,20 +1,16 @@
 //! Making DMA-BUFs with chosen contents, and fences on them.
 
 use std::fs::File;
-use std::os::fd::{AsFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 
 use gst_allocators::prelude::*;
 
-use crate::kernel::{PAGE, ioctl, open, udmabuf};
+use crate::kernel::{Fence, PAGE, ioctl, open, udmabuf};
 
 const DRM_PRIME_HANDLE_TO_FD: u64 = 0xc00c_642d;
-const DRM_PRIME_FD_TO_HANDLE: u64 = 0xc00c_642e;
 const DRM_CREATE_DUMB: u64 = 0xc020_64b2;
 const DRM_MAP_DUMB: u64 = 0xc010_64b3;
-const VGEM_FENCE_ATTACH: u64 = 0xc010_6441;
-const VGEM_FENCE_SIGNAL: u64 = 0x4008_6442;
-const VGEM_FENCE_WRITE: u32 = 1;
 
 fn wrap(fd: OwnedFd, size: usize) -> gst::Memory {
     // SAFETY: it is a DMA-BUF, and the kernel maps no more of one than there is.
@@ -48,21 +44,10 @@ impl Writable {
             .downcast_memory_ref::<gst_allocators::DmaBufMemory>()
             .unwrap()
             .fd();
-        let vgem = open("/dev/dri/renderD128");
-        let (_, [handle, ..]) = ioctl(&vgem, DRM_PRIME_FD_TO_HANDLE, [0, 0, fd as u32]);
-        let (_, [_, _, id, _]) = ioctl(&vgem, VGEM_FENCE_ATTACH, [handle, VGEM_FENCE_WRITE, 0, 0]);
-        Fence { vgem, id }
-    }
-}
-
-pub struct Fence {
-    vgem: File,
-    id: u32,
-}
-
-impl Fence {
-    pub fn signal(self) {
-        ioctl(&self.vgem, VGEM_FENCE_SIGNAL, [self.id, 0]);
+        let fence = Fence::new();
+        // SAFETY: the memory keeps its fd open.
+        fence.add_as_writer_of(unsafe { BorrowedFd::borrow_raw(fd) });
+        fence
     }
 }
 

@@ -1,12 +1,18 @@
-//! The guest's device files, and udmabufs.
+//! The guest's device files, udmabufs and fences.
 
 use std::fs::File;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 
 use rustix::fs::{MemfdFlags, SealFlags};
 
 pub const PAGE: usize = 4096;
 const UDMABUF_CREATE: u64 = 0x4018_7542;
+const DRM_PRIME_FD_TO_HANDLE: u64 = 0xc00c_642e;
+const VGEM_FENCE_ATTACH: u64 = 0xc010_6441;
+const VGEM_FENCE_WRITE: u32 = 1;
+const DMA_BUF_EXPORT_SYNC_FILE: u64 = 0xc008_6202;
+const DMA_BUF_IMPORT_SYNC_FILE: u64 = 0x4008_6203;
+const DMA_BUF_SYNC_WRITE: u32 = 2;
 
 pub fn open(device: &str) -> File {
     File::options()
@@ -18,7 +24,7 @@ pub fn open(device: &str) -> File {
 
 /// Every argument here is a structure of 32-bit words. Returns the call's result and the words after it.
 pub fn ioctl<const WORDS: usize>(
-    device: &File,
+    device: &impl AsRawFd,
     request: u64,
     mut words: [u32; WORDS],
 ) -> (i32, [u32; WORDS]) {
@@ -47,4 +53,40 @@ pub fn udmabuf(length: usize) -> (OwnedFd, File) {
     );
     // SAFETY: the kernel has just made this fd for us.
     (unsafe { OwnedFd::from_raw_fd(fd) }, pages)
+}
+
+/// A fence that signals when it is dropped, or else after the 10 s that vgem allows.
+pub struct Fence {
+    pub sync_file: OwnedFd,
+    _vgem: File,
+}
+
+impl Fence {
+    /// vgem makes fences only on a buffer that has none, so each gets a buffer of its own.
+    pub fn new() -> Self {
+        let (buffer, _) = udmabuf(1);
+        let vgem = open("/dev/dri/renderD128");
+        let (_, [handle, ..]) = ioctl(
+            &vgem,
+            DRM_PRIME_FD_TO_HANDLE,
+            [0, 0, buffer.as_raw_fd() as u32],
+        );
+        ioctl(&vgem, VGEM_FENCE_ATTACH, [handle, VGEM_FENCE_WRITE, 0, 0]);
+        let (_, [_, fd]) = ioctl(&buffer, DMA_BUF_EXPORT_SYNC_FILE, [DMA_BUF_SYNC_WRITE, 0]);
+        Self {
+            // SAFETY: the kernel has just made this fd for us.
+            sync_file: unsafe { OwnedFd::from_raw_fd(fd as i32) },
+            _vgem: vgem,
+        }
+    }
+
+    pub fn add_as_writer_of(&self, dma_buf: BorrowedFd) {
+        ioctl(
+            &dma_buf,
+            DMA_BUF_IMPORT_SYNC_FILE,
+            [DMA_BUF_SYNC_WRITE, self.sync_file.as_raw_fd() as u32],
+        );
+    }
+
+    pub fn signal(self) {}
 }

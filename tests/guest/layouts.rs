@@ -1,7 +1,9 @@
 //! How pictures may lie in DMA-BUFs, and those that cannot be imported.
 
 use fastrand::Rng;
-use gst_video::VideoFormat::{self, Gray8, I420, Nv12, P01010le, V210, Yuy2};
+use gst_video::VideoFormat::{
+    self, Gray8, I420, Nv12, P01010le, V210, Vuya, Y210, Y410, Y412Le, Yuy2,
+};
 use needs::needs;
 use vmafcompare_tests::content;
 use vmafcompare_tests::packing::Layout;
@@ -11,7 +13,7 @@ use vmafcompare_tests::pipeline::{Feed, compare};
 
 use crate::dmabuf::{self, Writable};
 use crate::feeds::{Style, feed, one_fd};
-use crate::{GEOMETRY, QUICK, assert_scores, assert_zero_copy};
+use crate::{GEOMETRY, PSNR, QUICK, assert_psnr, assert_scores, assert_zero_copy};
 
 #[test]
 fn linear_buffers_are_imported_under_every_style_of_caps() {
@@ -56,6 +58,27 @@ fn linear_buffers_are_imported_under_every_style_of_caps() {
             as_images,
             "{what}"
         );
+    }
+}
+
+#[test]
+fn packed_formats_are_imported_as_images_and_as_buffers() {
+    for (format, name) in [
+        (Y210, "Y210"),
+        (Y410, "Y410"),
+        (Y412Le, "Y412"),
+        (Vuya, "AYUV"),
+    ] {
+        let geometry = Geometry::new(71, 45, format);
+        let clip = content::moving(geometry, 1, 17);
+        let layout = Layout::random(geometry, 256, &mut Rng::with_seed(17));
+        let images = feed(&clip.reference, &layout, Style::Drm(name), one_fd);
+        let buffers = feed(&clip.distorted, &layout, Style::Old, one_fd);
+        // The VA tests compile the same kernels there.
+        crate::surfaces::behave(Default::default());
+        let outcome = compare([&images, &buffers], &format!("{PSNR} device=stand-in")).ok();
+        assert_zero_copy(&outcome);
+        assert_psnr(&outcome, &clip);
     }
 }
 

@@ -8,6 +8,7 @@ mod dmabuf;
 mod faults;
 mod feeds;
 mod h264;
+mod habits;
 mod kernel;
 mod layouts;
 mod library;
@@ -28,6 +29,7 @@ use vmafcompare_tests::pipeline::{Feed, Outcome, compare};
 /// Between them these see every sample, and their kernels compile quickly under emulation.
 const FEATURES: &str = "psnr|motion";
 const QUICK: &str = "model=none features=psnr|motion";
+const PSNR: &str = "model=none features=psnr";
 const GEOMETRY: Geometry = Geometry::new(70, 46, Nv12);
 
 /// Answers the latency queries that reach a source pad.
@@ -66,5 +68,16 @@ fn assert_zero_copy(outcome: &Outcome) {
     assert_eq!(
         (outcome.routes(), outcome.count("host-copies")),
         (["dmabuf"; 2], 0)
+    );
+}
+
+/// For formats that would each compile kernels of their own. The oracle reads their planar twins.
+#[track_caller]
+fn assert_psnr(outcome: &Outcome, clip: &Clip) {
+    let what = format!("{:?}", clip.reference[0].geometry);
+    assert_matches(
+        &outcome.scores(),
+        &oracle::score(clip, "none", "psnr").frames,
+        &what,
     );
 }

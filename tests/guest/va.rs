@@ -2,7 +2,7 @@
 //! synced, so every score here would be wrong without the sync.
 
 use gst::prelude::*;
-use gst_video::VideoFormat::{Nv12, P01010le};
+use gst_video::VideoFormat::{Nv12, P01010le, Vuya, Y210, Y212Le, Y410, Y412Le};
 use vmafcompare_tests::content;
 use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::picture::{Clip, Geometry};
@@ -12,7 +12,7 @@ use crate::control::{Behaviour, Export, Finish};
 use crate::feeds::{self, Style, one_fd};
 use crate::modifiers::{COMPRESSED, TILED};
 use crate::surfaces::{self, STAND_IN};
-use crate::{GEOMETRY, QUICK, assert_scores, h264};
+use crate::{GEOMETRY, PSNR, QUICK, assert_psnr, assert_scores, h264};
 
 /// Intel's Y tiling, which neither Vulkan device here knows.
 const UNKNOWN_MODIFIER: u64 = 0x0100_0000_0000_0002;
@@ -111,6 +111,24 @@ fn surfaces_of_every_layout_are_read_in_place() {
             .unwrap()
             .has_field("detile");
         assert_eq!(detiled, modifier != 0, "{what}");
+    }
+}
+
+#[test]
+fn packed_surfaces_are_read_in_place_or_read_back() {
+    for (format, modifier) in [
+        (Y210, TILED),
+        (Y212Le, 0),
+        (Y410, TILED),
+        (Y412Le, TILED),
+        (Vuya, TILED),
+    ] {
+        let clip = content::moving(Geometry::new(70, 45, format), 1, 16);
+        let tiled = surfaces::feed(&clip.reference, with_modifier(modifier));
+        let refused = surfaces::feed(&clip.distorted, with_modifier(UNKNOWN_MODIFIER));
+        let outcome = compare([&tiled, &refused], PSNR).ok();
+        assert_eq!(outcome.routes(), ["va", "readback"], "{format:?}");
+        assert_psnr(&outcome, &clip);
     }
 }
 
@@ -428,22 +446,31 @@ fn the_device_is_the_producers_even_if_its_decoder_is_plugged_late() {
 #[test]
 fn only_the_drm_formats_of_the_producers_device_are_offered() {
     surfaces::behave(Behaviour::default());
-    let offers = |producer: &str, properties: &str, modifier: u64| {
+    let caps_for = |producer: &str, properties: &str| {
         let pipeline = Pipeline::new(&format!(
             "{producer} ! c.ref_sink vmafcompare name=c {QUICK} {properties}"
         ));
         pipeline.inner.set_state(gst::State::Paused).unwrap();
-        let caps =
-            format!("video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=NV12:{modifier:#018x}");
-        pipeline
-            .element("c")
-            .static_pad("ref_sink")
-            .unwrap()
-            .query_caps(None)
-            .can_intersect(&caps.parse::<gst::Caps>().unwrap())
+        let sink = pipeline.element("c").static_pad("ref_sink").unwrap();
+        sink.query_caps(None)
+    };
+    let names = |caps: &gst::Caps, modifier: u64| {
+        caps.to_string().contains(&format!("NV12:{modifier:#018x}"))
     };
     let decoder = "appsrc ! vah264dec";
-    assert!(offers(decoder, "", TILED));
-    assert!(!offers(decoder, "", COMPRESSED) && !offers(decoder, "", UNKNOWN_MODIFIER));
-    assert!(!offers(decoder, "import=readback", TILED) && !offers("appsrc", "", TILED));
+    let offered = caps_for(decoder, "");
+    assert!(names(&offered, TILED));
+    assert!(!names(&offered, COMPRESSED) && !names(&offered, UNKNOWN_MODIFIER));
+    assert!(
+        !names(&caps_for(decoder, "import=readback"), TILED)
+            && !names(&caps_for("appsrc", ""), TILED)
+    );
+
+    // The `va` plugin has no other modifier to give, and its surfaces can be read back.
+    let unknown = format!(
+        "video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=NV12:{UNKNOWN_MODIFIER:#018x}"
+    );
+    let unknown: gst::Caps = unknown.parse().unwrap();
+    assert!(offered.can_intersect(&unknown));
+    assert!(!caps_for("appsrc", "device=stand-in").can_intersect(&unknown));
 }

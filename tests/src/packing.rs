@@ -49,7 +49,7 @@ impl Layout {
 
     /// A crop of a larger frame, with gaps between planes and after rows. Offsets and strides are multiples of `alignment`.
     pub fn random(geometry: Geometry, alignment: usize, rng: &mut Rng) -> Self {
-        let alignment = if geometry.format == VideoFormat::V210 {
+        let alignment = if matches!(geometry.format, VideoFormat::V210 | VideoFormat::Y410) {
             alignment.max(4)
         } else {
             alignment
@@ -112,11 +112,12 @@ impl Layout {
                 let row_start = self.offsets[plane]
                     .strict_add_signed(self.strides[plane] as isize * (top + y) as isize);
                 for (x, &sample) in (left..).zip(row) {
-                    let (byte, bit) = if self.frame.format == VideoFormat::V210 {
-                        let position = [2 * x + 1, 4 * x, 4 * x + 2][component];
-                        (position / 3 * 4, position as u32 % 3 * depth)
-                    } else {
-                        (byte_in_row(&info, component, x), info.shift()[component])
+                    let in_triples =
+                        |position: usize| (position / 3 * 4, position as u32 % 3 * depth);
+                    let (byte, bit) = match self.frame.format {
+                        VideoFormat::V210 => in_triples([2 * x + 1, 4 * x, 4 * x + 2][component]),
+                        VideoFormat::Y410 => in_triples(3 * x + [1, 0, 2][component]),
+                        _ => (byte_in_row(&info, component, x), shift(&info, component)),
                     };
                     write_bits(&mut bytes[row_start + byte..], bit, depth, sample);
                 }
@@ -178,8 +179,23 @@ impl Layout {
 
 /// GStreamer's table puts P010's Cr one byte after Cb, and means one sample.
 fn byte_in_row(info: &VideoFormatInfo, component: usize, x: usize) -> usize {
-    let first = info.poffset()[component].next_multiple_of(info.depth()[component].div_ceil(8));
+    // GStreamer's table disagrees with its converters on these.
+    let offsets = match info.format() {
+        VideoFormat::Vyuy => &[1, 2, 0],
+        VideoFormat::Y210 | VideoFormat::Y212Le => &[0, 2, 6],
+        VideoFormat::Y412Le => &[2, 0, 4],
+        _ => info.poffset(),
+    };
+    let first = offsets[component].next_multiple_of(info.depth()[component].div_ceil(8));
     first as usize + x * info.pixel_stride()[component] as usize
+}
+
+/// GStreamer's table leaves out that Y210 has its samples at the top of their words.
+fn shift(info: &VideoFormatInfo, component: usize) -> u32 {
+    match info.format() {
+        VideoFormat::Y210 => 6,
+        _ => info.shift()[component],
+    }
 }
 
 fn write_bits(bytes: &mut [u8], first_bit: u32, count: u32, value: u16) {
@@ -193,7 +209,7 @@ fn write_bits(bytes: &mut [u8], first_bit: u32, count: u32, value: u16) {
     }
 }
 
-/// Reads a buffer of any format but v210.
+/// Reads a buffer of any format but those with three samples in a word.
 pub fn unpack(buffer: &gst::BufferRef, info: &VideoInfo) -> Picture {
     use gst_video::VideoFrameExt;
     let frame = VideoFrameRef::from_buffer_ref_readable(buffer, info).unwrap();
@@ -211,6 +227,6 @@ pub fn unpack(buffer: &gst::BufferRef, info: &VideoInfo) -> Picture {
         } else {
             bytes[0].into()
         };
-        word >> format.shift()[component] & peak
+        word >> shift(&format, component) & peak
     })
 }

@@ -32,7 +32,7 @@ impl Geometry {
         u16::MAX >> (16 - self.depth())
     }
 
-    /// Each component's width and height, rounded up as GStreamer rounds them.
+    /// Each component's width and height, rounded up as GStreamer rounds them. Alpha is left out.
     pub fn component_sizes(self) -> Vec<(usize, usize)> {
         let info = self.info();
         let size = |(right, down): (&u32, &u32)| {
@@ -41,7 +41,12 @@ impl Geometry {
                 self.height.div_ceil(1 << down),
             )
         };
-        info.w_sub().iter().zip(info.h_sub()).map(size).collect()
+        info.w_sub()
+            .iter()
+            .zip(info.h_sub())
+            .take(3)
+            .map(size)
+            .collect()
     }
 }
 

@@ -15,6 +15,7 @@ use vmafcompare_tests::packing::Layout;
 use vmafcompare_tests::parity::{DEFAULT_MODEL, assert_matches, check_feeds};
 use vmafcompare_tests::picture::{Clip, Geometry};
 use vmafcompare_tests::pipeline::{Feed, Outcome, Pipeline, compare, source};
+use vmafcompare_tests::process::printed;
 use vmafcompare_tests::{clips, content, environment, oracle};
 
 struct Codec {
@@ -351,4 +352,36 @@ fn cuda_memory_is_read_back_for_another_device() {
     );
     compare(feeds.each_ref(), "device=cpu import=zero-copy")
         .failed(&["zero-copy", "another device"]);
+}
+
+/// The manual's way for textures. `cudaupload` names the kind of each copy that it makes.
+#[needs("cuda", "opengl")]
+#[test]
+fn gl_textures_come_by_way_of_cuda() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log.json");
+    let score = |link: &str| {
+        let [reference, distorted] = [3, 5].map(|speed| {
+            format!("videotestsrc num-buffers=30 horizontal-speed={speed} ! video/x-raw,format=RGBA,width=640,height=360 ! {link}")
+        });
+        let output = environment::gst_launch(
+            &format!(
+                "{reference} ! c.ref_sink {distorted} ! c.dist_sink vmafcompare name=c features=psnr log-location={}",
+                log.display()
+            ),
+            &[("GST_DEBUG", "cuda*:7"), ("GST_GL_WINDOW", "egl-device")],
+        );
+        let printed = printed(&output);
+        assert!(output.status.success(), "{printed}");
+        let log: Value = serde_json::from_slice(&std::fs::read(&log).unwrap()).unwrap();
+        (log, printed)
+    };
+    let (expected, _) = score("queue");
+    let (found, printed) =
+        score("glupload ! gleffects ! video/x-raw(memory:GLMemory) ! cudaupload");
+    assert_eq!(found["frames"], expected["frames"]);
+    assert_eq!(found["vmafcompare"]["dist_import"], "cuda");
+    assert_eq!(found["vmafcompare"]["host_copies"], 0);
+    assert_eq!(printed.matches("GL -> CUDA").count(), 60, "{printed}");
+    assert!(!printed.contains("fallback"), "{printed}");
 }

@@ -1,6 +1,7 @@
 //! The traits through which frames are stored and batches are run.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{BackendError, Batch, BatchSums, Profile, Storage, StoredFrame};
 use crate::format::{Fingerprint, FrameFormat, ProjectionProfiles};
@@ -43,6 +44,8 @@ pub struct BatchCosts {
     pub memory_budget: u64,
     /// The working memory of each pair in a batch, besides its frames.
     pub scratch_bytes: u64,
+    /// How long a batch may take, on a device that is reset if one takes much longer.
+    pub time_limit: Option<Duration>,
 }
 
 /// A submitted batch. Dropping it waits too.

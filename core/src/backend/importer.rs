@@ -35,6 +35,8 @@ pub enum Route {
     Readback,
     /// Host memory is uploaded, or read by the CPU back end.
     Upload,
+    /// Vulkan images are read on their own device.
+    Vulkan,
 }
 
 impl Route {
@@ -46,6 +48,7 @@ impl Route {
             Self::Cuda => "cuda",
             Self::Readback => "readback",
             Self::Upload => "upload",
+            Self::Vulkan => "vulkan",
         }
     }
 }

@@ -25,7 +25,7 @@ pub enum FormatError {
         row_bytes: u32,
         stride: i32,
     },
-    #[error("a v210 stride of {stride} splits a word")]
+    #[error("a stride of {stride} splits a word of three samples")]
     UnalignedStride { stride: i32 },
     #[error("a plane spans bytes {start} to {end}, but its memory has {size}")]
     PlaneOutside { start: i128, end: i128, size: u64 },

@@ -12,12 +12,15 @@ use super::planes::{Chroma, FrameFormat};
 /// Something for each plane of a frame, without an allocation for every frame.
 pub type PerPlane<T> = SmallVec<[T; 3]>;
 
+/// From one luma sample to the next, where 4:2:2 has all its components in one plane.
+const PACKED_422_STEP: u32 = 2;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
     /// A byte a sample at 8 bits, else a little-endian word with this many unused low bits.
     Plain { low_padding: u32 },
     /// Three 10-bit samples in each 32-bit word.
-    V210,
+    Triples,
 }
 
 /// Pixel `x` of a component is sample `first + x * step` in a row of its plane.
@@ -80,19 +83,29 @@ impl PixelFormat {
             .components_in(plane)
             .next()
             .expect("the plane is wanted");
-        (
-            self.chroma.subsampling(index),
-            Texel {
-                channels: component.step,
-                channel_bytes: self.depth.div_ceil(8),
-            },
-        )
+        let mut subsampling = self.chroma.subsampling(index);
+        let mut texel = Texel {
+            channels: component.step,
+            channel_bytes: self.depth.div_ceil(8),
+        };
+        if self.packing == Packing::Triples {
+            (texel.channels, texel.channel_bytes) = (1, 4);
+        } else if index == 0 && component.step == PACKED_422_STEP {
+            // Two pixels make a texel. AMD's tiling depends on its size.
+            (subsampling.0, texel.channels) = (1, 2 * PACKED_422_STEP);
+        }
+        (subsampling, texel)
+    }
+
+    /// Its pixels straddle words, so it has no texels.
+    pub fn is_v210(&self) -> bool {
+        self.packing == Packing::Triples && self.components[0].step == PACKED_422_STEP
     }
 
     fn bytes_for(&self, samples: u32) -> u32 {
         match self.packing {
             Packing::Plain { .. } => samples * self.depth.div_ceil(8),
-            Packing::V210 => samples.div_ceil(3) * 4,
+            Packing::Triples => samples.div_ceil(3) * 4,
         }
     }
 }
@@ -191,6 +204,11 @@ impl PlaneWindow {
         Ok(&memory[bytes.start as usize..bytes.end as usize])
     }
 
+    /// How many bytes of each row are read.
+    pub fn row_bytes(&self) -> u32 {
+        self.row_bytes
+    }
+
     /// The length of [`Self::bytes`].
     pub fn length(&self) -> u64 {
         self.row_distance() + u64::from(self.row_bytes)
@@ -285,7 +303,7 @@ impl FrameLayout {
                 stride,
             });
         }
-        if self.format.packing == Packing::V210 && stride % 4 != 0 {
+        if self.format.packing == Packing::Triples && stride % 4 != 0 {
             return Err(FormatError::UnalignedStride { stride });
         }
         let ((_, down), _) = self.format.grid(plane);
@@ -303,5 +321,36 @@ impl FrameLayout {
     pub fn first_sample(&self, component: usize) -> u32 {
         let Component { first, step, .. } = self.format.components[component];
         first + (self.crop.x >> self.format.chroma.subsampling(component).0) * step
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::NamedFormat::{Uyvy, Vuya, Y210, Y410, Y412, Yuy2};
+
+    /// These are the blocks of Mesa's formats, by which AMD's GPUs tile.
+    #[test]
+    fn a_texel_of_a_packed_format_is_its_block() {
+        for (named, pixels, bytes) in [
+            (Yuy2, 2, 4),
+            (Uyvy, 2, 4),
+            (Y210, 2, 8),
+            (Vuya, 1, 4),
+            (Y410, 1, 4),
+            (Y412, 1, 8),
+        ] {
+            let whole = PixelFormat::from(named);
+            for format in [
+                whole,
+                PixelFormat {
+                    chroma: Chroma::None,
+                    ..whole
+                },
+            ] {
+                let ((right, _), texel) = format.grid(0);
+                assert_eq!((1 << right, texel.bytes()), (pixels, bytes), "{named}");
+            }
+        }
     }
 }

@@ -102,6 +102,38 @@ pub enum NamedFormat {
     GbrP12,
     /// Like `Gbr`, with 16 bits.
     GbrP16,
+    /// Like `Yuy2`, with Cr before Cb.
+    Yvyu,
+    /// Like `Uyvy`, with Cr before Cb.
+    Vyuy,
+    /// Like `Nv16`, with Cr before Cb.
+    Nv61,
+    /// 8-bit 4:4:4, with Cb and Cr interleaved in the second plane.
+    Nv24,
+    /// 8-bit 4:4:4 in one plane, as Cr, Cb, Y and alpha.
+    Vuya,
+    /// 8-bit 4:4:4 in one plane, as alpha, Y, Cb and Cr.
+    Ayuv,
+    /// Like `Yuy2`, with 10 bits at the top of each word.
+    Y210,
+    /// Like `Yuy2`, with 12 bits at the top of each word.
+    Y212,
+    /// Like `Yuy2`, with 16 bits.
+    Y216,
+    /// 10-bit 4:4:4 in one plane, with Cb, Y and Cr from the bottom of each 32-bit word.
+    Y410,
+    /// 4:4:4 in one plane, as Cb, Y, Cr and alpha, with 12 bits at the top of each word.
+    Y412,
+    /// Like `Y412`, with 16 bits.
+    Y416,
+    /// 8-bit red, green and blue in three planes.
+    Rgbp,
+    /// Like `Rgbp`, with blue first.
+    Bgrp,
+    /// 10-bit red, green and blue, from the bottom of each 32-bit word.
+    Rgb10a2,
+    /// Like `Rgb10a2`, with blue first.
+    Bgr10a2,
 }
 
 /// For Y, Cb and Cr: the plane, the first sample in a row, and the step to the next.
@@ -113,11 +145,13 @@ const SEMI_PLANAR: Arrangement = [(0, 0, 1), (1, 0, 2), (1, 1, 2)];
 const SEMI_PLANAR_CR_FIRST: Arrangement = [(0, 0, 1), (1, 1, 2), (1, 0, 2)];
 const YUYV: Arrangement = [(0, 0, 2), (0, 1, 4), (0, 3, 4)];
 const UYVY: Arrangement = [(0, 1, 2), (0, 0, 4), (0, 2, 4)];
+const YVYU: Arrangement = [(0, 0, 2), (0, 3, 4), (0, 1, 4)];
+const VYUY: Arrangement = [(0, 1, 2), (0, 2, 4), (0, 0, 4)];
 const LUMA: Arrangement = [(0, 0, 1), (0, 0, 0), (0, 0, 0)];
 
-/// RGB in one plane, whose pixels have their samples in this order.
-fn interleaved(order: &[u8]) -> Arrangement {
-    b"GBR".map(|letter| {
+/// Components in one plane, whose pixels have their samples in this order.
+fn interleaved(components: &[u8; 3], order: &[u8]) -> Arrangement {
+    components.map(|letter| {
         let before = order.iter().take_while(|&&other| other != letter);
         (0, before.count() as u32, order.len() as u32)
     })
@@ -176,6 +210,22 @@ impl NamedFormat {
         Self::GbrP10,
         Self::GbrP12,
         Self::GbrP16,
+        Self::Yvyu,
+        Self::Vyuy,
+        Self::Nv61,
+        Self::Nv24,
+        Self::Vuya,
+        Self::Ayuv,
+        Self::Y210,
+        Self::Y212,
+        Self::Y216,
+        Self::Y410,
+        Self::Y412,
+        Self::Y416,
+        Self::Rgbp,
+        Self::Bgrp,
+        Self::Rgb10a2,
+        Self::Bgr10a2,
     ];
 
     /// What GStreamer calls the format, or a name in its manner if it lacks the format.
@@ -227,6 +277,22 @@ impl NamedFormat {
             Self::GbrP10 => "GBR_10LE",
             Self::GbrP12 => "GBR_12LE",
             Self::GbrP16 => "GBR_16LE",
+            Self::Yvyu => "YVYU",
+            Self::Vyuy => "VYUY",
+            Self::Nv61 => "NV61",
+            Self::Nv24 => "NV24",
+            Self::Vuya => "VUYA",
+            Self::Ayuv => "AYUV",
+            Self::Y210 => "Y210",
+            Self::Y212 => "Y212_LE",
+            Self::Y216 => "Y216_LE",
+            Self::Y410 => "Y410",
+            Self::Y412 => "Y412_LE",
+            Self::Y416 => "Y416_LE",
+            Self::Rgbp => "RGBP",
+            Self::Bgrp => "BGRP",
+            Self::Rgb10a2 => "RGB10A2_LE",
+            Self::Bgr10a2 => "BGR10A2_LE",
         }
     }
 
@@ -246,12 +312,36 @@ impl NamedFormat {
             Self::P012 => b"P012",
             Self::P016 => b"P016",
             Self::Gray8 => b"R8  ",
+            Self::Gray16 => b"R16 ",
+            Self::Rgb => b"BG24",
+            Self::Bgr => b"RG24",
+            Self::Rgba => b"AB24",
+            Self::Bgra => b"AR24",
+            Self::Argb => b"BA24",
+            Self::Abgr => b"RA24",
+            Self::Rgbx => b"XB24",
+            Self::Bgrx => b"XR24",
+            Self::Xrgb => b"BX24",
+            Self::Xbgr => b"RX24",
+            Self::Yvyu => b"YVYU",
+            Self::Vyuy => b"VYUY",
+            Self::Nv61 => b"NV61",
+            Self::Nv24 => b"NV24",
+            Self::Vuya => b"AYUV",
+            Self::Y210 => b"Y210",
+            Self::Y212 => b"Y212",
+            Self::Y216 => b"Y216",
+            Self::Y410 => b"Y410",
+            Self::Y412 => b"Y412",
+            Self::Y416 => b"Y416",
+            Self::Rgb10a2 => b"AB30",
+            Self::Bgr10a2 => b"AR30",
             _ => return None,
         };
         Some(u32::from_le_bytes(*name))
     }
 
-    /// The format's code in libva, if it has one.
+    /// The format's code in libva, if it has one. Packed RGB has none here, since drivers disagree about its order.
     pub fn va_fourcc(self) -> Option<u32> {
         let name = match self {
             Self::I420 => b"I420",
@@ -266,6 +356,14 @@ impl NamedFormat {
             Self::P012 => b"P012",
             Self::P016 => b"P016",
             Self::Gray8 => b"Y800",
+            Self::Vuya => b"AYUV",
+            Self::Y210 => b"Y210",
+            Self::Y212 => b"Y212",
+            Self::Y216 => b"Y216",
+            Self::Y410 => b"Y410",
+            Self::Y412 => b"Y412",
+            Self::Y416 => b"Y416",
+            Self::Rgbp => b"RGBP",
             _ => return None,
         };
         Some(u32::from_le_bytes(*name))
@@ -280,6 +378,7 @@ impl NamedFormat {
             Rgb | Bgr | Rgba | Bgra | Argb | Abgr | Rgbx | Bgrx | Xrgb | Xbgr => ColourModel::Rgb,
             Rgb48 | Rgba64 | Bgra64 | Argb64 | Abgr64 => ColourModel::Rgb,
             Gbr | GbrP10 | GbrP12 | GbrP16 => ColourModel::Rgb,
+            Rgbp | Bgrp | Rgb10a2 | Bgr10a2 => ColourModel::Rgb,
             _ => ColourModel::Yuv,
         }
     }
@@ -328,25 +427,41 @@ impl From<NamedFormat> for PixelFormat {
             Gray10 => (10, Chroma::None, LUMA),
             Gray12 => (12, Chroma::None, LUMA),
             Gray16 => (16, Chroma::None, LUMA),
-            Rgb => (8, Yuv444, interleaved(b"RGB")),
-            Bgr => (8, Yuv444, interleaved(b"BGR")),
-            Rgb48 => (16, Yuv444, interleaved(b"RGB")),
-            Rgba64 => (16, Yuv444, interleaved(b"RGBA")),
-            Bgra64 => (16, Yuv444, interleaved(b"BGRA")),
-            Argb64 => (16, Yuv444, interleaved(b"ARGB")),
-            Abgr64 => (16, Yuv444, interleaved(b"ABGR")),
+            Rgb => (8, Yuv444, interleaved(b"GBR", b"RGB")),
+            Bgr => (8, Yuv444, interleaved(b"GBR", b"BGR")),
+            Rgb48 => (16, Yuv444, interleaved(b"GBR", b"RGB")),
+            Rgba64 => (16, Yuv444, interleaved(b"GBR", b"RGBA")),
+            Bgra64 => (16, Yuv444, interleaved(b"GBR", b"BGRA")),
+            Argb64 => (16, Yuv444, interleaved(b"GBR", b"ARGB")),
+            Abgr64 => (16, Yuv444, interleaved(b"GBR", b"ABGR")),
             Gbr => (8, Yuv444, PLANAR),
             GbrP10 => (10, Yuv444, PLANAR),
             GbrP12 => (12, Yuv444, PLANAR),
             GbrP16 => (16, Yuv444, PLANAR),
-            Rgba | Rgbx => (8, Yuv444, interleaved(b"RGBA")),
-            Bgra | Bgrx => (8, Yuv444, interleaved(b"BGRA")),
-            Argb | Xrgb => (8, Yuv444, interleaved(b"ARGB")),
-            Abgr | Xbgr => (8, Yuv444, interleaved(b"ABGR")),
+            Rgba | Rgbx => (8, Yuv444, interleaved(b"GBR", b"RGBA")),
+            Bgra | Bgrx => (8, Yuv444, interleaved(b"GBR", b"BGRA")),
+            Argb | Xrgb => (8, Yuv444, interleaved(b"GBR", b"ARGB")),
+            Abgr | Xbgr => (8, Yuv444, interleaved(b"GBR", b"ABGR")),
+            Yvyu => (8, Yuv422, YVYU),
+            Vyuy => (8, Yuv422, VYUY),
+            Nv61 => (8, Yuv422, SEMI_PLANAR_CR_FIRST),
+            Nv24 => (8, Yuv444, SEMI_PLANAR),
+            Vuya => (8, Yuv444, interleaved(b"YUV", b"VUYA")),
+            Ayuv => (8, Yuv444, interleaved(b"YUV", b"AYUV")),
+            Y210 => (10, Yuv422, YUYV),
+            Y212 => (12, Yuv422, YUYV),
+            Y216 => (16, Yuv422, YUYV),
+            Y410 => (10, Yuv444, interleaved(b"YUV", b"UYV")),
+            Y412 => (12, Yuv444, interleaved(b"YUV", b"UYVA")),
+            Y416 => (16, Yuv444, interleaved(b"YUV", b"UYVA")),
+            Rgbp => (8, Yuv444, [(1, 0, 1), (2, 0, 1), (0, 0, 1)]),
+            Bgrp => (8, Yuv444, [(1, 0, 1), (0, 0, 1), (2, 0, 1)]),
+            Rgb10a2 => (10, Yuv444, interleaved(b"GBR", b"RGB")),
+            Bgr10a2 => (10, Yuv444, interleaved(b"GBR", b"BGR")),
         };
         let packing = match format {
-            V210 => Packing::V210,
-            P010 | P012 => Packing::Plain {
+            V210 | Y410 | Rgb10a2 | Bgr10a2 => Packing::Triples,
+            P010 | P012 | Y210 | Y212 | Y412 => Packing::Plain {
                 low_padding: 16 - depth,
             },
             _ => Packing::Plain { low_padding: 0 },
@@ -366,11 +481,8 @@ impl PixelFormat {
         let width = u64::from(width);
         let size = |plane| {
             let ((right, down), texel) = self.grid(plane);
-            let row_bytes = if self.packing == Packing::V210 {
+            let row_bytes = if self.is_v210() {
                 width.div_ceil(V210_BLOCK_PIXELS) * V210_BLOCK_BYTES
-            } else if plane == 0 && texel.channels > 1 && self.chroma == Chroma::Yuv422 {
-                // Packed 4:2:2 stores whole pairs of pixels.
-                width.next_multiple_of(2) * u64::from(texel.bytes())
             } else {
                 width.div_ceil(1 << right) * u64::from(texel.bytes())
             };

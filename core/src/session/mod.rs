@@ -6,6 +6,7 @@ mod backpressure;
 mod colour_match;
 mod frame_queue;
 mod limits;
+mod pace;
 mod pair_queue;
 mod reconcile;
 mod report;

@@ -79,6 +79,7 @@ impl Executor for CpuExecutor {
         let threads = self.threads.count();
         let pairs_per_thread = (BATCH_PIXELS / plan.format.pixels()).clamp(1, MAX_PAIRS_PER_THREAD);
         Ok(BatchCosts {
+            time_limit: None,
             best_batch_size: threads * pairs_per_thread as usize,
             // Two batches are in flight, so each thread still has a pair.
             min_efficient_batch_size: threads.div_ceil(2),

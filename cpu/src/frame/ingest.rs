@@ -6,8 +6,8 @@ use vmafcompare_core::format::{FrameLayout, Orientation, Packing, PerPlane, Plan
 use super::pixels::{Frame, FrameBuffers, Place};
 use super::plane::{PlaneMut, Sample};
 
-const V210_DEPTH: usize = 10;
-const V210_SAMPLES_PER_WORD: usize = 3;
+const TRIPLE_DEPTH: usize = 10;
+const SAMPLES_PER_TRIPLE: usize = 3;
 
 /// Whether kernels could read pictures of this layout where they are.
 pub(super) fn is_planar(layout: &FrameLayout) -> bool {
@@ -77,7 +77,7 @@ pub(super) fn copy(
         }
         let mask = u16::MAX >> (u16::BITS - target.depth);
         match layout.format.packing {
-            Packing::V210 => source.unpack_v210(target),
+            Packing::Triples => source.unpack_triples(target),
             Packing::Plain { .. } if target.depth == u8::BITS => {
                 source.gather(target, |[byte]| byte)
             }
@@ -141,11 +141,11 @@ impl SourceComponent<'_> {
         }
     }
 
-    fn unpack_v210(&self, target: &mut PlaneMut) {
+    fn unpack_triples(&self, target: &mut PlaneMut) {
         self.pick(target, |row, position| {
-            let word = u32::from_le_bytes(row.as_chunks().0[position / V210_SAMPLES_PER_WORD]);
-            let shifted = word >> (V210_DEPTH * (position % V210_SAMPLES_PER_WORD));
-            shifted as u16 & ((1 << V210_DEPTH) - 1)
+            let word = u32::from_le_bytes(row.as_chunks().0[position / SAMPLES_PER_TRIPLE]);
+            let shifted = word >> (TRIPLE_DEPTH * (position % SAMPLES_PER_TRIPLE));
+            shifted as u16 & ((1 << TRIPLE_DEPTH) - 1)
         });
     }
 

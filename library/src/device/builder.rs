@@ -112,7 +112,13 @@ impl DeviceBuilder {
                     cause: cause.to_string(),
                 })?;
                 if self.choice == DeviceChoice::Best && device.adapter.is_software() {
-                    warnings.push(Warning::SoftwareDevice(device.adapter.name.clone()));
+                    warnings = passed_over(
+                        NoGpu::Unusable(device.unfit_gpus()),
+                        Path::new(DEVICE_FILES),
+                    );
+                    if warnings.is_empty() {
+                        warnings.push(Warning::SoftwareDevice(device.adapter.name.clone()));
+                    }
                 }
                 device.into()
             }

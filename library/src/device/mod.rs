@@ -93,6 +93,11 @@ impl Device {
             .is_some_and(|device| device.adapter.has_rivals)
     }
 
+    /// The UUID of a Vulkan device, as [`DeviceChoice::Uuid`] takes it.
+    pub fn uuid(&self) -> Option<[u8; 16]> {
+        Some(self.vulkan()?.adapter.uuid)
+    }
+
     /// CUDA's number for the GPU, on which a decoder must work for its frames to be imported.
     pub fn cuda_ordinal(&self) -> Option<usize> {
         vk_shaders::import::cuda_ordinal(&*self.vulkan()?).ok()

@@ -60,6 +60,7 @@ fn routes(device: &Arc<Device>) -> Vec<RouteSupport> {
         (Route::DmaBuf, dma_bufs(device)),
         (Route::Va, va_surfaces(device)),
         (Route::Cuda, cuda(device)),
+        (Route::Vulkan, Ok("on their producer's device".into())),
         (Route::Upload, uploads(device)),
     ];
     let support = |(route, finding): (Route, Finding)| RouteSupport {

@@ -12,6 +12,7 @@ use super::meter::VmafMeter;
 use super::streaming::Streaming;
 use super::{negotiation, seeking, track};
 use crate::memory;
+use crate::memory::is_shared_context;
 
 type Class = <VmafMeter as ObjectSubclass>::Class;
 
@@ -219,7 +220,13 @@ impl VmafMeter {
     fn query(&self, pad: &gst::Pad, query: &mut gst::QueryRef) -> bool {
         let streaming = self.streaming();
         if let QueryViewMut::Caps(query) = query.view_mut() {
-            let ours = (streaming.as_ref()).map_or_else(|| pad.pad_template_caps(), |of| of.caps());
+            let sink = if *pad == self.src {
+                &self.sinks.distorted
+            } else {
+                pad
+            };
+            let ours =
+                (streaming.as_ref()).map_or_else(|| pad.pad_template_caps(), |of| of.caps(sink));
             negotiation::answer_caps(query, &ours, self.opposite(pad));
             // Video that cannot be measured is the last choice, but it still has to flow.
             if query.filter().is_some()
@@ -229,6 +236,13 @@ impl VmafMeter {
                 negotiation::answer_caps(query, &negotiation::any_video(), self.opposite(pad));
             }
             return true;
+        }
+        if let QueryViewMut::Context(query) = query.view_mut()
+            && *pad != self.src
+            && is_shared_context(query)
+        {
+            let mut others = [&self.src].into_iter().chain(self.sinks.iter());
+            return others.any(|other| other != pad && other.peer_query(query));
         }
         let side = Side::BOTH
             .into_iter()

@@ -32,13 +32,19 @@ impl Default for Sink {
 
 impl Sink {
     /// An error has ended the session, which reports it.
-    pub fn push(&self, session: &Session, track: Track, buffer: &gst::Buffer) -> Pushed {
+    pub fn push(
+        &self,
+        session: &Session,
+        track: Track,
+        pad: &gst::Pad,
+        buffer: &gst::Buffer,
+    ) -> Pushed {
         let times = self.times(buffer);
         let pushed = match &self.description {
             Ok(description) => {
                 let orientation = self.orientation.stream.or(self.orientation.global);
                 let frame = description
-                    .frame(buffer)
+                    .frame(buffer, pad)
                     .orientation(orientation.unwrap_or_default());
                 session.push(track, &frame, times)
             }

@@ -111,9 +111,9 @@ impl Streaming {
         })
     }
 
-    /// What the sinks accept on the device.
-    pub fn caps(&self) -> gst::Caps {
-        self.setup.device.caps()
+    /// What a sink accepts on the device.
+    pub fn caps(&self, sink: &gst::Pad) -> gst::Caps {
+        self.setup.device.caps(sink)
     }
 
     pub fn is_live(&self) -> bool {
@@ -225,7 +225,7 @@ impl Streaming {
             let push = || {
                 self.sinks[side]
                     .lock()
-                    .push(&run.session, track(side), &buffer)
+                    .push(&run.session, track(side), pad, &buffer)
             };
             let (pushed, receiver) = match output.map(OutputQueue::channel) {
                 Some((sender, receiver)) => (run.push_for(sender, push), Some(receiver)),

@@ -8,13 +8,15 @@ use vmafcompare::memory::{
     DeviceMemory, ExternalMemory, LINEAR_MODIFIER, Lender, MappedPlanes, MemoryError, PlaneWindow,
 };
 
-use super::{cuda, dmabuf, host_pool, va};
+use super::{cuda, dmabuf, host_pool, va, vulkan};
 
 /// The type of the memory that GStreamer allocates or wraps itself.
 const SYSTEM_MEMORY: &str = "SystemMemory";
 
 pub struct BufferLender<'a> {
     pub buffer: &'a gst::Buffer,
+    /// The pad that it has come to.
+    pub sink: &'a gst::Pad,
     /// Each plane's row 0 starts at its offset, which counts through all of the buffer's memories.
     pub offsets: [usize; 3],
     /// Only `DMA_DRM` caps state a modifier.
@@ -65,6 +67,9 @@ impl BufferLender<'_> {
             let offsets = self.offsets;
             let planes = move || memory.planes(&offsets[..plane_count]);
             return Ok(Some(ExternalMemory::Cuda(Box::new(planes))));
+        }
+        if let Some(images) = vulkan::images_of(self.buffer, self.sink)? {
+            return Ok(Some(ExternalMemory::Vulkan(images)));
         }
         let first = self.buffer.iter_memories().next();
         Ok(first.and_then(host_pool::home_of).map(ExternalMemory::Host))

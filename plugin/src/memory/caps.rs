@@ -7,10 +7,12 @@ use vmafcompare_core::format::ColourModel;
 use super::error::CapsError;
 use super::formats::{known_formats, video_format};
 use super::policy::ImportPolicy;
+use super::vulkan;
 
 pub(super) const DMA_DRM: &str = "DMA_DRM";
 const CUDA_FEATURE: &str = "memory:CUDAMemory";
 const VA_FEATURE: &str = "memory:VAMemory";
+const VULKAN_FEATURE: &str = "memory:VulkanImage";
 const DMA_BUF_FEATURE: &str = "memory:DMABuf";
 
 /// The kind of memory that caps announce.
@@ -20,6 +22,7 @@ pub enum Family {
     DmaBuf,
     Va,
     Cuda,
+    Vulkan,
 }
 
 impl Family {
@@ -31,6 +34,7 @@ impl Family {
         let families = [
             (CUDA_FEATURE, Self::Cuda),
             (VA_FEATURE, Self::Va),
+            (VULKAN_FEATURE, Self::Vulkan),
             (DMA_BUF_FEATURE, Self::DmaBuf),
         ];
         families
@@ -40,82 +44,129 @@ impl Family {
     }
 }
 
-/// Any size is accepted here, so that one that cannot be scored gets an error that says why. RGB comes last and
-/// apart, so that a producer which can give either gives YUV.
-fn raw_video(feature: Option<&str>) -> gst::Caps {
-    let caps = |is_rgb: bool| {
-        let formats = known_formats().filter(|of| (of.model() == ColourModel::Rgb) == is_rgb);
-        gst_video::VideoCapsBuilder::new()
-            .features(feature)
-            .format_list(formats.map(video_format))
-            .build()
+/// A producer chooses by its own order among the formats of one structure. So each of these groups gets its own,
+/// and a producer that can give several gives the first.
+#[derive(Clone, Copy, PartialEq)]
+enum Group {
+    CommonYuv,
+    OtherYuv,
+    Rgb,
+}
+
+impl Group {
+    const ALL: &[Self] = &[Self::CommonYuv, Self::OtherYuv, Self::Rgb];
+    const YUV: &[Self] = &[Self::CommonYuv, Self::OtherYuv];
+
+    fn of(format: PixelFormat) -> Self {
+        use PixelFormat::*;
+        match format {
+            Yvyu | Vyuy | Nv61 | Nv24 | Vuya | Ayuv => Self::OtherYuv,
+            Y210 | Y212 | Y216 | Y410 | Y412 | Y416 => Self::OtherYuv,
+            _ if format.model() == ColourModel::Rgb => Self::Rgb,
+            _ => Self::CommonYuv,
+        }
+    }
+
+    fn formats(self) -> impl Iterator<Item = PixelFormat> {
+        known_formats().filter(move |&format| Self::of(format) == self)
+    }
+}
+
+/// Any size is accepted here, so that one that cannot be scored gets an error that says why.
+fn raw_video(feature: Option<&str>, groups: &[Group], suits: fn(PixelFormat) -> bool) -> gst::Caps {
+    let caps = |group: &Group| {
+        let formats: Vec<_> = group
+            .formats()
+            .filter(|&of| suits(of))
+            .map(video_format)
+            .collect();
+        let builder = gst_video::VideoCapsBuilder::new().features(feature);
+        (!formats.is_empty()).then(|| builder.format_list(formats).build())
     };
-    // Only linear RGB is imported, and these caps do not tell the tiling.
-    let kinds = [false]
-        .into_iter()
-        .chain((feature != Some(DMA_BUF_FEATURE)).then_some(true));
-    kinds.map(caps).collect()
+    groups.iter().filter_map(caps).collect()
+}
+
+fn any_format(feature: Option<&str>) -> gst::Caps {
+    raw_video(feature, Group::ALL, |_| true)
 }
 
 fn va_surfaces() -> gst::Caps {
-    let formats = PixelFormat::ALL
-        .iter()
-        .copied()
-        .filter(|format| format.va_fourcc().is_some())
-        .map(video_format);
+    raw_video(Some(VA_FEATURE), Group::ALL, |format| {
+        format.va_fourcc().is_some()
+    })
+}
+
+fn vulkan_images() -> gst::Caps {
+    use PixelFormat::*;
+    raw_video(Some(VULKAN_FEATURE), Group::ALL, |format| {
+        let is_yuv = matches!(
+            format,
+            Nv12 | Nv21 | I420 | Yv12 | I422 | I444 | P010 | P012 | Gray8
+        );
+        vulkan::is_known_version() && (is_yuv || matches!(format, Rgba | Bgra | Rgbx | Bgrx))
+    })
+}
+
+/// DMA-BUFs whose caps state their modifier. Without a list, any will do.
+pub fn drm_formats(list: Option<Vec<String>>) -> gst::Caps {
     gst_video::VideoCapsBuilder::new()
-        .features([VA_FEATURE])
-        .format_list(formats)
+        .features([DMA_BUF_FEATURE])
+        .field("format", DMA_DRM)
+        .field_if_some("drm-format", list.map(gst::List::new))
         .build()
 }
 
-fn dma_bufs(drm_formats: Option<Vec<String>>) -> gst::Caps {
-    let stated = gst_video::VideoCapsBuilder::new()
-        .features([DMA_BUF_FEATURE])
-        .field("format", DMA_DRM)
-        .field_if_some("drm-format", drm_formats.map(gst::List::new))
-        .build();
-    [stated, raw_video(Some(DMA_BUF_FEATURE))]
-        .into_iter()
-        .collect()
+/// These caps do not tell the tiling, and it is GPUs that make RGB.
+fn old_dma_bufs() -> gst::Caps {
+    raw_video(Some(DMA_BUF_FEATURE), Group::YUV, |_| true)
 }
 
 pub fn template() -> gst::Caps {
     [
-        raw_video(Some(CUDA_FEATURE)),
+        any_format(Some(CUDA_FEATURE)),
         va_surfaces(),
-        dma_bufs(None),
-        raw_video(None),
+        drm_formats(None),
+        old_dma_bufs(),
+        any_format(None),
+        vulkan_images(),
     ]
     .into_iter()
     .collect()
 }
 
-/// What `device` can take. VA surfaces and linear DMA-BUFs are always on offer, because they can be read back.
+/// What `device` can take. VA surfaces, Vulkan images and linear DMA-BUFs are always on offer, because they can be
+/// read back.
 pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
-    let mut drm_formats = Vec::new();
-    for &format in PixelFormat::ALL {
-        let Some(fourcc) = format.drm_fourcc() else {
-            continue;
-        };
-        let mut modifiers = if policy == ImportPolicy::Readback {
-            Vec::new()
-        } else {
-            device.importable_modifiers(format)
-        };
-        modifiers.retain(|&modifier| modifier != LINEAR_MODIFIER);
-        drm_formats.extend(
-            modifiers
-                .into_iter()
-                .chain([LINEAR_MODIFIER])
-                .map(|modifier| print_drm_format(fourcc, modifier)),
-        );
-    }
+    let importable = |group: &Group| {
+        let mut names = Vec::new();
+        for (format, fourcc) in group
+            .formats()
+            .filter_map(|of| Some((of, of.drm_fourcc()?)))
+        {
+            let mut modifiers = if policy == ImportPolicy::Readback {
+                Vec::new()
+            } else {
+                device.importable_modifiers(format)
+            };
+            modifiers.retain(|&modifier| modifier != LINEAR_MODIFIER);
+            modifiers.push(LINEAR_MODIFIER);
+            names.extend(
+                modifiers
+                    .into_iter()
+                    .map(|modifier| print_drm_format(fourcc, modifier)),
+            );
+        }
+        drm_formats(Some(names))
+    };
     let mut families = [
-        raw_video(Some(CUDA_FEATURE)),
+        any_format(Some(CUDA_FEATURE)),
         va_surfaces(),
-        dma_bufs(Some(drm_formats)),
-        raw_video(None),
+        Group::YUV
+            .iter()
+            .map(importable)
+            .chain([old_dma_bufs()])
+            .collect(),
+        any_format(None),
     ];
     if device.kind() == BackendKind::Cpu {
         // Any other memory would only be read back.
@@ -123,7 +174,9 @@ pub fn for_device(device: &Device, policy: ImportPolicy) -> gst::Caps {
     } else if policy == ImportPolicy::Auto && !device.imports_dma_bufs() {
         families.swap(2, 3);
     }
-    families.into_iter().collect()
+    // YUV in any memory is better than RGB.
+    let last = [vulkan_images(), importable(&Group::Rgb)];
+    families.into_iter().chain(last).collect()
 }
 
 fn fourcc_text(fourcc: u32) -> String {
@@ -210,7 +263,7 @@ mod tests {
         }
         for text in [
             "",
-            "AR24",
+            "RG16",
             "NV12:",
             "NV12:0x",
             "NV12:12",

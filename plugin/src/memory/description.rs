@@ -65,7 +65,7 @@ impl Description {
     }
 
     /// The picture in a buffer with these caps. Nothing is mapped or waited for unless it is imported.
-    pub fn frame<'a>(&self, buffer: &'a gst::Buffer) -> Frame<'a> {
+    pub fn frame<'a>(&self, buffer: &'a gst::Buffer, sink: &'a gst::Pad) -> Frame<'a> {
         let info = &self.info;
         let meta = buffer.meta::<VideoMeta>();
         let (offsets, strides) = match &meta {
@@ -74,6 +74,7 @@ impl Description {
         };
         let lender = BufferLender {
             buffer,
+            sink,
             offsets: std::array::from_fn(|plane| offsets.get(plane).copied().unwrap_or(0)),
             modifier: self.modifier,
         };

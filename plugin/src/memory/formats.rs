@@ -29,6 +29,12 @@ mod tests {
 
     use super::*;
 
+    /// GStreamer's table disagrees with its converters on these. The parity tests hold them to the converters.
+    const MISDESCRIBED: [PixelFormat; 6] = {
+        use PixelFormat::*;
+        [Vyuy, Y210, Y212, Y216, Y412, Y416]
+    };
+
     #[test]
     fn samples_lie_where_gstreamer_says() {
         gst::init().unwrap();
@@ -39,7 +45,7 @@ mod tests {
             assert_eq!(theirs.name(), named.name());
             assert_eq!(ours.depth, theirs.depth()[0], "{named}");
             assert_eq!(named.plane_count(), theirs.n_planes() as usize, "{named}");
-            let components = theirs.n_components() - u32::from(theirs.has_alpha());
+            let components = theirs.n_components().min(3);
             assert_eq!(ours.wanted().len(), components as usize, "{named}");
             assert_eq!(
                 named.model() == ColourModel::Rgb,
@@ -57,8 +63,10 @@ mod tests {
                 let subsampling = (theirs.w_sub()[index], theirs.h_sub()[index]);
                 assert_eq!(ours.chroma.subsampling(index), subsampling, "{named}");
                 assert_eq!(component.plane, theirs.plane()[index] as usize, "{named}");
-                // GStreamer does not describe v210's samples.
-                if let Packing::Plain { low_padding } = ours.packing {
+                // GStreamer does not describe the samples of 10-bit triples.
+                if let Packing::Plain { low_padding } = ours.packing
+                    && !MISDESCRIBED.contains(&named)
+                {
                     assert_eq!(low_padding, theirs.shift()[index], "{named}");
                     // GStreamer gives this in bytes, except for P010 and its kin, where it counts samples.
                     let first = theirs.poffset()[index].div_ceil(sample_bytes);
@@ -76,9 +84,33 @@ mod tests {
             .iter()
             .filter_map(|format| format.drm_fourcc())
             .collect();
-        let known = [
-            Yuv420, Nv12, Yvu420, Nv21, Yuv422, Nv16, Yuyv, Uyvy, Yuv444, P010, P012, P016, R8,
+        let common = [
+            Yuv420, Nv12, Yvu420, Nv21, Yuv422, Nv16, Yuyv, Uyvy, Yuv444, P010, P012, P016, R8, R16,
         ];
-        assert_eq!(found, known.map(|fourcc| fourcc as u32));
+        // DRM names the channels from the top of a little-endian word.
+        let rgb = [
+            Bgr888, Rgb888, Abgr8888, Argb8888, Bgra8888, Rgba8888, Xbgr8888, Xrgb8888, Bgrx8888,
+            Rgbx8888,
+        ];
+        let others = [
+            Yvyu,
+            Vyuy,
+            Nv61,
+            Nv24,
+            Ayuv,
+            Y210,
+            Y212,
+            Y216,
+            Y410,
+            Y412,
+            Y416,
+            Abgr2101010,
+            Argb2101010,
+        ];
+        let known = [&common[..], &rgb, &others].concat();
+        assert_eq!(
+            found,
+            Vec::from_iter(known.into_iter().map(|fourcc| fourcc as u32))
+        );
     }
 }

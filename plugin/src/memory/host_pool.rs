@@ -128,10 +128,14 @@ mod tests {
         let (pool, _) = new(&device, &caps, description.frame_bytes())?;
         pool.set_active(true)?;
         let pooled = pool.acquire_buffer(None)?;
+        let sink = gst::Pad::new(gst::PadDirection::Sink);
         let host_copies = |buffer: &gst::Buffer| -> Result<u64, vmafcompare::Error> {
             let builder = Scorer::builder().model("none").feature("psnr");
             let mut scorer = builder.device(device.clone()).build()?;
-            scorer.push(&description.frame(buffer), &description.frame(buffer))?;
+            scorer.push(
+                &description.frame(buffer, &sink),
+                &description.frame(buffer, &sink),
+            )?;
             Ok(scorer.finish()?.summary.counts.host_copies)
         };
         assert_eq!(host_copies(&pooled)?, 0);

@@ -15,6 +15,7 @@ mod policy;
 mod pools;
 mod upstream;
 mod va;
+mod vulkan;
 
 pub use description::Description;
 pub use device_slot::DeviceSlot;
@@ -23,3 +24,4 @@ pub use policy::ImportPolicy;
 pub use pools::propose_pool;
 pub use upstream::pads_upstream_of;
 pub use vmafcompare::memory::BUFFERS_HELD;
+pub use vulkan::is_shared_context;

@@ -16,3 +16,15 @@ pub fn pads_upstream_of(sink: &gst::Pad) -> impl Iterator<Item = gst::Pad> {
     };
     std::iter::successors(sink.peer(), earlier).take(MAX_CHAIN)
 }
+
+/// The nearest of those that makes a choice of caps. A queue's templates pass anything, and so do an unlinked
+/// `decodebin3`'s.
+pub fn producer_of(sink: &gst::Pad) -> Option<gst::Pad> {
+    pads_upstream_of(sink).find(|src| {
+        let caps = src.pad_template_caps();
+        !caps.is_any()
+            && caps
+                .iter_with_features()
+                .all(|(_, features)| !features.is_any())
+    })
+}

@@ -11,6 +11,7 @@ use vmafcompare::DeviceChoice;
 use vmafcompare::memory::{MemoryError, VaSurface};
 
 use super::attachment::attached;
+use super::upstream::producer_of;
 
 const MEMORY_TYPE: &str = "VAMemory";
 const DMA_BUF_ALLOCATOR: &str = "GstVaDmabufAllocator";
@@ -43,6 +44,17 @@ pub fn is_va(memory: &gst::MemoryRef) -> bool {
         || memory
             .allocator()
             .is_some_and(|by| by.type_().name() == DMA_BUF_ALLOCATOR)
+}
+
+/// Whether the `va` plugin makes the buffers that come to `sink`, so that each has a surface behind it.
+pub fn is_producer(sink: &gst::Pad) -> bool {
+    let plugin = || {
+        producer_of(sink)?
+            .parent_element()?
+            .factory()?
+            .plugin_name()
+    };
+    plugin().is_some_and(|name| name == "va")
 }
 
 /// A memory that has a surface.

@@ -33,6 +33,8 @@ pub enum Finish {
     WhenSyncedWithoutTimeout,
     /// Likewise, and the sync reports damage in the stream, as Intel's driver does.
     WithDecodingError,
+    /// Only when the driver itself copies the surface. It names itself as Mesa 22.3 does.
+    WhenCopiedByOldMesa,
     Never,
 }
 

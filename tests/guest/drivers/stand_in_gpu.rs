@@ -1,5 +1,10 @@
-//! A second Vulkan device for the tests: lavapipe, but claiming the guest's DRM node and two more modifiers.
+//! A second Vulkan device for the tests: lavapipe, but claiming the guest's DRM node, two more modifiers
+//! and AMD's vendor id.
 
+mod habits;
+#[path = "../kernel.rs"]
+#[allow(dead_code, reason = "shared with the tests")]
+mod kernel;
 mod modifiers;
 
 use std::collections::BTreeMap;
@@ -13,6 +18,9 @@ use libloading::Library;
 use modifiers::{AUXILIARY_PITCH_RATIO, COMPRESSED, TILED, TILED_LEAD};
 
 const NAME: &CStr = c"stand-in GPU";
+const AMD: u32 = 0x1002;
+/// The loader sorts devices of one kind by their ids, and this keeps lavapipe the default one.
+const DEVICE_ID: u32 = 1 << 24;
 /// Of /dev/dri/renderD128.
 const RENDER_NODE: (i64, i64) = (226, 128);
 /// Each with its number of memory planes.
@@ -50,7 +58,10 @@ unsafe fn replace(found: Option<Function>, name: *const c_char) -> Option<Functi
         b"vkGetPhysicalDeviceFormatProperties2" => format_properties as _,
         b"vkGetPhysicalDeviceImageFormatProperties2" => image_format_properties as _,
         b"vkCreateImage" => create_image as _,
-        _ => return Some(found),
+        other => match habits::hook(other) {
+            Some(ours) => ours,
+            None => return Some(found),
+        },
     };
     ORIGINALS.lock().unwrap().insert(name.into(), found);
     // SAFETY: whoever looks a function up casts it back to its own type.
@@ -119,7 +130,15 @@ unsafe extern "system" fn properties(
             device, answer,
         )
     };
-    *answer = answer.device_name(NAME).unwrap();
+    disguise(answer);
+}
+
+fn disguise(properties: &mut vk::PhysicalDeviceProperties) {
+    *properties = properties
+        .vendor_id(AMD)
+        .device_id(DEVICE_ID)
+        .device_name(NAME)
+        .unwrap();
 }
 
 unsafe extern "system" fn more_properties(
@@ -138,7 +157,7 @@ unsafe extern "system" fn more_properties(
                 .render_minor(RENDER_NODE.1);
         }
     }
-    answer.properties = answer.properties.device_name(NAME).unwrap();
+    disguise(&mut answer.properties);
 }
 
 unsafe extern "system" fn extensions(

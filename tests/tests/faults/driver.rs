@@ -85,6 +85,9 @@ static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
     let layer = unsafe {
         std::env::set_var("VK_ADD_LAYER_PATH", &folder);
         std::env::set_var("VK_INSTANCE_LAYERS", LAYER);
+        if Library::new("libcuda.so.1").is_ok() {
+            std::env::set_var("VMAFCOMPARE_LIBCUDA", &library);
+        }
         std::env::remove_var("VMAFCOMPARE_BACKEND");
         environment::init();
         std::env::set_var("XDG_CACHE_HOME", &folder);

@@ -11,15 +11,15 @@ use vmafcompare_tests::{content, oracle};
 /// Each planar format, and the others that hold the same samples.
 const FAMILIES: [(VideoFormat, &[VideoFormat]); 12] = [
     (I420, &[Yv12, Nv12, Nv21]),
-    (Y42b, &[Nv16, Yuy2, Uyvy]),
-    (Y444, &[]),
+    (Y42b, &[Nv16, Nv61, Yuy2, Yvyu, Uyvy, Vyuy]),
+    (Y444, &[Nv24, Vuya, Ayuv]),
     (Gray8, &[]),
     (I42010le, &[P01010le]),
-    (I42210le, &[V210]),
-    (Y44410le, &[]),
+    (I42210le, &[V210, Y210]),
+    (Y44410le, &[Y410]),
     (I42012le, &[P012Le]),
-    (I42212le, &[]),
-    (Y44412le, &[]),
+    (I42212le, &[Y212Le]),
+    (Y44412le, &[Y412Le]),
     (P016Le, &[]),
     (Y44416le, &[]),
 ];
@@ -70,6 +70,32 @@ fn a_lossless_conversion_changes_no_score() {
                 &expected,
                 format.to_str(),
             );
+        }
+    }
+}
+
+#[test]
+fn rgb_scores_the_same_in_every_arrangement() {
+    let scores = |planar: VideoFormat, format: VideoFormat| {
+        let clip = content::moving(Geometry::new(96, 40, planar), 2, 16);
+        let convert = format!(
+            "videoconvert dither=none ! video/x-raw,format={}",
+            format.to_str()
+        );
+        let pipeline = Pipeline::converting(
+            &convert,
+            "model=none features=psnr",
+            "! fakesink sync=false",
+        );
+        pipeline
+            .run(clip.sides().map(Feed::plain).each_ref())
+            .ok()
+            .scores()
+    };
+    for (planar, others) in [(Gbr, [Rgbp, Bgrp]), (Gbr10le, [Rgb10a2Le, Bgr10a2Le])] {
+        let expected = scores(planar, planar);
+        for format in others {
+            assert_eq!(scores(planar, format), expected, "{format:?}");
         }
     }
 }

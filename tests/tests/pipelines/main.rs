@@ -11,6 +11,7 @@ mod passthrough;
 mod preroll;
 mod recording;
 mod reports;
+mod vulkan;
 
 use gst_video::VideoFormat;
 use vmafcompare_tests::content;

@@ -8,6 +8,8 @@ mod recording;
 mod store;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod twins;
 
 pub(crate) use batch::VulkanExecutor;
 pub(crate) use store::Store;

@@ -1,6 +1,7 @@
 //! A plan, compiled for one device.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use vmafcompare_core::backend::BatchCosts;
 use vmafcompare_core::metrics::Plan;
@@ -29,16 +30,19 @@ impl Program {
         const MIN_EFFICIENT_BATCH: usize = 4;
         /// This keeps a 1080p stream within 256 MiB of device memory in all.
         const MEMORY_BUDGET: u64 = 224 << 20;
-        let pixels = if device.adapter.is_software() {
-            SOFTWARE_PIXELS
+        /// amdgpu resets a GPU whose job has run for 2 s.
+        const GPU_TIME_LIMIT: Duration = Duration::from_millis(400);
+        let (pixels, time_limit) = if device.adapter.is_software() {
+            (SOFTWARE_PIXELS, None)
         } else {
-            GPU_PIXELS
+            (GPU_PIXELS, Some(GPU_TIME_LIMIT))
         };
         BatchCosts {
             best_batch_size: pixels.div_ceil(self.plan.format.pixels()).min(MAX_BATCH) as usize,
             min_efficient_batch_size: MIN_EFFICIENT_BATCH,
             memory_budget: MEMORY_BUDGET,
             scratch_bytes: self.schedule.scratch_per_pair.into(),
+            time_limit,
         }
     }
 

@@ -46,35 +46,44 @@ fn executor(backend: &VulkanBackend, tracks: &[&str]) -> Box<dyn Executor> {
     executor
 }
 
-fn frame(backend: &VulkanBackend, format: FrameFormat) -> StoredFrame {
+pub(super) fn frame(backend: &VulkanBackend, format: FrameFormat) -> StoredFrame {
     let storage = backend.store(u64::MAX).allocate(format).unwrap();
     StoredFrame::new(format, storage, Counter::default().ticket())
 }
 
 /// [`FORMAT`] in one plane without padding.
 fn layout() -> FrameLayout {
+    FrameLayout {
+        strides: [FORMAT.width as i32; 3],
+        ..layout_of(FORMAT)
+    }
+}
+
+/// Planes as they lie in the store.
+pub(super) fn layout_of(format: FrameFormat) -> FrameLayout {
     let FrameFormat {
         width,
         height,
         depth,
         chroma,
-    } = FORMAT;
+    } = format;
+    let stride = |plane| format.planes().nth(plane).map_or(0, |of| of.stride as i32);
     FrameLayout {
         format: PixelFormat {
             depth,
             chroma,
             packing: Packing::Plain { low_padding: 0 },
-            components: [Component {
-                plane: 0,
+            components: [0, 1, 2].map(|plane| Component {
+                plane,
                 first: 0,
                 step: 1,
-            }; 3],
+            }),
         },
         width,
         height,
         crop: Crop::whole([width, height]),
         orientation: Orientation::Upright,
-        strides: [width as i32; 3],
+        strides: std::array::from_fn(stride),
     }
 }
 
@@ -86,7 +95,11 @@ fn source(backend: &VulkanBackend, sample: impl Fn(u32) -> u8) -> Source {
     Source::new(uploader.upload(&layout(), &[&samples]).unwrap(), true)
 }
 
-fn pair(reference_index: u64, references: &[&StoredFrame], distorted: &StoredFrame) -> Pair {
+pub(super) fn pair(
+    reference_index: u64,
+    references: &[&StoredFrame],
+    distorted: &StoredFrame,
+) -> Pair {
     Pair {
         reference_index,
         references: references.iter().copied().cloned().collect(),
@@ -110,7 +123,7 @@ fn ingesting(source: Source, frame: &StoredFrame) -> Batch {
     }
 }
 
-fn run(executor: &mut dyn Executor, batch: Batch) -> Result<Vec<f64>> {
+pub(super) fn run(executor: &mut dyn Executor, batch: Batch) -> Result<Vec<f64>> {
     let ingests = batch.ingests.len();
     let output = executor.submit(batch)?.wait(&mut Profile::default())?;
     assert_eq!(output.fingerprints.len(), ingests);

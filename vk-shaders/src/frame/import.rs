@@ -3,7 +3,7 @@
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
-use vmafcompare_core::format::{FrameLayout, Packing, PixelFormat};
+use vmafcompare_core::format::{FrameLayout, PixelFormat};
 
 use crate::error::{Result, refuse, require};
 use crate::gpu::{
@@ -45,21 +45,13 @@ impl Import {
         plane: usize,
         tiling: &Tiling,
     ) -> Result<Self> {
-        require!(
-            layout.format.packing != Packing::V210,
-            "v210 has no image format"
-        );
+        require!(!layout.format.is_v210(), "v210 has no image format");
         // This bounds the sizes below.
         layout.windows()?;
         let ((right, down), texel) = layout.format.grid(plane);
-        require!(texel.channels <= 2, "packed RGB is imported only in place");
         let MemoryPlane { offset, stride } = tiling.pixels;
-        let mut width = layout.width.div_ceil(1 << right);
+        let width = layout.width.div_ceil(1 << right);
         let height = layout.height.div_ceil(1 << down);
-        if plane == 0 && texel.channels > 1 {
-            // Packed 4:2:2 stores whole pairs of pixels.
-            width = width.next_multiple_of(2);
-        }
         // No tiling takes less room than this, and not every driver checks.
         let row_bytes = u64::from(width * texel.bytes());
         let end = offset + stride * u64::from(height - 1) + row_bytes;
@@ -116,6 +108,9 @@ impl Import {
 /// The DRM modifiers under which the device imports every plane of `format` as an image. Those
 /// with auxiliary planes are left out, since a video meta has no place for them.
 pub fn importable_modifiers(device: &Device, format: &PixelFormat) -> Vec<u64> {
+    if format.is_v210() {
+        return Vec::new();
+    }
     let each_plane = (0..format.plane_count())
         .map(|plane| TexelFormat(format.grid(plane).1).importable_modifiers(device, 1));
     each_plane

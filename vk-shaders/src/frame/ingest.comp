@@ -13,7 +13,7 @@ layout(constant_id = 1) const int LOW_PADDING = 0;
 // Samples from one pixel's value to the next one's.
 layout(constant_id = 2) const int STEP = 1;
 // Three 10-bit samples share each 32-bit word.
-layout(constant_id = 3) const bool V210 = false;
+layout(constant_id = 3) const bool IN_TRIPLES = false;
 // The source's rows become columns, and its columns and its rows are read last to first.
 layout(constant_id = 4) const bool TRANSPOSES = false;
 layout(constant_id = 5) const bool REVERSES_COLUMNS = false;
@@ -56,7 +56,7 @@ Address sourceRow(Address source, uint row) {
 uint loadSample(Address source, uvec2 place) {
     Address row = sourceRow(source, place.y);
     uint position = firstSample + place.x * STEP;
-    if (V210) {
+    if (IN_TRIPLES) {
         return (In32(row + 4 * (position / 3)).value >> (DEPTH * (position % 3))) & SAMPLE_MASK;
     }
     Address at = row + position * SAMPLE_BYTES;
@@ -86,7 +86,7 @@ void main() {
     }
     Task task = tasks[gl_WorkGroupID.z];
     Address first = sourceRow(task.source, sourcePosition(x, y).y) + (firstSample + x) * SAMPLE_BYTES;
-    const bool IN_ORDER = !V210 && STEP == 1 && !TRANSPOSES && !REVERSES_COLUMNS;
+    const bool IN_ORDER = !IN_TRIPLES && STEP == 1 && !TRANSPOSES && !REVERSES_COLUMNS;
     bool contiguous = IN_ORDER && uint(first) % BLOCK_BYTES == 0 && x + SAMPLES_PER_BLOCK <= width;
     Address target = task.target + y * planeStride + x * SAMPLE_BYTES;
     Out128(target).value = contiguous ? copyBlock(first) : gatherBlock(task.source, x, y);

@@ -109,16 +109,16 @@ fn tasks(source: &Source, address: u64) -> impl Iterator<Item = Task<(Constants,
         .zip(layout.frame_format().planes())
         .enumerate()
         .map(move |(index, (component, plane))| {
-            let (low_padding, is_v210) = match layout.format.packing {
+            let (low_padding, in_triples) = match layout.format.packing {
                 Packing::Plain { low_padding } => (low_padding, false),
-                Packing::V210 => (0, true),
+                Packing::Triples => (0, true),
             };
             let [reverses_columns, reverses_rows] = layout.orientation.reverses();
             let constants = [
                 layout.format.depth,
                 low_padding,
                 component.step,
-                is_v210.into(),
+                in_triples.into(),
                 layout.orientation.transposes().into(),
                 reverses_columns.into(),
                 reverses_rows.into(),

@@ -56,8 +56,8 @@ impl Source {
     ) -> Result<Self> {
         let aligned = planes.iter().all(|rows| rows.address % 4 == 0);
         require!(
-            aligned || layout.format.packing != Packing::V210,
-            "a v210 plane must start on a whole word"
+            aligned || layout.format.packing != Packing::Triples,
+            "a plane of 10-bit triples must start on a whole word"
         );
         Ok(Self {
             device_address: Arc::as_ptr(device).addr(),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ash::vk;
 
+use super::VulkanDevice;
 use super::instance::Instance;
 use crate::error::{Error, Result, refuse};
 
@@ -29,6 +30,8 @@ pub enum DeviceChoice {
     Uuid([u8; 16]),
     /// A device whose name contains this text, in any case.
     NameFragment(String),
+    /// A device that a producer has opened, whose images are then read in place.
+    Producers(VulkanDevice),
 }
 
 impl From<&str> for DeviceChoice {
@@ -54,6 +57,7 @@ impl std::fmt::Display for DeviceChoice {
             Self::DrmNode(path) => write!(out, "{}", path.display()),
             Self::Uuid(uuid) => write!(out, "{:032x}", u128::from_be_bytes(*uuid)),
             Self::NameFragment(fragment) => out.write_str(fragment),
+            Self::Producers(_) => out.write_str("the producer's"),
         }
     }
 }
@@ -65,14 +69,16 @@ pub struct Adapter {
     pub uuid: [u8; 16],
     /// Another device could do the scoring, and a producer's frames might be on it.
     pub has_rivals: bool,
+    /// The maker's PCI id.
+    pub(super) vendor: u32,
     pub(super) raw: vk::PhysicalDevice,
     pub(super) index: usize,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     kind: vk::PhysicalDeviceType,
     extensions: Vec<CString>,
     drm_nodes: Vec<u64>,
-    /// The first requirement that it does not meet.
-    pub(super) lacks: Option<&'static str>,
+    /// The requirements that it does not meet, in words.
+    pub(super) lacks: Option<String>,
 }
 
 /// A device as people are told of it, whether or not it can score.
@@ -99,6 +105,9 @@ impl Listing {
 }
 
 impl Adapter {
+    pub(super) const AMD: u32 = 0x1002;
+    pub(super) const NVIDIA: u32 = 0x10de;
+
     pub fn owns(&self, drm_node: &Path) -> bool {
         drm_node
             .metadata()
@@ -127,6 +136,14 @@ impl Adapter {
             gpu.has_rivals = usable_count > 1;
         }
         Ok(gpus)
+    }
+
+    /// A producer's device. What extensions it was opened with is not known, so none is used.
+    pub(super) fn of_producer(producer: &VulkanDevice) -> Result<Self> {
+        producer.check_features().map_err(Error::Refused)?;
+        let mut adapter = Self::describe(&producer.0.instance, 0, producer.0.physical_device)?;
+        adapter.extensions.clear();
+        Self::pick(vec![adapter], &DeviceChoice::Best)
     }
 
     fn all(instance: &Instance) -> Result<Vec<Self>> {
@@ -176,6 +193,7 @@ impl Adapter {
                 DeviceChoice::DrmNode(path) => adapter.owns(path),
                 DeviceChoice::Uuid(uuid) => adapter.uuid == *uuid,
                 DeviceChoice::NameFragment(fragment) => named(adapter, fragment),
+                DeviceChoice::Producers(_) => false,
             })
             .min_by_key(|adapter| (adapter.lacks.is_some(), adapter.rank()))
             .ok_or_else(|| {
@@ -184,7 +202,7 @@ impl Adapter {
                     listing.join(", ")
                 ))
             })?;
-        match chosen.lacks {
+        match &chosen.lacks {
             Some(requirement) => refuse!("{} lacks {requirement}", chosen.name),
             None => Ok(Self {
                 has_rivals: gpus.iter().any(|&index| index != chosen.index),
@@ -226,6 +244,7 @@ impl Adapter {
             driver: String::new(),
             uuid: [0; 16],
             has_rivals: false,
+            vendor: properties.vendor_id,
             raw,
             index,
             limits: properties.limits,
@@ -236,7 +255,7 @@ impl Adapter {
                 .map(CString::from)
                 .collect(),
             drm_nodes: Vec::new(),
-            lacks: Some("Vulkan 1.2"),
+            lacks: Some("Vulkan 1.2".into()),
         };
         if properties.api_version >= vk::API_VERSION_1_2 {
             adapter.describe_vulkan_1_2(instance)?;
@@ -282,7 +301,7 @@ impl Adapter {
         .map(|(_, major, minor)| rustix::fs::makedev(major as u32, minor as u32))
         .collect();
         let subgroup_operations = properties_1_1.subgroup_supported_operations;
-        self.lacks = [
+        let unmet: Vec<_> = [
             (int64 == vk::TRUE, "shaderInt64"),
             (
                 features_1_2.buffer_device_address == vk::TRUE,
@@ -310,7 +329,9 @@ impl Adapter {
             ),
         ]
         .into_iter()
-        .find_map(|(met, requirement)| (!met).then_some(requirement));
+        .filter_map(|(met, requirement)| (!met).then_some(requirement))
+        .collect();
+        self.lacks = (!unmet.is_empty()).then(|| unmet.join(" and "));
         Ok(())
     }
 }
@@ -336,6 +357,7 @@ mod tests {
             driver: String::new(),
             uuid: [index as u8; 16],
             has_rivals: false,
+            vendor: 0,
             raw: vk::PhysicalDevice::null(),
             index,
             limits: Default::default(),
@@ -371,7 +393,7 @@ mod tests {
     #[test]
     fn only_a_usable_gpu_is_a_rival() {
         let mut adapters = laptop();
-        adapters[0].lacks = Some("shaderInt64");
+        adapters[0].lacks = Some("shaderInt64".into());
         assert!(
             !Adapter::pick(adapters, &DeviceChoice::Best)
                 .unwrap()

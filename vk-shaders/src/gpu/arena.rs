@@ -93,7 +93,7 @@ impl Piece {
         let needs = unsafe { device.raw.get_buffer_memory_requirements(buffer) };
         let mapped = preferences[0].contains(vk::MemoryPropertyFlags::HOST_VISIBLE);
         let kind = (
-            find_type(device, needs.memory_type_bits, preferences)?,
+            find_type(&device.memory_types, needs.memory_type_bits, preferences)?,
             mapped,
         );
         let piece = Self::new(device, kind, needs.size, needs.alignment.max(ALIGNMENT))?;

@@ -146,7 +146,7 @@ impl Buffer {
         let size = external.size()? / SIZE_GRANULE * SIZE_GRANULE;
         require!(size > 0, "the memory is empty");
         let handle = Handle::new(device, size, &[], external.kind())?;
-        let memory = Memory::import(device, Resource::Buffer(handle.raw), external)?;
+        let memory = Memory::import(device, Resource::Buffer(handle.raw), external, features)?;
         Ok(Self::bound(handle, Backing::Own(memory), size))
     }
 

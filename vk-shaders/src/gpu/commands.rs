@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 
+use super::image::{WHOLE_IMAGE, rows_region};
 use super::pipelines::PUSH_CONSTANT_BYTES;
 use super::{Buffer, Device, ForeignImage, Kernel, QueueKind};
 use crate::error::{Error, Result};
-
-const COLOUR: vk::ImageAspectFlags = vk::ImageAspectFlags::COLOR;
 
 /// A resource that its producer owns between our reads.
 #[derive(Clone, Copy)]
@@ -190,12 +189,7 @@ impl Commands {
                 Foreign::DmaImage(image) => images.push(
                     vk::ImageMemoryBarrier::default()
                         .image(image.raw)
-                        .subresource_range(
-                            vk::ImageSubresourceRange::default()
-                                .aspect_mask(COLOUR)
-                                .level_count(1)
-                                .layer_count(1),
-                        )
+                        .subresource_range(WHOLE_IMAGE)
                         .old_layout(vk::ImageLayout::GENERAL)
                         .new_layout(vk::ImageLayout::GENERAL)
                         .dst_access_mask(access)
@@ -288,24 +282,11 @@ impl Commands {
             rows.end <= image.plane.height
                 && offset + u64::from(height) * u64::from(stride) <= target.size
         );
-        let regions = [vk::BufferImageCopy::default()
-            .buffer_offset(offset)
-            .buffer_row_length(stride / image.plane.texel.bytes())
-            .image_subresource(
-                vk::ImageSubresourceLayers::default()
-                    .aspect_mask(COLOUR)
-                    .layer_count(1),
-            )
-            .image_offset(vk::Offset3D {
-                x: 0,
-                y: rows.start as i32,
-                z: 0,
-            })
-            .image_extent(vk::Extent3D {
-                width: image.plane.width,
-                height,
-                depth: 1,
-            })];
+        let regions = [
+            rows_region(vk::ImageAspectFlags::COLOR, image.plane.width, rows)
+                .buffer_offset(offset)
+                .buffer_row_length(stride / image.plane.texel.bytes()),
+        ];
         // SAFETY: recording, in bounds, and the image is kept in the GENERAL layout.
         unsafe {
             self.device.raw.cmd_copy_image_to_buffer(

@@ -13,22 +13,15 @@ use parking_lot::Mutex;
 
 use super::adapter::Adapter;
 use super::arena::Arena;
+use super::features::create_device;
 use super::instance::Instance;
 use super::kernel_cache::{CacheFile, KernelCache};
+use super::own_fences::FenceTap;
 use super::pipelines::Pipelines;
-use super::queues::{self, Queue, QueueKind, Request};
-use super::{Spirv, matrices, spirv};
+use super::queues::{self, Queue, QueueKind};
+use super::statistics::STATISTICS_VARIABLE;
+use super::{Spirv, Tuning, VulkanDevice, spirv};
 use crate::error::{Error, Result, require};
-
-/// These extensions are enabled where present. Each memory path checks for its own.
-const OPTIONAL_EXTENSIONS: [&CStr; 6] = [
-    ext::calibrated_timestamps::NAME,
-    khr::external_memory_fd::NAME,
-    khr::external_semaphore_fd::NAME,
-    ext::external_memory_dma_buf::NAME,
-    ext::image_drm_format_modifier::NAME,
-    ext::queue_family_foreign::NAME,
-];
 
 /// A hash that changes with the code of any kernel.
 static KERNEL_SET: LazyLock<u64> = LazyLock::new(|| {
@@ -66,12 +59,17 @@ pub struct Device {
     pub(super) idle_timelines: Mutex<IdleTimelines>,
     /// The compute queue, then the transfer queue if there is one.
     queues: Vec<Queue>,
-    /// Whether byte matrices work. Where the device offers them, this is empty until they have been tried.
-    pub(super) byte_matrices: OnceLock<bool>,
+    pub(super) offered_tuning: Tuning,
+    /// What is left of that once the matrix units have been tried.
+    pub(super) tuning: OnceLock<Tuning>,
+    pub(super) keeps_statistics: bool,
+    pub(super) fence_tap: Mutex<Option<FenceTap>>,
     /// Why the device can no longer be used.
     loss: OnceLock<String>,
     checks_passed: Mutex<HashSet<(&'static str, u32)>>,
     pub(super) instance: Arc<Instance>,
+    /// The owner of a device that we have not opened.
+    pub(crate) producer: Option<VulkanDevice>,
 }
 
 impl Device {
@@ -87,53 +85,86 @@ impl Device {
         adapter: Adapter,
         cache_folder: Option<PathBuf>,
     ) -> Result<Arc<Self>> {
-        // SAFETY: the adapter came from this instance.
-        let properties = unsafe { instance.raw.get_physical_device_properties(adapter.raw) };
-        // SAFETY: the adapter came from this instance.
-        let families = unsafe {
-            instance
-                .raw
-                .get_physical_device_queue_family_properties(adapter.raw)
-        };
-        // SAFETY: the adapter came from this instance.
-        let memory = unsafe {
-            instance
-                .raw
-                .get_physical_device_memory_properties(adapter.raw)
-        };
-        let chosen = queues::choose(&families)
+        let chosen = queues::choose(&queues::families(&instance, &adapter))
             .ok_or_else(|| Error::Refused(format!("{} has no compute queue", adapter.name)))?;
-        let offers_matrices = matrices::are_offered(&instance, &adapter);
-        let raw = create_raw(&instance, &adapter, &chosen, offers_matrices)?;
+        let keeps_statistics = super::is_set(STATISTICS_VARIABLE)
+            && adapter.supports(khr::pipeline_executable_properties::NAME);
+        let raw = create_device(&instance, &adapter, &chosen, keeps_statistics)?;
         // SAFETY: the device was just created with these requests.
         let queues = chosen
             .iter()
-            .map(|request| unsafe { Queue::new(&raw, request) });
-        let mut device = Self {
-            queues: queues.collect(),
-            adapter,
-            raw,
-            memory_types: memory.memory_types_as_slice().to_vec(),
-            pipelines: Pipelines::default(),
-            arena: Arena::default(),
-            device_bytes: AtomicU64::new(0),
-            idle_timelines: Mutex::default(),
-            byte_matrices: if offers_matrices {
-                OnceLock::new()
-            } else {
-                false.into()
-            },
-            loss: OnceLock::new(),
-            checks_passed: Mutex::default(),
-            instance,
+            .map(|request| unsafe { Queue::new(&raw, request) })
+            .collect();
+        let mut device = Self::new(instance, adapter, raw, queues, cache_folder);
+        device.keeps_statistics = keeps_statistics;
+        device.finish()
+    }
+
+    /// Scores on a producer's device, and on its queue.
+    pub(super) fn adopt(
+        producer: &VulkanDevice,
+        cache_folder: Option<PathBuf>,
+    ) -> Result<Arc<Self>> {
+        let adapter = Adapter::of_producer(producer)?;
+        let instance = producer.0.instance.clone();
+        let queues = vec![Queue::of_producer(
+            producer,
+            &queues::families(&instance, &adapter),
+        )?];
+        let raw = producer.0.raw.clone();
+        let mut device = Self::new(instance, adapter, raw, queues, cache_folder);
+        device.producer = Some(producer.clone());
+        device.finish()
+    }
+
+    fn new(
+        instance: Arc<Instance>,
+        adapter: Adapter,
+        raw: ash::Device,
+        queues: Vec<Queue>,
+        cache_folder: Option<PathBuf>,
+    ) -> Self {
+        // SAFETY: the adapter came from this instance.
+        let (properties, memory) = unsafe {
+            (
+                instance.raw.get_physical_device_properties(adapter.raw),
+                instance
+                    .raw
+                    .get_physical_device_memory_properties(adapter.raw),
+            )
         };
-        device.pipelines.create_layout(&device.raw)?;
-        device.pipelines.cache = cache_folder.map(|folder| KernelCache {
+        let cache = cache_folder.map(|folder| KernelCache {
             folder,
             device: [properties.vendor_id, properties.device_id],
             driver: (properties.driver_version, properties.pipeline_cache_uuid),
         });
-        Ok(Arc::new(device))
+        Self {
+            queues,
+            offered_tuning: Tuning::of(&instance, &adapter),
+            tuning: OnceLock::new(),
+            adapter,
+            raw,
+            memory_types: memory.memory_types_as_slice().to_vec(),
+            pipelines: Pipelines {
+                cache,
+                ..Pipelines::default()
+            },
+            keeps_statistics: false,
+            arena: Arena::default(),
+            device_bytes: AtomicU64::new(0),
+            idle_timelines: Mutex::default(),
+            fence_tap: Mutex::default(),
+            loss: OnceLock::new(),
+            checks_passed: Mutex::default(),
+            instance,
+            producer: None,
+        }
+    }
+
+    fn finish(mut self) -> Result<Arc<Self>> {
+        self.pipelines.create_layout(&self.raw)?;
+        log::debug!("{} offers {:?}", self.adapter.name, self.offered_tuning);
+        Ok(Arc::new(self))
     }
 
     /// Whether the driver has lost it, or it has hung. Either is for good: it has to be opened again.
@@ -186,9 +217,15 @@ impl Device {
     }
 
     fn pass_file(&self, name: &'static str, variant: u32) -> Option<CacheFile> {
-        let is_portable = !matrices::are_offered(&self.instance, &self.adapter);
+        let Tuning {
+            tiles,
+            dot_products,
+            matrices,
+        } = self.offered_tuning;
+        let matrices = matrices.map_or(0, |extension| 1 + extension as u32);
+        let kernels = [variant, tiles as u32, dot_products.into(), matrices];
         let cache = self.pipelines.cache.as_ref()?;
-        Some(cache.file(Spirv { name, bytes: &[] }, &[variant, is_portable.into()]))
+        Some(cache.file(Spirv { name, bytes: &[] }, &kernels))
     }
 
     /// Bytes of device memory that this process's scoring has allocated now.
@@ -234,70 +271,26 @@ impl Device {
     }
 }
 
-fn create_raw(
-    instance: &Instance,
-    adapter: &Adapter,
-    queues: &[Request],
-    offers_matrices: bool,
-) -> Result<ash::Device> {
-    let queue_infos: Vec<_> = queues.iter().map(Request::info).collect();
-    let short_integers = matrices::has_short_integers(instance, adapter);
-    let mut extensions: Vec<_> = OPTIONAL_EXTENSIONS
-        .iter()
-        .filter(|name| adapter.supports(name))
-        .map(|name| name.as_ptr())
-        .collect();
-    extensions.extend(
-        matrices::EXTENSIONS
-            .iter()
-            .filter(|_| offers_matrices)
-            .map(|name| name.as_ptr()),
-    );
-    let features = vk::PhysicalDeviceFeatures::default()
-        .shader_int64(true)
-        .shader_int16(short_integers);
-    let mut features_1_1 =
-        vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(short_integers);
-    let mut features_1_2 = vk::PhysicalDeviceVulkan12Features::default()
-        .buffer_device_address(true)
-        .host_query_reset(true)
-        .scalar_block_layout(true)
-        .timeline_semaphore(true)
-        .shader_int8(offers_matrices)
-        .vulkan_memory_model(offers_matrices)
-        .vulkan_memory_model_device_scope(offers_matrices);
-    let mut matrix_features =
-        vk::PhysicalDeviceCooperativeMatrixFeaturesNV::default().cooperative_matrix(true);
-    let mut subgroup_features =
-        vk::PhysicalDeviceSubgroupSizeControlFeatures::default().compute_full_subgroups(true);
-    let mut info = vk::DeviceCreateInfo::default()
-        .queue_create_infos(&queue_infos)
-        .enabled_extension_names(&extensions)
-        .enabled_features(&features)
-        .push_next(&mut features_1_1)
-        .push_next(&mut features_1_2);
-    if offers_matrices {
-        info = info
-            .push_next(&mut matrix_features)
-            .push_next(&mut subgroup_features);
-    }
-    // SAFETY: every feature was confirmed, and the extensions were filtered.
-    unsafe { instance.raw.create_device(adapter.raw, &info, None) }
-        .map_err(Error::vulkan("vkCreateDevice"))
-}
-
 impl Drop for Device {
     fn drop(&mut self) {
         // SAFETY: every child holds the device, so none is left, and their work has finished.
         // So the wait is short: a device that has hung never gets here.
         unsafe {
-            let _ = self.raw.device_wait_idle();
+            let _ = match &self.producer {
+                Some(producer) => producer.with_queue(|queue| self.raw.queue_wait_idle(queue)),
+                None => self.raw.device_wait_idle(),
+            };
+            if let Some(tap) = self.fence_tap.get_mut() {
+                self.raw.destroy_semaphore(tap.semaphore, None);
+            }
             let idle = self.idle_timelines.get_mut();
             for &timeline in idle.plain.iter().chain(&idle.exportable) {
                 self.raw.destroy_semaphore(timeline, None);
             }
             self.pipelines.destroy(&self.raw);
-            self.raw.destroy_device(None);
+            if self.producer.is_none() {
+                self.raw.destroy_device(None);
+            }
         }
     }
 }

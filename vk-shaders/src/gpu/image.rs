@@ -1,5 +1,6 @@
 //! One plane of a DMA-BUF as an image with a DRM format modifier.
 
+use std::ops::Range;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
@@ -11,25 +12,59 @@ use super::memory::{ExternalHandle, Memory, Resource};
 use crate::error::{Error, Result, require};
 
 const USAGE: vk::ImageUsageFlags = vk::ImageUsageFlags::TRANSFER_SRC;
+const IMPORTABLE: vk::ExternalMemoryFeatureFlags = vk::ExternalMemoryFeatureFlags::IMPORTABLE;
 const DMA_BUF: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::DMA_BUF_EXT;
+
+pub(super) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+    aspect_mask: vk::ImageAspectFlags::COLOR,
+    base_mip_level: 0,
+    level_count: 1,
+    base_array_layer: 0,
+    layer_count: 1,
+};
+
+/// The image's side of a copy of whole rows.
+pub(super) fn rows_region(
+    aspect: vk::ImageAspectFlags,
+    width: u32,
+    rows: Range<u32>,
+) -> vk::BufferImageCopy {
+    let layer = vk::ImageSubresourceLayers::default()
+        .aspect_mask(aspect)
+        .layer_count(1);
+    vk::BufferImageCopy::default()
+        .image_subresource(layer)
+        .image_offset(vk::Offset3D::default().y(rows.start as i32))
+        .image_extent(vk::Extent3D {
+            width,
+            height: rows.end - rows.start,
+            depth: 1,
+        })
+}
 
 /// The Vulkan image format that has a plane's texels.
 #[derive(Clone, Copy)]
 pub(crate) struct TexelFormat(pub Texel);
 
 impl TexelFormat {
+    /// Three channels have none that drivers tile.
     fn format(self) -> vk::Format {
         match (self.0.channels, self.0.channel_bytes) {
             (1, 1) => vk::Format::R8_UNORM,
-            (_, 1) => vk::Format::R8G8_UNORM,
-            (1, _) => vk::Format::R16_UNORM,
-            _ => vk::Format::R16G16_UNORM,
+            (2, 1) => vk::Format::R8G8_UNORM,
+            (4, 1) => vk::Format::R8G8B8A8_UNORM,
+            (1, 2) => vk::Format::R16_UNORM,
+            (2, 2) => vk::Format::R16G16_UNORM,
+            (4, 2) => vk::Format::R16G16B16A16_UNORM,
+            (1, 4) => vk::Format::A2R10G10B10_UNORM_PACK32,
+            _ => vk::Format::UNDEFINED,
         }
     }
 
     /// The modifiers under which the device imports such images from this many memory planes.
     pub fn importable_modifiers(self, device: &Device, memory_planes: usize) -> Vec<u64> {
-        if !device.imports_dma_bufs()
+        if self.format() == vk::Format::UNDEFINED
+            || !device.imports_dma_bufs()
             || !device
                 .adapter
                 .supports(ash::ext::image_drm_format_modifier::NAME)
@@ -63,12 +98,15 @@ impl TexelFormat {
                     .contains(vk::FormatFeatureFlags::TRANSFER_SRC)
             })
             .map(|found| found.drm_format_modifier)
-            .filter(|&modifier| self.is_importable(device, modifier))
+            .filter(|&modifier| {
+                self.external_features(device, modifier)
+                    .contains(IMPORTABLE)
+            })
             .collect()
     }
 
     /// Drivers list modifiers that they cannot import; only this query is to be trusted.
-    fn is_importable(self, device: &Device, modifier: u64) -> bool {
+    fn external_features(self, device: &Device, modifier: u64) -> vk::ExternalMemoryFeatureFlags {
         let mut tiling = vk::PhysicalDeviceImageDrmFormatModifierInfoEXT::default()
             .drm_format_modifier(modifier);
         let mut external =
@@ -94,7 +132,7 @@ impl TexelFormat {
                 )
         };
         let features = answer.external_memory_properties.external_memory_features;
-        supported.is_ok() && features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+        supported.map_or(Default::default(), |()| features)
     }
 }
 
@@ -211,6 +249,7 @@ impl ForeignImage {
             device,
             Resource::Image(raw),
             ExternalHandle::DmaBuf(fd),
+            TexelFormat(plane.texel).external_features(device, *modifier),
         )?);
         Ok(image)
     }

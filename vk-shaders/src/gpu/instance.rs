@@ -12,6 +12,10 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 /// This rule is about importing Vulkan's own opaque fds, which is never done here. The layer remembers those by
 /// number, and so mistakes CUDA's fd for one of ours that CUDA has closed.
 const RULE_FOR_OWN_FDS: &CStr = c"VUID-VkMemoryAllocateInfo-allocationSize-01742";
+/// The layer of 1.3.239 overlooks that exporting a sync file resets a semaphore. Our other semaphores are timelines,
+/// which this rule is not about.
+const RULE_FOR_BINARY_SEMAPHORES: &CStr =
+    c"UNASSIGNED-CoreValidation-DrawState-QueueForwardProgress";
 
 /// The first thing that the validation layer objected to.
 type ValidationMessage = Mutex<Option<String>>;
@@ -22,19 +26,23 @@ pub(super) struct Instance {
     /// The message is boxed, because the messenger holds its address.
     first_message: Box<ValidationMessage>,
     pub loader: ash::Entry,
+    is_borrowed: bool,
+}
+
+fn load() -> Result<ash::Entry> {
+    // SAFETY: the system's Vulkan loader is trusted to be one, and outlives the instance.
+    unsafe { ash::Entry::load() }.map_err(|cause| {
+        Error::NotInstalled(format!("the Vulkan loader is not installed: {cause}"))
+    })
 }
 
 impl Instance {
     pub fn validation_requested() -> bool {
-        std::env::var_os("VMAFCOMPARE_VALIDATE")
-            .is_some_and(|value| !value.is_empty() && value != "0")
+        super::is_set("VMAFCOMPARE_VALIDATE")
     }
 
     pub fn new(validate: bool) -> Result<Self> {
-        // SAFETY: the system's Vulkan loader is trusted to be one, and outlives the instance.
-        let loader = unsafe { ash::Entry::load() }.map_err(|cause| {
-            Error::NotInstalled(format!("the Vulkan loader is not installed: {cause}"))
-        })?;
+        let loader = load()?;
         let application = vk::ApplicationInfo::default()
             .engine_name(c"vmafcompare")
             .api_version(vk::API_VERSION_1_2);
@@ -72,11 +80,26 @@ impl Instance {
             messenger: None,
             first_message: Box::default(),
             loader,
+            is_borrowed: false,
         };
         if let Some(utils) = utils {
             instance.listen(utils)?;
         }
         Ok(instance)
+    }
+
+    /// # Safety
+    /// The instance must outlive the result.
+    pub unsafe fn borrow(handle: vk::Instance) -> Result<Self> {
+        let loader = load()?;
+        Ok(Self {
+            // SAFETY: the caller's promise.
+            raw: unsafe { ash::Instance::load(loader.static_fn(), handle) },
+            messenger: None,
+            first_message: Box::default(),
+            loader,
+            is_borrowed: true,
+        })
     }
 
     fn listen(&mut self, utils: debug_utils::Instance) -> Result<()> {
@@ -116,7 +139,7 @@ unsafe extern "system" fn record_message(
     let rule = unsafe { data.message_id_name_as_c_str() };
     // SAFETY: the text is null, or a string that lasts for this call.
     let text = unsafe { data.message_as_c_str() };
-    if rule == Some(RULE_FOR_OWN_FDS) {
+    if rule.is_some_and(|rule| [RULE_FOR_OWN_FDS, RULE_FOR_BINARY_SEMAPHORES].contains(&rule)) {
         return vk::FALSE;
     }
     let text = text.unwrap_or_default().to_string_lossy();
@@ -130,6 +153,9 @@ unsafe extern "system" fn record_message(
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if self.is_borrowed {
+            return;
+        }
         // SAFETY: every device holds this instance, so none is left.
         unsafe {
             if let Some((utils, messenger)) = &self.messenger {

@@ -7,9 +7,9 @@ use std::thread::{self, ScopedJoinHandle};
 
 use ash::vk::{self, Handle};
 
-use super::Device;
 use super::kernel_cache::CacheFile;
-use super::spirv::{Spirv, capabilities};
+use super::spirv::{NV_MATRICES, Spirv, capabilities};
+use super::{Device, MatrixExtension, khr_matrices};
 use crate::error::{Error, Result};
 
 /// The stack that C's threads get, and so the one that drivers expect.
@@ -103,15 +103,16 @@ fn compile(
     spirv: Spirv,
     constants: &[u32],
 ) -> Result<vk::Pipeline> {
-    const COOPERATIVE_MATRIX: u32 = 5357;
-    let code = spirv
+    let mut code = spirv
         .words()
         .map_err(|error| Error::Refused(error.to_string()))?;
-    let flags = if capabilities(&code).any(|capability| capability == COOPERATIVE_MATRIX) {
-        vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS
-    } else {
-        vk::PipelineShaderStageCreateFlags::empty()
-    };
+    let mut flags = vk::PipelineShaderStageCreateFlags::empty();
+    if capabilities(&code).any(|capability| capability == NV_MATRICES) {
+        flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        if device.offered_tuning.matrices == Some(MatrixExtension::Khr) {
+            code = khr_matrices::rewrite(&code);
+        }
+    }
     // SAFETY: glslc produced the code.
     let module = unsafe {
         device
@@ -135,9 +136,12 @@ fn compile(
         .module(module)
         .name(c"main")
         .specialization_info(&specialisation);
-    let info = vk::ComputePipelineCreateInfo::default()
+    let mut info = vk::ComputePipelineCreateInfo::default()
         .stage(stage)
         .layout(device.pipelines.layout);
+    if device.keeps_statistics {
+        info.flags = vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
+    }
     // SAFETY: `info` outlives the call, and a pipeline does not need its module afterwards.
     let created = unsafe {
         let created = device.raw.create_compute_pipelines(cache, &[info], None);

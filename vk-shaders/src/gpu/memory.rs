@@ -35,7 +35,7 @@ impl ExternalHandle<'_> {
     }
 }
 
-/// What an allocation is for. Shared memory belongs to that one resource alone.
+/// What an allocation is for.
 #[derive(Clone, Copy)]
 pub(super) enum Resource {
     Buffer(vk::Buffer),
@@ -50,14 +50,29 @@ impl Resource {
         }
     }
 
-    fn requirements(self, device: &Device) -> vk::MemoryRequirements {
+    /// Also tells whether the memory has to be dedicated to it.
+    fn requirements(self, device: &Device) -> (vk::MemoryRequirements, bool) {
+        let mut dedication = vk::MemoryDedicatedRequirements::default();
+        let mut needs = vk::MemoryRequirements2::default().push_next(&mut dedication);
         // SAFETY: the resource was created on this device.
         unsafe {
             match self {
-                Self::Buffer(buffer) => device.raw.get_buffer_memory_requirements(buffer),
-                Self::Image(image) => device.raw.get_image_memory_requirements(image),
+                Self::Buffer(buffer) => {
+                    let info = vk::BufferMemoryRequirementsInfo2::default().buffer(buffer);
+                    device
+                        .raw
+                        .get_buffer_memory_requirements2(&info, &mut needs);
+                }
+                Self::Image(image) => {
+                    let info = vk::ImageMemoryRequirementsInfo2::default().image(image);
+                    device.raw.get_image_memory_requirements2(&info, &mut needs);
+                }
             }
         }
+        (
+            needs.memory_requirements,
+            dedication.requires_dedicated_allocation == vk::TRUE,
+        )
     }
 }
 
@@ -77,18 +92,20 @@ impl Memory {
         preferences: &[vk::MemoryPropertyFlags],
     ) -> Result<Self> {
         let resource = Resource::Buffer(buffer);
-        let needs = resource.requirements(device);
+        let (needs, _) = resource.requirements(device);
         let mut export = vk::ExportMemoryAllocateInfo::default()
             .handle_types(vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD);
         let mut dedication = resource.dedication();
         let info = vk::MemoryAllocateInfo::default()
             .allocation_size(needs.size)
-            .memory_type_index(find_type(device, needs.memory_type_bits, preferences)?)
+            .memory_type_index(find_type(
+                &device.memory_types,
+                needs.memory_type_bits,
+                preferences,
+            )?)
             .push_next(&mut export)
             .push_next(&mut dedication);
-        Self::create(device, resource, info)?
-            .count_if(true)
-            .bind(resource)
+        Self::create(device, info)?.count_if(true).bind(resource)
     }
 
     /// A block for the arena.
@@ -101,7 +118,7 @@ impl Memory {
         let info = vk::MemoryAllocateInfo::default()
             .allocation_size(size)
             .memory_type_index(memory_type);
-        Ok(Self::create(device, Resource::Buffer(vk::Buffer::null()), info)?.count_if(on_device))
+        Ok(Self::create(device, info)?.count_if(on_device))
     }
 
     fn count_if(mut self, on_device: bool) -> Self {
@@ -116,8 +133,9 @@ impl Memory {
         device: &Arc<Device>,
         resource: Resource,
         handle: ExternalHandle,
+        features: vk::ExternalMemoryFeatureFlags,
     ) -> Result<Self> {
-        let needs = resource.requirements(device);
+        let (needs, needs_dedication) = resource.requirements(device);
         let size = handle.size()?;
         require!(
             needs.size <= size,
@@ -140,7 +158,14 @@ impl Memory {
                 }
                 .map_err(Error::vulkan("vkGetMemoryFdPropertiesKHR"))?;
                 allowed &= properties.memory_type_bits;
-                info = info.allocation_size(needs.size).push_next(&mut dedication);
+                info = info.allocation_size(needs.size);
+                // ANV would make every submission wait for the writers of all dedicated images.
+                if needs_dedication
+                    || features.contains(vk::ExternalMemoryFeatureFlags::DEDICATED_ONLY)
+                {
+                    info = info.push_next(&mut dedication);
+                }
+                device.start_noting_fences()?;
                 fd
             }
             ExternalHandle::Opaque(fd, _) => fd,
@@ -156,23 +181,18 @@ impl Memory {
             .handle_type(handle.kind())
             .fd(duplicate.as_raw_fd());
         let info = info
-            .memory_type_index(find_type(device, allowed, &preferences)?)
+            .memory_type_index(find_type(&device.memory_types, allowed, &preferences)?)
             .push_next(&mut import);
-        let memory = Self::create(device, resource, info)?;
+        let memory = Self::create(device, info)?;
         // A successful import takes the fd over.
         let _ = duplicate.into_raw_fd();
         memory.bind(resource)
     }
 
-    fn create(
-        device: &Arc<Device>,
-        resource: Resource,
-        info: vk::MemoryAllocateInfo,
-    ) -> Result<Self> {
-        let mut flags = vk::MemoryAllocateFlagsInfo::default();
-        if let Resource::Buffer(_) = resource {
-            flags.flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
-        }
+    fn create(device: &Arc<Device>, info: vk::MemoryAllocateInfo) -> Result<Self> {
+        // Images need no address, but ANV refuses to import one DMA-BUF both with one and without.
+        let mut flags =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let size = info.allocation_size;
         // SAFETY: the size and type come from the resource's own requirements.
         let raw = unsafe {
@@ -232,19 +252,15 @@ fn fd_api(device: &Device) -> external_memory_fd::Device {
 }
 
 pub(super) fn find_type(
-    device: &Device,
+    types: &[vk::MemoryType],
     allowed: u32,
     preferences: &[vk::MemoryPropertyFlags],
 ) -> Result<u32> {
-    let offers = |index: u32, wanted| {
-        device.memory_types[index as usize]
-            .property_flags
-            .contains(wanted)
-    };
+    let offers = |index: u32, wanted| types[index as usize].property_flags.contains(wanted);
     preferences
         .iter()
         .find_map(|&wanted| {
-            (0..device.memory_types.len() as u32)
+            (0..types.len() as u32)
                 .find(|&index| allowed & (1 << index) != 0 && offers(index, wanted))
         })
         .ok_or_else(|| Error::refused("no Vulkan memory type suits the resource"))

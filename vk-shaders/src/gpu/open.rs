@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::VulkanDevice;
 use super::adapter::{Adapter, DeviceChoice};
 use super::device::Device;
 use super::instance::Instance;
@@ -40,7 +41,7 @@ impl Registry {
             .filter_map(Weak::upgrade)
             .filter(|device| !device.is_lost())
             .collect();
-        let instance = match working.first() {
+        let instance = match working.iter().find(|device| device.producer.is_none()) {
             Some(device) => device.instance.clone(),
             None => Arc::new(Instance::new(Instance::validation_requested())?),
         };
@@ -57,7 +58,9 @@ impl Registry {
 
     fn open(&mut self, adapter: Adapter) -> Result<Arc<Device>> {
         let mut working = self.working.iter();
-        if let Some(device) = working.find(|device| device.adapter.index == adapter.index) {
+        if let Some(device) = working
+            .find(|device| device.producer.is_none() && device.adapter.index == adapter.index)
+        {
             return Ok(device.clone());
         }
         let instance = self.instance.clone();
@@ -70,10 +73,32 @@ impl Registry {
 impl Device {
     /// Opens the chosen device, or joins those who already have it open and have not lost it.
     pub fn open(choice: &DeviceChoice) -> Result<Arc<Self>> {
+        if let DeviceChoice::Producers(producer) = choice {
+            return Self::join(producer);
+        }
         let mut registry = Registry::lock()?;
         registry.keep_drivers_loaded();
         let adapter = Adapter::choose(&registry.instance, choice)?;
         registry.open(adapter)
+    }
+
+    fn join(producer: &VulkanDevice) -> Result<Arc<Self>> {
+        let mut open = OPEN_DEVICES.lock();
+        let is_producers = |device: &Arc<Self>| device.producer.as_ref() == Some(producer);
+        if let Some(device) = open.iter().filter_map(Weak::upgrade).find(is_producers) {
+            device.check_loss()?;
+            return Ok(device);
+        }
+        let device = Self::adopt(producer, KernelCache::default_folder())?;
+        open.push(Arc::downgrade(&device));
+        Ok(device)
+    }
+
+    /// Each GPU that lacks what the kernels need, with what that is.
+    pub fn unfit_gpus(&self) -> Vec<(String, String)> {
+        let gpus = Adapter::gpus(&self.instance).unwrap_or_default();
+        let unfit = |gpu: Adapter| Some((gpu.name, lacking(&gpu.lacks?)));
+        gpus.into_iter().filter_map(unfit).collect()
     }
 
     /// Like [`Self::open`], for the best GPU that works. It never gives a mere software device.
@@ -89,8 +114,8 @@ impl Device {
         let mut unusable = Vec::new();
         for gpu in gpus {
             let name = gpu.name.clone();
-            let cause = match gpu.lacks {
-                Some(requirement) => format!("it lacks {requirement}"),
+            let cause = match &gpu.lacks {
+                Some(requirements) => lacking(requirements),
                 None => match registry.open(gpu) {
                     Ok(device) => return Ok(device),
                     Err(cause) => cause.to_string(),
@@ -101,4 +126,8 @@ impl Device {
         }
         Err(NoGpu::Unusable(unusable))
     }
+}
+
+fn lacking(requirements: &str) -> String {
+    format!("it lacks {requirements}")
 }

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ash::vk::{self, QueueFlags as Flags};
 use parking_lot::{Mutex, MutexGuard};
 
-use super::Timeline;
+use super::instance::Instance;
+use super::{Adapter, Timeline, VulkanDevice};
+use crate::error::{Result, refuse};
 
 /// A live frame is too little work to fill a device, so several elements' batches run side by side.
 const MAX_COMPUTE_QUEUES: u32 = 4;
@@ -31,6 +33,15 @@ pub(super) struct Queue {
     pub timestamp_bits: u32,
     raw: Vec<Mutex<vk::Queue>>,
     timelines_seen: AtomicUsize,
+}
+
+pub(super) fn families(instance: &Instance, adapter: &Adapter) -> Vec<vk::QueueFamilyProperties> {
+    // SAFETY: the adapter came from this instance.
+    unsafe {
+        instance
+            .raw
+            .get_physical_device_queue_family_properties(adapter.raw)
+    }
 }
 
 /// A compute family, and then a family that can only copy, if there is one.
@@ -86,6 +97,23 @@ impl Queue {
             raw: raw.collect(),
             timelines_seen: AtomicUsize::new(0),
         }
+    }
+
+    pub fn of_producer(
+        producer: &VulkanDevice,
+        families: &[vk::QueueFamilyProperties],
+    ) -> Result<Self> {
+        let family = producer.0.queue_family;
+        let found = families.get(family as usize);
+        let Some(found) = found.filter(|found| found.queue_flags.contains(Flags::COMPUTE)) else {
+            refuse!("the producer's queue cannot compute")
+        };
+        Ok(Self {
+            family,
+            timestamp_bits: found.timestamp_valid_bits,
+            raw: vec![Mutex::new(producer.0.queue)],
+            timelines_seen: AtomicUsize::new(0),
+        })
     }
 
     /// Timelines take the queues in turn, and each keeps its own.

@@ -15,14 +15,26 @@ impl Spirv {
     }
 }
 
+pub(super) const HEADER_WORDS: usize = 5;
+pub(super) const OP_CAPABILITY: u32 = 17;
+/// The capability of `SPV_NV_cooperative_matrix`.
+pub(super) const NV_MATRICES: u32 = 5357;
+
+/// The opcode and the operands of each instruction in a module.
+pub(super) fn instructions(words: &[u32]) -> impl Iterator<Item = (u32, &[u32])> {
+    let mut rest = &words[HEADER_WORDS..];
+    std::iter::from_fn(move || {
+        let first = rest.first()?;
+        let (instruction, later) = rest.split_at(*first as usize >> 16);
+        rest = later;
+        Some((first & 0xffff, &instruction[1..]))
+    })
+}
+
 /// The capabilities that a module declares, which come first in it.
 pub(super) fn capabilities(words: &[u32]) -> impl Iterator<Item = u32> {
-    const HEADER_WORDS: usize = 5;
-    const OP_CAPABILITY: u32 = 2 << 16 | 17;
-    words[HEADER_WORDS..]
-        .chunks(2)
-        .take_while(|pair| pair[0] == OP_CAPABILITY)
-        .map(|pair| pair[1])
+    instructions(words)
+        .map_while(|(opcode, operands)| (opcode == OP_CAPABILITY).then(|| operands[0]))
 }
 
 /// The kernel at this path under `src/`, without its extension.

@@ -3,9 +3,60 @@
 use std::sync::Arc;
 
 use ash::vk;
+use parking_lot::MutexGuard;
 
-use super::{Buffer, Commands, Device, MappedBuffer, QueueKind, SyncPoint, Timeline};
+use super::own_fences::FenceTap;
+use super::{
+    Buffer, Commands, Device, MappedBuffer, PlaneCopy, QueueKind, SyncPoint, Timeline, VulkanFrame,
+};
 use crate::error::Result;
+
+/// The semaphores around a command buffer, each with its value.
+#[derive(Default)]
+pub(super) struct Submission {
+    waits: (Vec<vk::Semaphore>, Vec<u64>),
+    signals: (Vec<vk::Semaphore>, Vec<u64>),
+}
+
+impl Submission {
+    /// Waits for each timeline's value, and signals the next.
+    pub fn taking_turns(mut self, timelines: &[(vk::Semaphore, u64)]) -> Self {
+        let next = timelines
+            .iter()
+            .map(|&(semaphore, value)| (semaphore, value + 1));
+        self.waits.extend(timelines.iter().copied());
+        self.signals.extend(next);
+        self
+    }
+
+    /// # Safety
+    /// The queue must be locked, and what the commands use must be kept until they have run.
+    pub unsafe fn submit(
+        &self,
+        device: &ash::Device,
+        queue: vk::Queue,
+        commands: vk::CommandBuffer,
+        fence: vk::Fence,
+    ) -> Result<(), vk::Result> {
+        let Self { waits, signals } = self;
+        let buffers = [commands];
+        let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; waits.0.len()];
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
+            .wait_semaphore_values(&waits.1)
+            .signal_semaphore_values(&signals.1);
+        let mut info = vk::SubmitInfo::default()
+            .command_buffers(&buffers)
+            .wait_semaphores(&waits.0)
+            .wait_dst_stage_mask(&stages)
+            .signal_semaphores(&signals.0);
+        // A producer's device may have no timelines.
+        if !signals.0.is_empty() {
+            info = info.push_next(&mut values);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { device.queue_submit(queue, &[info], fence) }
+    }
+}
 
 impl Device {
     /// Ends the recording and runs it after `waits`. `done` is reached when it has finished, and the caller keeps
@@ -18,30 +69,67 @@ impl Device {
         waits: &[&SyncPoint],
         done: &SyncPoint,
     ) -> Result<()> {
+        let waits = waits.iter().map(|wait| (wait.timeline.raw, wait.value));
+        let submission = Submission {
+            waits: waits.unzip(),
+            ..Submission::default()
+        };
+        self.submit_as(submission, commands, done)
+    }
+
+    /// Like [`Self::submit`], for copies from the images of the producer whose device this is.
+    pub(crate) fn submit_copies(
+        &self,
+        commands: &mut Commands,
+        frame: &dyn VulkanFrame,
+        copies: &[PlaneCopy],
+        target: &Buffer,
+        done: &SyncPoint,
+    ) -> Result<()> {
+        let producer = self.producer.as_ref().expect("the device is a producer's");
+        let end = |copy: &PlaneCopy| copy.offset + copy.rows.len() as u64 * u64::from(copy.stride);
+        assert!(copies.iter().all(|copy| end(copy) <= target.size));
+        commands.begin()?;
+        let raw = commands.raw;
+        let submit = |timelines: &[_]| {
+            self.submit_as(
+                Submission::default().taking_turns(timelines),
+                commands,
+                done,
+            )
+        };
+        // SAFETY: recording, and in bounds.
+        unsafe { producer.copy_frame(frame, copies, raw, target.raw(), submit) }
+    }
+
+    fn submit_as(
+        &self,
+        mut submission: Submission,
+        commands: &mut Commands,
+        done: &SyncPoint,
+    ) -> Result<()> {
         self.check_loss()?;
-        let buffers = [commands.end()?];
-        let (wait_semaphores, wait_values): (Vec<_>, Vec<_>) = waits
-            .iter()
-            .map(|wait| (wait.timeline.raw, wait.value))
-            .unzip();
-        let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; waits.len()];
-        let signal_semaphores = [done.timeline.raw];
-        let signal_values = [done.value];
-        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
-            .wait_semaphore_values(&wait_values)
-            .signal_semaphore_values(&signal_values);
-        let info = vk::SubmitInfo::default()
-            .command_buffers(&buffers)
-            .wait_semaphores(&wait_semaphores)
-            .wait_dst_stage_mask(&stages)
-            .signal_semaphores(&signal_semaphores)
-            .push_next(&mut values);
+        let buffer = commands.end()?;
+        submission.signals.extend([(done.timeline.raw, done.value)]);
         let queue = self.queue(commands.kind).lock_for(&done.timeline);
+        let is_usable = |tap: &&mut FenceTap| !tap.is_stuck;
+        let tap =
+            MutexGuard::try_map(self.fence_tap.lock(), |tap| tap.as_mut().filter(is_usable)).ok();
+        submission
+            .signals
+            .extend(tap.iter().map(|tap| (tap.semaphore, 0)));
         // SAFETY: the queue is locked, and the caller keeps what the commands use until `done`.
-        self.watch(
-            unsafe { self.raw.queue_submit(*queue, &[info], vk::Fence::null()) },
-            "vkQueueSubmit",
-        )
+        let submit =
+            |queue| unsafe { submission.submit(&self.raw, queue, buffer, vk::Fence::null()) };
+        let result = match &self.producer {
+            Some(producer) => producer.with_queue(submit),
+            None => submit(*queue),
+        };
+        self.watch(result, "vkQueueSubmit")?;
+        if let Some(mut tap) = tap {
+            tap.note_submission(self);
+        }
+        Ok(())
     }
 
     /// Runs what `record` records as the next work of `last`'s timeline, waits for it, and hands `resources` back.

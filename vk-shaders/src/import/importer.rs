@@ -4,17 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use vmafcompare_core::backend::{
-    self, BUFFERS_HELD, BackendError, Delivery, ImportPolicy, Imported, Importer, Lender, Picture,
-    Route,
+    self, BUFFERS_HELD, BackendError, Delivery, ImportPolicy, Imported, Importer, Lender,
+    MemoryError, Picture, Route,
 };
 
 use super::cuda::CudaImporter;
 use super::dmabuf::DmaBufImporter;
-use super::memory::ExternalMemory;
-use super::wait::wait_for_fences;
-use crate::error::{Error, Result};
-use crate::frame::HeldBuffers;
-use crate::frame::{HostBuffer, Source, Uploader};
+use super::memory::{ExternalMemory, finished_memory};
+use super::read_back::read_mapped;
+use crate::error::{Error, Result, refuse};
+use crate::frame::{HeldBuffers, HostBuffer, ImageCopier, Source, Uploader};
 use crate::gpu::Device;
 
 /// A live stream can't wait while kernels compile, so it may have up to half of a large pool held.
@@ -27,6 +26,7 @@ pub(crate) struct VulkanImporter {
     uploader: Uploader,
     dma_bufs: DmaBufImporter,
     cuda: CudaImporter,
+    vulkan: ImageCopier,
     /// The last picture's delivery, so that only a change is logged.
     last_delivery: Option<Delivery>,
 }
@@ -77,82 +77,28 @@ impl VulkanImporter {
             uploader,
             dma_bufs: DmaBufImporter::new(device),
             cuda: CudaImporter::new(device),
+            vulkan: ImageCopier::new(device),
             last_delivery: None,
         })
     }
 
     fn choose_route(&mut self, picture: &Picture, is_live: bool) -> Result<Imported, BackendError> {
-        let layout = &picture.layout;
-        let lender = picture.lender();
-        let dma_bufs = lender.dma_bufs();
-        wait_for_fences(&dma_bufs, picture.producer_timeout)?;
-        let memory = lender
-            .device_memory(layout.format.plane_count())
-            .map_err(Error::Memory)?;
-        match memory.and_then(|memory| memory.downcast()) {
-            None => self.upload_host_memory(picture, None),
-            Some(ExternalMemory::Host(home)) => self.upload_host_memory(picture, Some(&home)),
-            Some(ExternalMemory::DmaBuf(planes)) => self.import_or_read_back(
-                picture,
-                is_live,
-                Route::DmaBuf,
-                |this| planes.import(&this.dma_bufs, layout),
-                |this| {
-                    planes
-                        .check_mappable()
-                        .and_then(|()| this.upload(picture, None))
-                        .map(|(source, _)| source)
-                },
-            ),
-            Some(ExternalMemory::Va(surface)) => {
-                let format = picture
-                    .named_format()
-                    .ok_or_else(|| Error::refused("a VA surface needs a named format"))?;
-                surface.sync(picture.producer_timeout)?;
-                // A producer's DMA-BUFs may be read by way of the surface behind them, which knows their modifier.
-                let route = if dma_bufs.is_empty() {
-                    Route::Va
-                } else {
-                    Route::DmaBuf
-                };
-                self.import_or_read_back(
-                    picture,
-                    is_live,
-                    route,
-                    |this| surface.import(&this.dma_bufs, format, layout),
-                    |this| {
-                        surface.read_back(format, layout, |layout, planes| {
-                            this.uploader.upload(layout, planes)
-                        })
-                    },
-                )
+        let mut memory = match finished_memory(picture)? {
+            Some(ExternalMemory::Host(home)) => {
+                return self.upload_host_memory(picture, Some(&home));
             }
-            Some(ExternalMemory::Cuda(planes)) => self.import_or_read_back(
-                picture,
-                is_live,
-                Route::Cuda,
-                |this| this.cuda.import(layout, planes()?, || lender.hold()),
-                |this| this.upload(picture, None).map(|(source, _)| source),
-            ),
-        }
-    }
-
-    fn import_or_read_back(
-        &mut self,
-        picture: &Picture,
-        is_live: bool,
-        route: Route,
-        import: impl FnOnce(&mut Self) -> Result<Source>,
-        read_back: impl FnOnce(&mut Self) -> Result<Source>,
-    ) -> Result<Imported, BackendError> {
+            Some(memory) => memory,
+            None => return self.upload_host_memory(picture, None),
+        };
+        let route = memory.route(picture).unwrap_or(Route::Upload);
         let attempt = match self.policy {
             ImportPolicy::Readback => Err(Error::refused("import=readback")),
-            _ => import(self),
+            _ => self.read_in_place(picture, &mut memory),
         };
         let reason = match attempt {
             Ok(mut source) => {
                 let lender = picture.lender();
-                if route != Route::Cuda {
+                if matches!(route, Route::DmaBuf | Route::Va) {
                     self.held.wait_until_at_most(max_held(lender, is_live) - 1);
                 }
                 source.hold(self.held.hold(lender));
@@ -163,11 +109,36 @@ impl VulkanImporter {
         if self.policy == ImportPolicy::ZeroCopy {
             return Err(BackendError::HostCopyForbidden(reason));
         }
-        let source = read_back(self).map_err(|cause| Error::ReadBack {
-            refusal: reason.clone(),
-            cause: cause.into(),
-        })?;
+        let source = memory
+            .read_back(picture, |layout, planes| {
+                self.uploader.upload(layout, planes)
+            })
+            .map_err(|cause| Error::ReadBack {
+                refusal: reason.clone(),
+                cause: cause.into(),
+            })?;
         Ok(imported(source, Route::Readback, Some(reason), true))
+    }
+
+    fn read_in_place(&mut self, picture: &Picture, memory: &mut ExternalMemory) -> Result<Source> {
+        let layout = &picture.layout;
+        match memory {
+            ExternalMemory::Host(_) => refuse!("the frame is in host memory"),
+            ExternalMemory::DmaBuf(planes) => planes.import(&self.dma_bufs, layout),
+            ExternalMemory::Va(surface) => {
+                let format = picture
+                    .named_format()
+                    .ok_or_else(|| Error::refused("a VA surface needs a named format"))?;
+                surface.import(&self.dma_bufs, format, layout)
+            }
+            ExternalMemory::Cuda(planes) => {
+                let asked_twice = || Err(MemoryError::Unavailable("the planes were taken".into()));
+                let planes = std::mem::replace(planes, Box::new(asked_twice));
+                self.cuda
+                    .import(layout, planes()?, || picture.lender().hold())
+            }
+            ExternalMemory::Vulkan(images) => self.vulkan.copy(images, layout),
+        }
     }
 
     fn upload_host_memory(
@@ -179,32 +150,17 @@ impl VulkanImporter {
             let reason = "the frames are in system memory";
             return Err(BackendError::HostCopyForbidden(reason.into()));
         }
-        let (source, host_copy) = self.upload(picture, home)?;
-        Ok(imported(source, Route::Upload, None, host_copy))
-    }
-
-    /// Maps the picture and sends it on the transfer queue. Also returns whether the CPU had to copy it.
-    fn upload(
-        &mut self,
-        picture: &Picture,
-        home: Option<&Arc<HostBuffer>>,
-    ) -> Result<(Source, bool)> {
         let layout = &picture.layout;
-        let lender = picture.lender();
-        let mut send = |windows: &[&[u8]]| {
+        let (source, host_copy) = read_mapped(picture, |windows| {
             if let Some(home) = home
                 && let Some(mut source) = self.uploader.upload_in_place(layout, windows, home)?
             {
-                source.hold(self.held.hold(lender));
+                source.hold(self.held.hold(picture.lender()));
                 return Ok((source, false));
             }
             Ok((self.uploader.upload(layout, windows)?, true))
-        };
-        let mut sent = None;
-        lender.map(&layout.windows()?, &mut |windows| {
-            sent = Some(send(windows))
         })?;
-        sent.ok_or_else(|| Error::refused("the frame's memory was not mapped"))?
+        Ok(imported(source, Route::Upload, None, host_copy))
     }
 }
 

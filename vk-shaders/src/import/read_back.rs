@@ -1,41 +1,58 @@
 //! Reading device memory with the host alone, for a back end that has no device.
 
 use vmafcompare_core::backend::{BackendError, Picture, PlaneReader, Route};
+use vmafcompare_core::format::FrameLayout;
 
-use super::memory::ExternalMemory;
-use super::wait::wait_for_fences;
-use crate::error::{Error, Result};
+use super::memory::{ExternalMemory, finished_memory};
+use crate::error::Result;
 
 /// Waits for the producer, and gives `read` the picture. Returns the route that a device would have taken.
 /// Host memory has none, and is not read.
 pub fn read_back(picture: &Picture, read: PlaneReader) -> Result<Option<Route>, BackendError> {
-    Ok(read_external_memory(picture, read)?)
+    let Some(memory) = finished_memory(picture)? else {
+        return Ok(None);
+    };
+    let Some(route) = memory.route(picture) else {
+        return Ok(None);
+    };
+    memory.read_back(picture, |layout, planes| {
+        read(layout, planes);
+        Ok(())
+    })?;
+    Ok(Some(route))
 }
 
-fn read_external_memory(picture: &Picture, read: PlaneReader) -> Result<Option<Route>> {
-    let layout = &picture.layout;
-    let lender = picture.lender();
-    wait_for_fences(&lender.dma_bufs(), picture.producer_timeout)?;
-    let memory = lender.device_memory(layout.format.plane_count())?;
-    let route = match memory.and_then(|memory| memory.downcast()) {
-        None | Some(ExternalMemory::Host(_)) => return Ok(None),
-        Some(ExternalMemory::Va(surface)) => {
-            let format = picture
-                .named_format()
-                .ok_or_else(|| Error::refused("a VA surface needs a named format"))?;
-            surface.sync(picture.producer_timeout)?;
-            surface.read_back(format, layout, |layout, planes| {
-                read(layout, planes);
-                Ok(())
-            })?;
-            return Ok(Some(Route::Va));
+impl ExternalMemory {
+    /// Gives `read` a layout of the picture, and the bytes of each of its windows.
+    pub(super) fn read_back<T>(
+        &self,
+        picture: &Picture,
+        read: impl FnOnce(&FrameLayout, &[&[u8]]) -> Result<T>,
+    ) -> Result<T> {
+        match (self, picture.named_format()) {
+            (Self::Vulkan(images), _) => return images.read_back(picture, read),
+            // A surface in any other format is left to its producer to map.
+            (Self::Va(surface), Some(format)) if format.va_fourcc().is_some() => {
+                return surface.read_back(format, &picture.layout, read);
+            }
+            (Self::DmaBuf(planes), _) => planes.check_mappable()?,
+            _ => {}
         }
-        Some(ExternalMemory::DmaBuf(planes)) => {
-            planes.check_mappable()?;
-            Route::DmaBuf
-        }
-        Some(ExternalMemory::Cuda(_)) => Route::Cuda,
-    };
-    lender.map(&layout.windows()?, &mut |planes| read(layout, planes))?;
-    Ok(Some(route))
+        read_mapped(picture, |planes| read(&picture.layout, planes))
+    }
+}
+
+/// Has the producer map the picture's windows for `read`.
+pub(super) fn read_mapped<T>(
+    picture: &Picture,
+    read: impl FnOnce(&[&[u8]]) -> Result<T>,
+) -> Result<T> {
+    let mut read = Some(read);
+    let mut result = None;
+    picture
+        .lender()
+        .map(&picture.layout.windows()?, &mut |planes| {
+            result = read.take().map(|read| read(planes));
+        })?;
+    result.ok_or_else(|| crate::Error::refused("the frame's memory was not mapped"))?
 }

@@ -14,6 +14,8 @@ mod gain_limit;
 mod integer_ssim;
 mod level;
 mod motion;
+#[cfg(test)]
+mod patches;
 mod planner;
 mod probe;
 mod psnr;
@@ -30,6 +32,8 @@ use vmafcompare_core::metrics::{Metric, Plan};
 
 use crate::error::{Error, Result};
 use crate::gpu::Device;
+#[cfg(test)]
+pub(crate) use patches::patches;
 use planner::Planner;
 pub(crate) use planner::{Schedule, Scope};
 

@@ -8,7 +8,7 @@ use vmafcompare_core::format::{FrameFormat, StorePlane};
 use vmafcompare_core::metrics::Plan;
 
 use crate::error::{Error, Result};
-use crate::gpu::{Buffer, Device, Kernel, Placement};
+use crate::gpu::{Buffer, Device, Kernel, Placement, Tuning};
 
 const SCRATCH_ALIGNMENT: u32 = 256;
 /// The widest load of a kernel.
@@ -72,6 +72,7 @@ pub(crate) struct Schedule {
 
 pub(crate) struct Planner<'a> {
     pub(super) device: &'a Arc<Device>,
+    pub(super) tuning: Tuning,
     pub(super) format: FrameFormat,
     /// That of a job's `colourFrames`.
     pub(super) colour_format: FrameFormat,
@@ -90,6 +91,7 @@ impl<'a> Planner<'a> {
     pub fn new(device: &'a Arc<Device>, plan: &Plan) -> Self {
         Self {
             device,
+            tuning: device.tuning(),
             format: plan.format,
             colour_format: plan.colour_format.unwrap_or(plan.format),
             schedule: Schedule::default(),

@@ -51,7 +51,7 @@ fn sources(edit: impl Fn(&Path, String) -> String) -> Sources {
         for file in files(root, "rs") {
             let path = root.join(&file);
             // The structs in there mirror C headers, and `c_layout` checks them.
-            if !path.starts_with("src/import") {
+            if !path.starts_with("src/import") && !path.ends_with("gpu/sync_file.rs") {
                 sources.add(&file, &edit(&path, fs::read_to_string(&path).unwrap()));
             }
         }

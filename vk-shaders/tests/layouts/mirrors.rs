@@ -40,7 +40,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "frame/resample/resample" => mirror("frame/resample/mod.rs", &["Addresses", "Parameters"]),
         "gpu/matrix_check" => mirror("gpu/matrix_check.rs", &["verdicts: u64"]),
 
-        "adm/adm" => mirror("metrics/adm/mod.rs", &[JOBS, "Parameters"]),
+        "adm/adm" | "adm/compact" => mirror("metrics/adm/mod.rs", &[JOBS, "Parameters"]),
         "adm/rows" => mirror("metrics/adm/mod.rs", &[JOBS, "scales: [Rows; SCALES]"]),
         "adm/probe" | "glsl/product_probe" | "glsl/rounded_probe" | "vif/probe" => {
             mirror("metrics/probe.rs", &["Parameters"])
@@ -77,11 +77,11 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
             mirror("metrics/motion/float.rs", &[JOBS, "RowParameters"]).renaming(&[("filter", "taps")])
         }
         "motion/float_total" => mirror("metrics/motion/float.rs", &[JOBS, "TotalParameters"]),
-        "motion/motion" => mirror("metrics/motion/integer.rs", &[JOBS, "Parameters"]),
-        "psnr/moment" | "psnr/psnr" => mirror("metrics/psnr/mod.rs", &[JOBS, "Parameters"]),
+        "motion/compact" | "motion/motion" => mirror("metrics/motion/integer.rs", &[JOBS, "Parameters"]),
+        "psnr/moment" | "psnr/psnr" | "psnr/psnr_dot" => mirror("metrics/psnr/mod.rs", &[JOBS, "Parameters"]),
         "psnr_hvs/psnr_hvs" => mirror("metrics/psnr_hvs/mod.rs", &[JOBS, "Parameters"]),
         "siti/moments" => mirror("metrics/siti/mod.rs", &[JOBS, "Parameters"]),
-        "speed/blocks" => mirror("metrics/speed/mod.rs", &[JOBS, "BlocksParameters"]),
+        "speed/blocks" | "speed/blocks_compact" => mirror("metrics/speed/mod.rs", &[JOBS, "BlocksParameters"]),
         "speed/covariance" | "speed/eigenvalues" | "speed/factors" => {
             mirror("metrics/speed/mod.rs", &[JOBS, "workspace: Workspace"])
         }
@@ -94,7 +94,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "ssim/statistics" => mirror("metrics/ssim/mod.rs", &[JOBS, "StatisticsParameters"]),
         "ssimulacra2/measure" => mirror("metrics/ssimulacra2/mod.rs", &[JOBS, "MeasureParameters"]),
         "ssimulacra2/total" => mirror("metrics/ssimulacra2/mod.rs", &[JOBS, "TotalParameters"]),
-        "vif/matrix" | "vif/matrix_emulated" | "vif/vif" => mirror("metrics/vif/mod.rs", &[JOBS, "Parameters"]),
+        "vif/compact" | "vif/matrix" | "vif/matrix_emulated" | "vif/vif" => mirror("metrics/vif/mod.rs", &[JOBS, "Parameters"]),
         _ => return None,
     })
 }

@@ -18,6 +18,7 @@ use outage::Outage;
 pub use protocol::{Action, Admission, FrameRequest, Phase, TrackState, Work};
 
 use super::frame_queue::QueuedFrame;
+use super::pace::Pace;
 use super::pair_queue::Step;
 use super::timeouts::OVERLOAD;
 use super::{Activity, Arrival, FrameMeta, Latency, ScoringConfig, Settings};
@@ -48,7 +49,7 @@ pub struct Scheduler {
     comparisons: Comparisons,
     ingests: Ingests,
     /// A preparation counts as a batch.
-    batches_in_flight: usize,
+    pace: Pace,
     /// While there is one, no frame is read.
     outage: Option<Outage>,
 }
@@ -67,7 +68,7 @@ impl Scheduler {
             inputs: Inputs::new(tracks, settings),
             comparisons: Comparisons::new(tracks, settings),
             ingests: Ingests::default(),
-            batches_in_flight: 0,
+            pace: Pace::new(tracks.distorted),
             outage: None,
         }
     }
@@ -111,7 +112,7 @@ impl Scheduler {
             return Ok(Admission::Wait(Duration::MAX));
         }
         let surroundings = Surroundings {
-            device_is_busy: self.batches_in_flight > 0
+            device_is_busy: self.pace.batches_in_flight() > 0
                 || !self.ingests.frames.is_empty()
                 || comparisons.next_step(now).is_some(),
             is_paused: comparisons.all[0].timeouts.playing_since.is_none(),
@@ -220,7 +221,7 @@ impl Scheduler {
             && !has_ingests
         {
             // The reporter has to hear of the old device's batches first.
-            return Ok(match self.batches_in_flight {
+            return Ok(match self.pace.batches_in_flight() {
                 0 => outage.act(is_live, is_running, now),
                 _ => Action::Wait(TICK),
             });
@@ -231,7 +232,7 @@ impl Scheduler {
                 Some((_, Step::Prepare(preparation)))
                     if preparation.pictures.is_none() || !has_ingests =>
                 {
-                    self.batches_in_flight += 1;
+                    self.pace.start_batch(preparation.track, 0, now);
                     return Ok(Action::Prepare(preparation));
                 }
                 Some((track, _)) => return self.take_work(track, now),
@@ -250,7 +251,11 @@ impl Scheduler {
     }
 
     fn take_work(&mut self, track: usize, now: Instant) -> Result<Action, Error> {
-        let batch_size = self.inputs.limits.batch_size(track);
+        let batch_size = self
+            .inputs
+            .limits
+            .batch_size(track)
+            .min(self.pace.max_pairs(track));
         let comparison = &mut self.comparisons.all[track];
         let work = comparison.take_work(track, &mut self.ingests, batch_size, now)?;
         log::trace!(
@@ -259,7 +264,7 @@ impl Scheduler {
             work.batch.pairs.len()
         );
         self.comparisons.end_turn(track);
-        self.batches_in_flight += 1;
+        self.pace.start_batch(track, work.batch.pairs.len(), now);
         self.end_if_complete(now);
         Ok(Action::Submit(work))
     }
@@ -287,6 +292,7 @@ impl Scheduler {
     /// Chooses the batch size for a configuration whose plan is new.
     pub fn fit_batches(&mut self, config: &ScoringConfig, costs: BatchCosts) -> usize {
         let setup = &config.setup;
+        self.pace.restart(setup.track, costs.time_limit);
         let limits = &mut self.inputs.limits;
         limits.fit_batches(setup.track, setup.sources, setup.format, costs)
     }
@@ -314,7 +320,7 @@ impl Scheduler {
 
     /// The oldest batch has finished, and its frames have their signatures.
     pub fn batch_done(&mut self, now: Instant) {
-        self.batches_in_flight -= 1;
+        self.pace.finish_batch(now);
         if self.phase.is_scoring() {
             for comparison in &mut self.comparisons.all {
                 comparison.pairs.advance(now);
@@ -324,11 +330,11 @@ impl Scheduler {
     }
 
     pub fn can_submit(&self) -> bool {
-        self.batches_in_flight < MAX_BATCHES_IN_FLIGHT
+        self.pace.batches_in_flight() < MAX_BATCHES_IN_FLIGHT
     }
 
     pub fn is_idle(&self) -> bool {
-        self.batches_in_flight == 0
+        self.pace.batches_in_flight() == 0
     }
 
     /// Whether every pair in the range to score has been submitted.

@@ -32,6 +32,7 @@ struct Bench {
     /// For each distorted track, what became of its frames. An unmatched one has no status.
     statuses: Vec<Vec<Option<PairStatus>>>,
     ingested: Vec<Track>,
+    costs: BatchCosts,
 }
 
 impl Bench {
@@ -50,6 +51,13 @@ impl Bench {
             in_flight: VecDeque::new(),
             statuses: vec![Vec::new(); distorted],
             ingested: Vec::new(),
+            costs: BatchCosts {
+                min_efficient_batch_size: 4,
+                memory_budget: 224 << 20,
+                best_batch_size: 2,
+                scratch_bytes: 0,
+                time_limit: None,
+            },
         }
     }
 
@@ -120,13 +128,7 @@ impl Bench {
                         "test",
                     )
                     .unwrap();
-                    let costs = BatchCosts {
-                        min_efficient_batch_size: 4,
-                        memory_budget: 224 << 20,
-                        best_batch_size: 2,
-                        scratch_bytes: 0,
-                    };
-                    self.scheduler.fit_batches(&config, costs);
+                    self.scheduler.fit_batches(&config, self.costs);
                     self.scheduler.prepared(Arc::new(config), self.now);
                     self.scheduler.batch_done(self.now);
                 }
@@ -520,4 +522,33 @@ fn a_track_is_overdue_only_a_while_after_another_has_ended() {
         bench.scheduler.overdue_tracks(due + TICK),
         [REFERENCE, SECOND]
     );
+}
+
+#[test]
+fn batches_are_as_large_as_the_device_has_time_for() {
+    const LIMIT: Duration = Duration::from_millis(400);
+    let batch_sizes = |pair_time: Duration| {
+        let mut bench = Bench::new("psnr", Settings::default(), true, 1);
+        bench.costs.best_batch_size = 4;
+        bench.costs.time_limit = Some(LIMIT);
+        let mut sizes = Vec::new();
+        while sizes.len() < 12 {
+            while bench.offer(REFERENCE).unwrap() | bench.offer(FIRST).unwrap() {}
+            bench.submit();
+            let work = bench.in_flight.pop_front().unwrap();
+            let pairs = work.batch.pairs.len();
+            sizes.extend((pairs > 0).then_some(pairs));
+            bench.now += pair_time * pairs as u32;
+            for (_, frame) in &work.ingested {
+                frame.set_signature(None);
+            }
+            drop(work);
+            bench.scheduler.batch_done(bench.now);
+        }
+        assert_eq!(sizes[0], 1, "nothing has been timed yet");
+        sizes.into_iter().max().unwrap()
+    };
+    assert_eq!(batch_sizes(Duration::from_millis(1)), 4);
+    assert!((2..=3).contains(&batch_sizes(LIMIT / 3)));
+    assert_eq!(batch_sizes(2 * LIMIT), 1);
 }

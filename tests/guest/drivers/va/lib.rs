@@ -7,6 +7,7 @@ mod abi;
 #[allow(dead_code, reason = "the tests make the values")]
 mod control;
 #[path = "../../kernel.rs"]
+#[allow(dead_code, reason = "shared with the tests")]
 mod kernel;
 #[path = "../modifiers.rs"]
 mod modifiers;
@@ -16,11 +17,12 @@ mod surface;
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::slice;
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use abi::*;
 use control::{Behaviour, Census, Export, Finish};
-use surface::{Format, Surface};
+use surface::{FORMATS, Format, Surface};
 
 /// Hands out the lowest free id, so that ids are reused at once.
 struct Table<T>(BTreeMap<Id, T>);
@@ -86,6 +88,20 @@ fn driver() -> MutexGuard<'static, Driver> {
 extern "C" fn udmabuf_va_behave(behaviour: Behaviour) {
     let mut driver = driver();
     (driver.behaviour, driver.census) = (behaviour, Census::default());
+    name_vendor(behaviour);
+}
+
+/// libva keeps the address, and reads the text whenever it is asked.
+static VENDOR: [AtomicU8; 64] = [const { AtomicU8::new(0) }; _];
+
+fn name_vendor(behaviour: Behaviour) {
+    let name = match behaviour.finish {
+        Finish::WhenCopiedByOldMesa => c"Mesa Gallium driver 22.3.6 for udmabuf",
+        _ => c"udmabuf test driver",
+    };
+    for (place, &byte) in VENDOR.iter().zip(name.to_bytes_with_nul()) {
+        place.store(byte, Ordering::Relaxed);
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -135,7 +151,8 @@ extern "C" fn init(context: &mut Context) -> Status {
             .into_iter()
             .for_each(|(slot, function)| context.vtable.add(slot as usize).write(function));
     }
-    (context.maxima, context.vendor) = ([2; 6], c"udmabuf test driver".as_ptr());
+    name_vendor(driver().behaviour);
+    (context.maxima, context.vendor) = ([FORMATS.len() as c_int; 6], VENDOR.as_ptr().cast());
     SUCCESS
 }
 
@@ -229,11 +246,11 @@ extern "C" fn create_surfaces(
     _attribute_count: u32,
 ) -> Status {
     assert_eq!(count, 1, "GStreamer creates surfaces one at a time");
-    let fourcc = if rt_format == RT_FORMAT_YUV420 {
-        NV12
-    } else {
-        P010
-    };
+    let fourcc = FORMATS
+        .iter()
+        .find(|of| of.rt_format == rt_format)
+        .unwrap()
+        .fourcc;
     let mut driver = driver();
     let surface = Surface::new(
         Format {
@@ -254,7 +271,11 @@ extern "C" fn destroy_surfaces(_: &Context, id: &Id, count: c_int) -> Status {
 }
 
 extern "C" fn sync(_: &Context, id: Id) -> Status {
-    driver().surfaces.get(id).finish();
+    let mut driver = driver();
+    let surface = driver.surfaces.get(id);
+    if surface.behaviour.finish != Finish::WhenCopiedByOldMesa {
+        surface.finish();
+    }
     SUCCESS
 }
 
@@ -262,7 +283,7 @@ extern "C" fn sync_within(context: &Context, id: Id, _timeout: u64) -> Status {
     let finish = driver().surfaces.get(id).behaviour.finish;
     match finish {
         Finish::WhenSynced => sync(context, id),
-        Finish::WhenSyncedWithoutTimeout => UNIMPLEMENTED,
+        Finish::WhenSyncedWithoutTimeout | Finish::WhenCopiedByOldMesa => UNIMPLEMENTED,
         Finish::WithDecodingError => sync(context, id).max(DECODING_ERROR),
         Finish::Never => TIMED_OUT,
     }
@@ -317,14 +338,18 @@ extern "C" fn destroy_buffer(_: &Context, id: Id) -> Status {
     driver().buffers.remove(id)
 }
 
-extern "C" fn image_formats(_: &Context, list: &mut [ImageFormat; 2], count: &mut c_int) -> Status {
-    let format = |(fourcc, bits_per_pixel)| ImageFormat {
-        fourcc,
+extern "C" fn image_formats(
+    _: &Context,
+    list: &mut [ImageFormat; FORMATS.len()],
+    count: &mut c_int,
+) -> Status {
+    *list = FORMATS.map(|kind| ImageFormat {
+        fourcc: kind.fourcc,
         byte_order: 1,
-        bits_per_pixel,
+        bits_per_pixel: kind.bits_per_pixel,
         ..Default::default()
-    };
-    (*list, *count) = ([(NV12, 12), (P010, 24)].map(format), 2);
+    });
+    *count = list.len() as c_int;
     SUCCESS
 }
 
@@ -350,7 +375,7 @@ extern "C" fn create_image(
         width: width as u16,
         height: height as u16,
         size: format.bytes() as u32,
-        plane_count: 2,
+        plane_count: format.rows().len() as u32,
         pitches: [pitch, pitch, 0],
         offsets: [0, pitch * height as u32, 0],
         ..Default::default()
@@ -365,7 +390,7 @@ extern "C" fn destroy_image(_: &Context, id: Id) -> Status {
     driver.images.remove(id)
 }
 
-/// Does not sync the surface, which libva leaves to the caller.
+/// Only Mesa's waits for the surface: libva leaves that to the caller.
 extern "C" fn get_image(
     _: &Context,
     surface: Id,
@@ -387,9 +412,11 @@ extern "C" fn get_image(
         (x, y, width as usize, height as usize),
         (0, 0, format.width, format.height)
     );
-    surfaces
-        .get(surface)
-        .read(format, &mut buffers.get(buffer).1);
+    let surface = surfaces.get(surface);
+    if surface.behaviour.finish == Finish::WhenCopiedByOldMesa {
+        surface.finish();
+    }
+    surface.read(format, &mut buffers.get(buffer).1);
     census.downloads += 1;
     SUCCESS
 }

@@ -1,15 +1,59 @@
-//! NV12 and P010 surfaces in udmabufs.
+//! Surfaces in udmabufs.
 
 use std::fs::File;
 use std::os::fd::{IntoRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 
-use crate::abi::{NV12, PrimeDescriptor, PrimeObject};
+use crate::abi::{NV12, P010, PrimeDescriptor, PrimeObject, RT_FORMAT_YUV420};
 use crate::control::Behaviour;
 use crate::kernel::{PAGE, udmabuf};
 use crate::modifiers::{AUXILIARY_PITCH_RATIO, COMPRESSED, TILED_LEAD};
 
 const PITCH_ALIGNMENT: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct Kind {
+    pub fourcc: u32,
+    pub rt_format: u32,
+    pub bits_per_pixel: u32,
+    /// In the first plane.
+    pixel_bytes: usize,
+    /// The DRM format of each plane.
+    layers: &'static [&'static [u8; 4]],
+}
+
+/// One plane, whose DRM format has libva's name.
+const fn packed(name: &'static [&'static [u8; 4]; 1], rt_format: u32, pixel_bytes: usize) -> Kind {
+    Kind {
+        fourcc: u32::from_le_bytes(*name[0]),
+        rt_format,
+        bits_per_pixel: 8 * pixel_bytes as u32,
+        pixel_bytes,
+        layers: name,
+    }
+}
+
+pub const FORMATS: [Kind; 7] = [
+    Kind {
+        fourcc: NV12,
+        rt_format: RT_FORMAT_YUV420,
+        bits_per_pixel: 12,
+        pixel_bytes: 1,
+        layers: &[b"R8  ", b"GR88"],
+    },
+    Kind {
+        fourcc: P010,
+        rt_format: 0x100,
+        bits_per_pixel: 24,
+        pixel_bytes: 2,
+        layers: &[b"R16 ", b"GR32"],
+    },
+    packed(&[b"AYUV"], 0x4, 4),
+    packed(&[b"Y210"], 0x200, 4),
+    packed(&[b"Y410"], 0x400, 4),
+    packed(&[b"Y212"], 0x2000, 4),
+    packed(&[b"Y412"], 0x4000, 8),
+];
 
 #[derive(Clone, Copy)]
 pub struct Format {
@@ -19,13 +63,17 @@ pub struct Format {
 }
 
 impl Format {
-    /// In either plane.
-    pub fn row_bytes(self) -> usize {
-        self.width.next_multiple_of(2) * if self.fourcc == NV12 { 1 } else { 2 }
+    fn kind(self) -> Kind {
+        *FORMATS.iter().find(|of| of.fourcc == self.fourcc).unwrap()
     }
 
-    pub fn rows(self) -> [usize; 2] {
-        [self.height, self.height.div_ceil(2)]
+    /// In either plane.
+    pub fn row_bytes(self) -> usize {
+        self.width.next_multiple_of(2) * self.kind().pixel_bytes
+    }
+
+    pub fn rows(self) -> Vec<usize> {
+        [self.height, self.height.div_ceil(2)][..self.kind().layers.len()].to_vec()
     }
 
     /// The length of a picture: the luma rows and then the chroma rows, without padding.
@@ -47,15 +95,22 @@ pub struct Surface {
     /// A picture that has not reached the surface yet.
     pub pending: Option<Vec<u8>>,
     pitch: usize,
-    planes: [Plane; 2],
+    planes: Vec<Plane>,
     objects: Vec<(OwnedFd, File)>,
 }
 
 impl Surface {
     pub fn new(format: Format, behaviour: Behaviour) -> Self {
         let pitch = format.row_bytes().next_multiple_of(PITCH_ALIGNMENT);
-        let mut sizes = vec![0; if behaviour.object_per_plane { 2 } else { 1 }];
-        let planes = [0, 1].map(|plane| {
+        let mut sizes = vec![
+            0;
+            if behaviour.object_per_plane {
+                format.rows().len()
+            } else {
+                1
+            }
+        ];
+        let planes = Vec::from_iter((0..format.rows().len()).map(|plane| {
             let object = plane % sizes.len();
             let length = (pitch * format.rows()[plane]).next_multiple_of(PAGE);
             let lead = match behaviour.modifier {
@@ -70,7 +125,7 @@ impl Surface {
                 offset,
                 rows_at: offset + lead,
             }
-        });
+        }));
         Self {
             format,
             behaviour,
@@ -129,7 +184,11 @@ impl Surface {
             width: width as u32,
             height: height as u32,
             object_count: self.objects.len() as u32,
-            layer_count: if composed { 1 } else { 2 },
+            layer_count: if composed {
+                1
+            } else {
+                self.planes.len() as u32
+            },
             ..Default::default()
         };
         for (object, (fd, pages)) in descriptor.objects.iter_mut().zip(&self.objects) {
@@ -141,11 +200,7 @@ impl Surface {
                 modifier: self.behaviour.modifier,
             };
         }
-        let names = if fourcc == NV12 {
-            [b"R8  ", b"GR88"]
-        } else {
-            [b"R16 ", b"GR32"]
-        };
+        let names = self.format.kind().layers;
         let mut add = |index: usize, offset: usize, pitch: usize| {
             let layer = &mut descriptor.layers[if composed { 0 } else { index }];
             let entry = layer.plane_count as usize;
@@ -158,9 +213,9 @@ impl Surface {
             (layer.offsets[entry], layer.pitches[entry]) = (offset as u32, pitch as u32);
             layer.plane_count += 1;
         };
-        (0..2).for_each(|index| add(index, self.planes[index].offset, self.pitch));
+        (0..names.len()).for_each(|index| add(index, self.planes[index].offset, self.pitch));
         if self.behaviour.modifier == COMPRESSED {
-            (0..2).for_each(|index| {
+            (0..names.len()).for_each(|index| {
                 add(
                     index,
                     self.planes[index].rows_at,

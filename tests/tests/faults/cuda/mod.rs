@@ -63,6 +63,25 @@ fn each_call_of_an_import_may_fail() {
 
 #[needs("cuda", "gstreamer-1.24")]
 #[test]
+fn each_call_to_cuda_may_fail() {
+    on_both_routes(|kind| {
+        kind.outlasts_failures_of(&[
+            "cuCtxPushCurrent",
+            "cuCtxGetDevice",
+            "cuDeviceGetUuid",
+            "cuImportExternalSemaphore",
+            "cuSignalExternalSemaphoresAsync",
+        ])
+    });
+    COPIED.outlasts_failures_of(&[
+        "cuImportExternalMemory",
+        "cuExternalMemoryGetMappedBuffer",
+        "cuMemcpyDtoDAsync",
+    ]);
+}
+
+#[needs("cuda", "gstreamer-1.24")]
+#[test]
 fn only_the_device_copy_exports_memory_and_that_may_fail() {
     drop(Driver::take());
     COPIED.outlasts_failures_of(&["vkGetMemoryFdKHR"]);

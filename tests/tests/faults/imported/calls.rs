@@ -26,7 +26,8 @@ fn play(pipeline: &mut Pipeline, feeds: &[Feed; 2]) -> Outcome {
 fn names_the_failure(text: &str, function: &str) -> bool {
     let names_the_call =
         text.contains(function) || function.starts_with("vkBind") && text.contains("binding");
-    names_the_call && text.contains("memory allocation has failed")
+    let causes = ["memory allocation has failed", "CUDA_ERROR_OUT_OF_MEMORY"];
+    names_the_call && causes.iter().any(|cause| text.contains(cause))
 }
 
 impl Kind {

@@ -3,6 +3,7 @@
 
 mod adapter;
 mod calls;
+mod cuda;
 mod in_use;
 mod rules;
 

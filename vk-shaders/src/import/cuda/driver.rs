@@ -104,13 +104,17 @@ pub struct Driver {
     pub destroy_event: unsafe extern "C" fn(Handle) -> Status,
 }
 
+/// It names another file for the driver.
+const LIBRARY_VARIABLE: &str = "VMAFCOMPARE_LIBCUDA";
+
 pub static DRIVER: Loaded<Driver> = Loaded::new(Driver::load);
 
 impl Driver {
     fn load() -> Result<Self> {
+        let name = std::env::var_os(LIBRARY_VARIABLE).unwrap_or("libcuda.so.1".into());
         // SAFETY: the types above are the signatures in cuda.h, and the library is never unloaded.
         unsafe {
-            let library = ManuallyDrop::new(Library::new("libcuda.so.1")?);
+            let library = ManuallyDrop::new(Library::new(name)?);
             Ok(Self {
                 error_name: symbol(&library, "cuGetErrorName")?,
                 init: symbol(&library, "cuInit")?,

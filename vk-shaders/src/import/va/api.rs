@@ -52,6 +52,7 @@ struct RawImage {
 
 struct Api {
     error_text: unsafe extern "C" fn(Status) -> *const c_char,
+    vendor: unsafe extern "C" fn(Display) -> *const c_char,
     sync: unsafe extern "C" fn(Display, Id) -> Status,
     /// This function came with libva 2.9.
     sync_within: Option<unsafe extern "C" fn(Display, Id, u64) -> Status>,
@@ -76,6 +77,7 @@ impl Api {
             let va = Library::new("libva.so.2")?;
             Ok(Self {
                 error_text: symbol(&va, "vaErrorStr")?,
+                vendor: symbol(&va, "vaQueryVendorString")?,
                 sync: symbol(&va, "vaSyncSurface")?,
                 sync_within: symbol(&va, "vaSyncSurface2").ok(),
                 export: symbol(&va, "vaExportSurfaceHandle")?,
@@ -124,6 +126,17 @@ impl RawSurface {
     /// The surface and its display must be alive whenever a method is called.
     pub unsafe fn new(display: Display, id: Id) -> Self {
         Self { display, id }
+    }
+
+    /// Fails if the surface may be unfinished after [`Self::sync`].
+    pub fn check_sync(&self) -> Result<()> {
+        // SAFETY: the display is alive, and keeps the string that it gives, if it has one.
+        let vendor = unsafe {
+            let vendor = (API.get()?.vendor)(self.display);
+            vendor.as_ref().map(|start| CStr::from_ptr(start))
+        };
+        super::vendor::check_sync(&vendor.unwrap_or_default().to_string_lossy())
+            .map_err(Error::Refused)
     }
 
     /// Decoders push a surface before it is finished, and exporting does not wait either.

@@ -3,6 +3,7 @@
 mod api;
 mod prime;
 mod surface;
+mod vendor;
 
 pub use api::check_libva;
 pub use surface::VaSurface;

@@ -8,7 +8,7 @@ use vmafcompare_core::format::{FrameLayout, NamedFormat, PerPlane};
 
 use super::api::RawSurface;
 use super::prime::Descriptor;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::frame::Source;
 use crate::import::dmabuf::{DmaBuf, DmaBufImporter, LinearReading, TiledPlane};
 use crate::import::handle::KeepAlive;
@@ -79,6 +79,11 @@ impl VaSurface {
         format: NamedFormat,
         layout: &FrameLayout,
     ) -> Result<Source> {
+        self.0.raw.check_sync()?;
+        require!(
+            format.va_fourcc().is_some(),
+            "surfaces in {format} are not imported"
+        );
         let Export {
             descriptor,
             objects,

@@ -1,4 +1,4 @@
-//! A pass of adm.comp for each scale, and then one of rows.comp.
+//! A pass of adm.comp or compact.comp for each scale, and then one of rows.comp.
 
 #[cfg(test)]
 mod tests;
@@ -10,14 +10,13 @@ use vmafcompare_core::metrics::adm::geometry::{Geometry, SCALES};
 use vmafcompare_core::metrics::adm::{Adm, RESTORED, VARIANT_SUMS, reciprocals};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{Kernel, Tiles, spirv};
 use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
-/// Invocations of a workgroup. Each covers four positions of a row, and the halo takes the rest.
-const GROUP: [u32; 2] = [16, 12];
-const TILE: [u32; 2] = [4 * GROUP[0] - 4, GROUP[1] - 2];
+/// The columns and rows of a workgroup's positions that only its neighbours score.
+const HALO: [u32; 2] = [4, 2];
 /// Both pictures' approximations of one position: of 16 bits from scale 0, and of 32 from later ones.
 const PAIR_BYTES: [u32; SCALES - 1] = [4, 8, 8];
 /// Later scales read no samples, so their kernels need not differ by the picture's depth.
@@ -71,6 +70,12 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
     let mut source = KernelPlane::from(planner.format.luma());
     let mut source_offset = 0;
     let mut all_rows = Vec::new();
+    // Each invocation of the group covers a run of positions in a row.
+    let (spirv, group, run) = match planner.tuning.tiles {
+        Tiles::Wide => (spirv!("metrics/adm/adm"), [16, 12], 4),
+        Tiles::Compact => (spirv!("metrics/adm/compact"), [16, 16], 2),
+    };
+    let tile = [run * group[0] - HALO[0], group[1] - HALO[1]];
     let constants: [_; SCALES] = from_fn(|scale| {
         let depth = if scale == 0 {
             planner.format.depth
@@ -78,8 +83,8 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
             UNUSED_DEPTH
         };
         [
-            GROUP[0],
-            GROUP[1],
+            group[0],
+            group[1],
             scale as u32,
             depth,
             variants.len() as u32,
@@ -90,21 +95,21 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
         planner.device,
         constants
             .each_ref()
-            .map(|constants| (spirv!("metrics/adm/adm"), &constants[..])),
+            .map(|constants| (spirv, &constants[..])),
     )?;
     for (geometry @ Geometry { scale, x, y }, kernel) in scales.iter().zip(kernels) {
         let scale = *scale;
         let origin = [x.needed.start & !1, y.needed.start];
         let groups = [
-            (x.needed.end - origin[0]).div_ceil(TILE[0]),
-            (y.needed.end - origin[1]).div_ceil(TILE[1]),
+            (x.needed.end - origin[0]).div_ceil(tile[0]),
+            (y.needed.end - origin[1]).div_ceil(tile[1]),
         ];
         let (next, next_offset) = if scale + 1 < SCALES {
             planner.scratch_plane(x.size, y.size, PAIR_BYTES[scale])?
         } else {
             (KernelPlane::zeroed(), 0)
         };
-        let rows = groups[1] * TILE[1];
+        let rows = groups[1] * tile[1];
         let row_sums_offset =
             planner.scratch((sum_count * size_of::<u64>()) as u32 * groups[0] * rows)?;
         let table: Vec<_> = variants

@@ -1,4 +1,4 @@
-// One level of ADM's Daubechies-2 transform. The includer defines SCALE, DEPTH and RUN.
+// One level of ADM's Daubechies-2 transform. The includer defines SCALE, DEPTH, RUN and SLOW_LONG_PRODUCTS.
 
 // The input columns under a run of outputs: output j reads 2j - 1 to 2j + 2.
 const int SPAN = 2 * RUN + 2;
@@ -25,7 +25,13 @@ int convolve32(ivec4 taps, ivec4 samples, int bias, int shift) {
     return (bias + ((1 << shift) >> 1) + terms.x + terms.y + terms.z + terms.w) >> shift;
 }
 
+// For a shift of 15 or 16.
 int convolve64(ivec4 taps, ivec4 samples, int shift) {
+    if (SLOW_LONG_PRODUCTS) {
+        // With a signed low half, the sum of its products fits 32 bits.
+        ivec4 low = bitfieldExtract(samples, 0, 16), high = (samples >> 16) - (low >> 31);
+        return (convolve32(taps, high, 0, 0) << (16 - shift)) + convolve32(taps, low, 0, shift);
+    }
     i64vec4 terms = i64vec4(taps) * i64vec4(samples);
     return int((((1 << shift) >> 1) + terms.x + terms.y + terms.z + terms.w) >> shift);
 }
@@ -57,12 +63,8 @@ void mirrorColumns(int firstX, int width, inout ivec2 columns[SPAN]) {
     }
 }
 
-// `samples[i]` holds the four input rows of column i.
-void transform(ivec4 samples[SPAN], int firstX, int width, out Bands bands[RUN]) {
-    ivec2 columns[SPAN];
-    [[unroll]] for (int i = 0; i < SPAN; i++) {
-        columns[i] = splitVertically(samples[i]);
-    }
+// `columns` come from splitVertically.
+void splitHorizontally(ivec2 columns[SPAN], int firstX, int width, out Bands bands[RUN]) {
     mirrorColumns(firstX, width, columns);
     [[unroll]] for (int i = 0; i < RUN; i++) {
         ivec4 low, high;

@@ -19,6 +19,7 @@ const MODE_TILE: Size = [64, 8];
 const BANDING_COLUMNS: u32 = 256;
 const BANDING_ROWS: u32 = 32;
 const HISTOGRAM_WORDS: u32 = 30;
+const COMPACT_HISTOGRAM_WORDS: u32 = 15;
 const COUNTS_PER_WORD: u32 = 4;
 const PIXEL_BYTES: u32 = 2;
 /// The small scales cannot fill a device, so all wait for the last one and run together.
@@ -157,8 +158,14 @@ fn plan_banding(
     let step_count = analysis.steps.len() as u32;
     let radius = analysis.radius();
     let (darkest, brightest) = analysis.visible_levels().into_inner();
-    let range_levels =
-        (HISTOGRAM_WORDS - (2 * step_count).div_ceil(COUNTS_PER_WORD)) * COUNTS_PER_WORD;
+    // These words of a histogram are for the levels just outside its range.
+    let margin = (2 * step_count).div_ceil(COUNTS_PER_WORD);
+    let words = if planner.tuning.is_compact() && 2 * margin < COMPACT_HISTOGRAM_WORDS {
+        COMPACT_HISTOGRAM_WORDS
+    } else {
+        HISTOGRAM_WORDS
+    };
+    let range_levels = (words - margin) * COUNTS_PER_WORD;
     let range_count = brightest.abs_diff(darkest) / range_levels + 1;
     let steps = planner.constants(&analysis.steps)?;
     let reciprocals = planner.constants(&reciprocals(analysis.window.pow(2)))?;
@@ -185,7 +192,7 @@ fn plan_banding(
             kernel: Kernel::new(
                 planner.device,
                 spirv!("metrics/cambi/banding"),
-                &[step_count, HISTOGRAM_WORDS],
+                &[step_count, words],
             )?,
             groups: [across * range_count, down],
             parameters: bytes_of(&parameters).to_vec(),

@@ -4,13 +4,12 @@ use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::motion::{Difference, Motion};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{Kernel, Tiles, spirv};
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
-/// Invocations of a workgroup, and the pixels that each one covers.
+/// Invocations of a workgroup.
 const GROUP: [u32; 2] = [32, 4];
-const STRIP: [u32; 2] = [8, 4];
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -22,16 +21,21 @@ struct Parameters {
 
 pub(in crate::metrics) fn plan(planner: &mut Planner, motion: &Motion) -> Result<()> {
     let luma = planner.format.luma();
-    let constants = [GROUP[0], GROUP[1], planner.format.depth, STRIP[1]];
+    // Each invocation covers a strip of this many columns and rows.
+    let (spirv, strip) = match planner.tuning.tiles {
+        Tiles::Wide => (spirv!("metrics/motion/motion"), [8, 4]),
+        Tiles::Compact => (spirv!("metrics/motion/compact"), [4, 8]),
+    };
+    let constants = [GROUP[0], GROUP[1], planner.format.depth, strip[1]];
     for Difference { frames_back, sum } in &motion.differences {
         planner.pass(Pass {
             name: "motion".into(),
             stage: 0,
             scope: Scope::Reference,
-            kernel: Kernel::new(planner.device, spirv!("metrics/motion/motion"), &constants)?,
+            kernel: Kernel::new(planner.device, spirv, &constants)?,
             groups: [
-                luma.width.div_ceil(GROUP[0] * STRIP[0]),
-                luma.height.div_ceil(GROUP[1] * STRIP[1]),
+                luma.width.div_ceil(GROUP[0] * strip[0]),
+                luma.height.div_ceil(GROUP[1] * strip[1]),
             ],
             parameters: bytemuck::bytes_of(&Parameters {
                 luma: luma.into(),

@@ -46,13 +46,12 @@ pub(super) fn plan_moments(planner: &mut Planner, moments: &Moments) -> Result<(
 
 fn plan_error(planner: &mut Planner, plane: &Plane) -> Result<()> {
     let name = format!("psnr-{}", plane.name);
-    plan_run(
-        planner,
-        name,
-        spirv!("metrics/psnr/psnr"),
-        plane.plane,
-        &plane.error,
-    )
+    let spirv = if planner.tuning.dot_products && planner.format.depth == u8::BITS {
+        spirv!("metrics/psnr/psnr_dot")
+    } else {
+        spirv!("metrics/psnr/psnr")
+    };
+    plan_run(planner, name, spirv, plane.plane, &plane.error)
 }
 
 fn plan_run(

@@ -7,7 +7,7 @@ use vmafcompare_core::metrics::speed::{
 };
 
 use crate::error::Result;
-use crate::gpu::{Kernel, Spirv, spirv};
+use crate::gpu::{Kernel, Spirv, Tiles, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
 
@@ -20,7 +20,6 @@ const STATISTICS_BYTES: u32 = 2 * FLOAT_BYTES;
 /// The covariance is symmetric.
 const DISTINCT_ENTRIES: u32 = BLOCK_SAMPLES * (BLOCK_SAMPLES + 1) / 2;
 const FILTER_INVOCATIONS: u32 = 256;
-const BLOCK_INVOCATIONS: u32 = 64;
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -264,12 +263,16 @@ fn plan_blocks(
 ) -> Result<u32> {
     let statistics =
         planner.scratch(signal.planes() * workspace.block_count() * STATISTICS_BYTES)?;
+    let (spirv, invocations) = match planner.tuning.tiles {
+        Tiles::Wide => (spirv!("metrics/speed/blocks"), 64),
+        Tiles::Compact => (spirv!("metrics/speed/blocks_compact"), 128),
+    };
     Step {
         stage: Stage::Blocks,
-        spirv: spirv!("metrics/speed/blocks"),
-        constants: &[BLOCK_INVOCATIONS],
+        spirv,
+        constants: &[invocations],
         groups: [
-            workspace.block_count().div_ceil(BLOCK_INVOCATIONS),
+            workspace.block_count().div_ceil(invocations),
             signal.planes(),
         ],
         parameters: bytes_of(&BlocksParameters {

@@ -149,7 +149,15 @@ fn measure(
         name,
         stage,
         scope: Scope::Pair,
-        kernel: kernel(planner, level, spirv!("metrics/ssim/statistics"))?,
+        kernel: Kernel::new(
+            planner.device,
+            spirv!("metrics/ssim/statistics"),
+            &[
+                COLUMNS,
+                level.stored_depth,
+                planner.tuning.is_compact().into(),
+            ],
+        )?,
         groups: [columns.div_ceil(COLUMNS), rows.div_ceil(strip_rows)],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });

@@ -7,6 +7,8 @@
 
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const int DEPTH = 8;
+// For a device with few registers: it keeps the rows themselves, which take half as many, and weighs each once for every window.
+layout(constant_id = 2) const bool KEEPS_ROWS = false;
 
 const int RADIUS = 5;
 const int TAPS = 2 * RADIUS + 1;
@@ -65,10 +67,33 @@ Exact weighRow(float value, int away, float offset) {
     return toExact(roundedProduct(value, WEIGHTS[away]), offset);
 }
 
+// `rows` are the ten before `value`, each in `onGrid`. The terms are added in the order that `advance` adds them.
+float weighRows(inout Exact rows[PENDING], float value, float offset) {
+    Exact sum = weighRow(rows[0].onGrid, 5, offset);
+    sum = addExact(sum, weighRow(rows[1].onGrid, 4, offset));
+    sum = addExact(sum, weighRow(rows[2].onGrid, 3, offset));
+    sum = addExact(sum, weighRow(rows[3].onGrid, 2, offset));
+    sum = addExact(sum, weighRow(rows[4].onGrid, 1, offset));
+    sum = addExact(sum, weighRow(rows[5].onGrid, 0, offset));
+    sum = addExact(sum, weighRow(rows[6].onGrid, 1, offset));
+    sum = addExact(sum, weighRow(rows[7].onGrid, 2, offset));
+    sum = addExact(sum, weighRow(rows[8].onGrid, 3, offset));
+    sum = addExact(sum, weighRow(rows[9].onGrid, 4, offset));
+    sum = addExact(sum, weighRow(value, 5, offset));
+    [[unroll]] for (int i = 0; i < PENDING - 1; i++) {
+        rows[i] = rows[i + 1];
+    }
+    rows[PENDING - 1].onGrid = value;
+    return roundExact(sum);
+}
+
 // Takes in a row, and returns one moment of the window that the row completes.
 float advance(inout Exact pending[PENDING], vec2 pairs[TAPS], int moment) {
     float offset = moment <= DISTORTED ? SAMPLE_OFFSET : PRODUCT_OFFSET;
     float value = filterRow(pairs, moment, offset);
+    if (KEEPS_ROWS) {
+        return weighRows(pending, value, offset);
+    }
     Exact away[RADIUS + 1] = {
         weighRow(value, 0, offset), weighRow(value, 1, offset), weighRow(value, 2, offset),
         weighRow(value, 3, offset), weighRow(value, 4, offset), weighRow(value, 5, offset),

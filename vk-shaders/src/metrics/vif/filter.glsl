@@ -1,9 +1,8 @@
 // VIF's Gaussian filters, exact in 32-bit arithmetic.
+// The includer defines RUN: the outputs that one invocation computes from a window of samples held in registers.
 
 const int TAP_BITS = 16;
 const int MAX_RADIUS = 8;
-// Outputs that one invocation computes from a window of samples held in registers.
-const int RUN = 8;
 const int WINDOW = RUN + 2 * MAX_RADIUS;
 
 // From the centre outwards, for each scale. Each filter sums to 2^TAP_BITS.
@@ -44,10 +43,13 @@ uint roundShift(uint value, int shift) {
     return (value + ((1 << shift) >> 1)) >> shift;
 }
 
-// The 48-bit filter of whole words, rounded and shifted by at most 16.
-uint blurWide(uint window[WINDOW], int centre, int scale, int shift) {
-    uvec2 halves = blurHalves(window, centre, scale);
+// The 48-bit filter of whole words from those of their halves, rounded and shifted by at most 16.
+uint joinHalves(uvec2 halves, int shift) {
     return (halves.y << (16 - shift)) + roundShift(halves.x, shift);
+}
+
+uint blurWide(uint window[WINDOW], int centre, int scale, int shift) {
+    return joinHalves(blurHalves(window, centre, scale), shift);
 }
 
 uint packRounded(uvec2 pair, int shift) {

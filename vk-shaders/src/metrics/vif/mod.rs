@@ -1,4 +1,4 @@
-//! One pass for each scale: of vif.comp, or of its twin matrix.comp.
+//! One pass for each scale: of vif.comp, or of its twins compact.comp and matrix.comp.
 
 mod log2;
 #[cfg(test)]
@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::vif::{LIMITS_PER_GROUP, LimitGroup, SCALES, Vif};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, MATRIX_LANES, Spirv, spirv};
+use crate::gpu::{Kernel, MATRIX_LANES, Spirv, Tiles, spirv};
 use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
@@ -22,6 +22,8 @@ const TILES: [(u32, u32); SCALES] = [(256, 4), (128, 4), (128, 2), (128, 1)];
 /// A few cores are filled by far fewer workgroups, and taller tiles repeat less of their neighbours' work.
 const SOFTWARE_STEPS: u32 = 12;
 const STEP_ROWS: u32 = 8;
+/// A step of compact.comp has half the rows, and its tile is this much narrower than its workgroup.
+const COMPACT_IDLE_COLUMNS: u32 = 4;
 /// The columns on either side of a tile that its filters read: `HALO` in vif.comp.
 const HALOS: [u32; SCALES] = [8, 4, 4, 4];
 /// A workgroup of matrix.comp has this many teams.
@@ -62,43 +64,50 @@ impl Tiling {
     fn new(
         scale: usize,
         [width, height]: [u32; 2],
-        matrix_kernel: Option<Spirv>,
-        software: bool,
+        planner: &Planner,
+        matrix_kernel: Spirv,
     ) -> Self {
         // The shorter filters of later scales gain nothing from matrices.
-        if let Some(spirv) = matrix_kernel.filter(|_| scale == 0) {
+        if scale == 0 && planner.tuning.matrices.is_some() {
             let blocks = width.div_ceil(BLOCK);
             let across = blocks.div_ceil(MAX_STEPS);
             let groups = [(across * height.div_ceil(BLOCK)).div_ceil(TEAMS), 1];
             return Self {
-                spirv,
+                spirv: matrix_kernel,
                 invocations: TEAMS * MATRIX_LANES,
                 steps: blocks.div_ceil(across),
                 groups,
             };
         }
         let (columns, steps) = TILES[scale];
-        let halo = HALOS[scale];
-        let steps = if software { SOFTWARE_STEPS } else { steps };
-        let groups = [
-            width.div_ceil(columns - 2 * halo),
-            height.div_ceil(steps * STEP_ROWS),
-        ];
-        Self {
-            spirv: spirv!("metrics/vif/vif"),
-            invocations: columns,
-            steps,
-            groups,
+        let is_software = planner.device.adapter.is_software();
+        let steps = if is_software { SOFTWARE_STEPS } else { steps };
+        let tile_width = columns - 2 * HALOS[scale];
+        let down = height.div_ceil(steps * STEP_ROWS);
+        match planner.tuning.tiles {
+            Tiles::Wide => Self {
+                spirv: spirv!("metrics/vif/vif"),
+                invocations: columns,
+                steps,
+                groups: [width.div_ceil(tile_width), down],
+            },
+            Tiles::Compact => Self {
+                spirv: spirv!("metrics/vif/compact"),
+                invocations: columns,
+                steps: 2 * steps,
+                groups: [width.div_ceil(tile_width - COMPACT_IDLE_COLUMNS), down],
+            },
         }
     }
 }
 
 pub(super) fn plan(planner: &mut Planner, vif: &Vif) -> Result<()> {
+    plan_with(planner, vif, spirv!("metrics/vif/matrix"))
+}
+
+/// `matrix_kernel` is used if the tuning has matrices.
+fn plan_with(planner: &mut Planner, vif: &Vif, matrix_kernel: Spirv) -> Result<()> {
     let table = planner.constants(&log2::table())?;
-    let matrix_kernel = planner
-        .device
-        .multiplies_byte_matrices()
-        .then_some(spirv!("metrics/vif/matrix"));
     for group in &vif.groups {
         plan_scales(planner, matrix_kernel, table, group)?;
     }
@@ -107,7 +116,7 @@ pub(super) fn plan(planner: &mut Planner, vif: &Vif) -> Result<()> {
 
 fn plan_scales(
     planner: &mut Planner,
-    matrix_kernel: Option<Spirv>,
+    matrix_kernel: Spirv,
     log2_table: u64,
     group: &LimitGroup,
 ) -> Result<()> {
@@ -121,13 +130,12 @@ fn plan_scales(
     let mut source = KernelPlane::from(planner.format.luma());
     let mut source_offset = 0;
 
-    let software = planner.device.adapter.is_software();
     let tilings: [_; SCALES] = from_fn(|scale| {
         Tiling::new(
             scale,
             [source.width >> scale, source.height >> scale],
+            planner,
             matrix_kernel,
-            software,
         )
     });
     let constants: [_; SCALES] = from_fn(|scale| {

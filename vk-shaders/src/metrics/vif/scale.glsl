@@ -1,4 +1,4 @@
-// What both kernels for a scale start from. Mirrors passes.rs.
+// What every kernel for a scale starts from. Mirrors mod.rs.
 
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const int SCALE = 0;

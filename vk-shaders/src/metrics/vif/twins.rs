@@ -10,36 +10,10 @@ use vmafcompare_core::metrics::sums::wide_sum;
 use vmafcompare_core::metrics::vif::{DENOMINATOR, FLAT_PIXELS, FLAT_VARIANCE};
 use vmafcompare_core::metrics::{Feature, Metric, Plan};
 
-use super::{log2, plan_scales};
+use super::plan_with;
 use crate::error::Result;
-use crate::gpu::{Buffer, Device, DeviceChoice, Placement, Spirv, spirv};
-use crate::metrics::{Planner, Schedule};
-
-/// Patches that are flat, faint, noisy and extreme, and the same with grain.
-fn pictures(format: FrameFormat, rng: &mut Rng) -> PerSide<Vec<u8>> {
-    let luma = format.luma();
-    let peak = (1i32 << format.depth) - 1;
-    let sample_bytes = format.depth.div_ceil(8) as usize;
-    let mut pictures = PerSide::from_fn(|_| vec![0; luma.bytes() as usize]);
-    for (x, y) in (0..luma.height).flat_map(|y| (0..luma.width).map(move |x| (x, y))) {
-        let reference = match (x / 37 + y / 23) % 4 {
-            0 => rng.i32(0..=peak),
-            1 => peak,
-            2 => peak / 2 + rng.i32(0..=peak / 40),
-            _ => peak * i32::from(rng.bool()),
-        };
-        let distorted = (reference + rng.i32(-peak / 30..=peak / 30)).clamp(0, peak);
-        for (picture, sample) in [
-            (&mut pictures.reference, reference),
-            (&mut pictures.distorted, distorted),
-        ] {
-            let offset = (y * luma.stride) as usize + x as usize * sample_bytes;
-            picture[offset..][..sample_bytes]
-                .copy_from_slice(&sample.to_le_bytes()[..sample_bytes]);
-        }
-    }
-    pictures
-}
+use crate::gpu::{Buffer, Device, DeviceChoice, MatrixExtension, Placement, Spirv, spirv};
+use crate::metrics::{Planner, Schedule, patches};
 
 /// Runs the passes on one pair and returns its sums.
 fn run(
@@ -102,7 +76,7 @@ fn compare(
         depth,
         chroma: Chroma::None,
     };
-    let pictures = pictures(format, &mut Rng::with_seed(width.into()));
+    let pictures = patches(format.luma(), depth, &mut Rng::with_seed(width.into()));
     let mut features = Vec::new();
     for limit in limits {
         let mut feature = Feature::new("vif").unwrap();
@@ -118,10 +92,10 @@ fn compare(
     let [group] = &vif.groups[..] else {
         unreachable!("the limits fit one group")
     };
-    let sums_with = |matrix_kernel| -> Result<Vec<_>> {
+    let sums_with = |matrices| -> Result<Vec<_>> {
         let mut planner = Planner::new(device, &plan);
-        let table = planner.constants(&log2::table())?;
-        plan_scales(&mut planner, matrix_kernel, table, group)?;
+        planner.tuning.matrices = matrices;
+        plan_with(&mut planner, vif, twin)?;
         let sums = run(device, &plan, planner.finish(), &pictures)?;
         // How a wide sum is split in two depends on the tiling.
         let totals = |sums: &[u64]| {
@@ -139,7 +113,7 @@ fn compare(
     };
     let expected = sums_with(None)?;
     assert!(!expected[0].2.contains(&0), "{format} has information");
-    assert_eq!(sums_with(Some(twin))?, expected, "{format}");
+    assert_eq!(sums_with(Some(MatrixExtension::Nv))?, expected, "{format}");
     Ok(())
 }
 
@@ -160,12 +134,20 @@ fn emulated_matrix_units_give_the_same_sums() -> Result<()> {
 #[needs("matrix-units")]
 #[test]
 fn matrix_units_give_the_same_sums() -> Result<()> {
-    let device = Device::open(&DeviceChoice::Best)?;
-    assert!(
-        device.multiplies_byte_matrices(),
-        "{} has no matrix units",
-        device.adapter.name
-    );
+    let devices = Device::open(&DeviceChoice::Best)?.for_each_matrix_extension()?;
+    assert!(!devices.is_empty(), "the device has no matrix units");
+    for device in devices {
+        let extension = device
+            .tuning()
+            .matrices
+            .expect("the product is arranged as expected");
+        eprintln!("by {extension:?}");
+        compare_at_every_size(&device)?;
+    }
+    Ok(())
+}
+
+fn compare_at_every_size(device: &Arc<Device>) -> Result<()> {
     for [width, height] in [[16, 16], [17, 33], [203, 71], [1001, 563], [1920, 1080]] {
         for (depth, limits) in [
             (8, &[100.0][..]),
@@ -175,7 +157,7 @@ fn matrix_units_give_the_same_sums() -> Result<()> {
             (16, &[100.0]),
         ] {
             compare(
-                &device,
+                device,
                 spirv!("metrics/vif/matrix"),
                 [width, height, depth],
                 limits,

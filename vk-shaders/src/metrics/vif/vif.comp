@@ -6,6 +6,9 @@
 // The four quantities take turns in two buffers, which leaves room for more workgroups.
 
 #include "metrics/glsl/job.glsl"
+
+const int RUN = 8;
+
 #include "metrics/vif/scale.glsl"
 #include "metrics/vif/score.glsl"
 
