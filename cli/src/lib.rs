@@ -59,7 +59,14 @@ fn run(arguments: Arguments) -> Result<Exit> {
         Some(Command::Merge { logs, outputs }) => {
             return merge::run(&logs, &outputs, terminal::warn);
         }
-        Some(Command::Devices) => devices::list()?,
+        Some(Command::Devices {
+            pipeline: Some(description),
+            ..
+        }) => devices::check::run_pipeline(&description)?,
+        Some(Command::Devices {
+            check: true, files, ..
+        }) => return devices::check::run(&files),
+        Some(Command::Devices { .. }) => devices::list()?,
         Some(Command::Models {
             action: None | Some(Models::List),
         }) => models::list()?,
@@ -75,4 +82,12 @@ fn run(arguments: Arguments) -> Result<Exit> {
         Some(Command::Man) => manual::page()?,
     }
     Ok(Exit::Success)
+}
+
+fn start_gstreamer() -> Result<()> {
+    gst::init()?;
+    // The elements are those of this release, whether or not the plugin is installed.
+    gstvmafcompare::plugin_register_static()?;
+    gstvmafcompare::log_to_gstreamer();
+    Ok(())
 }

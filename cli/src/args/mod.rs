@@ -72,7 +72,17 @@ pub enum Command {
         outputs: Outputs,
     },
     /// List the GPUs, with what each can import and why not, and the CPU
-    Devices,
+    Devices {
+        /// Score by every hardware decoder and route, and compare with the CPU
+        #[arg(long)]
+        check: bool,
+        /// A reference and its encode to check with [default: clips that are made here]
+        #[arg(num_args = 2, value_names = ["REFERENCE", "DISTORTED"], requires = "check")]
+        files: Vec<PathBuf>,
+        /// One run of a check
+        #[arg(long, hide = true)]
+        pipeline: Option<String>,
+    },
     /// List or install Netflix's VMAF models
     Models {
         #[command(subcommand)]

@@ -181,6 +181,11 @@ impl Demuxer {
         microseconds.checked_mul(1000)
     }
 
+    /// FFmpeg's name for the codec.
+    pub fn codec(&self) -> String {
+        codec_and_size(&self.stream()).0
+    }
+
     /// The number of frames, going by the duration and the rate that the file states.
     pub fn estimated_frames(&self) -> Option<u64> {
         let stream = self.stream();

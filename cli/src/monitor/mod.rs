@@ -1,4 +1,4 @@
-//! `vmafcompare monitor`: live channels, each in a pipeline and a thread of its own. docs/live.md describes it.
+//! `vmafcompare monitor`: live channels, each in a pipeline and a thread of its own. docs/monitor.md describes it.
 
 mod channel;
 mod channels_file;
@@ -34,10 +34,7 @@ use crate::args::{Arguments, Monitor};
 use crate::{signals, terminal};
 
 pub fn run(arguments: &Monitor) -> Result<()> {
-    gst::init()?;
-    // The elements are those of this release, whether or not the plugin is installed.
-    gstvmafcompare::plugin_register_static()?;
-    gstvmafcompare::log_to_gstreamer();
+    crate::start_gstreamer()?;
     let channels = read_channels(arguments)?;
     // A mistake should stop the program now, since no restart will cure it.
     for channel in &channels {

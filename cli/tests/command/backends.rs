@@ -102,3 +102,17 @@ fn the_variable_yields_to_flags() {
     }
     run("gpu", "").fails(1, &["VMAFCOMPARE_BACKEND", "gpu", "auto, vulkan or cpu"]);
 }
+
+#[needs::needs("software-vulkan", "vulkan-images")]
+#[test]
+fn the_check_holds_every_route_to_the_cpu() {
+    let desk = Desk::new();
+    let report = desk.run("devices --check").ok().stdout;
+    for producer in ["to device 0", "vulkanupload"] {
+        let row = report.lines().find(|row| row.contains(producer));
+        assert!(row.is_some_and(|row| row.contains("| same")), "{report}");
+    }
+    without_drivers(&desk, "devices --check").fails(1, &["no Vulkan device to check"]);
+    desk.run("devices --check missing.mp4 missing.mp4")
+        .fails(1, &["missing.mp4"]);
+}

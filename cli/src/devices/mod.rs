@@ -1,5 +1,7 @@
 //! `vmafcompare devices`.
 
+pub mod check;
+
 use std::io::{self, Write};
 
 use anyhow::Result;
