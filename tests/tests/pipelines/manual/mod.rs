@@ -58,6 +58,8 @@ fn no_command_that_uses_the_product_goes_unchecked() {
                 &programs::WITH_FFMPEG,
                 &programs::WITH_SOFTWARE_DEVICE,
                 &programs::WITH_PYTHON,
+                &programs::CHECK,
+                &pipelines::WITH_VULKAN_IMAGES,
             ])
             .filter(|recipe| recipe.page == name);
         let checked: Vec<_> = recipes.flat_map(Recipe::commands).collect();

@@ -23,6 +23,11 @@ pub const RECIPES: &[Recipe] = &[
         check: |lines| needs_hardware(&lines[0], "vah264dec"),
     },
     Recipe {
+        page: "docs/zero-copy.md",
+        marks: &["cudaupload"],
+        check: |lines| textures(&lines[0]),
+    },
+    Recipe {
         page: "docs/element.md",
         marks: &["x264enc"],
         check: transcoder,
@@ -67,6 +72,24 @@ pub const RECIPES: &[Recipe] = &[
     },
 ];
 
+pub const WITH_VULKAN_IMAGES: Recipe = Recipe {
+    page: "docs/zero-copy.md",
+    marks: &["vulkanupload"],
+    check: |lines| {
+        _ = Desk::empty().run(
+            &lines[0],
+            0,
+            &["frames=(guint64)30,", "psnr_y-min=(double)60,"],
+        )
+    },
+};
+
+#[needs::needs("vulkan-images")]
+#[test]
+fn vulkan_images_are_scored() {
+    WITH_VULKAN_IMAGES.follow();
+}
+
 #[test]
 fn they_do_what_the_pages_say() {
     // They mostly wait, so they run side by side.
@@ -104,6 +127,21 @@ fn needs_hardware(line: &str, decoder: &str) {
         1,
         &["import=zero-copy", "system memory"],
     );
+}
+
+/// The GPU's tests have the real elements.
+fn textures(line: &str) {
+    let stand_ins = [
+        ("gltestsrc", "videotestsrc"),
+        ("gleffects effect=blur", "identity"),
+        ("cudaupload", "identity"),
+    ];
+    let line = stand_ins
+        .iter()
+        .fold(line.to_owned(), |line, (part, stand_in)| {
+            with(&line, part, stand_in)
+        });
+    Desk::empty().run(&line, 1, &["import=zero-copy", "system memory"]);
 }
 
 fn transcoder(lines: &[String]) {

@@ -133,6 +133,11 @@ pub const WITH_SOFTWARE_DEVICE: Recipe = Recipe {
     marks: &["devices", "--backend cpu"],
     check: devices_and_the_cpu,
 };
+pub const CHECK: Recipe = Recipe {
+    page: "docs/zero-copy.md",
+    marks: &["devices --check"],
+    check: |lines| _ = Desk::empty().run(&lines[0], 0, &["| Against the CPU |", "| same "]),
+};
 pub const WITH_PYTHON: Recipe = Recipe {
     page: "docs/live.md",
     marks: &["watch.py"],
@@ -154,6 +159,7 @@ fn ffmpeg_pipes_frames_in_as_the_page_says() {
 #[test]
 fn the_devices_are_listed_as_the_page_says() {
     WITH_SOFTWARE_DEVICE.follow();
+    CHECK.follow();
 }
 
 #[needs("python")]

@@ -87,10 +87,10 @@ fn every_format_is_listed() {
         .iter_with_features()
         .filter(|(_, memory)| memory.contains("memory:SystemMemory"))
         .flat_map(|(plain, _)| plain.get::<gst::ListRef>("format").unwrap().as_slice());
-    // The page has this one in words, since not every GStreamer has it.
+    // The page has these in words, since not every GStreamer has them.
     let formats = formats
         .map(|name| name.get().unwrap())
-        .filter(|&name| name != "GBR_16LE");
+        .filter(|name| !["GBR_16LE", "Y216_LE", "Y416_LE"].contains(name));
     let page = pages::read(ELEMENT);
     let table = section(&page, "Pictures")
         .lines()
