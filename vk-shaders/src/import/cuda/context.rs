@@ -7,7 +7,7 @@ use std::sync::Arc;
 use vmafcompare_core::backend::MemoryError;
 
 use super::driver::{DRIVER, Driver, SUCCESS, Status};
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 use crate::gpu::{Device, DeviceChoice};
 use crate::import::handle::unavailable;
 use crate::import::loader::Loaded;
@@ -79,7 +79,7 @@ impl CudaContext {
         let driver = self.driver.get()?;
         // SAFETY: the context is alive, as its maker has promised.
         let pushed = unsafe { (driver.push_context)(ptr::with_exposed_provenance_mut(self.raw)) };
-        require!(pushed == SUCCESS, "cannot make the CUDA context current");
+        driver.check("cuCtxPushCurrent", pushed)?;
         let status = function(driver);
         // SAFETY: this pops what was pushed above, into a temporary.
         unsafe { (driver.pop_context)(&mut ptr::null_mut()) };
