@@ -69,6 +69,11 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn in_metric(self, name: &'static str) -> Self {
+        let cause = self.into();
+        Self::Metric { name, cause }
+    }
+
     /// Returns a function for `map_err` that names the Vulkan call.
     pub(crate) fn vulkan(call: &'static str) -> impl FnOnce(vk::Result) -> Self {
         move |result| Self::Vulkan {

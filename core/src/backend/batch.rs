@@ -17,6 +17,8 @@ pub struct Batch {
     pub track: usize,
     /// The pairs come in the order of their reference frames, and are at most the track's batch size.
     pub pairs: Vec<Pair>,
+    /// A live batch may run as one with other sessions', up to this many pairs in all.
+    pub may_join: Option<usize>,
 }
 
 /// Two frames to score, with every other frame that their scores depend on.

@@ -48,6 +48,11 @@ pub struct BatchCosts {
     pub time_limit: Option<Duration>,
 }
 
+impl BatchCosts {
+    /// This keeps a 1080p stream within 256 MiB of device memory in all.
+    pub const MODEST_BUDGET: u64 = 224 << 20;
+}
+
 /// A submitted batch. Dropping it waits too.
 pub trait Pending: Send {
     /// Waits for the batch, adds it to `profile`, and lets its frames and sources go.

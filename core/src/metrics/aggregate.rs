@@ -23,7 +23,7 @@ pub fn from_sums(signal: f64, noise: f64) -> f64 {
 }
 
 /// Joins the aggregates of two parts of a run. In both, each ratio is followed by its two sums.
-pub(super) fn join(mut whole: Vec<(String, f64)>, later: Vec<(String, f64)>) -> Vec<(String, f64)> {
+pub fn join(mut whole: Vec<(String, f64)>, later: Vec<(String, f64)>) -> Vec<(String, f64)> {
     if whole.is_empty() {
         return later;
     }

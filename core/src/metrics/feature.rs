@@ -24,6 +24,11 @@ pub struct Feature {
 }
 
 impl Feature {
+    /// Stricter than equality, since some options are in no key.
+    pub(super) fn is_identical(&self, other: &Self) -> bool {
+        (self.name(), &self.given, &self.implied) == (other.name(), &other.given, &other.implied)
+    }
+
     /// The names of all extractors.
     pub fn names() -> impl Iterator<Item = &'static str> {
         DESCRIPTORS.iter().map(|descriptor| descriptor.name)

@@ -17,6 +17,7 @@ pub struct Plan {
     pub metrics: Vec<PlannedMetric>,
     /// Each pair and each measured reference frame is a job, with this many 64-bit sums that start at zero.
     pub sums_per_job: usize,
+    features: Vec<Feature>,
 }
 
 pub struct PlannedMetric {
@@ -53,6 +54,13 @@ impl Plan {
     /// `features` must not repeat; see [`Feature::join`].
     pub fn new(format: FrameFormat, features: &[Feature]) -> Result<Arc<Self>, MetricError> {
         Self::with_colour_chroma(format, format.chroma, features)
+    }
+
+    /// Whether it measures the same of the same pictures, so that either's kernels serve both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape = |plan: &Self| (plan.format, plan.colour_format, plan.features.len());
+        let mut features = self.features.iter().zip(&other.features);
+        shape(self) == shape(other) && features.all(|(ours, theirs)| ours.is_identical(theirs))
     }
 
     /// The same, with another chroma for the metrics that turn samples into light.
@@ -93,6 +101,7 @@ impl Plan {
             window: builder.window,
             metrics,
             sums_per_job: builder.sums_per_job,
+            features: features.to_vec(),
         };
         plan.keys = plan.list_keys(features);
         Ok(Arc::new(plan))

@@ -9,6 +9,8 @@ use crate::{Error, PerSide, Track, Tracks};
 const BATCHES_HELD: usize = 3;
 /// When pairing by content a frame goes that way twice: for its fingerprint, and then with its partner.
 const BATCHES_HELD_SEARCHING: usize = 2 * BATCHES_HELD;
+/// One is ingested while the next gathers.
+const BATCHES_STAGED: usize = 2;
 /// One is copied while the other is read.
 const MIN_STAGING_BUFFERS: usize = 2;
 
@@ -139,8 +141,10 @@ impl Limits {
 
     /// How many frames of a track may be in staging buffers.
     pub fn staging_buffers(&self, track: Track) -> usize {
-        self.most(track, |of| of.size.min(of.affordable_staging))
-            .max(MIN_STAGING_BUFFERS)
+        self.most(track, |of| {
+            of.affordable_staging.min(BATCHES_STAGED * of.size)
+        })
+        .max(MIN_STAGING_BUFFERS)
     }
 
     /// How many frames a track may hold while the others keep sending.

@@ -154,11 +154,20 @@ impl PairQueue {
 
     /// Whether a score may depend on the next frame of `side`.
     pub fn wants_pixels(&self, side: Side) -> bool {
-        // No pair's number exceeds its frames' own. Only a first frame tells whether pairing needs the pictures.
-        let is_before_start = self.frames[side].end() > 0
-            && !self.pairer.uses_signatures()
-            && self.frames[side].end() + FrameWindow::MAX_PAST < self.settings.range.start;
-        !(is_before_start || side == Distorted && self.pairer.is_exhausted(Reference))
+        let is_too_late = side == Distorted && self.pairer.is_exhausted(Reference);
+        self.frames_before_start(side) == 0 && !is_too_late
+    }
+
+    /// How many of the next frames of `side` come too early for any pair in the range to depend on them.
+    pub fn frames_before_start(&self, side: Side) -> u64 {
+        let next = self.frames[side].end();
+        // Only a first frame tells whether pairing needs the pictures.
+        if next == 0 || self.pairer.uses_signatures() {
+            return 0;
+        }
+        // No pair's number exceeds its frames' own.
+        let start = self.settings.range.start;
+        start.saturating_sub(next + FrameWindow::MAX_PAST)
     }
 
     /// Whether every pair in the range to score has been taken.

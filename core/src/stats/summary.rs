@@ -29,6 +29,15 @@ pub struct Counts {
     pub skipped: u64,
 }
 
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, more: Self) {
+        self.ref_unmatched += more.ref_unmatched;
+        self.dist_unmatched += more.dist_unmatched;
+        self.host_copies += more.host_copies;
+        self.skipped += more.skipped;
+    }
+}
+
 /// The statistics of a distorted track, or of a window of it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -32,6 +32,7 @@ pub struct DeviceBuilder {
     backend: Option<BackendKind>,
     choice: DeviceChoice,
     imports: bool,
+    is_job_small: bool,
     cpu: CpuOptions,
 }
 
@@ -58,6 +59,7 @@ impl DeviceBuilder {
             backend: None,
             choice: DeviceChoice::Best,
             imports: false,
+            is_job_small: false,
             cpu: CpuOptions::default(),
         }
     }
@@ -94,6 +96,25 @@ impl DeviceBuilder {
         self
     }
 
+    /// States that the CPU would be done before a GPU has been opened. It then scores, unless the back end is chosen.
+    pub fn small_job(mut self, is_small: bool) -> Self {
+        self.is_job_small = is_small;
+        self
+    }
+
+    /// Whether [`Self::open`] will look for a Vulkan device. That takes a while, and this does not.
+    pub fn tries_vulkan(&self) -> bool {
+        match self.chosen_backend() {
+            Ok(Some(chosen)) => chosen == BackendKind::Vulkan,
+            // Asking Vulkan loads every driver, which takes longer than scoring a short clip.
+            Ok(None) => {
+                !self.is_job_small
+                    && (may_have_gpu(Path::new(DEVICE_FILES)) || is_vulkan_configured())
+            }
+            Err(_) => false,
+        }
+    }
+
     /// Whether the device is still open to choice, so that a producer's own GPU may be preferred.
     pub fn may_follow_producer(&self) -> bool {
         self.choice == DeviceChoice::Best
@@ -105,7 +126,7 @@ impl DeviceBuilder {
         let mut warnings = Vec::new();
         let chosen = self.chosen_backend()?;
         let backend = match chosen {
-            Some(BackendKind::Cpu) => self.cpu.open()?,
+            _ if !self.tries_vulkan() => self.cpu.open()?,
             Some(_) => {
                 let device = gpu::Device::open(&self.choice).map_err(|cause| Error::NoDevice {
                     choice: self.choice.to_string(),
@@ -121,10 +142,6 @@ impl DeviceBuilder {
                     }
                 }
                 device.into()
-            }
-            // Asking Vulkan loads every driver, which takes longer than scoring a short clip.
-            None if !may_have_gpu(Path::new(DEVICE_FILES)) && !is_vulkan_configured() => {
-                self.cpu.open()?
             }
             None => match gpu::Device::open_gpu() {
                 Ok(device) => device.into(),

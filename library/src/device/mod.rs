@@ -93,6 +93,11 @@ impl Device {
             .is_some_and(|device| device.adapter.has_rivals)
     }
 
+    /// The bytes of memory that a Vulkan device has.
+    pub fn memory(&self) -> Option<u64> {
+        Some(self.vulkan()?.adapter.memory)
+    }
+
     /// The UUID of a Vulkan device, as [`DeviceChoice::Uuid`] takes it.
     pub fn uuid(&self) -> Option<[u8; 16]> {
         Some(self.vulkan()?.adapter.uuid)

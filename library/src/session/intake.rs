@@ -87,6 +87,25 @@ impl Intake {
         skip_or_fail(shared, track, Error::Input { track, cause }, times)
     }
 
+    pub fn pass_over(
+        &mut self,
+        shared: &Shared,
+        track: Track,
+        times: FrameTimes,
+    ) -> Result<Pushed, Error> {
+        let mut state = shared.state.lock();
+        let is_unneeded = state.scheduler.unneeded_frames(track) > 0;
+        if state.scheduler.offer(track) {
+            MutexGuard::unlocked(&mut state, || shared.ask_latencies());
+        }
+        if !is_unneeded && state.scheduler.turn_away(track).is_none() {
+            let cause = "a frame was passed over that the scores depend on".into();
+            return Err(Error::Input { track, cause });
+        }
+        drop(state);
+        Ok(queue_unread(shared, track, times))
+    }
+
     /// While frames fail, each is given less than its own duration, so that the video's delay cannot grow.
     fn live_producer_timeout(&self, times: FrameTimes) -> Duration {
         let duration = times.known_duration().map(Duration::from_nanos);

@@ -125,6 +125,27 @@ impl Session {
         push().inspect_err(|error| self.fail(error.clone()))
     }
 
+    /// How many of a track's next frames no score depends on, since they are [skipped](crate::ConfigBuilder::skip) or
+    /// come well before the first of the [pairs](crate::ConfigBuilder::pairs). They need not be decoded.
+    pub fn unneeded_frames(&self, track: Track) -> u64 {
+        let count = || {
+            self.shared
+                .ask(|scheduler| scheduler.unneeded_frames(track))
+        };
+        self.check(track).map_or(0, |()| count())
+    }
+
+    /// Like [`Self::push`] without the picture, for one of the [`Self::unneeded_frames`]. Any other is an error.
+    pub fn pass_over(&self, track: Track, times: FrameTimes) -> Result<Pushed, Error> {
+        self.check(track)
+            .and_then(|()| {
+                self.intakes[track]
+                    .lock()
+                    .pass_over(&self.shared, track, times)
+            })
+            .inspect_err(|error| self.fail(error.clone()))
+    }
+
     /// Says that a track has no more frames. The session ends when no further frame can change a score.
     pub fn end_track(&self, track: Track) {
         match self.check(track) {

@@ -1,34 +1,38 @@
-//! Submitting batches, and collecting them.
+//! Checking batches, and submitting them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use vmafcompare_core::Side;
 use vmafcompare_core::backend::{
-    BackendError, Batch, BatchCosts, BatchOutput, Executor, JobList, JobPlanner, Lease, Pair,
-    Pending, Profile, Recycler, StoredFrame,
+    BackendError, Batch, BatchCosts, Executor, JobPlanner, Pair, Pending, Recycler, StoredFrame,
 };
 use vmafcompare_core::format::{Filter, ProjectionProfiles};
 use vmafcompare_core::metrics::Plan;
 
+use super::combiner::{Combiner, MAX_JOBS};
 use super::conversions::{Conversions, Converter};
-use super::jobs::Workspace;
+use super::jobs::{Job, Workspace};
+use super::outputs::{Capacity, Outputs};
 use super::program::Program;
-use super::recording::{Capacity, Recording, Transfer};
+use super::recording::{FrameKernels, Recording, record};
 use super::store::Slot;
+use super::work::{Contents, InFlight, Scoring, Work};
 use crate::error::{Error, Result, require};
-use crate::frame::{Fingerprinter, Ingest, Source, profiles};
-use crate::gpu::{Device, SyncPoint, Timeline};
+use crate::frame::{Source, profiles};
+use crate::gpu::{Commands, Device, SyncPoint, Timeline};
 
 pub(crate) struct VulkanExecutor {
     device: Arc<Device>,
     filter: Filter,
     profiling: bool,
-    ingest: Ingest,
-    fingerprinter: Fingerprinter,
+    kernels: FrameKernels,
     converter: Converter,
-    recordings: Recycler<Recording>,
+    recordings: Recycler<(Recording, Outputs)>,
+    /// The end of the last work on its own timeline.
     last: SyncPoint,
+    /// The end of its last batch, which a combiner may have run.
+    last_batch: SyncPoint,
     tracks: BTreeMap<usize, Track>,
 }
 
@@ -36,12 +40,8 @@ struct Track {
     program: Arc<Program>,
     workspace: Option<Arc<Workspace>>,
     job_planner: JobPlanner,
-}
-
-/// What a batch's pairs are scored with.
-struct Scoring {
-    workspace: Arc<Workspace>,
-    jobs: JobList,
+    /// It is found for the first live batch.
+    combiner: Option<Arc<Combiner>>,
 }
 
 impl Executor for VulkanExecutor {
@@ -61,6 +61,7 @@ impl Executor for VulkanExecutor {
                 program,
                 workspace: None,
                 job_planner,
+                combiner: None,
             },
         );
         Ok(costs)
@@ -83,21 +84,23 @@ impl Executor for VulkanExecutor {
 
     fn profiles(&mut self, frame: &StoredFrame) -> Result<ProjectionProfiles, BackendError> {
         let address = Slot::of(frame, &self.device)?.address();
+        self.last_batch.wait_or_leak((), |()| {})?;
         Ok(profiles(&self.device, &mut self.last, frame, address)?)
     }
 }
 
 impl VulkanExecutor {
     pub fn new(device: &Arc<Device>, filter: Filter, profiling: bool) -> Result<Self> {
+        let start = Timeline::start(device, false)?;
         Ok(Self {
             device: device.clone(),
             filter,
             profiling,
-            ingest: Ingest::new(device),
-            fingerprinter: Fingerprinter::new(device),
+            kernels: FrameKernels::new(device),
             converter: Converter::new(device),
             recordings: Recycler::default(),
-            last: Timeline::start(device, false)?,
+            last: start.clone(),
+            last_batch: start,
             tracks: BTreeMap::new(),
         })
     }
@@ -114,46 +117,107 @@ impl VulkanExecutor {
         Ok(program)
     }
 
-    fn start(&mut self, batch: Batch) -> Result<InFlight> {
-        // All checks come before the recording, which notes in each frame that it has been converted.
-        let transfers = self.check_ingests(&batch)?;
+    fn start(&mut self, batch: Batch) -> Result<InFlight, BackendError> {
+        let (track, may_join) = (batch.track, batch.may_join);
+        let mut work = self.prepare(batch)?;
+        let mut waits = work.contents.arrivals()?;
+        waits.push(self.last_batch.clone());
+        work.combiner = self.combiner_for(&work.contents)?;
+        let in_flight = match work.combiner.clone().zip(may_join) {
+            Some((combiner, max_pairs)) => combiner.submit(work, waits, max_pairs)?,
+            None => self.submit_alone(work, &waits)?,
+        };
+        self.last_batch = in_flight.done.clone();
+        if let Some((list, track)) = in_flight.job_list().zip(self.tracks.get_mut(&track)) {
+            track.job_planner.advance(list);
+        }
+        Ok(in_flight)
+    }
+
+    /// Checks the batch, lists its jobs and begins its recording.
+    fn prepare(&mut self, batch: Batch) -> Result<Work> {
+        // All checks come before the jobs, which note in each frame that it has been converted.
+        let targets = self.check_ingests(&batch)?;
         let scoring = self.check_pairs(&batch)?;
 
         let workspaces = self
             .tracks
             .values()
             .filter_map(|track| track.workspace.as_deref());
-        let capacity = Capacity::new(transfers.len(), workspaces);
-        let create = || Recording::new(&self.device, capacity, self.profiling);
+        let room = Capacity::new(targets.len(), workspaces);
+        let timed_passes = self.profiling.then_some(room.passes);
+        let create = || -> Result<_> {
+            Ok((
+                Recording::new(&self.device, timed_passes)?,
+                Outputs::new(&self.device, room)?,
+            ))
+        };
         let mut recording = self
             .recordings
-            .lease(|recording| recording.fits(capacity), create)?;
-        let conversions =
-            self.record(&mut recording, &transfers, &batch.pairs, scoring.as_ref())?;
-
-        let done = self.last.next();
-        self.device
-            .submit(&mut recording.commands, &arrivals(&transfers)?, &done)?;
-        self.last = done.clone();
-        if let Some(scoring) = &scoring
-            && let Some(track) = self.tracks.get_mut(&batch.track)
-        {
-            track.job_planner.advance(&scoring.jobs);
-        }
-        Ok(InFlight {
-            device: self.device.clone(),
-            done,
-            resources: Some(Resources {
-                batch,
-                recording,
+            .lease(|(_, outputs)| outputs.fits(room), create)?;
+        recording.0.begin()?;
+        let mut conversions = Conversions::default();
+        let jobs = match &scoring {
+            Some(scoring) => self.jobs(
+                &batch.pairs,
                 scoring,
-                _conversions: conversions,
-            }),
+                &mut conversions,
+                &mut recording.0.commands,
+            )?,
+            None => Vec::new(),
+        };
+        Ok(Work {
+            contents: Contents {
+                batch,
+                targets,
+                scoring,
+                jobs,
+                conversions,
+            },
+            recording,
+            combiner: None,
         })
     }
 
-    fn check_ingests<'a>(&self, batch: &'a Batch) -> Result<Vec<Transfer<'a>>> {
-        let mut transfers = Vec::with_capacity(batch.ingests.len());
+    /// Gives nothing for a batch that has to run alone, or has no company.
+    fn combiner_for(&mut self, contents: &Contents) -> Result<Option<Arc<Combiner>>> {
+        let is_fit = contents.batch.may_join.is_some()
+            && !self.profiling
+            && !contents.conversions.has_new_tables
+            && contents.jobs.len() <= MAX_JOBS;
+        let Some(track) = self
+            .tracks
+            .get_mut(&contents.batch.track)
+            .filter(|_| is_fit)
+        else {
+            return Ok(None);
+        };
+        let combiner = match &mut track.combiner {
+            Some(combiner) => combiner,
+            none => none.insert(Combiner::of(&self.device, &track.program)?),
+        };
+        Ok((Arc::strong_count(combiner) > 1).then(|| combiner.clone()))
+    }
+
+    fn submit_alone(&mut self, mut work: Work, waits: &[SyncPoint]) -> Result<InFlight> {
+        let workspace = work
+            .contents
+            .scoring
+            .as_ref()
+            .map(|scoring| scoring.workspace.clone());
+        let scoring = workspace
+            .as_deref()
+            .map(|workspace| (&*workspace.program, &workspace.jobs));
+        let commands = record(std::slice::from_mut(&mut work), &mut self.kernels, scoring)?;
+        let done = self.last.next();
+        self.device.submit_after(commands, waits, &done)?;
+        self.last = done;
+        Ok(InFlight::new(&self.device, &self.last, work))
+    }
+
+    /// Returns where in the store each ingest goes.
+    fn check_ingests(&self, batch: &Batch) -> Result<Vec<u64>> {
+        let mut targets = Vec::with_capacity(batch.ingests.len());
         for (source, frame) in &batch.ingests {
             let source: &Source = source
                 .pixels()
@@ -168,14 +232,9 @@ impl VulkanExecutor {
                 "a {} source cannot be ingested into a {format} frame",
                 source.format()
             );
-            let address = Slot::of(frame, &self.device)?.address();
-            transfers.push(Transfer {
-                source,
-                format,
-                address,
-            });
+            targets.push(Slot::of(frame, &self.device)?.address());
         }
-        Ok(transfers)
+        Ok(targets)
     }
 
     /// Returns nothing for a batch that only ingests.
@@ -198,136 +257,33 @@ impl VulkanExecutor {
         for (_, frame) in batch.pairs.iter().flat_map(Pair::frames) {
             Slot::of(frame, &self.device)?;
         }
-        let jobs = track
+        let list = track
             .job_planner
             .list(&batch.pairs)
             .map_err(|refusal| Error::Refused(refusal.to_string()))?;
-        Ok(Some(Scoring { workspace, jobs }))
+        Ok(Some(Scoring { workspace, list }))
     }
 
-    fn record(
+    fn jobs(
         &mut self,
-        recording: &mut Recording,
-        transfers: &[Transfer],
         pairs: &[Pair],
-        scoring: Option<&Scoring>,
-    ) -> Result<Conversions> {
-        let mut conversions = Conversions::default();
-        recording.begin()?;
-        recording.ingest(&mut self.ingest, transfers)?;
-        if let Some(Scoring { workspace, jobs }) = scoring {
-            let locate = |pair: &Pair, side: Side, frame: &StoredFrame, reading| {
-                let slot = Slot::of(frame, &self.device)?;
-                let plan = &workspace.program.plan;
-                match pair
-                    .mapping
-                    .conversion(side, frame.format(), reading, plan, self.filter)
-                {
-                    Some(conversion) => self.converter.address(
-                        slot,
-                        conversion,
-                        &mut conversions,
-                        &mut recording.commands,
-                    ),
-                    None => Ok(slot.address()),
-                }
-            };
-            let jobs = workspace.jobs(pairs, jobs, locate)?;
-            recording.send_jobs(workspace, &jobs);
-            recording.commands.barrier();
-            recording.resample(&conversions);
-            recording.passes(workspace, pairs.len(), jobs.len());
-        } else {
-            recording.commands.barrier();
-        }
-        // No pass reads the fingerprints, so they run beside the last stage, which leaves the device nearly idle.
-        recording.fingerprint(&mut self.fingerprinter, transfers)?;
-        recording.copy_results(scoring.map(|scoring| &*scoring.workspace));
-        Ok(conversions)
-    }
-}
-
-/// What the device must wait for before it reads the sources.
-fn arrivals<'a>(transfers: &[Transfer<'a>]) -> Result<Vec<&'a SyncPoint>> {
-    let mut waits: Vec<&SyncPoint> = Vec::new();
-    // Later frames have later sync points, so each timeline is waited for once.
-    for arrival in transfers
-        .iter()
-        .rev()
-        .filter_map(|transfer| transfer.source.arrival.as_ref())
-    {
-        if !waits
-            .iter()
-            .any(|wait| Arc::ptr_eq(&wait.timeline, &arrival.sync_point.timeline))
-        {
-            if arrival.foreign {
-                arrival.sync_point.poll()?;
+        scoring: &Scoring,
+        conversions: &mut Conversions,
+        commands: &mut Commands,
+    ) -> Result<Vec<Job>> {
+        let plan = &scoring.workspace.program.plan;
+        let locate = |pair: &Pair, side: Side, frame: &StoredFrame, reading| {
+            let slot = Slot::of(frame, &self.device)?;
+            match pair
+                .mapping
+                .conversion(side, frame.format(), reading, plan, self.filter)
+            {
+                Some(conversion) => self
+                    .converter
+                    .address(slot, conversion, conversions, commands),
+                None => Ok(slot.address()),
             }
-            waits.push(&arrival.sync_point);
-        }
-    }
-
-    Ok(waits)
-}
-
-/// Everything that the device may be using for a batch.
-struct Resources {
-    batch: Batch,
-    recording: Lease<Recording>,
-    scoring: Option<Scoring>,
-    _conversions: Conversions,
-}
-
-struct InFlight {
-    device: Arc<Device>,
-    done: SyncPoint,
-    resources: Option<Resources>,
-}
-
-impl Pending for InFlight {
-    fn wait(mut self: Box<Self>, profile: &mut Profile) -> Result<BatchOutput, BackendError> {
-        Ok(self.finish(profile)?)
-    }
-}
-
-impl InFlight {
-    fn finish(&mut self, profile: &mut Profile) -> Result<BatchOutput> {
-        let mut resources = self.take_resources()?;
-        self.device.check_validation()?;
-        let ingests = resources.batch.ingests.iter();
-        let sources = ingests.filter_map(|(source, _)| source.pixels());
-        resources.recording.add_to(profile, &self.device, sources)?;
-        let (fingerprints, sums) = resources.recording.results();
-        Ok(BatchOutput {
-            fingerprints: fingerprints.to_vec(),
-            sums: resources
-                .scoring
-                .take()
-                .map(|scoring| scoring.jobs.with_sums(sums.to_vec())),
-        })
-    }
-
-    /// Waits until the device has finished with them.
-    fn take_resources(&mut self) -> Result<Resources> {
-        let resources = self
-            .resources
-            .take()
-            .ok_or_else(|| Error::refused("the batch has finished already"))?;
-        self.done.wait_or_leak(resources, |resources| {
-            for (source, _) in &mut resources.batch.ingests {
-                if let Some(source) = source.pixels_mut::<Source>() {
-                    source.give_back();
-                }
-            }
-        })
-    }
-}
-
-impl Drop for InFlight {
-    fn drop(&mut self) {
-        if self.resources.is_some() {
-            // Only a batch whose results nobody wants is dropped unfinished.
-            let _ = self.take_resources();
-        }
+        };
+        scoring.workspace.jobs(pairs, &scoring.list, locate)
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Conversions {
     /// Each resampler comes with the addresses of its source and its target.
     new: Vec<(Arc<Resampler>, [u64; 2])>,
     read: Vec<Arc<Lease<Buffer>>>,
+    /// The batch's own commands fill a new resampler's tables.
+    pub has_new_tables: bool,
 }
 
 pub(super) struct Converter {
@@ -49,10 +51,10 @@ impl Converter {
             let bytes = conversion.target.format.bytes();
             let create = || Buffer::new(&self.device, bytes, Placement::Device);
             let buffer = self.buffers.lease(|buffer| buffer.size >= bytes, create)?;
-            batch.new.push((
-                self.resampler(conversion, commands)?,
-                [frame.address(), buffer.address],
-            ));
+            let resampler = self.resampler(conversion, batch, commands)?;
+            batch
+                .new
+                .push((resampler, [frame.address(), buffer.address]));
             Ok(Arc::new(buffer))
         };
         let copy = frame.converted.lock().get_or_make(conversion, make)?;
@@ -64,6 +66,7 @@ impl Converter {
     fn resampler(
         &mut self,
         conversion: Conversion,
+        batch: &mut Conversions,
         commands: &mut Commands,
     ) -> Result<Arc<Resampler>> {
         if let Some(known) = self
@@ -77,6 +80,7 @@ impl Converter {
             self.resamplers.remove(0);
         }
         let resampler = Arc::new(Resampler::new(&self.device, conversion, commands)?);
+        batch.has_new_tables = true;
         self.resamplers.push(resampler.clone());
         Ok(resampler)
     }

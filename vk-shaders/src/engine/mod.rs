@@ -1,8 +1,10 @@
 //! The frame store, and the executor that runs a plan's passes in batches.
 
 mod batch;
+mod combiner;
 mod conversions;
 mod jobs;
+mod outputs;
 mod program;
 mod recording;
 mod store;
@@ -10,6 +12,7 @@ mod store;
 mod tests;
 #[cfg(test)]
 mod twins;
+mod work;
 
 pub(crate) use batch::VulkanExecutor;
 pub(crate) use store::Store;

@@ -24,12 +24,12 @@ impl Program {
     }
 
     pub fn costs(&self, device: &Device) -> BatchCosts {
-        const GPU_PIXELS: u64 = 16 * 1920 * 1080;
+        const GPU_PIXELS: u64 = MAX_BATCH * 1920 * 1080;
         const SOFTWARE_PIXELS: u64 = 320 * 240;
-        const MAX_BATCH: u64 = 16;
+        const MAX_BATCH: u64 = 64;
         const MIN_EFFICIENT_BATCH: usize = 4;
-        /// This keeps a 1080p stream within 256 MiB of device memory in all.
-        const MEMORY_BUDGET: u64 = 224 << 20;
+        /// Batches may take one part in this many of the device's memory.
+        const MEMORY_SHARE: u64 = 64;
         /// amdgpu resets a GPU whose job has run for 2 s.
         const GPU_TIME_LIMIT: Duration = Duration::from_millis(400);
         let (pixels, time_limit) = if device.adapter.is_software() {
@@ -40,7 +40,7 @@ impl Program {
         BatchCosts {
             best_batch_size: pixels.div_ceil(self.plan.format.pixels()).min(MAX_BATCH) as usize,
             min_efficient_batch_size: MIN_EFFICIENT_BATCH,
-            memory_budget: MEMORY_BUDGET,
+            memory_budget: (device.adapter.memory / MEMORY_SHARE).max(BatchCosts::MODEST_BUDGET),
             scratch_bytes: self.schedule.scratch_per_pair.into(),
             time_limit,
         }

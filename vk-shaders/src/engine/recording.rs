@@ -1,96 +1,120 @@
-//! A batch's command buffer: ingest, fingerprints, resampling, every pass, and the copy of the results to the host.
+//! A submission's command buffer: ingest, resampling, every pass, fingerprints, and the copy of the results to the host.
 
 use std::sync::Arc;
 
-use bytemuck::TransparentWrapper;
 use vmafcompare_core::backend::Profile;
-use vmafcompare_core::format::{Fingerprint, FrameFormat};
 
-use super::conversions::Conversions;
-use super::jobs::{Job, Workspace};
+use super::jobs::Job;
+use super::outputs::Outputs;
+use super::program::Program;
+use super::work::{Contents, Transfer, Work};
 use crate::error::Result;
 use crate::frame::{Fingerprinter, Ingest, Source};
-use crate::gpu::{Buffer, Commands, Device, GpuTimer, MappedBuffer, Placement, QueueKind};
+use crate::gpu::{Buffer, Commands, Device, GpuTimer, QueueKind};
 use crate::metrics::Scope;
 
 /// Steps besides the plan's passes: detile, ingest, fingerprint and resample.
 const FIXED_STEPS: usize = 4;
-/// Room for this many at least, so that batches of any usual size can share a recording.
-const MIN_FINGERPRINTS: usize = 64;
-
-/// A source that has been checked against its frame, and the frame's address.
-pub(super) struct Transfer<'a> {
-    pub source: &'a Source,
-    pub format: FrameFormat,
-    pub address: u64,
-}
-
-/// The room that a batch needs.
-#[derive(Clone, Copy)]
-pub(super) struct Capacity {
-    fingerprints: usize,
-    sums_bytes: u64,
-    passes: usize,
-}
 
 pub(super) struct Recording {
     pub commands: Commands,
-    room: Capacity,
-    fingerprints: Buffer,
-    /// The fingerprints, and after the room for them the sums.
-    results: MappedBuffer,
-    /// How many fingerprints this batch fills.
-    fingerprint_count: usize,
-    /// How many bytes of sums this batch fills.
-    sums_bytes: u64,
     timer: Option<GpuTimer>,
 }
 
-impl Capacity {
-    /// Has room for the sums of any of `workspaces`, so that all tracks can share their recordings.
-    pub fn new<'a>(ingests: usize, workspaces: impl Iterator<Item = &'a Workspace>) -> Self {
-        let mut capacity = Self {
-            fingerprints: ingests.max(MIN_FINGERPRINTS).next_power_of_two(),
-            sums_bytes: 0,
-            passes: 0,
-        };
-        for workspace in workspaces {
-            capacity.sums_bytes = capacity.sums_bytes.max(workspace.sums.size);
-            capacity.passes = capacity.passes.max(workspace.program.schedule.passes.len());
-        }
-        capacity
-    }
+/// The kernels that belong to no plan.
+pub(super) struct FrameKernels {
+    ingest: Ingest,
+    fingerprinter: Fingerprinter,
+}
 
-    fn fingerprint_bytes(self) -> u64 {
-        (self.fingerprints * Fingerprint::BYTES) as u64
+impl FrameKernels {
+    pub fn new(device: &Arc<Device>) -> Self {
+        Self {
+            ingest: Ingest::new(device),
+            fingerprinter: Fingerprinter::new(device),
+        }
     }
 }
 
+/// Records the batches as one, into the first one's recording, which has been begun. `scoring` has a program of the
+/// plan that they share, and room for all their jobs.
+pub(super) fn record<'a>(
+    works: &'a mut [Work],
+    kernels: &mut FrameKernels,
+    scoring: Option<(&Program, &Buffer)>,
+) -> Result<&'a mut Commands> {
+    let (mut recordings, mut parts) = (Vec::new(), Vec::new());
+    for Work {
+        contents,
+        recording,
+        ..
+    } in works
+    {
+        let (recording, outputs) = &mut **recording;
+        recordings.push(recording);
+        parts.push((&*contents, outputs));
+    }
+    let recording = recordings.swap_remove(0);
+    let all = Vec::from_iter(parts.iter().map(|(contents, _)| *contents));
+    recording.ingest(
+        &mut kernels.ingest,
+        all.iter().flat_map(|contents| contents.transfers()),
+    )?;
+
+    let pair_jobs = all
+        .iter()
+        .flat_map(|contents| &contents.jobs[..contents.batch.pairs.len()]);
+    let mut jobs = Vec::from_iter(pair_jobs.copied());
+    let pair_count = jobs.len();
+    jobs.extend(
+        all.iter()
+            .flat_map(|contents| &contents.jobs[contents.batch.pairs.len()..]),
+    );
+    let scoring = scoring.filter(|_| pair_count > 0);
+    if let Some((_, list)) = scoring {
+        recording.commands.write(list, bytemuck::cast_slice(&jobs));
+    }
+    for (contents, outputs) in &mut parts {
+        recording.clear_sums(contents, outputs);
+    }
+    recording.commands.barrier();
+    recording.resample(&all);
+    if let Some((program, list)) = scoring {
+        recording.passes(program, list, pair_count, jobs.len());
+    }
+
+    // No pass reads the fingerprints, so they run beside the last stage, which leaves the device nearly idle.
+    for (contents, outputs) in &mut parts {
+        let frames = contents
+            .transfers()
+            .map(|transfer| (transfer.format, transfer.address));
+        kernels.fingerprinter.record(
+            frames,
+            outputs.fingerprints.address,
+            &mut recording.commands,
+        )?;
+        outputs.fingerprint_count = contents.targets.len();
+    }
+    recording.lap("fingerprint");
+    recording.commands.barrier();
+    for (contents, outputs) in &parts {
+        outputs.copy_to_host(contents.workspace(), &mut recording.commands);
+    }
+    recording.commands.host_barrier();
+    Ok(&mut recording.commands)
+}
+
 impl Recording {
-    pub fn new(device: &Arc<Device>, room: Capacity, profiling: bool) -> Result<Self> {
+    /// `timed_passes` is for profiling.
+    pub fn new(device: &Arc<Device>, timed_passes: Option<usize>) -> Result<Self> {
+        let timer = timed_passes.map(|passes| GpuTimer::new(device, FIXED_STEPS + passes));
         Ok(Self {
             commands: Commands::new(device, QueueKind::Compute)?,
-            room,
-            fingerprints: Buffer::new(device, room.fingerprint_bytes(), Placement::Device)?,
-            results: MappedBuffer::new(device, room.fingerprint_bytes() + room.sums_bytes)?,
-            fingerprint_count: 0,
-            sums_bytes: 0,
-            timer: profiling
-                .then(|| GpuTimer::new(device, FIXED_STEPS + room.passes))
-                .transpose()?,
+            timer: timer.transpose()?,
         })
     }
 
-    pub fn fits(&self, needs: Capacity) -> bool {
-        let room = self.room;
-        needs.fingerprints <= room.fingerprints
-            && needs.sums_bytes <= room.sums_bytes
-            && needs.passes <= room.passes
-    }
-
     pub fn begin(&mut self) -> Result<()> {
-        self.fingerprint_count = 0;
-        self.sums_bytes = 0;
         self.commands.begin()?;
         // The last batch used the same workspace.
         self.commands.barrier();
@@ -106,14 +130,16 @@ impl Recording {
         }
     }
 
-    pub fn ingest(&mut self, ingest: &mut Ingest, ingests: &[Transfer]) -> Result<()> {
-        let borrowed: Vec<_> = ingests
-            .iter()
-            .flat_map(|transfer| Ingest::borrowed(transfer.source))
-            .collect();
+    fn ingest<'a>(
+        &mut self,
+        ingest: &mut Ingest,
+        transfers: impl Iterator<Item = Transfer<'a>> + Clone,
+    ) -> Result<()> {
+        let sources = transfers.clone().map(|transfer| transfer.source);
+        let borrowed: Vec<_> = sources.clone().flat_map(Ingest::borrowed).collect();
         self.commands.acquire(&borrowed);
         let mut detiled = false;
-        for Transfer { source, .. } in ingests {
+        for source in sources {
             detiled |= Ingest::detile(source, &mut self.commands)?;
         }
         if detiled {
@@ -121,9 +147,7 @@ impl Recording {
             self.lap("detile");
         }
         ingest.record(
-            ingests
-                .iter()
-                .map(|transfer| (transfer.source, transfer.address)),
+            transfers.map(|transfer| (transfer.source, transfer.address)),
             &mut self.commands,
         )?;
         self.commands.release(&borrowed);
@@ -131,38 +155,27 @@ impl Recording {
         Ok(())
     }
 
-    /// A barrier must come before [`Self::passes`].
-    pub fn send_jobs(&mut self, workspace: &Workspace, jobs: &[Job]) {
-        self.sums_bytes = (jobs.len() * workspace.program.sums_bytes()) as u64;
-        self.commands
-            .write(&workspace.jobs, bytemuck::cast_slice(jobs));
-        self.commands.zero(&workspace.sums, self.sums_bytes);
+    fn clear_sums(&mut self, contents: &Contents, outputs: &mut Outputs) {
+        outputs.sums_bytes = 0;
+        if let Some(workspace) = contents.workspace() {
+            outputs.sums_bytes = (contents.jobs.len() * workspace.program.sums_bytes()) as u64;
+            self.commands.zero(&workspace.sums, outputs.sums_bytes);
+        }
     }
 
-    pub fn fingerprint(
-        &mut self,
-        fingerprinter: &mut Fingerprinter,
-        ingests: &[Transfer],
-    ) -> Result<()> {
-        let frames = ingests
-            .iter()
-            .map(|transfer| (transfer.format, transfer.address));
-        fingerprinter.record(frames, self.fingerprints.address, &mut self.commands)?;
-        self.fingerprint_count = ingests.len();
-        self.lap("fingerprint");
-        Ok(())
-    }
-
-    pub fn resample(&mut self, conversions: &Conversions) {
-        if conversions.record(&mut self.commands) {
+    fn resample(&mut self, all: &[&Contents]) {
+        let mut has_any = false;
+        for contents in all {
+            has_any |= contents.conversions.record(&mut self.commands);
+        }
+        if has_any {
             self.commands.barrier();
             self.lap("resample");
         }
     }
 
-    pub fn passes(&mut self, workspace: &Workspace, pair_count: usize, job_count: usize) {
-        let stages = workspace
-            .program
+    fn passes(&mut self, program: &Program, list: &Buffer, pair_count: usize, job_count: usize) {
+        let stages = program
             .schedule
             .passes
             .chunk_by(|one, other| one.stage == other.stage);
@@ -176,8 +189,7 @@ impl Recording {
                     Scope::Reference => pair_count..job_count,
                 };
                 if !range.is_empty() {
-                    let first_job =
-                        workspace.jobs.address + (range.start * size_of::<Job>()) as u64;
+                    let first_job = list.address + (range.start * size_of::<Job>()) as u64;
                     let groups = [pass.groups[0], pass.groups[1], range.len() as u32];
                     self.commands.dispatch(
                         &pass.kernel,
@@ -188,38 +200,6 @@ impl Recording {
                 }
             }
         }
-    }
-
-    pub fn copy_results(&mut self, workspace: Option<&Workspace>) {
-        let fingerprint_bytes = (self.fingerprint_count * Fingerprint::BYTES) as u64;
-        let sums_bytes = self.sums_bytes;
-        self.commands.barrier();
-        if fingerprint_bytes > 0 {
-            self.commands
-                .copy(&self.fingerprints, 0..fingerprint_bytes, &self.results, 0);
-        }
-        if let Some(workspace) = workspace.filter(|_| sums_bytes > 0) {
-            self.commands.copy(
-                &workspace.sums,
-                0..sums_bytes,
-                &self.results,
-                self.room.fingerprint_bytes(),
-            );
-        }
-        self.commands.host_barrier();
-    }
-
-    /// The fingerprints and the jobs' sums of a batch that has finished.
-    pub fn results(&self) -> (&[Fingerprint], &[u64]) {
-        let (fingerprints, sums) = self
-            .results
-            .bytes()
-            .split_at(self.room.fingerprint_bytes() as usize);
-        let cells = &bytemuck::cast_slice(fingerprints).as_chunks().0[..self.fingerprint_count];
-        (
-            Fingerprint::wrap_slice(cells),
-            bytemuck::cast_slice(&sums[..self.sums_bytes as usize]),
-        )
     }
 
     /// Adds a batch that has finished, and the copies that brought its `sources`, to `profile`.
@@ -237,8 +217,6 @@ impl Recording {
                 .overlap
                 .add(timer.span()?, copies.collect::<Result<Vec<_>>>()?);
         }
-        profile.result_bytes +=
-            (self.fingerprint_count * Fingerprint::BYTES) as u64 + self.sums_bytes;
         Ok(())
     }
 }

@@ -17,14 +17,14 @@ use crate::gpu::{Device, DeviceChoice};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const FORMAT: FrameFormat = FrameFormat {
+pub(super) const FORMAT: FrameFormat = FrameFormat {
     width: 216,
     height: 64,
     depth: 8,
     chroma: Chroma::None,
 };
 
-fn backend() -> VulkanBackend {
+pub(super) fn backend() -> VulkanBackend {
     VulkanBackend {
         device: Device::open(&DeviceChoice::Best).unwrap(),
     }
@@ -36,7 +36,7 @@ fn another_backend() -> VulkanBackend {
     }
 }
 
-fn executor(backend: &VulkanBackend, tracks: &[&str]) -> Box<dyn Executor> {
+pub(super) fn executor(backend: &VulkanBackend, tracks: &[&str]) -> Box<dyn Executor> {
     let mut executor = backend.executor(Filter::Bicubic, false).unwrap();
     for (track, features) in tracks.iter().enumerate() {
         let plan = Plan::new(FORMAT, &MetricSet::new("none", features).unwrap().features).unwrap();
@@ -88,7 +88,7 @@ pub(super) fn layout_of(format: FrameFormat) -> FrameLayout {
 }
 
 /// A picture of [`FORMAT`] whose samples depend on their column.
-fn source(backend: &VulkanBackend, sample: impl Fn(u32) -> u8) -> Source {
+pub(super) fn source(backend: &VulkanBackend, sample: impl Fn(u32) -> u8) -> Source {
     let FrameFormat { width, height, .. } = FORMAT;
     let samples = Vec::from_iter((0..width * height).map(|position| sample(position % width)));
     let mut uploader = Uploader::new(&backend.device).unwrap();

@@ -4,6 +4,7 @@ mod batching;
 mod detiler;
 mod fingerprint;
 mod held;
+mod host_copy;
 mod image_copy;
 mod import;
 mod ingest;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use vmafcompare_core::backend::Recycler;
 use vmafcompare_core::format::FrameLayout;
 
+use super::host_copy::copy_in_parallel;
 use super::source::Arrival;
 use super::source::Source;
 use super::staging::StagingLayout;
@@ -56,6 +57,8 @@ pub struct Uploader {
     device: Arc<Device>,
     /// Frames note when their copy ran.
     pub timed: bool,
+    /// A live frame is copied by its own thread alone, so that it never waits behind another stream's.
+    pub is_live: bool,
     last: SyncPoint,
     host_copies: Recycler<MappedBuffer>,
     transfers: Recycler<Transfer>,
@@ -67,6 +70,7 @@ impl Uploader {
         Ok(Self {
             device: device.clone(),
             timed: false,
+            is_live: false,
             last,
             host_copies: Recycler::default(),
             transfers: Recycler::default(),
@@ -83,7 +87,12 @@ impl Uploader {
             .lease(|buffer| buffer.size >= staging_layout.size, create)?;
         let mut ranges = Vec::new();
         for (window, &offset) in windows.iter().zip(&staging_layout.offsets) {
-            host_copy.bytes_mut()[offset as usize..][..window.len()].copy_from_slice(window);
+            let target = &mut host_copy.bytes_mut()[offset as usize..][..window.len()];
+            if self.is_live {
+                target.copy_from_slice(window);
+            } else {
+                copy_in_parallel(target, window);
+            }
             ranges.push(offset..offset + window.len() as u64);
         }
         let mut source = self.send(layout, &host_copy, ranges)?;

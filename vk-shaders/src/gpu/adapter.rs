@@ -69,6 +69,8 @@ pub struct Adapter {
     pub uuid: [u8; 16],
     /// Another device could do the scoring, and a producer's frames might be on it.
     pub has_rivals: bool,
+    /// The bytes of its largest heap of device memory.
+    pub memory: u64,
     /// The maker's PCI id.
     pub(super) vendor: u32,
     pub(super) raw: vk::PhysicalDevice,
@@ -235,6 +237,10 @@ impl Adapter {
         // SAFETY: `raw` came from this instance.
         let extensions = unsafe { instance.raw.enumerate_device_extension_properties(raw) }
             .map_err(Error::vulkan("vkEnumerateDeviceExtensionProperties"))?;
+        // SAFETY: `raw` came from this instance.
+        let memory = unsafe { instance.raw.get_physical_device_memory_properties(raw) };
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let own_heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         let mut adapter = Self {
             name: properties
                 .device_name_as_c_str()
@@ -244,6 +250,7 @@ impl Adapter {
             driver: String::new(),
             uuid: [0; 16],
             has_rivals: false,
+            memory: own_heaps.map(|heap| heap.size).max().unwrap_or(0),
             vendor: properties.vendor_id,
             raw,
             index,
@@ -357,6 +364,7 @@ mod tests {
             driver: String::new(),
             uuid: [index as u8; 16],
             has_rivals: false,
+            memory: 0,
             vendor: 0,
             raw: vk::PhysicalDevice::null(),
             index,

@@ -1,11 +1,10 @@
 //! Compute pipelines, compiled once for each device and set of specialisation constants.
 
-use std::io;
-use std::panic::resume_unwind;
-use std::sync::Arc;
-use std::thread::{self, ScopedJoinHandle};
+use std::sync::{Arc, OnceLock};
+use std::thread;
 
 use ash::vk::{self, Handle};
+use parking_lot::Mutex;
 
 use super::kernel_cache::CacheFile;
 use super::spirv::{NV_MATRICES, Spirv, capabilities};
@@ -17,8 +16,20 @@ const COMPILER_STACK_BYTES: usize = 8 << 20;
 
 pub(crate) struct Kernel {
     pub(super) pipeline: vk::Pipeline,
-    pub code_bytes: usize,
     _device: Arc<Device>,
+}
+
+/// A kernel that is yet to be compiled.
+pub(crate) struct KernelSpec {
+    pub spirv: Spirv,
+    constants: Vec<u32>,
+}
+
+impl KernelSpec {
+    pub fn new(spirv: Spirv, constants: &[u32]) -> Self {
+        let constants = constants.to_vec();
+        Self { spirv, constants }
+    }
 }
 
 impl Kernel {
@@ -46,31 +57,35 @@ impl Kernel {
         }
         Ok(Self {
             pipeline: *pipeline,
-            code_bytes: spirv.bytes.len(),
             _device: device.clone(),
         })
     }
 
-    /// Like [`Self::new`] for each, but on threads: large kernels take a second each to compile.
-    pub fn several<const N: usize>(
-        device: &Arc<Device>,
-        kernels: [(Spirv, &[u32]); N],
-    ) -> Result<Vec<Self>> {
+    /// Like [`Self::new`] for each, but on all cores: large kernels take a second each to compile.
+    pub fn several(device: &Arc<Device>, specs: &[&KernelSpec]) -> Vec<Result<Self>> {
+        let kernels = Vec::from_iter(specs.iter().map(|_| OnceLock::new()));
+        let remaining = Mutex::new(specs.iter().zip(&kernels));
+        let next = || remaining.lock().next();
+        let work = || {
+            while let Some((spec, kernel)) = next() {
+                kernel.get_or_init(|| Self::new(device, spec.spirv, &spec.constants));
+            }
+        };
+        let cores = thread::available_parallelism().map_or(1, usize::from);
         thread::scope(|scope| {
-            let start = |(spirv, constants)| {
-                thread::Builder::new()
+            for _ in 0..cores.min(specs.len()) {
+                // One thread that starts is enough.
+                let _ = thread::Builder::new()
                     .name("vmaf-compile".into())
                     .stack_size(COMPILER_STACK_BYTES)
-                    .spawn_scoped(scope, move || Self::new(device, spirv, constants))
-            };
-            let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
-                thread
-                    .map_err(|cause| Error::os("cannot start a thread", cause))?
-                    .join()
-                    .unwrap_or_else(|panic| resume_unwind(panic))
-            };
-            kernels.map(start).into_iter().map(finish).collect()
-        })
+                    .spawn_scoped(scope, work);
+            }
+        });
+        let unstarted = || Err(Error::refused("no thread could be started to compile"));
+        let compiled = kernels.into_iter().map(OnceLock::into_inner);
+        compiled
+            .map(|kernel| kernel.unwrap_or_else(unstarted))
+            .collect()
     }
 }
 

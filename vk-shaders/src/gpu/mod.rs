@@ -38,7 +38,7 @@ pub(crate) use commands::{Commands, Foreign};
 pub use device::Device;
 pub(crate) use image::{ForeignImage, ImagePlane, TexelFormat};
 pub use image::{MemoryPlane, Tiling};
-pub(crate) use kernel::Kernel;
+pub(crate) use kernel::{Kernel, KernelSpec};
 pub(crate) use matrices::{MATRIX_LANES, MatrixExtension};
 pub(crate) use memory::ExternalHandle;
 pub use open::NoGpu;

@@ -77,6 +77,17 @@ impl Device {
         self.submit_as(submission, commands, done)
     }
 
+    /// Like [`Self::submit`], for commands that begin with a barrier. That orders them after their own timeline's work.
+    pub(crate) fn submit_after(
+        &self,
+        commands: &mut Commands,
+        waits: &[SyncPoint],
+        done: &SyncPoint,
+    ) -> Result<()> {
+        let others = waits.iter().filter(|wait| !wait.shares_timeline(done));
+        self.submit(commands, &Vec::from_iter(others), done)
+    }
+
     /// Like [`Self::submit`], for copies from the images of the producer whose device this is.
     pub(crate) fn submit_copies(
         &self,

@@ -114,6 +114,10 @@ impl SyncPoint {
         }
     }
 
+    pub fn shares_timeline(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.timeline, &other.timeline)
+    }
+
     /// Waits for a value that another API signals. NVIDIA's driver notices such a
     /// signal only every 10 ms when it does the waiting.
     pub fn poll(&self) -> Result<()> {

@@ -33,6 +33,7 @@ pub(crate) struct VulkanImporter {
 
 impl Importer for VulkanImporter {
     fn import(&mut self, picture: &Picture, is_live: bool) -> Result<Imported, BackendError> {
+        self.uploader.is_live = is_live;
         let imported = self.choose_route(picture, is_live)?;
         let delivery = &imported.delivery;
         if self.last_delivery.as_ref() != Some(delivery) {

@@ -8,7 +8,7 @@ use super::planner::Pass;
 use crate::error::Result;
 
 use super::{Planner, Scope};
-use crate::gpu::{Kernel, Spirv, spirv};
+use crate::gpu::{KernelSpec, Spirv, spirv};
 
 /// This mirrors glsl/band.glsl.
 pub(super) const BAND_ROWS: u32 = 4;
@@ -52,7 +52,7 @@ pub(super) fn plan_totals(
         name: name.into(),
         stage,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv, &[level.stored_depth])?,
+        kernel: KernelSpec::new(spirv, &[level.stored_depth]),
         groups: [bands, 1],
         parameters: [settings, bytes_of(&band)].concat(),
     });
@@ -60,7 +60,7 @@ pub(super) fn plan_totals(
         name: format!("{name}-totals"),
         stage: stage + 1,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/glsl/band_totals"), &[])?,
+        kernel: KernelSpec::new(spirv!("metrics/glsl/band_totals"), &[]),
         groups: [1, 1],
         parameters: bytes_of(&TotalParameters {
             rows_offset,

@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 use vmafcompare_core::metrics::{Metric, Plan};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::Device;
 #[cfg(test)]
 pub(crate) use patches::patches;
@@ -41,12 +41,10 @@ pub(crate) use planner::{Schedule, Scope};
 pub(crate) fn compile(device: &Arc<Device>, plan: &Plan) -> Result<Schedule> {
     let mut planner = Planner::new(device, plan);
     for planned in &plan.metrics {
-        add_passes(&mut planner, &planned.metric).map_err(|cause| Error::Metric {
-            name: planned.name,
-            cause: cause.into(),
-        })?;
+        planner.metric = planned.name;
+        add_passes(&mut planner, &planned.metric).map_err(|cause| cause.in_metric(planned.name))?;
     }
-    Ok(planner.finish())
+    planner.finish()
 }
 
 fn add_passes(planner: &mut Planner, metric: &Metric) -> Result<()> {

@@ -8,7 +8,7 @@ use vmafcompare_core::format::{FrameFormat, StorePlane};
 use vmafcompare_core::metrics::Plan;
 
 use crate::error::{Error, Result};
-use crate::gpu::{Buffer, Device, Kernel, Placement, Tuning};
+use crate::gpu::{Buffer, Device, Kernel, KernelSpec, Placement, Tuning};
 
 const SCRATCH_ALIGNMENT: u32 = 256;
 /// The widest load of a kernel.
@@ -22,12 +22,13 @@ pub(crate) enum Scope {
     Reference,
 }
 
-pub(crate) struct Pass {
+/// Metrics only name their kernels, so that all of a plan's can be compiled at once.
+pub(crate) struct Pass<K = KernelSpec> {
     pub name: String,
     /// Passes of one stage run together, after those of earlier stages.
     pub stage: usize,
     pub scope: Scope,
-    pub kernel: Kernel,
+    pub kernel: K,
     /// Workgroups for one job.
     pub groups: [u32; 2],
     /// The push constants that follow the jobs' address.
@@ -63,7 +64,7 @@ impl From<StorePlane> for KernelPlane {
 #[derive(Default)]
 pub(crate) struct Schedule {
     /// The passes come in the order of their stages.
-    pub passes: Vec<Pass>,
+    pub passes: Vec<Pass<Kernel>>,
     /// Tables, and what to fill them with before the first batch.
     pub constants: Vec<(Buffer, Vec<u8>)>,
     pub scratch_per_pair: u32,
@@ -76,6 +77,10 @@ pub(crate) struct Planner<'a> {
     pub(super) format: FrameFormat,
     /// That of a job's `colourFrames`.
     pub(super) colour_format: FrameFormat,
+    /// The name of the metric that is being planned.
+    pub(super) metric: &'static str,
+    /// Each with its metric.
+    passes: Vec<(&'static str, Pass)>,
     schedule: Schedule,
 }
 
@@ -94,20 +99,34 @@ impl<'a> Planner<'a> {
             tuning: device.tuning(),
             format: plan.format,
             colour_format: plan.colour_format.unwrap_or(plan.format),
+            metric: "",
+            passes: Vec::new(),
             schedule: Schedule::default(),
         }
     }
 
-    pub fn finish(mut self) -> Schedule {
+    /// Compiles the passes' kernels.
+    pub fn finish(mut self) -> Result<Schedule> {
         // Long kernels start first, and short ones fill in as their last workgroups end.
-        self.schedule
-            .passes
-            .sort_by_key(|pass| (pass.stage, Reverse(pass.kernel.code_bytes)));
-        self.schedule
+        self.passes
+            .sort_by_key(|(_, pass)| (pass.stage, Reverse(pass.kernel.spirv.bytes.len())));
+        let specs = Vec::from_iter(self.passes.iter().map(|(_, pass)| &pass.kernel));
+        let kernels = Kernel::several(self.device, &specs);
+        for ((metric, pass), kernel) in self.passes.into_iter().zip(kernels) {
+            self.schedule.passes.push(Pass {
+                kernel: kernel.map_err(|cause| cause.in_metric(metric))?,
+                name: pass.name,
+                stage: pass.stage,
+                scope: pass.scope,
+                groups: pass.groups,
+                parameters: pass.parameters,
+            });
+        }
+        Ok(self.schedule)
     }
 
     pub(super) fn pass(&mut self, pass: Pass) {
-        self.schedule.passes.push(pass);
+        self.passes.push((self.metric, pass));
     }
 
     /// Reserves bytes in each pair's scratch and returns their offset.

@@ -68,6 +68,7 @@ impl Comparison {
                 ingests: std::mem::replace(&mut ingests.frames, Vec::with_capacity(room)),
                 track,
                 pairs: Vec::with_capacity(batch_size),
+                may_join: None,
             },
             ingested: std::mem::replace(&mut ingests.metas, Vec::with_capacity(room)),
             notices: Vec::with_capacity(batch_size),

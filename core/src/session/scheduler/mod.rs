@@ -29,6 +29,7 @@ use crate::{Error, FrameTimes, PerSide, Side, Track, Tracks};
 
 /// One runs while the next waits behind it, so the device is never idle.
 const MAX_BATCHES_IN_FLIGHT: usize = 2;
+const MAX_LIVE_BATCH: usize = 16;
 /// A demuxer may link its pad a while after another track has ended.
 const LINK_TIMEOUT: Duration = Duration::from_secs(5);
 /// How often an idle live session looks at the clock.
@@ -77,6 +78,15 @@ impl Scheduler {
     pub fn offer(&mut self, track: Track) -> bool {
         self.inputs.each[track].offered += 1;
         self.inputs.each[track].offered == 1
+    }
+
+    /// How many of a track's next frames are sure not to be read.
+    pub fn unneeded_frames(&self, track: Track) -> u64 {
+        let offered = self.inputs.each[track].offered;
+        let to_skip = self.settings.skip[track.side()].saturating_sub(offered);
+        let fed = self.comparisons.fed_by(track);
+        let before_start = fed.map(|(pairs, side)| pairs.frames_before_start(side));
+        to_skip.max(before_start.min().unwrap_or(0))
     }
 
     /// `activity` tells what another track's thread is doing.
@@ -257,7 +267,8 @@ impl Scheduler {
             .batch_size(track)
             .min(self.pace.max_pairs(track));
         let comparison = &mut self.comparisons.all[track];
-        let work = comparison.take_work(track, &mut self.ingests, batch_size, now)?;
+        let mut work = comparison.take_work(track, &mut self.ingests, batch_size, now)?;
+        work.batch.may_join = self.any_live().then(|| self.pace.max_pairs(track));
         log::trace!(
             "a batch ingests {} frames and scores {} pairs of track {track}",
             work.batch.ingests.len(),
@@ -290,7 +301,15 @@ impl Scheduler {
     }
 
     /// Chooses the batch size for a configuration whose plan is new.
-    pub fn fit_batches(&mut self, config: &ScoringConfig, costs: BatchCosts) -> usize {
+    pub fn fit_batches(&mut self, config: &ScoringConfig, mut costs: BatchCosts) -> usize {
+        // The other half is for decoders.
+        let allowed = BatchCosts::MODEST_BUDGET.max(self.settings.max_memory / 2);
+        costs.memory_budget = costs.memory_budget.min(allowed);
+        // Live channels come by the hundred, and seldom have more than a pair waiting.
+        if self.any_live() {
+            costs.memory_budget = costs.memory_budget.min(BatchCosts::MODEST_BUDGET);
+            costs.best_batch_size = costs.best_batch_size.min(MAX_LIVE_BATCH);
+        }
         let setup = &config.setup;
         self.pace.restart(setup.track, costs.time_limit);
         let limits = &mut self.inputs.limits;

@@ -10,7 +10,7 @@ use vmafcompare_core::metrics::adm::geometry::{Geometry, SCALES};
 use vmafcompare_core::metrics::adm::{Adm, RESTORED, VARIANT_SUMS, reciprocals};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, Tiles, spirv};
+use crate::gpu::{KernelSpec, Tiles, spirv};
 use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
@@ -72,7 +72,7 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
     let mut all_rows = Vec::new();
     // Each invocation of the group covers a run of positions in a row.
     let (spirv, group, run) = match planner.tuning.tiles {
-        Tiles::Wide => (spirv!("metrics/adm/adm"), [16, 12], 4),
+        Tiles::Wide => (spirv!("metrics/adm/adm"), [16, 16], 4),
         Tiles::Compact => (spirv!("metrics/adm/compact"), [16, 16], 2),
     };
     let tile = [run * group[0] - HALO[0], group[1] - HALO[1]];
@@ -91,12 +91,7 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
             fractional.into(),
         ]
     });
-    let kernels = Kernel::several(
-        planner.device,
-        constants
-            .each_ref()
-            .map(|constants| (spirv, &constants[..])),
-    )?;
+    let kernels = constants.map(|constants| KernelSpec::new(spirv, &constants));
     for (geometry @ Geometry { scale, x, y }, kernel) in scales.iter().zip(kernels) {
         let scale = *scale;
         let origin = [x.needed.start & !1, y.needed.start];
@@ -159,7 +154,7 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
         name: "adm-rows".into(),
         stage: SCALES,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/adm/rows"), &[])?,
+        kernel: KernelSpec::new(spirv!("metrics/adm/rows"), &[]),
         groups: [sum_count as u32, SCALES as u32],
         parameters: bytemuck::cast_slice(&all_rows).to_vec(),
     });

@@ -6,7 +6,7 @@ use vmafcompare_core::metrics::blockiness::{Blockiness, NEIGHBOURS, PERIODS};
 use super::planner::{KernelPlane, Pass};
 use super::{Planner, Scope};
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 
 /// This mirrors steps.comp.
 const INVOCATIONS: u32 = 64;
@@ -41,11 +41,7 @@ pub(super) fn plan(planner: &mut Planner, blockiness: &Blockiness) -> Result<()>
             name: format!("blockiness-{name}"),
             stage: 0,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/blockiness/steps"),
-                &constants,
-            )?,
+            kernel: KernelSpec::new(spirv!("metrics/blockiness/steps"), &constants),
             groups: [place_count.div_ceil(INVOCATIONS), 1],
             parameters: bytemuck::bytes_of(&steps).to_vec(),
         });
@@ -59,11 +55,7 @@ pub(super) fn plan(planner: &mut Planner, blockiness: &Blockiness) -> Result<()>
             name: "blockiness-grids".into(),
             stage: 1,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/blockiness/grids"),
-                &constants,
-            )?,
+            kernel: KernelSpec::new(spirv!("metrics/blockiness/grids"), &constants),
             groups: [1, 1],
             parameters: bytemuck::bytes_of(&grids).to_vec(),
         });

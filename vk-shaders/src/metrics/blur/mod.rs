@@ -8,7 +8,7 @@ use vmafcompare_core::metrics::blur::{
 use super::planner::{KernelPlane, Pass};
 use super::{Planner, Scope};
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 
 /// The pixels of a workgroup. This mirrors planes.glsl.
 const TILE: [u32; 2] = [128, 8];
@@ -44,17 +44,14 @@ pub(super) fn plan(planner: &mut Planner, blur: &Blur) -> Result<()> {
         MAX_REACH as u32,
         WIDTH_BITS,
     ];
-    let kernels = Kernel::several(
-        planner.device,
-        [
-            (spirv!("metrics/blur/smooth"), &[planner.format.depth]),
-            (
-                spirv!("metrics/blur/gradients"),
-                &SECTOR_TANGENTS.map(i32::cast_unsigned),
-            ),
-            (spirv!("metrics/blur/widths"), &limits),
-        ],
-    )?;
+    let kernels = [
+        KernelSpec::new(spirv!("metrics/blur/smooth"), &[planner.format.depth]),
+        KernelSpec::new(
+            spirv!("metrics/blur/gradients"),
+            &SECTOR_TANGENTS.map(i32::cast_unsigned),
+        ),
+        KernelSpec::new(spirv!("metrics/blur/widths"), &limits),
+    ];
     let names = ["smooth", "gradients", "widths"];
     for (stage, (name, kernel)) in names.into_iter().zip(kernels).enumerate() {
         planner.pass(Pass {

@@ -7,7 +7,7 @@ use vmafcompare_core::Side;
 use vmafcompare_core::metrics::cambi::{Analysis, Cambi, Measurement, SCALES, Size, reciprocals};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 use pooling::Keys;
@@ -115,7 +115,7 @@ fn plan_preparation(planner: &mut Planner, measurement: &Measurement) -> Result<
         name: "cambi-prepare".into(),
         stage: 0,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/cambi/prepare"), &[])?,
+        kernel: KernelSpec::new(spirv!("metrics/cambi/prepare"), &[]),
         groups: target.tiles(PREPARE_TILE),
         parameters: bytes_of(&parameters).to_vec(),
     });
@@ -138,7 +138,7 @@ fn plan_mode(
         name: format!("cambi-mode-{scale}"),
         stage: 1 + scale,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/cambi/mode"), &[])?,
+        kernel: KernelSpec::new(spirv!("metrics/cambi/mode"), &[]),
         groups: target.tiles(MODE_TILE),
         parameters: bytes_of(&ModeParameters {
             source,
@@ -189,11 +189,7 @@ fn plan_banding(
             name: format!("cambi-banding-{scale}"),
             stage: BANDING_STAGE,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/cambi/banding"),
-                &[step_count, words],
-            )?,
+            kernel: KernelSpec::new(spirv!("metrics/cambi/banding"), &[step_count, words]),
             groups: [across * range_count, down],
             parameters: bytes_of(&parameters).to_vec(),
         });

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable, bytes_of};
 use vmafcompare_core::metrics::cambi::{Pool, SCALES};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
 
@@ -97,7 +97,7 @@ pub(super) fn plan(
             name,
             stage,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv, &[])?,
+            kernel: KernelSpec::new(spirv, &[]),
             groups: [groups, 1],
             parameters: bytes_of(&Parameters {
                 scales,

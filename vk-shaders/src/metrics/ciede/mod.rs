@@ -10,7 +10,7 @@ use super::float_float::fuses_products;
 use super::planner::{KernelPlane, Pass, stored_bits};
 use super::{Planner, Scope};
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 
 /// This mirrors ciede.comp.
 const TILE: [u32; 2] = [32, 64];
@@ -44,7 +44,7 @@ pub(super) fn plan(planner: &mut Planner, ciede: &Ciede) -> Result<()> {
         name: "ciede".into(),
         stage: 0,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/ciede/ciede"), &constants)?,
+        kernel: KernelSpec::new(spirv!("metrics/ciede/ciede"), &constants),
         groups: [luma.width.div_ceil(TILE[0]), luma.height.div_ceil(TILE[1])],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });

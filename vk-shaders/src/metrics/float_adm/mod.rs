@@ -9,7 +9,7 @@ use vmafcompare_core::metrics::float_adm::{
 };
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 use crate::metrics::level::{KernelLevel, Level};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
@@ -69,11 +69,7 @@ fn plan_sources(planner: &mut Planner, scales: &[Geometry; SCALES]) -> Result<Ve
             name: format!("float-adm-approximate{scale}"),
             stage: source.ready,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/float_adm/approximate"),
-                &constants,
-            )?,
+            kernel: KernelSpec::new(spirv!("metrics/float_adm/approximate"), &constants),
             groups: [0, 1].map(|axis| (end[axis] - start[axis]).div_ceil(GROUP[axis])),
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
@@ -118,11 +114,7 @@ pub(super) fn plan(planner: &mut Planner, adm: &FloatAdm) -> Result<()> {
             name: format!("float-adm-scale{scale}"),
             stage: SCALES - 1,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/float_adm/measure"),
-                &constants,
-            )?,
+            kernel: KernelSpec::new(spirv!("metrics/float_adm/measure"), &constants),
             groups: [rows.div_ceil(STRIP_ROWS), 1],
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
@@ -136,7 +128,7 @@ pub(super) fn plan(planner: &mut Planner, adm: &FloatAdm) -> Result<()> {
             name: "float-adm-total".into(),
             stage: SCALES,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/float_adm/total"), &[])?,
+            kernel: KernelSpec::new(spirv!("metrics/float_adm/total"), &[]),
             groups: [SUM_COUNT as u32, 1],
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });

@@ -6,7 +6,7 @@ use vmafcompare_core::metrics::gaussian::gaussian;
 use vmafcompare_core::metrics::prescale::Method;
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 use crate::metrics::band::{BAND_ROWS, plan_totals};
 use crate::metrics::float_float::float_float;
 use crate::metrics::level::{KernelLevel, Level};
@@ -169,11 +169,10 @@ fn prescale(planner: &mut Planner, source: Level, method: Method, size: [u32; 2]
         name: "float_vif-prescale".into(),
         stage: source.ready,
         scope: Scope::Pair,
-        kernel: Kernel::new(
-            planner.device,
+        kernel: KernelSpec::new(
             spirv!("metrics/float_vif/prescale"),
             &[source.stored_depth, COLUMNS],
-        )?,
+        ),
         groups: [size[0].div_ceil(COLUMNS), size[1]],
         parameters: bytes_of(&parameters).to_vec(),
     });
@@ -191,11 +190,10 @@ fn halve(planner: &mut Planner, name: String, source: Level, window: Window) -> 
         name,
         stage: source.ready,
         scope: Scope::Pair,
-        kernel: Kernel::new(
-            planner.device,
+        kernel: KernelSpec::new(
             spirv!("metrics/float_vif/halve"),
             &[source.stored_depth, COLUMNS],
-        )?,
+        ),
         groups: [width.div_ceil(window.tile_outputs), height],
         parameters: bytes_of(&HalveParameters {
             window,

@@ -6,7 +6,7 @@ use vmafcompare_core::metrics::integer_ssim::{IntegerSsim, LOSS_BITS};
 use super::planner::{KernelPlane, Pass};
 use super::{Planner, Scope};
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 
 const INVOCATIONS: u32 = 128;
 /// The window takes four columns on either side of a tile.
@@ -27,11 +27,7 @@ pub(super) fn plan(planner: &mut Planner, ssim: &IntegerSsim) -> Result<()> {
         name: "integer-ssim".into(),
         stage: 0,
         scope: Scope::Pair,
-        kernel: Kernel::new(
-            planner.device,
-            spirv!("metrics/integer_ssim/windows"),
-            &constants,
-        )?,
+        kernel: KernelSpec::new(spirv!("metrics/integer_ssim/windows"), &constants),
         groups: [luma.width.div_ceil(TILE[0]), luma.height.div_ceil(TILE[1])],
         parameters: bytemuck::bytes_of(&Parameters {
             luma: luma.into(),

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::motion::{Filter, FloatMotion, MeanDifference, halved_positions};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
@@ -73,11 +73,7 @@ fn plan_difference(planner: &mut Planner, difference: &MeanDifference) -> Result
         name: name.into(),
         stage: 0,
         scope: Scope::Reference,
-        kernel: Kernel::new(
-            planner.device,
-            spirv,
-            &[INVOCATIONS, planner.format.depth, BAND_ROWS],
-        )?,
+        kernel: KernelSpec::new(spirv, &[INVOCATIONS, planner.format.depth, BAND_ROWS]),
         groups: [rows.div_ceil(BAND_ROWS), 1],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });
@@ -85,11 +81,7 @@ fn plan_difference(planner: &mut Planner, difference: &MeanDifference) -> Result
         name: "float-motion-total".into(),
         stage: 1,
         scope: Scope::Reference,
-        kernel: Kernel::new(
-            planner.device,
-            spirv!("metrics/motion/float_total"),
-            &[INVOCATIONS],
-        )?,
+        kernel: KernelSpec::new(spirv!("metrics/motion/float_total"), &[INVOCATIONS]),
         groups: [1, 1],
         parameters: bytemuck::bytes_of(&TotalParameters {
             row_count: rows,

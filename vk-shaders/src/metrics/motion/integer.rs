@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::motion::{Difference, Motion};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, Tiles, spirv};
+use crate::gpu::{KernelSpec, Tiles, spirv};
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
@@ -32,7 +32,7 @@ pub(in crate::metrics) fn plan(planner: &mut Planner, motion: &Motion) -> Result
             name: "motion".into(),
             stage: 0,
             scope: Scope::Reference,
-            kernel: Kernel::new(planner.device, spirv, &constants)?,
+            kernel: KernelSpec::new(spirv, &constants),
             groups: [
                 luma.width.div_ceil(GROUP[0] * strip[0]),
                 luma.height.div_ceil(GROUP[1] * strip[1]),

@@ -6,7 +6,7 @@ use vmafcompare_core::metrics::psnr::{FloatPsnr, Moments, Plane, Psnr};
 use vmafcompare_core::metrics::sums::SumRange;
 
 use crate::error::Result;
-use crate::gpu::{Kernel, Spirv, spirv};
+use crate::gpu::{KernelSpec, Spirv, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
 
@@ -66,11 +66,10 @@ fn plan_run(
         name,
         stage: 0,
         scope: Scope::Pair,
-        kernel: Kernel::new(
-            planner.device,
+        kernel: KernelSpec::new(
             spirv,
             &[INVOCATIONS, planner.format.depth, BLOCKS_PER_INVOCATION],
-        )?,
+        ),
         groups: [blocks.div_ceil(INVOCATIONS * BLOCKS_PER_INVOCATION), 1],
         parameters: bytemuck::bytes_of(&Parameters {
             plane_offset: plane.offset,

@@ -6,7 +6,7 @@ use vmafcompare_core::metrics::psnr_hvs::{Plane, PsnrHvs, weights};
 use super::planner::{Pass, stored_bits};
 use super::{Planner, Scope};
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 
 /// This mirrors psnr_hvs.comp.
 const BLOCKS_PER_GROUP: u32 = 32;
@@ -49,11 +49,10 @@ pub(super) fn plan(planner: &mut Planner, hvs: &PsnrHvs) -> Result<()> {
             name: key.replace('_', "-"),
             stage: 0,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
+            kernel: KernelSpec::new(
                 spirv!("metrics/psnr_hvs/psnr_hvs"),
                 &[stored_bits(format.depth)],
-            )?,
+            ),
             groups: [
                 groups_per_row,
                 block_count.div_ceil(groups_per_row * BLOCKS_PER_GROUP),

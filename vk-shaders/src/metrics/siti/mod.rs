@@ -6,7 +6,7 @@ use vmafcompare_core::metrics::siti::{MAGNITUDE_DEPTH, Siti};
 use super::planner::{KernelPlane, Pass};
 use super::{Planner, Scope};
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 
 /// The pixels of a workgroup. This mirrors moments.comp.
 const TILE: [u32; 2] = [128, 64];
@@ -29,7 +29,7 @@ pub(super) fn plan(planner: &mut Planner, siti: &Siti) -> Result<()> {
         name: "siti".into(),
         stage: 0,
         scope: Scope::Pair,
-        kernel: Kernel::new(planner.device, spirv!("metrics/siti/moments"), &constants)?,
+        kernel: KernelSpec::new(spirv!("metrics/siti/moments"), &constants),
         groups: [luma.width.div_ceil(TILE[0]), luma.height.div_ceil(TILE[1])],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });

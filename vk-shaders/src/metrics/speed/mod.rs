@@ -7,7 +7,7 @@ use vmafcompare_core::metrics::speed::{
 };
 
 use crate::error::Result;
-use crate::gpu::{Kernel, Spirv, Tiles, spirv};
+use crate::gpu::{KernelSpec, Spirv, Tiles, spirv};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
 
@@ -113,7 +113,7 @@ impl Step<'_> {
                 .replace('/', "-"),
             stage: self.stage as usize,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, self.spirv, self.constants)?,
+            kernel: KernelSpec::new(self.spirv, self.constants),
             groups: self.groups,
             parameters: self.parameters.to_vec(),
         });

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::ssim::{MsSsim, Ssim, TermSums, WINDOW, shrunk_side};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, Spirv, spirv};
+use crate::gpu::{KernelSpec, Spirv, spirv};
 use crate::metrics::level::{KernelLevel, Level};
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
@@ -97,7 +97,7 @@ fn average(planner: &mut Planner, level: Level, name: String, factor: u32) -> Re
         name,
         stage: level.ready,
         scope: Scope::Pair,
-        kernel: kernel(planner, level, spirv!("metrics/ssim/average"))?,
+        kernel: kernel(level, spirv!("metrics/ssim/average")),
         groups: [target.plane.width.div_ceil(COLUMNS), target.plane.height],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });
@@ -114,7 +114,7 @@ fn halve(planner: &mut Planner, level: Level, name: String) -> Result<Level> {
         name,
         stage: level.ready,
         scope: Scope::Pair,
-        kernel: kernel(planner, level, spirv!("metrics/ssim/halve"))?,
+        kernel: kernel(level, spirv!("metrics/ssim/halve")),
         groups: [
             target.plane.width.div_ceil(COLUMNS),
             target.plane.height.div_ceil(strip_rows),
@@ -149,15 +149,14 @@ fn measure(
         name,
         stage,
         scope: Scope::Pair,
-        kernel: Kernel::new(
-            planner.device,
+        kernel: KernelSpec::new(
             spirv!("metrics/ssim/statistics"),
             &[
                 COLUMNS,
                 level.stored_depth,
                 planner.tuning.is_compact().into(),
             ],
-        )?,
+        ),
         groups: [columns.div_ceil(COLUMNS), rows.div_ceil(strip_rows)],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),
     });
@@ -165,6 +164,6 @@ fn measure(
 }
 
 /// A kernel that reads the level.
-fn kernel(planner: &Planner, level: Level, spirv: Spirv) -> Result<Kernel> {
-    Kernel::new(planner.device, spirv, &[COLUMNS, level.stored_depth])
+fn kernel(level: Level, spirv: Spirv) -> KernelSpec {
+    KernelSpec::new(spirv, &[COLUMNS, level.stored_depth])
 }

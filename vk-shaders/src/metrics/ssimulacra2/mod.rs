@@ -5,7 +5,7 @@ use vmafcompare_core::format::FrameFormat;
 use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, NORMS, Scale, Ssimulacra2};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, spirv};
+use crate::gpu::{KernelSpec, spirv};
 use crate::metrics::level::FLOAT_DEPTH;
 use crate::metrics::planner::{KernelPlane, Pass, stored_bits};
 use crate::metrics::{Planner, Scope};
@@ -100,11 +100,7 @@ pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) -> Result<()> {
             name: format!("ssimulacra2-{stage}"),
             stage,
             scope: Scope::Pair,
-            kernel: Kernel::new(
-                planner.device,
-                spirv!("metrics/ssimulacra2/measure"),
-                &[depth],
-            )?,
+            kernel: KernelSpec::new(spirv!("metrics/ssimulacra2/measure"), &[depth]),
             groups,
             parameters: bytemuck::bytes_of(&MeasureParameters {
                 source,
@@ -118,7 +114,7 @@ pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) -> Result<()> {
             name: format!("ssimulacra2-total-{stage}"),
             stage: stage + 1,
             scope: Scope::Pair,
-            kernel: Kernel::new(planner.device, spirv!("metrics/ssimulacra2/total"), &[])?,
+            kernel: KernelSpec::new(spirv!("metrics/ssimulacra2/total"), &[]),
             groups: [lists, 1],
             parameters: bytemuck::bytes_of(&TotalParameters {
                 partials,

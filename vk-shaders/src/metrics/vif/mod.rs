@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::vif::{LIMITS_PER_GROUP, LimitGroup, SCALES, Vif};
 
 use crate::error::Result;
-use crate::gpu::{Kernel, MATRIX_LANES, Spirv, Tiles, spirv};
+use crate::gpu::{KernelSpec, MATRIX_LANES, Spirv, Tiles, spirv};
 use crate::metrics::gain_limit::GainLimit;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
@@ -152,12 +152,15 @@ fn plan_scales(
             fractional.into(),
         ]
     });
-    let kernels = Kernel::several::<SCALES>(
-        planner.device,
-        from_fn(|scale| (tilings[scale].spirv, &constants[scale][..])),
-    )?;
-    for (scale, (Tiling { steps, groups, .. }, kernel)) in
-        tilings.into_iter().zip(kernels).enumerate()
+    for (
+        scale,
+        Tiling {
+            spirv,
+            steps,
+            groups,
+            ..
+        },
+    ) in tilings.into_iter().enumerate()
     {
         let (next, next_offset) = if scale + 1 < SCALES {
             planner.scratch_plane(source.width / 2, source.height / 2, PAIR_BYTES)?
@@ -182,7 +185,7 @@ fn plan_scales(
             name: format!("vif-scale{scale}"),
             stage: scale,
             scope: Scope::Pair,
-            kernel,
+            kernel: KernelSpec::new(spirv, &constants[scale]),
             groups,
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });

@@ -96,7 +96,7 @@ fn compare(
         let mut planner = Planner::new(device, &plan);
         planner.tuning.matrices = matrices;
         plan_with(&mut planner, vif, twin)?;
-        let sums = run(device, &plan, planner.finish(), &pictures)?;
+        let sums = run(device, &plan, planner.finish()?, &pictures)?;
         // How a wide sum is split in two depends on the tiling.
         let totals = |sums: &[u64]| {
             (
