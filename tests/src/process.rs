@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output};
 use std::sync::LazyLock;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
@@ -62,6 +63,20 @@ pub fn run(command: &mut Command) -> Result<String, String> {
 /// Standard output, and then standard error.
 pub fn printed(output: &Output) -> String {
     String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
+}
+
+/// Gives the most memory that the child has had, once that has ended. The kernel's own count would start from this process's.
+pub fn watch_peak_mebibytes(child: &Child) -> JoinHandle<u64> {
+    let status_file = format!("/proc/{}/status", child.id());
+    std::thread::spawn(move || {
+        let peak = || {
+            std::thread::sleep(POLL);
+            let status = std::fs::read_to_string(&status_file).ok()?;
+            let mut words = status.split_once("VmHWM:")?.1.split_whitespace();
+            words.next()?.parse::<u64>().ok()
+        };
+        std::iter::from_fn(peak).last().unwrap_or(0) >> 10
+    })
 }
 
 pub fn free_udp_ports<const N: usize>() -> [u16; N] {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use vmafcompare::PerSide;
 
 use super::settings::{given, text};
@@ -12,9 +12,12 @@ use super::units;
 #[derive(Args)]
 #[command(next_help_heading = "Decoding")]
 pub struct Decoding {
-    /// Whether to decode on the GPU where the result is the same
+    /// What decodes, where the result is the same
     #[arg(long, default_value = "auto")]
     pub decoder: Decoders,
+    /// How many decoders share each file; 1 reads it straight through [default: as many as help]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
+    pub split: Option<u8>,
     /// The reference's video track, counted from 0 [default: the one that the file marks]
     #[arg(long, value_name = "N")]
     ref_track: Option<usize>,
@@ -28,7 +31,11 @@ pub struct Decoding {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Decoders {
+    /// Whatever is quickest, or both
     Auto,
+    /// The GPU, for every stream that it can take
+    Hardware,
+    /// The CPU
     Software,
 }
 

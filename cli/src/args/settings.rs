@@ -126,13 +126,13 @@ pub struct Settings {
     #[arg(short, long, value_name = "MASK", value_parser = units::mask, allow_hyphen_values = true)]
     #[arg(help_heading = "Device")]
     cpumask: Option<u64>,
-    /// The Vulkan device: auto, cpu for a software one, an index, part of a name, or a DRM node [default: auto]
+    /// The Vulkan device: auto, cpu for a software one, an index, part of a name, or a DRM node. all, or indices such as 0,1, share the work [default: auto]
     #[arg(long, help_heading = "Device")]
     device: Option<String>,
     /// How a hardware decoder's frames reach the device [default: auto]
     #[arg(long, alias = "i", value_parser = ImportPolicy::parser(), help_heading = "Device")]
     import: Option<ImportPolicy>,
-    /// The most that frames waiting on the device may take [default: 2G]
+    /// The most that waiting frames may take [default: 2G on the device, and as much again for decoders]
     #[arg(long, value_name = "BYTES", value_parser = units::bytes, help_heading = "Device")]
     pub max_memory: Option<u64>,
     /// Time each pass on the device, which slows scoring, and print the times
@@ -213,10 +213,15 @@ impl Settings {
         self.import.unwrap_or_default()
     }
 
+    /// The text of `--device`.
+    pub fn device_name(&self) -> &str {
+        self.device.as_deref().unwrap_or_default().trim()
+    }
+
     pub fn device(&self) -> DeviceBuilder {
         Device::builder()
             .backend(self.backend.and_then(|Backend(kind)| kind))
-            .device(self.device.as_deref().unwrap_or_default().into())
+            .device(self.device_name().into())
             .import(self.import())
             .threads(self.threads.unwrap_or(0))
             .cpu_mask(self.cpumask.unwrap_or(0))

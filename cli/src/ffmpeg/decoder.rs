@@ -7,8 +7,31 @@ use ffmpeg_next::codec::{self, decoder};
 use ffmpeg_next::{Dictionary, Error, Packet, Rational, Stream, frame};
 
 use super::demuxer::codec_and_size;
-use super::hardware::{EXTRA_FRAMES, HardwareDevice};
+use super::hardware::{Accelerator, EXTRA_FRAMES, HardwareDevice};
 use super::messages::DecoderLog;
+
+#[derive(Clone, Default)]
+pub struct DecodeOptions {
+    pub accelerator: Option<Arc<Accelerator>>,
+    pub with_grain: bool,
+    pub autorotate: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Method<'a> {
+    Software {
+        threads: usize,
+    },
+    Hardware {
+        device: &'a HardwareDevice,
+        /// How many of its frames may wait to be scored.
+        queued: usize,
+    },
+}
+
+impl Method<'_> {
+    pub const ALL_CORES: Self = Self::Software { threads: 0 };
+}
 
 pub struct Decoder {
     // This field comes first, because its threads write to the log until it is dropped.
@@ -16,17 +39,18 @@ pub struct Decoder {
     pub log: Arc<DecoderLog>,
 }
 
+/// FFmpeg's own AV1 decoder has only accelerators.
+pub fn has_software_decoder(stream: &Stream) -> bool {
+    decoder::find(stream.parameters().id()).is_some_and(|codec| codec.name() != "av1")
+}
+
 impl Decoder {
-    pub fn open(
-        stream: &Stream,
-        hardware: Option<&HardwareDevice>,
-        with_grain: bool,
-    ) -> Result<Self> {
+    pub fn open(stream: &Stream, method: Method, with_grain: bool) -> Result<Self> {
         let (name, _) = codec_and_size(stream);
         // FFmpeg's own decoder has the accelerators. For AV1, the usual one is a library that has none.
-        let codec = match hardware {
-            Some(_) => decoder::find_by_name(&name),
-            None => decoder::find(stream.parameters().id()),
+        let codec = match method {
+            Method::Hardware { .. } => decoder::find_by_name(&name),
+            Method::Software { .. } => decoder::find(stream.parameters().id()),
         };
         let codec = codec.with_context(|| match stream.parameters().id() {
             codec::Id::None => "FFmpeg does not know its codec".into(),
@@ -43,13 +67,22 @@ impl Decoder {
             context.opaque = Arc::as_ptr(&log).cast_mut().cast();
             // Ingest crops, which also works for a frame on a GPU.
             context.apply_cropping = 0;
-            if let Some(device) = hardware {
+            if let Method::Hardware { device, queued } = method {
                 context.hw_device_ctx = device.new_reference();
-                context.extra_hw_frames = EXTRA_FRAMES;
+                context.extra_hw_frames = EXTRA_FRAMES
+                    + if device.lends_surfaces() {
+                        queued as i32
+                    } else {
+                        0
+                    };
             }
         }
         let mut options = Dictionary::new();
-        options.set("threads", if hardware.is_some() { "1" } else { "auto" });
+        let threads = match method {
+            Method::Software { threads } => threads,
+            Method::Hardware { .. } => 1,
+        };
+        options.set("threads", &threads.to_string());
         if !with_grain {
             options.set("export_side_data", "film_grain");
         }

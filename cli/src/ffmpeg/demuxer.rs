@@ -9,6 +9,7 @@ use std::ptr;
 use anyhow::{Context, Result, bail, ensure};
 use ffmpeg_next::format::context::{Input, StreamIo};
 use ffmpeg_next::format::stream::Disposition;
+use ffmpeg_next::packet::Ref;
 use ffmpeg_next::{Dictionary, Error, Packet, Rational, Stream, ffi, media};
 
 use super::check;
@@ -197,6 +198,30 @@ impl Demuxer {
         (frames > 0).then_some(frames)
     }
 
+    /// The pixels of a frame, as far as probing has found them.
+    pub fn frame_pixels(&self) -> u64 {
+        let (_, size) = codec_and_size(&self.stream());
+        size.into_iter().map(|side| side.max(0) as u64).product()
+    }
+
+    /// The memory of a decoded frame, likewise.
+    pub(super) fn frame_bytes(&self) -> u64 {
+        /// 16-bit 4:2:0 stands in for a format that no software decoder has told.
+        const BYTES_PER_PIXEL: u64 = 3;
+        // SAFETY: the parameters belong to the stream, and hold a format of FFmpeg's or none.
+        let bytes = unsafe {
+            let parameters = &*self.stream().parameters().as_ptr();
+            let format = std::mem::transmute::<i32, ffi::AVPixelFormat>(parameters.format);
+            // Decoders pad to whole blocks.
+            let [width, height] =
+                [parameters.width, parameters.height].map(|side| side.saturating_add(63) & !63);
+            ffi::av_image_get_buffer_size(format, width, height, 1)
+        };
+        u64::try_from(bytes)
+            .unwrap_or(BYTES_PER_PIXEL * self.frame_pixels())
+            .max(1)
+    }
+
     /// The container's own aspect ratio of a pixel, which overrides the bitstream's.
     pub(super) fn pixel_aspect(&self) -> Rational {
         // SAFETY: the stream belongs to the open context.
@@ -219,6 +244,12 @@ impl Demuxer {
         };
         !option.is_null()
     }
+}
+
+/// An edit list hides some packets' frames.
+pub(super) fn is_shown(packet: &Packet) -> bool {
+    // SAFETY: the packet is alive. `Packet::flags` leaves this flag out.
+    unsafe { (*packet.as_ptr()).flags & ffi::AV_PKT_FLAG_DISCARD == 0 }
 }
 
 /// The nanoseconds from frame to frame.

@@ -15,7 +15,7 @@ use vmafcompare::{Device, PixelFormat};
 
 use super::demuxer::codec_and_size;
 use super::{check, formats, messages};
-use crate::picture::Memory;
+use crate::picture::{FutureDevice, Memory};
 
 /// Standards that fix every decoded sample. Decoders of MPEG-2 or JPEG may differ, and then so would the scores.
 const EXACT_CODECS: [&str; 6] = ["h264", "hevc", "vvc", "vp8", "vp9", "av1"];
@@ -84,6 +84,11 @@ impl HardwareDevice {
         unsafe { ffi::av_buffer_ref(self.reference.0.as_ptr()) }
     }
 
+    /// Whether its frames stay in the decoder's own surfaces, whose number is fixed.
+    pub fn lends_surfaces(&self) -> bool {
+        self.kind == AVHWDeviceType::AV_HWDEVICE_TYPE_VAAPI
+    }
+
     /// Whether FFmpeg can have this kind of device decode the codec. The device may still refuse a stream.
     fn serves(&self, codec: &str) -> bool {
         let Some(decoder) = decoder::find_by_name(codec) else {
@@ -100,37 +105,65 @@ impl HardwareDevice {
 
 /// The decoding hardware of the GPU that scores. It is opened for the first stream that suits it.
 pub struct Accelerator {
-    scorer: Device,
+    scorer: FutureDevice,
+    /// The best GPU was asked for, which is nearly always CUDA's first if it is CUDA's at all.
+    may_guess: bool,
     opened: OnceLock<Option<HardwareDevice>>,
 }
 
 impl Accelerator {
     pub fn of(scorer: Device) -> Self {
+        Self::of_future(Arc::new(scorer.into()), false)
+    }
+
+    pub fn of_future(scorer: FutureDevice, may_guess: bool) -> Self {
         Self {
             scorer,
+            may_guess,
             opened: OnceLock::new(),
         }
     }
 
+    pub(super) fn is_open(&self) -> bool {
+        self.opened.get().is_some()
+    }
+
+    /// The bytes of memory that the GPU has.
+    pub(super) fn memory(&self) -> Option<u64> {
+        self.scorer.wait().memory()
+    }
+
     fn device(&self) -> Option<&HardwareDevice> {
-        let cuda = || {
-            let ordinal = self.scorer.cuda_ordinal()?.to_string();
-            HardwareDevice::open(AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA, ordinal.as_bytes())
+        self.opened.get_or_init(|| self.open()).as_ref()
+    }
+
+    fn open(&self) -> Option<HardwareDevice> {
+        let cuda_at = |ordinal: usize| {
+            HardwareDevice::open(
+                AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA,
+                ordinal.to_string().as_bytes(),
+            )
+        };
+        // A CUDA context takes as long to open as the scorer, so a guess saves that time.
+        let guess = (self.may_guess && self.scorer.get().is_none()).then(|| cuda_at(0));
+        let scorer = self.scorer.wait();
+        let cuda = || match (scorer.cuda_ordinal()?, guess) {
+            (0, Some(guess)) => guess,
+            (ordinal, _) => cuda_at(ordinal),
         };
         let va = || {
             let nodes = std::fs::read_dir(DRM_NODES).ok()?.flatten();
             let mut nodes =
                 nodes.filter(|node| node.file_name().as_bytes().starts_with(b"renderD"));
             let node = nodes
-                .find(|node| self.scorer.owns_drm_node(&node.path()))?
+                .find(|node| scorer.owns_drm_node(&node.path()))?
                 .path();
             HardwareDevice::open(
                 AVHWDeviceType::AV_HWDEVICE_TYPE_VAAPI,
                 node.as_os_str().as_bytes(),
             )
         };
-        let open = || (!self.scorer.is_software()).then(|| cuda().or_else(va))?;
-        self.opened.get_or_init(open).as_ref()
+        (!scorer.is_software()).then(|| cuda().or_else(va))?
     }
 
     /// The device, unless its pictures of this stream may differ from software's. Without a software decoder,
@@ -199,13 +232,18 @@ impl DeviceFrames {
         let frame = std::mem::replace(frame, frame::Video::empty());
         // SAFETY: a frame on a device holds a reference to its pool.
         let decoders = unsafe { Reference::to((*frame.as_ptr()).hw_frames_ctx) }?;
-        self.0
+        let last = self
+            .0
             .take_if(|known| known.decoders.data::<u8>() != decoders.data());
         let pool = self.0.get_or_insert_with(|| Pool {
             decoders: Arc::new(decoders),
             copies: None,
             surfaces: HashMap::new(),
         });
+        // A flush brings a new pool too, and freeing CUDA's memory would stop the other decoders.
+        if let Some(last) = last.filter(|last| last.shape() == pool.shape()) {
+            pool.copies = last.copies;
+        }
         let pixel = pool.description().sw_format.into();
         let format = formats::ours(pixel)
             .with_context(|| format!("the hardware decoder gives {}", formats::name(pixel)))?;
@@ -221,6 +259,11 @@ impl Pool {
     fn description(&self) -> &ffi::AVHWFramesContext {
         // SAFETY: that is what a reference to a pool holds.
         unsafe { &*self.decoders.data() }
+    }
+
+    fn shape(&self) -> impl PartialEq + use<> {
+        let pool = self.description();
+        (pool.sw_format, pool.width, pool.height)
     }
 
     fn va_surface(&mut self, frame: frame::Video) -> Memory {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, Once};
 
 use ffmpeg_next::ffi::{
@@ -23,6 +24,13 @@ const HARMLESS: [&str; 6] = [
     "co located POCs",
     "number of reference frames",
     "Error parsing ITU-T T.35",
+];
+
+/// And with these for a frame that refers to one from before an open GOP's start.
+const MISSING_REFERENCE: [&str; 3] = [
+    "reference picture",
+    "short term buffer",
+    "Could not find ref",
 ];
 
 /// A `va_list` as a parameter. Where it is an array, C passes a pointer.
@@ -53,16 +61,27 @@ thread_local! {
 
 /// The first error that a decoder has logged since it was last asked, on any of its threads.
 #[derive(Default)]
-pub struct DecoderLog(Mutex<Option<String>>);
+pub struct DecoderLog {
+    first: Mutex<Option<String>>,
+    lacks_references: AtomicBool,
+}
 
 impl DecoderLog {
     pub fn take(&self) -> Option<String> {
-        self.0.lock().ok()?.take()
+        self.first.lock().ok()?.take()
+    }
+
+    /// Sets whether it is no error that a frame's references are missing.
+    pub fn expect_missing_references(&self, are_missing: bool) {
+        self.lacks_references.store(are_missing, Ordering::Relaxed);
     }
 
     fn add(&self, error: &str) {
-        if !HARMLESS.iter().any(|words| error.contains(words))
-            && let Ok(mut first) = self.0.lock()
+        let says = |phrases: &[&str]| phrases.iter().any(|words| error.contains(words));
+        let is_expected = self.lacks_references.load(Ordering::Relaxed) && says(&MISSING_REFERENCE);
+        if !says(&HARMLESS)
+            && !is_expected
+            && let Ok(mut first) = self.first.lock()
         {
             first.get_or_insert_with(|| error.into());
         }

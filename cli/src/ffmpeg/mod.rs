@@ -2,6 +2,7 @@
 //!
 //! `ffmpeg-next` lacks some of what is needed, so these modules also use its bare bindings.
 
+mod clock;
 mod convert;
 mod damage;
 mod decoder;
@@ -11,15 +12,18 @@ mod hardware;
 mod jpeg;
 mod messages;
 mod picture;
+mod split;
 mod tags;
 mod timeline;
 mod video;
 
 pub use damage::Damage;
+pub use decoder::DecodeOptions;
 pub use demuxer::{Demuxer, Source, Unopened, is_known_format};
 pub use hardware::Accelerator;
 pub use jpeg::to_jpeg;
-pub use video::{DecodeOptions, Video};
+pub use split::{PIXELS_DECODED_WHILE_HARDWARE_STARTS, SplitOptions, SplitVideo};
+pub use video::Video;
 
 use ffmpeg_next::Error;
 

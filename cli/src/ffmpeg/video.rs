@@ -1,45 +1,32 @@
-//! A video track's frames, as FFmpeg shows them.
+//! A video track's frames, as FFmpeg shows them, from one decoder that reads it straight through.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::time::Duration;
+use std::iter;
 
 use anyhow::{Result, bail};
 use ffmpeg_next::frame::side_data::Type as FrameData;
-use ffmpeg_next::{Error, Packet, Rational, Rescale, Rounding, ffi, frame, picture};
+use ffmpeg_next::{Error, Packet, ffi, frame, picture};
 use vmafcompare::FrameTimes;
 
+use super::clock::{Clock, rate_sample};
 use super::damage::{Damage, DamageWatch};
-use super::decoder::Decoder;
-use super::demuxer::{Demuxer, period_of};
-use super::hardware::{Accelerator, is_exact};
+use super::decoder::{DecodeOptions, Decoder, Method};
+use super::demuxer::{Demuxer, is_shown, period_of};
+use super::hardware::is_exact;
 use super::picture::PictureMaker;
 use super::tags::TrackTags;
-use super::timeline::{Stated, Timeline, slower_period};
 use crate::picture::Picture;
 
-const NANOSECONDS: Rational = Rational(1, 1_000_000_000);
 /// Hardware that has given no frame for this many packets is given up.
 const MAX_TRIAL_PACKETS: usize = 600;
-const PACKETS_AHEAD: usize = 16;
-const BYTES_AHEAD: usize = 32 << 20;
 /// A decoder that fails this often with no new packet would never stop.
 const MAX_ERRORS_IN_A_ROW: u32 = 100;
-
-#[derive(Clone, Default)]
-pub struct DecodeOptions {
-    pub accelerator: Option<Arc<Accelerator>>,
-    pub with_grain: bool,
-    pub autorotate: bool,
-}
 
 pub struct Video {
     demuxer: Demuxer,
     decoder: Decoder,
     with_grain: bool,
-    time_base: Rational,
-    period: Option<u64>,
-    timeline: Timeline,
+    clock: Clock,
     watch: DamageWatch,
     pictures: PictureMaker,
     /// Hardware learns only from the stream that it cannot decode it. Until its first frame, the packets are kept.
@@ -54,16 +41,22 @@ impl Video {
         let stream = demuxer.stream();
         let accelerator = options.accelerator.as_ref();
         let device = accelerator.and_then(|accelerator| accelerator.device_for(&stream));
-        let hardware = device.and_then(|_| Decoder::open(&stream, device, options.with_grain).ok());
+        let open = |device| {
+            Decoder::open(
+                &stream,
+                Method::Hardware { device, queued: 0 },
+                options.with_grain,
+            )
+        };
+        let hardware = device.and_then(|device| open(device).ok());
         let uses_hardware = hardware.is_some();
-        let period = demuxer.period();
         let mut video = Self {
-            decoder: hardware
-                .map_or_else(|| Decoder::open(&stream, None, options.with_grain), Ok)?,
+            decoder: hardware.map_or_else(
+                || Decoder::open(&stream, Method::ALL_CORES, options.with_grain),
+                Ok,
+            )?,
             with_grain: options.with_grain,
-            time_base: stream.time_base(),
-            period,
-            timeline: Timeline::new(demuxer.start_time(), period, demuxer.may_jump()),
+            clock: Clock::new(&demuxer),
             watch: DamageWatch::default(),
             pictures: PictureMaker::new(TrackTags::new(&demuxer, options.autorotate)),
             trial: uses_hardware.then(Vec::new),
@@ -71,29 +64,10 @@ impl Video {
             has_read_all: false,
             demuxer,
         };
-        video.check_period();
+        let sample = rate_sample(iter::from_fn(|| video.next_packet()));
+        video.clock.check_period(&sample);
+        video.replay = sample.into();
         Ok(video)
-    }
-
-    /// Reads some packets ahead, to hold the stated rate to their times.
-    fn check_period(&mut self) {
-        let mut packets = VecDeque::new();
-        let mut bytes = 0;
-        while packets.len() < PACKETS_AHEAD
-            && bytes < BYTES_AHEAD
-            && let Some(packet) = self.next_packet()
-        {
-            bytes += packet.size();
-            packets.push_back(packet);
-        }
-        let times = packets
-            .iter()
-            .map(|packet| Some(self.nanoseconds(packet.pts()?)));
-        let found = times.collect::<Option<_>>().zip(self.period);
-        self.period = found
-            .and_then(|(times, stated)| slower_period(times, stated))
-            .or(self.period);
-        self.replay = packets;
     }
 
     /// The next frame. Damage is no error: decoding goes on, and [`Self::damage`] tells of it.
@@ -110,21 +84,18 @@ impl Video {
         };
         // From FFmpeg 6 on, a bare H.264 stream's guessed rate is that of its fields.
         if self.watch.frames() == 0 && self.demuxer.invents_times() {
-            self.period = self.decoder.rate().and_then(period_of).or(self.period);
+            self.clock.period = self
+                .decoder
+                .rate()
+                .and_then(period_of)
+                .or(self.clock.period);
         }
-        let (time, duration) = self.timeline.frame(Stated {
-            time: frame.timestamp().map(|ticks| self.nanoseconds(ticks)),
-            duration: Some(self.nanoseconds(frame.packet().duration)),
-            is_reordered: frame.kind() == picture::Type::B && self.decoder.reorders(),
-        });
-        self.watch.frame(&frame, time);
-        let mut times = FrameTimes::new(Duration::from_nanos(time), Duration::from_nanos(duration));
-        times.period = self.period;
+        let is_reordered = frame.kind() == picture::Type::B && self.decoder.reorders();
+        let times = self
+            .clock
+            .frame(frame.timestamp(), frame.packet().duration, is_reordered);
+        self.watch.frame(&frame, times.pts.unwrap_or_default());
         Ok(Some((self.pictures.picture(frame)?, times)))
-    }
-
-    fn nanoseconds(&self, ticks: i64) -> i64 {
-        ticks.rescale_with(self.time_base, NANOSECONDS, Rounding::Down)
     }
 
     fn next_frame(&mut self) -> Result<Option<frame::Video>> {
@@ -173,12 +144,11 @@ impl Video {
             self.watch.end_of_packets();
             return None;
         };
-        let time = packet.pts().map(|ticks| self.nanoseconds(ticks));
-        // An edit list hides such a packet's frame.
-        if packet.flags().bits() & ffi::AV_PKT_FLAG_DISCARD == 0 {
-            self.timeline.packet(time);
+        let time = packet.pts().map(|ticks| self.clock.nanoseconds(ticks));
+        if is_shown(&packet) {
+            self.clock.timeline.packet(time);
         }
-        let elapsed = time.map(|time| self.timeline.elapsed(time).max(0) as u64);
+        let elapsed = time.map(|time| self.clock.timeline.elapsed(time).max(0) as u64);
         self.watch.packet(&packet, elapsed);
         if let Some(trial) = &mut self.trial {
             trial.push(packet.clone());
@@ -205,7 +175,7 @@ impl Video {
 
     fn fall_back(&mut self) -> Result<()> {
         log::info!("the hardware decoder cannot take this stream, so software decodes it");
-        self.decoder = Decoder::open(&self.demuxer.stream(), None, self.with_grain)?;
+        self.decoder = Decoder::open(&self.demuxer.stream(), Method::ALL_CORES, self.with_grain)?;
         self.replay = self.trial.take().unwrap_or_default().into();
         Ok(())
     }
@@ -226,7 +196,7 @@ impl Video {
 
     /// Whether some frame's time is not the one that the file states, so that a seek would not find it.
     pub fn has_retimed(&self) -> bool {
-        self.timeline.has_retimed
+        self.clock.timeline.has_retimed
     }
 
     /// Whether the bitstream itself states a frame rate, which takes a frame to find out.
@@ -239,11 +209,10 @@ impl Video {
     pub fn picture_at(&mut self, time: u64) -> Option<Picture> {
         /// A transport stream's seek pays no heed to key frames.
         const RUN_UPS: [u64; 2] = [0, 10_000_000_000];
-        let wanted = self.timeline.stated(time);
+        let wanted = self.clock.timeline.stated(time);
         let frame = RUN_UPS.into_iter().find_map(|run_up| {
             let from = wanted.saturating_sub_unsigned(run_up);
-            let from = from.rescale_with(NANOSECONDS, self.time_base, Rounding::Up);
-            self.demuxer.seek(from).ok()?;
+            self.demuxer.seek(self.clock.ticks(from)).ok()?;
             self.decoder.flush();
             self.replay.clear();
             self.has_read_all = false;
@@ -251,7 +220,7 @@ impl Video {
             loop {
                 let frame = self.next_frame().ok()??;
                 follows_key_frame |= frame.is_key();
-                let found = self.nanoseconds(frame.timestamp()?);
+                let found = self.clock.nanoseconds(frame.timestamp()?);
                 if found >= wanted {
                     return (found == wanted && follows_key_frame).then_some(frame);
                 }

@@ -31,13 +31,17 @@ pub struct Location {
     pub is_sequence: bool,
 }
 
+#[derive(Clone)]
+pub struct Reopener(Opener, Location);
+
 pub struct Encoded {
-    opener: Opener,
-    location: Option<Location>,
+    /// A pipe has none.
+    pub reopener: Option<Reopener>,
     /// It is taken when it is read.
     start: Option<Start>,
     pub states_times: bool,
     pub estimated_frames: Option<u64>,
+    pub frame_pixels: Option<u64>,
 }
 
 pub enum Start {
@@ -88,6 +92,13 @@ impl Location {
     }
 }
 
+impl Reopener {
+    pub fn open(&self) -> Result<Demuxer> {
+        let Self(opener, location) = self;
+        opener.open(location.source())
+    }
+}
+
 impl Start {
     pub fn demuxer(self) -> Result<Demuxer> {
         match self {
@@ -106,18 +117,18 @@ impl Encoded {
             || Video::new(open()?, &DecodeOptions::default())?.has_rate_in_bitstream();
         Ok(Self {
             estimated_frames: demuxer.estimated_frames(),
+            frame_pixels: Some(demuxer.frame_pixels()).filter(|&pixels| pixels > 0),
             start: Some(Start::Open(demuxer)),
-            opener,
-            location: Some(location),
+            reopener: Some(Reopener(opener, location)),
             states_times,
         })
     }
 
     pub fn pipe(pipe: Box<dyn Read + Send>, opener: Opener) -> Self {
         Self {
-            start: Some(Start::Pipe(pipe, opener.clone())),
-            opener,
-            location: None,
+            start: Some(Start::Pipe(pipe, opener)),
+            reopener: None,
+            frame_pixels: None,
             states_times: true,
             estimated_frames: None,
         }
@@ -128,10 +139,10 @@ impl Encoded {
     }
 
     pub fn open_again(&self, options: &DecodeOptions) -> Result<Video> {
-        let location = self
-            .location
+        let reopener = self
+            .reopener
             .as_ref()
             .context("a pipe cannot be read twice")?;
-        Video::new(self.opener.open(location.source())?, options)
+        Video::new(reopener.open()?, options)
     }
 }

@@ -1,6 +1,7 @@
 //! The videos: what kind each is, and how its frames are read.
 
 mod container;
+mod decoding;
 mod encoded;
 mod frames;
 mod open;

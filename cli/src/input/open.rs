@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::io::{BufReader, Cursor, Read};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -59,22 +60,30 @@ impl Input {
             "only one video can come from standard input"
         );
         let (sender, opened) = mpsc::channel();
+        let mut files = Vec::new();
         for (side, options) in Side::BOTH.into_iter().zip(options) {
             let path = paths[side];
             let name = name_of(path);
             let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
-            let sender = sender.clone();
             let path = path.to_owned();
             let open = move || {
-                let input = Self::open(&path, name.clone(), &options).context(name);
-                // The receiver is gone if the other input has failed.
-                let _ = sender.send(input.map(|input| (side, input)));
+                Ok((
+                    side,
+                    Self::open(&path, name.clone(), &options).context(name)?,
+                ))
             };
             if may_block {
-                thread::spawn(open);
+                let sender = sender.clone();
+                // The receiver is gone if the other input has failed.
+                thread::spawn(move || _ = sender.send(open()));
             } else {
-                open();
+                files.push(thread::spawn(open));
             }
+        }
+        // If both files are bad, it is always the reference that is named.
+        for file in files {
+            let input: Result<_> = file.join().unwrap_or_else(|panic| resume_unwind(panic));
+            _ = sender.send(input);
         }
         // The first error does not wait for a pipe, whose writer may never come.
         let (first_side, first) = opened.recv()??;
@@ -231,6 +240,16 @@ impl Input {
         match &self.content {
             Content::Encoded(encoded) => encoded.estimated_frames,
             _ => self.frame_count(),
+        }
+    }
+
+    /// The pixels of a frame, as far as the file tells them.
+    pub fn frame_pixels(&self) -> Option<u64> {
+        match &self.content {
+            Content::Encoded(encoded) => encoded.frame_pixels,
+            _ => self
+                .planar()
+                .map(|planar| u64::from(planar.width) * u64::from(planar.height)),
         }
     }
 

@@ -7,18 +7,24 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 use vmafcompare::FrameTimes;
 
-use super::encoded::Start;
+use super::decoding::decode;
+use super::encoded::{Reopener, Start};
 use super::frames::{FrameFile, FrameStream};
 use super::open::{Content, Input};
 use super::planar::Planar;
-use crate::ffmpeg::{Damage, DecodeOptions, Video};
-use crate::picture::{BufferPool, Picture};
-use crate::terminal::clock;
+use crate::ffmpeg::{Damage, DecodeOptions, SplitOptions};
+use crate::picture::{BufferPool, FutureDevice, Picture};
+
+/// One thread copies about 5 GB a second out of the page cache, which is less than a GPU scores.
+const MAX_READERS: usize = 4;
 
 /// Whoever an input is read for.
 pub trait Consumer {
     /// Returns whether more is wanted.
-    fn take(&mut self, picture: &Picture, times: FrameTimes) -> bool;
+    fn take(&mut self, picture: Option<&Picture>, times: FrameTimes) -> bool;
+
+    /// How many of the next frames may come without their pictures.
+    fn unneeded_frames(&self) -> u64;
 
     /// Comes before the frames that it concerns.
     fn note(&mut self, remark: Remark);
@@ -40,9 +46,11 @@ pub struct ReadOptions {
     pub first_frame: u64,
     pub with_chroma: bool,
     pub decoding: DecodeOptions,
-    pub pool: BufferPool,
-    /// How many threads may read a y4m or raw file.
-    pub threads: usize,
+    /// Without it, an encoded file is read straight through.
+    pub split: Option<SplitOptions>,
+    pub device: FutureDevice,
+    /// How many threads the CPU scores with, if not all its cores.
+    pub scoring_threads: Option<usize>,
 }
 
 pub struct Reader {
@@ -53,7 +61,7 @@ pub struct Reader {
 enum FrameSource {
     File(Planar, Arc<FrameFile>),
     Stream(Planar, FrameStream),
-    Encoded(Start),
+    Encoded(Start, Option<Reopener>),
 }
 
 impl Input {
@@ -64,7 +72,9 @@ impl Input {
             Content::PlanarPipe(planar, stream) => {
                 FrameSource::Stream(planar.clone(), stream.take().context(TAKEN)?)
             }
-            Content::Encoded(encoded) => FrameSource::Encoded(encoded.take().context(TAKEN)?),
+            Content::Encoded(encoded) => {
+                FrameSource::Encoded(encoded.take().context(TAKEN)?, encoded.reopener.clone())
+            }
         };
         Ok(Reader { source, options })
     }
@@ -78,7 +88,9 @@ impl Reader {
             FrameSource::Stream(planar, stream) => {
                 read_stream(&planar, stream, &self.options, consumer)
             }
-            FrameSource::Encoded(start) => decode(start, &self.options, consumer),
+            FrameSource::Encoded(start, reopener) => {
+                decode(start, reopener, &self.options, consumer)
+            }
         }
     }
 }
@@ -89,13 +101,14 @@ fn read_stream(
     options: &ReadOptions,
     consumer: &mut impl Consumer,
 ) -> Result<()> {
+    let pool = BufferPool::new(options.device.wait());
     for index in 0.. {
-        let mut buffer = options.pool.take(planar.wanted_bytes(options.with_chroma));
+        let mut buffer = pool.take(planar.wanted_bytes(options.with_chroma));
         if !stream.read(index, planar, &mut buffer)? {
             ensure!(index > 0, "it has no frames");
             break;
         }
-        if !consumer.take(&planar.picture(buffer), planar.times_of(index)) {
+        if !consumer.take(Some(&planar.picture(buffer)), planar.times_of(index)) {
             break;
         }
     }
@@ -109,8 +122,13 @@ fn read_file(
     options: &ReadOptions,
     consumer: &mut impl Consumer,
 ) -> Result<()> {
+    let pool = BufferPool::new(options.device.wait());
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    // Each reader holds a frame, so there are few where few threads do the scoring.
+    let scorers = options.scoring_threads.filter(|_| !pool.is_for_gpu());
+    let threads = (cores.min(scorers.unwrap_or(cores)) / 2).clamp(1, MAX_READERS);
     let read = |index| {
-        let mut buffer = options.pool.take(planar.wanted_bytes(options.with_chroma));
+        let mut buffer = pool.take(planar.wanted_bytes(options.with_chroma));
         file.read(index, &mut buffer)
             .map(|()| planar.picture(buffer))
     };
@@ -118,16 +136,12 @@ fn read_file(
     thread::scope(|scope| {
         let start_thread = |turn: usize| {
             let (sender, receiver) = mpsc::sync_channel(0);
-            let mut indices = (first + turn as u64..file.count).step_by(options.threads);
+            let mut indices = (first + turn as u64..file.count).step_by(threads);
             scope.spawn(move || indices.try_for_each(|index| sender.send(read(index)).ok()));
             receiver
         };
         // Where one is enough, it is this one, so that no frame waits in memory for it.
-        let helpers = if options.threads > 1 {
-            options.threads
-        } else {
-            0
-        };
+        let helpers = if threads > 1 { threads } else { 0 };
         let mut turns: VecDeque<_> = (0..helpers).map(start_thread).collect();
         for index in first..file.count {
             let picture = match turns.pop_front() {
@@ -138,60 +152,10 @@ fn read_file(
                 }
                 None => read(index)?,
             };
-            if !consumer.take(&picture, planar.times_of(index)) {
+            if !consumer.take(Some(&picture), planar.times_of(index)) {
                 break;
             }
         }
         Ok(())
     })
-}
-
-fn decode(start: Start, options: &ReadOptions, consumer: &mut impl Consumer) -> Result<()> {
-    let mut demuxer = start.demuxer()?;
-    if let Some(choice) = demuxer.choice.take() {
-        consumer.note(Remark::Adjustment("track", choice));
-    }
-    if !options.decoding.with_grain {
-        consumer.note(Remark::Adjustment(
-            "film-grain",
-            "was decoded without any film grain".into(),
-        ));
-    }
-    let mut video = Video::new(demuxer, &options.decoding)?;
-    let mut are_told = [false; 3];
-    let mut next = video.next_picture();
-    while let Some((picture, mut times)) = next? {
-        // Containers misstate durations where the rate varies, so the next frame tells.
-        next = video.next_picture();
-        if let Ok(Some((_, following))) = &next {
-            times.duration = following.pts.zip(times.pts).map(|(end, start)| end - start);
-        }
-        for (remark, is_told) in remarks(&video).into_iter().zip(&mut are_told) {
-            if let Some(remark) = remark.filter(|_| !*is_told) {
-                *is_told = true;
-                consumer.note(remark);
-            }
-        }
-        if !consumer.take(&picture, times) {
-            break;
-        }
-    }
-    if let (Some(time), None) = (video.first_corrupt_packet(), video.damage()) {
-        let warning = format!(
-            "its container marks the data near {} as corrupt",
-            clock(time)
-        );
-        consumer.note(Remark::Warning(warning));
-    }
-    Ok(())
-}
-
-fn remarks(video: &Video) -> [Option<Remark>; 3] {
-    [
-        video.damage().map(Remark::Damage),
-        video
-            .conversion()
-            .map(|text| Remark::Adjustment("decoded-format", text.into())),
-        video.has_retimed().then_some(Remark::Retimed),
-    ]
 }

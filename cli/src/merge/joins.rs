@@ -89,15 +89,19 @@ fn check_runs(one: &Chunk, other: &Chunk) -> Result<()> {
     let same_aggregates = BTreeSet::from_iter(one.aggregates.names())
         == BTreeSet::from_iter(other.aggregates.names());
     ensure!(same_keys && same_aggregates, "they have different scores");
+    ensure!(one.run.model == other.run.model, "their models differ");
+    check_findings(&one.run, &other.run)
+}
+
+/// Fails unless two parts of a title have made the same of their own pictures.
+pub fn check_findings(one: &RunRecord, other: &RunRecord) -> Result<()> {
     let shape = |run: &RunRecord| (run.width, run.height, run.depth);
     ensure!(
-        shape(&one.run) == shape(&other.run),
+        shape(one) == shape(other),
         "they were scored at different sizes or depths"
     );
-    ensure!(one.run.model == other.run.model, "their models differ");
-    // Each chunk finds these from its own pictures.
-    let found = |chunk: &Chunk| {
-        let adjustments = chunk.run.adjustments.iter();
+    let found = |run: &RunRecord| {
+        let adjustments = run.adjustments.iter();
         BTreeSet::from_iter(
             adjustments
                 .filter(|each| ["crop", "colour"].contains(&&*each.kind))

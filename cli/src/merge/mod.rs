@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use chunk::Chunk;
+pub use joins::check_findings;
 use vmafcompare::{Counts, EndReason, LogFormat};
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::RunRecord;

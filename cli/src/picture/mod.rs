@@ -4,12 +4,15 @@
 mod buffer;
 mod lender;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use buffer::{Buffer, BufferPool, PooledFrame};
 use lender::HostLender;
 use vmafcompare::memory::{CudaBuffer, CudaStream, HostBuffer, VaSurface};
-use vmafcompare::{Crop, DisplayInfo, Frame, PixelFormat, Plane};
+use vmafcompare::{Crop, Device, DisplayInfo, Frame, PixelFormat, Plane};
+
+/// The device that will score the frames. Reading begins while it is being opened.
+pub type FutureDevice = Arc<OnceLock<Device>>;
 
 pub struct Picture {
     pub format: PixelFormat,

@@ -3,13 +3,14 @@
 use std::sync::mpsc::Receiver;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use vmafcompare::{
     Adjustment, Column, Counts, Crop, EndReason, Event, FrameScores, PairInfo, Pairing, PerSide,
-    Session, Side,
+    Route, Setup, Side,
 };
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::{AdjustmentRecord, RunRecord};
+use vmafcompare_core::metrics::aggregate;
 
 use super::length::{Length, shortfall};
 use super::notice::Notice;
@@ -20,7 +21,7 @@ use crate::args::Score;
 use crate::ffmpeg::Damage;
 use crate::input::{Remark, Videos};
 use crate::results::{CommandRecord, InputRecord, Results, RunInfo, alarm_text};
-use crate::terminal;
+use crate::{merge, terminal};
 
 /// Damage this many frames after the last pair still counts: motion looks ahead, and a lower rate leaves frames out.
 const DAMAGE_REACH: u64 = 8;
@@ -44,7 +45,8 @@ pub struct Listener<'a, 'r> {
     arguments: &'a Score,
     plan: &'a RunPlan,
     inputs: &'a Videos,
-    session: &'a Session,
+    /// It has the scoring end in good order.
+    stop: &'a dyn Fn(),
     results: &'a mut Results<'r>,
     progress: Progress,
     started: Instant,
@@ -58,6 +60,9 @@ pub struct Listener<'a, 'r> {
     damage: PerSide<Option<Damage>>,
     /// It is known once a side has been read.
     lengths: PerSide<Option<Length>>,
+    last_setup: Option<Setup>,
+    /// How the first piece of a shared title was scored.
+    first_piece: Option<RunRecord>,
     is_finished: bool,
 }
 
@@ -66,7 +71,7 @@ impl<'a, 'r> Listener<'a, 'r> {
         arguments: &'a Score,
         plan: &'a RunPlan,
         inputs: &'a Videos,
-        session: &'a Session,
+        stop: &'a dyn Fn(),
         results: &'a mut Results<'r>,
     ) -> Self {
         let records = inputs.as_ref().map(|input| InputRecord {
@@ -103,7 +108,7 @@ impl<'a, 'r> Listener<'a, 'r> {
             arguments,
             plan,
             inputs,
-            session,
+            stop,
             results,
             progress: Progress::new(arguments.outputs.quiet),
             started: Instant::now(),
@@ -119,11 +124,13 @@ impl<'a, 'r> Listener<'a, 'r> {
             lengths: inputs
                 .as_ref()
                 .map(|input| Some(Length::of(input.frame_count()?, input.period()))),
+            last_setup: None,
+            first_piece: None,
             is_finished: false,
         }
     }
 
-    pub fn listen(mut self, notices: &Receiver<Notice>, compares_lengths: bool) -> RunEnd {
+    pub fn listen(mut self, notices: Receiver<Notice>, compares_lengths: bool) -> RunEnd {
         while !self.is_finished || self.awaits_reference(compares_lengths) {
             let notice = notices.try_recv().or_else(|_| {
                 let flushed = self.results.flush();
@@ -216,7 +223,7 @@ impl<'a, 'r> Listener<'a, 'r> {
     /// Only the first problem is told, since the others follow from it.
     fn abandon(&mut self, problem: String) {
         self.problem().get_or_insert(problem);
-        self.session.stop();
+        (self.stop)();
     }
 
     fn abandon_on(&mut self, result: Result<()>) {
@@ -256,20 +263,30 @@ impl<'a, 'r> Listener<'a, 'r> {
                     let problem = format!("{}: {problem}", self.inputs[side].name);
                     self.problem().get_or_insert(problem);
                     if length.frames == 0 {
-                        self.session.stop();
+                        (self.stop)();
                     }
                 }
             }
+            Notice::Warning(warning) => self.warn(warning),
+            Notice::Problem(problem) => self.abandon(problem),
+            Notice::EndOfPiece => {
+                let latest = &self.end.info.setup;
+                let first = self.first_piece.get_or_insert_with(|| latest.clone());
+                let agreement = merge::check_findings(first, latest);
+                self.abandon_on(
+                    agreement.context("its pieces were not scored alike, so it needs one --device"),
+                );
+            }
             Notice::Signal(number) => {
                 self.end.signal = Some(number);
-                self.session.stop();
+                (self.stop)();
             }
         }
     }
 
     fn read_remark(&mut self, side: Side, remark: Remark) {
         match remark {
-            Remark::Damage(damage) => self.damage[side] = Some(damage),
+            Remark::Damage(damage) => _ = self.damage[side].get_or_insert(damage),
             Remark::Warning(warning) => self.warn(format!("{}: {warning}", self.inputs[side].name)),
             Remark::Adjustment(kind, text) => self
                 .end
@@ -301,15 +318,26 @@ impl<'a, 'r> Listener<'a, 'r> {
         }
     }
 
-    fn read_event(&mut self, event: Event) -> Result<()> {
+    fn read_event(&mut self, mut event: Event) -> Result<()> {
+        if let Event::Setup(setup) = &mut event {
+            if let Some(last) = &self.last_setup {
+                overlook_turns(setup, last);
+            }
+            if self.last_setup.replace(setup.clone()).as_ref() == Some(setup) {
+                return Ok(());
+            }
+        }
         let words = CommandWords(self.inputs);
         let info = &mut self.end.info;
         match &event {
             Event::Frame(frame) => return self.read_frame(frame),
             // The statistics are made again from the frames, as `merge` makes them.
             Event::Summary(summary) => {
-                info.counts = summary.counts;
-                info.aggregates.clone_from(&summary.aggregates);
+                info.counts += summary.counts;
+                info.aggregates = aggregate::join(
+                    std::mem::take(&mut info.aggregates),
+                    summary.aggregates.clone(),
+                );
                 return Ok(());
             }
             Event::Setup(setup) => {
@@ -360,11 +388,8 @@ impl<'a, 'r> Listener<'a, 'r> {
     }
 
     fn read_frame(&mut self, frame: &FrameScores) -> Result<()> {
-        // The session has not counted the pairs that were passed over.
         let mut pair = frame.pair;
-        pair.index += self.plan.passed_over;
-        pair.ref_index += self.plan.passed_over;
-        pair.dist_index += self.plan.passed_over;
+        self.plan.renumber(&mut pair, 0);
         if self.last_pair.replace(pair).is_none() {
             self.begin(&frame.columns);
         }
@@ -399,18 +424,18 @@ impl<'a, 'r> Listener<'a, 'r> {
         self.abandon_on(checked);
         self.release_warnings();
 
-        let settings = &self.arguments.settings;
-        let lengths = PerSide::from_fn(|side| {
-            let length = self.inputs[side].estimated_frames();
-            length.map(|length| length.saturating_sub(settings.skips()[side]))
-        });
-        let end = lengths
-            .into_iter()
-            .chain([settings.frame_count()])
-            .flatten()
-            .min();
-        let rest = end.map(|end| end.saturating_sub(settings.start.unwrap_or(0)));
+        let start = RunPlan::asked_pairs(self.arguments).start;
+        let end = RunPlan::expected_end(self.arguments, self.inputs);
         self.progress
-            .begin(rest.into_iter().chain(settings.frames).min());
+            .begin(end.map(|end| end.saturating_sub(start)));
+    }
+}
+
+/// Software takes turns with a hardware decoder, and that changes no score. The hardware's route stands for both.
+fn overlook_turns(setup: &mut Setup, last: &Setup) {
+    for side in Side::BOTH {
+        if setup.deliveries[side].route == Route::Upload && setup.device == last.device {
+            setup.deliveries[side] = last.deliveries[side].clone();
+        }
     }
 }

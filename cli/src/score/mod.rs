@@ -1,128 +1,108 @@
 //! Scoring a video, against its reference or by itself.
 
 mod debug;
+mod devices;
+mod effort;
 mod feeder;
+mod job;
 mod length;
 mod listener;
 mod notice;
 mod plan;
 mod progress;
+mod sharing;
 mod wording;
 
-use std::sync::{Arc, mpsc};
+use std::collections::BTreeSet;
+use std::sync::mpsc;
 use std::thread;
 
 use anyhow::{Result, anyhow};
-use feeder::Feeder;
-use length::Length;
+use job::Station;
 use listener::{FrameLookup, Listener};
-use notice::Notice;
+use notice::{MAX_WAITING_NOTICES, Notice};
 use plan::RunPlan;
-use vmafcompare::{Device, Error, Event, LogFormat, PerSide, Session, Side};
+use sharing::Sharing;
+use vmafcompare::{Error, LogFormat, PerSide, Side};
 use wording::CommandWords;
 
-use crate::args::{Arguments, Decoders, Score};
+use crate::args::Score;
 use crate::exit::Exit;
-use crate::ffmpeg::{Accelerator, DecodeOptions};
-use crate::input::{FramePosition, OpenOptions, ReadOptions, Videos};
-use crate::picture::BufferPool;
+use crate::ffmpeg::DecodeOptions;
+use crate::input::{FramePosition, Videos};
 use crate::results::{Destinations, Moment, Results, Stills};
 use crate::signals;
 
-/// When the log cannot keep up, the session waits.
-const MAX_WAITING_NOTICES: usize = 1024;
-/// One thread copies about 5 GB a second out of the page cache, which is less than a GPU scores.
-const MAX_READERS: usize = 4;
-/// A reference that goes on for this many frames is longer at any rate, and need not be counted to its end.
-const SPARE_FRAMES: u64 = 100;
-
 pub fn run(arguments: &Score) -> Result<Exit> {
-    let Some((reference, distorted)) = arguments.paths() else {
-        Arguments::refuse("give two videos: the reference, then the distorted one")
-    };
     debug::start_logging()?;
-    let options = arguments.decoding.tracks().map(|track| OpenOptions {
-        raw: arguments.raw.clone(),
-        track,
-    });
-    let mut inputs = Videos::open(reference, distorted, options)?;
-    let plan = RunPlan::new(arguments, &inputs).map_err(|error| explain(error, &inputs))?;
+    let mut inputs = job::open_inputs(arguments)?;
+    let plan = RunPlan::new(arguments, &inputs, RunPlan::asked_pairs(arguments))
+        .map_err(|error| explain(error, &inputs))?;
     let read = inputs.as_ref().into_iter().map(|input| &input.metadata);
     let read: Vec<_> = read.chain(&plan.model_files).cloned().collect();
     let (log_format, format_warning) = default_log_format(arguments);
     let destinations = Destinations::new(&arguments.outputs, log_format, &read)?;
-    let device = arguments.settings.device().open();
-    let device = device.map_err(|error| explain(error.into(), &inputs))?;
 
-    let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
-    let sender = notices.clone();
-    // Sending fails only once the command is on its way out.
-    let forward = move |event: Event| _ = sender.send(Notice::Scoring(Box::new(event)));
-    let mut session = Session::builder(plan.config.clone()).device(device.clone());
-    if !inputs.has_reference() {
-        session = session.without_reference();
-    }
-    let session = Arc::new(
-        session
-            .start(forward)
-            .map_err(|error| explain(error.into(), &inputs))?,
+    let (builders, sharing_warning) = devices::choose(arguments, &plan, &inputs);
+    let count = builders.len();
+    let stations = Vec::from_iter(
+        builders
+            .into_iter()
+            .map(|builder| Station::new(builder, count)),
     );
+    let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
+    let only_job = (count == 1).then(|| stations[0].start(arguments, &plan, &mut inputs, &notices));
+    let only_job = only_job
+        .transpose()
+        .map_err(|error| explain(error, &inputs))?;
+    let devices = stations
+        .iter()
+        .map(Station::device)
+        .collect::<Result<Vec<_>>>();
+    let devices = devices.map_err(|error| explain(error, &inputs))?;
     let sender = notices.clone();
     signals::listen(move |number| _ = sender.send(Notice::Signal(number)))?;
     let mut results = Results::new(&arguments.outputs, destinations)?;
 
-    let decoding = DecodeOptions {
-        accelerator: (arguments.decoding.decoder == Decoders::Auto)
-            .then(|| Arc::new(Accelerator::of(device.clone()))),
-        with_grain: arguments.decoding.with_grain(),
-        autorotate: arguments.settings.autorotates(),
-    };
-    let compares_lengths = compares_lengths(arguments, &inputs);
-    for (side, input) in inputs.iter_mut() {
-        let options = read_options(arguments, &plan, &device, decoding.clone(), side);
-        let must_count =
-            compares_lengths && side == Side::Reference && input.frame_count().is_none();
-        let feeder = Feeder {
-            session: session.clone(),
-            side,
-            notices: notices.clone(),
-            limit: plan.frame_limits[side],
-            spare_frames: if must_count { SPARE_FRAMES } else { 0 },
-            length: Length::default(),
-        };
-        feeder.start(input.reader(options)?);
-    }
-    let mut listener = Listener::new(arguments, &plan, &inputs, &session, &mut results);
-    let device_warnings = device
-        .warnings()
-        .iter()
-        .map(|warning| warning.describe(&CommandWords(&inputs)));
-    for warning in arguments
-        .repeated_inputs()
+    let device_warnings = devices.iter().flat_map(|device| device.warnings());
+    let warnings = (arguments.repeated_inputs())
         .chain(format_warning)
-        .chain(device_warnings)
-    {
-        listener.warn(warning);
+        .chain(sharing_warning)
+        .chain(device_warnings.map(|warning| warning.describe(&CommandWords(&inputs))));
+    let listen = |stop: &dyn Fn()| {
+        let mut listener = Listener::new(arguments, &plan, &inputs, stop, &mut results);
+        warnings.for_each(|warning| listener.warn(warning));
+        listener.listen(received, job::compares_lengths(arguments, &inputs))
+    };
+    let mut end = match &only_job {
+        Some(job) => listen(&|| job.stop()),
+        None => {
+            let expected_end = RunPlan::expected_end(arguments, &inputs).unwrap_or(0);
+            let (sharing, pieces) = Sharing::new(arguments, &plan, expected_end, count);
+            thread::scope(|scope| {
+                sharing.start(scope, &stations, pieces, notices);
+                listen(&|| sharing.stop())
+            })
+        }
+    };
+    if count > 1 {
+        let names = BTreeSet::from_iter(devices.iter().map(|device| device.name()));
+        end.info.setup.device = Some(Vec::from_iter(names).join(", "));
     }
-    let end = listener.listen(&received, compares_lengths);
 
     let fetch_stills = |moments: &[Moment]| {
         anyhow::ensure!(end.signal.is_none(), "the run was interrupted");
-        let in_software = DecodeOptions {
-            accelerator: None,
-            ..decoding
-        };
         stills(
             &inputs,
             moments,
             arguments.settings.skips(),
             end.lookups,
-            &in_software,
+            &job::in_software(arguments),
         )
     };
     let exit = results.finish(end.info, fetch_stills);
-    // Taking the session down would only delay the exit.
-    std::mem::forget(session);
+    // Taking the session and the devices down would only delay the exit.
+    std::mem::forget((only_job, stations));
     match (end.signal, exit) {
         (Some(number), Ok(_)) => Ok(Exit::Signal(number)),
         (_, exit) => exit,
@@ -134,38 +114,6 @@ fn explain(error: anyhow::Error, inputs: &Videos) -> anyhow::Error {
     match error.downcast_ref::<Error>() {
         Some(error) => anyhow!(error.describe(&CommandWords(inputs))),
         None => error,
-    }
-}
-
-/// Counting a pipe's frames may mean waiting for them, which is worth it only for a threshold.
-fn compares_lengths(arguments: &Score, inputs: &Videos) -> bool {
-    let settings = &arguments.settings;
-    let is_whole_run = settings.frames.is_none() && settings.frame_count().is_none();
-    inputs.has_reference()
-        && is_whole_run
-        && (inputs[Side::Reference].is_file || arguments.outputs.has_thresholds())
-}
-
-fn read_options(
-    arguments: &Score,
-    plan: &RunPlan,
-    device: &Device,
-    decoding: DecodeOptions,
-    side: Side,
-) -> ReadOptions {
-    let pool = BufferPool::new(device);
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    // Each reader holds a frame, so there are few where few threads do the scoring.
-    let scorers = match arguments.settings.threads {
-        Some(threads @ 1..) if !pool.is_for_gpu() => cores.min(threads as usize),
-        _ => cores,
-    };
-    ReadOptions {
-        first_frame: plan.first_frames[side],
-        with_chroma: plan.config.needs_chroma(),
-        decoding,
-        threads: (scorers / 2).clamp(1, MAX_READERS),
-        pool,
     }
 }
 

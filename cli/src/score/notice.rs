@@ -5,6 +5,9 @@ use vmafcompare::{Event, Side};
 use super::length::Length;
 use crate::input::Remark;
 
+/// When the log cannot keep up, the session waits.
+pub const MAX_WAITING_NOTICES: usize = 1024;
+
 pub enum Notice {
     Scoring(Box<Event>),
     Remark(Side, Remark),
@@ -16,4 +19,8 @@ pub enum Notice {
         problem: Option<String>,
     },
     Signal(i32),
+    /// These three come of a title that is shared among devices.
+    Warning(String),
+    Problem(String),
+    EndOfPiece,
 }

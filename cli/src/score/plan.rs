@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use vmafcompare::{
-    Config, Cropping, Matching, Pairing, PerSide, ScoringSize, Setting, Side, Warning,
+    Config, Cropping, Matching, PairInfo, Pairing, PerSide, ScoringSize, Setting, Side, Warning,
 };
 use vmafcompare_core::model::{Location, parse_models};
 
@@ -28,12 +29,39 @@ pub struct RunPlan {
     pub passed_over: u64,
     /// For each side, the frame of the file to begin at.
     pub first_frames: PerSide<u64>,
+    /// For each side, about how many of the frames that the library gets come before the first pair.
+    pub jump_ends: PerSide<u64>,
     /// For each side, how many frames the library may get.
     pub frame_limits: PerSide<Option<u64>>,
 }
 
 impl RunPlan {
-    pub fn new(arguments: &Score, inputs: &Videos) -> Result<Self> {
+    /// The numbers of the pairs that `--start` and `--frames` ask for.
+    pub fn asked_pairs(arguments: &Score) -> Range<u64> {
+        let settings = &arguments.settings;
+        let start = settings.start.unwrap_or(0);
+        start..settings.frames.map_or(u64::MAX, |count| start + count)
+    }
+
+    /// The number of the pair after the last, as far as the files tell it.
+    pub fn expected_end(arguments: &Score, inputs: &Videos) -> Option<u64> {
+        let settings = &arguments.settings;
+        let lengths = PerSide::from_fn(|side| {
+            Some(
+                inputs[side]
+                    .estimated_frames()?
+                    .saturating_sub(settings.skips()[side]),
+            )
+        });
+        let asked = settings.frames.map(|_| Self::asked_pairs(arguments).end);
+        lengths
+            .into_iter()
+            .chain([settings.frame_count(), asked])
+            .flatten()
+            .min()
+    }
+
+    pub fn new(arguments: &Score, inputs: &Videos, pairs: Range<u64>) -> Result<Self> {
         let settings = &arguments.settings;
         let mut features = settings.features();
         let model = if inputs.has_reference() {
@@ -56,7 +84,7 @@ impl RunPlan {
         // Only where the nth frames are sure to be the nth pair can a chunk leave out what comes before it.
         let in_step = inputs[Side::Reference].keeps_step_with(&inputs[Side::Distorted])
             && settings.offset.is_none();
-        let start = settings.start.unwrap_or(0);
+        let start = pairs.start;
         let step = settings.subsample();
         let passed_over = if pairing == Pairing::Index || pairing == Pairing::Elapsed && in_step {
             start.saturating_sub(CONTEXT_FRAMES) / step * step
@@ -74,7 +102,11 @@ impl RunPlan {
                 .map(|count| skip + count.saturating_sub(passed_over))
         });
         let first_pair = start - passed_over;
-        let end = settings.frames.map_or(u64::MAX, |count| first_pair + count);
+        let end = if pairs.end == u64::MAX {
+            u64::MAX
+        } else {
+            pairs.end - passed_over
+        };
 
         let size = settings
             .size
@@ -141,8 +173,16 @@ impl RunPlan {
             model_files,
             passed_over,
             first_frames,
+            jump_ends: skips.map(|skip| skip + first_pair),
             frame_limits,
         })
+    }
+
+    /// Counts a pair and its frames from pair `origin` of the title, and not from the first that the library has seen.
+    pub fn renumber(&self, pair: &mut PairInfo, origin: u64) {
+        for index in [&mut pair.index, &mut pair.ref_index, &mut pair.dist_index] {
+            *index += self.passed_over - origin;
+        }
     }
 
     /// Puts a warning's frames and skips as they are in the whole title, and not in what the library has seen of it.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use vmafcompare_tests::picture::Geometry;
 use vmafcompare_tests::{content, environment};
 
-use crate::{Desk, LOSSY, PSNR, SMALL, frames, y4m};
+use crate::{Desk, LOSSY, PSNR, SMALL, frames, undivided, y4m};
 
 /// Scores three chunks that meet at `cuts`, as a.json to c.json.
 fn score_chunks(desk: &Desk, line: &str, [first, second]: [u64; 2]) {
@@ -27,13 +27,7 @@ fn assert_merges_to_one_run(desk: &Desk, line: &str, cuts: [u64; 2]) -> Value {
             .stderr
             .is_empty()
     );
-    let [whole, merged] = [desk.log(line), desk.json("merged.json")].map(|mut log| {
-        // These two say how much work was done.
-        (log["fps"], log["vmafcompare"]["host_copies"]) = (Value::Null, Value::Null);
-        // Each chunk warns of what it has seen itself.
-        log["vmafcompare"]["warnings"] = Value::Null;
-        log
-    });
+    let [whole, merged] = [desk.log(line), desk.json("merged.json")].map(undivided);
     assert_eq!(merged, whole, "{line}");
     merged
 }

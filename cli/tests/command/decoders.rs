@@ -38,7 +38,7 @@ fn nvdecs_frames_stay_on_the_gpu_and_score_as_softwares() {
     ] {
         let line = format!("ref.mp4 dis.mp4 --feature psnr {flags}");
         let (hardware, software) = (
-            desk.log(&line),
+            desk.log(&format!("{line} --decoder hardware")),
             desk.log(&format!("{line} --decoder software")),
         );
         assert!(routes(&hardware) == ["cuda"; 2] && hardware["vmafcompare"]["host_copies"] == 0);
@@ -51,6 +51,10 @@ fn nvdecs_frames_stay_on_the_gpu_and_score_as_softwares() {
         ("--import readback", "readback"),
         ("--backend cpu", "upload"),
         ("--import zero-copy", "cuda"),
+        ("--decoder hardware --split 1", "cuda"),
+        ("--decoder hardware --split 2", "cuda"),
+        // Software is done with this before NVDEC has started.
+        ("--backend vulkan", "upload"),
     ] {
         let log = desk.log(&format!("ref.mp4 dis.mp4 {flags}"));
         assert!(
@@ -67,7 +71,7 @@ fn software_takes_over_with_no_frame_lost_even_from_a_pipe() {
     let desk = encodes(Geometry::new(32, 32, VideoFormat::I420), 10);
     desk.encode("dis.y4m", &format!("{LOSSY} ! matroskamux"), "dis.mkv");
     desk.shell(&format!(
-        "cat dis.mkv | $VMAFCOMPARE ref.mp4 - {PSNR} -o log.json"
+        "cat dis.mkv | $VMAFCOMPARE ref.mp4 - {PSNR} --decoder hardware -o log.json"
     ))
     .ok();
     let log = desk.json("log.json");

@@ -219,6 +219,15 @@ fn y4m(pictures: &[Picture]) -> Vec<u8> {
         .collect()
 }
 
+/// A log without what depends on how the work was divided.
+fn undivided(mut log: Value) -> Value {
+    log["fps"] = Value::Null;
+    log["vmafcompare"]["host_copies"] = Value::Null;
+    // Each part warns of what it has seen itself.
+    log["vmafcompare"]["warnings"] = Value::Null;
+    log
+}
+
 fn frames(log: &Value) -> &[Value] {
     log["frames"].as_array().unwrap()
 }

@@ -122,7 +122,7 @@ fn from_ffmpeg(clip: &Clip, device: usize) -> Option<Case> {
         producer: decoders.into_iter().find(|name| name.starts_with(codec))?,
         memory: "the command's".into(),
         asks_for_readback: false,
-        job: command(&[&format!("--device={device}")]),
+        job: command(&["--decoder=hardware", &format!("--device={device}")]),
     })
 }
 

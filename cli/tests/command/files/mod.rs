@@ -7,6 +7,8 @@ mod framing;
 mod orientation;
 mod playlists;
 mod rates;
+mod sharing;
+mod splits;
 mod times;
 
 use gst_video::VideoFormat;

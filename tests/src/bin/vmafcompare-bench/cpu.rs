@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use gst_video::VideoFormat;
 use tempfile::TempDir;
-use vmafcompare_tests::clips;
 use vmafcompare_tests::picture::{Clip, Geometry, Picture};
+use vmafcompare_tests::{clips, process};
 
 #[derive(Args)]
 #[command(next_help_heading = "The cpu case")]
@@ -158,27 +158,17 @@ impl Files {
     }
 }
 
-/// Runs the command to its end, and watches its memory meanwhile. The kernel's own count would start from this process's.
+/// Runs the command to its end, and watches its memory meanwhile.
 fn time(command: &mut Command) -> Result<Timing> {
-    const POLL_INTERVAL: Duration = Duration::from_millis(20);
     let start = Instant::now();
     let child = command.spawn().with_context(|| format!("{command:?}"))?;
-    let status_file = format!("/proc/{}/status", child.id());
-    let watcher = std::thread::spawn(move || {
-        let peak = || {
-            std::thread::sleep(POLL_INTERVAL);
-            let status = std::fs::read_to_string(&status_file).ok()?;
-            let mut words = status.split_once("VmHWM:")?.1.split_whitespace();
-            words.next()?.parse::<u64>().ok()
-        };
-        std::iter::from_fn(peak).last().unwrap_or(0)
-    });
+    let watcher = process::watch_peak_mebibytes(&child);
     let output = child.wait_with_output()?;
     let time = start.elapsed();
     ensure!(output.status.success(), "{command:?} failed");
     Ok(Timing {
         time,
-        peak_mebibytes: watcher.join().expect("it only reads a file") >> 10,
+        peak_mebibytes: watcher.join().expect("it only reads a file"),
         stdout: String::from_utf8(output.stdout)?,
     })
 }
@@ -191,7 +181,7 @@ fn median(mut command: Command, runs: usize) -> Result<Timing> {
     Ok(timings.swap_remove(runs / 2))
 }
 
-fn our_command() -> Result<PathBuf> {
+pub fn our_command() -> Result<PathBuf> {
     Ok(std::env::current_exe()?.with_file_name("vmafcompare"))
 }
 

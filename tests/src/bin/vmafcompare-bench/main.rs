@@ -3,6 +3,7 @@
 mod cpu;
 mod element;
 mod endurance;
+mod files;
 mod footprint;
 mod live;
 mod material;
@@ -45,6 +46,8 @@ enum Case {
     Live,
     /// From NULL to the first score, in new processes
     Startup,
+    /// The command on two H.264 files, from start to exit, beside decoding alone
+    Files,
     /// The command with the CPU back end beside libvmaf's, as whole processes
     Cpu,
     /// A hundred times the frames, and a tenth of that: time, memory, open files and bits
@@ -292,6 +295,7 @@ fn main() -> Result<()> {
             match case {
                 Case::System => arguments.system(&material.feeds, frames(6))?,
                 Case::Startup => startup::print(height, arguments.runs, &arguments.properties)?,
+                Case::Files => files::Files::new(&source, height, arguments.runs)?.print()?,
                 Case::Cpu => arguments.cpu.print(&material.clip(), arguments.runs)?,
                 Case::LongRun => {
                     let feeds = Material::new(&source, height, LONG_LOOP).resident_if_possible();

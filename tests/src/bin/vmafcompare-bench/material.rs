@@ -24,7 +24,7 @@ pub struct Material {
 }
 
 /// Side by side.
-fn both<T: Send, R: Send>([first, second]: [T; 2], work: impl Fn(T) -> R + Sync) -> [R; 2] {
+pub fn both<T: Send, R: Send>([first, second]: [T; 2], work: impl Fn(T) -> R + Sync) -> [R; 2] {
     std::thread::scope(|scope| {
         let other = scope.spawn(|| work(second));
         [work(first), other.join().unwrap()]

@@ -1,0 +1,173 @@
+//! How many decoders a video gets, and how many frames each may hold until their turn comes.
+//!
+//! Frames are scored in order, so a decoder that works ahead has to keep up to a whole stretch. Memory sets the limit.
+
+/// What a decoder itself keeps: its reference frames, and one for each thread.
+const DECODERS_OWN_FRAMES: usize = 16;
+/// Twice this keeps the seven engines of NVIDIA's largest GPUs busy.
+const NVDEC_DECODERS: usize = 4;
+/// Intel's and AMD's GPUs have up to four engines.
+const VA_DECODERS: usize = 2;
+/// A VA decoder's surfaces are all made at its start, and drivers limit their number.
+const MAX_VA_QUEUE: usize = 32;
+/// FFmpeg's threads scale well this far, and not at all beyond the second.
+const EFFICIENT_THREADS: usize = 4;
+const MAX_THREADS: usize = 16;
+/// Hardware decoding and scoring keep this many cores busy for each video.
+const BUSY_CORES: usize = 2;
+/// The helper's frames wait long for their turn, so its share of the work grows with the stretches that it can hold.
+const HELPERS_STRETCHES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Engine {
+    Software,
+    Nvdec,
+    Va,
+}
+
+#[derive(Clone, Copy)]
+pub struct Resources {
+    pub engine: Engine,
+    /// The number of decoders, if it is not to be worked out.
+    pub decoders: Option<usize>,
+    /// The cores that this video may keep busy, and those that it may use while the other leaves them idle.
+    pub own_cores: usize,
+    pub all_cores: usize,
+    pub allows_helper: bool,
+    /// How many frames fit its memory.
+    pub frames: usize,
+    pub stretch_frames: usize,
+    /// How many stretches there are, at most.
+    pub stretches: usize,
+}
+
+/// Decoders of one kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Team {
+    pub decoders: usize,
+    /// For each of them.
+    pub threads: usize,
+    pub queue: usize,
+}
+
+impl Resources {
+    pub fn regular_team(&self) -> Team {
+        let (wanted, fewest) = match self.engine {
+            Engine::Software => (self.all_cores / EFFICIENT_THREADS, 1),
+            // Two gain something even from a part of a stretch. Software gains more from threads.
+            Engine::Nvdec => (NVDEC_DECODERS, 2),
+            Engine::Va => (VA_DECODERS, 2),
+        };
+        let affordable = self.frames / (self.stretch_frames + DECODERS_OWN_FRAMES);
+        let decoders = (self.decoders)
+            .unwrap_or(wanted.min(affordable.max(fewest)))
+            .min(self.frames / (DECODERS_OWN_FRAMES + 1))
+            .min(self.stretches)
+            .max(1);
+        let useful = match self.engine {
+            Engine::Va => MAX_VA_QUEUE,
+            _ => self.stretch_frames + self.stretch_frames / 2,
+        };
+        Team {
+            decoders,
+            // Frame threads spend about half their time waiting for each other.
+            threads: (std::env::var("X_OVER").map_or(2, |v| v.parse().unwrap()) * self.all_cores)
+                .div_ceil(decoders)
+                .min(self.all_cores + 1)
+                .min(MAX_THREADS), // KNOB
+            queue: (self.frames / decoders)
+                .saturating_sub(DECODERS_OWN_FRAMES)
+                .min(useful),
+        }
+    }
+
+    /// Software beside hardware, if there are cores and memory to spare.
+    pub fn helper(&self) -> Option<Team> {
+        let regular = self.regular_team();
+        let threads = self.own_cores.saturating_sub(BUSY_CORES).min(MAX_THREADS);
+        let taken = regular.decoders * (regular.queue + DECODERS_OWN_FRAMES);
+        let queue = self.frames.saturating_sub(taken + DECODERS_OWN_FRAMES);
+        let is_possible =
+            self.allows_helper && self.engine != Engine::Software && self.decoders.is_none();
+        (is_possible && threads >= EFFICIENT_THREADS && queue >= self.stretch_frames).then_some(
+            Team {
+                decoders: 1,
+                threads,
+                queue: queue.min(HELPERS_STRETCHES * self.stretch_frames),
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resources(engine: Engine, frames: usize, stretch_frames: usize) -> Resources {
+        Resources {
+            engine,
+            decoders: None,
+            own_cores: 8,
+            all_cores: 16,
+            allows_helper: true,
+            frames,
+            stretch_frames,
+            stretches: usize::MAX,
+        }
+    }
+
+    #[test]
+    fn all_decoders_together_stay_within_memory_whatever_the_gop() {
+        for engine in [Engine::Software, Engine::Nvdec, Engine::Va] {
+            for frames in [DECODERS_OWN_FRAMES, 40, 200, 1500] {
+                for (stretch_frames, decoders) in
+                    [(48, None), (250, None), (100_000, None), (60, Some(64))]
+                {
+                    let resources = Resources {
+                        decoders,
+                        ..resources(engine, frames, stretch_frames)
+                    };
+                    let teams = resources
+                        .helper()
+                        .into_iter()
+                        .chain([resources.regular_team()]);
+                    let held: usize = teams
+                        .map(|team| team.decoders * (team.queue + DECODERS_OWN_FRAMES))
+                        .sum();
+                    assert!(held <= frames, "{engine:?} holds {held} of {frames}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_gop_leaves_software_one_decoder_with_all_threads() {
+        let team = |stretch_frames| {
+            let team = resources(Engine::Software, 320, stretch_frames).regular_team();
+            (team.decoders, team.threads)
+        };
+        assert_eq!([team(60), team(250)], [(4, 8), (1, 16)]);
+    }
+
+    #[test]
+    fn a_helper_needs_spare_cores_and_room_for_a_stretch() {
+        let roomy = || resources(Engine::Nvdec, 1500, 60);
+        assert_eq!(roomy().helper().map(|team| team.threads), Some(6));
+        assert_eq!(
+            Resources {
+                own_cores: 4,
+                ..roomy()
+            }
+            .helper(),
+            None
+        );
+        assert_eq!(
+            Resources {
+                frames: 320,
+                ..roomy()
+            }
+            .helper(),
+            None
+        );
+    }
+}
