@@ -106,22 +106,24 @@ impl HardwareDevice {
 /// The decoding hardware of the GPU that scores. It is opened for the first stream that suits it.
 pub struct Accelerator {
     scorer: FutureDevice,
-    /// The best GPU was asked for, which is nearly always CUDA's first if it is CUDA's at all.
-    may_guess: bool,
     opened: OnceLock<Option<HardwareDevice>>,
 }
 
 impl Accelerator {
     pub fn of(scorer: Device) -> Self {
-        Self::of_future(Arc::new(scorer.into()), false)
+        Self::of_future(Arc::new(scorer.into()))
     }
 
-    pub fn of_future(scorer: FutureDevice, may_guess: bool) -> Self {
+    pub fn of_future(scorer: FutureDevice) -> Self {
         Self {
             scorer,
-            may_guess,
             opened: OnceLock::new(),
         }
+    }
+
+    pub(super) fn open_in_background(self: &Arc<Self>) {
+        let this = self.clone();
+        std::thread::spawn(move || _ = this.device());
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -138,18 +140,10 @@ impl Accelerator {
     }
 
     fn open(&self) -> Option<HardwareDevice> {
-        let cuda_at = |ordinal: usize| {
-            HardwareDevice::open(
-                AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA,
-                ordinal.to_string().as_bytes(),
-            )
-        };
-        // A CUDA context takes as long to open as the scorer, so a guess saves that time.
-        let guess = (self.may_guess && self.scorer.get().is_none()).then(|| cuda_at(0));
         let scorer = self.scorer.wait();
-        let cuda = || match (scorer.cuda_ordinal()?, guess) {
-            (0, Some(guess)) => guess,
-            (ordinal, _) => cuda_at(ordinal),
+        let cuda = || {
+            let ordinal = scorer.cuda_ordinal()?.to_string();
+            HardwareDevice::open(AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA, ordinal.as_bytes())
         };
         let va = || {
             let nodes = std::fs::read_dir(DRM_NODES).ok()?.flatten();
@@ -166,18 +160,10 @@ impl Accelerator {
         (!scorer.is_software()).then(|| cuda().or_else(va))?
     }
 
-    /// The device, unless its pictures of this stream may differ from software's. Without a software decoder,
-    /// only [the first frame](is_exact) tells the format.
+    /// The device, unless its pictures of this stream may differ from software's.
     pub(super) fn device_for(&self, stream: &Stream) -> Option<&HardwareDevice> {
-        let (codec, _) = codec_and_size(stream);
-        // SAFETY: the parameters belong to the stream.
-        let format = unsafe { (*stream.parameters().as_ptr()).format };
-        let is_format = |&pixel: &Pixel| ffi::AVPixelFormat::from(pixel) as i32 == format;
-        let may_be_exact = format < 0 || EXACT_FORMATS.iter().any(is_format);
-        let is_exact = EXACT_CODECS.contains(&codec.as_str()) && may_be_exact;
-        is_exact
-            .then(|| self.device())?
-            .filter(|device| device.serves(&codec))
+        let device = may_be_exact(stream).then(|| self.device())?;
+        device.filter(|device| device.serves(&codec_and_size(stream).0))
     }
 
     /// Names the decoders as FFmpeg's accelerators are named, such as `h264_nvdec`.
@@ -194,6 +180,16 @@ impl Accelerator {
             .filter(|codec| device.serves(codec));
         codecs.map(|codec| format!("{codec}_{api}")).collect()
     }
+}
+
+/// Whether hardware's pictures of the stream may be software's. Without a software decoder, only
+/// [the first frame](is_exact) tells the format.
+pub fn may_be_exact(stream: &Stream) -> bool {
+    let (codec, _) = codec_and_size(stream);
+    // SAFETY: the parameters belong to the stream.
+    let format = unsafe { (*stream.parameters().as_ptr()).format };
+    let is_format = |&pixel: &Pixel| ffi::AVPixelFormat::from(pixel) as i32 == format;
+    EXACT_CODECS.contains(&codec.as_str()) && (format < 0 || EXACT_FORMATS.iter().any(is_format))
 }
 
 /// Whether the frame is on a device, in a format that holds software's very samples.

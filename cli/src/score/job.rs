@@ -69,8 +69,7 @@ impl Station {
     pub fn new(builder: DeviceBuilder, stations: usize) -> Self {
         let device = FutureDevice::default();
         Self {
-            accelerator: Accelerator::of_future(device.clone(), builder.may_follow_producer())
-                .into(),
+            accelerator: Accelerator::of_future(device.clone()).into(),
             builder,
             device,
             stations,

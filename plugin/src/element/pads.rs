@@ -12,7 +12,7 @@ use super::meter::VmafMeter;
 use super::streaming::Streaming;
 use super::{negotiation, seeking, track};
 use crate::memory;
-use crate::memory::is_shared_context;
+use crate::memory::{has_two_vulkan_decoders, is_shared_context};
 
 type Class = <VmafMeter as ObjectSubclass>::Class;
 
@@ -242,7 +242,8 @@ impl VmafMeter {
             && is_shared_context(query)
         {
             let mut others = [&self.src].into_iter().chain(self.sinks.iter());
-            return others.any(|other| other != pad && other.peer_query(query));
+            return !has_two_vulkan_decoders(self.sinks.iter())
+                && others.any(|other| other != pad && other.peer_query(query));
         }
         let side = Side::BOTH
             .into_iter()

@@ -16,6 +16,7 @@ mod pools;
 mod upstream;
 mod va;
 mod vulkan;
+mod vulkan_decoder;
 
 pub use description::Description;
 pub use device_slot::DeviceSlot;
@@ -25,3 +26,4 @@ pub use pools::propose_pool;
 pub use upstream::pads_upstream_of;
 pub use vmafcompare::memory::BUFFERS_HELD;
 pub use vulkan::is_shared_context;
+pub use vulkan_decoder::has_two_vulkan_decoders;

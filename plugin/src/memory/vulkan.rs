@@ -13,6 +13,7 @@ use vmafcompare::memory::{
 };
 
 use super::attachment::attached;
+use super::vulkan_decoder::decodes_on_another_thread;
 
 const MEMORY_TYPE: &str = "VulkanImage";
 const QUEUE_CONTEXT: &str = "gst.vulkan.queue";
@@ -293,6 +294,13 @@ pub fn images_of(
         if owner.addr() != *address {
             return Err(unavailable(
                 "a Vulkan image is not on the device of its producer's queue",
+            ));
+        }
+        if usage.contains(vk::ImageUsageFlags::VIDEO_DECODE_DPB_KHR)
+            && decodes_on_another_thread(sink)
+        {
+            return Err(unavailable(
+                "a Vulkan decoder's images can be read only on its own thread; put the queue before the decoder",
             ));
         }
         if !usage.contains(vk::ImageUsageFlags::TRANSFER_SRC) {

@@ -174,6 +174,42 @@ fn every_distorted_frame_has_one_event_and_the_end_comes_in_order() -> Result<()
 }
 
 #[test]
+fn unneeded_frames_may_be_passed_over_and_no_others() -> Result<(), Error> {
+    let clip = content::moving(SMALL, 30, 1);
+    let (reference, distorted) = (stream(&clip.reference), stream(&clip.distorted));
+    let streams = [(Track::Reference, &reference), (FIRST, &distorted)];
+    let config = features("motion|psnr").pairs(20..).build()?;
+    let builder = || Session::builder(config.clone());
+    let times = |position: u32| FrameTimes::new(position * PERIOD, PERIOD);
+
+    let (session, events) = start(builder())?;
+    let mut passed_over = 0;
+    for position in 0..30 {
+        for (track, stream) in streams {
+            if session.unneeded_frames(track) > 0 {
+                session.pass_over(track, times(position))?;
+                passed_over += 1;
+            } else {
+                push(&session, track, &stream[position as usize])?;
+            }
+        }
+    }
+    for (track, _) in streams {
+        session.end_track(track);
+    }
+    session.wait()?;
+    assert!(passed_over >= 30, "only {passed_over} were unneeded");
+    let found = scores(&Vec::from_iter(events.try_iter()), 0);
+    assert_eq!(found.len(), 10);
+    assert_eq!(found, scores(&run(builder(), &streams)?, 0));
+
+    let (session, _) = start(builder())?;
+    let refusal = session.pass_over(FIRST, times(0)).unwrap_err();
+    assert!(refusal.to_string().contains("passed over"), "{refusal}");
+    Ok(())
+}
+
+#[test]
 fn a_live_track_is_not_held_up_by_a_silent_reference() -> Result<(), Error> {
     let config = features("psnr")
         .max_delay(PERIOD)

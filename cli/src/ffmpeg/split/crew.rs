@@ -29,6 +29,7 @@ pub struct Crew {
     started: Instant,
     frames: u32,
     helpers_frames: u32,
+    waited: Duration,
     waited_for_helper: Duration,
 }
 
@@ -54,6 +55,7 @@ impl Crew {
             started: Instant::now(),
             frames: 0,
             helpers_frames: 0,
+            waited: Duration::ZERO,
             waited_for_helper: Duration::ZERO,
         };
         let mut hire = |method, role, queue| -> Result<()> {
@@ -112,10 +114,12 @@ impl Crew {
         let decoded = self.outputs[worker]
             .recv()
             .context("a decoder's thread has failed")?;
+        let waited = asked.elapsed();
+        self.waited += waited;
         self.frames = self.frames.saturating_add(1);
         if worker == self.regulars {
             self.helpers_frames = self.helpers_frames.saturating_add(1);
-            self.waited_for_helper += asked.elapsed();
+            self.waited_for_helper += waited;
             // It pays only while its frames take less waiting than the average frame does.
             let usual = self.started.elapsed() / self.frames;
             if self.helpers_frames >= TRIAL_FRAMES
@@ -130,6 +134,13 @@ impl Crew {
 
 impl Drop for Crew {
     fn drop(&mut self) {
+        log::info!(
+            "{} frames, {} of them the helper's, took {:.2?}, and the reader waited {:.2?} of that",
+            self.frames,
+            self.helpers_frames,
+            self.started.elapsed(),
+            self.waited
+        );
         self.jobs.close();
     }
 }

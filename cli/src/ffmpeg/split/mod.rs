@@ -8,35 +8,30 @@ mod cutter;
 mod fields;
 mod jobs;
 mod nal;
+mod shifts;
 mod staffing;
 mod syntax;
 mod worker;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
-use std::thread;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Error, Result, ensure};
 use vmafcompare::FrameTimes;
 
 use super::clock::{Clock, rate_sample};
-use super::decoder::{DecodeOptions, has_software_decoder};
+use super::decoder::DecodeOptions;
 use super::demuxer::Demuxer;
 use crate::picture::Picture;
-use crew::Crew;
 use cutter::{Cutter, Stretch};
-use staffing::{Engine, Resources};
+pub use shifts::PIXELS_DECODED_WHILE_HARDWARE_STARTS;
+use shifts::{Shifts, Ticket, WorkerId};
 use syntax::Syntax;
 
-/// That is by one core.
-pub const PIXELS_DECODED_WHILE_HARDWARE_STARTS: u64 = 80_000_000;
 /// One part in this many of the memory is for packets, and the rest for frames.
 const PACKETS_SHARE: u64 = 8;
 /// Any video may read this far ahead.
 const MIN_PACKET_BYTES: u64 = 8 << 20;
-/// Unless memory is limited, hardware's frames of one video may take one part in this many of the GPU's.
-const GPU_SHARE: u64 = 16;
 /// The longest of this many stretches stands for all.
 const SAMPLE_STRETCHES: usize = 4;
 /// Before a jump's end, the first frame and the first after the skipped ones are needed. A few stretches more mean
@@ -59,31 +54,29 @@ pub struct SplitOptions {
     pub jump_end: u64,
 }
 
-#[derive(Clone, Copy)]
-enum Shift {
-    /// Software decodes the first stretches while the hardware starts.
-    Early,
-    Main,
+impl SplitOptions {
+    fn max_packet_bytes(self) -> usize {
+        (self.memory / PACKETS_SHARE).max(MIN_PACKET_BYTES) as usize
+    }
 }
 
 struct Upcoming {
     stretch: Arc<Stretch>,
-    /// Once it is a job, this tells which worker has it.
-    taker: Option<(Shift, Receiver<usize>)>,
+    /// It has one once it is to be decoded.
+    ticket: Option<Ticket>,
 }
 
 /// The stretch that is being read.
 struct Current {
     stretch: Arc<Stretch>,
     /// It has none if it is passed over.
-    worker: Option<(Shift, usize)>,
+    worker: Option<WorkerId>,
     next_frame: usize,
 }
 
 pub struct SplitVideo {
     cutter: Cutter,
-    crew: Crew,
-    early_crew: Option<Crew>,
+    shifts: Shifts,
     clock: Clock,
     max_packet_bytes: usize,
     upcoming: VecDeque<Upcoming>,
@@ -94,6 +87,8 @@ pub struct SplitVideo {
     position: u64,
     jump_end: u64,
     lead_in_decodes: u32,
+    /// More stretches are to be handed out, as soon as that need not wait.
+    has_to_work_ahead: bool,
     conversion: Option<String>,
 }
 
@@ -105,72 +100,33 @@ impl SplitVideo {
 
     pub fn new(demuxer: Demuxer, options: &DecodeOptions, split: SplitOptions) -> Result<Self> {
         let mut clock = Clock::new(&demuxer);
-        let max_packet_bytes = (split.memory / PACKETS_SHARE).max(MIN_PACKET_BYTES) as usize;
+        let max_packet_bytes = split.max_packet_bytes();
         let mut cutter = Cutter::new(demuxer, max_packet_bytes)?;
         let mut first = Vec::new();
-        let bytes = |first: &[Stretch]| first.iter().map(|stretch| stretch.bytes).sum::<usize>();
-        while first.len() < SAMPLE_STRETCHES
-            && bytes(&first) < max_packet_bytes
-            && !cutter.is_done()
-        {
-            first.push(cutter.cut()?);
+        let mut bytes = 0;
+        while first.len() < SAMPLE_STRETCHES && bytes < max_packet_bytes && !cutter.is_done() {
+            let stretch = cutter.cut()?;
+            bytes += stretch.bytes;
+            first.push(Arc::new(stretch));
         }
         clock.check_period(&rate_sample(
             first
                 .iter()
                 .flat_map(|stretch| stretch.packets.iter().cloned()),
         ));
-
-        let demuxer = &cutter.demuxer;
-        let all_cores = thread::available_parallelism().map_or(1, usize::from);
-        let frames_in = |memory: u64| {
-            (memory.saturating_sub(max_packet_bytes as u64) / demuxer.frame_bytes()) as usize
-        };
-        let mut resources = Resources {
-            engine: Engine::Software,
-            decoders: split.decoders,
-            own_cores: all_cores / split.videos,
-            all_cores,
-            allows_helper: split.allows_helper,
-            frames: frames_in(split.memory),
-            stretch_frames: first
-                .iter()
-                .map(|stretch| stretch.frames.len())
-                .max()
-                .unwrap_or(0),
-            stretches: if cutter.is_done() {
-                first.len()
-            } else {
-                usize::MAX
-            },
-        };
-        let mut upcoming = VecDeque::from_iter(first.into_iter().map(Upcoming::new));
-        let accelerator = options.accelerator.as_deref();
-        let is_starting = accelerator.is_some_and(|accelerator| !accelerator.is_open());
-        let early_crew =
-            (is_starting && split.allows_helper && split.may_take_more && split.decoders.is_none())
-                .then(|| start_early(demuxer, &mut upcoming, resources, split, options))
-                .flatten();
-
-        let device = accelerator.and_then(|accelerator| accelerator.device_for(&demuxer.stream()));
-        if let Some((device, accelerator)) = device.zip(accelerator) {
-            resources.engine = if device.lends_surfaces() {
-                Engine::Va
-            } else {
-                Engine::Nvdec
-            };
-            let more = accelerator.memory().filter(|_| split.may_take_more);
-            resources.frames = resources
-                .frames
-                .max(frames_in(more.unwrap_or(0) / GPU_SHARE));
-        }
+        let mut shifts = Shifts::new(&cutter.demuxer, &first, cutter.is_done(), options, split);
+        let mut tickets = shifts.start_early(&cutter.demuxer, &first)?.into_iter();
+        let upcoming = first.into_iter().map(|stretch| Upcoming {
+            stretch,
+            ticket: tickets.next(),
+        });
         Ok(Self {
-            crew: Crew::start(demuxer, device, &resources, options)?,
-            early_crew,
             cutter,
+            shifts,
             clock,
             max_packet_bytes,
-            upcoming,
+            upcoming: upcoming.collect(),
+            has_to_work_ahead: false,
             obstacle: None,
             current: None,
             position: 0,
@@ -186,14 +142,14 @@ impl SplitVideo {
         unneeded: impl Fn() -> u64,
     ) -> Result<Option<(Option<Picture>, FrameTimes)>> {
         loop {
+            self.work_ahead()?;
             if let Some(current) = &mut self.current
                 && let Some(shown) = current.stretch.frames.get(current.next_frame)
             {
-                let decoded = match (current.worker, &mut self.early_crew) {
-                    (Some((Shift::Early, worker)), Some(crew)) => Some(crew.frame_of(worker)?),
-                    (Some((_, worker)), _) => Some(self.crew.frame_of(worker)?),
-                    (None, _) => None,
-                };
+                let decoded = current
+                    .worker
+                    .map(|worker| self.shifts.frame_of(worker))
+                    .transpose()?;
                 current.next_frame += 1;
                 self.position += 1;
                 let picture = decoded.map(|decoded| {
@@ -207,7 +163,7 @@ impl SplitVideo {
             }
             self.read_ahead(1);
             let Some(next) = self.upcoming.pop_front() else {
-                anyhow::ensure!(self.position > 0, "it shows no frames");
+                ensure!(self.position > 0, "it shows no frames");
                 return self.obstacle.take().map_or(Ok(None), Err);
             };
             self.current = Some(self.begin(next, &unneeded)?);
@@ -216,27 +172,23 @@ impl SplitVideo {
 
     fn begin(
         &mut self,
-        Upcoming { stretch, taker }: Upcoming,
+        Upcoming { stretch, ticket }: Upcoming,
         unneeded: impl Fn() -> u64,
     ) -> Result<Current> {
         let frames = stretch.frames.len() as u64;
         let is_lead_in = self.position + frames < self.jump_end;
         // The first one is the proof that the packets foretell the frames.
-        let may_pass = is_lead_in && stretch.number > 0 && stretch.is_counted && taker.is_none();
+        let may_pass = is_lead_in && stretch.number > 0 && stretch.is_counted && ticket.is_none();
         let worker = if may_pass && frames <= unneeded() {
             log::debug!("stretch {} is passed over", stretch.number);
             None
         } else {
-            let (shift, taker) =
-                taker.unwrap_or_else(|| (Shift::Main, self.crew.jobs.add(stretch.clone())));
-            if let Shift::Main = shift {
-                self.early_crew = None;
-            }
+            let ticket =
+                ticket.map_or_else(|| self.shifts.add(&self.cutter.demuxer, &stretch), Ok)?;
             self.lead_in_decodes += u32::from(is_lead_in);
-            if !is_lead_in || self.lead_in_decodes > MAX_LEAD_IN_DECODES {
-                self.work_ahead();
-            }
-            Some((shift, taker.recv().context("no decoder is left")?))
+            self.has_to_work_ahead = !is_lead_in || self.lead_in_decodes > MAX_LEAD_IN_DECODES;
+            self.work_ahead()?;
+            Some(self.shifts.worker_for(ticket)?)
         };
         Ok(Current {
             stretch,
@@ -245,14 +197,23 @@ impl SplitVideo {
         })
     }
 
-    fn work_ahead(&mut self) {
-        for count in 1..self.crew.appetite() {
-            self.read_ahead(count);
-            let Some(Upcoming { stretch, taker }) = self.upcoming.get_mut(count - 1) else {
-                return;
-            };
-            taker.get_or_insert_with(|| (Shift::Main, self.crew.jobs.add(stretch.clone())));
+    fn work_ahead(&mut self) -> Result<()> {
+        if !(self.has_to_work_ahead && self.shifts.is_main_ready()) {
+            return Ok(());
         }
+        self.has_to_work_ahead = false;
+        for count in 1..self.shifts.main(&self.cutter.demuxer)?.appetite() {
+            self.read_ahead(count);
+            match self.upcoming.get_mut(count - 1) {
+                Some(Upcoming {
+                    stretch,
+                    ticket: ticket @ None,
+                }) => *ticket = Some(self.shifts.add(&self.cutter.demuxer, stretch)?),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        Ok(())
     }
 
     /// Cuts another stretch, unless there are `count` or they fill their memory.
@@ -261,7 +222,10 @@ impl SplitVideo {
         let has_room = self.upcoming.len() < count && bytes < self.max_packet_bytes;
         if has_room && self.obstacle.is_none() && !self.cutter.is_done() {
             match self.cutter.cut() {
-                Ok(stretch) => self.upcoming.push_back(Upcoming::new(stretch)),
+                Ok(stretch) => self.upcoming.push_back(Upcoming {
+                    stretch: stretch.into(),
+                    ticket: None,
+                }),
                 Err(obstacle) => self.obstacle = Some(obstacle),
             }
         }
@@ -275,40 +239,5 @@ impl SplitVideo {
     /// Whether some frame's time is not the one that the file states.
     pub fn has_retimed(&self) -> bool {
         self.clock.timeline.has_retimed
-    }
-}
-
-/// Gives software as many of the first stretches as it will have decoded by the time that the hardware has started.
-fn start_early(
-    demuxer: &Demuxer,
-    upcoming: &mut VecDeque<Upcoming>,
-    mut resources: Resources,
-    split: SplitOptions,
-    options: &DecodeOptions,
-) -> Option<Crew> {
-    let mut pixels = 0;
-    let is_in_time = |each: &&Upcoming| {
-        pixels += each.stretch.frames.len() as u64 * demuxer.frame_pixels();
-        pixels <= resources.own_cores as u64 * PIXELS_DECODED_WHILE_HARDWARE_STARTS
-    };
-    // A jump passes over all but the first.
-    let needed = if split.jump_end > 0 { 1 } else { usize::MAX };
-    resources.stretches = upcoming.iter().take(needed).take_while(is_in_time).count();
-    let is_worth_it = resources.stretches > 0 && has_software_decoder(&demuxer.stream());
-    let crew = is_worth_it
-        .then(|| Crew::start(demuxer, None, &resources, options))?
-        .ok()?;
-    for Upcoming { stretch, taker } in upcoming.iter_mut().take(resources.stretches) {
-        *taker = Some((Shift::Early, crew.jobs.add(stretch.clone())));
-    }
-    Some(crew)
-}
-
-impl Upcoming {
-    fn new(stretch: Stretch) -> Self {
-        Self {
-            stretch: stretch.into(),
-            taker: None,
-        }
     }
 }

@@ -66,15 +66,15 @@ impl Resources {
             .max(1);
         let useful = match self.engine {
             Engine::Va => MAX_VA_QUEUE,
-            _ => self.stretch_frames + self.stretch_frames / 2,
+            _ => self.stretch_frames * 3 / 2,
         };
         Team {
             decoders,
             // Frame threads spend about half their time waiting for each other.
-            threads: (std::env::var("X_OVER").map_or(2, |v| v.parse().unwrap()) * self.all_cores)
+            threads: (2 * self.all_cores)
                 .div_ceil(decoders)
                 .min(self.all_cores + 1)
-                .min(MAX_THREADS), // KNOB
+                .min(MAX_THREADS),
             queue: (self.frames / decoders)
                 .saturating_sub(DECODERS_OWN_FRAMES)
                 .min(useful),

@@ -71,13 +71,6 @@ impl Files {
         both([0, 1].map(|side| (SIDES[side], BITRATES[side])), make)
             .into_iter()
             .collect::<Result<()>>()?;
-        if std::env::var_os("X_KEEP").is_some() {
-            Command::new("cp")
-                .arg("-r")
-                .arg(files.folder.path())
-                .arg("/tmp/files")
-                .status()?;
-        } // KNOB
         Ok(files)
     }
 

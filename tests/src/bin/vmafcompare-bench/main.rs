@@ -293,7 +293,7 @@ fn main() -> Result<()> {
         );
         for case in &arguments.cases {
             match case {
-                Case::System => arguments.system(&material.feeds, frames(6))?,
+                Case::System => arguments.system(&material.feeds, frames(2))?,
                 Case::Startup => startup::print(height, arguments.runs, &arguments.properties)?,
                 Case::Files => files::Files::new(&source, height, arguments.runs)?.print()?,
                 Case::Cpu => arguments.cpu.print(&material.clip(), arguments.runs)?,
@@ -320,7 +320,7 @@ fn main() -> Result<()> {
                 Case::DeviceCopy => {
                     let feeds = material.moved(cuda::in_private_memory);
                     arguments.measure("vmafcompare, device-to-device copy", || {
-                        element::replay(&feeds, frames(6), &arguments.properties)
+                        element::replay(&feeds, frames(1), &arguments.properties)
                     })?;
                 }
             }
