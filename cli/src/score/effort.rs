@@ -120,7 +120,7 @@ impl<'a> Effort<'a> {
             memory: memory / self.videos as u64,
             may_take_more: settings.max_memory.is_none(),
             videos: self.videos * sessions,
-            allows_helper: decoding.decoder == Decoders::Auto && !self.is_import_chosen(),
+            may_start_in_software: decoding.decoder == Decoders::Auto && !self.is_import_chosen(),
             jump_end,
         })
     }

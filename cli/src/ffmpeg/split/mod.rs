@@ -48,8 +48,8 @@ pub struct SplitOptions {
     pub may_take_more: bool,
     /// How many videos are decoded at once, this one included.
     pub videos: usize,
-    /// Spare cores may decode beside the hardware.
-    pub allows_helper: bool,
+    /// Software may decode the first frames while the hardware starts.
+    pub may_start_in_software: bool,
     /// Frames before this one will probably not be needed.
     pub jump_end: u64,
 }

@@ -50,7 +50,7 @@ impl Shifts {
         options: &DecodeOptions,
         split: SplitOptions,
     ) -> Self {
-        let all_cores = thread::available_parallelism().map_or(1, usize::from);
+        let cores = thread::available_parallelism().map_or(1, usize::from);
         let frame_memory = split.memory.saturating_sub(split.max_packet_bytes() as u64);
         let lengths = first.iter().map(|stretch| stretch.frames.len());
         Self {
@@ -59,9 +59,7 @@ impl Shifts {
             resources: Resources {
                 engine: Engine::Software,
                 decoders: split.decoders,
-                own_cores: all_cores / split.videos,
-                all_cores,
-                allows_helper: split.allows_helper,
+                cores,
                 frames: (frame_memory / demuxer.frame_bytes()) as usize,
                 stretch_frames: lengths.max().unwrap_or(0),
                 stretches: if are_all { first.len() } else { usize::MAX },
@@ -78,22 +76,23 @@ impl Shifts {
         first: &[Arc<Stretch>],
     ) -> Result<Vec<Ticket>> {
         let SplitOptions {
-            allows_helper,
+            may_start_in_software,
             may_take_more,
             decoders,
             jump_end,
             ..
         } = self.split;
+        let own_cores = self.resources.cores / self.split.videos;
         let mut pixels = 0;
         let is_in_time = |stretch: &&Arc<Stretch>| {
             pixels += stretch.frames.len() as u64 * demuxer.frame_pixels();
-            pixels <= self.resources.own_cores as u64 * PIXELS_DECODED_WHILE_HARDWARE_STARTS
+            pixels <= own_cores as u64 * PIXELS_DECODED_WHILE_HARDWARE_STARTS
         };
         // A jump passes over all but the first.
         let needed = if jump_end > 0 { 1 } else { usize::MAX };
         let stretches = first.iter().take(needed).take_while(is_in_time).count();
         let stream = demuxer.stream();
-        let is_allowed = allows_helper && may_take_more && decoders.is_none();
+        let is_allowed = may_start_in_software && may_take_more && decoders.is_none();
         let is_useful = stretches > 0 && may_be_exact(&stream) && has_software_decoder(&stream);
         let Some(accelerator) = self
             .closed_accelerator()

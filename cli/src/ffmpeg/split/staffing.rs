@@ -13,10 +13,6 @@ const MAX_VA_QUEUE: usize = 32;
 /// FFmpeg's threads scale well this far, and not at all beyond the second.
 const EFFICIENT_THREADS: usize = 4;
 const MAX_THREADS: usize = 16;
-/// Hardware decoding and scoring keep this many cores busy for each video.
-const BUSY_CORES: usize = 2;
-/// The helper's frames wait long for their turn, so its share of the work grows with the stretches that it can hold.
-const HELPERS_STRETCHES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Engine {
@@ -30,10 +26,8 @@ pub struct Resources {
     pub engine: Engine,
     /// The number of decoders, if it is not to be worked out.
     pub decoders: Option<usize>,
-    /// The cores that this video may keep busy, and those that it may use while the other leaves them idle.
-    pub own_cores: usize,
-    pub all_cores: usize,
-    pub allows_helper: bool,
+    /// A video may use them all while the other leaves them idle.
+    pub cores: usize,
     /// How many frames fit its memory.
     pub frames: usize,
     pub stretch_frames: usize,
@@ -41,7 +35,6 @@ pub struct Resources {
     pub stretches: usize,
 }
 
-/// Decoders of one kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Team {
     pub decoders: usize,
@@ -51,9 +44,9 @@ pub struct Team {
 }
 
 impl Resources {
-    pub fn regular_team(&self) -> Team {
+    pub fn team(&self) -> Team {
         let (wanted, fewest) = match self.engine {
-            Engine::Software => (self.all_cores / EFFICIENT_THREADS, 1),
+            Engine::Software => (self.cores / EFFICIENT_THREADS, 1),
             // Two gain something even from a part of a stretch. Software gains more from threads.
             Engine::Nvdec => (NVDEC_DECODERS, 2),
             Engine::Va => (VA_DECODERS, 2),
@@ -71,31 +64,14 @@ impl Resources {
         Team {
             decoders,
             // Frame threads spend about half their time waiting for each other.
-            threads: (2 * self.all_cores)
+            threads: (2 * self.cores)
                 .div_ceil(decoders)
-                .min(self.all_cores + 1)
+                .min(self.cores + 1)
                 .min(MAX_THREADS),
             queue: (self.frames / decoders)
                 .saturating_sub(DECODERS_OWN_FRAMES)
                 .min(useful),
         }
-    }
-
-    /// Software beside hardware, if there are cores and memory to spare.
-    pub fn helper(&self) -> Option<Team> {
-        let regular = self.regular_team();
-        let threads = self.own_cores.saturating_sub(BUSY_CORES).min(MAX_THREADS);
-        let taken = regular.decoders * (regular.queue + DECODERS_OWN_FRAMES);
-        let queue = self.frames.saturating_sub(taken + DECODERS_OWN_FRAMES);
-        let is_possible =
-            self.allows_helper && self.engine != Engine::Software && self.decoders.is_none();
-        (is_possible && threads >= EFFICIENT_THREADS && queue >= self.stretch_frames).then_some(
-            Team {
-                decoders: 1,
-                threads,
-                queue: queue.min(HELPERS_STRETCHES * self.stretch_frames),
-            },
-        )
     }
 }
 
@@ -107,9 +83,7 @@ mod tests {
         Resources {
             engine,
             decoders: None,
-            own_cores: 8,
-            all_cores: 16,
-            allows_helper: true,
+            cores: 16,
             frames,
             stretch_frames,
             stretches: usize::MAX,
@@ -127,13 +101,8 @@ mod tests {
                         decoders,
                         ..resources(engine, frames, stretch_frames)
                     };
-                    let teams = resources
-                        .helper()
-                        .into_iter()
-                        .chain([resources.regular_team()]);
-                    let held: usize = teams
-                        .map(|team| team.decoders * (team.queue + DECODERS_OWN_FRAMES))
-                        .sum();
+                    let team = resources.team();
+                    let held = team.decoders * (team.queue + DECODERS_OWN_FRAMES);
                     assert!(held <= frames, "{engine:?} holds {held} of {frames}");
                 }
             }
@@ -143,31 +112,9 @@ mod tests {
     #[test]
     fn a_long_gop_leaves_software_one_decoder_with_all_threads() {
         let team = |stretch_frames| {
-            let team = resources(Engine::Software, 320, stretch_frames).regular_team();
+            let team = resources(Engine::Software, 320, stretch_frames).team();
             (team.decoders, team.threads)
         };
         assert_eq!([team(60), team(250)], [(4, 8), (1, 16)]);
-    }
-
-    #[test]
-    fn a_helper_needs_spare_cores_and_room_for_a_stretch() {
-        let roomy = || resources(Engine::Nvdec, 1500, 60);
-        assert_eq!(roomy().helper().map(|team| team.threads), Some(6));
-        assert_eq!(
-            Resources {
-                own_cores: 4,
-                ..roomy()
-            }
-            .helper(),
-            None
-        );
-        assert_eq!(
-            Resources {
-                frames: 320,
-                ..roomy()
-            }
-            .helper(),
-            None
-        );
     }
 }

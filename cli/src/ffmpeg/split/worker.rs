@@ -12,7 +12,7 @@ use super::super::demuxer::is_shown;
 use super::super::hardware::is_exact;
 use super::super::picture::PictureMaker;
 use super::cutter::Stretch;
-use super::jobs::{Jobs, Role};
+use super::jobs::Jobs;
 use super::syntax::Entry;
 use crate::picture::Picture;
 
@@ -24,7 +24,6 @@ pub struct Decoded {
 
 pub struct Worker {
     pub number: usize,
-    pub role: Role,
     pub decoder: Decoder,
     pub is_hardware: bool,
     pub pictures: PictureMaker,
@@ -43,7 +42,7 @@ struct Expected {
 impl Worker {
     /// Any doubt ends it, and is its last output.
     pub fn run(mut self, jobs: &Jobs) {
-        while let Some(stretch) = jobs.take(self.number, self.role) {
+        while let Some(stretch) = jobs.take(self.number) {
             if let Err(doubt) = self.decode_from(stretch, jobs) {
                 // The reader may have gone.
                 let _ = self.output.send(Err(doubt));
@@ -64,7 +63,7 @@ impl Worker {
             for packet in &stretch.packets {
                 self.decode(Some(packet), &mut expected)?;
             }
-            next = jobs.try_take(self.number, self.role);
+            next = jobs.try_take(self.number);
             if next.as_ref().is_none_or(|next| next.entry == Entry::Open) {
                 self.empty(&mut expected)?;
             }
