@@ -40,6 +40,8 @@ pub struct ConfigBuilder {
     settings: Settings,
     models: Vec<String>,
     features: Vec<String>,
+    maps: Vec<String>,
+    map_cell: Option<u32>,
     alarms: String,
 }
 
@@ -48,6 +50,8 @@ impl Config {
     pub const DEFAULT_MODEL: &str = "vmaf_v0.6.1";
     /// Every metric that can be measured [without a reference](crate::SessionBuilder::without_reference).
     pub const NO_REFERENCE_FEATURES: &str = "cambi|motion|siti|blockiness|blur";
+    /// The default of [`ConfigBuilder::map_cell`].
+    pub const DEFAULT_MAP_CELL: u32 = 64;
     /// The default of [`ConfigBuilder::max_delay`].
     pub const DEFAULT_MAX_DELAY: Duration = Settings::DEFAULT_MAX_DELAY;
     /// The default of [`ConfigBuilder::max_memory`].
@@ -86,6 +90,19 @@ impl ConfigBuilder {
     /// Adds a metric in libvmaf's syntax, such as `psnr` or `psnr=enable_mse=true`.
     pub fn feature(mut self, feature: impl Into<String>) -> Self {
         self.features.push(feature.into());
+        self
+    }
+
+    /// Adds a [map](crate::DamageMap) to each pair's scores, by `vif`, `adm`, `psnr`, `ssim`, `float_ssim`, `cambi`
+    /// or `ssimulacra2`. That metric is then computed, and more slowly. VMAF itself has no map.
+    pub fn map(mut self, metric: impl Into<String>) -> Self {
+        self.maps.push(metric.into());
+        self
+    }
+
+    /// Sets the side of a map's cells: 8, 16, 32 or 64 pixels.
+    pub fn map_cell(mut self, pixels: u32) -> Self {
+        self.map_cell = Some(pixels);
         self
     }
 
@@ -230,7 +247,12 @@ impl ConfigBuilder {
         } else {
             self.models.join("|")
         };
-        let metrics = MetricSet::new(&settings.model, &self.features.join("|"))?;
+        let metrics = MetricSet::with_maps(
+            &settings.model,
+            &self.features.join("|"),
+            &self.maps.join("|"),
+            self.map_cell.unwrap_or(Config::DEFAULT_MAP_CELL),
+        )?;
         Ok(Config {
             settings,
             needs_chroma: metrics.needs().chroma,

@@ -20,7 +20,7 @@ pub use config::{Config, ConfigBuilder};
 pub use device::{Device, DeviceBuilder, DeviceReport, RouteSupport, probe_devices};
 pub use frame::{Frame, Plane};
 pub use scorer::{Results, Scorer, ScorerBuilder};
-pub use session::{Busy, Environment, EventHandler, Pushed, Session, SessionBuilder};
+pub use session::{Busy, Environment, EventHandler, FrameShare, Pushed, Session, SessionBuilder};
 pub use vk_shaders::gpu::DeviceChoice;
 pub use vmafcompare_core::backend::{BackendKind, Delivery, ImportPolicy, Overlap, Profile, Route};
 pub use vmafcompare_core::event::{
@@ -33,6 +33,7 @@ pub use vmafcompare_core::format::{
 };
 pub use vmafcompare_core::log::LogFormat;
 pub use vmafcompare_core::metrics::Direction;
+pub use vmafcompare_core::metrics::map::DamageMap;
 pub use vmafcompare_core::model::Column;
 pub use vmafcompare_core::pairing::Pairing;
 pub use vmafcompare_core::pairing::{Alignment, Lock};

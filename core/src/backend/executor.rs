@@ -14,6 +14,10 @@ pub trait FrameStore: Send + Sync {
 
     fn allocate(&self, format: FrameFormat) -> Result<Storage, BackendError>;
 
+    /// Storage for the same pixels as `frame`, which may be in another store. Nothing if that is on another device.
+    /// The frame's own ingest fills both, and must have finished before a batch reads this one.
+    fn share(&self, frame: &StoredFrame) -> Option<Storage>;
+
     /// Frees the idle memory.
     fn trim(&self);
 }

@@ -76,6 +76,10 @@ impl Source {
         }
     }
 
+    pub fn is_staged(&self) -> bool {
+        self.is_staged
+    }
+
     /// Has `counter` count its staging buffer, if it has one.
     pub fn count_staging(&mut self, counter: &Counter) {
         self.ticket = self.is_staged.then(|| counter.ticket());

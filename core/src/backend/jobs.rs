@@ -124,6 +124,12 @@ impl JobPlanner {
 }
 
 impl BatchSums {
+    /// The sums of each pair in turn.
+    pub fn of_pairs(&self) -> std::slice::Chunks<'_, u64> {
+        let length = self.jobs.plan.sums_per_job;
+        self.sums[..self.jobs.pairs.len() * length].chunks(length)
+    }
+
     /// The sums of each job in turn.
     pub fn raw(&self) -> &[u64] {
         &self.sums

@@ -109,6 +109,8 @@ pub struct FrameScores {
     pub columns: Arc<[Column]>,
     /// A score for each column.
     pub scores: Vec<f64>,
+    /// The maps that were asked for.
+    pub maps: Vec<crate::metrics::map::DamageMap>,
 }
 
 impl FrameScores {

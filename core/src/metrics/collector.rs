@@ -44,7 +44,8 @@ impl FeatureCollector {
             references: Vec::new(),
             reference_sums: Vec::new(),
             pairs: 0,
-            totals: vec![0; length],
+            // Maps can make the sums many.
+            totals: vec![0; if plan.has_aggregates() { length } else { 0 }],
         };
         let segment = self.current.get_or_insert_with(fresh);
         let (pair_sums, reference_sums) = batch.sums.split_at(pairs.len() * length);

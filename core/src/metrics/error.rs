@@ -1,6 +1,7 @@
 //! Why features cannot be set up, planned or scored.
 
 use super::Feature;
+use super::map::MAPPED;
 use crate::format::FrameFormat;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -24,6 +25,10 @@ pub enum MetricError {
         feature: &'static str,
         option: &'static str,
     },
+    #[error("{0:?} has no map; these have one: {names}. VMAF itself has none, but vif and adm are what it mostly goes by", names = MAPPED.join(", "))]
+    NoMap(String),
+    #[error("a map's cells have 8, 16, 32 or 64 pixels a side, not {0}")]
+    BadMapCell(u32),
     #[error("there is nothing to measure: set model or features")]
     NoFeatures,
     #[error("{0} cannot be scored: samples must have 8 to 16 bits")]

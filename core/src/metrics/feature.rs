@@ -1,6 +1,7 @@
 //! An extractor with its options set.
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use super::{DESCRIPTORS, Descriptor, MetricError, Needs, OptionSpec};
 
@@ -21,12 +22,17 @@ pub struct Feature {
     given: Vec<Option<f64>>,
     /// For each option, the value that the stream implies.
     implied: Vec<Option<f64>>,
+    /// The value of its option that names a folder, if it has one.
+    pub(super) folder: Option<PathBuf>,
+    /// It makes a map with cells of this side.
+    pub(super) map_cell: Option<u32>,
 }
 
 impl Feature {
     /// Stricter than equality, since some options are in no key.
     pub(super) fn is_identical(&self, other: &Self) -> bool {
         (self.name(), &self.given, &self.implied) == (other.name(), &other.given, &other.implied)
+            && self.map_cell == other.map_cell
     }
 
     /// The names of all extractors.
@@ -46,6 +52,8 @@ impl Feature {
             descriptor,
             given: unset.clone(),
             implied: unset,
+            folder: None,
+            map_cell: None,
         })
     }
 
@@ -77,6 +85,9 @@ impl Feature {
             })?;
         let value = specs[position].parse(text).map_err(MetricError::BadValue)?;
         self.given[position] = Some(value);
+        if specs[position].is_folder() {
+            self.folder = Some(text.into());
+        }
         Ok(())
     }
 
@@ -121,6 +132,8 @@ impl Feature {
             }
             *known = known.or(*new);
         }
+        let folder = &mut features[position].folder;
+        *folder = self.folder.or(folder.take());
         Ok(position)
     }
 

@@ -21,6 +21,7 @@ pub mod float_vif;
 pub mod gaussian;
 pub mod integer_ssim;
 mod key;
+pub mod map;
 pub mod motion;
 mod options;
 mod plan;
@@ -45,6 +46,7 @@ pub use feature::Feature;
 pub(crate) use key::DEVIATION_SUFFIX;
 use key::KeySpec;
 pub use key::{Direction, Key, Pooling, Unit};
+use map::{DamageMap, MapSums, MappedScale};
 use options::OptionSpec;
 use plan::PlanBuilder;
 pub use plan::{Plan, PlannedMetric};
@@ -137,6 +139,11 @@ trait Finalize {
 
     /// Puts the values of a whole run, from the totals of its `pairs` pairs' sums.
     fn aggregate(&self, _totals: &[u128], _pairs: u64, _values: &mut Values) {}
+
+    /// Where a pair's damage lies, if a map was asked for.
+    fn map(&self, _sums: &[u64]) -> Option<DamageMap> {
+        None
+    }
 
     /// Says why the values may mislead at the planned format.
     fn caveat(&self) -> Option<&'static str> {

@@ -8,9 +8,10 @@ enum Kind {
     Integer,
     Number,
     Choice(&'static [&'static str]),
+    Folder,
 }
 
-/// Values of every kind are held as numbers; a flag is 0 or 1, and a choice is its position.
+/// Values of every kind are held as numbers; a flag is 0 or 1, a choice is its position, and a folder is 1 if given.
 #[derive(Clone, Copy)]
 pub(super) struct OptionSpec {
     pub name: &'static str,
@@ -59,6 +60,17 @@ impl OptionSpec {
         }
     }
 
+    pub const fn folder(name: &'static str) -> Self {
+        Self {
+            kind: Kind::Folder,
+            ..Self::flag(name, false)
+        }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.kind == Kind::Folder
+    }
+
     pub const fn adding_bare_keys(self, bare_keys: &'static [&'static str]) -> Self {
         Self { bare_keys, ..self }
     }
@@ -72,6 +84,10 @@ impl OptionSpec {
 
     pub fn parse(&self, text: &str) -> Checked<f64> {
         let Self { name, min, max, .. } = *self;
+        if self.is_folder() {
+            require!(!text.is_empty(), "{name} is a folder's name");
+            return Ok(1.0);
+        }
         if self.kind == Kind::Flag {
             return match text {
                 "true" => Ok(1.0),
@@ -106,7 +122,7 @@ impl OptionSpec {
     pub fn key_suffix(&self, value: f64) -> Option<String> {
         let suffix = self.suffix.filter(|_| value != self.default)?;
         Some(match self.kind {
-            Kind::Flag => format!("_{suffix}"),
+            Kind::Flag | Kind::Folder => format!("_{suffix}"),
             Kind::Choice(words) => format!("_{suffix}_{}", words[value as usize]),
             Kind::Integer | Kind::Number => format!("_{suffix}_{}", six_digits(value)),
         })

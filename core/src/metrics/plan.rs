@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::sums::SumRange;
 use super::{
-    DESCRIPTORS, Feature, Finalize, FrameWindow, Key, Metric, MetricError, Pooling, Sums, Values,
+    DESCRIPTORS, DamageMap, Feature, Finalize, FrameWindow, Key, Metric, MetricError, Pooling,
+    Sums, Values,
 };
 use crate::format::{Chroma, FrameFormat};
 
@@ -150,6 +151,11 @@ impl Plan {
         for metric in self.finalizers() {
             metric.score(sums, values);
         }
+    }
+
+    /// The maps that were asked for, from one pair's sums.
+    pub fn maps(&self, sums: &[u64]) -> Vec<DamageMap> {
+        self.finalizers().filter_map(|of| of.map(sums)).collect()
     }
 
     /// The values of a run, from the totals of the sums of its `pairs` pairs.

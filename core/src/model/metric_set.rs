@@ -4,7 +4,7 @@ use super::ModelError;
 use super::file::Model;
 use super::request::{parse_features, parse_models};
 use crate::format::FrameFormat;
-use crate::metrics::{Feature, MetricError, Needs, cambi};
+use crate::metrics::{Feature, MetricError, Needs, cambi, map};
 
 pub struct MetricSet {
     pub features: Vec<Feature>,
@@ -18,6 +18,16 @@ pub struct MetricSet {
 
 impl MetricSet {
     pub fn new(model_setting: &str, feature_setting: &str) -> Result<Self, ModelError> {
+        Self::with_maps(model_setting, feature_setting, "", 0)
+    }
+
+    /// `maps` names metrics, joined by `|`, that make maps with cells of this side.
+    pub fn with_maps(
+        model_setting: &str,
+        feature_setting: &str,
+        maps: &str,
+        cell: u32,
+    ) -> Result<Self, ModelError> {
         let mut features = Vec::new();
         let mut models = Vec::new();
         let asked = parse_features(feature_setting).map_err(ModelError::Features)?;
@@ -42,6 +52,9 @@ impl MetricSet {
             .into_iter()
             .map(|feature| feature.join(&mut features))
             .collect::<Result<_, _>>()?;
+        for metric in crate::syntax::entries(maps, "maps")? {
+            map::ask_for(metric, cell, &mut features)?;
+        }
         if features.is_empty() {
             return Err(MetricError::NoFeatures.into());
         }

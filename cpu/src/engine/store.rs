@@ -20,7 +20,7 @@ pub(crate) struct Store {
 #[derive(Default)]
 pub(super) struct Slot {
     /// Ingest sets it.
-    pub frame: OnceLock<Arc<Frame>>,
+    pub frame: Arc<OnceLock<Arc<Frame>>>,
     /// Motion reads a reference frame for several pairs, which share one converted copy.
     pub converted: Mutex<Copies<Arc<Converted>>>,
 }
@@ -32,6 +32,13 @@ impl FrameStore for Store {
 
     fn allocate(&self, _format: FrameFormat) -> Result<Storage, BackendError> {
         Ok(Box::new(Slot::default()))
+    }
+
+    fn share(&self, frame: &StoredFrame) -> Option<Storage> {
+        Some(Box::new(Slot {
+            frame: Slot::of(frame).ok()?.frame.clone(),
+            converted: Mutex::default(),
+        }))
     }
 
     fn trim(&self) {}

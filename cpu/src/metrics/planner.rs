@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use vmafcompare_core::PerSide;
 use vmafcompare_core::format::{Colour, FrameFormat};
+use vmafcompare_core::metrics::map::MapSums;
 
 use crate::frame::{Frame, Plane};
 use crate::scratch::Scratch;
@@ -67,6 +68,11 @@ impl Planner {
             vectors: set.0,
             passes: Vec::new(),
         }
+    }
+
+    /// Only the plain kernels fill a map.
+    pub(super) fn vectors_unless(&self, map: &MapSums) -> Option<Vectors> {
+        self.vectors.filter(|_| !map.is_wanted())
     }
 
     pub(super) fn pair_pass(

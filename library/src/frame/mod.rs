@@ -75,6 +75,7 @@ pub struct Frame<'a> {
     lender: Box<dyn Lender + 'a>,
     /// What its constructor found to be wrong.
     error: Option<FormatError>,
+    pub(crate) share: Option<crate::FrameShare>,
 }
 
 impl<'a> Frame<'a> {
@@ -187,6 +188,7 @@ impl<'a> Frame<'a> {
             display: DisplayInfo::default(),
             lender: Box::new(lender),
             error: None,
+            share: None,
         }
     }
 
@@ -236,6 +238,12 @@ impl<'a> Frame<'a> {
         self.display.matrix = Some(matrix);
         self.display.transfer = Some(transfer);
         self.display.primaries = Some(primaries);
+        self
+    }
+
+    /// Has it imported once for all the sessions that get this picture with the same `share`.
+    pub fn shared(mut self, share: &crate::FrameShare) -> Self {
+        self.share = Some(share.clone());
         self
     }
 

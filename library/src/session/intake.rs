@@ -7,6 +7,7 @@ use parking_lot::MutexGuard;
 use vmafcompare_core::backend::{BackendError, Imported, Importer, Picture, StoredFrame, Ticket};
 use vmafcompare_core::session::{Admission, Arrival, FrameRequest, Phase, Pixels, StreamFormat};
 
+use super::FrameShare;
 use super::shared::{DeviceContext, Shared, without_panic};
 use crate::{Error, FrameTimes, OnError, Track};
 
@@ -23,6 +24,14 @@ pub enum Pushed {
     Ignored,
     /// The session, or its track, has ended.
     Ended,
+}
+
+/// A frame as the session reads it.
+pub struct Offered<'a> {
+    pub picture: Picture<'a>,
+    /// The frame's, before the session's own crop.
+    pub size: [u32; 2],
+    pub share: Option<&'a FrameShare>,
 }
 
 /// What one track's thread keeps from frame to frame.
@@ -60,16 +69,14 @@ impl Intake {
         }
     }
 
-    /// `size` is the frame's, before the session's own crop.
     pub fn push(
         &mut self,
         shared: &Shared,
         track: Track,
-        picture: Picture,
-        size: [u32; 2],
+        offered: Offered,
         times: FrameTimes,
     ) -> Result<Pushed, Error> {
-        let pushed = without_panic(|| self.store(shared, track, picture, size, times));
+        let pushed = without_panic(|| self.store(shared, track, offered, times));
         self.is_failing = pushed.is_err();
         pushed.or_else(|error| skip_or_fail(shared, track, error, times))
     }
@@ -121,8 +128,11 @@ impl Intake {
         &mut self,
         shared: &Shared,
         track: Track,
-        mut picture: Picture,
-        size: [u32; 2],
+        Offered {
+            mut picture,
+            size,
+            share: frame_share,
+        }: Offered,
         times: FrameTimes,
     ) -> Result<Pushed, Error> {
         let uncropped = picture.layout.orientation.size(size);
@@ -136,7 +146,7 @@ impl Intake {
             (Admission::Ended, _) => return Ok(Pushed::Ended),
             _ => return Ok(queue_unread(shared, track, times)),
         };
-        let read = device.read(shared, &picture, ticket, self.is_live);
+        let read = device.read(shared, &picture, frame_share, ticket, self.is_live);
         let context = &device.context;
         let (frame, imported) = match read {
             Ok(read) => read,
@@ -247,24 +257,28 @@ impl TrackDevice {
         &mut self,
         shared: &Shared,
         picture: &Picture,
+        share: Option<&FrameShare>,
         ticket: Ticket,
         is_live: bool,
     ) -> Result<(StoredFrame, Imported), BackendError> {
         let format = picture.layout.frame_format();
-        let storage = self.context.store.allocate(format)?;
-        let frame = StoredFrame::new(format, storage, ticket);
-        let importer = match &mut self.importer {
-            Some(importer) => importer,
-            none => {
-                let settings = &shared.config.settings;
-                none.insert(
-                    self.context
-                        .backend
-                        .importer(settings.import, settings.profile)?,
-                )
-            }
+        let DeviceContext { backend, store, .. } = &*self.context;
+        let mut import = || {
+            let storage = store.allocate(format)?;
+            let importer = match &mut self.importer {
+                Some(importer) => importer,
+                none => {
+                    let settings = &shared.config.settings;
+                    none.insert(backend.importer(settings.import, settings.profile)?)
+                }
+            };
+            Ok((storage, importer.import(picture, is_live)?))
         };
-        Ok((frame, importer.import(picture, is_live)?))
+        let (storage, imported) = match share {
+            Some(share) => share.import(picture.layout, &**store, import)?,
+            None => import()?,
+        };
+        Ok((StoredFrame::new(format, storage, ticket), imported))
     }
 }
 

@@ -8,6 +8,7 @@ mod hooks;
 mod intake;
 mod log_writer;
 mod reporter;
+mod share;
 mod shared;
 mod submitter;
 
@@ -18,13 +19,13 @@ use std::time::{Duration, Instant};
 
 pub use builder::SessionBuilder;
 pub use hooks::{Environment, EventHandler};
-use intake::Intake;
 pub use intake::Pushed;
+use intake::{Intake, Offered};
 use log_writer::LogWriter;
 use parking_lot::Mutex;
+pub use share::FrameShare;
 use shared::{ActivityCell, Shared};
 use vmafcompare_core::PerTrack;
-use vmafcompare_core::backend::Picture;
 
 use crate::{Config, EndReason, Error, Event, Frame, FrameTimes, Summary, Track};
 
@@ -105,20 +106,25 @@ impl Session {
     /// [outlasts](crate::OnError) most, and then the frame's pair is skipped.
     pub fn push(&self, track: Track, frame: &Frame, times: FrameTimes) -> Result<Pushed, Error> {
         let picture = frame.picture(&self.shared.config, track.side());
-        self.push_picture(track, picture.map(|of| (of, frame.size())), times)
+        let offered = picture.map(|picture| Offered {
+            picture,
+            size: frame.size(),
+            share: frame.share.as_ref(),
+        });
+        self.push_picture(track, offered, times)
     }
 
     fn push_picture(
         &self,
         track: Track,
-        picture: Result<(Picture, [u32; 2]), impl Display>,
+        picture: Result<Offered, impl Display>,
         times: FrameTimes,
     ) -> Result<Pushed, Error> {
         let push = || {
             let _busy = self.busy(track)?;
             let mut intake = self.intakes[track].lock();
             match picture {
-                Ok((picture, size)) => intake.push(&self.shared, track, picture, size, times),
+                Ok(offered) => intake.push(&self.shared, track, offered, times),
                 Err(cause) => intake.push_unreadable(&self.shared, track, cause.to_string(), times),
             }
         };

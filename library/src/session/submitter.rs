@@ -15,6 +15,7 @@ use vmafcompare_core::session::{
 };
 use vmafcompare_cpu::{CpuBackend, InstructionSet};
 
+use super::share;
 use super::shared::{DeviceContext, Shared};
 use crate::{Error, PerSide, Track, Warning};
 
@@ -211,7 +212,9 @@ impl Submitter<'_> {
         let submission = if batch.ingests.is_empty() && batch.pairs.is_empty() {
             Submission::Empty
         } else {
-            let submitted = self.executor().and_then(|executor| executor.submit(batch));
+            let submitted = self
+                .executor()
+                .and_then(|executor| share::submit(executor, batch));
             let pending = self.shared.unless_outlasted(submitted)?;
             pending.map_or(Submission::Failed, Submission::Running)
         };

@@ -1,7 +1,9 @@
 //! The Rust interface, used as a program would use it.
 
+mod maps;
 mod scorer;
 mod session;
+mod sharing;
 
 use gst_video::VideoFormat;
 use vmafcompare::{Frame, FrameScores, PixelFormat};

@@ -41,7 +41,8 @@ impl Program {
             best_batch_size: pixels.div_ceil(self.plan.format.pixels()).min(MAX_BATCH) as usize,
             min_efficient_batch_size: MIN_EFFICIENT_BATCH,
             memory_budget: (device.adapter.memory / MEMORY_SHARE).max(BatchCosts::MODEST_BUDGET),
-            scratch_bytes: self.schedule.scratch_per_pair.into(),
+            scratch_bytes: // A pair and its reference frame each have sums, on the device and for two batches on the host. Maps make those many.
+                u64::from(self.schedule.scratch_per_pair) + 6 * self.sums_bytes() as u64,
             time_limit,
         }
     }

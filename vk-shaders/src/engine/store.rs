@@ -28,13 +28,19 @@ struct Pool {
     in_use: usize,
 }
 
-/// The [`Storage`] of a frame. Its buffer returns to the store when it is dropped.
-pub(super) struct Slot {
+/// A buffer that returns to its store when it is dropped.
+struct Loan {
     buffer: Option<Buffer>,
-    format: FrameFormat,
-    /// Motion reads a reference frame for several pairs, which share one converted copy.
-    pub converted: Mutex<Copies<Arc<Lease<Buffer>>>>,
     pool: Arc<Mutex<Pool>>,
+}
+
+/// The [`Storage`] of a frame.
+pub(super) struct Slot {
+    loan: Arc<Loan>,
+    format: FrameFormat,
+    /// Motion reads a reference frame for several pairs, which share one converted copy. Other executors that share
+    /// the frame cannot tell when that is ready.
+    pub converted: Mutex<Copies<Arc<Lease<Buffer>>>>,
 }
 
 impl Store {
@@ -73,10 +79,12 @@ impl Store {
         };
         pool.in_use += 1;
         Ok(Slot {
-            buffer: Some(buffer),
+            loan: Arc::new(Loan {
+                buffer: Some(buffer),
+                pool: self.pool.clone(),
+            }),
             format,
             converted: Mutex::default(),
-            pool: self.pool.clone(),
         })
     }
 }
@@ -88,6 +96,15 @@ impl FrameStore for Store {
 
     fn allocate(&self, format: FrameFormat) -> Result<Storage, BackendError> {
         Ok(Box::new(self.slot(format)?))
+    }
+
+    fn share(&self, frame: &StoredFrame) -> Option<Storage> {
+        let slot = Slot::of(frame, &self.device).ok()?;
+        Some(Box::new(Slot {
+            loan: slot.loan.clone(),
+            format: slot.format,
+            converted: Mutex::default(),
+        }))
     }
 
     fn trim(&self) {
@@ -120,11 +137,14 @@ impl Slot {
     }
 
     fn buffer(&self) -> &Buffer {
-        self.buffer.as_ref().expect("only drop takes the buffer")
+        self.loan
+            .buffer
+            .as_ref()
+            .expect("only drop takes the buffer")
     }
 }
 
-impl Drop for Slot {
+impl Drop for Loan {
     fn drop(&mut self) {
         let mut pool = self.pool.lock();
         pool.idle.extend(self.buffer.take());

@@ -13,6 +13,7 @@ mod float_vif;
 mod gain_limit;
 mod integer_ssim;
 mod level;
+mod map;
 mod motion;
 #[cfg(test)]
 mod patches;

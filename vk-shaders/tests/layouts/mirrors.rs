@@ -57,6 +57,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
                 ("keys.selection_offset", "selectionOffset"),
             ])
         }
+        "cambi/map" => mirror("metrics/cambi/maps.rs", &[JOBS, "Parameters"]),
         "cambi/mode" => mirror("metrics/cambi/mod.rs", &[JOBS, "ModeParameters"])
             .renaming(&[(".plane", ""), (".offset", "Offset")]),
         "cambi/prepare" => mirror("metrics/cambi/mod.rs", &[JOBS, "PrepareParameters"])
@@ -78,6 +79,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         }
         "motion/float_total" => mirror("metrics/motion/float.rs", &[JOBS, "TotalParameters"]),
         "motion/compact" | "motion/motion" => mirror("metrics/motion/integer.rs", &[JOBS, "Parameters"]),
+        "psnr/map" => mirror("metrics/psnr/mod.rs", &[JOBS, "MapParameters"]),
         "psnr/moment" | "psnr/psnr" | "psnr/psnr_dot" => mirror("metrics/psnr/mod.rs", &[JOBS, "Parameters"]),
         "psnr_hvs/psnr_hvs" => mirror("metrics/psnr_hvs/mod.rs", &[JOBS, "Parameters"]),
         "siti/moments" => mirror("metrics/siti/mod.rs", &[JOBS, "Parameters"]),

@@ -6,8 +6,8 @@ pub(super) mod norms;
 
 use super::sums::SumRange;
 use super::{
-    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, OptionSpec, PlanBuilder,
-    Sums, Unit, Values, position_or_push,
+    DamageMap, Descriptor, Direction, Feature, Finalize, KeySpec, MapSums, MappedScale, Metric,
+    Needs, OptionSpec, PlanBuilder, Sums, Unit, Values, position_or_push,
 };
 use crate::format::FrameFormat;
 use crate::refusal::Checked;
@@ -107,6 +107,8 @@ pub struct Adm {
     pub scales: [Geometry; SCALES],
     pub variants: Vec<Variant>,
     pub sums: [SumRange; SCALES],
+    /// A cell has the energy and the first variant's restored detail, before their rows are rounded.
+    pub map: MapSums,
     instances: Vec<Instance>,
     format: FrameFormat,
 }
@@ -135,7 +137,13 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
         });
     }
     let sums = std::array::from_fn(|_| builder.sums(RESTORED + VARIANT_SUMS * variants.len()));
+    // The cubes of a whole row are sure to fit one sum, so a cell has no more positions than that.
+    let mapped = scales.iter().map(|Geometry { x, y, .. }| MappedScale {
+        shifts: 0..=x.scored().ilog2() / 2,
+        ..MappedScale::new([x.size, y.size], ADDED)
+    });
     Ok(Metric::Adm(Box::new(Adm {
+        map: MapSums::new(builder, &features[0], mapped),
         scales,
         variants,
         sums,
@@ -194,6 +202,34 @@ impl Instance {
 }
 
 impl Finalize for Adm {
+    /// A band loses the cube root of its energy, less that of what is restored. That is the difference of the two
+    /// sums times one factor for the whole band, so each cell has its own part in it.
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        let instance = &self.instances[0];
+        let norms = |scale: usize| instance.norms(scale, self.sums[scale].of(sums), true);
+        self.map.draw(sums, |scale, layer| {
+            let reference: f64 = (0..SCALES).map(|of| f64::from(norms(of).reference)).sum();
+            let geometry = &self.scales[scale];
+            let mut weights = [0.0; ADDED];
+            for (units, band) in instance.units[scale].iter().cycle().zip(0..3) {
+                let energy_unit = units.energy * units.cubed_weights[band]
+                    / f64::from(1 << geometry.energy_row_shift());
+                let restored_unit = units.masked[band] / f64::from(1 << geometry.row_shift());
+                let energy = (layer.total(sums, ENERGY + band) * energy_unit).cbrt();
+                let restored = (layer.total(sums, RESTORED + band) * restored_unit).cbrt();
+                let divisor = (energy.powi(2) + energy * restored + restored.powi(2)) * reference;
+                if divisor > 0.0 {
+                    weights[ENERGY + band] = energy_unit / divisor;
+                    weights[RESTORED + band] = -restored_unit / divisor;
+                }
+            }
+            move |cell: &[u64]| {
+                let terms = cell.iter().zip(weights);
+                terms.map(|(&sum, weight)| sum as i64 as f64 * weight).sum()
+            }
+        })
+    }
+
     fn score(&self, sums: &Sums, values: &mut Values) {
         for instance in &self.instances {
             let skips_aim = instance.feature.flag(&SKIP_AIM);

@@ -1,19 +1,21 @@
 //! CAMBI, the contrast-aware multiscale banding index (Tandon, Afonso, Sole and Krasula, 2021).
 
 mod analysis;
-
+mod heatmaps;
 mod pooling;
 mod visibility;
 
 use super::{
-    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, OptionSpec, PlanBuilder,
-    Sums, Unit, Values, position_or_push,
+    DamageMap, Descriptor, Direction, Feature, Finalize, KeySpec, MapSums, MappedScale, Metric,
+    Needs, OptionSpec, PlanBuilder, Sums, Unit, Values, position_or_push,
 };
 use crate::Side;
 use crate::format::FrameFormat;
 use crate::refusal::{Checked, require};
 pub use analysis::{Analysis, LEVEL_BITS, Size};
 use analysis::{MIN_LONGER_SIDE, nearest_positions};
+pub(crate) use heatmaps::HeatmapFiles;
+pub use heatmaps::Heatmaps;
 pub use pooling::{FIXED_POINT_ONE, Pool, PooledValues};
 pub use visibility::Step;
 
@@ -47,6 +49,7 @@ const EOTF: OptionSpec = OptionSpec::choice("eotf", EOTFS).suffixed("eotf");
 const CAMBI_EOTF: OptionSpec = OptionSpec::choice("cambi_eotf", EOTFS).suffixed("ceot");
 const SPEED_UP: OptionSpec =
     OptionSpec::integer("cambi_high_res_speedup", 0, 0, 2160).suffixed("hrs");
+const HEATMAPS_PATH: OptionSpec = OptionSpec::folder("heatmaps_path");
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "cambi",
@@ -67,6 +70,7 @@ pub(super) static DESCRIPTOR: Descriptor = Descriptor {
         EOTF,
         CAMBI_EOTF,
         SPEED_UP,
+        HEATMAPS_PATH,
     ],
     // `Analysis` has the limits that depend on both sides and on the options.
     min_side: 2,
@@ -81,6 +85,10 @@ pub(super) static DESCRIPTOR: Descriptor = Descriptor {
 
 pub const SCALES: usize = 5;
 const SCALE_WEIGHTS: [f64; SCALES] = [16.0, 8.0, 4.0, 2.0, 1.0];
+
+/// A cell's sums in a map: the banding above the smallest that is pooled, and how many pixels have just that.
+pub const MAP_ABOVE: usize = 0;
+pub const MAP_TIES: usize = 1;
 
 /// A feature, and the positions of its analyses.
 struct Instance {
@@ -102,6 +110,8 @@ pub struct Measurement {
     pub source_columns: Vec<u32>,
     pub source_rows: Vec<u32>,
     pub pool: Pool,
+    pub map: MapSums,
+    pub heatmaps: Option<Heatmaps>,
 }
 
 fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
@@ -130,8 +140,17 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
         });
     }
     let mut measurements = Vec::new();
-    for analysis in distinct {
+    for (position, analysis) in distinct.into_iter().enumerate() {
+        let mut users = (instances.iter())
+            .filter(|of| of.distorted == position)
+            .map(|of| &of.feature);
+        let mapped = users.clone().find(|of| of.map_cell.is_some());
+        let scales =
+            (0..SCALES).map(|scale| MappedScale::new(analysis.scale_size(scale), MAP_TIES + 1));
+        let folder = users.find_map(|of| of.folder.as_deref());
         measurements.push(Measurement {
+            map: mapped.map_or_else(MapSums::default, |of| MapSums::new(builder, of, scales)),
+            heatmaps: folder.map(|folder| Heatmaps::new(builder, &analysis, folder)),
             source_columns: nearest_positions(builder.format.width, analysis.size[0])?,
             source_rows: nearest_positions(builder.format.height, analysis.size[1])?,
             pool: Pool::new(builder, &analysis),
@@ -157,6 +176,24 @@ impl Cambi {
 }
 
 impl Finalize for Cambi {
+    /// Not all of the pixels that tie for the last place are pooled, so they share what those that are add.
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        let Measurement {
+            analysis,
+            pool,
+            map,
+            ..
+        } = &self.measurements[self.instances[0].distorted];
+        map.draw(sums, |scale, layer| {
+            let count = f64::from(pool.pooled_counts[scale]) * FIXED_POINT_ONE;
+            let pooled = pool.means(sums).nth(scale).unwrap_or(0.0) * count;
+            let rest = pooled - layer.total(sums, MAP_ABOVE);
+            let per_tie = rest / layer.total(sums, MAP_TIES).max(1.0);
+            let weight = SCALE_WEIGHTS[scale] / count / f64::from(analysis.window.pow(2));
+            move |cell: &[u64]| weight * (cell[MAP_ABOVE] as f64 + per_tie * cell[MAP_TIES] as f64)
+        })
+    }
+
     fn score(&self, sums: &Sums, values: &mut Values) {
         for Instance {
             feature,

@@ -2,8 +2,8 @@
 
 use super::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
 use super::{
-    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, PlanBuilder, Sums, Unit,
-    Values,
+    DamageMap, Descriptor, Direction, Feature, Finalize, KeySpec, MapSums, MappedScale, Metric,
+    Needs, PlanBuilder, Sums, Unit, Values,
 };
 use crate::refusal::{Checked, require};
 
@@ -28,6 +28,8 @@ pub struct IntegerSsim {
     feature: Feature,
     /// The windows' weights, and the wide sum of each weight times its window's shortfall from 1.
     pub sums: SumRange,
+    /// A cell has its part of that wide sum.
+    pub map: MapSums,
 }
 
 fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
@@ -36,13 +38,21 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
         depth <= MAX_DEPTH,
         "it takes at most {MAX_DEPTH} bits, not {depth}; float_ssim takes any depth"
     );
+    let windows = MappedScale::new(builder.format.size(), 1);
     Ok(Metric::IntegerSsim(IntegerSsim {
+        map: MapSums::new(builder, &features[0], [windows]),
         feature: features[0].clone(),
         sums: builder.sums(1 + WIDE_SUM_PARTS),
     }))
 }
 
 impl Finalize for IntegerSsim {
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        let whole = f64::from(1 << LOSS_BITS) * self.sums.of(sums)[0] as f64;
+        self.map
+            .draw(sums, |_, _| |cell: &[u64]| cell[0] as f64 / whole)
+    }
+
     fn score(&self, sums: &Sums, values: &mut Values) {
         let sums = self.sums.of(sums.pair);
         values.put(

@@ -11,8 +11,8 @@ pub use moment::Moments;
 use super::depth::{peak, psnr_ceiling, step};
 use super::sums::{SumRange, WIDE_SUM_PARTS, wide_sum};
 use super::{
-    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, OptionSpec, PlanBuilder,
-    Sums, Unit, Values, aggregate, decibels,
+    DamageMap, Descriptor, Direction, Feature, Finalize, KeySpec, MapSums, MappedScale, Metric,
+    Needs, OptionSpec, PlanBuilder, Sums, Unit, Values, aggregate, decibels,
 };
 use crate::format::StorePlane;
 use crate::refusal::Checked;
@@ -87,6 +87,8 @@ pub struct Psnr {
     feature: Feature,
     peak_squared: f64,
     pub planes: Vec<Plane>,
+    /// A cell has luma's squared error.
+    pub map: MapSums,
 }
 
 fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
@@ -112,7 +114,9 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
         };
         planes.push(Plane::new(builder, name, plane, ceiling));
     }
+    let luma = MappedScale::new(builder.format.size(), 1);
     Ok(Metric::Psnr(Psnr {
+        map: MapSums::new(builder, &feature, [luma]),
         feature,
         peak_squared,
         planes,
@@ -120,6 +124,12 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
 }
 
 impl Finalize for Psnr {
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        let samples = self.planes[0].samples;
+        self.map
+            .draw(sums, |_, _| |cell: &[u64]| cell[0] as f64 / samples)
+    }
+
     fn score(&self, sums: &Sums, values: &mut Values) {
         for plane @ Plane { name, .. } in &self.planes {
             values.put(

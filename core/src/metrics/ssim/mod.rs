@@ -21,6 +21,8 @@ const CLIP_DB: OptionSpec = OptionSpec::flag("clip_db", false);
 
 /// The side of the Gaussian window.
 pub const WINDOW: u32 = 11;
+/// The fixed point of a map's sums.
+pub const MAP_ONE: f64 = (1 << 24) as f64;
 
 /// What a side becomes when libvmaf shrinks it: an odd side gains a sample, whatever the factor.
 pub fn shrunk_side(side: u32, factor: u32) -> u32 {

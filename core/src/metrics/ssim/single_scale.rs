@@ -1,10 +1,10 @@
 //! SSIM, on pictures that are first shrunk to the size that it was designed for.
 
 use super::terms::{Needed, TermSums};
-use super::{CLIP_DB, ENABLE_DB, ENABLE_LCS, Reporting, WINDOW, shrunk_side};
+use super::{CLIP_DB, ENABLE_DB, ENABLE_LCS, MAP_ONE, Reporting, WINDOW, shrunk_side};
 use crate::metrics::{
-    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, OptionSpec, PlanBuilder,
-    Sums, Unit, Values,
+    DamageMap, Descriptor, Direction, Feature, Finalize, KeySpec, MapSums, MappedScale, Metric,
+    Needs, OptionSpec, PlanBuilder, Sums, Unit, Values,
 };
 use crate::refusal::{Checked, require};
 
@@ -34,6 +34,8 @@ pub struct Ssim {
     /// Above 1, the pictures are first shrunk to the means of squares with this side.
     pub factor: u32,
     pub sums: TermSums,
+    /// A cell has its windows' shortfalls from 1, in parts of [`MAP_ONE`].
+    pub map: MapSums,
 }
 
 fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
@@ -60,7 +62,12 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
         Needed::Ssim
     };
     let sums = TermSums::new(builder, size, needed);
+    let windows = MappedScale {
+        margin: WINDOW / 2,
+        ..MappedScale::new(size, 1)
+    };
     Ok(Metric::Ssim(Ssim {
+        map: MapSums::new(builder, &feature, [windows]),
         factor,
         reporting: Reporting::new(&feature, format),
         feature,
@@ -69,6 +76,12 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
 }
 
 impl Finalize for Ssim {
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        let whole = MAP_ONE * self.sums.windows;
+        self.map
+            .draw(sums, |_, _| |cell: &[u64]| cell[0] as i64 as f64 / whole)
+    }
+
     fn score(&self, sums: &Sums, values: &mut Values) {
         let terms = self.sums.means(sums);
         values.put(

@@ -45,7 +45,7 @@ pub enum Needed {
 pub struct TermSums {
     pub range: SumRange,
     pub needed: Needed,
-    windows: f64,
+    pub(super) windows: f64,
 }
 
 impl TermSums {

@@ -4,8 +4,8 @@ pub mod weights;
 
 use super::sums::SumRange;
 use super::{
-    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, PlanBuilder, Sums, Unit,
-    Values,
+    DamageMap, Descriptor, Direction, Feature, Finalize, KeySpec, MapSums, MappedScale, Metric,
+    Needs, PlanBuilder, Sums, Unit, Values,
 };
 use crate::refusal::Checked;
 
@@ -17,6 +17,11 @@ pub const CHANNELS: usize = 3;
 pub const NORMS: usize = 2;
 pub const ERROR_MAPS: usize = 3;
 const NORM_POWERS: [f64; NORMS] = [1.0, 4.0];
+/// A map's sums count in parts of this. Terms are rounded up, so that the least error has a place, and are at most [`MAP_MAX_TERM`].
+pub const MAP_ONE: f64 = (1u64 << 48) as f64;
+pub const MAP_MAX_TERM: f32 = 64.0;
+/// So many of those fit a sum.
+const MAX_MAP_SHIFT: u32 = 4;
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: KEY,
@@ -40,6 +45,8 @@ pub struct Scale {
 pub struct Ssimulacra2 {
     feature: Feature,
     pub scales: Vec<Scale>,
+    /// A cell's sums are in the order of a scale's.
+    pub map: MapSums,
 }
 
 fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
@@ -54,9 +61,15 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
             sums: builder.sums(CHANNELS * NORMS * ERROR_MAPS),
             size,
         });
+    let scales: Vec<_> = scales.collect();
+    let mapped = scales.iter().map(|scale| MappedScale {
+        shifts: 0..=MAX_MAP_SHIFT,
+        ..MappedScale::new(scale.size, CHANNELS * NORMS * ERROR_MAPS)
+    });
     Ok(Metric::Ssimulacra2(Ssimulacra2 {
         feature: features[0].clone(),
-        scales: scales.collect(),
+        map: MapSums::new(builder, &features[0], mapped),
+        scales,
     }))
 }
 
@@ -81,6 +94,22 @@ impl Scale {
 }
 
 impl Finalize for Ssimulacra2 {
+    /// A cell has the same share of a weighted norm as it has of the sum behind that.
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        self.map.draw(sums, |scale, layer| {
+            let weighted = (0..CHANNELS).flat_map(|channel| {
+                let first_row = (channel * self.scales.len() + scale) * NORMS;
+                weights::weigh(first_row, self.scales[scale].norms(sums, channel))
+            });
+            let per_unit = |(term, loss): (usize, f64)| loss / layer.total(sums, term).max(1.0);
+            let weights = Vec::from_iter(weighted.enumerate().map(per_unit));
+            move |cell: &[u64]| {
+                let terms = cell.iter().zip(&weights);
+                terms.map(|(&sum, weight)| sum as f64 * weight).sum()
+            }
+        })
+    }
+
     fn score(&self, sums: &Sums, values: &mut Values) {
         let of_channel = |channel| {
             self.scales

@@ -72,14 +72,19 @@ pub(super) fn weigh_dissimilarity(rows: Range<usize>) -> bool {
     WEIGHTS[rows].iter().any(|row| row[0] != 0.0)
 }
 
+/// Each of the `norms` that start at this row, times its weight.
+pub(super) fn weigh(
+    first_row: usize,
+    norms: impl Iterator<Item = f64>,
+) -> impl Iterator<Item = f64> {
+    let weights = WEIGHTS[first_row..].as_flattened();
+    norms.zip(weights).map(|(norm, weight)| norm * weight)
+}
+
 /// `norms` come in the order of the weights. As in the original, a picture with fewer than six
 /// scales takes the rows without gaps, so its later channels get other channels' weights.
 pub fn score(norms: impl Iterator<Item = f64>) -> f64 {
-    let error = GAIN
-        * norms
-            .zip(WEIGHTS.as_flattened())
-            .map(|(norm, weight)| norm * weight)
-            .sum::<f64>();
+    let error = GAIN * weigh(0, norms).sum::<f64>();
     let shaped = CUBIC
         .iter()
         .rfold(0.0, |higher, coefficient| (higher + coefficient) * error);

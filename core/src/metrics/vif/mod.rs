@@ -5,8 +5,8 @@ pub mod log2;
 
 use super::sums::{SumRange, wide_sum};
 use super::{
-    Descriptor, Direction, Feature, Finalize, KeySpec, Metric, Needs, OptionSpec, PlanBuilder,
-    Sums, Unit, Values, position_or_push,
+    DamageMap, Descriptor, Direction, Feature, Finalize, KeySpec, MapSums, MappedScale, Metric,
+    Needs, OptionSpec, PlanBuilder, Sums, Unit, Values, position_or_push,
 };
 use crate::refusal::Checked;
 use debug::DEBUG;
@@ -57,6 +57,15 @@ pub const FLAT_VARIANCE: usize = 1;
 pub const DENOMINATOR: usize = 3;
 pub const NUMERATORS: usize = 4;
 
+/// A cell's sums in a map: the flat variance, and the denominator less the first numerator.
+pub const MAP_FLAT_VARIANCE: usize = 0;
+pub const MAP_LOST: usize = 1;
+/// Kernels score runs of four pixels together.
+const MIN_MAP_SHIFT: u32 = 2;
+/// Where the reference is flat, the distorted variance counts against 255² / 4, in 16 fractional bits.
+const FLAT_VARIANCE_ONE: f64 = 16384.0;
+const PEAK_SQUARED: f64 = 65025.0;
+
 struct Instance {
     feature: Feature,
     scales: [SumRange; SCALES],
@@ -65,6 +74,8 @@ struct Instance {
 
 pub struct Vif {
     pub groups: Vec<LimitGroup>,
+    /// It is of the first group's first limit.
+    pub map: MapSums,
     instances: Vec<Instance>,
 }
 
@@ -96,7 +107,13 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
             scales: groups[position / LIMITS_PER_GROUP].scales.clone(),
             numerator: NUMERATORS + position % LIMITS_PER_GROUP,
         });
+    let picture = builder.format.size();
+    let mapped = (0..SCALES).map(|scale| MappedScale {
+        shifts: MIN_MAP_SHIFT..=u32::MAX,
+        ..MappedScale::new(picture.map(|side| side >> scale), MAP_LOST + 1)
+    });
     Ok(Metric::Vif(Vif {
+        map: MapSums::new(builder, &features[0], mapped),
         instances: instances.collect(),
         groups,
     }))
@@ -105,9 +122,6 @@ fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
 impl Instance {
     /// The information that the distorted picture keeps at a scale, and that the reference has.
     fn information(&self, sums: &[u64], scale: usize) -> [f32; 2] {
-        /// Where the reference is flat, the distorted variance counts against 255² / 4, in 16 fractional bits.
-        const FLAT_VARIANCE_ONE: f64 = 16384.0;
-        const PEAK_SQUARED: f64 = 65025.0;
         let sums = self.scales[scale].of(sums);
         let flat_pixels = sums[FLAT_PIXELS] as f64;
         let flat_loss = wide_sum(&sums[FLAT_VARIANCE..]) / FLAT_VARIANCE_ONE / PEAK_SQUARED;
@@ -120,6 +134,19 @@ impl Instance {
 }
 
 impl Finalize for Vif {
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        let instance = &self.instances[0];
+        let first = usize::from(instance.feature.flag(&SKIP_SCALE0));
+        self.map.draw(sums, |scale, _| {
+            let [_, all] = instance.information(sums, scale);
+            let weight = f64::from(scale >= first) / (SCALES - first) as f64 / f64::from(all);
+            move |cell: &[u64]| {
+                let flat_loss = cell[MAP_FLAT_VARIANCE] as f64 / FLAT_VARIANCE_ONE / PEAK_SQUARED;
+                weight * (cell[MAP_LOST] as i64 as f64 / log2::LOG2_ONE + flat_loss)
+            }
+        })
+    }
+
     fn score(&self, sums: &Sums, values: &mut Values) {
         for instance in &self.instances {
             let feature = &instance.feature;

@@ -16,6 +16,7 @@ use super::{FrameMeta, Notice, Phase, ScoringConfig, Settings, TrackState};
 use crate::backend::BatchSums;
 use crate::event::{EndReason, Event, FrameScores, PairInfo, Setup};
 use crate::metrics::FeatureCollector;
+use crate::metrics::cambi::HeatmapFiles;
 use crate::pairing::Cells;
 use crate::stats::{AlarmError, AlarmRule, Summary};
 use crate::{Error, Side, Tracks};
@@ -28,11 +29,18 @@ pub enum BatchResult {
     Lost,
 }
 
+/// What is left of a batch's results, pair by pair.
+struct Computed<'a> {
+    values: &'a [f64],
+    sums: Option<std::slice::Chunks<'a, u64>>,
+}
+
 /// Each method appends the events that follow from it to `events`.
 pub struct TrackReporter {
     track: usize,
     config: Option<Arc<ScoringConfig>>,
     collector: FeatureCollector,
+    heatmaps: HeatmapFiles,
     pooling: Pooling,
     monitor: Monitor,
     advisor: Advisor,
@@ -49,6 +57,7 @@ impl TrackReporter {
             track,
             config: None,
             collector: FeatureCollector::default(),
+            heatmaps: HeatmapFiles::default(),
             pooling: Pooling::new(track, settings.window),
             monitor: Monitor::new(tracks, track, settings.offset, alarms),
             advisor: Advisor::new(track, settings),
@@ -107,7 +116,13 @@ impl TrackReporter {
         };
         self.is_recovering = has_known_trouble || self.is_recovering && values.is_empty();
         self.monitor.update_rules();
-        let mut values = values.as_slice();
+        let mut computed = Computed {
+            values: &values,
+            sums: match &result {
+                BatchResult::Done(sums) => sums.as_ref().map(BatchSums::of_pairs),
+                BatchResult::Lost => None,
+            },
+        };
         for notice in notices {
             match notice {
                 Notice::Prepared(config) => self.adopt(config, events)?,
@@ -117,7 +132,7 @@ impl TrackReporter {
                 Notice::Frame(outcome) => {
                     let was_due = outcome.status() == Some(PairStatus::Scored);
                     self.lost_pairs += u64::from(was_due && matches!(result, BatchResult::Lost));
-                    self.report_frame(&outcome, &mut values, events);
+                    self.report_frame(&outcome, &mut computed, events)?;
                 }
             }
         }
@@ -156,14 +171,23 @@ impl TrackReporter {
         Ok(())
     }
 
-    /// Takes the frame's values, if it has any, off the front of `values`.
-    fn report_frame(&mut self, outcome: &Outcome, values: &mut &[f64], events: &mut Vec<Event>) {
+    /// Takes the frame's results, if it has any, off the front of `computed`.
+    fn report_frame(
+        &mut self,
+        outcome: &Outcome,
+        computed: &mut Computed,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Error> {
         self.pooling.reach(&outcome.distorted.times, events);
         self.pooling.count(outcome.counts, self.lost_pairs);
         if !self.is_recovering {
             self.advisor.consider(outcome, events);
         }
-        let frame = self.score(outcome, values);
+        let scored = self.score(outcome, computed);
+        if let Some(((frame, sums), config)) = scored.as_ref().zip(self.config.as_ref()) {
+            self.heatmaps.write(&config.plan, sums, frame.pair.index)?;
+        }
+        let frame = scored.map(|(frame, _)| frame);
         let scores = frame.as_ref().map(|frame| frame.scores.as_slice());
         self.monitor.frame_decided(outcome, scores);
         let event = match frame {
@@ -178,19 +202,25 @@ impl TrackReporter {
         };
         events.push(event);
         self.monitor.post_alarms(false, events);
+        Ok(())
     }
 
-    fn score(&self, outcome: &Outcome, values: &mut &[f64]) -> Option<FrameScores> {
+    fn score<'a>(
+        &self,
+        outcome: &Outcome,
+        computed: &mut Computed<'a>,
+    ) -> Option<(FrameScores, &'a [u64])> {
         let config = self.config.as_ref()?;
         let partner = outcome.partner.as_ref();
         let partner = partner.filter(|partner| partner.status.is_computed())?;
-        let values = values.split_off(..config.table.value_count())?;
+        let values = computed.values.split_off(..config.table.value_count())?;
+        let sums = computed.sums.as_mut()?.next()?;
         if partner.status != PairStatus::Scored {
             return None;
         }
         let mut scores = Vec::with_capacity(config.setup.columns.len());
         config.table.score(values, &mut scores);
-        Some(FrameScores {
+        let frame = FrameScores {
             track: self.track,
             pair: PairInfo {
                 index: partner.index,
@@ -201,7 +231,9 @@ impl TrackReporter {
             },
             columns: config.setup.columns.clone(),
             scores,
-        })
+            maps: config.plan.maps(sums),
+        };
+        Some((frame, sums))
     }
 
     /// Reports what has to be said even when no frames come. `clock` is the running time, if the caller has one.
@@ -236,6 +268,7 @@ impl TrackReporter {
 
     /// Gives the last advice. Fails if the streams have ended without a score.
     pub fn conclude(&mut self, state: &TrackState, events: &mut Vec<Event>) -> Result<(), Error> {
+        self.heatmaps = HeatmapFiles::default();
         self.pooling.count(state.counts, self.lost_pairs);
         self.monitor.post_alarms(true, events);
         self.advisor

@@ -24,7 +24,7 @@ type Detail = [i32; BANDS];
 
 pub(super) fn plan(planner: &mut Planner, adm: &Adm) {
     let scales = Scale::all(adm, planner.format);
-    let vectors = planner.vectors;
+    let vectors = planner.vectors_unless(&adm.map);
     planner.pair_pass("adm", move |job, scratch, sums| match vectors {
         Some(vectors) => vector::score(vectors, &scales, job.luma(), scratch, sums),
         None => plain::score(&scales, job.luma(), scratch, sums),

@@ -1,5 +1,6 @@
 //! The sums, a scale and a position at a time.
 
+use vmafcompare_core::metrics::adm::{ENERGY, RESTORED};
 use vmafcompare_core::{PerSide, Side};
 
 use super::decouple::decouple;
@@ -79,6 +80,11 @@ fn add_energy(scale: &Scale, reference: &[Detail], sums: &mut [u64]) {
         let totals = std::array::from_fn(|band| {
             let magnitudes = row.iter().map(|detail| detail[band].abs());
             let cubes = magnitudes.map(|magnitude| scale.energy_cubing.cube(magnitude));
+            if let Some(layer) = &scale.layer {
+                for (x, cube) in scale.x.scored.clone().zip(cubes.clone()) {
+                    layer.add(sums, [x, y], ENERGY + band, cube);
+                }
+            }
             cubes.sum()
         });
         scale.add_energy_row(totals, sums);
@@ -113,13 +119,26 @@ fn add_masked(
             }
         }
         let rows = around(y, scale.y.size).map(|row| &window[row % WINDOW * width..][..width]);
-        let totals = std::array::from_fn(|part| masked_row(scale, rows, part));
+        let totals = std::array::from_fn(|part| {
+            let layer = scale.layer.as_ref().filter(|_| (variant, part) == (0, 0));
+            masked_row(scale, rows, part, |x, band, cube| {
+                if let Some(layer) = layer {
+                    layer.add(sums, [x, y], RESTORED + band, cube);
+                }
+            })
+        });
         scale.add_masked_row(variant, totals, sums);
     }
 }
 
 /// The cubes of what stands out above the threshold in the middle row, in each band.
-fn masked_row(scale: &Scale, rows: [&[[Weighted; PARTS]]; WINDOW], part: usize) -> [i64; BANDS] {
+/// `note` gets each with its column and band.
+fn masked_row(
+    scale: &Scale,
+    rows: [&[[Weighted; PARTS]]; WINDOW],
+    part: usize,
+    mut note: impl FnMut(usize, usize, i64),
+) -> [i64; BANDS] {
     let other = PARTS - 1 - part;
     let mut totals = [0i64; BANDS];
     for x in scale.x.scored.clone() {
@@ -137,7 +156,9 @@ fn masked_row(scale: &Scale, rows: [&[[Weighted; PARTS]]; WINDOW], part: usize) 
                 threshold
             };
             let visible = here[part].magnitudes[band].wrapping_sub(threshold).max(0);
-            *total = total.wrapping_add(scale.masked_cubing[band].cube(visible));
+            let cube = scale.masked_cubing[band].cube(visible);
+            note(x, band, cube);
+            *total = total.wrapping_add(cube);
         }
     }
     totals

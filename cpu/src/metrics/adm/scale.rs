@@ -5,6 +5,7 @@ use std::ops::Range;
 use vmafcompare_core::format::FrameFormat;
 use vmafcompare_core::metrics::adm::geometry::{Axis, Geometry, SCALES};
 use vmafcompare_core::metrics::adm::{ADDED, Adm, ENERGY, RESTORED, VARIANT_SUMS};
+use vmafcompare_core::metrics::map::Layer;
 use vmafcompare_core::metrics::sums::SumRange;
 
 use super::BANDS;
@@ -54,6 +55,7 @@ pub(super) struct Scale {
     pub variants: Vec<Variant>,
     pub energy_cubing: Cubing,
     pub masked_cubing: [Cubing; BANDS],
+    pub layer: Option<Layer>,
     geometry: Geometry,
     sums: SumRange,
 }
@@ -74,6 +76,7 @@ impl Scale {
                 variants: variants.collect(),
                 energy_cubing: Cubing::of_energy(geometry),
                 masked_cubing: Cubing::of_masked(geometry),
+                layer: adm.map.layer(index).cloned(),
                 geometry: geometry.clone(),
                 sums: adm.sums[index].clone(),
             }

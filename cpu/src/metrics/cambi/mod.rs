@@ -13,13 +13,14 @@ const MASK_RADIUS: usize = 3;
 pub(super) fn plan(planner: &mut Planner, cambi: &Cambi) {
     for measurement in cambi.measurements.iter().cloned() {
         let reciprocals = reciprocals(measurement.analysis.window.pow(2));
-        let vector = (planner.vectors)
+        let vector = (planner.vectors_unless(&measurement.map))
+            .filter(|_| measurement.heatmaps.is_none())
             .map(|vectors| vector::Kernel::new(vectors, &measurement, &reciprocals));
         planner.pair_pass("cambi", move |job, scratch, sums| {
             let luma = job.luma()[measurement.analysis.side];
             let scales = match &vector {
                 Some(kernel) => kernel.measure(&measurement, luma, scratch),
-                None => plain::measure(&measurement, &reciprocals, luma, scratch),
+                None => plain::measure(&measurement, &reciprocals, luma, scratch, sums),
             };
             for (scale, pooled) in scales.into_iter().enumerate() {
                 measurement.pool.set(sums, scale, pooled);

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use vmafcompare_core::metrics::cambi::{Analysis, LEVEL_BITS, Measurement, PooledValues, SCALES};
+use vmafcompare_core::metrics::cambi::{
+    Analysis, LEVEL_BITS, MAP_ABOVE, MAP_TIES, Measurement, PooledValues, SCALES,
+};
 
 use super::{MASK_RADIUS, mode, to_fixed_point, to_level};
 use crate::frame::Plane;
@@ -15,6 +17,7 @@ pub(super) fn measure(
     reciprocals: &[f32],
     luma: Plane,
     scratch: &Scratch,
+    sums: &mut [u64],
 ) -> [PooledValues; SCALES] {
     let analysis = &measurement.analysis;
     let mut picture = Picture::resampled(measurement, luma, scratch);
@@ -34,7 +37,29 @@ pub(super) fn measure(
         let values = &mut values[..picture.width * picture.height];
         let counts = &mut counts[..LEVEL_COUNT * picture.width];
         find_banding(&picture, analysis, reciprocals, counts, values);
-        pool(values, measurement.pool.pooled_counts[scale] as usize)
+        let is_mapped = measurement.map.is_wanted() || measurement.heatmaps.is_some();
+        // Pooling puts them out of order.
+        let in_place = if is_mapped {
+            values.to_vec()
+        } else {
+            Vec::new()
+        };
+        let pooled = pool(values, measurement.pool.pooled_counts[scale] as usize);
+        for (position, value) in in_place.into_iter().enumerate() {
+            let at = [position % picture.width, position / picture.width];
+            let value = to_fixed_point(value.into());
+            if let Some(heatmaps) = &measurement.heatmaps {
+                heatmaps.layers[scale].add(sums, at, 0, value as i64);
+            }
+            match measurement.map.layer(scale) {
+                Some(layer) if value > pooled.smallest => {
+                    layer.add(sums, at, MAP_ABOVE, value as i64)
+                }
+                Some(layer) if value == pooled.smallest => layer.add(sums, at, MAP_TIES, 1),
+                _ => {}
+            }
+        }
+        pooled
     })
 }
 

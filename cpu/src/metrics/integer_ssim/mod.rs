@@ -6,6 +6,7 @@ use std::ops::{Add, Mul};
 use vmafcompare_core::PerSide;
 use vmafcompare_core::metrics::depth::peak;
 use vmafcompare_core::metrics::integer_ssim::{IntegerSsim, LOSS_BITS};
+use vmafcompare_core::metrics::map::Layer;
 use vmafcompare_core::metrics::sums::set_limb_sum;
 
 use crate::frame::Plane;
@@ -30,13 +31,17 @@ const MOMENTS: usize = 4;
 pub(super) fn plan(planner: &mut Planner, ssim: &IntegerSsim) {
     let vectors = planner.vectors;
     let range = ssim.sums.clone();
+    let layer = ssim.map.layer(0).cloned();
     let format = planner.format;
     let weight: f64 = [format.width, format.height]
         .map(|side| coverages(side as usize).sum::<f64>())
         .iter()
         .product();
     planner.pair_pass("integer-ssim", move |job, scratch, sums| {
-        let loss = vectorise_loops!(vectors, weighted_loss(job.luma(), scratch));
+        let loss = vectorise_loops!(
+            vectors,
+            weighted_loss(job.luma(), scratch, layer.as_ref(), sums)
+        );
         let sums = range.of_mut(sums);
         sums[0] = weight as u64;
         set_limb_sum(&mut sums[1..], loss.into());
@@ -55,7 +60,12 @@ fn coverages(length: usize) -> impl Iterator<Item = f64> {
 
 /// The total of each window's weight times its shortfall from 1. Each adds less than 2^29, so all fit.
 #[inline(always)]
-fn weighted_loss(luma: PerSide<Plane>, scratch: &Scratch) -> u64 {
+fn weighted_loss(
+    luma: PerSide<Plane>,
+    scratch: &Scratch,
+    layer: Option<&Layer>,
+    sums: &mut [u64],
+) -> u64 {
     let Plane {
         width,
         height,
@@ -76,6 +86,7 @@ fn weighted_loss(luma: PerSide<Plane>, scratch: &Scratch) -> u64 {
     }
     let mid_grey = f64::from(1 << (depth - 1));
     let peak = peak(depth);
+    let losses: &mut [u64] = &mut scratch.zeroed(width)[..across.len()];
     let mut total = 0;
     for (y, down) in coverages(height).enumerate() {
         rows.rotate_left(1);
@@ -92,7 +103,13 @@ fn weighted_loss(luma: PerSide<Plane>, scratch: &Scratch) -> u64 {
             let weight = across[x] * down;
             let loss = window_loss(windows.map(|row| row[x]), weight, mid_grey, peak);
             let rounded = loss * weight * f64::from(1 << LOSS_BITS) + ROUNDER;
-            total += rounded.to_bits() - ROUNDER.to_bits();
+            losses[x] = rounded.to_bits() - ROUNDER.to_bits();
+            total += losses[x];
+        }
+        if let Some(layer) = layer {
+            for (x, &loss) in losses.iter().enumerate() {
+                layer.add(sums, [x, y], 0, loss as i64);
+            }
         }
     }
     total

@@ -13,6 +13,11 @@ pub(super) fn plan(planner: &mut Planner, psnr: &Psnr) {
     for (component, plane) in psnr.planes.iter().enumerate() {
         plan_error(planner, component, plane);
     }
+    if let Some(layer) = psnr.map.layer(0).cloned() {
+        planner.pair_pass("psnr-map", move |job, _, sums| {
+            plain::for_each_error(job.luma(), |at, error| layer.add(sums, at, 0, error.into()));
+        });
+    }
 }
 
 pub(super) fn plan_float(planner: &mut Planner, psnr: &FloatPsnr) {

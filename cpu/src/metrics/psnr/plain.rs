@@ -6,16 +6,19 @@ use crate::frame::Plane;
 
 pub(super) fn squared_error(planes: PerSide<Plane>) -> u64 {
     let mut total = 0;
+    for_each_error(planes, |_, error| total += u64::from(error));
+    total
+}
+
+/// Gives `take` each position with its squared error.
+pub(super) fn for_each_error(planes: PerSide<Plane>, mut take: impl FnMut([usize; 2], u32)) {
     for y in 0..planes.reference.height {
         for x in 0..planes.reference.width {
-            let error = planes
-                .reference
-                .at(x, y)
-                .abs_diff(planes.distorted.at(x, y));
-            total += u64::from(error).pow(2);
+            let samples = planes.map(|plane| plane.at(x, y));
+            let error = samples.reference.abs_diff(samples.distorted);
+            take([x, y], u32::from(error).pow(2));
         }
     }
-    total
 }
 
 /// The sums of the samples and of their squares.

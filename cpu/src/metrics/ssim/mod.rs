@@ -6,6 +6,7 @@ mod plain;
 mod terms;
 mod vector;
 
+use vmafcompare_core::metrics::map::MapSums;
 use vmafcompare_core::metrics::ssim::{MsSsim, Ssim, TermSums};
 
 use crate::metrics::Planner;
@@ -15,24 +16,29 @@ use crate::simd::with_vectors;
 struct Pyramid {
     factor: usize,
     levels: Vec<TermSums>,
+    map: MapSums,
 }
 
 pub(super) fn plan_single_scale(planner: &mut Planner, ssim: &Ssim) {
-    plan(
-        planner,
-        "ssim",
-        ssim.factor as usize,
-        vec![ssim.sums.clone()],
-    );
+    let pyramid = Pyramid {
+        factor: ssim.factor as usize,
+        levels: vec![ssim.sums.clone()],
+        map: ssim.map.clone(),
+    };
+    plan(planner, "ssim", pyramid);
 }
 
 pub(super) fn plan_multi_scale(planner: &mut Planner, ssim: &MsSsim) {
-    plan(planner, "ms-ssim", 1, ssim.scales.to_vec());
+    let pyramid = Pyramid {
+        factor: 1,
+        levels: ssim.scales.to_vec(),
+        map: MapSums::default(),
+    };
+    plan(planner, "ms-ssim", pyramid);
 }
 
-fn plan(planner: &mut Planner, name: &str, factor: usize, levels: Vec<TermSums>) {
-    let vectors = planner.vectors;
-    let pyramid = Pyramid { factor, levels };
+fn plan(planner: &mut Planner, name: &str, pyramid: Pyramid) {
+    let vectors = planner.vectors_unless(&pyramid.map);
     planner.pair_pass(name, move |job, scratch, sums| match vectors {
         Some(vectors) => with_vectors!(vectors, simd => vector::measure(simd, &pyramid, job.luma(), scratch, sums)),
         None => plain::measure(&pyramid, job.luma(), scratch, sums),

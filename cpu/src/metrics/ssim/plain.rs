@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use vmafcompare_core::PerSide;
 use vmafcompare_core::metrics::depth::step;
-use vmafcompare_core::metrics::ssim::{Needed, TERMS};
+use vmafcompare_core::metrics::ssim::{MAP_ONE, Needed, TERMS};
 
 use super::Pyramid;
 use super::exact::{Grid, Split};
@@ -62,7 +62,12 @@ pub(super) fn measure(
         if scale > 0 {
             pair = pair.map(|picture| halve(picture, scratch));
         }
-        level.set(sums, term_totals(pair, level.needed, scratch));
+        let totals = term_totals(pair, level.needed, scratch, |at, ssim| {
+            if let Some(layer) = pyramid.map.layer(scale) {
+                layer.add(sums, at, 0, ((1.0 - ssim) * MAP_ONE).round() as i64);
+            }
+        });
+        level.set(sums, totals);
     }
 }
 
@@ -105,8 +110,13 @@ fn halve<'a>(level: Level, scratch: &'a Scratch) -> Level<'a> {
     })
 }
 
-/// Each term's total over all the windows that fit.
-fn term_totals(pair: PerSide<Level>, needed: Needed, scratch: &Scratch) -> [f64; TERMS] {
+/// Each term's total over all the windows that fit. `note` gets each window's position and SSIM.
+fn term_totals(
+    pair: PerSide<Level>,
+    needed: Needed,
+    scratch: &Scratch,
+    mut note: impl FnMut([usize; 2], f64),
+) -> [f64; TERMS] {
     let Level { width, height, .. } = pair.reference;
     let columns = width - WINDOW_OVERLAP;
     let values = scratch.zeroed(width);
@@ -134,6 +144,7 @@ fn term_totals(pair: PerSide<Level>, needed: Needed, scratch: &Scratch) -> [f64;
             }
             for (x, totals) in totals.iter_mut().enumerate() {
                 let terms = window_terms(means.each_ref().map(|row| Scalar(row[x])));
+                note([x, y - WINDOW_OVERLAP], terms[0].0);
                 for term in (0..TERMS).filter(|&term| summed(needed)[term]) {
                     totals[term] += terms[term].0;
                 }

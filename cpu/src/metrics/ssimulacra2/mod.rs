@@ -10,7 +10,10 @@ mod vector;
 mod xyb;
 
 use vmafcompare_core::PerSide;
-use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, ERROR_MAPS, NORMS, Ssimulacra2};
+use vmafcompare_core::metrics::map::Layer;
+use vmafcompare_core::metrics::ssimulacra2::{
+    CHANNELS, ERROR_MAPS, MAP_MAX_TERM, MAP_ONE, NORMS, Ssimulacra2,
+};
 use vmafcompare_core::metrics::sums::SumRange;
 
 use crate::metrics::Planner;
@@ -25,6 +28,7 @@ struct Scale {
     /// By channel. Without dissimilarity, a channel needs no variances.
     weighs_dissimilarity: [bool; CHANNELS],
     sums: SumRange,
+    layer: Option<Layer>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,9 +49,10 @@ pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) {
                 metric.weighs_dissimilarity(index, channel)
             }),
             sums: scale.sums.clone(),
+            layer: metric.map.layer(index).cloned(),
         });
     let scales: Vec<_> = scales.collect();
-    let vectors = planner.vectors;
+    let vectors = planner.vectors_unless(&metric.map);
     planner.pair_pass("ssimulacra2", move |job, scratch, sums| {
         let pictures = PerSide::from_fn(|side| Picture {
             pixels: Pixels::nearest(job.colour_frames[side]),
@@ -63,6 +68,16 @@ pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) {
 }
 
 impl Scale {
+    /// Adds one channel's errors at a pixel to the map, if there is one.
+    fn map(&self, sums: &mut [u64], at: [usize; 2], channel: usize, errors: [f32; ERROR_MAPS]) {
+        let Some(layer) = &self.layer else { return };
+        let powers = errors.into_iter().chain(errors.map(|error| error.powi(4)));
+        for (term, power) in (channel * NORMS * ERROR_MAPS..).zip(powers) {
+            let fixed = f64::from(power.min(MAP_MAX_TERM)) * MAP_ONE;
+            layer.add(sums, at, term, fixed.ceil() as i64);
+        }
+    }
+
     fn publish(&self, totals: &[Totals; CHANNELS], sums: &mut [u64]) {
         let channels = self.sums.of_mut(sums).chunks_mut(NORMS * ERROR_MAPS);
         for (channel, sums) in channels.enumerate() {

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use vmafcompare_core::PerSide;
-use vmafcompare_core::metrics::ssimulacra2::CHANNELS;
+use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, ERROR_MAPS};
 
 use super::errors::{Neighbourhood, RADIUS, SUMS, accumulate, blur, dissimilarity, edge_errors};
 use super::tile::{self, ColumnSums, Tile, Totals};
@@ -76,8 +76,9 @@ pub(super) fn measure(
         let mut totals = [Totals::ZERO; CHANNELS];
         for top in (0..scale.height).step_by(tile::HEIGHT) {
             for tile in Tile::band(scale, top) {
-                for (totals, channel) in totals.iter_mut().zip(&load(light, scale, tile)) {
-                    totals.add(tile, &sum_errors(channel, tile));
+                for (number, channel) in load(light, scale, tile).iter().enumerate() {
+                    let map = |at, errors| scale.map(sums, at, number, errors);
+                    totals[number].add(tile, &sum_errors(channel, tile, map));
                 }
             }
         }
@@ -161,7 +162,12 @@ fn blur_tile(values: &Padded, tile: Tile) -> Blurred {
     blurred
 }
 
-fn sum_errors(channel: &Channel, tile: Tile) -> ColumnSums<f32> {
+/// `note` gets each pixel's position and errors.
+fn sum_errors(
+    channel: &Channel,
+    tile: Tile,
+    mut note: impl FnMut([usize; 2], [f32; ERROR_MAPS]),
+) -> ColumnSums<f32> {
     let sum = Moments::new(&channel.sum, tile);
     let difference = Moments::new(&channel.difference, tile);
     let mut columns = [[0.0; tile::WIDTH]; SUMS];
@@ -175,7 +181,9 @@ fn sum_errors(channel: &Channel, tile: Tile) -> ColumnSums<f32> {
                 difference.variance(x, y),
             );
             let [added, lost] = edge_errors(sum.around(x, y), difference.around(x, y));
-            for (map, error) in [dissimilarity, added, lost].into_iter().enumerate() {
+            let errors = [dissimilarity, added, lost];
+            note([tile.left + x, tile.top + y], errors.map(|error| error.0));
+            for (map, error) in errors.into_iter().enumerate() {
                 accumulate(&mut sums, map, error);
             }
         }

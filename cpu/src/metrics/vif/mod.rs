@@ -30,7 +30,8 @@ const TAP_BITS: u32 = 16;
 
 /// One pass serves all gain limits, so they share the filters.
 pub(super) fn plan(planner: &mut Planner, vif: &Vif) {
-    let vectors = planner.vectors;
+    let vectors = planner.vectors_unless(&vif.map);
+    let map = vif.map.clone();
     let groups = vif.groups.clone();
     let limits: Vec<_> = groups
         .iter()
@@ -43,7 +44,7 @@ pub(super) fn plan(planner: &mut Planner, vif: &Vif) {
             Some(vectors) => {
                 with_vectors!(vectors, simd => vector::measure(simd, luma, scratch, &mut scales))
             }
-            None => plain::measure(luma, scratch, &mut scales),
+            None => plain::measure(luma, scratch, &mut scales, &map, sums),
         }
         for (scale, totals) in scales.iter().enumerate() {
             publish(totals, scale, &groups, sums);

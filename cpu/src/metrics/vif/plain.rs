@@ -1,7 +1,8 @@
 //! Each scale in turn: blur the samples and their products, and score every pixel.
 
 use vmafcompare_core::PerSide;
-use vmafcompare_core::metrics::vif::SCALES;
+use vmafcompare_core::metrics::map::{Layer, MapSums};
+use vmafcompare_core::metrics::vif::{MAP_FLAT_VARIANCE, MAP_LOST, SCALES};
 
 use super::information::{Moments, Totals};
 use super::{TAP_BITS, TAPS};
@@ -17,17 +18,30 @@ struct Image<'a> {
     samples: &'a [u16],
 }
 
-pub(super) fn measure(luma: PerSide<Plane>, scratch: &Scratch, scales: &mut [Totals; SCALES]) {
+pub(super) fn measure(
+    luma: PerSide<Plane>,
+    scratch: &Scratch,
+    scales: &mut [Totals; SCALES],
+    map: &MapSums,
+    sums: &mut [u64],
+) {
     let mut images = luma.map(|plane| Image::new(plane, scratch));
     for (scale, totals) in scales.iter_mut().enumerate() {
         if scale > 0 {
             images = images.map(|image| image.decimated(TAPS[scale], scratch));
         }
-        measure_scale(images, TAPS[scale], scratch, totals);
+        measure_scale(images, TAPS[scale], scratch, totals, map.layer(scale), sums);
     }
 }
 
-fn measure_scale(images: PerSide<Image>, taps: &[u16], scratch: &Scratch, totals: &mut Totals) {
+fn measure_scale(
+    images: PerSide<Image>,
+    taps: &[u16],
+    scratch: &Scratch,
+    totals: &mut Totals,
+    layer: Option<&Layer>,
+    sums: &mut [u64],
+) {
     let PerSide {
         reference,
         distorted,
@@ -43,13 +57,26 @@ fn measure_scale(images: PerSide<Image>, taps: &[u16], scratch: &Scratch, totals
         for x in 0..reference.width {
             let distorted_variance =
                 covariance(distorted_square[x], distorted_mean[x], distorted_mean[x]);
+            let before = layer.map(|_| map_terms(totals));
             totals.add_pixel(Moments {
                 variance: covariance(square[x], mean[x], mean[x]),
                 distorted_variance: distorted_variance.max(0),
                 covariance: covariance(product[x], mean[x], distorted_mean[x]),
             });
+            if let Some((layer, before)) = layer.zip(before) {
+                for (term, after) in map_terms(totals).into_iter().enumerate() {
+                    layer.add(sums, [x, y], term, after - before[term]);
+                }
+            }
         }
     }
+}
+
+fn map_terms(totals: &Totals) -> [i64; 2] {
+    let mut terms = [0; 2];
+    terms[MAP_FLAT_VARIANCE] = totals.flat_variance as i64;
+    terms[MAP_LOST] = totals.denominator as i64 - totals.numerators[0].sum as i64;
+    terms
 }
 
 /// The mean of the products less the product of the means. All three come straight from a [`Blur`].

@@ -12,6 +12,7 @@ use vmafcompare_core::metrics::adm::{Adm, RESTORED, VARIANT_SUMS, reciprocals};
 use crate::error::Result;
 use crate::gpu::{KernelSpec, Tiles, spirv};
 use crate::metrics::gain_limit::GainLimit;
+use crate::metrics::map::with_layer;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
@@ -91,7 +92,9 @@ pub(super) fn plan(planner: &mut Planner, adm: &Adm) -> Result<()> {
             fractional.into(),
         ]
     });
-    let kernels = constants.map(|constants| KernelSpec::new(spirv, &constants));
+    let kernels: [_; SCALES] = from_fn(|scale| {
+        KernelSpec::new(spirv, &with_layer(&constants[scale], adm.map.layer(scale)))
+    });
     for (geometry @ Geometry { scale, x, y }, kernel) in scales.iter().zip(kernels) {
         let scale = *scale;
         let origin = [x.needed.start & !1, y.needed.start];

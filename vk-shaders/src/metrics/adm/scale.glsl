@@ -16,6 +16,8 @@ const int LAST_SCALE = 3;
 #include "metrics/adm/decouple.glsl"
 #include "metrics/adm/masking.glsl"
 #include "metrics/adm/wavelet.glsl"
+#define MAP_CONSTANTS 6
+#include "metrics/glsl/map.glsl"
 
 // One set of options. Mirrors `Variant` in adm/mod.rs.
 struct Variant {
@@ -176,6 +178,12 @@ void storeRowSums(Job job, int firstSum, int count) {
     }
 }
 
+void mapBands(Job job, ivec2 position, int firstTerm, i64vec3 cubes) {
+    [[unroll]] for (int band = 0; band < BANDS; band++) {
+        addToMap(job, position, firstTerm + band, cubes[band]);
+    }
+}
+
 void scoreVariant(Job job, int index, ivec2 position, ivec2 size, Bands reference[RUN], Bands distorted[RUN], uint aligned, bool scored[RUN]) {
     Variant variant = variants.at[index];
     ivec3 restored[RUN], added[RUN];
@@ -204,7 +212,11 @@ void scoreVariant(Job job, int index, ivec2 position, ivec2 size, Bands referenc
     }
     i64vec3 restoredTotals = i64vec3(0), addedTotals = i64vec3(0);
     [[unroll]] for (int i = 0; i < RUN; i++) {
+        i64vec3 before = restoredTotals;
         addUnmasked(scored[i], restored[i], masks[i].x + ownMasks[i].x, cubeShifts, restoredTotals);
+        if (HAS_MAP && index == 0 && scored[i]) {
+            mapBands(job, position + ivec2(i, 0), ENERGY_SUMS, restoredTotals - before);
+        }
         addUnmasked(scored[i], added[i], masks[i].y + ownMasks[i].y, cubeShifts, addedTotals);
     }
     barrier();
@@ -234,7 +246,11 @@ void main() {
         }
         scored[i] = all(greaterThanEqual(at, max(tileStart, border))) && all(lessThan(at, min(tileEnd, size - border)));
         if (scored[i]) {
+            i64vec3 before = energy;
             addEnergy(reference[i].detail, energyCubeShift, energy);
+            if (HAS_MAP) {
+                mapBands(job, at, 0, energy - before);
+            }
         }
     }
     shareRunSums(0, energy);

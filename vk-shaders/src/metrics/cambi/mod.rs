@@ -1,5 +1,6 @@
 //! The passes from a picture to each pixel's banding at every scale.
 
+mod maps;
 mod pooling;
 
 use bytemuck::{Pod, Zeroable, bytes_of};
@@ -79,6 +80,12 @@ pub(super) fn plan(planner: &mut Planner, cambi: &Cambi) -> Result<()> {
         }
         let keys = plan_banding(planner, analysis, &scales)?;
         pooling::plan(planner, &keys, &measurement.pool, BANDING_STAGE + 1)?;
+        maps::plan(
+            planner,
+            measurement,
+            &keys,
+            BANDING_STAGE + 1 + pooling::SEARCH_STAGES,
+        );
     }
     Ok(())
 }

@@ -16,6 +16,9 @@ const WORD_BYTES: u32 = 4;
 const SELECTION_BYTES: u32 = (2 + BINS) * WORD_BYTES;
 const KEYS_PER_GROUP: u32 = 256 * 8 * 4;
 
+/// The stages that find the smallest pooled key.
+pub(super) const SEARCH_STAGES: usize = 2 * DIGITS as usize;
+
 /// A scale's sort keys in scratch, and the state of the search among them.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

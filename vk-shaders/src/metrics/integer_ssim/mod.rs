@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::metrics::integer_ssim::{IntegerSsim, LOSS_BITS};
 
+use super::map::with_layer;
 use super::planner::{KernelPlane, Pass};
 use super::{Planner, Scope};
 use crate::error::Result;
@@ -22,7 +23,7 @@ struct Parameters {
 pub(super) fn plan(planner: &mut Planner, ssim: &IntegerSsim) -> Result<()> {
     let luma = planner.format.luma();
     let depth = planner.format.depth;
-    let constants = [INVOCATIONS, depth, TILE[1], LOSS_BITS];
+    let constants = with_layer(&[INVOCATIONS, depth, TILE[1], LOSS_BITS], ssim.map.layer(0));
     planner.pass(Pass {
         name: "integer-ssim".into(),
         stage: 0,

@@ -22,6 +22,8 @@ const float MEAN_FLOOR = 0.01, DEVIATION_FLOOR = 0.03;
 
 #include "metrics/glsl/single_sample.glsl"
 #include "metrics/glsl/sums.glsl"
+#define MAP_CONSTANTS 4
+#include "metrics/glsl/map.glsl"
 
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;
@@ -105,7 +107,11 @@ void main() {
         for (int row = 0; row < min(TILE_ROWS, luma.height - top); row++) {
             uint weight = across * coverage(top + row, luma.height);
             weights += weight;
-            losses += uint(roundEven(windowLoss(row, column, weight) * float(weight << LOSS_BITS)));
+            uint loss = uint(roundEven(windowLoss(row, column, weight) * float(weight << LOSS_BITS)));
+            losses += loss;
+            if (HAS_MAP) {
+                addToMap(job, ivec2(x, top + row), 0, int64_t(loss));
+            }
         }
     }
     addToSum(0, weights);

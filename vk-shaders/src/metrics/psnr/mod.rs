@@ -2,12 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::StorePlane;
+use vmafcompare_core::metrics::map::{CELL_SIDES, Layer};
 use vmafcompare_core::metrics::psnr::{FloatPsnr, Moments, Plane, Psnr};
 use vmafcompare_core::metrics::sums::SumRange;
 
 use crate::error::Result;
 use crate::gpu::{KernelSpec, Spirv, spirv};
-use crate::metrics::planner::Pass;
+use crate::metrics::map::with_layer;
+use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
 const INVOCATIONS: u32 = 256;
@@ -22,11 +24,34 @@ struct Parameters {
     sums_offset: u32,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct MapParameters {
+    luma: KernelPlane,
+}
+
 pub(super) fn plan(planner: &mut Planner, psnr: &Psnr) -> Result<()> {
     for plane in &psnr.planes {
         plan_error(planner, plane)?;
     }
+    if let Some(layer) = psnr.map.layer(0) {
+        plan_map(planner, layer);
+    }
     Ok(())
+}
+
+fn plan_map(planner: &mut Planner, layer: &Layer) {
+    let luma = planner.format.luma();
+    let rows = CELL_SIDES[0];
+    let constants = with_layer(&[INVOCATIONS, planner.format.depth, rows], Some(layer));
+    planner.pass(Pass {
+        name: "psnr-map".into(),
+        stage: 0,
+        scope: Scope::Pair,
+        kernel: KernelSpec::new(spirv!("metrics/psnr/map"), &constants),
+        groups: [luma.width.div_ceil(INVOCATIONS), luma.height.div_ceil(rows)],
+        parameters: bytemuck::bytes_of(&MapParameters { luma: luma.into() }).to_vec(),
+    });
 }
 
 pub(super) fn plan_float(planner: &mut Planner, psnr: &FloatPsnr) -> Result<()> {

@@ -1,11 +1,13 @@
 //! The passes that shrink a pair of pictures, and the one that measures it.
 
 use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::map::Layer;
 use vmafcompare_core::metrics::ssim::{MsSsim, Ssim, TermSums, WINDOW, shrunk_side};
 
 use crate::error::Result;
 use crate::gpu::{KernelSpec, Spirv, spirv};
 use crate::metrics::level::{KernelLevel, Level};
+use crate::metrics::map::with_layer;
 use crate::metrics::planner::Pass;
 use crate::metrics::{Planner, Scope};
 
@@ -45,7 +47,14 @@ pub(super) fn plan_single_scale(planner: &mut Planner, ssim: &Ssim) -> Result<()
     if ssim.factor > 1 {
         level = average(planner, level, "ssim-average".into(), ssim.factor)?;
     }
-    measure(planner, level, "ssim".into(), level.ready, &ssim.sums)
+    measure(
+        planner,
+        level,
+        "ssim".into(),
+        level.ready,
+        &ssim.sums,
+        ssim.map.layer(0),
+    )
 }
 
 pub(super) fn plan_multi_scale(planner: &mut Planner, ssim: &MsSsim) -> Result<()> {
@@ -66,6 +75,7 @@ pub(super) fn plan_multi_scale(planner: &mut Planner, ssim: &MsSsim) -> Result<(
             format!("ms-ssim-scale{scale}"),
             stage,
             sums,
+            None,
         )?;
     }
     Ok(())
@@ -136,6 +146,7 @@ fn measure(
     name: String,
     stage: usize,
     sums: &TermSums,
+    layer: Option<&Layer>,
 ) -> Result<()> {
     let source = level.layout;
     let [columns, rows] = level.size().map(|side| side - (WINDOW - 1));
@@ -151,11 +162,14 @@ fn measure(
         scope: Scope::Pair,
         kernel: KernelSpec::new(
             spirv!("metrics/ssim/statistics"),
-            &[
-                COLUMNS,
-                level.stored_depth,
-                planner.tuning.is_compact().into(),
-            ],
+            &with_layer(
+                &[
+                    COLUMNS,
+                    level.stored_depth,
+                    planner.tuning.is_compact().into(),
+                ],
+                layer,
+            ),
         ),
         groups: [columns.div_ceil(COLUMNS), rows.div_ceil(strip_rows)],
         parameters: bytemuck::bytes_of(&parameters).to_vec(),

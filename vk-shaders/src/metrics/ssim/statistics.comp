@@ -27,12 +27,15 @@ const int STEPS_PER_UNIT = 1 << 16;
 const int FRACTIONS_PER_STEP = 1 << 20;
 // Keeps the sums positive. Structure can pass 1 many times over where a variance was clamped to 0.
 const int BIAS = 64;
+const float MAP_ONE = 1 << 24;
 
 #include "metrics/glsl/sums.glsl"
 #include "metrics/ssim/exact.glsl"
 #include "metrics/glsl/level.glsl"
 #include "metrics/ssim/terms.glsl"
 #include "metrics/ssim/tile.glsl"
+#define MAP_CONSTANTS 3
+#include "metrics/glsl/map.glsl"
 
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;
@@ -148,7 +151,12 @@ void main() {
                 advance(pending[PRODUCT], pairs, PRODUCT),
             };
             if (first + row >= top + PENDING) {
-                count(windowTerms(moments), steps, fractions);
+                Term terms[TERMS] = windowTerms(moments);
+                count(terms, steps, fractions);
+                if (HAS_MAP) {
+                    float loss = 1 - terms[0].whole - terms[0].rest;
+                    addToMap(job, ivec2(gl_GlobalInvocationID.x, first + row - PENDING), 0, int64_t(int(round(loss * MAP_ONE))));
+                }
             }
         }
     }

@@ -12,6 +12,8 @@ layout(constant_id = 0) const int DEPTH = 8;
 
 #include "metrics/ssimulacra2/level.glsl"
 #include "metrics/ssimulacra2/xyb.glsl"
+#define MAP_CONSTANTS 1
+#include "metrics/glsl/map.glsl"
 
 layout(push_constant, scalar) uniform Parameters {
     Jobs jobs;
@@ -94,8 +96,17 @@ vec3 errorMaps(vec2 pair, vec2 pivot, vec4 blurred) {
     return max(vec3(dissimilarity, gained, -gained), 0);
 }
 
+// In the core crate's fixed point, which has 48 fractional bits. It is converted by halves: see `toLimbs` in sums.glsl.
+void mapErrors(Job job, ivec2 position, int firstTerm, vec3 errors) {
+    const float MAP_MAX_TERM = 64;
+    precise vec3 scaled = min(errors, MAP_MAX_TERM) * 65536.0, high = floor(scaled), low = ceil((scaled - high) * 4294967296.0);
+    for (int map = 0; map < 3; map++) {
+        addToMap(job, position, firstTerm + map, int64_t(packUint2x32(uvec2(low[map], high[map]))));
+    }
+}
+
 // Blurs down, and totals the errors and their fourth powers.
-void measureDown(int self, ivec2 origin, vec2 pivot, out vec3 firsts, out vec3 fourths) {
+void measureDown(Job job, int channel, int self, ivec2 origin, vec2 pivot, out vec3 firsts, out vec3 fourths) {
     ivec2 top = positionIn(TILE.x, self) * ivec2(1, DOWN);
     vec4 line[ACROSS + 2 * RADIUS];
     [[unroll]] for (int index = 0; index < DOWN + 2 * RADIUS; index++) {
@@ -108,6 +119,10 @@ void measureDown(int self, ivec2 origin, vec2 pivot, out vec3 firsts, out vec3 f
         errors = contains(source, origin + at) ? errors : vec3(0);
         firsts += errors;
         fourths += (errors * errors) * (errors * errors);
+        if (HAS_MAP) {
+            mapErrors(job, origin + at, 3 * channel * NORMS, errors);
+            mapErrors(job, origin + at, 3 * (channel * NORMS + 1), (errors * errors) * (errors * errors));
+        }
     }
 }
 
@@ -159,7 +174,7 @@ void main() {
         blurAcross(self, pivot);
         barrier();
         vec3 firsts, fourths;
-        measureDown(self, origin, pivot, firsts, fourths);
+        measureDown(job, channel, self, origin, pivot, firsts, fourths);
         barrier();
         publish(job, self, channel, firsts, fourths);
     }

@@ -7,6 +7,7 @@ use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, NORMS, Scale, Ssimulacra2
 use crate::error::Result;
 use crate::gpu::{KernelSpec, spirv};
 use crate::metrics::level::FLOAT_DEPTH;
+use crate::metrics::map::with_layer;
 use crate::metrics::planner::{KernelPlane, Pass, stored_bits};
 use crate::metrics::{Planner, Scope};
 
@@ -100,7 +101,10 @@ pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) -> Result<()> {
             name: format!("ssimulacra2-{stage}"),
             stage,
             scope: Scope::Pair,
-            kernel: KernelSpec::new(spirv!("metrics/ssimulacra2/measure"), &[depth]),
+            kernel: KernelSpec::new(
+                spirv!("metrics/ssimulacra2/measure"),
+                &with_layer(&[depth], metric.map.layer(stage)),
+            ),
             groups,
             parameters: bytemuck::bytes_of(&MeasureParameters {
                 source,

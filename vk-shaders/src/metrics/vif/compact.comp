@@ -11,6 +11,8 @@ const int RUN = 4;
 
 #include "metrics/vif/scale.glsl"
 #include "metrics/vif/score.glsl"
+#define MAP_CONSTANTS 5
+#include "metrics/glsl/map.glsl"
 
 const int RADIUS = MAX_RADIUS >> SCALE;
 const int HALO = SCALE == 0 ? 8 : 4;
@@ -99,6 +101,13 @@ void findMoments(int row, int column, out Moments moments[RUN]) {
     }
 }
 
+// The terms are in the order of the core crate's vif/mod.rs.
+void mapRun(Job job, ivec2 position, Totals before, Totals after) {
+    uint lost = (after.denominator - before.denominator) - (after.numerators[0] - before.numerators[0]);
+    addToMap(job, position, 0, int64_t(after.flatVariance - before.flatVariance));
+    addToMap(job, position, 1, int64_t(int(lost)));
+}
+
 void main() {
     clearSums();
     Job job = jobs.at[gl_WorkGroupID.z];
@@ -139,7 +148,11 @@ void main() {
             [[unroll]] for (int i = 0; i < RUN; i++) {
                 leaveOutUnless(left + column + i < source.width, moments[i], totals);
             }
+            Totals before = totals;
             scoreRun(moments, totals);
+            if (HAS_MAP) {
+                mapRun(job, ivec2(left + column, y + row), before, totals);
+            }
         }
         barrier();
     }

@@ -9,11 +9,13 @@ mod twins;
 use std::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
+use vmafcompare_core::metrics::map::MapSums;
 use vmafcompare_core::metrics::vif::{LIMITS_PER_GROUP, LimitGroup, SCALES, Vif};
 
 use crate::error::Result;
 use crate::gpu::{KernelSpec, MATRIX_LANES, Spirv, Tiles, spirv};
 use crate::metrics::gain_limit::GainLimit;
+use crate::metrics::map::with_layer;
 use crate::metrics::planner::{KernelPlane, Pass};
 use crate::metrics::{Planner, Scope};
 
@@ -66,9 +68,10 @@ impl Tiling {
         [width, height]: [u32; 2],
         planner: &Planner,
         matrix_kernel: Spirv,
+        map: &MapSums,
     ) -> Self {
         // The shorter filters of later scales gain nothing from matrices.
-        if scale == 0 && planner.tuning.matrices.is_some() {
+        if scale == 0 && planner.tuning.matrices.is_some() && !map.is_wanted() {
             let blocks = width.div_ceil(BLOCK);
             let across = blocks.div_ceil(MAX_STEPS);
             let groups = [(across * height.div_ceil(BLOCK)).div_ceil(TEAMS), 1];
@@ -85,13 +88,14 @@ impl Tiling {
         let tile_width = columns - 2 * HALOS[scale];
         let down = height.div_ceil(steps * STEP_ROWS);
         match planner.tuning.tiles {
-            Tiles::Wide => Self {
+            Tiles::Wide if !map.is_wanted() => Self {
                 spirv: spirv!("metrics/vif/vif"),
                 invocations: columns,
                 steps,
                 groups: [width.div_ceil(tile_width), down],
             },
-            Tiles::Compact => Self {
+            // Only this kernel fills a map.
+            _ => Self {
                 spirv: spirv!("metrics/vif/compact"),
                 invocations: columns,
                 steps: 2 * steps,
@@ -108,8 +112,10 @@ pub(super) fn plan(planner: &mut Planner, vif: &Vif) -> Result<()> {
 /// `matrix_kernel` is used if the tuning has matrices.
 fn plan_with(planner: &mut Planner, vif: &Vif, matrix_kernel: Spirv) -> Result<()> {
     let table = planner.constants(&log2::table())?;
-    for group in &vif.groups {
-        plan_scales(planner, matrix_kernel, table, group)?;
+    let no_map = MapSums::default();
+    for (position, group) in vif.groups.iter().enumerate() {
+        let map = if position == 0 { &vif.map } else { &no_map };
+        plan_scales(planner, matrix_kernel, table, group, map)?;
     }
     Ok(())
 }
@@ -119,6 +125,7 @@ fn plan_scales(
     matrix_kernel: Spirv,
     log2_table: u64,
     group: &LimitGroup,
+    map: &MapSums,
 ) -> Result<()> {
     let limits: Vec<_> = group
         .gain_limits
@@ -136,6 +143,7 @@ fn plan_scales(
             [source.width >> scale, source.height >> scale],
             planner,
             matrix_kernel,
+            map,
         )
     });
     let constants: [_; SCALES] = from_fn(|scale| {
@@ -185,7 +193,7 @@ fn plan_scales(
             name: format!("vif-scale{scale}"),
             stage: scale,
             scope: Scope::Pair,
-            kernel: KernelSpec::new(spirv, &constants[scale]),
+            kernel: KernelSpec::new(spirv, &with_layer(&constants[scale], map.layer(scale))),
             groups,
             parameters: bytemuck::bytes_of(&parameters).to_vec(),
         });
