@@ -1,7 +1,7 @@
 //! The `vmafcompare` GStreamer plugin. See docs/element.md for the elements' interface.
 //!
-//! A Rust program that links this crate calls `plugin_register_static`, or makes a [`VmafCompare`] or a
-//! [`VmafAnalyze`] itself.
+//! A Rust program that links this crate calls `plugin_register_static`, or makes a [`VmafCompare`], a
+//! [`VmafLadder`] or a [`VmafAnalyze`] itself.
 
 mod bus_watch;
 #[deny(unsafe_code)]
@@ -12,7 +12,7 @@ mod workarounds;
 
 use std::sync::LazyLock;
 
-pub use element::{VmafAnalyze, VmafCompare};
+pub use element::{VmafAnalyze, VmafCompare, VmafLadder};
 #[cfg(feature = "fuzzing")]
 pub use memory::caps::properties;
 

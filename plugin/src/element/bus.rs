@@ -2,10 +2,10 @@
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use vmafcompare::{Error, ErrorKind, Event, Warning};
+use vmafcompare::{Error, ErrorKind, Event, Track, Vocabulary, Warning};
 use vmafcompare_core::event::Message;
 
-use super::{VmafMeter, messages};
+use super::{VmafLadder, VmafMeter, messages};
 
 /// Tells the application of an event, by its handler if it has set one and else on the bus.
 pub fn announce(element: &VmafMeter, event: Event) {
@@ -30,10 +30,39 @@ pub fn offer_to_handler(element: &VmafMeter, event: Event) -> Option<Event> {
     None
 }
 
-pub fn post(element: &VmafMeter, structure: gst::Structure) {
-    let message = gst::message::Element::builder(structure).src(element);
+/// A ladder speaks for its renditions.
+pub fn post(element: &VmafMeter, mut structure: gst::Structure) {
+    let ladder = VmafLadder::of(element);
+    if ladder.is_some() {
+        structure.set("pad", element.name().as_str());
+    }
+    let source = ladder.map_or_else(|| element.clone().upcast::<gst::Element>(), Cast::upcast);
+    let message = gst::message::Element::builder(structure).src(&source);
     // This fails only when there is no bus to listen on.
     let _ = element.post_message(message.build());
+}
+
+/// The pads as the application knows them.
+struct Pads<'a>(&'a VmafMeter);
+
+impl Vocabulary for Pads<'_> {
+    fn track(&self, track: Track) -> String {
+        if track != Track::Reference && VmafLadder::of(self.0).is_some() {
+            self.0.name().into()
+        } else {
+            self.0.imp().pad_names().track(track)
+        }
+    }
+}
+
+/// An error would end the ladder's other renditions too.
+pub fn post_rendition_failure(element: &VmafMeter, error: &Error) {
+    let (pad, cause) = (element.name(), without_nul(error.describe(&Pads(element))));
+    gst::element_warning!(
+        element,
+        gst::StreamError::Failed,
+        ("{pad} has failed, and passes on unmeasured: {cause}")
+    );
 }
 
 /// A user's text may hold a NUL, which would cut a C string short.
@@ -42,7 +71,7 @@ fn without_nul(text: String) -> String {
 }
 
 fn post_error(element: &VmafMeter, error: &Error) {
-    let text = without_nul(error.describe(&element.imp().pad_names()));
+    let text = without_nul(error.describe(&Pads(element)));
     match error.kind() {
         ErrorKind::Settings => {
             gst::element_error!(element, gst::LibraryError::Settings, ("{text}"))
@@ -55,7 +84,7 @@ fn post_error(element: &VmafMeter, error: &Error) {
 }
 
 fn post_warning(element: &VmafMeter, warning: &Warning) {
-    let text = without_nul(warning.describe(&element.imp().pad_names()));
+    let text = without_nul(warning.describe(&Pads(element)));
     match warning {
         Warning::SoftwareDevice(_) | Warning::GpuPassedOver { .. } => {
             gst::element_warning!(element, gst::ResourceError::NotFound, ("{text}"));

@@ -53,6 +53,13 @@ impl FrameFields {
             )]
             structure.set_value_by_quark(name, value);
         }
+        for map in &frame.maps {
+            let [columns, rows] = map.grid();
+            structure.set("map-columns", u64::from(columns));
+            structure.set("map-rows", u64::from(rows));
+            let values = gst::Array::new(map.values.iter().copied());
+            structure.set(format!("{}-map", map.metric), values);
+        }
         structure
     }
 }

@@ -11,6 +11,7 @@ use vmafcompare::{Event, Summary};
 use vmafcompare_core::PadNames;
 use vmafcompare_core::event::Message;
 
+use super::ladder::is_linked;
 use super::pads::{self, Sinks};
 use super::properties::{Property, STATS};
 use super::settings::Settings;
@@ -22,7 +23,7 @@ use crate::workarounds::late_preroll::PrerollWatch;
 type EventHandler = Arc<dyn Fn(Event) + Send + Sync>;
 
 pub struct VmafMeter {
-    settings: Mutex<Settings>,
+    pub(super) settings: Mutex<Settings>,
     /// The last run's summary, for when the element has stopped.
     last_summary: Mutex<Summary>,
     pub(super) sinks: Sinks,
@@ -76,7 +77,7 @@ impl VmafMeter {
         })?;
         *self.streaming.lock() = Some(Arc::new(streaming));
         self.has_ended_as_sink.store(false, Ordering::Relaxed);
-        pads::act_as_sink(element.upcast_ref(), !self.src.is_linked());
+        pads::act_as_sink(element.upcast_ref(), !is_linked(&self.src));
         *self.preroll_watch.lock() = PrerollWatch::new(element.upcast_ref());
         *self.error_watch.lock() = surroundings::watch_for_errors(&element);
         Ok(())

@@ -1,4 +1,5 @@
-//! The elements. `vmafcompare` scores a distorted video against its reference, and `vmafanalyze` a video by itself.
+//! The elements. `vmafcompare` scores a distorted video against its reference, `vmafladder` several, and
+//! `vmafanalyze` a video by itself.
 //!
 //! ```sh
 //! gst-launch-1.0 -m filesrc location=ref.mp4 ! decodebin ! c.ref_sink \
@@ -10,6 +11,7 @@ mod analyze;
 mod bus;
 mod compare;
 mod enums;
+mod ladder;
 mod messages;
 mod meta;
 mod meter;
@@ -30,6 +32,7 @@ pub use analyze::VmafAnalyze;
 pub use compare::VmafCompare;
 use gst::glib;
 use gst::prelude::*;
+pub use ladder::VmafLadder;
 use vmafcompare::{Side, Track};
 
 glib::wrapper! {
@@ -40,6 +43,7 @@ glib::wrapper! {
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     let elements = [
         ("vmafcompare", VmafCompare::static_type()),
+        ("vmafladder", VmafLadder::static_type()),
         ("vmafanalyze", VmafAnalyze::static_type()),
     ];
     for (name, element) in elements {

@@ -246,7 +246,7 @@ fn push(src: &gst::Pad, item: Item) -> Option<Result<gst::FlowSuccess, gst::Flow
             mut buffer,
             receiver,
             ..
-        } if src.is_linked() => {
+        } if super::ladder::is_linked(src) => {
             if let Some(Some(scores)) = receiver.0.get() {
                 meta::attach(buffer.make_mut(), scores);
             }

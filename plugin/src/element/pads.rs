@@ -8,6 +8,7 @@ use gst::{EventType, EventView, QueryViewMut};
 use vmafcompare::{Side, Track, Vocabulary};
 use vmafcompare_core::PadNames;
 
+use super::ladder::{VmafLadder, is_linked};
 use super::meter::VmafMeter;
 use super::streaming::Streaming;
 use super::{negotiation, seeking, track};
@@ -184,7 +185,7 @@ impl VmafMeter {
                 _ => {}
             }
         }
-        self.src.push_event(event) || !self.src.is_linked()
+        self.src.push_event(event) || !is_linked(&self.src)
     }
 
     pub(super) fn push_eos(&self, event: gst::Event) {
@@ -208,9 +209,10 @@ impl VmafMeter {
 
     pub(super) fn src_event(&self, event: gst::Event) -> bool {
         match event.view() {
-            EventView::Seek(seek) => {
-                seeking::seek_both(&self.obj(), self.streaming().as_deref(), seek)
-            }
+            EventView::Seek(seek) => match VmafLadder::of(&self.obj()) {
+                Some(ladder) => ladder.seek(seek),
+                None => seeking::seek_together(&[self.obj().clone()], seek),
+            },
             // A decoder would answer by dropping frames, on one side only.
             EventView::Qos(_) => true,
             _ => self.sinks.distorted.push_event(event),
@@ -262,7 +264,7 @@ impl VmafMeter {
         pad: &gst::Pad,
         query: &mut gst::QueryRef,
     ) -> bool {
-        let src = self.opposite(pad).filter(|src| src.is_linked());
+        let src = self.opposite(pad).filter(|src| is_linked(src));
         if side == Side::Distorted
             && query.is_serialized()
             && let Some(output) = &streaming.output

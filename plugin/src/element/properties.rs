@@ -243,6 +243,16 @@ fn of_reporting(defaults: &Settings) -> Vec<Property> {
         .read_only();
     vec![
         property!(
+            map,
+            text("map", &defaults.map),
+            "Metrics whose damage is put in each frame's message and meta as a grid, joined by |"
+        ),
+        property!(
+            map_cell,
+            ParamSpecUInt::builder("map-cell").default_value(defaults.map_cell),
+            "The side of that grid's cells: 8, 16, 32 or 64 pixels"
+        ),
+        property!(
             frame_messages,
             flag("frame-messages", defaults.frame_messages),
             "Post a message for each scored pair"

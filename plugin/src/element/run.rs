@@ -13,6 +13,7 @@ use vmafcompare::{
 };
 
 use super::enums::OnError;
+use super::ladder::{VmafLadder, is_linked};
 use super::messages::FrameFields;
 use super::output_queue::ScoreSender;
 use super::settings::Settings;
@@ -163,11 +164,12 @@ impl Environment for Pipeline {
 
     fn is_linked(&self, track: Track) -> bool {
         let sink = self.element.imp().sinks.get(track.side());
-        sink.is_some_and(|sink| sink.is_linked())
+        let ladder = VmafLadder::of(&self.element).filter(|_| track == Track::Reference);
+        sink.is_some_and(is_linked) && !ladder.is_some_and(|of| of.lacks_reference())
     }
 
     fn passes_frames_on(&self) -> bool {
-        self.element.imp().src.is_linked()
+        is_linked(&self.element.imp().src)
     }
 
     fn running_time(&self) -> Option<u64> {
@@ -198,6 +200,11 @@ impl Handler {
                 Event::Warning(Warning::Outlasted(error.into())),
             );
             self.link.ending.lock().has_broken_down = true;
+        } else if self.on_error == OnError::Skip
+            && error.kind() != ErrorKind::Settings
+            && VmafLadder::of(&self.element).is_some()
+        {
+            bus::post_rendition_failure(&self.element, &error);
         } else {
             bus::announce(&self.element, Event::Error(error));
             self.link.ending.lock().has_failed = true;

@@ -1,4 +1,4 @@
-//! A seek has to take both inputs to the same frame.
+//! A seek has to take all inputs to the same frame.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,6 @@ use gst::subclass::prelude::*;
 use vmafcompare::Side;
 
 use super::VmafMeter;
-use super::streaming::Streaming;
 
 /// How long a seek waits for the reference's demuxer to start.
 const START_TIMEOUT: Duration = Duration::from_secs(5);
@@ -27,24 +26,28 @@ fn wait_for_start(reference: &gst::Pad) {
     }
 }
 
-pub fn seek_both(
-    element: &VmafMeter,
-    streaming: Option<&Streaming>,
-    seek: &gst::event::Seek,
-) -> bool {
+/// The `elements` have one reference.
+pub fn seek_together(elements: &[VmafMeter], seek: &gst::event::Seek) -> bool {
+    let Some(element) = elements.first() else {
+        return false;
+    };
     let sinks = &element.imp().sinks;
     let Some(reference) = &sinks.reference else {
         return sinks.distorted.push_event((**seek).to_owned());
     };
-    let may_be_starting =
-        sinks.distorted.has_current_caps() && streaming.is_some_and(|of| !of.is_live());
+    let may_be_starting = sinks.distorted.has_current_caps()
+        && element.imp().streaming().is_some_and(|of| !of.is_live());
     let (rate, flags, start_type, start, stop_type, stop) = seek.get();
-    let streaming = streaming.filter(|_| flags.contains(SeekFlags::FLUSH));
+    let streamings = elements.iter().filter_map(|of| of.imp().streaming());
+    let streamings = Vec::from_iter(streamings.filter(|_| flags.contains(SeekFlags::FLUSH)));
     // The two streams' key frames differ.
     let snapping = SeekFlags::KEY_UNIT | SeekFlags::SNAP_BEFORE | SeekFlags::SNAP_AFTER;
     let exact = (flags - snapping) | SeekFlags::ACCURATE;
     // A demuxer that has had this seek through another of its pads would ignore ours.
-    let seqnum = if streaming.is_some_and(|of| of.runs.has_flushed_for(seek.seqnum())) {
+    let seqnum = if streamings
+        .iter()
+        .any(|of| of.runs.has_flushed_for(seek.seqnum()))
+    {
         gst::Seqnum::next()
     } else {
         seek.seqnum()
@@ -53,10 +56,10 @@ pub fn seek_both(
         .seqnum(seqnum)
         .trickmode_interval(seek.trickmode_interval())
         .build();
-    gst::debug!(crate::CAT, obj = element, "both inputs get {event:?}");
+    gst::debug!(crate::CAT, obj = element, "all inputs get {event:?}");
 
     let expect_flush = |side, is_expected| {
-        if let Some(streaming) = streaming {
+        for streaming in &streamings {
             streaming.runs.expect_flush(side, is_expected);
         }
     };
@@ -66,19 +69,25 @@ pub fn seek_both(
         wait_for_start(reference);
     }
     expect_flush(Side::Distorted, true);
-    let distorted_followed = sinks.distorted.push_event(event.clone());
+    let follows = |of: &&VmafMeter| of.imp().sinks.distorted.push_event(event.clone());
+    let followers = elements.iter().filter(follows).count();
     expect_flush(Side::Distorted, false);
-    let both_followed = distorted_followed && reference.push_event(event);
-    if distorted_followed && !both_followed {
+    let all_followed = followers == elements.len() && reference.push_event(event);
+    if followers > 0 && !all_followed {
+        let other = if followers == elements.len() {
+            "the reference"
+        } else {
+            "another"
+        };
         gst::element_error!(
             element,
             gst::StreamError::Failed,
-            ("the distorted stream followed a seek, but the reference cannot")
+            ("the distorted stream followed a seek, but {other} cannot")
         );
-        if let Some(streaming) = streaming {
+        for streaming in &streamings {
             streaming.interrupt();
         }
     }
     expect_flush(Side::Reference, false);
-    both_followed
+    all_followed
 }

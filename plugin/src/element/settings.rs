@@ -12,6 +12,8 @@ use crate::memory::ImportPolicy;
 pub struct Settings {
     pub model: String,
     pub features: String,
+    pub map: String,
+    pub map_cell: u32,
     pub backend: Backend,
     pub device: String,
     pub threads: u32,
@@ -54,6 +56,8 @@ impl Settings {
         Self {
             model: model.into(),
             features: features.into(),
+            map: String::new(),
+            map_cell: Config::DEFAULT_MAP_CELL,
             backend: Backend::default(),
             device: "auto".into(),
             threads: 0,
@@ -104,6 +108,8 @@ impl Settings {
         Config::builder()
             .model(&self.model)
             .feature(&self.features)
+            .map(&self.map)
+            .map_cell(self.map_cell)
             .import(self.import.into())
             .on_error(self.on_error.into())
             .pairing(self.pairing.into())

@@ -1,7 +1,7 @@
 //! What one sink pad knows about its stream, and how it hands a buffer to a session.
 
 use gst::ClockTime;
-use vmafcompare::{FrameTimes, Orientation, Pushed, Session, Track};
+use vmafcompare::{FrameShare, FrameTimes, Orientation, Pushed, Session, Track};
 
 use crate::memory::Description;
 
@@ -38,14 +38,18 @@ impl Sink {
         track: Track,
         pad: &gst::Pad,
         buffer: &gst::Buffer,
+        share: Option<&FrameShare>,
     ) -> Pushed {
         let times = self.times(buffer);
         let pushed = match &self.description {
             Ok(description) => {
                 let orientation = self.orientation.stream.or(self.orientation.global);
-                let frame = description
+                let mut frame = description
                     .frame(buffer, pad)
                     .orientation(orientation.unwrap_or_default());
+                if let Some(share) = share {
+                    frame = frame.shared(share);
+                }
                 session.push(track, &frame, times)
             }
             Err(cause) => session.push_unreadable(track, cause, times),

@@ -10,6 +10,7 @@ use vmafcompare::{Config, Error, Event, PerSide, Pushed, Session, Side, Warning}
 use vmafcompare_core::PadNames;
 
 use super::enums::{OnError, Pairing};
+use super::ladder::{VmafLadder, is_linked};
 use super::output_queue::OutputQueue;
 use super::run::Run;
 use super::runs::{NoRun, Runs};
@@ -219,13 +220,19 @@ impl Streaming {
     pub fn chain(&self, side: Side, pad: &gst::Pad, buffer: gst::Buffer) -> Flow {
         self.setup.device.finalize(&buffer);
         let output = self.output.as_ref().filter(|_| side == Side::Distorted);
+        let ladder = VmafLadder::of(&self.setup.element).filter(|_| side == Side::Reference);
+        let share = ladder.and_then(|ladder| ladder.share());
         while let Some(run) = self.run_for(side)? {
             // Downstream may hold this thread up, which is no silence.
             let _busy = run.session.busy(track(side));
             let push = || {
-                self.sinks[side]
-                    .lock()
-                    .push(&run.session, track(side), pad, &buffer)
+                self.sinks[side].lock().push(
+                    &run.session,
+                    track(side),
+                    pad,
+                    &buffer,
+                    share.as_ref(),
+                )
             };
             let (pushed, receiver) = match output.map(OutputQueue::channel) {
                 Some((sender, receiver)) => (run.push_for(sender, push), Some(receiver)),
@@ -260,7 +267,7 @@ impl Streaming {
     fn pass_on(&self, side: Side, buffer: gst::Buffer) -> Flow {
         let src = &self.setup.element.imp().src;
         match &self.output {
-            _ if side == Side::Reference || !src.is_linked() => Ok(gst::FlowSuccess::Ok),
+            _ if side == Side::Reference || !is_linked(src) => Ok(gst::FlowSuccess::Ok),
             Some(output) => output.hold(buffer, output.channel().1, Some(Duration::ZERO)),
             None => src.push(buffer),
         }
@@ -274,7 +281,7 @@ impl Streaming {
         if run.has_failed() && !is_recorded() {
             return Err(gst::FlowError::Error);
         }
-        let is_passed_on = side == Side::Distorted && element.src.is_linked();
+        let is_passed_on = side == Side::Distorted && is_linked(&element.src);
         if !(self.is_live() || is_passed_on || surroundings::is_shared(pad)) {
             return Err(gst::FlowError::Eos);
         }

@@ -3,6 +3,7 @@
 mod analyze;
 mod backends;
 mod errors;
+mod ladder;
 mod launch;
 mod lifecycle;
 mod manual;

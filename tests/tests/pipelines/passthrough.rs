@@ -201,3 +201,26 @@ fn videocrop_may_crop_by_meta() {
     assert_eq!(marked.setups[0].get::<u64>("width").unwrap(), 80);
     assert_eq!(marked.scores(), copied.scores());
 }
+
+#[test]
+fn the_meta_has_a_coarse_map_when_asked() {
+    let properties =
+        "model=none features=psnr=enable_mse=true map=psnr map-cell=16 attach-meta=true";
+    let pipeline = Pipeline::converting("identity", properties, "! appsink name=out sync=false");
+    pipeline.feed(crate::feeds(&crate::clip(2)).each_ref());
+    let samples = pipeline.drain("out");
+    let buffer = samples[1].buffer().unwrap();
+    let meta = gst::meta::CustomMeta::from_buffer(buffer, "VmafCompareMeta").unwrap();
+    let fields = meta.structure();
+    assert_eq!(
+        ["map-columns", "map-rows"].map(|name| fields.get::<u64>(name).unwrap()),
+        [4, 3]
+    );
+    let cells = fields.get::<gst::ArrayRef>("psnr-map").unwrap();
+    let total: f32 = cells.iter().map(|cell| cell.get::<f32>().unwrap()).sum();
+    let mse: f64 = fields.get("mse_y").unwrap();
+    assert!(
+        (f64::from(total) / 12.0 / mse - 1.0).abs() < 1e-6,
+        "{fields}"
+    );
+}
