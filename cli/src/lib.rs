@@ -4,6 +4,7 @@
 #![deny(unsafe_code)]
 
 mod args;
+mod batch;
 mod devices;
 mod exit;
 #[allow(unsafe_code)]
@@ -13,9 +14,11 @@ mod manual;
 mod merge;
 mod models;
 mod monitor;
+mod pchip;
 mod picture;
 mod results;
 mod score;
+mod search;
 mod signals;
 mod terminal;
 
@@ -53,8 +56,10 @@ pub fn main(words: Vec<OsString>) -> ! {
 
 fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.command {
-        None => return score::run(&arguments.score),
-        Some(Command::Analyze(flags)) => return score::run(&flags.into_analysis()),
+        None => return score::run(arguments.score),
+        Some(Command::Analyze(flags)) => return score::run(flags.into_analysis()),
+        Some(Command::Batch(flags)) => return batch::run(&flags),
+        Some(Command::Search(flags)) => return search::run(&flags),
         Some(Command::Monitor(flags)) => monitor::run(&flags)?,
         Some(Command::Merge { logs, outputs }) => {
             return merge::run(&logs, &outputs, terminal::warn);

@@ -3,7 +3,7 @@
 use clap::Arg;
 
 /// By their fields' names.
-const FOR_COMPARING: [&str; 18] = [
+const FOR_COMPARING: [&str; 19] = [
     "reference",
     "distorted",
     "ref_track",
@@ -22,12 +22,12 @@ const FOR_COMPARING: [&str; 18] = [
     "dist_skip",
     "gpumask",
     "frame_cnt",
+    "series",
 ];
 /// These take no value, and change nothing for one video.
 const POINTLESS: [&str; 2] = ["no_prediction", "allow_shorter"];
 
 pub fn adapt(flag: Arg) -> Arg {
-    let refuse = |_: &str| Err::<String, _>("it is for comparing two videos");
     match flag.get_id().as_str() {
         "files" => flag.num_args(1).required(true).help(
             "Any file that FFmpeg reads, images such as %04d.png, y4m or raw YUV; - is standard input",
@@ -41,7 +41,7 @@ pub fn adapt(flag: Arg) -> Arg {
             .long("track")
             .help("The video track, counted from 0 [default: the one that the file marks]"),
         "ignore" => flag.help("What is not measured: rectangles such as 100%x10%+0+90%, joined by |"),
-        name if FOR_COMPARING.contains(&name) => flag.hide(true).value_parser(refuse),
+        name if FOR_COMPARING.contains(&name) => super::refused(flag, "it is for comparing two videos"),
         name if POINTLESS.contains(&name) => flag.hide(true),
         _ => flag,
     }

@@ -9,7 +9,7 @@ use vmafcompare::PerSide;
 use super::settings::{given, text};
 use super::units;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Decoding")]
 pub struct Decoding {
     /// What decodes, where the result is the same
@@ -50,6 +50,14 @@ impl Decoding {
         PerSide {
             reference: self.ref_track,
             distorted: self.dist_track,
+        }
+    }
+
+    pub fn without_tracks(&self) -> Self {
+        Self {
+            ref_track: None,
+            dist_track: None,
+            ..self.clone()
         }
     }
 

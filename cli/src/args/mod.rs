@@ -1,12 +1,15 @@
 //! The command line. docs/cli.md describes it.
 
 mod analyze;
+mod batch;
 mod choices;
 mod inputs;
 mod monitor;
+pub mod naming;
 mod outputs;
 mod presets;
 mod score;
+mod search;
 mod settings;
 mod threshold;
 mod units;
@@ -14,19 +17,24 @@ mod units;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+pub use batch::Batch;
 pub use choices::Choice;
-use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+use clap::{Arg, ArgAction, CommandFactory, Parser, Subcommand};
 pub use inputs::{Decoders, Raw};
 pub use monitor::Monitor;
 pub use outputs::Outputs;
 pub use score::Score;
-pub use threshold::Threshold;
+pub use search::Search;
+pub use settings::Settings;
+pub use threshold::{MaxDrop, Threshold};
 
 const EXAMPLES: &str = "\
 Examples:
   vmafcompare ref.mp4 encode.mkv
   vmafcompare ref.y4m encode.mp4 --feature psnr -o scores.json --report report.html
   vmafcompare -r ref.yuv -d dis.yuv -w 1920 -h 1080 -p 420 -b 8 --json -o scores.json
+  vmafcompare master.mov x264-*.mp4 x265-*.mp4 -o '{name}.json' --report ladder.html
+  vmafcompare batch pairs.csv -o results.csv --fail-below vmaf=90
   vmafcompare analyze capture.ts --alarms 'freeze|black'
   vmafcompare monitor srt://:7001 udp://239.1.1.1:5000
 
@@ -34,7 +42,9 @@ Exit status: 0 scored, 1 error or incomplete, 2 bad command line, 3 threshold mi
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXAMPLES, arg_required_else_help = true)]
-#[command(override_usage = "vmafcompare [OPTIONS] REFERENCE DISTORTED\n       vmafcompare COMMAND")]
+#[command(
+    override_usage = "vmafcompare [OPTIONS] REFERENCE DISTORTED...\n       vmafcompare COMMAND"
+)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 // As in libvmaf: -h is the height, -v the version, a flag may be shortened, and its last use counts.
 #[command(
@@ -61,6 +71,10 @@ pub enum Command {
     /// Measure a video that has no reference
     #[command(mut_args = analyze::adapt)]
     Analyze(Box<Score>),
+    /// Score the pairs that a CSV file lists, or two folders whose files match by name
+    Batch(Box<Batch>),
+    /// Find the cheapest setting of an encoder that meets a target
+    Search(Box<Search>),
     /// Watch live channels, with alarms, a status page and metrics for Prometheus
     Monitor(Box<Monitor>),
     /// Join the JSON logs of a title's chunks into the log of a single run
@@ -69,7 +83,7 @@ pub enum Command {
         #[arg(required = true, value_name = "LOG")]
         logs: Vec<PathBuf>,
         #[command(flatten)]
-        outputs: Outputs,
+        outputs: Box<Outputs>,
     },
     /// List the GPUs, with what each can import and why not, and the CPU
     Devices {
@@ -108,6 +122,12 @@ pub enum Models {
         #[arg(long, value_name = "DIR")]
         to: Option<PathBuf>,
     },
+}
+
+/// Hides a flag that a command has only because it shares its fields with another.
+fn refused(flag: Arg, reason: &'static str) -> Arg {
+    flag.hide(true)
+        .value_parser(move |_: &str| Err::<String, _>(reason))
 }
 
 impl Arguments {

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::inputs::{Decoding, Raw};
+use super::naming::{NAME, fill_in, holds};
 use super::outputs::Outputs;
 use super::settings::Settings;
 use crate::terminal::name_of;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Score {
-    /// The reference, then the distorted video: any file that FFmpeg reads, images such as %04d.png, y4m or raw YUV; - is standard input
-    #[arg(value_name = "VIDEO", num_args = 0..=2)]
-    files: Vec<PathBuf>,
+    /// The reference, then one distorted video or more: any file that FFmpeg reads, images such as %04d.png, y4m or raw YUV; - is standard input
+    #[arg(value_name = "VIDEO", num_args = 0..)]
+    pub files: Vec<PathBuf>,
     /// The reference, as libvmaf takes it. With -r and -d, frames pair by index
     #[arg(short, long, alias = "ref", value_name = "FILE")]
     reference: Vec<PathBuf>,
@@ -28,13 +29,32 @@ pub struct Score {
     pub settings: Settings,
     #[command(flatten)]
     pub outputs: Outputs,
+    /// Put the encodes whose paths hold TEXT in one series; repeatable. The first is the anchor [default: by codec]
+    #[arg(long, value_name = "[NAME=]TEXT", help_heading = "Output")]
+    pub series: Vec<String>,
+    #[command(flatten)]
+    pub heatmap: Heatmap,
     #[command(flatten)]
     ignored: Ignored,
     #[arg(skip)]
     is_analysis: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Where the damage is")]
+pub struct Heatmap {
+    /// Draw it over the video: in a video, or in pictures such as maps/%05d.png
+    #[arg(id = "heatmap", long, value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    /// The metric that finds it. VMAF itself has no map [default: vif with a model, else the first feature's]
+    #[arg(long, value_name = "METRIC", requires = "heatmap")]
+    pub map: Option<String>,
+    /// The side of the map's cells: 8, 16, 32 or 64 [default: 16]
+    #[arg(long, value_name = "PIXELS", requires = "heatmap")]
+    pub map_cell: Option<u32>,
+}
+
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Accepted for libvmaf's sake, and ignored")]
 struct Ignored {
     #[arg(long, value_name = "MASK", allow_hyphen_values = true)]
@@ -52,6 +72,83 @@ impl Score {
         };
         let distorted = self.distorted.last().or_else(|| unnamed.next())?.as_path();
         unnamed.next().is_none().then_some((reference, distorted))
+    }
+
+    /// The reference and the encodes, if there are several of those.
+    pub fn many_paths(&self) -> Option<(&Path, Vec<&Path>)> {
+        let mut unnamed = self.files.iter().map(PathBuf::as_path);
+        let reference = self.reference.last().map(PathBuf::as_path);
+        let reference = reference.or_else(|| unnamed.next())?;
+        (self.distorted.is_empty() && unnamed.len() > 1).then(|| (reference, unnamed.collect()))
+    }
+
+    /// A comparison that no command line has asked for.
+    pub fn new(
+        files: [&Path; 2],
+        decoding: Decoding,
+        raw: Raw,
+        settings: Settings,
+        outputs: Outputs,
+    ) -> Self {
+        Self {
+            files: files.map(PathBuf::from).into(),
+            reference: Vec::new(),
+            distorted: Vec::new(),
+            decoding,
+            raw,
+            settings,
+            outputs,
+            series: Vec::new(),
+            heatmap: Heatmap::default(),
+            ignored: Ignored::default(),
+            is_analysis: false,
+        }
+    }
+
+    /// With `name` in the place of `{name}`.
+    pub fn named(mut self, name: &str) -> Self {
+        let outputs = &mut self.outputs;
+        let paths = [
+            &mut outputs.output,
+            &mut outputs.report,
+            &mut outputs.baseline,
+            &mut self.heatmap.file,
+        ];
+        for path in paths.into_iter().flatten() {
+            *path = fill_in(path, NAME, Path::new(name));
+        }
+        self
+    }
+
+    /// The flags for one of several pairs. It keeps only the outputs that are its own.
+    pub fn for_pair(&self, name: &str, files: [&Path; 2]) -> Self {
+        let own = |path: &Option<PathBuf>| path.clone().filter(|path| holds(path, NAME));
+        let mut pair = Self {
+            files: files.map(PathBuf::from).into(),
+            reference: Vec::new(),
+            ..self.clone()
+        };
+        let outputs = &mut pair.outputs;
+        (outputs.output, outputs.report) = (own(&self.outputs.output), own(&self.outputs.report));
+        (outputs.table, outputs.junit, outputs.markdown) = (None, None, None);
+        outputs.wants_timeline = self.outputs.report.is_some();
+        pair.named(name)
+    }
+
+    /// The outputs that are of all pairs together.
+    pub fn common_outputs(&self) -> Result<Outputs, &'static str> {
+        let common = |path: &Option<PathBuf>| path.clone().filter(|path| !holds(path, NAME));
+        if common(&self.heatmap.file).is_some() {
+            return Err("with several encodes, --heatmap needs {name}, which stands for each");
+        }
+        let mut outputs = self.outputs.clone();
+        outputs.report = common(&outputs.report);
+        match (common(&outputs.output.take()), &outputs.table) {
+            (Some(_), Some(_)) => return Err("without {name}, -o is the table, and so is --table"),
+            (Some(table), None) => outputs.table = Some(table),
+            (None, _) => {}
+        }
+        Ok(outputs)
     }
 
     pub fn into_analysis(self) -> Self {

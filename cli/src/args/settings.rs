@@ -16,7 +16,7 @@ const MAX_FRAMES: u64 = u32::MAX as u64;
 
 /// They go by their own names and by libvmaf's. The shortest aliases keep abbreviations that later flags would
 /// have made ambiguous.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Settings {
     /// A model's name or path, or libvmaf's version=/path=/name= syntax; repeatable [default: vmaf_v0.6.1]
     #[arg(short, long, help_heading = "What to measure")]
@@ -67,7 +67,7 @@ pub struct Settings {
     #[arg(help_heading = "Which frames")]
     pub offset: Option<i64>,
     /// How far --pairing content searches [default: 2s]
-    #[arg(long, value_name = "TIME", value_parser = units::time, help_heading = "Which frames")]
+    #[arg(long, alias = "max-d", value_name = "TIME", value_parser = units::time, help_heading = "Which frames")]
     pub max_delay: Option<u64>,
     /// Ignore the reference's first N frames
     #[arg(
@@ -117,10 +117,10 @@ pub struct Settings {
     subsample: Option<u64>,
 
     /// What computes the metrics: auto takes a GPU if one can score, else the CPU [default: auto]
-    #[arg(long, value_parser = Backend::parser(), help_heading = "Device")]
+    #[arg(long, alias = "ba", value_parser = Backend::parser(), help_heading = "Device")]
     backend: Option<Backend>,
     /// The threads that the CPU scores with [default: 0, one for each core]
-    #[arg(long, value_name = "N", help_heading = "Device")]
+    #[arg(long, alias = "t", value_name = "N", help_heading = "Device")]
     pub threads: Option<u32>,
     /// Instruction sets that the CPU must not use, by libvmaf's bits: 16 leaves AVX2, and -1 none
     #[arg(short, long, value_name = "MASK", value_parser = units::mask, allow_hyphen_values = true)]
@@ -179,6 +179,14 @@ impl Settings {
             .chain(given)
             .collect::<Vec<_>>()
             .join("|")
+    }
+
+    /// CAMBI's `heatmaps_path` puts each pair's pictures in a place that goes by its number.
+    pub fn writes_heatmaps(&self) -> bool {
+        self.feature
+            .iter()
+            .chain(&self.model)
+            .any(|text| text.contains("heatmaps_path"))
     }
 
     pub fn skips(&self) -> PerSide<u64> {

@@ -1,4 +1,4 @@
-//! The value of `--fail-below` and `--fail-above`.
+//! The values of `--fail-below`, `--fail-above` and `--max-drop`.
 
 use std::str::FromStr;
 
@@ -26,5 +26,29 @@ impl FromStr for Threshold {
             })
         };
         parse().ok_or("write KEY=NUMBER, such as vmaf=93 or vmaf-p1=80")
+    }
+}
+
+#[derive(Clone)]
+pub struct MaxDrop {
+    /// Without one, it is the main score's mean.
+    pub field: Option<String>,
+    pub amount: f64,
+}
+
+impl FromStr for MaxDrop {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (field, amount) = match text.rsplit_once('=') {
+            Some((field, amount)) => (Some(field.trim().into()), amount),
+            None => (None, text),
+        };
+        let amount = amount.trim().parse().ok();
+        let amount = amount.filter(|amount| (0.0..f64::INFINITY).contains(amount));
+        Ok(Self {
+            field,
+            amount: amount.ok_or("write NUMBER or KEY=NUMBER, such as 0.5 or vmaf-p1=2")?,
+        })
     }
 }

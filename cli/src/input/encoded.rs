@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use parking_lot::Mutex;
 
 use crate::ffmpeg::{DecodeOptions, Demuxer, Source, Unopened, Video};
 
@@ -38,7 +39,9 @@ pub struct Encoded {
     /// A pipe has none.
     pub reopener: Option<Reopener>,
     /// It is taken when it is read.
-    start: Option<Start>,
+    start: Mutex<Option<Start>>,
+    /// FFmpeg's name. A pipe has not told it yet.
+    pub codec: Option<String>,
     pub states_times: bool,
     pub estimated_frames: Option<u64>,
     pub frame_pixels: Option<u64>,
@@ -118,7 +121,8 @@ impl Encoded {
         Ok(Self {
             estimated_frames: demuxer.estimated_frames(),
             frame_pixels: Some(demuxer.frame_pixels()).filter(|&pixels| pixels > 0),
-            start: Some(Start::Open(demuxer)),
+            codec: Some(demuxer.codec()),
+            start: Some(Start::Open(demuxer)).into(),
             reopener: Some(Reopener(opener, location)),
             states_times,
         })
@@ -126,7 +130,8 @@ impl Encoded {
 
     pub fn pipe(pipe: Box<dyn Read + Send>, opener: Opener) -> Self {
         Self {
-            start: Some(Start::Pipe(pipe, opener)),
+            start: Some(Start::Pipe(pipe, opener)).into(),
+            codec: None,
             reopener: None,
             frame_pixels: None,
             states_times: true,
@@ -134,8 +139,8 @@ impl Encoded {
         }
     }
 
-    pub fn take(&mut self) -> Option<Start> {
-        self.start.take()
+    pub fn take(&self) -> Option<Start> {
+        self.start.lock().take()
     }
 
     pub fn open_again(&self, options: &DecodeOptions) -> Result<Video> {

@@ -11,6 +11,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
 use vmafcompare::{PerSide, Side};
 
 use super::encoded::{Encoded, Location, Opener};
@@ -39,7 +40,7 @@ pub struct Input {
 pub(super) enum Content {
     PlanarFile(Planar, Arc<FrameFile>),
     /// The stream is taken when it is read.
-    PlanarPipe(Planar, Option<FrameStream>),
+    PlanarPipe(Planar, Mutex<Option<FrameStream>>),
     Encoded(Encoded),
 }
 
@@ -63,15 +64,9 @@ impl Input {
         let mut files = Vec::new();
         for (side, options) in Side::BOTH.into_iter().zip(options) {
             let path = paths[side];
-            let name = name_of(path);
             let may_block = path == "-" || path.metadata().is_ok_and(|found| !found.is_file());
             let path = path.to_owned();
-            let open = move || {
-                Ok((
-                    side,
-                    Self::open(&path, name.clone(), &options).context(name)?,
-                ))
-            };
+            let open = move || Ok((side, Self::at(&path, &options)?));
             if may_block {
                 let sender = sender.clone();
                 // The receiver is gone if the other input has failed.
@@ -100,7 +95,13 @@ impl Input {
         })
     }
 
-    pub(super) fn open(path: &Path, name: String, options: &OpenOptions) -> Result<Self> {
+    /// An error names the file.
+    pub fn at(path: &Path, options: &OpenOptions) -> Result<Self> {
+        let name = name_of(path);
+        Self::open(path, name.clone(), options).context(name)
+    }
+
+    fn open(path: &Path, name: String, options: &OpenOptions) -> Result<Self> {
         let raw = &options.raw;
         let file = if path == "-" {
             std::io::stdin().as_fd().try_clone_to_owned()?.into()
@@ -160,7 +161,7 @@ impl Input {
             }
             Some(planar) => {
                 let reader = stream(file);
-                Content::PlanarPipe(planar, Some(FrameStream { reader, is_y4m }))
+                Content::PlanarPipe(planar, Some(FrameStream { reader, is_y4m }).into())
             }
             None if is_file => {
                 flaw = container::missing_bytes(&file)
@@ -218,6 +219,27 @@ impl Input {
         }
     }
 
+    /// FFmpeg's name for it.
+    pub fn codec(&self) -> Option<String> {
+        match &self.content {
+            Content::Encoded(encoded) => encoded.codec.clone(),
+            _ => Some("rawvideo".into()),
+        }
+    }
+
+    /// Reads an encoded file's packets again.
+    pub fn coding(&self) -> Option<ffmpeg::Coding> {
+        match &self.content {
+            Content::Encoded(encoded) => encoded
+                .reopener
+                .as_ref()?
+                .open()
+                .ok()
+                .map(ffmpeg::Coding::scan),
+            _ => None,
+        }
+    }
+
     pub fn lacks_times(&self) -> bool {
         self.planar().is_some_and(|planar| planar.rate.is_none())
     }
@@ -268,7 +290,7 @@ impl Input {
     }
 }
 
-pub(super) fn name_of(path: &Path) -> String {
+fn name_of(path: &Path) -> String {
     if path == "-" {
         "standard input".into()
     } else {

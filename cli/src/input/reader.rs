@@ -65,12 +65,12 @@ enum FrameSource {
 }
 
 impl Input {
-    pub fn reader(&mut self, options: ReadOptions) -> Result<Reader> {
+    pub fn reader(&self, options: ReadOptions) -> Result<Reader> {
         const TAKEN: &str = "it cannot be read twice";
-        let source = match &mut self.content {
+        let source = match &self.content {
             Content::PlanarFile(planar, file) => FrameSource::File(planar.clone(), file.clone()),
             Content::PlanarPipe(planar, stream) => {
-                FrameSource::Stream(planar.clone(), stream.take().context(TAKEN)?)
+                FrameSource::Stream(planar.clone(), stream.lock().take().context(TAKEN)?)
             }
             Content::Encoded(encoded) => {
                 FrameSource::Encoded(encoded.take().context(TAKEN)?, encoded.reopener.clone())

@@ -2,17 +2,18 @@
 
 use std::ops::Index;
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use vmafcompare::{PerSide, Side};
 use vmafcompare_core::PadNames;
 
-use super::open::{Input, OpenOptions, name_of};
+use super::open::{Input, OpenOptions};
 
 /// Without a reference, the distorted video stands on both sides, as it does in the library.
 pub struct Videos {
-    reference: Option<Input>,
-    distorted: Input,
+    reference: Option<Arc<Input>>,
+    distorted: Arc<Input>,
 }
 
 impl Videos {
@@ -22,11 +23,9 @@ impl Videos {
         options: PerSide<OpenOptions>,
     ) -> Result<Self> {
         let Some(reference) = reference else {
-            let name = name_of(distorted);
             return Ok(Self {
                 reference: None,
-                distorted: Input::open(distorted, name.clone(), &options.distorted)
-                    .context(name)?,
+                distorted: Input::at(distorted, &options.distorted)?.into(),
             });
         };
         let paths = PerSide {
@@ -34,10 +33,19 @@ impl Videos {
             distorted,
         };
         let both = Input::open_both(paths, options)?;
-        Ok(Self {
-            reference: Some(both.reference),
-            distorted: both.distorted,
-        })
+        Ok(Self::of(both.reference.into(), both.distorted))
+    }
+
+    /// Several runs may have one reference.
+    pub fn of(reference: Arc<Input>, distorted: Input) -> Self {
+        Self {
+            reference: Some(reference),
+            distorted: distorted.into(),
+        }
+    }
+
+    pub fn distorted(&self) -> Arc<Input> {
+        self.distorted.clone()
     }
 
     pub fn has_reference(&self) -> bool {
@@ -54,14 +62,6 @@ impl Videos {
 
     pub fn as_ref(&self) -> PerSide<&Input> {
         PerSide::from_fn(|side| &self[side])
-    }
-
-    /// Each video once.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Side, &mut Input)> {
-        let reference = self.reference.iter_mut();
-        reference
-            .map(|input| (Side::Reference, input))
-            .chain([(Side::Distorted, &mut self.distorted)])
     }
 }
 

@@ -65,7 +65,7 @@ impl Chunk {
         })?;
 
         let mut run = rest.run.context(
-            "vmafcompare did not write it, so it lacks the precision and context to be merged",
+            "vmafcompare did not write it, so it lacks the precision and context that are needed",
         )?;
         ensure!(
             run.format <= RunRecord::FORMAT,

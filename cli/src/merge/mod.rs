@@ -8,10 +8,10 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use chunk::Chunk;
+pub use chunk::Chunk;
 pub use joins::check_findings;
 use vmafcompare::{Counts, EndReason, LogFormat};
 use vmafcompare_core::event::Message;
@@ -19,6 +19,7 @@ use vmafcompare_core::log::RunRecord;
 use vmafcompare_core::metrics::aggregate;
 
 use crate::args::Outputs;
+use crate::args::naming::names_of;
 use crate::exit::Exit;
 use crate::results::{CommandRecord, Destinations, Results, RunInfo};
 use crate::terminal;
@@ -53,7 +54,10 @@ pub fn run(paths: &[PathBuf], outputs: &Outputs, mut warn: impl FnMut(&str)) -> 
             results.add(pair, scores, true)
         })?;
     }
-    results.finish(info, |_| bail!("logs do not hold any"))
+    let name = names_of(&[Path::new(&info.command.distorted.name)]).concat();
+    results
+        .close(info)?
+        .present(&name, |_| bail!("logs do not hold any"))
 }
 
 /// All but the aggregates. The first `scored` chunks have frames.

@@ -14,6 +14,7 @@ use vmafcompare::{Crop, Device, DisplayInfo, Frame, PixelFormat, Plane};
 /// The device that will score the frames. Reading begins while it is being opened.
 pub type FutureDevice = Arc<OnceLock<Device>>;
 
+#[derive(Clone)]
 pub struct Picture {
     pub format: PixelFormat,
     /// The width and height that its planes hold.
@@ -24,6 +25,7 @@ pub struct Picture {
     pub memory: Memory,
 }
 
+#[derive(Clone)]
 pub enum Memory {
     Host(Arc<dyn HostMemory>),
     Cuda {

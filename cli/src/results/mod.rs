@@ -1,33 +1,41 @@
 //! What becomes of scores, whether they come from a run or from the logs of chunks.
 
+mod baseline;
 mod destinations;
+mod finished;
+mod heat;
 mod outcome;
+mod overview;
 mod record;
 mod report;
 mod summary;
+mod table;
 mod threshold;
 mod worst;
 
 use anyhow::Result;
+use baseline::Baseline;
 pub use destinations::Destinations;
+pub use finished::Finished;
+pub use heat::Heat;
 use outcome::Outcome;
-pub use outcome::alarm_text;
+pub use outcome::{alarm_text, score_text};
+pub use overview::Overview;
 pub use record::{CommandRecord, InputRecord, Shortfall};
 use report::Series;
-pub use report::Stills;
+pub use report::{Still, WorstFrame};
+pub use table::{Row, Standing, Table};
 pub use threshold::check_names as check_thresholds;
-use vmafcompare::{AlarmChange, Column, Counts, EndReason, PairInfo};
+use vmafcompare::{AlarmChange, Column, Counts, EndReason, PairInfo, PerSide};
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::{Ending, Log, LogError, RunRecord};
 use vmafcompare_core::stats::RunStats;
-pub use worst::Moment;
-use worst::Worst;
+use worst::{Moment, Worst};
 
 use crate::args::Outputs;
-use crate::exit::Exit;
-use crate::terminal;
 
 /// How a run went, apart from its scores.
+#[derive(Clone)]
 pub struct RunInfo {
     pub reason: EndReason,
     pub counts: Counts,
@@ -47,7 +55,11 @@ pub struct Results<'a> {
     /// Positions in `columns` of those that were asked for, the main one first.
     shown: Vec<usize>,
     stats: RunStats,
-    worst: Worst,
+    baseline: Option<Baseline>,
+    /// One for each of `shown`, or without a report for the main one only.
+    worst: Vec<Worst>,
+    /// The first pair and the last.
+    ends: Option<[PairInfo; 2]>,
     /// Only a report needs every score kept.
     series: Option<Series>,
     /// In the order of their times.
@@ -58,12 +70,14 @@ impl<'a> Results<'a> {
     pub fn new(outputs: &'a Outputs, destinations: Destinations) -> Result<Self> {
         Ok(Self {
             outputs,
+            baseline: Baseline::of(outputs)?,
             log: destinations.open_log()?,
             destinations,
             columns: Vec::new(),
             shown: Vec::new(),
             stats: RunStats::default(),
-            worst: Worst::default(),
+            worst: Vec::new(),
+            ends: None,
             series: None,
             alarms: Vec::new(),
         })
@@ -71,29 +85,17 @@ impl<'a> Results<'a> {
 
     /// Must be called before the first pair. `model` is the setting, whose first model gives the main score.
     pub fn set_columns(&mut self, columns: Vec<Column>, model: &str) {
-        let mut fields = model.split('|').next().unwrap_or_default().rsplit(':');
-        let main = fields
-            .find_map(|field| field.trim().strip_prefix("name="))
-            .map_or("vmaf", str::trim);
-        self.shown = (0..columns.len())
-            .filter(|&position| columns[position].requested)
-            .collect();
-        // Models come last among the columns, and first for people.
-        let first = self
+        self.shown = shown_columns(&columns, model);
+        let has_report = self.outputs.report.is_some();
+        let watched = self
             .shown
             .iter()
-            .position(|&position| columns[position].key == main);
-        self.shown.rotate_left(first.unwrap_or(0));
-        self.worst = self
-            .shown
-            .first()
-            .map(|&main| Worst::new(columns[main].better))
-            .unwrap_or_default();
-        self.series = self
-            .outputs
-            .report
-            .is_some()
-            .then(|| Series::new(self.shown.len()));
+            .take(if has_report { usize::MAX } else { 1 });
+        self.worst = watched
+            .map(|&position| Worst::new(columns[position].better))
+            .collect();
+        self.series =
+            (has_report || self.outputs.wants_timeline).then(|| Series::new(self.worst.len()));
         self.stats.set_columns(&columns);
         self.columns = columns;
     }
@@ -106,10 +108,11 @@ impl<'a> Results<'a> {
     /// `scores` has a value for each column.
     pub fn add(&mut self, pair: &PairInfo, scores: &[f64], is_logged: bool) -> Result<()> {
         self.stats.add(scores, pair.times.running_time);
-        if let Some(&main) = self.shown.first() {
-            self.worst.add(Moment {
+        self.ends.get_or_insert([*pair; 2])[1] = *pair;
+        for (worst, &position) in self.worst.iter_mut().zip(&self.shown) {
+            worst.add(Moment {
                 pair: *pair,
-                score: scores[main],
+                score: scores[position],
             });
         }
         if let Some(series) = &mut self.series {
@@ -137,18 +140,14 @@ impl<'a> Results<'a> {
         write(&mut self.log, Log::flush)
     }
 
-    /// Closes the log, tells the user, and writes the report. `fetch_stills` is asked only for a report.
-    pub fn finish(
-        mut self,
-        info: RunInfo,
-        fetch_stills: impl FnOnce(&[Moment]) -> Result<Stills>,
-    ) -> Result<Exit> {
+    /// Judges the run and closes the log.
+    pub fn close(mut self, info: RunInfo) -> Result<Finished<'a>> {
         let RunInfo {
             reason,
             counts,
             aggregates,
             seconds,
-            setup,
+            mut setup,
             mut command,
         } = info;
         self.stats.counts = counts;
@@ -161,7 +160,10 @@ impl<'a> Results<'a> {
         } else {
             0.0
         };
-        threshold::judge(self.outputs, &statistics, &mut command);
+        let baseline = self.baseline.as_ref();
+        threshold::judge(self.outputs, baseline, &statistics, &mut command);
+        let doubts = baseline.map_or_else(Vec::new, |of| of.doubts(frames, &command));
+        doubts.iter().for_each(|doubt| _ = setup.warn(doubt));
         let mut ending = Ending::new(&summary, fps, setup);
         ending.run.command = Some(serde_json::to_value(&command)?);
         let closed = self.note(&statistics).and_then(|()| match self.log.take() {
@@ -180,48 +182,42 @@ impl<'a> Results<'a> {
                 .map(|&position| self.columns[position].key.clone())
                 .collect(),
             aggregates: self.stats.aggregates,
-            worst: self.worst.finish(),
+            worst: self.worst.into_iter().map(Worst::finish).collect(),
+            ends: self.ends,
+            codecs: PerSide::default(),
+            coding: None,
+            bitrate: None,
             alarms: self.alarms,
             frames,
             seconds,
             run: ending.run,
             command,
         };
-        let is_hidden = self.outputs.quiet && self.outputs.output.is_some();
-        let printed = match frames {
-            _ if is_hidden => Ok(()),
-            0 if !outcome.run.complete => Ok(()),
-            0 => self
-                .destinations
-                .print("0 frames: --subsample selects none of this chunk's\n"),
-            _ => self.destinations.print(&summary::text(&outcome)),
-        };
-        if let Some(problem) = &outcome.command.problem {
-            terminal::complain(problem);
-        }
-        if self.outputs.report.is_some() {
-            let page = report::page(
-                &outcome,
-                &self.series.unwrap_or_default(),
-                fetch_stills(&outcome.worst),
-            );
-            self.destinations.write_report(&page)?;
-        }
-        closed?;
-        if !outcome.run.complete {
-            return Ok(Exit::Failure);
-        }
-        printed?;
-        let misses = threshold::misses(self.outputs, &outcome.command)?;
-        for miss in &misses {
-            terminal::complain(miss);
-        }
-        Ok(if misses.is_empty() {
-            Exit::Success
-        } else {
-            Exit::ThresholdMissed
+        Ok(Finished {
+            outcome,
+            series: self.series.unwrap_or_default(),
+            outputs: self.outputs,
+            destinations: self.destinations,
+            closed,
+            doubts,
         })
     }
+}
+
+/// The positions of the columns that were asked for, with that of the first model in `model` first.
+fn shown_columns(columns: &[Column], model: &str) -> Vec<usize> {
+    let mut fields = model.split('|').next().unwrap_or_default().rsplit(':');
+    let main = fields
+        .find_map(|field| field.trim().strip_prefix("name="))
+        .map_or("vmaf", str::trim);
+    let mut shown =
+        Vec::from_iter((0..columns.len()).filter(|&position| columns[position].requested));
+    // Models come last among the columns, and first for people.
+    let first = shown
+        .iter()
+        .position(|&position| columns[position].key == main);
+    shown.rotate_left(first.unwrap_or(0));
+    shown
 }
 
 /// A log that has failed once is left alone.

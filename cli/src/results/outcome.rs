@@ -1,12 +1,14 @@
 //! A finished run in words, which the summary and the report share.
 
 use std::fmt::Write;
+use std::ops::Range;
 
-use vmafcompare::{AlarmChange, PerSide};
+use vmafcompare::{AlarmChange, PairInfo, PerSide};
 use vmafcompare_core::event::Message;
 use vmafcompare_core::log::RunRecord;
 
 use super::{CommandRecord, Moment};
+use crate::ffmpeg::Coding;
 use crate::terminal::clock;
 
 /// Each statistic's heading, and the suffix of its field in the summary message.
@@ -25,7 +27,14 @@ pub struct Outcome {
     pub statistics: Message,
     pub keys: Vec<String>,
     pub aggregates: Vec<(String, f64)>,
-    pub worst: Vec<Moment>,
+    /// For the first of `keys`, or with a report for each.
+    pub worst: Vec<Vec<Moment>>,
+    /// The first pair and the last.
+    pub ends: Option<[PairInfo; 2]>,
+    pub codecs: PerSide<Option<String>>,
+    /// The distorted video's, with its kbit/s.
+    pub coding: Option<Coding>,
+    pub bitrate: Option<f64>,
     pub alarms: Vec<AlarmChange>,
     pub frames: u64,
     pub seconds: f64,
@@ -52,8 +61,16 @@ pub fn alarm_text(change: &AlarmChange) -> String {
 }
 
 impl Outcome {
+    /// The numbers in their file of those from the first that was scored to the last.
+    pub fn distorted_frames(&self) -> Range<u64> {
+        let skip = self.command.skips().distorted;
+        self.ends.map_or(0..0, |[first, last]| {
+            skip + first.dist_index..skip + last.dist_index + 1
+        })
+    }
+
     /// Its time, and its frames by their numbers in their own files.
-    pub(super) fn place(&self, Moment { pair, .. }: &Moment) -> String {
+    pub(super) fn place(&self, pair: &PairInfo) -> String {
         let PerSide {
             reference,
             distorted,

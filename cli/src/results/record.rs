@@ -6,6 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use vmafcompare::{PerSide, Side};
 
+use super::outcome::score_text;
+
 /// The JSON log's `vmafcompare.command` member.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -66,9 +68,39 @@ pub struct Verdict {
     /// `below` or `above`, as in the flag's name.
     pub fails: String,
     pub limit: f64,
+    /// The earlier value that the limit comes of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<f64>,
     /// It is absent if no frame had a finite score.
     pub value: Option<f64>,
     pub passed: bool,
+}
+
+impl Verdict {
+    pub(super) fn limit_text(&self) -> String {
+        match self.baseline {
+            Some(baseline) => format!(
+                "{} (the baseline has {})",
+                score_text(self.limit),
+                score_text(baseline)
+            ),
+            None => self.limit.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let value = self.value.map_or("undefined".into(), score_text);
+        let not = if self.passed { "not " } else { "" };
+        write!(
+            out,
+            "{} is {value}, {not}{} {}",
+            self.field,
+            self.fails,
+            self.limit_text()
+        )
+    }
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]

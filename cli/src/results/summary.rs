@@ -39,12 +39,18 @@ pub fn text(outcome: &Outcome) -> String {
             .iter()
             .map(|(key, value)| row(key, &[score_text(*value)])),
     );
-    if let Some(key) = outcome.keys.first()
-        && !outcome.worst.is_empty()
+    if let Some((key, worst)) = outcome.keys.first().zip(outcome.worst.first())
+        && !worst.is_empty()
     {
-        let moments = outcome.worst.iter().take(MOMENTS_SHOWN);
+        let moments = worst.iter().take(MOMENTS_SHOWN);
         let moments: Vec<_> = moments
-            .map(|moment| format!("{} at {}", score_text(moment.score), outcome.place(moment)))
+            .map(|moment| {
+                format!(
+                    "{} at {}",
+                    score_text(moment.score),
+                    outcome.place(&moment.pair)
+                )
+            })
             .collect();
         lines.extend([
             String::new(),

@@ -1,17 +1,29 @@
-//! Holding a run's statistics to `--fail-below` and `--fail-above`.
+//! Holding a run's statistics to `--fail-below`, `--fail-above` and `--max-drop`.
 
 use anyhow::{Result, bail};
 use vmafcompare::Column;
 use vmafcompare_core::event::Message;
 use vmafcompare_core::metrics::aggregate;
 
+use super::baseline::Baseline;
 use super::record::{CommandRecord, Verdict};
 use crate::args::{Outputs, Threshold};
+
+#[derive(Clone)]
+pub struct Limit {
+    pub field: String,
+    pub limit: f64,
+    pub is_floor: bool,
+    /// The earlier value that it comes of.
+    pub baseline: Option<f64>,
+}
 
 /// Fails for a threshold that names no statistic of these columns.
 pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
     let example = Message::example_summary(columns);
-    for Threshold { field, .. } in outputs.fail_below.iter().chain(&outputs.fail_above) {
+    let fixed = outputs.fail_below.iter().chain(&outputs.fail_above);
+    let dropping = outputs.max_drop.iter().filter_map(|of| of.field.as_ref());
+    for field in fixed.map(|of| &of.field).chain(dropping) {
         if example.number(field).is_none() && !aggregate::is_aggregate(field) {
             let keys: Vec<_> = columns
                 .iter()
@@ -29,16 +41,35 @@ pub fn check_names(outputs: &Outputs, columns: &[Column]) -> Result<()> {
 }
 
 /// Puts the verdicts in the record. An incomplete run gets none, and does not pass.
-pub fn judge(outputs: &Outputs, statistics: &Message, record: &mut CommandRecord) {
-    let verdict = |threshold: &Threshold, is_floor: bool| {
-        let limit = threshold.limit;
-        let value = statistics
-            .number(&threshold.field)
-            .filter(|value| !value.is_nan());
-        Verdict {
+pub fn judge(
+    outputs: &Outputs,
+    baseline: Option<&Baseline>,
+    statistics: &Message,
+    record: &mut CommandRecord,
+) {
+    let fixed = |is_floor| {
+        move |threshold: &Threshold| Limit {
             field: threshold.field.clone(),
+            limit: threshold.limit,
+            is_floor,
+            baseline: None,
+        }
+    };
+    let limits = (outputs.fail_below.iter().map(fixed(true)))
+        .chain(outputs.fail_above.iter().map(fixed(false)))
+        .chain(baseline.into_iter().flat_map(|of| of.limits.clone()));
+    let verdict = |Limit {
+                       field,
+                       limit,
+                       is_floor,
+                       baseline,
+                   }| {
+        let value = statistics.number(&field).filter(|value| !value.is_nan());
+        Verdict {
+            field,
             fails: if is_floor { "below" } else { "above" }.into(),
             limit,
+            baseline,
             value,
             passed: value.is_some_and(|value| {
                 if is_floor {
@@ -49,13 +80,8 @@ pub fn judge(outputs: &Outputs, statistics: &Message, record: &mut CommandRecord
             }),
         }
     };
-    let floors = outputs.fail_below.iter().map(|floor| verdict(floor, true));
-    let ceilings = outputs
-        .fail_above
-        .iter()
-        .map(|ceiling| verdict(ceiling, false));
     let is_complete = record.problem.is_none();
-    record.thresholds = floors.chain(ceilings).filter(|_| is_complete).collect();
+    record.thresholds = limits.map(verdict).filter(|_| is_complete).collect();
     let is_long_enough = record.shortfall.is_none() || outputs.allow_shorter;
     let has_passed =
         is_complete && is_long_enough && record.thresholds.iter().all(|verdict| verdict.passed);
@@ -65,18 +91,15 @@ pub fn judge(outputs: &Outputs, statistics: &Message, record: &mut CommandRecord
 /// A line for each reason why a complete run has not passed.
 pub fn misses(outputs: &Outputs, record: &CommandRecord) -> Result<Vec<String>> {
     let mut misses = Vec::new();
-    for Verdict {
-        field,
-        fails,
-        limit,
-        value,
-        ..
-    } in record.thresholds.iter().filter(|verdict| !verdict.passed)
-    {
-        let Some(value) = value else {
+    for verdict in record.thresholds.iter().filter(|verdict| !verdict.passed) {
+        let Verdict { field, fails, .. } = verdict;
+        let Some(value) = verdict.value else {
             bail!("{field} has no finite value to hold to a threshold")
         };
-        misses.push(format!("{field} is {value:.6}, {fails} {limit}"));
+        misses.push(format!(
+            "{field} is {value:.6}, {fails} {}",
+            verdict.limit_text()
+        ));
     }
     if let Some(shortfall) = record
         .shortfall

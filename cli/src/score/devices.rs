@@ -6,7 +6,7 @@ use vmafcompare::{BackendKind, DeviceBuilder, DeviceChoice, Pairing, probe_devic
 
 use super::effort::Effort;
 use super::plan::RunPlan;
-use crate::args::Score;
+use crate::args::{Score, Settings};
 use crate::input::{Input, Videos};
 
 /// Gives at least one, and a warning if fewer are used than were asked for.
@@ -15,18 +15,10 @@ pub fn choose(
     plan: &RunPlan,
     inputs: &Videos,
 ) -> (Vec<DeviceBuilder>, Option<String>) {
-    let builder = arguments.settings.device();
-    let name = arguments.settings.device_name();
-    let listed = name.split(',').map(|index| index.trim().parse());
-    let mut devices = match listed.collect::<Result<Vec<_>, _>>() {
-        Ok(indices) => Vec::from_iter(
-            indices
-                .into_iter()
-                .map(|index| builder.clone().device(DeviceChoice::Index(index))),
-        ),
-        Err(_) if name == "all" => all(&builder),
-        Err(_) => vec![builder.small_job(Effort::new(arguments, inputs).is_small_job())],
-    };
+    let mut devices = listed(
+        &arguments.settings,
+        Effort::new(arguments, inputs).is_small_job(),
+    );
     let obstacle = obstacle(arguments, plan, inputs).filter(|_| devices.len() > 1);
     if obstacle.is_some() {
         devices.truncate(1);
@@ -35,6 +27,22 @@ pub fn choose(
         devices,
         obstacle.map(|obstacle| format!("only one device scores, because {obstacle}")),
     )
+}
+
+/// Those that `--device` asks for.
+pub fn listed(settings: &Settings, is_small_job: bool) -> Vec<DeviceBuilder> {
+    let builder = settings.device();
+    let name = settings.device_name();
+    let indices = name.split(',').map(|index| index.trim().parse());
+    match indices.collect::<Result<Vec<_>, _>>() {
+        Ok(indices) => Vec::from_iter(
+            indices
+                .into_iter()
+                .map(|index| builder.clone().device(DeviceChoice::Index(index))),
+        ),
+        Err(_) if name == "all" => all(&builder),
+        Err(_) => vec![builder.small_job(is_small_job)],
+    }
 }
 
 /// Every GPU that can score, once. Without any, it is the CPU or, for the Vulkan back end, every software device.
@@ -81,6 +89,10 @@ fn obstacle(arguments: &Score, plan: &RunPlan, inputs: &Videos) -> Option<&'stat
         (
             settings.alarms.is_some() || settings.window.is_some(),
             "alarms and windows need every frame in order",
+        ),
+        (
+            settings.writes_heatmaps(),
+            "CAMBI's heat maps are of one run",
         ),
         (settings.profile, "a profile is of one device"),
     ]

@@ -17,6 +17,8 @@ const LEAD_IN_FRAMES: u64 = 80;
 /// The session's batches take this much of the memory, or half, or this many bytes for each pixel of a frame.
 const MIN_SCORING_MEMORY: u64 = 256 << 20;
 const SCORING_BYTES_PER_PIXEL: u64 = 64;
+/// The decoders of so many sessions take at most half of a GPU's memory.
+const MAX_GREEDY_SESSIONS: usize = 4;
 
 pub struct Effort<'a> {
     arguments: &'a Score,
@@ -118,7 +120,7 @@ impl<'a> Effort<'a> {
         Some(SplitOptions {
             decoders,
             memory: memory / self.videos as u64,
-            may_take_more: settings.max_memory.is_none(),
+            may_take_more: settings.max_memory.is_none() && sessions <= MAX_GREEDY_SESSIONS,
             videos: self.videos * sessions,
             may_start_in_software: decoding.decoder == Decoders::Auto && !self.is_import_chosen(),
             jump_end,

@@ -8,7 +8,7 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
-use vmafcompare::{Busy, FrameTimes, Pushed, Session, Side, Track};
+use vmafcompare::{Busy, Frame, FrameShare, FrameTimes, Pushed, Session, Side, Track};
 
 use super::length::Length;
 use super::notice::Notice;
@@ -20,6 +20,8 @@ pub struct Feeder {
     pub side: Side,
     pub is_file: bool,
     pub notices: SyncSender<Notice>,
+    /// The frames that come first are only for other sessions.
+    pub lead_in: u64,
     /// The input counts as ended after this many frames.
     pub limit: Option<u64>,
     /// How many more frames to read once the session wants none, to learn the input's length.
@@ -30,33 +32,29 @@ pub struct Feeder {
 struct Feeding<'a> {
     feeder: &'a Feeder,
     length: Length,
+    lead_in: u64,
     spare_frames: u64,
     /// However long a file's next frame takes, it will come.
     busy: Option<Busy<'a>>,
 }
 
-impl Feeder {
-    pub fn start(self, reader: Reader) {
-        thread::spawn(move || {
-            let mut feeding = Feeding {
-                feeder: &self,
-                length: Length::default(),
-                spare_frames: self.spare_frames,
-                busy: None,
-            };
-            feeding.length.is_whole = true;
-            let read = panic::catch_unwind(AssertUnwindSafe(|| reader.read(&mut feeding)));
-            let read =
-                read.unwrap_or_else(|_| Err(anyhow::anyhow!("internal error in reading it")));
-            self.send(Notice::Read {
-                side: self.side,
-                length: feeding.length,
-                problem: read.err().map(|error| format!("{error:#}")),
-            });
-            self.session.wait().end_track(self.track());
-        });
-    }
+/// The feeders of one input that still want frames.
+struct Feedings<'a>(Vec<Feeding<'a>>);
 
+/// Reads one input for all of `feeders`.
+pub fn start(feeders: Vec<Feeder>, reader: Reader) {
+    thread::spawn(move || {
+        let mut feedings = Feedings(feeders.iter().map(Feeding::new).collect());
+        let read = panic::catch_unwind(AssertUnwindSafe(|| reader.read(&mut feedings)));
+        let read = read.unwrap_or_else(|_| Err(anyhow::anyhow!("internal error in reading it")));
+        let problem = read.err().map(|error| format!("{error:#}"));
+        for feeding in &feedings.0 {
+            feeding.end(problem.clone());
+        }
+    });
+}
+
+impl Feeder {
     fn track(&self) -> Track {
         Track::on(self.side, 0)
     }
@@ -67,12 +65,39 @@ impl Feeder {
     }
 }
 
-impl Consumer for Feeding<'_> {
-    fn take(&mut self, picture: Option<&Picture>, times: FrameTimes) -> bool {
+impl<'a> Feeding<'a> {
+    fn new(feeder: &'a Feeder) -> Self {
+        let mut length = Length::default();
+        length.is_whole = true;
+        Self {
+            feeder,
+            length,
+            lead_in: feeder.lead_in,
+            spare_frames: feeder.spare_frames,
+            busy: None,
+        }
+    }
+
+    fn end(&self, problem: Option<String>) {
+        let feeder = self.feeder;
+        feeder.send(Notice::Read {
+            side: feeder.side,
+            length: self.length,
+            problem,
+        });
+        feeder.session.wait().end_track(feeder.track());
+    }
+
+    /// Returns whether more is wanted.
+    fn take(&mut self, frame: Option<&Frame>, times: FrameTimes) -> bool {
         let feeder = self.feeder;
         let (session, track) = (feeder.session.wait(), feeder.track());
         if feeder.is_file && self.busy.is_none() {
             self.busy = session.busy(track).ok();
+        }
+        if self.lead_in > 0 {
+            self.lead_in -= 1;
+            return true;
         }
         let is_wanted = if feeder
             .limit
@@ -81,8 +106,8 @@ impl Consumer for Feeding<'_> {
             false
         } else {
             self.length.add(times);
-            let pushed = match picture {
-                Some(picture) => session.push(track, &picture.frame(), times),
+            let pushed = match frame {
+                Some(frame) => session.push(track, frame, times),
                 None => session.pass_over(track, times),
             };
             // An error ends the session, which reports it.
@@ -97,15 +122,29 @@ impl Consumer for Feeding<'_> {
         self.length.is_whole = is_wanted;
         is_wanted
     }
+}
+
+impl Consumer for Feedings<'_> {
+    fn take(&mut self, picture: Option<&Picture>, times: FrameTimes) -> bool {
+        let mut frame = picture.map(Picture::frame);
+        if self.0.len() > 1 {
+            frame = frame.map(|frame| frame.shared(&FrameShare::default()));
+        }
+        for done in self.0.extract_if(.., |of| !of.take(frame.as_ref(), times)) {
+            done.end(None);
+        }
+        !self.0.is_empty()
+    }
 
     fn unneeded_frames(&self) -> u64 {
-        self.feeder
-            .session
-            .wait()
-            .unneeded_frames(self.feeder.track())
+        let unneeded =
+            |of: &Feeding| of.lead_in + of.feeder.session.wait().unneeded_frames(of.feeder.track());
+        self.0.iter().map(unneeded).min().unwrap_or(0)
     }
 
     fn note(&mut self, remark: Remark) {
-        self.feeder.send(Notice::Remark(self.feeder.side, remark));
+        for Feeding { feeder, .. } in &self.0 {
+            feeder.send(Notice::Remark(feeder.side, remark.clone()));
+        }
     }
 }

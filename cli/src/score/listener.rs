@@ -12,16 +12,17 @@ use vmafcompare_core::event::Message;
 use vmafcompare_core::log::{AdjustmentRecord, RunRecord};
 use vmafcompare_core::metrics::aggregate;
 
+use super::heatmap::Heatmap;
 use super::length::{Length, shortfall};
 use super::notice::Notice;
 use super::plan::{RunPlan, UNWANTED_KEY};
-use super::progress::Progress;
+use super::progress::RunProgress;
 use super::wording::{self, CommandWords};
 use crate::args::Score;
 use crate::ffmpeg::Damage;
 use crate::input::{Remark, Videos};
+use crate::merge;
 use crate::results::{CommandRecord, InputRecord, Results, RunInfo, alarm_text};
-use crate::{merge, terminal};
 
 /// Damage this many frames after the last pair still counts: motion looks ahead, and a lower rate leaves frames out.
 const DAMAGE_REACH: u64 = 8;
@@ -48,7 +49,8 @@ pub struct Listener<'a, 'r> {
     /// It has the scoring end in good order.
     stop: &'a dyn Fn(),
     results: &'a mut Results<'r>,
-    progress: Progress,
+    progress: RunProgress<'a>,
+    heatmap: Option<Heatmap<'a>>,
     started: Instant,
     end: RunEnd,
     /// The positions among the session's scores of those that are reported.
@@ -73,6 +75,7 @@ impl<'a, 'r> Listener<'a, 'r> {
         inputs: &'a Videos,
         stop: &'a dyn Fn(),
         results: &'a mut Results<'r>,
+        progress: RunProgress<'a>,
     ) -> Self {
         let records = inputs.as_ref().map(|input| InputRecord {
             name: input.name.clone(),
@@ -110,7 +113,8 @@ impl<'a, 'r> Listener<'a, 'r> {
             inputs,
             stop,
             results,
-            progress: Progress::new(arguments.outputs.quiet),
+            progress,
+            heatmap: Heatmap::new(arguments, inputs),
             started: Instant::now(),
             end: RunEnd {
                 info,
@@ -155,13 +159,15 @@ impl<'a, 'r> Listener<'a, 'r> {
     }
 
     fn conclude(mut self, compares_lengths: bool) -> RunEnd {
+        let drawn = self.heatmap.take().map_or(Ok(()), Heatmap::finish);
+        self.abandon_on(drawn);
         self.count_damage();
         if self.end.info.reason == EndReason::Eos {
             self.release_warnings();
         }
         if self.has_files_only() {
             for change in self.results.alarms() {
-                self.progress.above(|| terminal::say(&alarm_text(change)));
+                self.progress.say(&alarm_text(change));
             }
         }
         let settings = &self.arguments.settings;
@@ -312,7 +318,7 @@ impl<'a, 'r> Listener<'a, 'r> {
                 let noted = self.results.note(&Message::warning(&warning));
                 self.abandon_on(noted);
                 if self.problem().is_none() {
-                    self.progress.above(|| terminal::warn(&warning));
+                    self.progress.warn(&warning);
                 }
             }
         }
@@ -362,7 +368,7 @@ impl<'a, 'r> Listener<'a, 'r> {
                     self.results.add_alarm(change.clone());
                 }
                 if !self.has_files_only() {
-                    self.progress.above(|| terminal::say(&alarm_text(change)));
+                    self.progress.say(&alarm_text(change));
                 }
             }
             Event::Finished(reason) => {
@@ -381,7 +387,7 @@ impl<'a, 'r> Listener<'a, 'r> {
             _ => {}
         }
         for line in wording::status_lines(&event) {
-            self.progress.above(|| terminal::say(&line));
+            self.progress.say(&line);
         }
         Message::of(&event, self.inputs.pad_names())
             .map_or(Ok(()), |message| self.results.note(&message))
@@ -402,7 +408,12 @@ impl<'a, 'r> Listener<'a, 'r> {
         self.progress
             .reach((pair.index + 1).saturating_sub(settings.start.unwrap_or(0)));
         self.results
-            .add(&pair, &scores, settings.frame_messages.unwrap_or(true))
+            .add(&pair, &scores, settings.frame_messages.unwrap_or(true))?;
+        if let Some((heatmap, map)) = self.heatmap.as_mut().zip(frame.maps.first()) {
+            let depth = self.end.info.setup.depth.unwrap_or(u8::BITS);
+            heatmap.add(&pair, map, depth, self.end.lookups.distorted.part)?;
+        }
+        Ok(())
     }
 
     /// Sets up the results and the progress bar, once the first pair has shown the columns.

@@ -1,106 +1,104 @@
-//! Scoring a video, against its reference or by itself.
+//! Scoring a video, against its reference or by itself, and several against one reference.
 
 mod debug;
 mod devices;
 mod effort;
 mod feeder;
+mod heatmap;
 mod job;
 mod length;
 mod listener;
 mod notice;
 mod plan;
 mod progress;
+mod run;
 mod sharing;
+mod stills;
 mod wording;
+mod workshop;
 
 use std::collections::BTreeSet;
-use std::sync::mpsc;
+use std::path::Path;
 use std::thread;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use job::Station;
-use listener::{FrameLookup, Listener};
-use notice::{MAX_WAITING_NOTICES, Notice};
+pub use job::{in_software, open_options};
+use notice::Notice;
 use plan::RunPlan;
+use progress::Progress;
+use run::Run;
 use sharing::Sharing;
-use vmafcompare::{Error, LogFormat, PerSide, Side};
 use wording::CommandWords;
+pub use workshop::{Task, Workshop};
 
 use crate::args::Score;
+use crate::args::naming::names_of;
 use crate::exit::Exit;
-use crate::ffmpeg::DecodeOptions;
-use crate::input::{FramePosition, Videos};
-use crate::results::{Destinations, Moment, Results, Stills};
+use crate::results::{Overview, Table};
 use crate::signals;
 
-pub fn run(arguments: &Score) -> Result<Exit> {
-    debug::start_logging()?;
-    let mut inputs = job::open_inputs(arguments)?;
-    let plan = RunPlan::new(arguments, &inputs, RunPlan::asked_pairs(arguments))
-        .map_err(|error| explain(error, &inputs))?;
-    let read = inputs.as_ref().into_iter().map(|input| &input.metadata);
-    let read: Vec<_> = read.chain(&plan.model_files).cloned().collect();
-    let (log_format, format_warning) = default_log_format(arguments);
-    let destinations = Destinations::new(&arguments.outputs, log_format, &read)?;
+pub fn run(arguments: Score) -> Result<Exit> {
+    if let Some((reference, encodes)) = arguments.many_paths() {
+        return score_many(&arguments, reference, &encodes);
+    }
+    let name = arguments
+        .paths()
+        .and_then(|(_, path)| names_of(&[path]).pop());
+    let name = name.unwrap_or_default();
+    if arguments.is_libvmaf_style() {
+        return score_one(&arguments, &name);
+    }
+    score_one(&arguments.named(&name), &name)
+}
 
-    let (builders, sharing_warning) = devices::choose(arguments, &plan, &inputs);
+fn score_one(arguments: &Score, name: &str) -> Result<Exit> {
+    debug::start_logging()?;
+    let (run, mut hearing) = Run::new(arguments, job::open_inputs(arguments)?, &[])?;
+    let (builders, sharing_warning) = devices::choose(arguments, &run.plan, &run.inputs);
     let count = builders.len();
     let stations = Vec::from_iter(
         builders
             .into_iter()
             .map(|builder| Station::new(builder, count)),
     );
-    let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
-    let only_job = (count == 1).then(|| stations[0].start(arguments, &plan, &mut inputs, &notices));
-    let only_job = only_job
-        .transpose()
-        .map_err(|error| explain(error, &inputs))?;
+    let only_job = (count == 1).then(|| stations[0].start(&[run.order()]));
+    let only_job = only_job.transpose().map_err(|error| run.explain(error))?;
     let devices = stations
         .iter()
         .map(Station::device)
         .collect::<Result<Vec<_>>>();
-    let devices = devices.map_err(|error| explain(error, &inputs))?;
-    let sender = notices.clone();
+    let devices = devices.map_err(|error| run.explain(error))?;
+    let sender = run.notices.clone();
     signals::listen(move |number| _ = sender.send(Notice::Signal(number)))?;
-    let mut results = Results::new(&arguments.outputs, destinations)?;
 
     let device_warnings = devices.iter().flat_map(|device| device.warnings());
-    let warnings = (arguments.repeated_inputs())
-        .chain(format_warning)
-        .chain(sharing_warning)
-        .chain(device_warnings.map(|warning| warning.describe(&CommandWords(&inputs))));
-    let listen = |stop: &dyn Fn()| {
-        let mut listener = Listener::new(arguments, &plan, &inputs, stop, &mut results);
-        warnings.for_each(|warning| listener.warn(warning));
-        listener.listen(received, job::compares_lengths(arguments, &inputs))
-    };
-    let mut end = match &only_job {
-        Some(job) => listen(&|| job.stop()),
+    let device_warnings =
+        device_warnings.map(|warning| warning.describe(&CommandWords(&run.inputs)));
+    hearing
+        .warnings
+        .extend(sharing_warning.into_iter().chain(device_warnings));
+    let progress = Progress::new(arguments.outputs.quiet);
+    let listen = |stop: &dyn Fn()| run.listen(hearing, progress.of_run(None), stop);
+    let (results, mut end) = match &only_job {
+        Some(jobs) => listen(&|| jobs[0].stop())?,
         None => {
-            let expected_end = RunPlan::expected_end(arguments, &inputs).unwrap_or(0);
-            let (sharing, pieces) = Sharing::new(arguments, &plan, expected_end, count);
+            let expected_end = RunPlan::expected_end(arguments, &run.inputs).unwrap_or(0);
+            let (sharing, pieces) = Sharing::new(arguments, &run.plan, expected_end, count);
             thread::scope(|scope| {
-                sharing.start(scope, &stations, pieces, notices);
+                sharing.start(scope, &stations, pieces, run.notices.clone());
                 listen(&|| sharing.stop())
-            })
+            })?
         }
     };
+    progress.clear();
     if count > 1 {
         let names = BTreeSet::from_iter(devices.iter().map(|device| device.name()));
         end.info.setup.device = Some(Vec::from_iter(names).join(", "));
     }
 
-    let fetch_stills = |moments: &[Moment]| {
-        anyhow::ensure!(end.signal.is_none(), "the run was interrupted");
-        stills(
-            &inputs,
-            moments,
-            arguments.settings.skips(),
-            end.lookups,
-            &job::in_software(arguments),
-        )
-    };
-    let exit = results.finish(end.info, fetch_stills);
+    let finished = run.close(results, &end, arguments.outputs.describes_coding());
+    let exit = finished.and_then(|of| of.present(name, |frames| run.fetcher(&end).fetch(frames)));
     // Taking the session and the devices down would only delay the exit.
     std::mem::forget((only_job, stations));
     match (end.signal, exit) {
@@ -109,56 +107,13 @@ pub fn run(arguments: &Score) -> Result<Exit> {
     }
 }
 
-/// Puts an error of the library's in the terms of the command line.
-fn explain(error: anyhow::Error, inputs: &Videos) -> anyhow::Error {
-    match error.downcast_ref::<Error>() {
-        Some(error) => anyhow!(error.describe(&CommandWords(inputs))),
-        None => error,
-    }
-}
-
-/// libvmaf writes XML unless a flag says otherwise, whatever the log is called. That may need a warning.
-fn default_log_format(arguments: &Score) -> (LogFormat, Option<String>) {
-    const WARNING: &str =
-        "with -r and -d the log is XML, as libvmaf's is; add --json, --csv or --sub to change that";
-    if !arguments.is_libvmaf_style() {
-        return (LogFormat::Auto, None);
-    }
-    let outputs = &arguments.outputs;
-    let implied = outputs.output.as_deref().and_then(LogFormat::implied_by);
-    let is_surprising =
-        outputs.format().is_none() && implied.is_some_and(|implied| implied != LogFormat::Xml);
-    (LogFormat::Xml, is_surprising.then(|| WARNING.into()))
-}
-
-/// Reads the frames of `moments` from the files again, for the report.
-fn stills(
-    inputs: &Videos,
-    moments: &[Moment],
-    skips: PerSide<u64>,
-    lookups: PerSide<FrameLookup>,
-    options: &DecodeOptions,
-) -> Result<Stills> {
-    let fetch = |side: Side| {
-        let position = |Moment { pair, .. }: &Moment| {
-            let (index, time) = match side {
-                Side::Reference => (pair.ref_index, pair.ref_pts),
-                Side::Distorted => (pair.dist_index, pair.times.pts),
-            };
-            FramePosition {
-                index: index + skips[side],
-                time: time.filter(|_| !lookups[side].is_retimed),
-                part: lookups[side].part,
-            }
-        };
-        inputs[side].stills(&Vec::from_iter(moments.iter().map(position)), options)
-    };
-    Ok(PerSide {
-        reference: if inputs.has_reference() {
-            fetch(Side::Reference)?
-        } else {
-            Vec::new()
-        },
-        distorted: fetch(Side::Distorted)?,
-    })
+fn score_many(arguments: &Score, reference: &Path, encodes: &[&Path]) -> Result<Exit> {
+    let tasks = names_of(encodes).into_iter().zip(encodes);
+    let tasks =
+        Vec::from_iter(tasks.map(|(name, encode)| Task::new(arguments, name, [reference, encode])));
+    let workshop = Workshop::open(arguments, &tasks, 1)?;
+    let overview = Overview::new(arguments, workshop.inputs())?;
+    let rows = workshop.score(&tasks, 0)?;
+    let signal = workshop.close();
+    overview.present(&Table::of_one_title(rows, &arguments.series), signal)
 }

@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use vmafcompare::{
-    Config, Cropping, Matching, PairInfo, Pairing, PerSide, ScoringSize, Setting, Side, Warning,
+    Config, ConfigBuilder, Cropping, Matching, PairInfo, Pairing, PerSide, ScoringSize, Setting,
+    Side, Warning,
 };
+use vmafcompare_core::metrics::map::MAPPED;
 use vmafcompare_core::model::{Location, parse_models};
 
 use crate::args::{Choice, Score};
@@ -16,11 +18,15 @@ use crate::input::{Input, Videos};
 
 /// Frames before a chunk that its scores can depend on, with room to spare: motion's longest reach is four.
 const CONTEXT_FRAMES: u64 = 8;
+/// Fine enough to show a macroblock.
+const MAP_CELL: u32 = 16;
 /// With `-n`, libvmaf still computes a model's features. Its score gets a key like this, which is then left out.
 pub const UNWANTED_KEY: &str = "no-prediction-";
 
 pub struct RunPlan {
     pub config: Config,
+    /// What made it, but for any map.
+    pub builder: ConfigBuilder,
     /// The flags that can change a pair's scores. The chunks of a title must agree on them.
     pub scoring: BTreeMap<String, String>,
     pub pairing: Pairing,
@@ -86,7 +92,8 @@ impl RunPlan {
             && settings.offset.is_none();
         let start = pairs.start;
         let step = settings.subsample();
-        let passed_over = if pairing == Pairing::Index || pairing == Pairing::Elapsed && in_step {
+        let may_jump = pairing == Pairing::Index || pairing == Pairing::Elapsed && in_step;
+        let passed_over = if may_jump && !settings.writes_heatmaps() {
             start.saturating_sub(CONTEXT_FRAMES) / step * step
         } else {
             0
@@ -133,9 +140,15 @@ impl RunPlan {
         } else {
             Matching::Match
         };
-        let config = Config::builder()
+        let heatmap = &arguments.heatmap;
+        let map = heatmap.file.as_ref().map(|_| {
+            let usual = || usual_map(&model, &features, inputs.has_reference());
+            heatmap.map.clone().unwrap_or_else(usual)
+        });
+        let builder = Config::builder()
             .model(&model)
             .feature(features)
+            .map_cell(heatmap.map_cell.unwrap_or(MAP_CELL))
             .pairing(pairing)
             .offset(settings.offset.unwrap_or(0))
             .max_delay(
@@ -157,8 +170,8 @@ impl RunPlan {
             .import(settings.import())
             .window(Duration::from_nanos(settings.window.unwrap_or(0)))
             .alarms(settings.alarms.as_deref().unwrap_or_default())
-            .profile(settings.profile)
-            .build()?;
+            .profile(settings.profile);
+        let config = builder.clone().map(map.unwrap_or_default()).build()?;
 
         let mut scoring = settings.scoring_flags();
         scoring.extend(arguments.decoding.scoring_flags());
@@ -168,6 +181,7 @@ impl RunPlan {
         ]);
         Ok(Self {
             config,
+            builder,
             scoring,
             pairing,
             model_files,
@@ -219,6 +233,30 @@ impl RunPlan {
     pub fn model(&self) -> &str {
         &self.scoring["model"]
     }
+}
+
+/// Fails for a model, a feature or a map that does not exist.
+pub fn check_metrics(arguments: &Score) -> Result<()> {
+    let builder = Config::builder()
+        .model(model(arguments))
+        .feature(arguments.settings.features());
+    builder
+        .map(arguments.heatmap.map.clone().unwrap_or_default())
+        .build()?;
+    Ok(())
+}
+
+/// The metric whose map `--heatmap` draws unless it is told.
+fn usual_map(model: &str, features: &str, has_reference: bool) -> String {
+    let mut names = features
+        .split('|')
+        .filter_map(|feature| feature.split('=').next());
+    let asked = names
+        .find(|name| MAPPED.contains(&name.trim()))
+        .filter(|_| model == "none");
+    asked
+        .unwrap_or(if has_reference { "vif" } else { "cambi" })
+        .into()
 }
 
 fn model(arguments: &Score) -> String {

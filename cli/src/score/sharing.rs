@@ -10,7 +10,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use vmafcompare::{EndReason, Error, Event, Side};
 
-use super::job::{Job, Station, open_inputs};
+use super::job::{Job, Order, Station, open_inputs};
 use super::notice::{MAX_WAITING_NOTICES, Notice};
 use super::plan::RunPlan;
 use super::wording::CommandWords;
@@ -142,12 +142,17 @@ impl<'a> Sharing<'a> {
         output: &Sender<Notice>,
     ) -> Result<bool> {
         let whole = RunPlan::asked_pairs(self.arguments);
-        let mut inputs = open_inputs(self.arguments)?;
+        let inputs = open_inputs(self.arguments)?;
         let plan = RunPlan::new(self.arguments, &inputs, pairs.clone())?;
         let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
         let started = Instant::now();
-        let job = station.start(self.arguments, &plan, &mut inputs, &notices)?;
-        self.register(number, job);
+        let order = Order {
+            arguments: self.arguments,
+            plan: &plan,
+            inputs: &inputs,
+            notices: &notices,
+        };
+        self.register(number, station.start(&[order])?.remove(0));
 
         let step = self.arguments.settings.subsample();
         let mut lead_in = None;

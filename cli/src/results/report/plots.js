@@ -51,8 +51,8 @@ function clearCanvas(canvas) {
 }
 
 class Plot {
-  constructor(element, scores, marks) {
-    Object.assign(this, { scores, marks, readout: element.querySelector("output") });
+  constructor(element, scores, marks, keyFrames) {
+    Object.assign(this, { scores, marks, keyFrames, readout: element.querySelector("output") });
     [this.timeline, this.histogram] = element.querySelectorAll("canvas");
     this.listen();
   }
@@ -97,6 +97,8 @@ class Plot {
   }
 
   drawHistogram() {
+    // A narrow screen has none.
+    if (!this.histogram.clientWidth) return;
     const { pen, width } = clearCanvas(this.histogram);
     const counts = new Array(BINS).fill(0);
     const binSize = (this.high - this.low) / BINS;
@@ -157,6 +159,8 @@ class Plot {
     this.drawAxes(pen);
     for (const at of gaps) this.shade(pen, positions[at - 1], positions[at], "faint");
     if (isTimed) for (const [from, to] of data.alarms) this.shade(pen, from, to ?? Infinity, "bad");
+    pen.fillStyle = colour("ink");
+    for (const at of this.keyFrames) if (at >= view.first && at <= view.last) pen.fillRect(this.x(at) - 1, top - 8, 2, 6);
     pen.fillStyle = colour("band");
     pen.beginPath();
     for (const { x, followsGap, min, max, sum, count } of this.columns) {
@@ -221,7 +225,7 @@ function show(first, last) {
 }
 
 const plots = [...document.querySelectorAll(".plot")].map(
-  (element, at) => new Plot(element, unpack(Float32Array, data.scores[at]), at === 0 ? data.worst : []),
+  (element, at) => new Plot(element, unpack(Float32Array, data.scores[at]), data.worst[at] ?? [], at === data.worst.length ? data.keyFrames : []),
 );
 const showAgain = () => show(view.first, view.last);
 wholeButton.addEventListener("click", () => show(0, frames.length - 1));

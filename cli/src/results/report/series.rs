@@ -4,10 +4,14 @@ use gst::glib::base64_encode;
 use serde_json::{Value, json};
 use vmafcompare::{AlarmChange, PairInfo, PerSide};
 
+use super::frames::shown_moments;
 use crate::results::outcome::Outcome;
+use crate::results::table::Timeline;
 
 /// A step between two scored frames that is over this many usual ones is a gap.
 const GAP_STEPS: u64 = 2;
+/// About as many as a chart has pixels to show.
+const OUTLINE_POINTS: usize = 500;
 
 /// Every pair's frames, time and scores.
 #[derive(Default)]
@@ -54,6 +58,33 @@ impl Series {
         (1..self.seconds.len()).filter(is_gap).collect()
     }
 
+    /// The main score's means over short runs of frames.
+    pub fn outline(&self) -> Timeline {
+        let is_timed = self.seconds.iter().all(|time| time.is_finite());
+        let run = self.seconds.len().div_ceil(OUTLINE_POINTS).max(1);
+        let point = |(number, scores): (usize, &[f32])| {
+            let first = number * run;
+            let position = if is_timed {
+                self.seconds[first] - self.seconds[0]
+            } else {
+                self.frames.reference[first] as f64
+            };
+            [
+                position,
+                scores.iter().copied().map(f64::from).sum::<f64>() / scores.len() as f64,
+            ]
+        };
+        let points = self
+            .scores
+            .iter()
+            .take(1)
+            .flat_map(|main| main.chunks(run).enumerate().map(point));
+        Timeline {
+            points: points.filter(|[_, score]| score.is_finite()).collect(),
+            is_timed,
+        }
+    }
+
     /// Long arrays are the bytes of the script's typed ones.
     pub fn to_json(&self, outcome: &Outcome) -> Value {
         let skips = outcome.command.skips();
@@ -68,16 +99,35 @@ impl Series {
                 .iter()
                 .position(|&other| other == frame)
         };
-        let worst = outcome
-            .worst
-            .iter()
-            .filter_map(|moment| position(moment.pair.dist_index));
+        let worst = outcome.worst.iter().enumerate().map(|(key, moments)| {
+            let shown = moments.iter().take(shown_moments(outcome, key));
+            Vec::from_iter(shown.filter_map(|moment| position(moment.pair.dist_index)))
+        });
+        let coded = outcome.coding.as_ref().map(|coding| {
+            let coded = |&frame: &u64| {
+                coding
+                    .frames
+                    .get(frame.wrapping_add(skips.distorted) as usize)
+            };
+            Vec::from_iter(self.frames.distorted.iter().map(coded))
+        });
+        let sizes = coded.as_ref().map(|frames| {
+            Vec::from_iter(
+                frames
+                    .iter()
+                    .map(|frame| frame.map_or(f32::NAN, |of| of.bytes as f32 / 1e3)),
+            )
+        });
+        let key_frames = coded.iter().flatten().enumerate();
+        let key_frames = key_frames
+            .filter_map(|(position, frame)| frame.filter(|of| of.is_key).map(|_| position));
         json!({
             "frames": frames.distorted,
             "referenceFrames": frames.reference,
             "seconds": packed(&self.seconds, f64::to_le_bytes),
-            "scores": Vec::from_iter(self.scores.iter().map(|scores| packed(scores, f32::to_le_bytes))),
+            "scores": Vec::from_iter(self.scores.iter().chain(&sizes).map(|scores| packed(scores, f32::to_le_bytes))),
             "worst": Vec::from_iter(worst),
+            "keyFrames": Vec::from_iter(key_frames),
             "gaps": self.gaps(),
             "alarms": alarm_spans(&outcome.alarms),
         })
