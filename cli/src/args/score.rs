@@ -112,10 +112,14 @@ impl Score {
             &mut outputs.output,
             &mut outputs.report,
             &mut outputs.baseline,
-            &mut self.heatmap.file,
         ];
         for path in paths.into_iter().flatten() {
             *path = fill_in(path, NAME, Path::new(name));
+        }
+        if let Some(path) = &mut self.heatmap.file {
+            // A name must not become a part of the pictures' pattern.
+            let name = name.replace('%', if holds(path, "%") { "%%" } else { "%" });
+            *path = fill_in(path, NAME, Path::new(&name));
         }
         self
     }

@@ -70,7 +70,9 @@ impl OverlayFile {
         stream.set_parameters(&encoder);
         stream.set_time_base(rate.invert());
 
-        let is_single = has_pictures && !url.contains('%');
+        let name = std::ffi::CString::new(&*url)?;
+        // SAFETY: the name outlives the call.
+        let is_single = has_pictures && unsafe { ffi::av_filename_number_test(name.as_ptr()) } == 0;
         let mut options = Dictionary::new();
         options.set(if is_single { "update" } else { "frame_pts" }, "1");
         output.write_header_with(options)?;

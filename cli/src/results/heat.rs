@@ -25,9 +25,10 @@ fn usual_scale(metric: &str, depth: u32) -> f32 {
     match metric {
         // 25 dB.
         "psnr" => 4f32.powi(depth as i32) / 316.0,
-        "ssim" | "float_ssim" | "adm" => 0.3,
-        "cambi" => 24.0,
-        "ssimulacra2" => 20.0,
+        "ssim" | "float_ssim" => 0.3,
+        "adm" => 2.0,
+        "cambi" => 48.0,
+        "ssimulacra2" => 40.0,
         _ => 1.0,
     }
 }

@@ -52,6 +52,15 @@ impl Task {
         }
     }
 
+    /// A failure shows when the file is opened.
+    fn make_folders(&self) {
+        let outputs = &self.arguments.outputs;
+        let paths = outputs.output.iter().chain(&outputs.report);
+        paths
+            .filter_map(|path| path.parent())
+            .for_each(|folder| _ = std::fs::create_dir_all(folder));
+    }
+
     pub fn failed(&self, problem: &anyhow::Error) -> Row {
         Row::of_problem(
             &self.name,
@@ -165,6 +174,7 @@ impl Workshop {
             }
         }
         drop(interrupt);
+        task.make_folders();
         let heard = run.listen(hearing, self.progress.of_run(Some(&task.name)), &|| {
             job.stop()
         });

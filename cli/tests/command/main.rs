@@ -3,14 +3,19 @@
 mod analyze;
 mod automation;
 mod backends;
+mod batches;
 mod chunks;
 mod decoders;
+mod encodes;
 mod failures;
 mod files;
+mod heatmaps;
 mod inputs;
 mod libvmaf;
 mod people;
 mod released;
+mod report;
+mod search;
 mod verdicts;
 
 use std::ffi::OsStr;

@@ -61,7 +61,7 @@ fn renditions_of_other_sizes_rates_and_delays_have_a_vmafcompares_scores() {
     let slower = same.clone().only((0..24).step_by(2));
     let delayed = same.clone().delayed(gst::ClockTime::from_mseconds(200));
     let renditions = [&same, &smaller, &slower, &delayed, &same];
-    let own = ["", "", "", "offset=200000000", "ref-crop=48x40+8+4"];
+    let own = ["", "", "", "offset=200000000", "ref-crop=48x36+8+4"];
 
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("scores.json");

@@ -1,4 +1,4 @@
-//! The command on two H.264 files, from start to exit, beside decoding alone.
+//! The command on H.264 files, from start to exit: on two beside decoding alone, and on a ladder beside its single runs.
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,11 @@ use crate::material::both;
 
 /// In kbit/s.
 const BITRATES: [u32; 2] = [21_000, 3_000];
+/// A master, and its encodes.
+const LADDER_BITRATES: [u32; 9] = [
+    150_000, 500, 1_000, 1_500, 2_000, 3_000, 4_000, 6_000, 8_000,
+];
+const LADDER_FRAMES: usize = 600;
 const RATE: i32 = 30;
 const GOP: usize = 60;
 /// The long files repeat a loop of this many frames.
@@ -46,7 +51,25 @@ fn finish(commands: impl IntoIterator<Item = Command>) -> Result<()> {
 }
 
 impl Files {
-    pub fn new(pictures: &[Picture], height: usize, runs: usize) -> Result<Self> {
+    pub fn pair(pictures: &[Picture], height: usize, runs: usize) -> Result<Self> {
+        let encodes = [0, 1].map(|side| (SIDES[side].to_owned(), BITRATES[side]));
+        let lengths = [SHORT, LOOP * LOOPS / HARDWARE_DECODERS, LOOP * LOOPS];
+        Self::new(pictures, height, runs, &encodes, &lengths)
+    }
+
+    pub fn ladder(pictures: &[Picture], height: usize, runs: usize) -> Result<Self> {
+        let encodes = LADDER_BITRATES.map(|bitrate| (bitrate.to_string(), bitrate));
+        Self::new(pictures, height, runs, &encodes, &[LADDER_FRAMES])
+    }
+
+    /// Makes each of `encodes`, which have names and bitrates, in each of `lengths`.
+    fn new(
+        pictures: &[Picture],
+        height: usize,
+        runs: usize,
+        encodes: &[(String, u32)],
+        lengths: &[usize],
+    ) -> Result<Self> {
         let files = Self {
             folder: tempfile::tempdir()?,
             runs,
@@ -55,7 +78,7 @@ impl Files {
             Feed::plain(&clips::mosaic(pictures, height * 16 / 9, height, LOOP)).with_rate(RATE, 1);
         let period = gst::ClockTime::SECOND / RATE as u64;
         let mosaic = mosaic.timed(|index| (Some(period * index), Some(period)));
-        let make = |(side, bitrate): (&str, u32)| {
+        let make = |(side, bitrate): &(String, u32)| {
             let pipeline = Pipeline::new(&format!(
                 "{} ! x264enc bitrate={bitrate} key-int-max={GOP} bframes=3 option-string=scenecut=0 ! mp4mux ! filesink location={:?}",
                 source("in"),
@@ -63,12 +86,13 @@ impl Files {
             ));
             pipeline.send_all("in", &mosaic);
             ensure!(pipeline.finish().error.is_none(), "x264 failed");
-            let copy = |frames: usize| {
+            let copy = |frames: &usize| {
                 files.ffmpeg(&format!("-stream_loop -1 -i {side}-loop.mp4 -c copy -frames:v {frames} {side}-{frames}.mp4"))
             };
-            finish([SHORT, LOOP * LOOPS / HARDWARE_DECODERS, LOOP * LOOPS].map(copy))
+            finish(lengths.iter().map(copy))
         };
-        both([0, 1].map(|side| (SIDES[side], BITRATES[side])), make)
+        let (first, rest) = encodes.split_at(encodes.len() / 2);
+        both([first, rest], |half| half.iter().try_for_each(make))
             .into_iter()
             .collect::<Result<()>>()?;
         Ok(files)
@@ -167,6 +191,22 @@ impl Files {
             ))
         };
         finish((0..processes).flat_map(|_| SIDES.map(decode)))
+    }
+
+    pub fn print_ladder(&self) -> Result<()> {
+        let [master, encodes @ ..] =
+            LADDER_BITRATES.map(|bitrate| format!("{bitrate}-{LADDER_FRAMES}.mp4"));
+        let score = |encodes: &String| {
+            let line = format!("{master} {encodes} --decoder software -q -o {{name}}.json");
+            finish([self.program(&crate::cpu::our_command()?, &line)])
+        };
+        let pairs = encodes.len() * LADDER_FRAMES;
+        let together = self.time("eight encodes in one run", pairs, || {
+            score(&encodes.join(" "))
+        })?;
+        let apart = self.time("eight runs", pairs, || encodes.iter().try_for_each(score))?;
+        crate::print_ratio("share of the time", apart / together);
+        Ok(())
     }
 
     pub fn print(&self) -> Result<()> {

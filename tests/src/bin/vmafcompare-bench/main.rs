@@ -48,6 +48,8 @@ enum Case {
     Startup,
     /// The command on two H.264 files, from start to exit, beside decoding alone
     Files,
+    /// The command on a master and eight encodes, beside eight runs
+    Ladder,
     /// The command with the CPU back end beside libvmaf's, as whole processes
     Cpu,
     /// A hundred times the frames, and a tenth of that: time, memory, open files and bits
@@ -295,7 +297,10 @@ fn main() -> Result<()> {
             match case {
                 Case::System => arguments.system(&material.feeds, frames(2))?,
                 Case::Startup => startup::print(height, arguments.runs, &arguments.properties)?,
-                Case::Files => files::Files::new(&source, height, arguments.runs)?.print()?,
+                Case::Files => files::Files::pair(&source, height, arguments.runs)?.print()?,
+                Case::Ladder => {
+                    files::Files::ladder(&source, height, arguments.runs)?.print_ladder()?
+                }
                 Case::Cpu => arguments.cpu.print(&material.clip(), arguments.runs)?,
                 Case::LongRun => {
                     let feeds = Material::new(&source, height, LONG_LOOP).resident_if_possible();

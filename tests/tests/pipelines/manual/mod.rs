@@ -1,6 +1,7 @@
 //! The manual is true: its commands run as they are written, and its tables match the product.
 
 mod desk;
+mod encodes;
 mod pages;
 mod pipelines;
 mod programs;
@@ -54,6 +55,7 @@ fn no_command_that_uses_the_product_goes_unchecked() {
         let recipes = pipelines::RECIPES
             .iter()
             .chain(programs::RECIPES)
+            .chain(encodes::RECIPES)
             .chain([
                 &programs::WITH_FFMPEG,
                 &programs::WITH_SOFTWARE_DEVICE,

@@ -284,7 +284,7 @@ fn assert_logged(desk: &Desk, keys: &[&str]) {
 }
 
 /// What `cargo run` would start. It would build the dependencies again for that one package.
-fn without_cargo(line: &str) -> String {
+pub fn without_cargo(line: &str) -> String {
     let manifest = pages::read("examples/Cargo.toml");
     let (package, rest) = line
         .strip_prefix("cargo run --release -p ")
@@ -350,8 +350,14 @@ fn watch(lines: &[String]) {
 fn every_flag_exists() {
     let desk = Desk::empty();
     let mut flags = BTreeSet::new();
-    for page in [CLI, "docs/migrating.md", "docs/logs.md", "docs/matching.md"]
-        .map(|name| pages::prose(&pages::read(name)))
+    for page in [
+        CLI,
+        "docs/migrating.md",
+        "docs/logs.md",
+        "docs/matching.md",
+        "docs/maps.md",
+    ]
+    .map(|name| pages::prose(&pages::read(name)))
     {
         let spans = pages::quoted(&page)
             .into_iter()
