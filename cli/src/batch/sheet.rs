@@ -40,41 +40,44 @@ fn parse(bytes: &[u8], folder: &Path) -> Result<Vec<Entry>> {
     );
     for separator in SEPARATORS {
         let rows = rows(&text, separator)?;
-        let Some((headings, rows)) = rows.split_first() else {
-            bail!("it is empty");
-        };
-        let column = |names: &[&str]| {
-            let is_named = |&column: &usize| {
-                names
+        ensure!(!rows.is_empty(), "it is empty");
+        // A title may stand above the headings.
+        for (position, headings) in rows.iter().enumerate() {
+            let [reference, distorted, name] = HEADINGS.map(|names| column(headings, names));
+            if let Some(files) = reference?.zip(distorted?) {
+                let (rows, name) = (&rows[position + 1..], name?);
+                ensure!(!rows.is_empty(), "it has headings, but no pairs");
+                return Ok(rows
                     .iter()
-                    .any(|name| cell(headings, column).eq_ignore_ascii_case(name))
-            };
-            match Vec::from_iter((0..headings.len()).filter(is_named))[..] {
-                [] => Ok(None),
-                [only] => Ok(Some(only)),
-                [one, other, ..] => bail!(
-                    "both {:?} and {:?} could be the {}",
-                    &headings[one],
-                    &headings[other],
-                    names[0]
-                ),
+                    .map(|row| entry(row, headings.len(), files.into(), name, folder))
+                    .collect());
             }
-        };
-        if let Some(files) = column(HEADINGS[0])?.zip(column(HEADINGS[1])?) {
-            ensure!(!rows.is_empty(), "it has headings, but no pairs");
-            let name = column(HEADINGS[2])?;
-            return Ok(rows
-                .iter()
-                .map(|row| entry(row, headings.len(), files.into(), name, folder))
-                .collect());
         }
     }
     bail!(
-        "its first row must name the columns reference and distorted, with commas, semicolons or tabs between them"
+        "a row must name the columns reference and distorted, with commas, semicolons or tabs between them"
     )
 }
 
-/// Without the empty ones, and the `sep=;` that may come first.
+fn column(headings: &StringRecord, names: &[&str]) -> Result<Option<usize>> {
+    let is_named = |&column: &usize| {
+        names
+            .iter()
+            .any(|name| cell(headings, column).eq_ignore_ascii_case(name))
+    };
+    match Vec::from_iter((0..headings.len()).filter(is_named))[..] {
+        [] => Ok(None),
+        [only] => Ok(Some(only)),
+        [one, other, ..] => bail!(
+            "both {:?} and {:?} could be the {}",
+            &headings[one],
+            &headings[other],
+            names[0]
+        ),
+    }
+}
+
+/// Without the empty ones.
 fn rows(text: &str, separator: u8) -> Result<Vec<StringRecord>> {
     let mut reader = csv::ReaderBuilder::new();
     reader
@@ -87,12 +90,6 @@ fn rows(text: &str, separator: u8) -> Result<Vec<StringRecord>> {
         .into_records()
         .collect::<Result<_, _>>()?;
     rows.retain(|row| row.iter().any(|cell| !cell.is_empty()));
-    if rows
-        .first()
-        .is_some_and(|first| first[0].starts_with("sep="))
-    {
-        rows.remove(0);
-    }
     Ok(rows)
 }
 
@@ -161,7 +158,7 @@ mod tests {
             "reference,distorted\na é.mov,\"a,1.mp4\"\n/b.mov,b.mp4",
             "\u{feff}REFERENCE;Distorted;\r\n;;\r\na é.mov;a,1.mp4;\r\n\r\n/b.mov;b.mp4;\r\n;;\r\n",
             "sep=;\r\"note\";\"dist\";\"ref\"\r\"x\ny\";a,1.mp4;a é.mov\r;b.mp4;/b.mov\r",
-            "\n ref ; dis \n \"a é.mov\" ; a,1.mp4\n/b.mov ; b.mp4 \n",
+            "Spring tests\n\n ref ; dis \n \"a é.mov\" ; a,1.mp4\n/b.mov ; b.mp4 \n",
             tabs,
         ];
         let utf16 = Vec::from_iter(tabs.encode_utf16().flat_map(u16::to_le_bytes));
@@ -173,7 +170,7 @@ mod tests {
     #[test]
     fn what_is_ambiguous_is_named() {
         for (bytes, cause) in [
-            (&b"a.mov,a.mp4\n"[..], "first row must name"),
+            (&b"a.mov,a.mp4\n"[..], "a row must name"),
             (b"ref,source,dist\na,b,c", "both \"ref\" and \"source\""),
             (b"ref,dist\n\xe9.mov,a.mp4", "not UTF-8"),
             (b"ref,dist\n", "no pairs"),

@@ -150,6 +150,7 @@ fn renditions_come_and_go_while_it_plays() {
         pipeline.end(source);
     }
     let outcome = finish(pipeline);
+    assert!(outcome.warned("dist_2 was requested after 10 frames"));
     let scores = |pad| of_pad(&outcome, pad).scores();
     assert_same(
         &scores("dist_0"),
@@ -206,6 +207,24 @@ fn one_seek_takes_all_inputs_to_the_same_frame() {
         });
         assert_eq!((ours, ours.0), (theirs, 15));
     }
+}
+
+#[needs("libav")]
+#[test]
+fn a_rendition_whose_demuxer_is_slow_to_start_misses_no_frame() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("encode.mp4");
+    let [reference, distorted] = feeds(&clip(8));
+    clips::write_mp4(&distorted, 20, &path);
+    let rest =
+        format!("filesrc location={path:?} ! identity sleep-time=300000 ! decodebin ! l.dist_0");
+    let pipeline = ladder(0, &rest);
+    pipeline.send_all("ref", &reference);
+    let outcome = finish(pipeline);
+    assert_eq!(
+        (outcome.count("frames"), outcome.warned("requested")),
+        (8, false)
+    );
 }
 
 #[test]

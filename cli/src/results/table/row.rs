@@ -70,7 +70,7 @@ impl Standing {
 }
 
 impl Row {
-    /// An incomplete run has no scores here, since nothing could be compared with them.
+    /// An incomplete run has no scores or remarks here, since nothing could be compared with them.
     pub fn new(name: &str, outcome: &Outcome) -> Self {
         let command = &outcome.command;
         let fields = outcome
@@ -126,6 +126,7 @@ impl Row {
     pub(in crate::results) fn fail(&mut self, problem: String) {
         self.result = Standing::Error;
         self.scores.clear();
+        self.remarks.clear();
         self.problem.get_or_insert(problem);
     }
 

@@ -1,6 +1,7 @@
 //! What GObject needs to hear of the ladder: its properties and its pads.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use gst::glib;
 use gst::prelude::*;
@@ -10,6 +11,7 @@ use parking_lot::Mutex;
 use vmafcompare::{FrameShare, Track};
 use vmafcompare_core::PadNames;
 
+use super::late_links;
 use super::rendition::{Rendition, SINKS, SOURCES, settings_for};
 use crate::element::VmafMeter;
 use crate::element::properties::{self, Property, STATS};
@@ -28,6 +30,8 @@ pub struct Ladder {
     renditions: Mutex<Vec<Rendition>>,
     /// No number is given out twice, so that no log is overwritten.
     next_number: Mutex<u32>,
+    /// How many the reference has passed on since the start.
+    frames: AtomicU64,
     pub(super) share: Mutex<Option<FrameShare>>,
     /// With whether it worked.
     pub(super) last_seek: Mutex<Option<(gst::Seqnum, bool)>>,
@@ -44,6 +48,10 @@ impl Ladder {
         pad: &gst::GhostPad,
         buffer: gst::Buffer,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
+        if self.frames.load(Ordering::Relaxed) == 0 {
+            late_links::wait_for_renditions(pad.upcast_ref());
+        }
+        self.frames.fetch_add(1, Ordering::Relaxed);
         let streams = self.meters().into_iter();
         let runs =
             Vec::from_iter(streams.filter_map(|of| Some(of.imp().streaming()?.runs.latest())));
@@ -83,6 +91,7 @@ impl ObjectSubclass for Ladder {
             tee: tee.name("reference").build().ok(),
             renditions: Mutex::default(),
             next_number: Mutex::default(),
+            frames: AtomicU64::default(),
             share: Mutex::default(),
             last_seek: Mutex::default(),
         }
@@ -189,7 +198,27 @@ impl ElementImpl for Ladder {
             return None;
         }
         self.renditions.lock().push(rendition.clone());
+        let missed = self.frames.load(Ordering::Relaxed);
+        if missed > 0 && !late_links::is_live(self.reference.upcast_ref()) {
+            let pad = rendition.sink.name();
+            gst::element_warning!(
+                rendition.meter,
+                gst::StreamError::Failed,
+                ("{pad} was requested after {missed} frames of the reference, and is scored against the rest")
+            );
+        }
         Some(rendition.sink.upcast())
+    }
+
+    fn change_state(
+        &self,
+        transition: gst::StateChange,
+    ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+        let result = self.parent_change_state(transition);
+        if transition == gst::StateChange::PausedToReady {
+            self.frames.store(0, Ordering::Relaxed);
+        }
+        result
     }
 
     fn release_pad(&self, pad: &gst::Pad) {

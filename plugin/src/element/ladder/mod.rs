@@ -4,6 +4,7 @@
 //! gives them all the reference's buffers, and a [`FrameShare`] lets them import each once.
 
 mod bin;
+mod late_links;
 mod rendition;
 
 use gst::glib;
