@@ -81,3 +81,20 @@ fn software_takes_over_with_no_frame_lost_even_from_a_pipe() {
         metrics(&desk.log(&format!("ref.mp4 dis.mp4 {PSNR} --decoder software")))
     );
 }
+
+#[needs("cuda")]
+#[test]
+fn encodes_that_share_nvdecs_reference_score_as_on_the_cpu() {
+    let desk = encodes(Geometry::new(1280, 720, VideoFormat::I420), 120);
+    let names = ["a", "b", "c"];
+    for name in names {
+        desk.write(format!("{name}.mp4"), desk.bytes("dis.mp4"));
+    }
+    desk.run("ref.mp4 a.mp4 b.mp4 c.mp4 --decoder hardware -o {name}.json")
+        .ok();
+    let expected = desk.log("ref.mp4 dis.mp4 --backend cpu");
+    for name in names {
+        let log = desk.json(&format!("{name}.json"));
+        assert!(routes(&log) == ["cuda"; 2] && metrics(&log) == metrics(&expected));
+    }
+}

@@ -12,6 +12,7 @@ use crate::{PerSide, Side};
 /// Work for one submission. A frame is ingested in the batch that first uses it, or earlier.
 #[derive(Default)]
 pub struct Batch {
+    /// In any order.
     pub ingests: Vec<(Source, StoredFrame)>,
     /// The distorted track that the pairs belong to. Without pairs, it needs no plan.
     pub track: usize,

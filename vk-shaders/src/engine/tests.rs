@@ -11,6 +11,7 @@ use vmafcompare_core::fuzzing::Target;
 use vmafcompare_core::metrics::{FeatureCollector, Plan};
 use vmafcompare_core::model::MetricSet;
 
+use super::work::Contents;
 use crate::VulkanBackend;
 use crate::frame::Uploader;
 use crate::gpu::{Device, DeviceChoice};
@@ -151,6 +152,34 @@ fn a_plane_of_the_wrong_length_is_not_uploaded() {
         let error = error.unwrap().to_string();
         assert!(error.contains("not the frame's windows"), "{error}");
     }
+}
+
+#[test]
+fn a_batch_waits_for_its_latest_source_wherever_that_stands() -> Result<()> {
+    let backend = backend();
+    let mut uploader = Uploader::new(&backend.device)?;
+    let samples = vec![0; (FORMAT.width * FORMAT.height) as usize];
+    let mut ingests = Vec::new();
+    for _ in 0..3 {
+        let source = Source::new(uploader.upload(&layout(), &[&samples])?, true);
+        ingests.push((source, frame(&backend, FORMAT)));
+    }
+    ingests.swap(1, 2);
+    let contents = Contents {
+        targets: vec![0; ingests.len()],
+        batch: Batch {
+            ingests,
+            ..Batch::default()
+        },
+        scoring: None,
+        jobs: Vec::new(),
+        conversions: Default::default(),
+    };
+    let latest = contents.transfers().nth(1).unwrap().source;
+    let latest = latest.arrival.as_ref().unwrap().sync_point.value;
+    let waits = Vec::from_iter(contents.arrivals()?.iter().map(|wait| wait.value));
+    assert_eq!(waits, [latest]);
+    Ok(())
 }
 
 #[test]

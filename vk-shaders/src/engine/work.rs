@@ -66,11 +66,12 @@ impl Contents {
     /// What the device must wait for before it reads the sources.
     pub fn arrivals(&self) -> Result<Vec<SyncPoint>> {
         let mut waits: Vec<SyncPoint> = Vec::new();
-        let arrivals = Vec::from_iter(
+        let mut arrivals = Vec::from_iter(
             self.transfers()
                 .filter_map(|transfer| transfer.source.arrival.as_ref()),
         );
-        // Later frames have later sync points, so each timeline is waited for once.
+        // Each timeline is waited for once, at its highest value. A batch's ingests may be in any order.
+        arrivals.sort_by_key(|arrival| arrival.sync_point.value);
         for arrival in arrivals.into_iter().rev() {
             if !waits
                 .iter()
