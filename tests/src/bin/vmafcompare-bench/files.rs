@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
+use serde_json::Value;
 use tempfile::TempDir;
 use vmafcompare_tests::clips;
 use vmafcompare_tests::cuda::CUDA_CAPS;
@@ -129,6 +130,13 @@ impl Files {
         finish([self.command(frames, &format!("-o log.json {flags}"), caches)?])
     }
 
+    /// Each frame's scores in a log.
+    fn scores(&self, log: &str) -> Result<Value> {
+        let log: Value = serde_json::from_slice(&std::fs::read(self.path(log))?)?;
+        let frames = log["frames"].as_array().context("a log has no frames")?;
+        Ok(frames.iter().map(|of| of["metrics"].clone()).collect())
+    }
+
     /// From the start of a run on the long files to the first frame in its log.
     fn first_score(&self, caches: &Path) -> Result<Duration> {
         let mut command = self.command(LOOP * LOOPS, "--log-format jsonl -o -", caches)?;
@@ -204,7 +212,13 @@ impl Files {
         let together = self.time("eight encodes in one run", pairs, || {
             score(&encodes.join(" "))
         })?;
+        let logs = || {
+            let scores = |file: &String| self.scores(&file.replace(".mp4", ".json"));
+            encodes.iter().map(scores).collect::<Result<Vec<_>>>()
+        };
+        let scored_together = logs()?;
         let apart = self.time("eight runs", pairs, || encodes.iter().try_for_each(score))?;
+        ensure!(logs()? == scored_together, "the scores differ");
         crate::print_ratio("share of the time", apart / together);
         Ok(())
     }
@@ -225,9 +239,13 @@ impl Files {
         self.time("the end of the long files", CHUNK, || {
             self.score(long, &jump, &warm)
         })?;
-        let score =
-            |what: &str, flags: &str| self.time(what, long, || self.score(long, flags, &warm));
-        score("long files", "")?;
+        self.time("long files", long, || self.score(long, "", &warm))?;
+        let expected = self.scores("log.json")?;
+        let score = |what: &str, flags: &str| {
+            let rate = self.time(what, long, || self.score(long, flags, &warm))?;
+            ensure!(self.scores("log.json")? == expected, "the scores differ");
+            Ok(rate)
+        };
         if has_element("nvh264dec") {
             let ours = score("long files, --decoder hardware", "--decoder hardware")?;
             let alone = self.time("hardware decoding alone", long, || {
