@@ -76,10 +76,9 @@ impl Score {
 
     /// The reference and the encodes, if there are several of those.
     pub fn many_paths(&self) -> Option<(&Path, Vec<&Path>)> {
-        let mut unnamed = self.files.iter().map(PathBuf::as_path);
-        let reference = self.reference.last().map(PathBuf::as_path);
-        let reference = reference.or_else(|| unnamed.next())?;
-        (self.distorted.is_empty() && unnamed.len() > 1).then(|| (reference, unnamed.collect()))
+        let (reference, encodes) = self.files.split_first()?;
+        let is_many = self.reference.is_empty() && self.distorted.is_empty() && encodes.len() > 1;
+        is_many.then(|| (&**reference, encodes.iter().map(PathBuf::as_path).collect()))
     }
 
     /// A comparison that no command line has asked for.

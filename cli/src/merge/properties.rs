@@ -131,7 +131,7 @@ pub fn logs() -> Target {
         let page = merge(folder, logs, &[("-o", layout), ("--report", "report.html")]).unwrap();
         assert_eq!(
             ["<script", "<table", "<h1"].map(|tag| page.matches(tag).count()),
-            [2, 1, 1]
+            [2, 2, 1]
         );
         true
     })

@@ -54,7 +54,8 @@ fn it_has_alarms_thresholds_and_a_report() {
         ran.stderr
     );
     let report = desk.text("report.html");
-    assert!(report.contains("<figcaption>video") && !report.contains("against"));
+    let shows = |side: &str| report.contains(&format!("<img class=\"{side}\""));
+    assert!(shows("distorted") && !shows("reference"));
 }
 
 #[test]

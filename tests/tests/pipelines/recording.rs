@@ -84,9 +84,10 @@ fn a_failure_before_or_after_the_element_makes_the_run_incomplete() {
             }
         });
         let whole = source(FRAMES);
+        // A pipeline that fails before it has prerolled never plays, so the sink does not wait for that.
         let mut pipeline = Pipeline::new(&format!(
             "{whole} ! {reference} ! c.ref_sink {whole} ! {distorted} ! c.dist_sink {ELEMENT} log-location={path:?} \
-             ! {next} ! queue max-size-buffers=2 ! {queued} ! fakesink sync=false"
+             ! {next} ! queue max-size-buffers=2 ! {queued} ! fakesink sync=false async=false"
         ));
         pipeline.play();
         while pipeline.outcome.summaries.is_empty() {

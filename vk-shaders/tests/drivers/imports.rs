@@ -84,8 +84,8 @@ impl Surface {
         };
         let batch = Batch {
             ingests: vec![(imported.source, frame)],
-            track: 0,
             pairs: vec![pair],
+            ..Batch::default()
         };
         let mut executor = load(format, "none", "psnr");
         executor
