@@ -63,7 +63,8 @@ impl<'a> Effort<'a> {
                 .models()
                 .iter()
                 .any(|model| model.contains("float"))
-            && self.arguments.decoding.decoder != Decoders::Hardware;
+            && self.arguments.decoding.decoder != Decoders::Hardware
+            && !self.is_import_chosen();
         let threads = settings.threads.filter(|&threads| threads > 0);
         let cores = threads.map_or(self.cores, |threads| self.cores.min(threads.into()));
         // It goes by the whole title, so that all its chunks get one back end.

@@ -57,10 +57,8 @@ fn nvdecs_frames_stay_on_the_gpu_and_score_as_softwares() {
         ("--backend vulkan", "upload"),
     ] {
         let log = desk.log(&format!("ref.mp4 dis.mp4 {flags}"));
-        assert!(
-            routes(&log) == [route; 2] && metrics(&log) == metrics(&expected),
-            "{flags}"
-        );
+        assert_eq!(routes(&log), [route; 2], "{flags}");
+        assert!(metrics(&log) == metrics(&expected), "{flags}");
     }
 }
 
