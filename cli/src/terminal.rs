@@ -3,18 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-/// Escapes control characters. A name may hold anything, and must neither break the line nor drive the terminal.
-pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|letter| {
-            if letter.is_control() {
-                letter.escape_default().collect()
-            } else {
-                letter.to_string()
-            }
-        })
-        .collect()
-}
+pub use vmafcompare_core::printable;
 
 pub fn name_of(path: &Path) -> String {
     path.to_string_lossy().into_owned()

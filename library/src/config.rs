@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use vmafcompare_core::PerSide;
+use vmafcompare_core::metrics::Feature;
 use vmafcompare_core::model::MetricSet;
 use vmafcompare_core::session::Settings;
 use vmafcompare_core::stats::AlarmRule;
@@ -40,6 +41,7 @@ pub struct ConfigBuilder {
     settings: Settings,
     models: Vec<String>,
     features: Vec<String>,
+    extractors: Vec<Feature>,
     maps: Vec<String>,
     map_cell: Option<u32>,
     alarms: String,
@@ -90,6 +92,13 @@ impl ConfigBuilder {
     /// Adds a metric in libvmaf's syntax, such as `psnr` or `psnr=enable_mse=true`.
     pub fn feature(mut self, feature: impl Into<String>) -> Self {
         self.features.push(feature.into());
+        self
+    }
+
+    /// Adds metrics whose options did not come as a setting's text, and so may hold any character.
+    #[doc(hidden)]
+    pub fn extractors(mut self, features: &[Feature]) -> Self {
+        self.extractors.extend_from_slice(features);
         self
     }
 
@@ -250,6 +259,7 @@ impl ConfigBuilder {
         let metrics = MetricSet::with_maps(
             &settings.model,
             &self.features.join("|"),
+            &self.extractors,
             &self.maps.join("|"),
             self.map_cell.unwrap_or(Config::DEFAULT_MAP_CELL),
         )?;

@@ -16,6 +16,13 @@ pub mod memory;
 mod scorer;
 mod session;
 
+/// Pooled host memory, for the command and the bindings.
+#[doc(hidden)]
+pub mod host {
+    pub use crate::frame::host::{HostMemory, HostPlane};
+    pub use crate::frame::pool::{Buffer, BufferPool, PooledFrame};
+}
+
 pub use config::{Config, ConfigBuilder};
 pub use device::{Device, DeviceBuilder, DeviceReport, RouteSupport, probe_devices};
 pub use frame::{Frame, Plane};

@@ -1,6 +1,9 @@
 //! Scoring frames that the caller has paired.
 
+use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver};
+
+use vmafcompare_core::metrics::FrameWindow;
 
 use crate::{
     Config, ConfigBuilder, Device, Error, Event, Frame, FrameScores, FrameTimes, Pairing, Session,
@@ -28,8 +31,13 @@ use crate::{
 /// ```
 pub struct Scorer {
     session: Session,
-    scores: Receiver<FrameScores>,
-    warnings: Receiver<Warning>,
+    config: Config,
+    events: Receiver<Event>,
+    scores: VecDeque<FrameScores>,
+    warnings: Vec<Warning>,
+    pairs_pushed: u64,
+    /// Those that have been scored, or will not be.
+    pairs_reported: u64,
     is_finished: bool,
 }
 
@@ -79,22 +87,21 @@ impl ScorerBuilder {
     /// Reads the models and opens the device.
     pub fn build(self) -> Result<Scorer, Error> {
         let config: Config = self.config.pairing(Pairing::Index).build()?;
-        let mut builder = Session::builder(config);
+        let mut builder = Session::builder(config.clone());
         if let Some(device) = self.device {
             builder = builder.device(device);
         }
-        let (scored, scores) = mpsc::channel();
-        let (warned, warnings) = mpsc::channel();
+        let (sender, events) = mpsc::channel();
         // Sending fails only once the scorer has been dropped.
-        let session = builder.start(move |event: Event| match event {
-            Event::Frame(frame) => drop(scored.send(frame)),
-            Event::Warning(warning) => drop(warned.send(warning)),
-            _ => {}
-        })?;
+        let session = builder.start(move |event: Event| drop(sender.send(event)))?;
         Ok(Scorer {
             session,
-            scores,
-            warnings,
+            config,
+            events,
+            scores: VecDeque::new(),
+            warnings: Vec::new(),
+            pairs_pushed: 0,
+            pairs_reported: 0,
             is_finished: false,
         })
     }
@@ -124,13 +131,43 @@ impl Scorer {
                 pushed?;
             }
         }
+        self.pairs_pushed += 1;
         Ok(())
     }
 
     /// Takes the scores that have come since the last call, without waiting. A long run that calls this
     /// now and then takes no more memory as it goes.
     pub fn ready(&mut self) -> impl Iterator<Item = FrameScores> {
-        self.scores.try_iter()
+        while let Ok(event) = self.events.try_recv() {
+            self.note(event);
+        }
+        std::iter::from_fn(|| self.scores.pop_front())
+    }
+
+    /// Waits until [`Self::ready`] has every score that needs no further frame. With motion, which VMAF
+    /// has, that leaves out the latest pair's.
+    pub fn catch_up(&mut self) -> Result<(), Error> {
+        let pushed = (self.config.settings.skip).map(|skip| self.pairs_pushed.saturating_sub(skip));
+        let due = FrameWindow::pairs_within(self.config.metrics.needs(), pushed.reference);
+        while self.pairs_reported < due.min(pushed.distorted) {
+            match self.events.recv() {
+                Ok(Event::Finished(_)) | Err(_) => return self.session.wait().map(drop),
+                Ok(event) => self.note(event),
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, event: Event) {
+        match event {
+            Event::Frame(frame) => {
+                self.pairs_reported += 1;
+                self.scores.push_back(frame);
+            }
+            Event::Unscored { .. } => self.pairs_reported += 1,
+            Event::Warning(warning) => self.warnings.push(warning),
+            _ => {}
+        }
     }
 
     /// Waits for the last pair's scores. After an error, [`Self::ready`] still gives those that there are.
@@ -139,7 +176,7 @@ impl Scorer {
         Ok(Results {
             summary: self.session.finish()?.swap_remove(0),
             frames: self.ready().collect(),
-            warnings: self.warnings.try_iter().collect(),
+            warnings: std::mem::take(&mut self.warnings),
         })
     }
 }

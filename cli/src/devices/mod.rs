@@ -41,6 +41,8 @@ fn print_device(out: &mut impl Write, report: &DeviceReport) -> io::Result<()> {
     } = report;
     let caveat = if report.is_software {
         " (software: exact, but slow)"
+    } else if report.is_hidden {
+        " (hidden by CUDA_VISIBLE_DEVICES)"
     } else {
         ""
     };

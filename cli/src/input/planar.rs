@@ -122,14 +122,13 @@ impl Planar {
     }
 
     fn format(&self) -> PixelFormat {
-        use PixelFormat::*;
-        let by_depth = match self.chroma {
-            Chroma::Mono => [Gray8, Gray10, Gray12, Gray16],
-            Chroma::Yuv420 => [I420, I420P10, I420P12, I420P16],
-            Chroma::Yuv422 => [I422, I422P10, I422P12, I422P16],
-            Chroma::Yuv444 | Chroma::Yuva444 => [I444, I444P10, I444P12, I444P16],
+        let chroma = match self.chroma {
+            Chroma::Mono => vmafcompare::Chroma::None,
+            Chroma::Yuv420 => vmafcompare::Chroma::Yuv420,
+            Chroma::Yuv422 => vmafcompare::Chroma::Yuv422,
+            Chroma::Yuv444 | Chroma::Yuva444 => vmafcompare::Chroma::Yuv444,
         };
-        by_depth[DEPTHS.partition_point(|&depth| depth < self.depth)]
+        PixelFormat::planar(chroma, self.depth).expect("the depth has been checked")
     }
 
     /// `buffer` holds the [wanted bytes](Self::wanted_bytes) of a frame.

@@ -369,6 +369,20 @@ impl NamedFormat {
         Some(u32::from_le_bytes(*name))
     }
 
+    /// Luma alone, or Y, Cb and Cr in a plane each. There are such formats at 8, 10, 12 and 16 bits.
+    #[doc(hidden)]
+    pub fn planar(chroma: Chroma, depth: u32) -> Option<Self> {
+        use NamedFormat::*;
+        let by_depth = match chroma {
+            Chroma::None => [Gray8, Gray10, Gray12, Gray16],
+            Chroma::Yuv420 => [I420, I420P10, I420P12, I420P16],
+            Chroma::Yuv422 => [I422, I422P10, I422P12, I422P16],
+            Chroma::Yuv444 => [I444, I444P10, I444P12, I444P16],
+        };
+        let has_depth = |&format: &Self| PixelFormat::from(format).depth == depth;
+        by_depth.into_iter().find(has_depth)
+    }
+
     /// What its components are.
     #[doc(hidden)]
     pub fn model(self) -> ColourModel {

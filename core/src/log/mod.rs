@@ -17,7 +17,8 @@ mod xml;
 pub use ending::{AdjustmentRecord, Ending, RunRecord};
 pub use file::LogFile;
 pub use format::LogFormat;
-pub use text::{csv_cell, xml_value};
+pub use layout::LIBVMAF_VERSION;
+pub use text::{Decimal, csv_cell, identifier, xml_value};
 pub use writer::Log;
 
 pub use crate::error::LogError;

@@ -30,7 +30,7 @@ pub struct Feature {
 
 impl Feature {
     /// Stricter than equality, since some options are in no key.
-    pub(super) fn is_identical(&self, other: &Self) -> bool {
+    pub fn is_identical(&self, other: &Self) -> bool {
         (self.name(), &self.given, &self.implied) == (other.name(), &other.given, &other.implied)
             && self.map_cell == other.map_cell
     }

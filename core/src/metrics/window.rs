@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Needs;
+
 /// The neighbours that a plan reads, around any pair. The default has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FrameWindow {
@@ -12,6 +14,18 @@ pub struct FrameWindow {
 impl FrameWindow {
     /// No plan needs a reference frame that lies more than this before a pair's own.
     pub const MAX_PAST: u64 = 4;
+
+    /// How many pairs, from the first, have all that they depend on once so many reference frames have come.
+    pub fn pairs_within(needs: Needs, references: u64) -> u64 {
+        let window = Self {
+            frames_back: needs.future.into(),
+            last_pair: false,
+        };
+        let is_complete = |&index: &u64| window.references_needed(index).end <= references;
+        (0..references)
+            .rfind(is_complete)
+            .map_or(0, |last| last + 1)
+    }
 
     /// The reference frames that the scores of reference frame `index` depend on.
     pub fn references_needed(self, index: u64) -> Range<u64> {

@@ -9,7 +9,7 @@ use super::members::check_members;
 use super::predictor::Predictor;
 use super::request::ModelRequest;
 use super::{Column, Location, ModelError};
-use crate::metrics::{DEVIATION_SUFFIX, Direction};
+use crate::metrics::{DEVIATION_SUFFIX, Direction, Feature};
 use crate::refusal::{Checked, require};
 
 /// Netflix's largest model is under 1 MiB.
@@ -23,11 +23,12 @@ const INTERVAL_SUFFIXES: [&str; 4] = ["_bagging", DEVIATION_SUFFIX, "_ci_p95_lo"
 /// The step over which the slope of the transform and the clip is measured.
 const SLOPE_STEP: f64 = 0.01;
 
+#[derive(Clone)]
 pub struct Model {
     /// The file's name without its extension.
     pub title: String,
     /// The model proper, then any resamples.
-    pub predictors: Vec<Predictor>,
+    pub(super) predictors: Vec<Predictor>,
 }
 
 impl Model {
@@ -48,6 +49,40 @@ impl Model {
         })
     }
 
+    pub fn is_bootstrap(&self) -> bool {
+        self.predictors.len() > 1
+    }
+
+    pub fn without_resamples(&self) -> Self {
+        Self {
+            title: self.title.clone(),
+            predictors: self.predictors[..1].to_vec(),
+        }
+    }
+
+    /// The extractor of each input, so that some come several times.
+    pub fn features(&self) -> impl Iterator<Item = &Feature> {
+        let inputs = self.predictors.iter().flat_map(|of| &of.inputs);
+        inputs.map(|input| &input.feature)
+    }
+
+    pub fn features_mut(&mut self) -> impl Iterator<Item = &mut Feature> {
+        let inputs = self.predictors.iter_mut().flat_map(|of| &mut of.inputs);
+        inputs.map(|input| &mut input.feature)
+    }
+
+    /// A score for each of its [columns](Self::columns), from the `value` of each input's key.
+    pub fn score<E>(&self, mut value: impl FnMut(&str) -> Result<f64, E>) -> Result<Vec<f64>, E> {
+        let mut raw = Vec::new();
+        for predictor in &self.predictors {
+            let values = predictor.inputs.iter().map(|input| value(&input.key()));
+            raw.push(predictor.predict(values.collect::<Result<Vec<_>, E>>()?.into_iter()));
+        }
+        let mut scores = Vec::new();
+        self.append_scores(raw, &mut scores);
+        Ok(scores)
+    }
+
     /// A column for each score of a model that is called `key`.
     pub fn columns(&self, key: &str) -> Vec<Column> {
         let column = |suffix: &str, requested| Column {
@@ -60,7 +95,7 @@ impl Model {
             },
         };
         let mut columns = vec![column("", true)];
-        if self.predictors.len() > 1 {
+        if self.is_bootstrap() {
             columns.extend(
                 (1..self.predictors.len()).map(|number| column(&format!("_{number:04}"), false)),
             );
@@ -70,7 +105,7 @@ impl Model {
     }
 
     /// Appends a score for each column. `raw` is each predictor's result before its transform and clip.
-    pub fn append_scores(&self, mut raw: Vec<f64>, scores: &mut Vec<f64>) {
+    pub(super) fn append_scores(&self, mut raw: Vec<f64>, scores: &mut Vec<f64>) {
         scores.extend(
             self.predictors
                 .iter()

@@ -18,13 +18,14 @@ pub struct MetricSet {
 
 impl MetricSet {
     pub fn new(model_setting: &str, feature_setting: &str) -> Result<Self, ModelError> {
-        Self::with_maps(model_setting, feature_setting, "", 0)
+        Self::with_maps(model_setting, feature_setting, &[], "", 0)
     }
 
-    /// `maps` names metrics, joined by `|`, that make maps with cells of this side.
+    /// `more_features` follow the setting's. `maps` names metrics, joined by `|`, that make maps with cells of this side.
     pub fn with_maps(
         model_setting: &str,
         feature_setting: &str,
+        more_features: &[Feature],
         maps: &str,
         cell: u32,
     ) -> Result<Self, ModelError> {
@@ -34,12 +35,8 @@ impl MetricSet {
         let mut default_key = Some("vmaf".to_owned());
         for request in parse_models(model_setting)? {
             let model = Model::load(&request)?;
-            for input in model
-                .predictors
-                .iter()
-                .flat_map(|predictor| &predictor.inputs)
-            {
-                input.feature.clone().join(&mut features)?;
+            for feature in model.features() {
+                feature.clone().join(&mut features)?;
             }
             let key = request
                 .name
@@ -50,6 +47,7 @@ impl MetricSet {
         let model_inputs = features.len();
         let requested = asked
             .into_iter()
+            .chain(more_features.iter().cloned())
             .map(|feature| feature.join(&mut features))
             .collect::<Result<_, _>>()?;
         for metric in crate::syntax::entries(maps, "maps")? {

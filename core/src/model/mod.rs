@@ -18,6 +18,7 @@ mod transform;
 pub use built_in::BuiltIn;
 pub use column::Column;
 pub use error::ModelError;
+pub use file::Model;
 pub use locate::{Location, UnknownModel, locate, user_folder};
 pub use metric_set::MetricSet;
 pub use request::{ModelRequest, Origin, Override, parse_models};

@@ -61,6 +61,7 @@ impl Rescale {
 }
 
 /// Where SpEED cannot measure chroma it gives 0, and the model estimates it from luma's `adm3`.
+#[derive(Clone)]
 struct ChromaCorrection {
     strength: f64,
     /// These two are positions among the inputs.
@@ -68,12 +69,21 @@ struct ChromaCorrection {
     chroma: usize,
 }
 
+#[derive(Clone)]
 pub struct Input {
     pub feature: Feature,
-    pub key: String,
+    /// Its key without the options' suffixes.
+    value: &'static str,
     rescale: Rescale,
 }
 
+impl Input {
+    pub fn key(&self) -> String {
+        self.feature.key(self.value)
+    }
+}
+
+#[derive(Clone)]
 pub struct Predictor {
     pub inputs: Vec<Input>,
     regression: Regression,
@@ -242,8 +252,8 @@ impl Definition {
             }
         }
         Ok(Input {
-            key: feature.key(value),
             feature,
+            value,
             rescale,
         })
     }

@@ -31,12 +31,13 @@ impl ScoreTable {
         let mut inputs = Vec::new();
         for (key, model) in &metric_set.models {
             let position = |input: &Input| {
+                let wanted = input.key();
                 let missing = || ModelError::MissingInput {
                     model: model.title.clone(),
-                    key: input.key.clone(),
+                    key: wanted.clone(),
                 };
                 keys.iter()
-                    .position(|key| key.name == input.key)
+                    .position(|key| key.name == wanted)
                     .ok_or_else(missing)
             };
             let positions = model

@@ -10,7 +10,7 @@ const MAX_SPARSE_VALUES: usize = 1 << 16;
 /// Support vectors whose distances are computed side by side.
 const LANES: usize = 8;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Regression {
     gamma: f64,
     rho: f64,

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::refusal::{Checked, require};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Transform {
     #[serde(default)]
     pub enabled: bool,

@@ -2,6 +2,7 @@
 
 use super::{Pool, Statistics};
 use crate::end_reason::EndReason;
+use crate::metrics::aggregate;
 use crate::model::Column;
 
 /// The percentiles that a summary has, each with its name in messages.
@@ -103,6 +104,13 @@ impl Summary {
     /// The statistics of the score with this key.
     pub fn get(&self, key: &str) -> Option<&PooledScore> {
         self.scores.iter().find(|pooled| pooled.column.key == key)
+    }
+
+    /// The [aggregates](Self::aggregates) without their sums.
+    pub fn whole_run_scores(&self) -> impl Iterator<Item = &(String, f64)> {
+        self.aggregates
+            .iter()
+            .filter(|(key, _)| !aggregate::is_sum(key))
     }
 
     /// The mean of the score with this key, such as `vmaf` or `psnr_y`.

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use vmafcompare_core::backend::BackendError;
 
-/// The pool of each size. Its threads end with its last user.
-static POOLS: Mutex<BTreeMap<NonZeroUsize, Weak<ThreadPool>>> = Mutex::new(BTreeMap::new());
+/// The pool of each size, by the process too, since a fork inherits no threads. They end with the pool's last user.
+static POOLS: Mutex<BTreeMap<(u32, NonZeroUsize), Weak<ThreadPool>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone)]
 pub(crate) struct Threads(Arc<ThreadPool>);
@@ -19,8 +19,9 @@ impl Threads {
         // This heeds the affinity mask and a container's quota.
         let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         let count = count.unwrap_or_else(cores);
+        let key = (std::process::id(), count);
         let mut pools = POOLS.lock();
-        if let Some(pool) = pools.get(&count).and_then(Weak::upgrade) {
+        if let Some(pool) = pools.get(&key).and_then(Weak::upgrade) {
             return Ok(Self(pool));
         }
         let pool = ThreadPoolBuilder::new()
@@ -32,7 +33,7 @@ impl Threads {
             })?;
         log::debug!("started a pool of {count} threads");
         let pool = Arc::new(pool);
-        pools.insert(count, Arc::downgrade(&pool));
+        pools.insert(key, Arc::downgrade(&pool));
         Ok(Self(pool))
     }
 

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use vk_shaders::gpu::{self, NoGpu};
 use vmafcompare_core::backend::BackendError;
 use vmafcompare_cpu::{CpuBackend, InstructionSet};
@@ -26,7 +27,7 @@ const GPU_FILES: [&str; 7] = ["dri", "nvidia", "dxg", "mali", "kgsl", "galcore",
 /// let scorer = Scorer::builder().device(device).build()?;
 /// # Ok::<(), vmafcompare::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct DeviceBuilder {
     backend: Option<BackendKind>,
@@ -36,11 +37,20 @@ pub struct DeviceBuilder {
     cpu: CpuOptions,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct CpuOptions {
     threads: Option<NonZeroUsize>,
     mask: u64,
 }
+
+/// A device that stays open.
+struct Kept {
+    process: u32,
+    request: DeviceBuilder,
+    device: Device,
+}
+
+static KEPT: Mutex<Vec<Kept>> = Mutex::new(Vec::new());
 
 impl CpuOptions {
     pub fn open(self) -> Result<AnyBackend, BackendError> {
@@ -153,6 +163,35 @@ impl DeviceBuilder {
         };
         let stand_in = chosen.is_none().then_some(self.cpu);
         Ok(Device::new(backend, stand_in, warnings))
+    }
+
+    /// Like [`Self::open`], but the device and its kernels then stay until the process ends, for every later call
+    /// that asks alike. It suits many short jobs.
+    pub fn open_for_process(&self) -> Result<Device, Error> {
+        let request = self.clone().backend(self.chosen_backend()?);
+        let mut kept = KEPT.lock();
+        let process = std::process::id();
+        let is_inherited_gpu =
+            |of: &Kept| of.process != process && of.device.kind() == BackendKind::Vulkan;
+        // Its driver's threads were left behind, so any call could hang.
+        if self.tries_vulkan() && kept.iter().any(is_inherited_gpu) {
+            let advice = "a process that was forked after scoring on a GPU cannot use one: spawn it, or have it use the CPU";
+            return Err(Error::Device(advice.into()));
+        }
+        kept.retain(|of| of.process != process || !of.device.backend().is_lost());
+        if let Some(known) = kept
+            .iter()
+            .find(|of| of.process == process && of.request == request)
+        {
+            return Ok(known.device.clone());
+        }
+        let device = self.open()?;
+        kept.push(Kept {
+            process,
+            request,
+            device: device.clone(),
+        });
+        Ok(device)
     }
 
     /// Gives nothing if the machine decides.

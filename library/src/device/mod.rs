@@ -143,7 +143,7 @@ impl Device {
         }
     }
 
-    fn vulkan(&self) -> Option<Arc<gpu::Device>> {
+    pub(crate) fn vulkan(&self) -> Option<Arc<gpu::Device>> {
         match &*self.0.backend.lock() {
             AnyBackend::Vulkan(backend) => Some(backend.device.clone()),
             AnyBackend::Cpu(_) => None,

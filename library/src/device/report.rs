@@ -21,6 +21,8 @@ pub struct DeviceReport {
     pub driver: String,
     /// Whether it runs on the CPU.
     pub is_software: bool,
+    /// Whether `CUDA_VISIBLE_DEVICES` hides it, so that it scores only if it is named.
+    pub is_hidden: bool,
     /// How frames can reach it, or why it cannot score at all.
     pub routes: Result<Vec<RouteSupport>, Error>,
 }
@@ -47,6 +49,7 @@ pub fn probe_devices() -> Result<Vec<DeviceReport>, Error> {
         name: listing.name,
         driver: listing.driver,
         is_software: listing.software,
+        is_hidden: listing.hidden,
     };
     let listings = Listing::all().map_err(BackendError::from)?;
     Ok(listings.into_iter().map(report).collect())

@@ -1,6 +1,10 @@
 //! One picture, as a caller hands it over.
 
+#[allow(missing_docs)]
+pub(crate) mod host;
 mod lenders;
+#[allow(missing_docs)]
+pub(crate) mod pool;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +19,7 @@ use vmafcompare_core::format::{
 };
 
 use crate::{Config, Cropping, Matching, Side};
+use host::{HostLender, HostMemory};
 use lenders::{Memory, PlaneLender, Planes};
 
 /// Where the rows of one plane lie in some memory: a slice of bytes, a [`DmaBuf`] or a [`CudaBuffer`].
@@ -112,6 +117,18 @@ impl<'a> Frame<'a> {
             owner: None,
         };
         Self::from_lender(format, width, height, &strides(planes), lender)
+    }
+
+    /// A frame in host memory that the session keeps, in place of a copy.
+    #[doc(hidden)]
+    pub fn from_host_memory(
+        format: PixelFormat,
+        width: u32,
+        height: u32,
+        memory: Arc<dyn HostMemory>,
+    ) -> Self {
+        let strides = [0, 1, 2].map(|plane| memory.plane(plane).stride);
+        Self::from_lender(format, width, height, &strides, HostLender(memory))
     }
 
     /// A frame in one DMA-BUF or several, tiled as the DRM format modifier says. It is read once the

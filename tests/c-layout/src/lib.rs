@@ -39,6 +39,14 @@ impl Checks {
         }
     }
 
+    /// Includes one of our own headers.
+    pub fn of_file(path: &str) -> Self {
+        Self {
+            source: format!("#include <stddef.h>\n#include {path:?}\n"),
+            flags: Vec::new(),
+        }
+    }
+
     /// Adds C code that later checks may refer to.
     pub fn declare(&mut self, code: &str) {
         self.source += code;

@@ -1,5 +1,6 @@
 //! What each physical device offers, and which one the user means.
 
+use std::cell::LazyCell;
 use std::ffi::{CStr, CString, FromBytesUntilNulError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use ash::vk;
 use super::VulkanDevice;
 use super::instance::Instance;
 use crate::error::{Error, Result, refuse};
+use crate::import::visible_cuda_devices;
 
 /// The kernels' tiles need this much shared memory and this many invocations a workgroup.
 const MIN_SHARED_MEMORY: u32 = 32 * 1024;
@@ -18,7 +20,7 @@ const MIN_INVOCATIONS: u32 = 256;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// The best GPU. Without one it is the CPU or, for the Vulkan back end, a software device.
+    /// The best GPU that `CUDA_VISIBLE_DEVICES` does not hide. Without one it is the CPU or, for the Vulkan back end, a software device.
     Best,
     /// A Vulkan device that runs on the CPU.
     Software,
@@ -81,6 +83,8 @@ pub struct Adapter {
     drm_nodes: Vec<u64>,
     /// The requirements that it does not meet, in words.
     pub(super) lacks: Option<String>,
+    /// Its place in `CUDA_VISIBLE_DEVICES`, or 0 where that has no say. Without one it scores only if it is named.
+    visible_as: Option<usize>,
 }
 
 /// A device as people are told of it, whether or not it can score.
@@ -89,12 +93,14 @@ pub struct Listing {
     pub name: String,
     pub driver: String,
     pub software: bool,
+    pub hidden: bool,
 }
 
 impl Listing {
     pub fn all() -> Result<Vec<Self>> {
         let list = |found: Adapter| Self {
             software: found.is_software(),
+            hidden: found.is_hidden(),
             index: found.index,
             name: found.name,
             driver: found.driver,
@@ -118,6 +124,10 @@ impl Adapter {
 
     pub fn is_software(&self) -> bool {
         self.kind == vk::PhysicalDeviceType::CPU
+    }
+
+    pub(super) fn is_hidden(&self) -> bool {
+        self.visible_as.is_none()
     }
 
     pub(super) fn supports(&self, extension: &CStr) -> bool {
@@ -154,17 +164,30 @@ impl Adapter {
         if found.is_empty() {
             refuse!("no Vulkan driver found a device");
         }
-        found
-            .into_iter()
-            .enumerate()
+        let mut all = (found.into_iter().enumerate())
             .map(|(index, raw)| Self::describe(instance, index, raw))
-            .collect()
+            .collect::<Result<Vec<_>>>()?;
+        // Schedulers hand out GPUs by that variable, which Vulkan's drivers ignore.
+        let visible = LazyCell::new(visible_cuda_devices);
+        for gpu in all.iter_mut().filter(|of| of.vendor == Self::NVIDIA) {
+            if let Some(uuids) = &*visible {
+                gpu.visible_as = uuids.iter().position(|uuid| *uuid == gpu.uuid);
+            }
+        }
+        Ok(all)
     }
 
     fn pick(adapters: Vec<Self>, choice: &DeviceChoice) -> Result<Self> {
         let listing: Vec<_> = adapters
             .iter()
-            .map(|adapter| format!("{}: {}", adapter.index, adapter.name))
+            .map(|adapter| {
+                let note = if adapter.is_hidden() {
+                    " (hidden by CUDA_VISIBLE_DEVICES)"
+                } else {
+                    ""
+                };
+                format!("{}: {}{note}", adapter.index, adapter.name)
+            })
             .collect();
         if let DeviceChoice::DrmNode(path) = choice {
             path.metadata()
@@ -185,7 +208,7 @@ impl Adapter {
         let chosen = adapters
             .into_iter()
             .filter(|adapter| match choice {
-                DeviceChoice::Best => true,
+                DeviceChoice::Best => !adapter.is_hidden(),
                 DeviceChoice::Software => adapter.is_software(),
                 DeviceChoice::Index(index) if *index < count => adapter.index == *index,
                 // "4090" is a name, not the 4091st device.
@@ -214,7 +237,7 @@ impl Adapter {
     }
 
     fn is_usable_gpu(&self) -> bool {
-        self.lacks.is_none() && self.is_gpu()
+        self.lacks.is_none() && self.is_gpu() && !self.is_hidden()
     }
 
     /// A software device that owns a DRM node stands for that node's GPU.
@@ -222,13 +245,15 @@ impl Adapter {
         !self.is_software() || !self.drm_nodes.is_empty()
     }
 
-    fn rank(&self) -> u8 {
-        match self.kind {
+    /// The least is the best.
+    fn rank(&self) -> impl Ord + use<> {
+        let kind = match self.kind {
             vk::PhysicalDeviceType::DISCRETE_GPU => 0,
             vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
             vk::PhysicalDeviceType::CPU => 3,
             _ => 2,
-        }
+        };
+        (self.is_hidden(), kind, self.visible_as)
     }
 
     fn describe(instance: &Instance, index: usize, raw: vk::PhysicalDevice) -> Result<Self> {
@@ -263,6 +288,7 @@ impl Adapter {
                 .collect(),
             drm_nodes: Vec::new(),
             lacks: Some("Vulkan 1.2".into()),
+            visible_as: Some(0),
         };
         if properties.api_version >= vk::API_VERSION_1_2 {
             adapter.describe_vulkan_1_2(instance)?;
@@ -377,6 +403,7 @@ mod tests {
                     .map(|node| std::fs::metadata(node).unwrap().rdev()),
             ),
             lacks: None,
+            visible_as: Some(0),
         };
         [Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU, Kind::CPU]
             .into_iter()
@@ -396,6 +423,22 @@ mod tests {
         assert_eq!(index(DeviceChoice::DrmNode(NODES[0].into())), Some(0));
         assert_eq!(index(DeviceChoice::Uuid([0; 16])), Some(0));
         assert_eq!(index(DeviceChoice::Uuid([9; 16])), None);
+    }
+
+    #[test]
+    fn cudas_list_orders_and_hides_gpus_unless_one_is_named() {
+        let index = |places: [Option<usize>; 2], choice| {
+            let mut adapters = laptop();
+            for (gpu, place) in adapters.iter_mut().zip(places) {
+                (gpu.kind, gpu.visible_as) = (Kind::DISCRETE_GPU, place);
+            }
+            Adapter::pick(adapters, &choice).unwrap().index
+        };
+        assert_eq!(index([Some(1), Some(0)], DeviceChoice::Best), 1);
+        assert_eq!(index([None, Some(0)], DeviceChoice::Best), 1);
+        assert_eq!(index([None, None], DeviceChoice::Best), 2);
+        assert_eq!(index([None, Some(0)], "device".into()), 1);
+        assert_eq!(index([None, Some(0)], DeviceChoice::Index(0)), 0);
     }
 
     #[test]

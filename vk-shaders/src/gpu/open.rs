@@ -115,6 +115,7 @@ impl Device {
         for gpu in gpus {
             let name = gpu.name.clone();
             let cause = match &gpu.lacks {
+                _ if gpu.is_hidden() => "CUDA_VISIBLE_DEVICES hides it".into(),
                 Some(requirements) => lacking(requirements),
                 None => match registry.open(gpu) {
                     Ok(device) => return Ok(device),

@@ -14,6 +14,7 @@ mod read_back;
 mod va;
 mod wait;
 
+pub(crate) use cuda::visible_cuda_devices;
 pub use cuda::{CudaBuffer, CudaContext, CudaExport, CudaPlanes, CudaStream, cuda_ordinal};
 pub use dmabuf::{DmaBuf, DmaBufMapping, DmaBufPlane, DmaBufPlanes, LINEAR_MODIFIER};
 pub(crate) use importer::VulkanImporter;

@@ -32,7 +32,8 @@ macro_rules! pass_on {
 
 pass_on! {
     cuGetErrorName cuInit cuDeviceGet cuDeviceGetUuid
-    cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuCtxGetDevice
+    cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuCtxGetDevice cuDevicePrimaryCtxRetain
+    cuMemAlloc_v2 cuMemsetD8_v2
     cuImportExternalMemory cuExternalMemoryGetMappedBuffer cuMemFree_v2 cuDestroyExternalMemory
     cuImportExternalSemaphore cuSignalExternalSemaphoresAsync cuDestroyExternalSemaphore
     cuMemcpyDtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuStreamSynchronize

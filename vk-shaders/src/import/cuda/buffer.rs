@@ -54,7 +54,51 @@ pub(super) struct DeviceRange {
     _keep_alive: Arc<dyn Send + Sync>,
 }
 
+/// Memory from `cuMemAlloc`.
+struct Allocation {
+    context: CudaContext,
+    address: u64,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: the memory is ours. After a failure it goes with its context.
+        let _ = self
+            .context
+            .call("cuMemFree", |driver| unsafe { (driver.free)(self.address) });
+    }
+}
+
 impl CudaBuffer {
+    /// New memory, which is freed with the last clone.
+    #[doc(hidden)]
+    pub fn zeroed(context: &CudaContext, size: usize) -> Result<Self, MemoryError> {
+        let mut address = 0;
+        // SAFETY: the pointer is to a local.
+        let allocated = context.call("cuMemAlloc", |driver| unsafe {
+            (driver.allocate)(&mut address, size)
+        });
+        allocated.map_err(unavailable)?;
+        let allocation = Allocation {
+            context: context.clone(),
+            address,
+        };
+        // SAFETY: that many bytes were just allocated.
+        let filled = context.call("cuMemsetD8", |driver| unsafe {
+            (driver.fill)(address, 0, size)
+        });
+        filled.map_err(unavailable)?;
+        // The caller may write to it from any stream.
+        context.wait_for(CudaStream::default())?;
+        // SAFETY: the allocation keeps the memory.
+        Ok(unsafe { Self::from_raw(context, address, size as u64, allocation) })
+    }
+
+    /// The `CUdeviceptr` of its start.
+    pub fn address(&self) -> u64 {
+        self.0.address
+    }
+
     /// `address` is a `CUdeviceptr`. `keep_alive` is dropped with the last clone, and scoring keeps one until
     /// the device has read the frame.
     ///

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use vmafcompare_core::backend::MemoryError;
 
-use super::driver::{DRIVER, Driver, SUCCESS, Status};
+use super::driver::{CudaStream, DRIVER, Driver, Status};
+use super::interop::wait_for_stream;
 use crate::error::{Error, Result};
 use crate::gpu::{Device, DeviceChoice};
 use crate::import::handle::unavailable;
@@ -38,6 +39,29 @@ impl CudaContext {
             driver: &DRIVER,
             _keep_alive: Arc::new(keep_alive),
         }
+    }
+
+    /// The context that CUDA's runtime uses for the device with this number. It then stays until the process ends.
+    pub fn primary(ordinal: u16) -> Result<Self, MemoryError> {
+        let retain = || {
+            let driver = DRIVER.get()?;
+            let (mut device, mut context) = (0, ptr::null_mut());
+            // SAFETY: the pointers are to locals. The context is never released, so it outlives the handle.
+            unsafe {
+                driver.check("cuInit", (driver.init)(0))?;
+                driver.check("cuDeviceGet", (driver.device)(&mut device, ordinal.into()))?;
+                let status = (driver.retain_primary_context)(&mut context, device);
+                driver.check("cuDevicePrimaryCtxRetain", status)?;
+                Ok(Self::from_raw(context, ()))
+            }
+        };
+        retain().map_err(unavailable)
+    }
+
+    /// Returns when the work that is queued on `stream` has run.
+    #[doc(hidden)]
+    pub fn wait_for(&self, stream: CudaStream) -> Result<(), MemoryError> {
+        wait_for_stream(self, stream).map_err(unavailable)
     }
 
     #[cfg(test)]
@@ -90,20 +114,15 @@ impl CudaContext {
 /// CUDA's number for the device, if it can share memory with it.
 pub fn cuda_ordinal(device: &Device) -> Result<usize, MemoryError> {
     let driver = DRIVER.get().map_err(unavailable)?;
-    let uuid_at = |ordinal| {
-        let mut device = 0;
-        let mut uuid = [0; 16];
-        // SAFETY: the pointers are to locals, and none of these calls needs a context.
-        let found = unsafe {
-            (driver.init)(0) == SUCCESS
-                && (driver.device)(&mut device, ordinal) == SUCCESS
-                && (driver.device_uuid)(&mut uuid, device) == SUCCESS
-        };
-        found.then_some(uuid)
-    };
-    (0..)
-        .map_while(uuid_at)
-        .position(|uuid| uuid == device.adapter.uuid)
+    (driver.uuids().iter())
+        .position(|uuid| *uuid == device.adapter.uuid)
         .ok_or_else(|| Error::refused("it is not a CUDA device"))
         .map_err(unavailable)
+}
+
+/// The UUIDs of the GPUs that `CUDA_VISIBLE_DEVICES` leaves, in its order. Nothing if that is not set, or there is
+/// no CUDA driver to say what it means.
+pub fn visible_cuda_devices() -> Option<Vec<[u8; 16]>> {
+    std::env::var_os("CUDA_VISIBLE_DEVICES")?;
+    Some(DRIVER.get().ok()?.uuids())
 }

@@ -83,12 +83,15 @@ pub struct Driver {
     pub error_name: unsafe extern "C" fn(Status, *mut *const c_char) -> Status,
     pub init: unsafe extern "C" fn(u32) -> Status,
     pub device: unsafe extern "C" fn(*mut c_int, c_int) -> Status,
+    pub retain_primary_context: unsafe extern "C" fn(*mut Handle, c_int) -> Status,
     pub push_context: unsafe extern "C" fn(Handle) -> Status,
     pub pop_context: unsafe extern "C" fn(*mut Handle) -> Status,
     pub current_device: unsafe extern "C" fn(*mut c_int) -> Status,
     pub device_uuid: unsafe extern "C" fn(*mut [u8; 16], c_int) -> Status,
     pub import_memory: unsafe extern "C" fn(*mut Handle, *const MemoryDescription) -> Status,
     pub map_memory: unsafe extern "C" fn(*mut u64, Handle, *const BufferDescription) -> Status,
+    pub allocate: unsafe extern "C" fn(*mut u64, usize) -> Status,
+    pub fill: unsafe extern "C" fn(u64, u8, usize) -> Status,
     pub free: unsafe extern "C" fn(u64) -> Status,
     pub destroy_memory: unsafe extern "C" fn(Handle) -> Status,
     pub import_semaphore: unsafe extern "C" fn(*mut Handle, *const SemaphoreDescription) -> Status,
@@ -119,12 +122,15 @@ impl Driver {
                 error_name: symbol(&library, "cuGetErrorName")?,
                 init: symbol(&library, "cuInit")?,
                 device: symbol(&library, "cuDeviceGet")?,
+                retain_primary_context: symbol(&library, "cuDevicePrimaryCtxRetain")?,
                 push_context: symbol(&library, "cuCtxPushCurrent_v2")?,
                 pop_context: symbol(&library, "cuCtxPopCurrent_v2")?,
                 current_device: symbol(&library, "cuCtxGetDevice")?,
                 device_uuid: symbol(&library, "cuDeviceGetUuid")?,
                 import_memory: symbol(&library, "cuImportExternalMemory")?,
                 map_memory: symbol(&library, "cuExternalMemoryGetMappedBuffer")?,
+                allocate: symbol(&library, "cuMemAlloc_v2")?,
+                fill: symbol(&library, "cuMemsetD8_v2")?,
                 free: symbol(&library, "cuMemFree_v2")?,
                 destroy_memory: symbol(&library, "cuDestroyExternalMemory")?,
                 import_semaphore: symbol(&library, "cuImportExternalSemaphore")?,
@@ -139,6 +145,22 @@ impl Driver {
                 destroy_event: symbol(&library, "cuEventDestroy_v2")?,
             })
         }
+    }
+
+    /// The devices' UUIDs, by CUDA's numbers. Those that `CUDA_VISIBLE_DEVICES` hides are left out.
+    pub fn uuids(&self) -> Vec<[u8; 16]> {
+        let uuid_at = |ordinal| {
+            let mut device = 0;
+            let mut uuid = [0; 16];
+            // SAFETY: the pointers are to locals, and none of these calls needs a context.
+            let found = unsafe {
+                (self.init)(0) == SUCCESS
+                    && (self.device)(&mut device, ordinal) == SUCCESS
+                    && (self.device_uuid)(&mut uuid, device) == SUCCESS
+            };
+            found.then_some(uuid)
+        };
+        (0..).map_while(uuid_at).collect()
     }
 
     pub fn check(&self, call: &'static str, status: Status) -> Result<()> {

@@ -35,12 +35,15 @@ fn driver() -> Result<Driver> {
         error_name,
         init,
         device,
+        retain_primary_context,
         push_context: accept,
         pop_context,
         current_device,
         device_uuid,
         import_memory,
         map_memory,
+        allocate,
+        fill,
         free,
         destroy_memory: accept,
         import_semaphore,
@@ -70,6 +73,9 @@ constant_calls! {
     create_event(*mut Handle, u32) = SUCCESS;
     error_name(Status, *mut *const c_char) = FAILURE;
     init(u32) = FAILURE;
+    retain_primary_context(*mut Handle, c_int) = FAILURE;
+    allocate(*mut u64, usize) = FAILURE;
+    fill(u64, u8, usize) = FAILURE;
     device(*mut c_int, c_int) = FAILURE;
     current_device(*mut c_int) = FAILURE;
     device_uuid(*mut [u8; 16], c_int) = FAILURE;

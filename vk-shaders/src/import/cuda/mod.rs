@@ -9,6 +9,6 @@ mod interop;
 mod mock;
 
 pub use buffer::{CudaBuffer, CudaExport, CudaPlanes};
-pub use context::{CudaContext, cuda_ordinal};
+pub use context::{CudaContext, cuda_ordinal, visible_cuda_devices};
 pub use driver::CudaStream;
 pub use importer::CudaImporter;

@@ -1,14 +1,9 @@
 //! A frame that has been read, wherever its samples are.
 
-#[allow(unsafe_code)]
-mod buffer;
-mod lender;
-
 use std::sync::{Arc, OnceLock};
 
-pub use buffer::{Buffer, BufferPool, PooledFrame};
-use lender::HostLender;
-use vmafcompare::memory::{CudaBuffer, CudaStream, HostBuffer, VaSurface};
+pub use vmafcompare::host::{Buffer, BufferPool, HostMemory, HostPlane, PooledFrame};
+use vmafcompare::memory::{CudaBuffer, CudaStream, VaSurface};
 use vmafcompare::{Crop, Device, DisplayInfo, Frame, PixelFormat, Plane};
 
 /// The device that will score the frames. Reading begins while it is being opened.
@@ -41,34 +36,12 @@ pub enum Memory {
     },
 }
 
-/// Planes that stay as they are for as long as anyone holds them.
-pub trait HostMemory: Send + Sync {
-    fn plane(&self, index: usize) -> HostPlane<'_>;
-
-    /// The memory that the planes lie in, if a GPU can read it.
-    fn home(&self) -> Option<Arc<HostBuffer>> {
-        None
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct HostPlane<'a> {
-    pub bytes: &'a [u8],
-    /// Where the top row starts in them.
-    pub offset: usize,
-    /// It is negative for a picture that is stored bottom up.
-    pub stride: i32,
-}
-
 impl Picture {
     pub fn frame(&self) -> Frame<'_> {
         let (format, crop) = (self.format, self.crop);
         let [width, height] = crop.size();
         let frame = match &self.memory {
-            Memory::Host(memory) => {
-                let strides = [0, 1, 2].map(|plane| memory.plane(plane).stride);
-                Frame::from_lender(format, width, height, &strides, HostLender(memory.clone()))
-            }
+            Memory::Host(memory) => Frame::from_host_memory(format, width, height, memory.clone()),
             Memory::Cuda {
                 buffer,
                 planes,

@@ -1,13 +1,30 @@
-//! Host memory, as the library borrows it.
+//! Host memory that a session may keep, and so need not copy.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use vmafcompare::memory::{
-    DeviceMemory, ExternalMemory, Lender, MappedPlanes, MemoryError, PlaneWindow,
+use crate::memory::{
+    DeviceMemory, ExternalMemory, HostBuffer, Lender, MappedPlanes, MemoryError, PlaneWindow,
 };
 
-use super::HostMemory;
+/// Planes that stay as they are for as long as anyone holds them.
+pub trait HostMemory: Send + Sync {
+    fn plane(&self, index: usize) -> HostPlane<'_>;
+
+    /// The memory that the planes lie in, if a GPU can read it.
+    fn home(&self) -> Option<Arc<HostBuffer>> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct HostPlane<'a> {
+    pub bytes: &'a [u8],
+    /// Where the top row starts in them.
+    pub offset: usize,
+    /// It is negative for a picture that is stored bottom up.
+    pub stride: i32,
+}
 
 pub struct HostLender(pub Arc<dyn HostMemory>);
 

@@ -2,21 +2,17 @@
 
 use std::convert::Infallible;
 use std::ops::{Deref, DerefMut};
-use std::slice;
 use std::sync::Arc;
 
-use vmafcompare::Device;
-use vmafcompare::memory::HostBuffer;
+use vk_shaders::frame::{HostBuffer, PinnedBytes};
 use vmafcompare_core::backend::{Lease, Recycler};
 
-use super::{HostMemory, HostPlane};
+use super::host::{HostMemory, HostPlane};
+use crate::Device;
 
 pub enum Buffer {
     Plain(Vec<u8>),
-    Pinned {
-        home: Arc<HostBuffer>,
-        length: usize,
-    },
+    Pinned(PinnedBytes),
 }
 
 #[derive(Default)]
@@ -47,17 +43,12 @@ impl BufferPool {
     /// It goes back to the pool when it is dropped.
     pub fn take(&self, length: usize) -> Lease<Buffer> {
         // Pinned memory is scarce. Ordinary memory only costs the copy that it would have saved.
-        let new = || match self
-            .gpu
-            .as_ref()
-            .and_then(|gpu| gpu.host_buffer(length).ok())
-        {
-            Some(home) => {
-                // SAFETY: the mapping has that many bytes.
-                unsafe { home.start().write_bytes(0, length) };
-                Ok::<_, Infallible>(Buffer::Pinned { home, length })
-            }
-            None => Ok(Buffer::Plain(vec![0; length])),
+        let new = || {
+            let gpu = self.gpu.as_ref().and_then(Device::vulkan);
+            let pinned = gpu.and_then(|gpu| PinnedBytes::zeroed(&gpu, length).ok());
+            Ok::<_, Infallible>(
+                pinned.map_or_else(|| Buffer::Plain(vec![0; length]), Buffer::Pinned),
+            )
         };
         let Ok(buffer) = self.idle.lease(|idle| idle.len() == length, new);
         buffer
@@ -76,7 +67,7 @@ impl HostMemory for PooledFrame {
 
     fn home(&self) -> Option<Arc<HostBuffer>> {
         match &*self.buffer {
-            Buffer::Pinned { home, .. } => Some(home.clone()),
+            Buffer::Pinned(bytes) => Some(bytes.home().clone()),
             Buffer::Plain(_) => None,
         }
     }
@@ -88,10 +79,7 @@ impl Deref for Buffer {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Plain(bytes) => bytes,
-            // SAFETY: the mapping has that many initialised bytes, and only this buffer writes to them.
-            Self::Pinned { home, length } => unsafe {
-                slice::from_raw_parts(home.start().as_ptr(), *length)
-            },
+            Self::Pinned(bytes) => bytes,
         }
     }
 }
@@ -100,10 +88,7 @@ impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [u8] {
         match self {
             Self::Plain(bytes) => bytes,
-            // SAFETY: as above. The library holds the buffer's lease for as long as the GPU reads it.
-            Self::Pinned { home, length } => unsafe {
-                slice::from_raw_parts_mut(home.start().as_ptr(), *length)
-            },
+            Self::Pinned(bytes) => bytes,
         }
     }
 }
