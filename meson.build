@@ -11,17 +11,29 @@ if target_dir == ''
   target_dir = meson.current_build_dir() / 'cargo'
 endif
 data_dir = get_option('prefix') / get_option('datadir')
+# No linker or loader looks in these folders, so a system's libvmaf is never shadowed.
+c_lib_dir = get_option('prefix') / get_option('libdir') / 'vmafcompare'
+c_include_dir = get_option('prefix') / get_option('includedir') / 'vmafcompare'
 
 # Cargo decides what is stale.
 built = custom_target(
   'cargo',
-  output: ['libgstvmafcompare.so', 'vmafcompare'],
+  output: ['libgstvmafcompare.so', 'vmafcompare', 'libvmaf.so.3'],
   command: [step, 'build', meson.current_build_dir()],
   env: {'CARGO_TARGET_DIR': target_dir, 'VMAFCOMPARE_DATADIR': data_dir},
   console: true,
   build_always_stale: true,
   install: true,
-  install_dir: [get_option('libdir') / 'gstreamer-1.0', get_option('bindir')],
+  install_dir: [get_option('libdir') / 'gstreamer-1.0', get_option('bindir'), c_lib_dir],
+)
+
+install_symlink('libvmaf.so', pointing_to: 'libvmaf.so.3', install_dir: c_lib_dir)
+install_subdir('bindings/c/include/libvmaf', install_dir: c_include_dir)
+configure_file(
+  input: 'bindings/c/libvmaf.pc.in',
+  output: 'libvmaf.pc',
+  configuration: {'libdir': c_lib_dir, 'includedir': c_include_dir},
+  install_dir: c_lib_dir / 'pkgconfig',
 )
 
 documents = {

@@ -6,6 +6,7 @@
 mod args;
 mod batch;
 mod devices;
+mod exec;
 mod exit;
 #[allow(unsafe_code)]
 mod ffmpeg;
@@ -61,6 +62,12 @@ fn run(arguments: Arguments) -> Result<Exit> {
         Some(Command::Batch(flags)) => return batch::run(&flags),
         Some(Command::Search(flags)) => return search::run(&flags),
         Some(Command::Monitor(flags)) => monitor::run(&flags)?,
+        Some(Command::Exec {
+            backend,
+            device,
+            words,
+        }) => match exec::run(backend, device, &words)? {},
+        Some(Command::Worker) => return score::serve(),
         Some(Command::Merge { logs, outputs }) => {
             return merge::run(&logs, &outputs, terminal::warn);
         }

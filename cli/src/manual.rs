@@ -52,7 +52,7 @@ fn describe_subcommands(
     parent: &clap::Command,
     prefix: &str,
 ) -> io::Result<()> {
-    for command in parent.get_subcommands() {
+    for command in parent.get_subcommands().filter(|of| !of.is_hide_set()) {
         let name = format!("{prefix} {}", command.get_name());
         let words = command
             .get_arguments()

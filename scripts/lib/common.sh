@@ -69,5 +69,15 @@ require_rust() {
 # Every script builds the same way, so that none undoes another's work.
 run_cargo() { (cd "$root" && cargo "$1" --release --locked "${@:2}"); }
 
-# The plugin and the command, with the same dependencies that `cargo install` builds.
-build_product() { run_cargo build -p gst-plugin-vmafcompare -p vmafcompare; }
+# The plugin, the command and the C library, with the same dependencies that `cargo install` builds.
+build_product() { run_cargo build -p gst-plugin-vmafcompare -p vmafcompare -p vmafcompare-c; }
+
+# Where the release files look for models. Builds that share it need not compile again.
+RELEASE_DATADIR=/usr/share
+
+# python_tools FOLDER REQUIREMENT...: an environment that has them.
+python_tools() {
+    install_packages python3-venv
+    [[ -x $1/bin/pip ]] || "$(PATH=/usr/bin:$PATH command -v python3)" -m venv "$1"
+    "$1/bin/pip" install -q --no-compile --disable-pip-version-check "${@:2}" >&2
+}

@@ -36,6 +36,7 @@ Examples:
   vmafcompare master.mov x264-*.mp4 x265-*.mp4 -o '{name}.json' --report ladder.html
   vmafcompare batch pairs.csv -o results.csv --fail-below vmaf=90
   vmafcompare analyze capture.ts --alarms 'freeze|black'
+  vmafcompare exec -- ffmpeg -i encode.mp4 -i ref.mp4 -lavfi libvmaf -f null -
   vmafcompare monitor srt://:7001 udp://239.1.1.1:5000
 
 Exit status: 0 scored, 1 error or incomplete, 2 bad command line, 3 threshold missed, 130 interrupted.";
@@ -85,6 +86,21 @@ pub enum Command {
         #[command(flatten)]
         outputs: Box<Outputs>,
     },
+    /// Run a program with our libvmaf in the place of its own, such as ffmpeg or a tool that runs that
+    Exec {
+        /// What scores [default: auto]
+        #[arg(long, value_parser = ["auto", "vulkan", "cpu"])]
+        backend: Option<String>,
+        /// A number or a part of a name, as `vmafcompare devices` lists them [default: the best GPU, or else the CPU]
+        #[arg(long)]
+        device: Option<String>,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+        words: Vec<OsString>,
+    },
+    /// Score what the Python package asks for on standard input
+    #[command(hide = true)]
+    Worker,
     /// List the GPUs, with what each can import and why not, and the CPU
     Devices {
         /// Score by every hardware decoder and route, and compare with the CPU
@@ -134,7 +150,8 @@ impl Arguments {
     /// Exits if the command line is wrong, or only asks for help.
     pub fn read(mut words: Vec<OsString>) -> Self {
         // With no height after it, -h can only be a call for help.
-        if let Some(last) = words.last_mut().filter(|last| *last == "-h") {
+        let is_ours = !words.iter().any(|word| word == "--");
+        if let Some(last) = words.last_mut().filter(|last| is_ours && *last == "-h") {
             *last = "--help".into();
         }
         Self::parse_from(words)

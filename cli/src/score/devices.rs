@@ -49,9 +49,9 @@ pub fn listed(settings: &Settings, is_small_job: bool) -> Vec<DeviceBuilder> {
 fn all(builder: &DeviceBuilder) -> Vec<DeviceBuilder> {
     let reports = probe_devices().unwrap_or_default();
     let usable = |is_software: bool| {
-        let reports = reports
-            .iter()
-            .filter(move |report| report.routes.is_ok() && report.is_software == is_software);
+        let reports = reports.iter().filter(move |report| {
+            report.routes.is_ok() && !report.is_hidden && report.is_software == is_software
+        });
         reports.map(|report| builder.clone().device(DeviceChoice::Index(report.index)))
     };
     // Two drivers may offer one GPU.
@@ -74,7 +74,7 @@ fn all(builder: &DeviceBuilder) -> Vec<DeviceBuilder> {
 }
 
 /// Why the title cannot be scored in pieces.
-fn obstacle(arguments: &Score, plan: &RunPlan, inputs: &Videos) -> Option<&'static str> {
+pub fn obstacle(arguments: &Score, plan: &RunPlan, inputs: &Videos) -> Option<&'static str> {
     let settings = &arguments.settings;
     let is_open_ended = |input: &Input| !input.is_file || input.estimated_frames().is_none();
     [

@@ -15,6 +15,7 @@ mod run;
 mod sharing;
 mod stills;
 mod wording;
+mod worker;
 mod workshop;
 
 use std::collections::BTreeSet;
@@ -30,6 +31,7 @@ use progress::Progress;
 use run::Run;
 use sharing::Sharing;
 use wording::CommandWords;
+pub use worker::serve;
 pub use workshop::{Task, Workshop};
 
 use crate::args::Score;
