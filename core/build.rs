@@ -12,6 +12,8 @@ use sha2::{Digest, Sha256};
 const MANIFEST: &str = include_str!("models.txt");
 /// Names a checkout of Netflix's repository, for build systems that do not leave the sources to Cargo.
 const CHECKOUT_VARIABLE: &str = "VMAFCOMPARE_BUILD_MODELS_FROM";
+/// The files that the crate lacks, which are only listed.
+const DOWNLOADS: &str = "model/hdr_";
 const DEFLATE_LEVEL: u8 = 9;
 
 /// A package whose one dependency is the crate with the models. `Cargo.toml` pins the same version.
@@ -94,11 +96,16 @@ fn unpack_crate(scratch: &Path) -> Result<PathBuf, Error> {
     Err(Error::CrateMissing(complaint))
 }
 
-/// Writes each file of the manifest to `out`, compressed, and the table that `src/model/built_in.rs` includes.
+/// Writes each file of the manifest to `out`, compressed, and the tables that `src/model` includes.
 fn embed(repository: &Path, out: &Path) -> Result<(), Error> {
     let mut table = String::new();
+    let mut downloads = String::new();
     for line in MANIFEST.lines().filter(|line| !line.starts_with('#')) {
         let (sha256, path) = line.split_once("  ").ok_or(Error::Manifest(line))?;
+        if path.starts_with(DOWNLOADS) {
+            downloads += &format!("Download {{ path: {path:?}, sha256: {sha256:?} }},\n");
+            continue;
+        }
         let source = repository.join(path);
         let contents = fs::read(&source).map_err(io_error(&source))?;
         if format!("{:x}", Sha256::digest(&contents)) != sha256 {
@@ -114,6 +121,9 @@ fn embed(repository: &Path, out: &Path) -> Result<(), Error> {
             "BuiltIn {{ path: {path:?}, sha256: {sha256:?}, deflated: include_bytes!({sha256:?}) }},\n"
         );
     }
-    let target = out.join("built_in.rs");
-    fs::write(&target, format!("&[\n{table}]")).map_err(io_error(&target))
+    for (name, entries) in [("built_in.rs", table), ("downloads.rs", downloads)] {
+        let target = out.join(name);
+        fs::write(&target, format!("&[\n{entries}]")).map_err(io_error(&target))?;
+    }
+    Ok(())
 }

@@ -16,6 +16,7 @@ use crate::terminal;
 const LIBRARY_VARIABLE: &str = "VMAFCOMPARE_LIBVMAF";
 const BACKEND_VARIABLE: &str = "VMAFCOMPARE_BACKEND";
 const DEVICE_VARIABLE: &str = "VMAFCOMPARE_DEVICE";
+const COLOUR_VARIABLE: &str = "VMAFCOMPARE_COLOUR";
 /// What cargo calls the library.
 const BUILT_NAME: &str = "libvmaf_dropin.so";
 /// Where it is installed, under a folder of libraries.
@@ -26,6 +27,7 @@ const GREETING: &[u8] = b"vmafcompare: scoring on ";
 pub fn run(
     backend: Option<String>,
     device: Option<String>,
+    colour: Option<String>,
     words: &[OsString],
 ) -> Result<Infallible> {
     let library = find_library()?;
@@ -44,6 +46,7 @@ pub fn run(
     let mut command = with_library(program, &library);
     command.envs(backend.map(|name| (BACKEND_VARIABLE, name)));
     command.envs(device.map(|name| (DEVICE_VARIABLE, name)));
+    command.envs(colour.map(|name| (COLOUR_VARIABLE, name)));
     Err(command.args(arguments).exec()).with_context(|| format!("cannot run {}", program.display()))
 }
 

@@ -13,6 +13,7 @@ mod ffmpeg;
 mod input;
 mod manual;
 mod merge;
+mod metrics;
 mod models;
 mod monitor;
 mod pchip;
@@ -65,8 +66,9 @@ fn run(arguments: Arguments) -> Result<Exit> {
         Some(Command::Exec {
             backend,
             device,
+            colour,
             words,
-        }) => match exec::run(backend, device, &words)? {},
+        }) => match exec::run(backend, device, colour, &words)? {},
         Some(Command::Worker) => return score::serve(),
         Some(Command::Merge { logs, outputs }) => {
             return merge::run(&logs, &outputs, terminal::warn);
@@ -83,13 +85,14 @@ fn run(arguments: Arguments) -> Result<Exit> {
             action: None | Some(Models::List),
         }) => models::list()?,
         Some(Command::Models {
-            action: Some(Models::Install { from, to }),
+            action: Some(Models::Install { from, to, hdr }),
         }) => {
             terminal::say(&format!(
                 "The models are in {}",
-                models::install(from, to)?.display()
+                models::install(from, to, hdr)?.display()
             ));
         }
+        Some(Command::Metrics) => metrics::list()?,
         Some(Command::Completions { shell }) => manual::completions(shell)?,
         Some(Command::Man) => manual::page()?,
     }

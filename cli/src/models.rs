@@ -6,8 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use vmafcompare_core::model::{self, BuiltIn, Location};
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
+use vmafcompare_core::model::{self, BuiltIn, Download, Location};
 
 use crate::terminal;
 
@@ -40,26 +41,23 @@ impl Source {
         }
     }
 
-    /// Reads this source's copy of `file`, and fails unless it is Netflix's.
-    fn read(&self, file: &BuiltIn) -> Result<Vec<u8>> {
-        let (contents, place) = match self {
-            Self::BuiltIn => return Ok(file.contents()),
+    /// Reads this source's copy of the file at `path` in the repository, and tells where that was.
+    fn read(&self, path: &str) -> Result<(Vec<u8>, String)> {
+        Ok(match self {
+            Self::BuiltIn => match BuiltIn::files().iter().find(|file| file.path == path) {
+                Some(file) => (file.contents(), path.into()),
+                None => bail!("they are not built in"),
+            },
             Self::Mirror { base, agent } => {
-                let url = format!("{base}/{}", file.path);
+                let url = format!("{base}/{path}");
                 (download(agent, &url)?, url)
             }
             Self::Folder(folder) => {
-                let path = find_in(folder, file)?;
+                let path = find_in(folder, path)?;
                 let place = path.display().to_string();
                 (fs::read(path).context(place.clone())?, place)
             }
-        };
-        ensure!(
-            contents == file.contents(),
-            "{place} is not Netflix's file: its SHA-256 should be {}",
-            file.sha256
-        );
-        Ok(contents)
+        })
     }
 }
 
@@ -77,29 +75,42 @@ fn download(agent: &ureq::Agent, url: &str) -> Result<Vec<u8>> {
 }
 
 /// The folder may be Netflix's repository, an installation, or the repository's `model`.
-fn find_in(folder: &Path, file: &BuiltIn) -> Result<PathBuf> {
+fn find_in(folder: &Path, path: &str) -> Result<PathBuf> {
     let candidates = [
-        folder.join(file.path),
-        folder.join(file.file_name()),
-        folder.join("..").join(file.path),
+        folder.join(path),
+        folder.join(file_name(path)),
+        folder.join("..").join(path),
     ];
     candidates
         .into_iter()
         .find(|path| path.is_file())
-        .with_context(|| format!("{} has no {}", folder.display(), file.path))
+        .with_context(|| format!("{} has no {path}", folder.display()))
 }
 
-fn is_copy_of(file: &BuiltIn, path: &Path) -> bool {
-    fs::read(path).is_ok_and(|contents| contents == file.contents())
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn has_hash(contents: &[u8], sha256: &str) -> bool {
+    format!("{:x}", Sha256::digest(contents)) == sha256
+}
+
+fn is_copy(path: &Path, sha256: &str) -> bool {
+    fs::read(path).is_ok_and(|contents| has_hash(&contents, sha256))
 }
 
 /// Prints where each of Netflix's models is taken from.
 pub fn list() -> Result<()> {
-    for (name, file) in BuiltIn::models() {
-        let state = match model::locate(name)? {
-            Location::BuiltIn(_) => "built in".into(),
-            Location::File(path) if is_copy_of(file, &path) => terminal::name_of(&path),
-            Location::File(path) => format!("{} (differs from Netflix's file)", path.display()),
+    let built_in = BuiltIn::models().map(|(name, file)| (name, file.sha256));
+    let downloads = Download::all()
+        .iter()
+        .map(|file| (file.name(), file.sha256));
+    for (name, sha256) in built_in.chain(downloads) {
+        let state = match model::locate(name) {
+            Ok(Location::BuiltIn(_)) => "built in".into(),
+            Ok(Location::File(path)) if is_copy(&path, sha256) => terminal::name_of(&path),
+            Ok(Location::File(path)) => format!("{} (differs from Netflix's file)", path.display()),
+            Err(_) => "not installed; `vmafcompare models install --hdr` gets it".into(),
         };
         writeln!(io::stdout(), "{name:28} {}", terminal::printable(&state))?;
     }
@@ -107,7 +118,8 @@ pub fn list() -> Result<()> {
 }
 
 /// Installs the models and their licence, and returns the folder. Files that are already right are left alone.
-pub fn install(from: Option<PathBuf>, to: Option<PathBuf>) -> Result<PathBuf> {
+/// The HDR models are installed if the source has them. Only `needs_hdr` makes it go to Netflix for those.
+pub fn install(from: Option<PathBuf>, to: Option<PathBuf>, needs_hdr: bool) -> Result<PathBuf> {
     let folder = to
         .or_else(model::user_folder)
         .context("there is no home folder; give --to")?;
@@ -116,15 +128,49 @@ pub fn install(from: Option<PathBuf>, to: Option<PathBuf>) -> Result<PathBuf> {
             .filter(|source| !source.is_empty())
             .map(PathBuf::from)
     });
-    let source = from.map_or(Source::BuiltIn, Source::new);
-    for file in BuiltIn::files() {
-        let target = folder.join(file.file_name());
-        if !is_copy_of(file, &target) {
-            replace(&folder, &target, &source.read(file)?)
-                .with_context(|| format!("cannot write {}", target.display()))?;
+    let mut source = from.map_or(Source::BuiltIn, Source::new);
+    let is_missing = |path, sha256| !is_copy(&folder.join(file_name(path)), sha256);
+    for file in BuiltIn::files()
+        .iter()
+        .filter(|file| is_missing(file.path, file.sha256))
+    {
+        put(&folder, file.path, file.sha256, source.read(file.path)?)?;
+    }
+    if needs_hdr && matches!(source, Source::BuiltIn) {
+        source = Source::new(Download::SOURCE.into());
+    }
+    for file in Download::all()
+        .iter()
+        .filter(|file| is_missing(file.path, file.sha256))
+    {
+        match source.read(file.path) {
+            Err(cause) if !needs_hdr => {
+                log::info!("no HDR models: {cause:#}");
+                terminal::say(
+                    "The HDR models are left out. `vmafcompare models install --hdr` downloads them.",
+                );
+                break;
+            }
+            found => put(&folder, file.path, file.sha256, found?)?,
         }
     }
     Ok(folder)
+}
+
+/// Fails unless what was found is Netflix's file.
+fn put(
+    folder: &Path,
+    path: &str,
+    sha256: &str,
+    (contents, place): (Vec<u8>, String),
+) -> Result<()> {
+    ensure!(
+        has_hash(&contents, sha256),
+        "{place} is not Netflix's file: its SHA-256 should be {sha256}"
+    );
+    let target = folder.join(file_name(path));
+    replace(folder, &target, &contents)
+        .with_context(|| format!("cannot write {}", target.display()))
 }
 
 /// A running element sees the old file or the new one, never part of one.

@@ -18,7 +18,7 @@ fn originals() -> PathBuf {
 fn repository_paths() -> impl Iterator<Item = &'static Path> {
     MANIFEST
         .lines()
-        .filter(|line| !line.starts_with('#'))
+        .filter(|line| !line.starts_with('#') && !line.contains("/hdr_"))
         .map(|line| Path::new(line.split_once("  ").unwrap().1))
 }
 
@@ -119,6 +119,29 @@ fn a_changed_file_is_refused_and_a_damaged_installation_is_mended() {
     fs::write(&installed, "{}").unwrap();
     install(&originals(), home.path()).unwrap();
     assert_complete(home.path());
+}
+
+#[test]
+fn hdr_models_are_held_to_their_hashes_and_can_be_demanded() {
+    let repository = repository();
+    let home = tempfile::tempdir().unwrap();
+    let mut demand = Command::new(env!("CARGO_BIN_EXE_vmafcompare"));
+    demand
+        .args(["models", "install", "--hdr", "--from"])
+        .arg(repository.path());
+    let output = demand.arg("--to").arg(home.path()).output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("has no model/hdr_vmaf_v1.1.8/"));
+    fs::write(
+        repository.path().join("hdr_vmaf_v1.1.8_1d5h_2160.json"),
+        "{}",
+    )
+    .unwrap();
+    assert!(
+        install(repository.path(), home.path())
+            .unwrap_err()
+            .contains("SHA-256")
+    );
 }
 
 #[test]

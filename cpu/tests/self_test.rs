@@ -112,12 +112,16 @@ fn idle_kernels_fail_for_every_extractor_and_the_scaler() {
             depth,
             chroma: Chroma::Yuv420,
         };
-        for untested in Feature::names().chain(["scaler"]) {
+        for untested in Feature::names().chain(["scaler", "ictcp"]) {
             let idle = IdleBackend {
                 cpu: cpu().unwrap(),
                 untested,
             };
-            let verdict = self_test::check(&idle, cpu, &features, format, true);
+            let converters = self_test::Converters {
+                scaler: true,
+                ictcp: true,
+            };
+            let verdict = self_test::check(&idle, cpu, &features, format, converters);
             let is_caught =
                 matches!(verdict, Err(Error::SelfTest { metric, .. }) if metric == untested);
             assert!(is_caught, "{untested} at {depth} bits: {verdict:?}");

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use vmafcompare_core::PerSide;
+use vmafcompare_core::format::ictcp::Target;
 use vmafcompare_core::metrics::Feature;
 use vmafcompare_core::model::MetricSet;
 use vmafcompare_core::session::Settings;
@@ -31,6 +32,7 @@ pub struct Config {
     pub(crate) settings: Settings,
     pub(crate) metrics: Arc<MetricSet>,
     pub(crate) needs_chroma: bool,
+    pub(crate) needs_frame_rate: bool,
     pub(crate) alarms: Vec<AlarmRule>,
 }
 
@@ -42,6 +44,8 @@ pub struct ConfigBuilder {
     models: Vec<String>,
     features: Vec<String>,
     extractors: Vec<Feature>,
+    target: Option<Target>,
+    frame_rate: Option<f64>,
     maps: Vec<String>,
     map_cell: Option<u32>,
     alarms: String,
@@ -222,6 +226,20 @@ impl ConfigBuilder {
         self
     }
 
+    /// Sets the frames a second that XPSNR and ColorVideoVDP go by, in place of the frames' own
+    /// [period](crate::FrameTimes::period). 0 is for stills. A feature's own `fps` comes first.
+    pub fn frame_rate(mut self, rate: f64) -> Self {
+        self.frame_rate = Some(rate);
+        self
+    }
+
+    /// Converts the pictures as for a model that is scored elsewhere.
+    #[doc(hidden)]
+    pub fn conversion_target(mut self, target: Option<Target>) -> Self {
+        self.target = target;
+        self
+    }
+
     /// Sets what a live session does when a frame cannot be read or scored.
     pub fn on_error(mut self, on_error: OnError) -> Self {
         self.settings.on_error = on_error;
@@ -256,16 +274,23 @@ impl ConfigBuilder {
         } else {
             self.models.join("|")
         };
-        let metrics = MetricSet::with_maps(
+        let mut metrics = MetricSet::with_maps(
             &settings.model,
             &self.features.join("|"),
             &self.extractors,
             &self.maps.join("|"),
             self.map_cell.unwrap_or(Config::DEFAULT_MAP_CELL),
         )?;
+        metrics.target = metrics.target.or(self.target);
+        if let Some(rate) = self.frame_rate {
+            metrics.set_frame_rate(rate)?;
+        }
+        let needs = metrics.needs();
+        settings.earlier_pairs = needs.earlier_pairs.into();
         Ok(Config {
             settings,
-            needs_chroma: metrics.needs().chroma,
+            needs_chroma: needs.chroma,
+            needs_frame_rate: needs.frame_rate,
             metrics: Arc::new(metrics),
             alarms,
         })

@@ -6,6 +6,7 @@ pub mod cuda;
 pub mod environment;
 pub mod footage;
 pub mod graphics;
+pub mod hdr;
 pub mod oracle;
 pub mod packing;
 pub mod parity;

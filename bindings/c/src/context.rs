@@ -10,6 +10,7 @@ use vmafcompare::memory::{CudaBuffer, CudaContext};
 use vmafcompare::{Device, FrameFormat, PerSide};
 use vmafcompare_core::backend::Recycler;
 use vmafcompare_core::metrics::Feature;
+use vmafcompare_core::model::{Model, ModelError};
 
 use crate::abi::{self, Configuration};
 use crate::device;
@@ -25,6 +26,8 @@ pub struct Context {
     device: Device,
     cuda: Option<CudaContext>,
     features: Vec<Feature>,
+    /// The first model that was registered. It says what pictures are converted to.
+    first_model: Option<Model>,
     /// It runs from the first picture to the flush, if there are features.
     extraction: Option<Extraction>,
     /// The first picture's format, and when it came.
@@ -64,6 +67,7 @@ impl Context {
             configuration,
             cuda: None,
             features: Vec::new(),
+            first_model: None,
             extraction: None,
             first_picture: None,
             pictures_read: 0,
@@ -86,6 +90,28 @@ impl Context {
         }
         self.device = device::open(&self.configuration, Some(cuda))?;
         self.cuda = Some(cuda.clone());
+        Ok(())
+    }
+
+    pub fn use_model(&mut self, model: &Model) -> Result<()> {
+        let is_late = self.first_picture.is_some() && self.first_model.is_none();
+        if is_late && model.target().is_some() {
+            return Err(Failure::invalid(
+                "an HDR model must be registered before the first picture is read",
+            ));
+        }
+        if let Some(first) = self
+            .first_model
+            .as_ref()
+            .filter(|first| first.target() != model.target())
+        {
+            return Err(Failure::invalid(ModelError::TargetsDiffer(
+                first.title.clone(),
+                model.title.clone(),
+            )));
+        }
+        self.use_features(model.features())?;
+        self.first_model.get_or_insert_with(|| model.clone());
         Ok(())
     }
 
@@ -172,6 +198,7 @@ impl Context {
             self.extraction = Some(Extraction::start(
                 &self.device,
                 &self.features,
+                self.first_model.as_ref().and_then(Model::target),
                 format,
                 self.subsample(),
             )?);

@@ -3,21 +3,29 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use vmafcompare::{Device, FrameFormat, FrameScores, PerSide, Scorer, ScorerBuilder};
-use vmafcompare_core::metrics::{Feature, FrameWindow, Needs, Plan};
+use vmafcompare::{
+    ColourRange, Device, DisplayInfo, FrameFormat, FrameScores, PerSide, Scorer, ScorerBuilder,
+};
+use vmafcompare_core::format::ColourTags;
+use vmafcompare_core::format::ictcp::Target;
+use vmafcompare_core::metrics::{Feature, FrameWindow, MetricError, Needs, Plan};
 
 use crate::failure::{Failure, Result, Words};
 use crate::picture::Picture;
 use crate::scores::Scores;
 
-/// Two pairs may wait for motion's look-ahead, and some metrics read the pair before their own.
-const PAIRS_KEPT: usize = 3;
+/// So many pairs may wait for motion's look-ahead.
+const MAX_WAITING_PAIRS: usize = 2;
+/// It names the pictures' colorimetry, which libvmaf's interface does not carry.
+const COLOUR_VARIABLE: &str = "VMAFCOMPARE_COLOUR";
 
 pub struct Extraction {
     device: Device,
     features: Vec<Feature>,
     plan: Arc<Plan>,
     needs: Needs,
+    target: Option<Target>,
+    display: DisplayInfo,
     subsample: u32,
     scorer: Scorer,
     /// The caller's index for each pair, in the order that they came.
@@ -28,10 +36,22 @@ pub struct Extraction {
     ahead: Vec<(u32, FrameScores)>,
 }
 
-fn scorer_of(features: &[Feature], device: &Device) -> ScorerBuilder {
+/// libvmaf's pictures are in limited range.
+fn stated_display() -> Result<DisplayInfo> {
+    let name = std::env::var_os(COLOUR_VARIABLE).unwrap_or_default();
+    if name.is_empty() {
+        return Ok(DisplayInfo::default());
+    }
+    let named = name.to_string_lossy().parse::<ColourTags>();
+    let tags = named.map_err(|cause| Failure::invalid(format!("{COLOUR_VARIABLE}: {cause}")))?;
+    let range = Some(ColourRange::Limited);
+    Ok(ColourTags { range, ..tags }.over(DisplayInfo::default()))
+}
+
+fn scorer_of(features: &[Feature], target: Option<Target>, device: &Device) -> ScorerBuilder {
     Scorer::builder()
         .model("none")
-        .configure(|config| config.extractors(features))
+        .configure(|config| config.extractors(features).conversion_target(target))
         .device(device.clone())
 }
 
@@ -39,16 +59,31 @@ impl Extraction {
     pub fn start(
         device: &Device,
         features: &[Feature],
+        target: Option<Target>,
         format: FrameFormat,
         subsample: u32,
     ) -> Result<Self> {
         // The scorer would tell of pictures that are too small only some calls later.
-        let plan = Plan::new(format, features).map_err(Failure::invalid)?;
-        let scorer = scorer_of(features, device).configure(|config| config.subsample(subsample));
+        let scored = target.map_or(Ok(format), |target| target.format(format.size()));
+        let plan = Plan::with_colour_format(scored.map_err(Failure::invalid)?, format, features)
+            .map_err(Failure::invalid)?;
+        if let Some(feature) = features.iter().find(|feature| feature.needs().frame_rate) {
+            return Err(Failure::invalid(MetricError::NoFrameRate(feature.name())));
+        }
+        let display = stated_display()?;
+        if target.is_some() && !display.is_hdr() {
+            return Err(Failure::invalid(format!(
+                "an HDR model needs the pictures' colorimetry: set {COLOUR_VARIABLE} to pq or hlg, as `vmafcompare exec --colour` does"
+            )));
+        }
+        let scorer =
+            scorer_of(features, target, device).configure(|config| config.subsample(subsample));
         Ok(Self {
             device: device.clone(),
             features: features.to_vec(),
             plan,
+            target,
+            display,
             needs: features
                 .iter()
                 .map(Feature::needs)
@@ -64,7 +99,10 @@ impl Extraction {
 
     pub fn push(&mut self, pair: PerSide<Picture>, index: u32, scores: &mut Scores) -> Result<()> {
         let next = self.indices.len();
-        let is_sequence = self.needs.past > 0 || self.needs.future > 0 || self.subsample > 1;
+        let is_sequence = self.needs.past > 0
+            || self.needs.earlier_pairs > 0
+            || self.needs.future > 0
+            || self.subsample > 1;
         if is_sequence && index as usize != next {
             return Err(Failure::invalid(format!(
                 "picture {index} came in the place of {next}, and motion and subsampling need every picture in order"
@@ -78,13 +116,11 @@ impl Extraction {
                 "a feature reads chroma, which FFmpeg's libvmaf_cuda filter leaves blank; its libvmaf filter does not"
             );
         }
-        let pushed = self
-            .scorer
-            .push(&pair.reference.frame(), &pair.distorted.frame());
+        let pushed = push(&mut self.scorer, &pair, self.display);
         if pushed.is_ok() {
             self.indices.push(index);
             self.distinct_indices.insert(index);
-            if self.latest.len() == PAIRS_KEPT {
+            if self.latest.len() > MAX_WAITING_PAIRS + usize::from(self.needs.earlier_pairs) {
                 self.latest.pop_front();
             }
             self.latest.push_back(pair);
@@ -140,17 +176,28 @@ impl Extraction {
             return Ok(None);
         };
         let position = u64::from(index) + self.latest.len() as u64 - count;
-        let mut scorer = scorer_of(std::slice::from_ref(feature), &self.device)
+        let mut scorer = scorer_of(std::slice::from_ref(feature), self.target, &self.device)
             .configure(|config| config.pairs(position..=position))
             .build()?;
         for pair in self.latest.iter().take(position as usize + 1) {
-            scorer.push(&pair.reference.frame(), &pair.distorted.frame())?;
+            push(&mut scorer, pair, self.display)?;
         }
         let frame = scorer.finish()?.frames.pop();
         let score = frame.as_ref().and_then(|frame| frame.get(key));
         self.ahead.extend(frame.map(|frame| (index, frame)));
         Ok(score)
     }
+}
+
+fn push(
+    scorer: &mut Scorer,
+    pair: &PerSide<Picture>,
+    display: DisplayInfo,
+) -> std::result::Result<(), vmafcompare::Error> {
+    let frames = pair
+        .as_ref()
+        .map(|picture| picture.frame().display(display));
+    scorer.push(&frames.reference, &frames.distorted)
 }
 
 fn record(frame: &FrameScores, indices: &[u32], scores: &mut Scores) {

@@ -11,6 +11,7 @@ use vmafcompare_core::log::{Decimal, LIBVMAF_VERSION, csv_cell, identifier};
 use crate::abi;
 use crate::failure::{Failure, Result};
 use crate::scores::{Column, Pooling, Scores, sampled};
+use vmafcompare_core::metrics::Average;
 
 pub struct Output<'a> {
     pub scores: &'a Scores,
@@ -59,7 +60,9 @@ impl Output<'_> {
             .map(|index| column.values.get(&index).copied())
             .collect();
         let pool = move |(pooling, name): (Pooling, _)| Some((name, pooling.of(values.as_ref()?)?));
-        Pooling::ALL.into_iter().filter_map(pool)
+        Pooling::all(Average::of_key(&column.key))
+            .into_iter()
+            .filter_map(pool)
     }
 
     fn aggregates(&self) -> impl Iterator<Item = Named<'_>> {

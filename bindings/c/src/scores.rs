@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::c_uint;
 use std::ops::RangeInclusive;
 
+use vmafcompare_core::metrics::Average;
+
 use crate::abi;
 use crate::failure::{Failure, Result};
 
@@ -51,24 +53,26 @@ pub fn sampled(range: RangeInclusive<u32>, step: u32) -> impl Iterator<Item = u3
 pub enum Pooling {
     Min,
     Max,
-    Mean,
+    Mean(Average),
     HarmonicMean,
 }
 
 impl Pooling {
     /// With their names in logs.
-    pub const ALL: [(Self, &str); 4] = [
-        (Self::Min, "min"),
-        (Self::Max, "max"),
-        (Self::Mean, "mean"),
-        (Self::HarmonicMean, "harmonic_mean"),
-    ];
+    pub fn all(average: Average) -> [(Self, &'static str); 4] {
+        [
+            (Self::Min, "min"),
+            (Self::Max, "max"),
+            (Self::Mean(average), "mean"),
+            (Self::HarmonicMean, "harmonic_mean"),
+        ]
+    }
 
-    pub fn new(method: c_uint) -> Result<Self> {
+    pub fn new(method: c_uint, average: Average) -> Result<Self> {
         match method {
             abi::POOL_MIN => Ok(Self::Min),
             abi::POOL_MAX => Ok(Self::Max),
-            abi::POOL_MEAN => Ok(Self::Mean),
+            abi::POOL_MEAN => Ok(Self::Mean(average)),
             abi::POOL_HARMONIC_MEAN => Ok(Self::HarmonicMean),
             other => Err(Failure::invalid(format!(
                 "there is no pooling method {other}"
@@ -83,9 +87,10 @@ impl Pooling {
         match self {
             Self::Min => values.reduce(f64::min),
             Self::Max => values.reduce(f64::max),
-            Self::Mean => values
-                .reduce(|sum, value| sum + value)
-                .map(|sum| sum / count),
+            Self::Mean(average) => values
+                .map(|value| average.term(value))
+                .reduce(|sum, term| sum + term)
+                .map(|sum| average.of_mean_term(sum / count)),
             Self::HarmonicMean => {
                 let reciprocals = values.map(|value| 1.0 / (value + 1.0));
                 reciprocals

@@ -7,9 +7,10 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use vmafcompare::memory::CudaStream;
 use vmafcompare::{
-    BackendKind, ColourMatrix, ColourPrimaries, ColourRange, Config, ConfigBuilder, Device,
-    DeviceBuilder, DisplayInfo, FrameScores, TransferFunction,
+    BackendKind, ColourRange, Config, ConfigBuilder, Device, DeviceBuilder, DisplayInfo,
+    FrameScores,
 };
+use vmafcompare_core::format::ColourTags;
 
 use crate::errors::{Words, exception, of_cuda};
 use crate::picture::{Described, Picture};
@@ -25,6 +26,7 @@ struct Settings {
     subsample: u32,
     colour: Option<String>,
     full_range: Option<bool>,
+    fps: Option<f64>,
     backend: String,
     device: String,
     threads: u32,
@@ -68,6 +70,7 @@ impl Settings {
             .subsample(self.subsample)
             .map_cell(self.map_cell)
             .model("none");
+        config = self.fps.into_iter().fold(config, ConfigBuilder::frame_rate);
         config = self.models.iter().fold(config, ConfigBuilder::model);
         config = self.features.iter().fold(config, ConfigBuilder::feature);
         Ok(self.maps.iter().fold(config, ConfigBuilder::map))
@@ -91,32 +94,19 @@ impl Settings {
     }
 
     fn display(&self) -> PyResult<DisplayInfo> {
-        use {ColourMatrix as Matrix, ColourPrimaries as Primaries, TransferFunction as Transfer};
-        let mut display = DisplayInfo::default();
-        display.range = self.full_range.map(|is_full| {
-            if is_full {
-                ColourRange::Full
-            } else {
-                ColourRange::Limited
-            }
-        });
-        let (matrix, transfer, primaries) = match self.colour.as_deref() {
-            None => return Ok(display),
-            Some("bt601") => (Matrix::Bt601, Transfer::Bt601, Primaries::Smpte170m),
-            Some("bt709") => (Matrix::Bt709, Transfer::Bt709, Primaries::Bt709),
-            Some("srgb") => (Matrix::Bt709, Transfer::Srgb, Primaries::Bt709),
-            Some("bt2020") => (Matrix::Bt2020, Transfer::Bt202010, Primaries::Bt2020),
-            Some("pq") => (Matrix::Bt2020, Transfer::Smpte2084, Primaries::Bt2020),
-            Some("hlg") => (Matrix::Bt2020, Transfer::AribStdB67, Primaries::Bt2020),
-            Some(other) => {
-                return Err(PyValueError::new_err(format!(
-                    "colour is bt601, bt709, srgb, bt2020, pq or hlg, not {other:?}"
-                )));
-            }
+        let named = self.colour.as_deref().map(str::parse::<ColourTags>);
+        let mut tags = named
+            .transpose()
+            .map_err(PyValueError::new_err)?
+            .unwrap_or_default();
+        // HDR models assume no range, and whoever names none means the usual one.
+        let is_hdr = tags.over(DisplayInfo::default()).is_hdr();
+        tags.range = match self.full_range {
+            Some(true) => Some(ColourRange::Full),
+            Some(false) => Some(ColourRange::Limited),
+            None => is_hdr.then_some(ColourRange::Limited),
         };
-        (display.matrix, display.transfer, display.primaries) =
-            (Some(matrix), Some(transfer), Some(primaries));
-        Ok(display)
+        Ok(tags.over(DisplayInfo::default()))
     }
 }
 

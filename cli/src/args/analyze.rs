@@ -3,7 +3,7 @@
 use clap::Arg;
 
 /// By their fields' names.
-const FOR_COMPARING: [&str; 19] = [
+const FOR_COMPARING: [&str; 23] = [
     "reference",
     "distorted",
     "ref_track",
@@ -23,6 +23,10 @@ const FOR_COMPARING: [&str; 19] = [
     "gpumask",
     "frame_cnt",
     "series",
+    "range_ref",
+    "primaries_ref",
+    "transfer_ref",
+    "matrix_ref",
 ];
 /// These take no value, and change nothing for one video.
 const POINTLESS: [&str; 2] = ["no_prediction", "allow_shorter"];

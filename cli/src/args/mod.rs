@@ -3,6 +3,7 @@
 mod analyze;
 mod batch;
 mod choices;
+mod colour;
 mod inputs;
 mod monitor;
 pub mod naming;
@@ -94,6 +95,9 @@ pub enum Command {
         /// A number or a part of a name, as `vmafcompare devices` lists them [default: the best GPU, or else the CPU]
         #[arg(long)]
         device: Option<String>,
+        /// The pictures' colorimetry, which libvmaf's interface does not carry; HDR models and metrics of colour need it
+        #[arg(long, value_parser = ["bt601", "bt709", "srgb", "bt2020", "pq", "hlg"])]
+        colour: Option<String>,
         /// The program and its arguments
         #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
         words: Vec<OsString>,
@@ -113,6 +117,8 @@ pub enum Command {
         #[arg(long, hide = true)]
         pipeline: Option<String>,
     },
+    /// List the metrics, with each one's range, direction and use
+    Metrics,
     /// List or install Netflix's VMAF models
     Models {
         #[command(subcommand)]
@@ -137,6 +143,9 @@ pub enum Models {
         /// [default: vmaf/model in the user's data folder]
         #[arg(long, value_name = "DIR")]
         to: Option<PathBuf>,
+        /// Fail without the HDR models, which are not built in. With no source, download them from Netflix's repository
+        #[arg(long)]
+        hdr: bool,
     },
 }
 

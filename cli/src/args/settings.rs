@@ -8,6 +8,7 @@ use vmafcompare::{
 };
 
 use super::choices::{Backend, Choice};
+use super::colour::Colorimetry;
 use super::presets::{self, Preset};
 use super::units;
 
@@ -18,7 +19,7 @@ const MAX_FRAMES: u64 = u32::MAX as u64;
 /// have made ambiguous.
 #[derive(Args, Clone)]
 pub struct Settings {
-    /// A model's name or path, or libvmaf's version=/path=/name= syntax; repeatable [default: vmaf_v0.6.1]
+    /// A model's name or path, or libvmaf's version=/path=/name= syntax; repeatable [default: vmaf_v0.6.1; for HDR, hdr_vmaf_v1.1.8_3d0h if it is installed]
     #[arg(short, long, help_heading = "What to measure")]
     model: Vec<String>,
     /// A further metric, such as psnr or float_ssim=enable_db=true; repeatable
@@ -53,7 +54,7 @@ pub struct Settings {
     #[arg(long, value_name = "PARTS", help_heading = "Matching the pictures")]
     pub ignore: Option<Ignoring>,
     /// Whether both are brought to one range and matrix [default: match; with -r and -d, as-is]
-    #[arg(long, value_parser = Matching::parser(), help_heading = "Matching the pictures")]
+    #[arg(long, aliases = ["col", "colo"], value_parser = Matching::parser(), help_heading = "Matching the pictures")]
     pub colour: Option<Matching>,
     /// Whether a reference of a higher frame rate is reduced to the frames that were kept [default: match]
     #[arg(long, value_parser = Matching::parser(), help_heading = "Matching the pictures")]
@@ -154,6 +155,9 @@ pub struct Settings {
     /// Accepted for the element's sake. Files always fail
     #[arg(long, value_parser = ["skip", "fail"], help_heading = "Messages")]
     on_error: Option<String>,
+
+    #[command(flatten)]
+    pub colorimetry: Colorimetry,
 }
 
 impl Settings {

@@ -198,6 +198,16 @@ impl Demuxer {
         (frames > 0).then_some(frames)
     }
 
+    pub fn transfer(&self) -> Option<vmafcompare::TransferFunction> {
+        super::tags::transfer_of(self)
+    }
+
+    /// Whether it reads a format of single pictures.
+    pub fn reads_images(&self) -> bool {
+        let format = self.input.format();
+        format.name() == "image2" || format.name().ends_with("_pipe")
+    }
+
     /// The pixels of a frame, as far as probing has found them.
     pub fn frame_pixels(&self) -> u64 {
         let (_, size) = codec_and_size(&self.stream());

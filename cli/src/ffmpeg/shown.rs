@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame;
 use vmafcompare::{ColourMatrix, ColourRange, Crop};
+use vmafcompare_core::format::ToneMap;
 
 use super::convert::{YuvCoding, allocate, convert};
 use super::{formats, messages, tags};
@@ -34,7 +35,9 @@ pub(super) fn coding(matrix: Option<ColourMatrix>, height: u32, is_full_range: b
 pub(super) fn coding_of(picture: &Picture) -> YuvCoding {
     let display = picture.display;
     coding(
-        display.matrix,
+        display
+            .matrix
+            .or(display.is_hdr().then_some(ColourMatrix::Bt2020)),
         picture.crop.height,
         display.range == Some(ColourRange::Full),
     )
@@ -43,12 +46,11 @@ pub(super) fn coding_of(picture: &Picture) -> YuvCoding {
 /// `part` is a rectangle of the picture as it is shown.
 pub(super) fn to_rgb(picture: &Picture, part: Option<Crop>) -> Result<frame::Video> {
     messages::listen();
-    let stored = convert(
-        &copy_of(picture)?,
-        Pixel::RGB24,
-        picture.size,
-        coding_of(picture),
-    )?;
+    let rgb = |format| convert(&copy_of(picture)?, format, picture.size, coding_of(picture));
+    let stored = match ToneMap::new(picture.display) {
+        Some(map) => tone_mapped(&rgb(Pixel::RGB48LE)?, &map)?,
+        None => rgb(Pixel::RGB24)?,
+    };
     let whole = picture.display.orientation.size(picture.crop.size());
     let fits = |part: &Crop| part.x + part.width <= whole[0] && part.y + part.height <= whole[1];
     cropped_and_turned(
@@ -56,6 +58,22 @@ pub(super) fn to_rgb(picture: &Picture, part: Option<Crop>) -> Result<frame::Vid
         picture,
         part.filter(fits).unwrap_or(Crop::whole(whole)),
     )
+}
+
+fn tone_mapped(deep: &frame::Video, map: &ToneMap) -> Result<frame::Video> {
+    let mut shown = allocate(Pixel::RGB24, [deep.width(), deep.height()])?;
+    let stride = shown.stride(0);
+    for (source, target) in deep
+        .data(0)
+        .chunks(deep.stride(0))
+        .zip(shown.data_mut(0).chunks_mut(stride))
+    {
+        let pixels = source.as_chunks::<2>().0.as_chunks::<3>().0;
+        for (signals, pixel) in pixels.iter().zip(target.as_chunks_mut().0) {
+            *pixel = map.apply(signals.map(u16::from_le_bytes));
+        }
+    }
+    Ok(shown)
 }
 
 pub(super) fn copy_of(picture: &Picture) -> Result<frame::Video> {

@@ -23,6 +23,7 @@ const MATRICES: &[(i32, ColourMatrix)] = &[
     (6, ColourMatrix::Bt601),
     (7, ColourMatrix::Smpte240m),
     (9, ColourMatrix::Bt2020),
+    (14, ColourMatrix::Ictcp),
 ];
 const TRANSFERS: &[(i32, TransferFunction)] = &[
     (1, TransferFunction::Bt709),
@@ -71,6 +72,14 @@ pub struct TrackTags {
     /// Top, bottom, left and right.
     margins: [u64; 4],
     autorotate: bool,
+}
+
+/// What probing has found.
+pub(super) fn transfer_of(demuxer: &Demuxer) -> Option<TransferFunction> {
+    let parameters = demuxer.stream().parameters();
+    // SAFETY: the parameters belong to the stream. A bitstream can put any number there, so it is not read as an enum.
+    let number = unsafe { *(&raw const (*parameters.as_ptr()).color_trc).cast::<i32>() };
+    named(number, TRANSFERS, TransferFunction::Other)
 }
 
 impl TrackTags {

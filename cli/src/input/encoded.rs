@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
+use vmafcompare::TransferFunction;
 
 use crate::ffmpeg::{DecodeOptions, Demuxer, Source, Unopened, Video};
 
@@ -45,6 +46,9 @@ pub struct Encoded {
     pub states_times: bool,
     pub estimated_frames: Option<u64>,
     pub frame_pixels: Option<u64>,
+    pub transfer: Option<TransferFunction>,
+    /// It is one picture in a file of its own.
+    pub is_still: bool,
 }
 
 pub enum Start {
@@ -122,6 +126,8 @@ impl Encoded {
             estimated_frames: demuxer.estimated_frames(),
             frame_pixels: Some(demuxer.frame_pixels()).filter(|&pixels| pixels > 0),
             codec: Some(demuxer.codec()),
+            transfer: demuxer.transfer(),
+            is_still: demuxer.reads_images() && !location.is_sequence && !states_times,
             start: Some(Start::Open(demuxer)).into(),
             reopener: Some(Reopener(opener, location)),
             states_times,
@@ -132,6 +138,8 @@ impl Encoded {
         Self {
             start: Some(Start::Pipe(pipe, opener)).into(),
             codec: None,
+            transfer: None,
+            is_still: false,
             reopener: None,
             frame_pixels: None,
             states_times: true,

@@ -12,7 +12,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 use parking_lot::Mutex;
-use vmafcompare::{PerSide, Side};
+use vmafcompare::{PerSide, Side, TransferFunction};
 
 use super::encoded::{Encoded, Location, Opener};
 use super::frames::{FrameFile, FrameStream};
@@ -238,6 +238,18 @@ impl Input {
                 .map(ffmpeg::Coding::scan),
             _ => None,
         }
+    }
+
+    /// What the file states. A pipe has not told it yet.
+    pub fn transfer(&self) -> Option<TransferFunction> {
+        match &self.content {
+            Content::Encoded(encoded) => encoded.transfer,
+            _ => None,
+        }
+    }
+
+    pub fn is_still(&self) -> bool {
+        matches!(&self.content, Content::Encoded(encoded) if encoded.is_still)
     }
 
     pub fn lacks_times(&self) -> bool {

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use vmafcompare::{Busy, Frame, FrameShare, FrameTimes, Pushed, Session, Side, Track};
+use vmafcompare_core::format::ColourTags;
 
 use super::length::Length;
 use super::notice::Notice;
@@ -38,13 +39,13 @@ struct Feeding<'a> {
     busy: Option<Busy<'a>>,
 }
 
-/// The feeders of one input that still want frames.
-struct Feedings<'a>(Vec<Feeding<'a>>);
+/// The feeders of one input that still want frames, and the tags that the user gives those.
+struct Feedings<'a>(Vec<Feeding<'a>>, ColourTags);
 
 /// Reads one input for all of `feeders`.
-pub fn start(feeders: Vec<Feeder>, reader: Reader) {
+pub fn start(feeders: Vec<Feeder>, reader: Reader, tags: ColourTags) {
     thread::spawn(move || {
-        let mut feedings = Feedings(feeders.iter().map(Feeding::new).collect());
+        let mut feedings = Feedings(feeders.iter().map(Feeding::new).collect(), tags);
         let read = panic::catch_unwind(AssertUnwindSafe(|| reader.read(&mut feedings)));
         let read = read.unwrap_or_else(|_| Err(anyhow::anyhow!("internal error in reading it")));
         let problem = read.err().map(|error| format!("{error:#}"));
@@ -126,7 +127,8 @@ impl<'a> Feeding<'a> {
 
 impl Consumer for Feedings<'_> {
     fn take(&mut self, picture: Option<&Picture>, times: FrameTimes) -> bool {
-        let mut frame = picture.map(Picture::frame);
+        let mut frame =
+            picture.map(|picture| picture.frame().display(self.1.over(picture.display)));
         if self.0.len() > 1 {
             frame = frame.map(|frame| frame.shared(&FrameShare::default()));
         }

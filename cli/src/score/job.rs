@@ -170,7 +170,11 @@ impl Station {
             device: self.device.clone(),
             scoring_threads: threads.map(|threads| threads as usize),
         })?;
-        feeder::start(orders.iter().map(feeder).collect(), reader);
+        feeder::start(
+            orders.iter().map(feeder).collect(),
+            reader,
+            arguments.settings.colorimetry.tags()[side],
+        );
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ use vmafcompare_core::log::{AdjustmentRecord, RunRecord};
 use vmafcompare_core::metrics::aggregate;
 
 use super::heatmap::Heatmap;
+use super::hint;
 use super::length::{Length, shortfall};
 use super::notice::Notice;
 use super::plan::{RunPlan, UNWANTED_KEY};
@@ -393,11 +394,27 @@ impl<'a, 'r> Listener<'a, 'r> {
             .map_or(Ok(()), |message| self.results.note(&message))
     }
 
+    fn hint(&self, first: &PairInfo) {
+        let is_wanted =
+            self.arguments.settings.models().is_empty() && !self.arguments.outputs.quiet;
+        let Some(setup) = self.last_setup.as_ref().filter(|_| is_wanted) else {
+            return;
+        };
+        if let Some(hint) = hint::better_model(
+            self.plan.model(),
+            setup.sources.reference,
+            first.times.period,
+        ) {
+            self.progress.say(&hint);
+        }
+    }
+
     fn read_frame(&mut self, frame: &FrameScores) -> Result<()> {
         let mut pair = frame.pair;
         self.plan.renumber(&mut pair, 0);
         if self.last_pair.replace(pair).is_none() {
             self.begin(&frame.columns);
+            self.hint(&pair);
         }
         let scores: Vec<_> = self
             .kept_columns

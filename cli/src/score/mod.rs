@@ -5,6 +5,7 @@ mod devices;
 mod effort;
 mod feeder;
 mod heatmap;
+mod hint;
 mod job;
 mod length;
 mod listener;

@@ -8,15 +8,15 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use vmafcompare::{
     Config, ConfigBuilder, Cropping, Matching, PairInfo, Pairing, PerSide, ScoringSize, Setting,
-    Side, Warning,
+    Side, TransferFunction, Warning,
 };
 use vmafcompare_core::metrics::map::MAPPED;
-use vmafcompare_core::model::{Location, parse_models};
+use vmafcompare_core::model::{HDR_MODEL, Location, MetricSet, locate, parse_models};
 
 use crate::args::{Choice, Score};
 use crate::input::{Input, Videos};
 
-/// Frames before a chunk that its scores can depend on, with room to spare: motion's longest reach is four.
+/// Frames before a chunk that its motion can depend on, with room to spare: the longest reach is four.
 const CONTEXT_FRAMES: u64 = 8;
 /// Fine enough to show a macroblock.
 const MAP_CELL: u32 = 16;
@@ -71,7 +71,7 @@ impl RunPlan {
         let settings = &arguments.settings;
         let mut features = settings.features();
         let model = if inputs.has_reference() {
-            model(arguments)
+            model(arguments, default_model(arguments, inputs))
         } else {
             "none".into()
         };
@@ -93,8 +93,12 @@ impl RunPlan {
         let start = pairs.start;
         let step = settings.subsample();
         let may_jump = pairing == Pairing::Index || pairing == Pairing::Elapsed && in_step;
+        // What is wrong with the features is said when they are built.
+        let needs = MetricSet::new("none", &features)
+            .map(|set| set.needs())
+            .unwrap_or_default();
         let passed_over = if may_jump && !settings.writes_heatmaps() {
-            start.saturating_sub(CONTEXT_FRAMES) / step * step
+            start.saturating_sub(CONTEXT_FRAMES.max(needs.earlier_pairs.into())) / step * step
         } else {
             0
         };
@@ -145,7 +149,7 @@ impl RunPlan {
             let usual = || usual_map(&model, &features, inputs.has_reference());
             heatmap.map.clone().unwrap_or_else(usual)
         });
-        let builder = Config::builder()
+        let mut builder = Config::builder()
             .model(&model)
             .feature(features)
             .map_cell(heatmap.map_cell.unwrap_or(MAP_CELL))
@@ -171,9 +175,19 @@ impl RunPlan {
             .window(Duration::from_nanos(settings.window.unwrap_or(0)))
             .alarms(settings.alarms.as_deref().unwrap_or_default())
             .profile(settings.profile);
+        let mut sides = inputs.as_ref().into_iter();
+        if sides.clone().all(Input::is_still) {
+            builder = builder.frame_rate(0.0);
+        } else if needs.frame_rate && !sides.any(Input::states_times) {
+            bail!(
+                "{}: it has no frame rate, which xpsnr and cvvdp need; give --fps",
+                inputs[Side::Distorted].name
+            );
+        }
         let config = builder.clone().map(map.unwrap_or_default()).build()?;
 
         let mut scoring = settings.scoring_flags();
+        scoring.extend(settings.colorimetry.scoring_flags());
         scoring.extend(arguments.decoding.scoring_flags());
         scoring.extend([
             ("model".into(), model),
@@ -238,7 +252,7 @@ impl RunPlan {
 /// Fails for a model, a feature or a map that does not exist.
 pub fn check_metrics(arguments: &Score) -> Result<()> {
     let builder = Config::builder()
-        .model(model(arguments))
+        .model(model(arguments, Config::DEFAULT_MODEL))
         .feature(arguments.settings.features());
     builder
         .map(arguments.heatmap.map.clone().unwrap_or_default())
@@ -259,11 +273,27 @@ fn usual_map(model: &str, features: &str, has_reference: bool) -> String {
         .into()
 }
 
-fn model(arguments: &Score) -> String {
+/// The HDR model for two HDR videos, if it is installed. Otherwise the session's warning says how to get it.
+fn default_model(arguments: &Score, inputs: &Videos) -> &'static str {
+    let is_hdr = |side: Side| {
+        let given = arguments.settings.colorimetry.tags()[side].transfer;
+        matches!(
+            given.or(inputs[side].transfer()),
+            Some(TransferFunction::Smpte2084 | TransferFunction::AribStdB67)
+        )
+    };
+    if Side::BOTH.into_iter().all(is_hdr) && locate(HDR_MODEL).is_ok() {
+        HDR_MODEL
+    } else {
+        Config::DEFAULT_MODEL
+    }
+}
+
+fn model(arguments: &Score, default: &str) -> String {
     let models = arguments.settings.models();
     if !arguments.settings.no_prediction {
         return if models.is_empty() {
-            Config::DEFAULT_MODEL.into()
+            default.into()
         } else {
             models.join("|")
         };

@@ -64,7 +64,13 @@ impl Fetcher<'_> {
             }
         };
         let positions = Vec::from_iter(frames.iter().map(position));
-        self.inputs[side].stills(&positions, &job::in_software(self.arguments))
+        let mut pictures =
+            self.inputs[side].stills(&positions, &job::in_software(self.arguments))?;
+        let tags = self.arguments.settings.colorimetry.tags()[side];
+        for picture in &mut pictures {
+            picture.display = tags.over(picture.display);
+        }
+        Ok(pictures)
     }
 
     /// The CPU makes them, since a GPU would have to compile kernels for these few frames.
@@ -88,6 +94,8 @@ impl Fetcher<'_> {
             .skip(0, 0)
             .pairs(..)
             .alarms("")
+            // One pair alone has no rate.
+            .frame_rate(0.0)
             .size(ScoringSize::Fixed(width, height))
             .crop(crops.reference, crops.distorted);
         let cpu = Device::builder().backend(Some(BackendKind::Cpu)).open()?;

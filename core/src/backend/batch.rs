@@ -31,8 +31,8 @@ pub struct Pair {
     /// The reference frames of [`FrameWindow::references_needed`], as far as the stream has them.
     pub references: SmallVec<[StoredFrame; 4]>,
     pub distorted: StoredFrame,
-    /// The frames of the pair before, if there was one and [`FrameWindow::needs_last_pair`].
-    pub last_pair: Option<PerSide<StoredFrame>>,
+    /// The frames of the [`FrameWindow::earlier_pairs`], nearest first, as far as the streams have them.
+    pub earlier: SmallVec<[PerSide<StoredFrame>; 1]>,
     pub mapping: Arc<Mapping>,
 }
 
@@ -55,7 +55,7 @@ impl Pair {
 
     /// The frames of the pair before. The first pair stands in for that itself.
     pub fn last_frames(&self, window: FrameWindow) -> PerSide<&StoredFrame> {
-        match &self.last_pair {
+        match self.earlier.first() {
             Some(last) => last.as_ref(),
             None => self.own_frames(window),
         }
@@ -64,13 +64,13 @@ impl Pair {
     /// Every frame that it holds, with the stream that the frame is from.
     pub fn frames(&self) -> impl Iterator<Item = (Side, &StoredFrame)> {
         let references = self.references.iter().map(|frame| (Side::Reference, frame));
-        let last_pair = self
-            .last_pair
+        let earlier = self
+            .earlier
             .iter()
             .flat_map(|last| Side::BOTH.map(|side| (side, &last[side])));
         references
             .chain([(Side::Distorted, &self.distorted)])
-            .chain(last_pair)
+            .chain(earlier)
     }
 
     /// Refuses a pair that `plan` cannot score.

@@ -1,5 +1,6 @@
 //! What is done to a pair's frames before metrics read them.
 
+use crate::format::ictcp::HdrSource;
 use crate::format::{
     Colour, Conversion, Crop, Filter, FrameFormat, Grid, Mask, Recolouring, Siting,
 };
@@ -13,6 +14,8 @@ pub struct Mapping {
     pub siting: Siting,
     /// What is ignored of both sides, at the size that is scored.
     pub mask: Mask,
+    /// The same at the size of the [`Plan::colour_format`].
+    pub colour_mask: Mask,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,9 +23,11 @@ pub struct SideMapping {
     pub siting: Siting,
     pub window: Option<Window>,
     pub recolouring: Option<Recolouring>,
+    /// It is converted for an HDR model, in place of any recolouring.
+    pub hdr: Option<HdrSource>,
     /// Whether its samples are in full range once they have been recoloured.
     pub is_full_range: bool,
-    /// How its own samples become light, once they are at the plan's depth. It matters only if a metric needs it.
+    /// How its own samples become light, once they are at the depth of the plan's colour format. It matters only if a metric needs it.
     pub colour: Colour,
 }
 
@@ -53,9 +58,9 @@ impl Mapping {
         filter: Filter,
     ) -> Option<Conversion> {
         let mapping = &self.sides[side];
-        let (target, recolouring) = match (reading, plan.colour_format) {
-            (Reading::Colour, Some(target)) => (target, None),
-            _ => (plan.format, mapping.recolouring),
+        let (target, recolouring, hdr, mask) = match (reading, plan.colour_format) {
+            (Reading::Colour, Some(target)) => (target, None, None, self.colour_mask),
+            _ => (plan.format, mapping.recolouring, mapping.hdr, self.mask),
         };
         let window = mapping.window.filter(|of| of.frame_size == format.size());
         let conversion = Conversion {
@@ -65,12 +70,13 @@ impl Mapping {
             },
             window: window.map_or(Crop::whole(format.size()), |window| window.part),
             recolouring,
+            hdr,
             target: Grid {
                 format: target,
                 siting: self.siting,
             },
             filter,
-            mask: self.mask,
+            mask,
         };
         (!conversion.is_needless()).then_some(conversion)
     }

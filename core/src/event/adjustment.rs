@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::format::{Chroma, Crop, FrameFormat, Orientation};
+use crate::metrics::frame_rate;
 use crate::{PerSide, Side};
 
 /// Something that is done to a side so that it can be compared with the other. `Display` gives a whole sentence.
@@ -120,7 +121,7 @@ impl Adjustment {
                 Vec::from_iter(rectangles.iter().map(Crop::to_string)).join(", ")
             ),
             Self::RateReduced { periods } => {
-                let rates = periods.map(|period| (1e12 / period as f64).round() / 1e3);
+                let rates = periods.map(frame_rate::of_period);
                 format!(
                     "was reduced from {} to {} frames a second, by the frames that the distorted video kept",
                     rates.reference, rates.distorted

@@ -6,6 +6,7 @@ use super::error::FormatError;
 use super::orientation::Orientation;
 use super::resample::Siting;
 use crate::PerSide;
+use crate::model::HDR_MODEL;
 
 /// Untagged pictures up to this height are BT.601, and higher ones BT.709.
 const STANDARD_DEFINITION_LINES: u32 = 576;
@@ -34,6 +35,8 @@ pub enum ColourMatrix {
     Bt2020,
     /// One that is stated, but has no name here.
     Other,
+    /// BT.2100's ICtCp.
+    Ictcp,
 }
 
 /// The transfer characteristics.
@@ -129,7 +132,7 @@ pub enum DisplayWarning {
         /// Matching the colour would mend it.
         is_matchable: bool,
     },
-    /// The pictures are PQ or HLG, and the VMAF models were trained on SDR.
+    /// The pictures are PQ or HLG, and the VMAF model was trained on SDR.
     HdrWithSdrModel { transfer: &'static str },
 }
 
@@ -147,7 +150,8 @@ impl DisplayWarning {
                 names.reference, names.distorted
             ),
             Self::HdrWithSdrModel { transfer } => format!(
-                "the pictures are {transfer}, but the VMAF models were trained on SDR; {AS_THEY_ARE}"
+                "the pictures are {transfer}, but this VMAF model was trained on SDR; {AS_THEY_ARE}. \
+                 The model for HDR is {HDR_MODEL}, which `vmafcompare models install --hdr` gets"
             ),
         }
     }
@@ -220,6 +224,11 @@ impl DisplayInfo {
         }
     }
 
+    /// Whether the transfer is PQ or HLG.
+    pub fn is_hdr(self) -> bool {
+        self.hdr_name().is_some()
+    }
+
     fn hdr_name(self) -> Option<&'static str> {
         match self.transfer? {
             TransferFunction::Smpte2084 => Some("PQ"),
@@ -235,7 +244,9 @@ impl DisplayInfo {
         model: ColourModel,
         metric: &str,
     ) -> Result<Colorimetry, FormatError> {
-        let (default_matrix, default_primaries) = if height <= STANDARD_DEFINITION_LINES {
+        let (default_matrix, default_primaries) = if self.is_hdr() {
+            (ColourMatrix::Bt2020, ColourPrimaries::Bt2020)
+        } else if height <= STANDARD_DEFINITION_LINES {
             (ColourMatrix::Bt601, ColourPrimaries::Smpte170m)
         } else {
             (ColourMatrix::Bt709, ColourPrimaries::Bt709)
@@ -253,7 +264,8 @@ impl DisplayInfo {
         };
         let encoding = if model == ColourModel::Rgb {
             Encoding::RGB
-        } else if matrix.luma_weights().is_some() {
+        } else if matrix.luma_weights().is_some() || matrix == ColourMatrix::Ictcp && self.is_hdr()
+        {
             let default_range = if is_grey {
                 ColourRange::Full
             } else {
@@ -266,12 +278,6 @@ impl DisplayInfo {
         } else {
             return Err(unsupported("matrix", &matrix));
         };
-        if self.hdr_name().is_some() {
-            return Err(FormatError::Hdr {
-                metric: metric.to_owned(),
-                transfer: format!("{transfer:?}"),
-            });
-        }
         Ok(Colorimetry {
             encoding,
             transfer: transfer
@@ -293,6 +299,7 @@ impl ColourMatrix {
             Self::Bt601 => "BT.601",
             Self::Smpte240m => "SMPTE 240M",
             Self::Bt2020 => "BT.2020",
+            Self::Ictcp => "ICtCp",
             Self::Other => "another matrix",
         }
     }
@@ -305,16 +312,18 @@ impl ColourMatrix {
             Self::Bt2020 => (0.2627, 0.0593),
             Self::Fcc => (0.30, 0.11),
             Self::Smpte240m => (0.212, 0.087),
-            Self::Rgb | Self::Other => return None,
+            Self::Rgb | Self::Ictcp | Self::Other => return None,
         })
     }
 }
 
 impl TransferFunction {
-    fn response(self) -> Option<Transfer> {
+    pub(super) fn response(self) -> Option<Transfer> {
         Some(match self {
             Self::Bt601 | Self::Bt709 | Self::Bt202010 | Self::Bt202012 | Self::Smpte240m => BT1886,
             Self::Srgb => Transfer::Srgb,
+            Self::Smpte2084 => Transfer::Pq,
+            Self::AribStdB67 => Transfer::Hlg,
             Self::Gamma10 => Transfer::Power(1.0),
             Self::Gamma18 => Transfer::Power(1.8),
             Self::Gamma20 => Transfer::Power(2.0),
@@ -327,14 +336,14 @@ impl TransferFunction {
 
 impl ColourPrimaries {
     /// Only primaries whose white is D65 are served.
-    fn chromaticities(self) -> Option<Primaries> {
+    pub(super) fn chromaticities(self) -> Option<Primaries> {
         Some(match self {
             Self::Bt709 => Primaries::BT709,
             Self::Bt470bg => Primaries([[0.64, 0.33], [0.29, 0.60], [0.15, 0.06]]),
             Self::Smpte170m | Self::Smpte240m => {
                 Primaries([[0.63, 0.34], [0.31, 0.595], [0.155, 0.07]])
             }
-            Self::Bt2020 => Primaries([[0.708, 0.292], [0.17, 0.797], [0.131, 0.046]]),
+            Self::Bt2020 => Primaries::BT2020,
             Self::Smpteeg432 => Primaries([[0.68, 0.32], [0.265, 0.69], [0.15, 0.06]]),
             _ => return None,
         })

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::fmt;
 
 use super::display::{ColourMatrix, ColourRange};
-use super::matrix::{Matrix, dot, inverse, product};
+use super::matrix::{IDENTITY, Matrix, dot, inverse, product};
 
 /// What a format's components are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum ColourModel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoding {
-    /// It is RGB or has luma weights. Without one, luma and chroma are left unmixed.
+    /// It is RGB or ICtCp, or has luma weights. Without one, luma and chroma are left unmixed.
     pub matrix: Option<ColourMatrix>,
     pub range: ColourRange,
 }
@@ -35,32 +35,49 @@ impl Encoding {
         range: ColourRange::Full,
     };
 
-    /// The samples of black, and what red, green and blue from 0 to 1 add to those.
-    pub(super) fn to_samples(self, depth: u32) -> ([f64; 3], Matrix) {
+    /// Each component's sample for 0, and what 1 adds to that.
+    pub(super) fn levels(self, depth: u32) -> ([f64; 3], [f64; 3]) {
         let step = f64::from(1 << (depth - 8));
         let peak = f64::from((1 << depth) - 1);
+        let neutral = 128.0 * step;
+        match (self.matrix, self.range) {
+            (Some(ColourMatrix::Rgb), _) => ([0.0; 3], [peak; 3]),
+            (_, ColourRange::Full) => ([0.0, neutral, neutral], [peak; 3]),
+            (_, ColourRange::Limited) => (
+                [16.0 * step, neutral, neutral],
+                [219.0, 224.0, 224.0].map(|span| span * step),
+            ),
+        }
+    }
+
+    /// From red, green and blue to the components. ICtCp's depends on the transfer, and is left to the caller.
+    pub(super) fn to_components(self) -> Matrix {
         let matrix = self.matrix.unwrap_or(ColourMatrix::Bt601);
         let Some((red, blue)) = matrix.luma_weights() else {
-            let green_blue_red = [[0.0, peak, 0.0], [0.0, 0.0, peak], [peak, 0.0, 0.0]];
-            return ([0.0; 3], green_blue_red);
-        };
-        let (black, luma_span, chroma_span) = match self.range {
-            ColourRange::Full => (0.0, peak, peak),
-            ColourRange::Limited => (16.0 * step, 219.0 * step, 224.0 * step),
+            let green_blue_red = [IDENTITY[1], IDENTITY[2], IDENTITY[0]];
+            return if matrix == ColourMatrix::Ictcp {
+                IDENTITY
+            } else {
+                green_blue_red
+            };
         };
         let luma = [red, 1.0 - red - blue, blue];
         let difference = |primary: usize| {
             from_fn(|index| {
-                (f64::from(index == primary) - luma[index]) * chroma_span
-                    / (2.0 - 2.0 * luma[primary])
+                (f64::from(index == primary) - luma[index]) / (2.0 - 2.0 * luma[primary])
             })
         };
-        let rows = [
-            luma.map(|weight| weight * luma_span),
-            difference(2),
-            difference(0),
-        ];
-        ([black, 128.0 * step, 128.0 * step], rows)
+        [luma, difference(2), difference(0)]
+    }
+
+    /// The samples of black, and what red, green and blue from 0 to 1 add to those.
+    pub(super) fn to_samples(self, depth: u32) -> ([f64; 3], Matrix) {
+        let (black, spans) = self.levels(depth);
+        let rows = self.to_components();
+        (
+            black,
+            from_fn(|row| rows[row].map(|weight| weight * spans[row])),
+        )
     }
 }
 

@@ -54,4 +54,13 @@ pub enum FormatError {
         "{metric} is not defined for HDR, and the colorimetry's transfer is {transfer}; tone-map first"
     )]
     Hdr { metric: String, transfer: String },
+    /// These parts of the colorimetry are not stated.
+    #[error("an HDR model needs the whole colorimetry, and it states no {}", .0.join(", no "))]
+    MissingColour(Vec<&'static str>),
+    #[error("an HDR model scores PQ and HLG, and the colorimetry's transfer is {0}")]
+    NotHdr(String),
+    #[error(
+        "an HDR model scores pictures whose long side is at most {limit} times the short one, not {width}x{height}"
+    )]
+    TooOblong { width: u32, height: u32, limit: u32 },
 }

@@ -5,14 +5,19 @@ mod display;
 mod encoding;
 mod error;
 mod fingerprint;
+pub mod hlg;
+pub mod ictcp;
 mod layout;
 mod mask;
-mod matrix;
+pub(crate) mod matrix;
 mod named;
 mod orientation;
 mod planes;
+pub mod pq;
 mod profiles;
 mod resample;
+mod tags;
+mod tone_map;
 
 pub use colour::{Colorimetry, Colour, Primaries, Transfer};
 pub use display::{
@@ -30,3 +35,5 @@ pub use orientation::Orientation;
 pub use planes::{Chroma, FrameFormat, StorePlane};
 pub use profiles::ProjectionProfiles;
 pub use resample::{Axis, Conversion, Filter, Grid, PlaneMix, Siting, Taps, Term};
+pub use tags::ColourTags;
+pub use tone_map::ToneMap;

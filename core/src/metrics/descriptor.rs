@@ -6,6 +6,9 @@ use crate::refusal::Checked;
 /// Describes what libvmaf calls a feature extractor.
 pub(super) struct Descriptor {
     pub name: &'static str,
+    /// For people: the values of its first key, and what it is good for.
+    pub range: &'static str,
+    pub purpose: &'static str,
     pub options: &'static [OptionSpec],
     /// The smallest width and height at which libvmaf's result is defined.
     pub min_side: u32,
@@ -27,8 +30,13 @@ pub struct Needs {
     pub chroma: bool,
     /// The frames' [`Colour`](crate::format::Colour).
     pub colour: bool,
+    /// That colour must be SDR.
+    pub sdr: bool,
+    /// It has not been told the frame rate yet.
     pub frame_rate: bool,
-    /// The most frames before a pair's own that its scores depend on.
+    /// The most pairs before its own whose frames a pair's scores depend on.
+    pub earlier_pairs: u8,
+    /// The most reference frames before a pair's own that its motion depends on.
     pub past: u8,
     /// The most frames after a pair's own that its scores depend on.
     pub future: u8,
@@ -40,7 +48,9 @@ impl Needs {
         reference: true,
         chroma: false,
         colour: false,
+        sdr: false,
         frame_rate: false,
+        earlier_pairs: 0,
         past: 0,
         future: 0,
     };
@@ -54,6 +64,11 @@ impl Needs {
         chroma: true,
         ..Self::LUMA
     };
+    /// The light of one pair.
+    pub(super) const LIGHT: Self = Self {
+        colour: true,
+        ..Self::PLANES
+    };
 
     pub fn union(self, other: Self) -> Self {
         Self {
@@ -61,6 +76,8 @@ impl Needs {
             chroma: self.chroma || other.chroma,
             colour: self.colour || other.colour,
             frame_rate: self.frame_rate || other.frame_rate,
+            sdr: self.sdr || other.sdr,
+            earlier_pairs: self.earlier_pairs.max(other.earlier_pairs),
             past: self.past.max(other.past),
             future: self.future.max(other.future),
         }

@@ -47,6 +47,12 @@ pub enum MetricError {
         feature: &'static str,
         reason: String,
     },
+    #[error("{0} needs the frame rate, and the video states none: give it as in {0}=fps=25")]
+    NoFrameRate(&'static str),
+    #[error(
+        "at {rate} frames a second, {feature} keeps so many frames that it must be told the rate: {feature}=fps={rate}"
+    )]
+    HighFrameRate { feature: &'static str, rate: f64 },
     #[error("internal error: a metric looks further back than it declared")]
     OutsideWindow,
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use super::{DESCRIPTORS, Descriptor, MetricError, Needs, OptionSpec};
+use super::{DESCRIPTORS, Descriptor, Direction, MetricError, Needs, OptionSpec};
 
 /// Further names of extractors, each with the name that it stands for.
 const ALIASES: &[(&str, &str)] = &[("motion_v2", "motion")];
@@ -13,6 +13,12 @@ fn own_name(name: &str) -> &str {
         .iter()
         .find(|(alias, _)| *alias == name)
         .map_or(name, |(_, meant)| meant)
+}
+
+pub struct Overview {
+    pub range: &'static str,
+    pub better: Direction,
+    pub purpose: &'static str,
 }
 
 #[derive(Clone)]
@@ -93,7 +99,7 @@ impl Feature {
 
     /// Gives an option the value that the stream itself implies, unless one was given. The keys stay as they are.
     /// An option that the extractor lacks is ignored.
-    pub fn imply(&mut self, option: &str, value: u32) {
+    pub fn imply(&mut self, option: &str, value: impl Into<f64>) {
         if let Some(position) = self.position(option) {
             self.implied[position] = Some(value.into());
         }
@@ -146,6 +152,15 @@ impl Feature {
         self.name() == own_name(name)
     }
 
+    /// What helps people to choose it.
+    pub fn overview(&self) -> Overview {
+        Overview {
+            range: self.descriptor.range,
+            better: self.descriptor.keys[0].better,
+            purpose: self.descriptor.purpose,
+        }
+    }
+
     pub fn needs(&self) -> Needs {
         (self.descriptor.needs)(self)
     }
@@ -174,12 +189,24 @@ impl Feature {
     }
 
     pub(super) fn number(&self, spec: &OptionSpec) -> f64 {
+        self.known(spec).unwrap_or(spec.default)
+    }
+
+    /// An option's value, if it was given or implied.
+    pub(super) fn known(&self, spec: &OptionSpec) -> Option<f64> {
         let position = self
             .position(spec.name)
             .expect("metrics ask for their own options");
-        self.given[position]
-            .or(self.implied[position])
-            .unwrap_or(spec.default)
+        self.given[position].or(self.implied[position])
+    }
+
+    /// The position of a choice's word. Giving the default word leaves the choice to the stream.
+    pub(super) fn chosen(&self, spec: &OptionSpec) -> usize {
+        let implied = self
+            .position(spec.name)
+            .and_then(|position| self.implied[position]);
+        let given = Some(self.number(spec)).filter(|&word| word != spec.default);
+        given.or(implied).unwrap_or(spec.default) as usize
     }
 
     pub(super) fn flag(&self, spec: &OptionSpec) -> bool {
@@ -213,7 +240,7 @@ mod tests {
             .iter()
             .find(|spec| spec.name == "enc_width")
             .unwrap();
-        feature.imply("enc_width", 640);
+        feature.imply("enc_width", 640u32);
         assert_eq!(
             (feature.number(width), feature.is_given("enc_width")),
             (640.0, false)

@@ -1,4 +1,4 @@
-//! The scalable Gaussian filters of float VIF and SpEED.
+//! Gaussian filters, among them the scalable ones of float VIF and SpEED.
 
 use std::f64::consts::TAU;
 
@@ -43,4 +43,11 @@ pub fn gaussian(width: u32, spread: f32) -> Vec<f32> {
         .collect();
     let total: f32 = heights.iter().sum();
     heights.iter().map(|height| height / total).collect()
+}
+
+/// The weights from the middle out to `radius`, of a kernel that adds up to 1.
+pub(super) fn half_kernel(sigma: f64, radius: usize) -> Vec<f32> {
+    let height = |distance: usize| (-0.5 * (distance as f64 / sigma).powi(2)).exp();
+    let total = 2.0 * (0..=radius).map(height).sum::<f64>() - height(0);
+    Vec::from_iter((0..=radius).map(|distance| (height(distance) / total) as f32))
 }

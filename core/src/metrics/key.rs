@@ -1,6 +1,6 @@
 //! The names of values, and what the values mean.
 
-use super::{DESCRIPTORS, Feature, OptionSpec};
+use super::{Average, DESCRIPTORS, Feature, OptionSpec};
 
 /// What a bootstrap model adds to its key for the standard deviation of its scores.
 pub(crate) const DEVIATION_SUFFIX: &str = "_stddev";
@@ -52,8 +52,9 @@ pub enum Unit {
 #[derive(Clone, Copy)]
 pub(super) struct KeySpec {
     stem: &'static str,
-    better: Direction,
+    pub better: Direction,
     unit: Unit,
+    average: Average,
     is_late: bool,
     decibel_flag: Option<OptionSpec>,
     aggregate_flag: Option<OptionSpec>,
@@ -65,6 +66,7 @@ impl KeySpec {
             stem,
             better,
             unit,
+            average: Average::Arithmetic,
             is_late: false,
             decibel_flag: None,
             aggregate_flag: None,
@@ -79,6 +81,10 @@ impl KeySpec {
         }
     }
 
+    pub const fn averaged(self, average: Average) -> Self {
+        Self { average, ..self }
+    }
+
     pub const fn in_decibels_with(self, flag: OptionSpec) -> Self {
         Self {
             decibel_flag: Some(flag),
@@ -91,6 +97,13 @@ impl KeySpec {
             aggregate_flag: Some(flag),
             ..self
         }
+    }
+
+    fn of_any_metric(name: &str) -> Option<&'static Self> {
+        Self::find(
+            DESCRIPTORS.iter().flat_map(|descriptor| descriptor.keys),
+            name,
+        )
     }
 
     /// The spec with the longest stem that begins `name` and does not end inside a word.
@@ -134,11 +147,17 @@ impl Key {
 impl Direction {
     /// Looks up a key by its name alone, as a log has it. A key that no metric yields is taken for a model's score.
     pub fn of_key(name: &str) -> Self {
-        let specs = DESCRIPTORS.iter().flat_map(|descriptor| descriptor.keys);
-        match KeySpec::find(specs, name) {
+        match KeySpec::of_any_metric(name) {
             Some(spec) => spec.better,
             None if name.ends_with(DEVIATION_SUFFIX) => Self::Neither,
             None => Self::Higher,
         }
+    }
+}
+
+impl Average {
+    /// Looks up a key by its name alone, as a log has it.
+    pub fn of_key(name: &str) -> Self {
+        KeySpec::of_any_metric(name).map_or(Self::Arithmetic, |spec| spec.average)
     }
 }

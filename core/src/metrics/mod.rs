@@ -6,11 +6,15 @@
 
 pub mod adm;
 pub mod aggregate;
+mod average;
 pub mod blockiness;
 pub mod blur;
+pub mod butteraugli;
 pub mod cambi;
 pub mod ciede;
 mod collector;
+pub mod cvvdp;
+pub mod delta_e_itp;
 pub mod depth;
 mod descriptor;
 mod error;
@@ -18,6 +22,7 @@ mod feature;
 pub mod float_adm;
 pub mod float_ansnr;
 pub mod float_vif;
+pub(crate) mod frame_rate;
 pub mod gaussian;
 pub mod integer_ssim;
 mod key;
@@ -28,6 +33,7 @@ mod plan;
 pub mod prescale;
 pub mod psnr;
 pub mod psnr_hvs;
+pub mod pu21;
 pub mod siti;
 pub mod speed;
 pub mod ssim;
@@ -37,12 +43,14 @@ pub mod sums;
 mod tests;
 pub mod vif;
 mod window;
+pub mod xpsnr;
 
+pub use average::Average;
 pub use collector::FeatureCollector;
 use descriptor::Descriptor;
 pub use descriptor::Needs;
 pub use error::MetricError;
-pub use feature::Feature;
+pub use feature::{Feature, Overview};
 pub(crate) use key::DEVIATION_SUFFIX;
 use key::KeySpec;
 pub use key::{Direction, Key, Pooling, Unit};
@@ -77,6 +85,11 @@ static DESCRIPTORS: &[&Descriptor] = &[
     &siti::DESCRIPTOR,
     &blockiness::DESCRIPTOR,
     &blur::DESCRIPTOR,
+    &xpsnr::DESCRIPTOR,
+    &butteraugli::DESCRIPTOR,
+    &cvvdp::DESCRIPTOR,
+    &delta_e_itp::DESCRIPTOR,
+    &pu21::DESCRIPTOR,
 ];
 
 /// A metric fitted to a format and its options: what a back end must measure, and where the sums go.
@@ -102,6 +115,11 @@ pub enum Metric {
     Siti(siti::Siti),
     Blockiness(blockiness::Blockiness),
     Blur(blur::Blur),
+    Xpsnr(xpsnr::Xpsnr),
+    Butteraugli(Vec<butteraugli::Butteraugli>),
+    Cvvdp(Vec<cvvdp::Cvvdp>),
+    DeltaEItp(delta_e_itp::DeltaEItp),
+    Pu21Psnr(pu21::Pu21Psnr),
 }
 
 impl Metric {
@@ -128,6 +146,11 @@ impl Metric {
             Self::Siti(metric) => metric,
             Self::Blockiness(metric) => metric,
             Self::Blur(metric) => metric,
+            Self::Xpsnr(metric) => metric,
+            Self::Butteraugli(metric) => metric,
+            Self::Cvvdp(metric) => metric,
+            Self::DeltaEItp(metric) => metric,
+            Self::Pu21Psnr(metric) => metric,
         }
     }
 }
@@ -148,6 +171,19 @@ trait Finalize {
     /// Says why the values may mislead at the planned format.
     fn caveat(&self) -> Option<&'static str> {
         None
+    }
+}
+
+/// Sets of options that share no work.
+impl<T: Finalize> Finalize for Vec<T> {
+    fn score(&self, sums: &Sums, values: &mut Values) {
+        for variant in self {
+            variant.score(sums, values);
+        }
+    }
+
+    fn map(&self, sums: &[u64]) -> Option<DamageMap> {
+        self.iter().find_map(|variant| variant.map(sums))
     }
 }
 

@@ -7,11 +7,11 @@ use super::{
     DESCRIPTORS, DamageMap, Feature, Finalize, FrameWindow, Key, Metric, MetricError, Pooling,
     Sums, Values,
 };
-use crate::format::{Chroma, FrameFormat};
+use crate::format::FrameFormat;
 
 pub struct Plan {
     pub format: FrameFormat,
-    /// What the metrics that turn samples into light read, if there are any. Only its chroma may differ.
+    /// What the metrics that turn samples into light read, if there are any.
     pub colour_format: Option<FrameFormat>,
     pub keys: Vec<Key>,
     pub window: FrameWindow,
@@ -30,6 +30,8 @@ pub struct PlannedMetric {
 /// Where metrics declare their sums and the neighbouring frames that they read.
 pub(super) struct PlanBuilder {
     pub format: FrameFormat,
+    /// That of the metrics that turn samples into light.
+    pub colour_format: FrameFormat,
     sums_per_job: usize,
     window: FrameWindow,
 }
@@ -41,8 +43,8 @@ impl PlanBuilder {
         SumRange(self.sums_per_job - count..self.sums_per_job)
     }
 
-    pub fn keep_last_pair(&mut self) {
-        self.window.last_pair = true;
+    pub fn keep_pairs(&mut self, count: usize) {
+        self.window.earlier_pairs = self.window.earlier_pairs.max(count);
     }
 
     /// Has reference frames measured against the frame this far before them: at most two.
@@ -54,25 +56,43 @@ impl PlanBuilder {
 impl Plan {
     /// `features` must not repeat; see [`Feature::join`].
     pub fn new(format: FrameFormat, features: &[Feature]) -> Result<Arc<Self>, MetricError> {
-        Self::with_colour_chroma(format, format.chroma, features)
+        Self::with_colour_format(format, format, features)
     }
 
     /// Whether it measures the same of the same pictures, so that either's kernels serve both.
     pub fn is_like(&self, other: &Self) -> bool {
-        let shape = |plan: &Self| (plan.format, plan.colour_format, plan.features.len());
-        let mut features = self.features.iter().zip(&other.features);
-        shape(self) == shape(other) && features.all(|(ours, theirs)| ours.is_identical(theirs))
+        let colour_format = other.colour_format.unwrap_or(other.format);
+        self.is_for(other.format, colour_format, &other.features)
     }
 
-    /// The same, with another chroma for the metrics that turn samples into light.
-    pub fn with_colour_chroma(
+    /// Whether [`Self::with_colour_format`] would make its like.
+    pub fn is_for(
+        &self,
         format: FrameFormat,
-        chroma: Chroma,
+        colour_format: FrameFormat,
+        features: &[Feature],
+    ) -> bool {
+        let mut pairs = self.features.iter().zip(features);
+        (self.format, self.features.len()) == (format, features.len())
+            && self.colour_format.is_none_or(|own| own == colour_format)
+            && pairs.all(|(ours, theirs)| ours.is_identical(theirs))
+    }
+
+    /// The same, with another format for the metrics that turn samples into light.
+    pub fn with_colour_format(
+        format: FrameFormat,
+        colour_format: FrameFormat,
         features: &[Feature],
     ) -> Result<Arc<Self>, MetricError> {
-        check_format(format, features)?;
+        check_format(format, features.iter())?;
+        let of_colour = features.iter().filter(|feature| feature.needs().colour);
+        let needs_colour = of_colour.clone().next().is_some();
+        if needs_colour {
+            check_format(colour_format, of_colour)?;
+        }
         let mut builder = PlanBuilder {
             format,
+            colour_format,
             sums_per_job: 0,
             window: FrameWindow::default(),
         };
@@ -94,10 +114,9 @@ impl Plan {
                 metrics.push(PlannedMetric { name, metric });
             }
         }
-        let needs_colour = features.iter().any(|feature| feature.needs().colour);
         let mut plan = Self {
             format,
-            colour_format: needs_colour.then_some(FrameFormat { chroma, ..format }),
+            colour_format: needs_colour.then_some(colour_format),
             keys: Vec::new(),
             window: builder.window,
             metrics,
@@ -177,7 +196,10 @@ impl Plan {
     }
 }
 
-fn check_format(format: FrameFormat, features: &[Feature]) -> Result<(), MetricError> {
+fn check_format<'a>(
+    format: FrameFormat,
+    features: impl Iterator<Item = &'a Feature>,
+) -> Result<(), MetricError> {
     if !FrameFormat::DEPTHS.contains(&format.depth) {
         return Err(MetricError::BadDepth(format));
     }
@@ -185,7 +207,6 @@ fn check_format(format: FrameFormat, features: &[Feature]) -> Result<(), MetricE
         return Err(MetricError::TooLarge(format));
     }
     let strictest = features
-        .iter()
         .map(Feature::descriptor)
         .max_by_key(|descriptor| descriptor.min_side)
         .ok_or(MetricError::NoFeatures)?;

@@ -44,14 +44,22 @@ fn names(plan: &Plan) -> Vec<String> {
 #[test]
 fn needs_agree_with_the_plan() {
     for features in Feature::names().chain(VARIANTS) {
-        let set = metric_set(features);
+        let mut set = metric_set(features);
+        let unrated = set.needs();
+        assert_eq!(unrated.frame_rate, ["xpsnr", "cvvdp"].contains(&features));
+        set.set_frame_rate(50.0).unwrap();
         let needs = set.needs();
-        let plan = plan(features);
+        let plan = Plan::new(FORMAT, &set.features).unwrap();
+        assert_eq!(
+            plan.window.earlier_pairs(),
+            usize::from(needs.earlier_pairs)
+        );
+        assert!(needs.earlier_pairs <= unrated.earlier_pairs);
         let frames = (0..10).map(|index| (index, plan.window.references_needed(index)));
         let past = frames
             .clone()
             .map(|(index, needed)| index - needed.start)
-            .fold(plan.window.needs_last_pair().into(), u64::max);
+            .fold(0, u64::max);
         let future = frames
             .map(|(index, needed)| needed.end - 1 - index)
             .fold(0, u64::max);
@@ -62,7 +70,7 @@ fn needs_agree_with_the_plan() {
         );
         assert!(past <= FrameWindow::MAX_PAST);
 
-        // SSIMULACRA 2 reads chroma where there is any, and scores grey pictures under the same key.
+        // The metrics of light read chroma where there is any, and score grey pictures under the same key.
         if !needs.colour {
             let luma = Plan::new(
                 FrameFormat {
@@ -74,7 +82,14 @@ fn needs_agree_with_the_plan() {
             let is_the_same = luma.is_ok_and(|luma| names(&luma) == names(&plan));
             assert_eq!(needs.chroma, !is_the_same, "{features}");
         }
-        assert_eq!(needs.colour, features == "ssimulacra2");
+        let of_light = [
+            "ssimulacra2",
+            "butteraugli",
+            "cvvdp",
+            "delta_e_itp",
+            "pu21_psnr",
+        ];
+        assert_eq!(needs.colour, of_light.contains(&features));
         let stands_alone = ["cambi", "siti", "blockiness", "blur"].contains(&features)
             || features.trim_start_matches("float_").starts_with("motion");
         assert_eq!(needs.reference, !stands_alone, "{features}");
@@ -184,7 +199,7 @@ fn score_motion(
             .map(|_| frame.clone())
             .collect(),
         distorted: frame.clone(),
-        last_pair: None,
+        earlier: Default::default(),
         mapping: Arc::default(),
     };
     let jobs = planner

@@ -8,18 +8,18 @@ use super::Needs;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FrameWindow {
     pub(super) frames_back: u64,
-    pub(super) last_pair: bool,
+    pub(super) earlier_pairs: usize,
 }
 
 impl FrameWindow {
-    /// No plan needs a reference frame that lies more than this before a pair's own.
+    /// Motion needs no reference frame that lies more than this before a pair's own.
     pub const MAX_PAST: u64 = 4;
 
     /// How many pairs, from the first, have all that they depend on once so many reference frames have come.
     pub fn pairs_within(needs: Needs, references: u64) -> u64 {
         let window = Self {
             frames_back: needs.future.into(),
-            last_pair: false,
+            earlier_pairs: 0,
         };
         let is_complete = |&index: &u64| window.references_needed(index).end <= references;
         (0..references)
@@ -38,9 +38,9 @@ impl FrameWindow {
         index.saturating_sub(2 * self.frames_back)..last.saturating_add(1)
     }
 
-    /// Whether a pair's scores depend on the pair before it.
-    pub fn needs_last_pair(self) -> bool {
-        self.last_pair
+    /// How many of the pairs before it a pair's scores depend on.
+    pub fn earlier_pairs(self) -> usize {
+        self.earlier_pairs
     }
 
     /// How far back the sums of a reference frame compare it: at most two frames, and none if it has no sums.

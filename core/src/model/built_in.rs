@@ -55,7 +55,7 @@ mod tests {
             .map(|file| format!("{:x}  {}", Sha256::digest(file.contents()), file.path));
         let listed = include_str!("../../models.txt")
             .lines()
-            .filter(|line| !line.starts_with('#'));
+            .filter(|line| !line.starts_with('#') && !line.contains("/hdr_"));
         assert_eq!(Vec::from_iter(embedded), Vec::from_iter(listed));
         assert_eq!(BuiltIn::models().count(), 17);
     }

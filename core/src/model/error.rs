@@ -19,6 +19,12 @@ pub enum ModelError {
     Syntax { entry: String, reason: String },
     #[error("model {name:?}: {cause}")]
     NotFound { name: String, cause: UnknownModel },
+    #[error("model {0:?} is not built in; `vmafcompare models install --hdr` gets it")]
+    NotInstalled(String),
+    #[error(
+        "the models {0:?} and {1:?} are for different pictures, so each needs a run of its own"
+    )]
+    TargetsDiffer(String, String),
     /// The file cannot be read, is no valid model, or does not take the options that were given for it.
     #[error("model {path:?}: {reason}")]
     File { path: PathBuf, reason: String },

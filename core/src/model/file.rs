@@ -9,6 +9,7 @@ use super::members::check_members;
 use super::predictor::Predictor;
 use super::request::ModelRequest;
 use super::{Column, Location, ModelError};
+use crate::format::ictcp::Target;
 use crate::metrics::{DEVIATION_SUFFIX, Direction, Feature};
 use crate::refusal::{Checked, require};
 
@@ -47,6 +48,11 @@ impl Model {
                 reason,
             })?,
         })
+    }
+
+    /// What pictures are converted to for it, if it is an HDR model.
+    pub fn target(&self) -> Option<Target> {
+        self.predictors[0].target
     }
 
     pub fn is_bootstrap(&self) -> bool {

@@ -2,6 +2,8 @@
 
 mod built_in;
 mod column;
+mod conversion;
+mod download;
 mod error;
 mod file;
 mod locate;
@@ -17,9 +19,10 @@ mod transform;
 
 pub use built_in::BuiltIn;
 pub use column::Column;
+pub use download::{Download, HDR_MODEL};
 pub use error::ModelError;
 pub use file::Model;
 pub use locate::{Location, UnknownModel, locate, user_folder};
-pub use metric_set::MetricSet;
+pub use metric_set::{MetricSet, Video};
 pub use request::{ModelRequest, Origin, Override, parse_models};
 pub use score_table::ScoreTable;

@@ -3,10 +3,12 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::conversion;
 use super::members::check_members;
 use super::request::{ModelRequest, Override};
 use super::svm::Regression;
 use super::transform::Transform;
+use crate::format::ictcp::Target;
 use crate::metrics::{Feature, MetricError};
 use crate::refusal::{Checked, refuse, require};
 
@@ -32,6 +34,7 @@ struct Definition {
     score_clip: Option<(f64, f64)>,
     score_transform: Option<Transform>,
     chroma_correction_parameter: Option<f64>,
+    conversion_target: Option<Value>,
     model: String,
     #[serde(flatten)]
     others: Map<String, Value>,
@@ -86,6 +89,7 @@ impl Input {
 #[derive(Clone)]
 pub struct Predictor {
     pub inputs: Vec<Input>,
+    pub target: Option<Target>,
     regression: Regression,
     rescale: Rescale,
     transform: Option<Transform>,
@@ -142,6 +146,11 @@ impl Predictor {
             .map_err(|reason| format!("its support vectors are broken: {reason}"))?;
         Ok(Self {
             inputs,
+            target: definition
+                .conversion_target
+                .as_ref()
+                .map(conversion::read)
+                .transpose()?,
             regression,
             rescale: rescales[0],
             transform,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Location, ModelError, locate};
+use super::{Download, Location, ModelError, locate};
 use crate::metrics::Feature;
 use crate::refusal::{Checked, refuse, require};
 use crate::syntax::{assignment, entries, parts};
@@ -16,9 +16,13 @@ pub enum Origin {
 impl Origin {
     pub fn locate(&self) -> Result<Location, ModelError> {
         match self {
-            Self::Version(name) => locate(name).map_err(|cause| ModelError::NotFound {
-                name: name.clone(),
-                cause,
+            Self::Version(name) => locate(name).map_err(|cause| {
+                let name = name.clone();
+                if Download::all().iter().any(|model| model.name() == name) {
+                    ModelError::NotInstalled(name)
+                } else {
+                    ModelError::NotFound { name, cause }
+                }
             }),
             Self::Path(path) => Ok(Location::File(path.clone())),
         }

@@ -10,6 +10,7 @@ use crate::backend::{
     Backend, BackendError, Batch, Counter, ImportPolicy, Mapping, Pair, Picture, Profile,
     SideMapping, StoredFrame,
 };
+use crate::format::ictcp::{HdrSource, Target};
 use crate::format::{
     Chroma, Colorimetry, Component, Crop, DisplayInfo, Filter, FrameFormat, FrameLayout,
     Orientation, Packing, PixelFormat,
@@ -21,8 +22,17 @@ use crate::{Error, PerSide, Side};
 const ALWAYS: &str = "psnr";
 /// This case is no extractor, but `psnr` with a distorted picture of half the size that is scaled up bicubically.
 const SCALER: &str = "scaler";
+/// Nor is this one, whose pictures are taken for HDR10 and converted as for an HDR model.
+const ICTCP: &str = "ictcp";
 
-/// Checks the kernels that score at `format`, and the scaler if the run `converts` frames, as they are for 8-bit
+/// What frames go through before metrics read them.
+#[derive(Clone, Copy, Default)]
+pub struct Converters {
+    pub scaler: bool,
+    pub ictcp: bool,
+}
+
+/// Checks the kernels that score at `format`, and the run's `converters`, as they are for 8-bit
 /// samples or else for 10. A back end remembers each pass, and `open_trusted` is called only for a case that it
 /// has yet to pass.
 pub fn check<B: Backend>(
@@ -30,12 +40,13 @@ pub fn check<B: Backend>(
     open_trusted: impl Fn() -> Result<B, BackendError>,
     features: &[Feature],
     format: FrameFormat,
-    converts: bool,
+    converters: Converters,
 ) -> Result<(), Error> {
     let depth = DEPTHS[usize::from(format.depth > DEPTHS[0])];
     let cases = [ALWAYS]
         .into_iter()
-        .chain(converts.then_some(SCALER))
+        .chain(converters.scaler.then_some(SCALER))
+        .chain(converters.ictcp.then_some(ICTCP))
         .chain(features.iter().map(Feature::name));
     for name in cases {
         if !backend.has_passed(name, depth) {
@@ -50,9 +61,13 @@ pub fn check<B: Backend>(
 /// How far a value may be from the trusted one. These are the limits of docs/accuracy.md.
 fn tolerance(case: &str) -> f64 {
     match case {
-        "adm" | "blockiness" | "blur" | "cambi" | "motion" | "psnr" | "siti" | "vif" => 1e-9,
+        "adm" | "blockiness" | "blur" | "cambi" | "motion" | "psnr" | "siti" | "vif" | "xpsnr" => {
+            1e-9
+        }
         // Devices may round a sample that lies next to a half either way.
-        SCALER => 1e-3,
+        SCALER | ICTCP => 1e-3,
+        "delta_e_itp" | "pu21_psnr" => 1e-3,
+        "butteraugli" | "cvvdp" => 1e-2,
         "psnr_hvs" | "ssimulacra2" => 5e-3,
         _ => 5e-5,
     }
@@ -64,7 +79,8 @@ fn run_case(
     name: &'static str,
     depth: u32,
 ) -> Result<(), Error> {
-    let feature = Feature::new(if name == SCALER { ALWAYS } else { name })?;
+    let is_converter = [SCALER, ICTCP].contains(&name);
+    let feature = Feature::new(if is_converter { ALWAYS } else { name })?;
     let chroma = if feature.needs().chroma {
         Chroma::Yuv444
     } else {
@@ -72,11 +88,20 @@ fn run_case(
     };
     let layouts = PerSide {
         reference: layout(depth, chroma, 1),
-        distorted: layout(depth, chroma, if name == SCALER { 2 } else { 1 }),
+        distorted: layout(depth, chroma, if is_converter { 2 } else { 1 }),
     };
-    let plan = Plan::new(layouts.reference.frame_format(), &[feature])?;
-    let values = score(backend, &plan, layouts)?;
-    let expected = score(trusted, &plan, layouts)?;
+    let mut format = layouts.reference.frame_format();
+    let mut mapping = SideMapping {
+        colour: Colorimetry::BT709.colour(depth),
+        ..SideMapping::default()
+    };
+    if name == ICTCP {
+        format = Target { display: None }.format(format.size())?;
+        mapping.hdr = Some(HdrSource::HDR10);
+    }
+    let plan = Plan::new(format, &[feature])?;
+    let values = score(backend, &plan, layouts, mapping)?;
+    let expected = score(trusted, &plan, layouts, mapping)?;
     for ((key, found), known) in plan.keys.iter().zip(values).zip(expected) {
         if found.is_nan() || (found - known).abs() > tolerance(name) {
             return Err(Error::SelfTest {
@@ -134,6 +159,7 @@ fn score(
     backend: &dyn Backend,
     plan: &Arc<Plan>,
     layouts: PerSide<FrameLayout>,
+    mapping: SideMapping,
 ) -> Result<Vec<f64>, Error> {
     let store = backend.store(u64::MAX);
     let mut importer = backend.importer(ImportPolicy::Auto, false)?;
@@ -159,17 +185,14 @@ fn score(
             .map(|index| ingest(Side::Reference, index))
             .collect::<Result<_, _>>()?,
         distorted: ingest(Side::Distorted, PAIR)?,
-        last_pair: None,
+        earlier: Default::default(),
         mapping: Arc::new(Mapping {
-            sides: PerSide::from_fn(|_| SideMapping {
-                colour: Colorimetry::BT709.colour(plan.format.depth),
-                ..SideMapping::default()
-            }),
+            sides: PerSide::from_fn(|_| mapping),
             ..Mapping::default()
         }),
     };
-    if plan.window.needs_last_pair() {
-        pair.last_pair = Some(PerSide {
+    if plan.window.earlier_pairs() > 0 {
+        pair.earlier.push(PerSide {
             reference: ingest(Side::Reference, PAIR - 1)?,
             distorted: ingest(Side::Distorted, PAIR - 1)?,
         });

@@ -160,7 +160,7 @@ mod tests {
             has_reference: true,
             distorted: 1,
         };
-        let mut limits = Limits::new(tracks, false);
+        let mut limits = Limits::new(tracks, false, 0);
         limits.make_room_for(1, 39).unwrap();
         let held = |track| if track == Track::Reference { 35 } else { 3 };
         assert!(limits.has_room(Track::Distorted(0), held));

@@ -108,9 +108,26 @@ impl ColourMatch<'_> {
         display
     }
 
+    pub fn check_sdr(&self, side: Side, metric: &str) -> Result<(), FormatError> {
+        let display = self.completed(side);
+        match display.transfer.filter(|_| display.is_hdr()) {
+            Some(transfer) => Err(FormatError::Hdr {
+                metric: metric.to_owned(),
+                transfer: format!("{transfer:?}"),
+            }),
+            None => Ok(()),
+        }
+    }
+
     /// An error names `metric` as the one that cannot be served.
     pub fn colorimetry(&self, side: Side, metric: &str) -> Result<Colorimetry, FormatError> {
         let stream = self.streams[side];
+        self.completed(side)
+            .colorimetry(stream.nominal_height, stream.model, metric)
+    }
+
+    /// The side's tags, with what the other side tells of those that it lacks.
+    fn completed(&self, side: Side) -> DisplayInfo {
         let mut display = self.display(side);
         // Converting RGB changes neither its transfer nor its primaries, and stills seldom state them.
         if self.is_rgb(side) || self.is_rgb(side.other()) {
@@ -121,6 +138,6 @@ impl ColourMatch<'_> {
                 (display.primaries.or(other.primaries)).or(Some(ColourPrimaries::Bt709));
             display.matrix = display.matrix.or(Some(USUAL_MATRIX));
         }
-        display.colorimetry(stream.nominal_height, stream.model, metric)
+        display
     }
 }

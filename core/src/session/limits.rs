@@ -28,16 +28,18 @@ pub struct Limits {
     frame_bytes: u64,
     capacity: usize,
     batches_held: usize,
+    /// How many pairs a distorted track keeps for later ones to read.
+    earlier_pairs: usize,
     batching: Vec<Batching>,
 }
 
 /// What the reference needs to make progress: motion's history, a frame and the next one.
 const REFERENCE_FRAMES: usize = FrameWindow::MAX_PAST as usize + 2;
-/// What a distorted track needs: the last pair's frame, a frame, the next one, and one in flight.
-const DISTORTED_FRAMES: usize = 4;
+/// What a distorted track needs: a frame, the next one, and one in flight.
+const DISTORTED_FRAMES: usize = 3;
 
 impl Limits {
-    pub fn new(tracks: Tracks, by_content: bool) -> Self {
+    pub fn new(tracks: Tracks, by_content: bool, earlier_pairs: usize) -> Self {
         let unplanned = Batching {
             size: 1,
             affordable_staging: 0,
@@ -46,6 +48,7 @@ impl Limits {
             tracks,
             frame_bytes: 0,
             capacity: 0,
+            earlier_pairs: earlier_pairs.max(1),
             batches_held: if by_content {
                 BATCHES_HELD_SEARCHING
             } else {
@@ -58,11 +61,12 @@ impl Limits {
     }
 
     fn working_frames(&self, track: Track) -> usize {
+        let distorted = DISTORTED_FRAMES + self.earlier_pairs;
         match track {
-            // Each further track may keep an older reference frame, as that of its last pair.
-            Track::Reference => REFERENCE_FRAMES + self.tracks.distorted - 1,
-            Track::Distorted(_) if self.tracks.has_reference => DISTORTED_FRAMES,
-            Track::Distorted(_) => DISTORTED_FRAMES + REFERENCE_FRAMES,
+            // Each track may keep other reference frames for its earlier pairs. One of those is in motion's history.
+            Track::Reference => REFERENCE_FRAMES + self.tracks.distorted * self.earlier_pairs - 1,
+            Track::Distorted(_) if self.tracks.has_reference => distorted,
+            Track::Distorted(_) => distorted + REFERENCE_FRAMES,
         }
     }
 

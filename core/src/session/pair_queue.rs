@@ -76,15 +76,6 @@ struct Decided {
     since: Instant,
 }
 
-/// The pair before the next, which some metrics read.
-enum LastPair {
-    /// There has been none, or no metric reads it.
-    Absent,
-    /// Its frames were not read, or have been given up.
-    Unread,
-    Stored(PerSide<StoredFrame>),
-}
-
 pub struct PairQueue {
     pub pairer: Pairer,
     pub config: Option<Arc<ScoringConfig>>,
@@ -102,7 +93,8 @@ pub struct PairQueue {
     decided: VecDeque<Decided>,
     /// The reference frame of each pair in `decided`.
     decided_references: VecDeque<u64>,
-    last_pair: LastPair,
+    /// The pairs before the next, nearest first. One is absent if its frames were not read, or have been given up.
+    earlier: VecDeque<Option<PerSide<StoredFrame>>>,
     /// Those of the pair at the head of the queue.
     overlays: Overlays,
     /// The number of the distorted track.
@@ -142,7 +134,7 @@ impl PairQueue {
             first_formats: PerSide::default(),
             decided: VecDeque::new(),
             decided_references: VecDeque::new(),
-            last_pair: LastPair::Absent,
+            earlier: VecDeque::new(),
             track,
             settings: settings.clone(),
         }
@@ -167,7 +159,7 @@ impl PairQueue {
         }
         // No pair's number exceeds its frames' own.
         let start = self.settings.range.start;
-        start.saturating_sub(next + FrameWindow::MAX_PAST)
+        start.saturating_sub(next + FrameWindow::MAX_PAST.max(self.settings.earlier_pairs as u64))
     }
 
     /// Whether every pair in the range to score has been taken.
@@ -232,9 +224,7 @@ impl PairQueue {
         for frame in self.decided.iter_mut().flat_map(|of| &mut of.distorted) {
             frame.pixels = None;
         }
-        if let LastPair::Stored(_) = self.last_pair {
-            self.last_pair = LastPair::Unread;
-        }
+        self.earlier.iter_mut().for_each(|pair| *pair = None);
         self.first_formats = PerSide::default();
     }
 
@@ -292,8 +282,8 @@ impl PairQueue {
 
     fn release_references(&mut self) {
         if self.decided_references.is_empty() && self.pairer.is_exhausted(Distorted) {
-            // No further pair will read it, and other tracks may need the reference's share of the store.
-            self.last_pair = LastPair::Absent;
+            // No further pair will read them, and other tracks may need the reference's share of the store.
+            self.earlier.clear();
         }
         let next = self.decided_references.front();
         let next = next.and_then(|&index| self.pairer.motion_position(index));
@@ -445,11 +435,10 @@ impl PairQueue {
         };
         let ready_since =
             at(needed.end - 1).map_or(head.since, |last| last.arrived.max(head.since));
-        let lacks_last_pair =
-            window.needs_last_pair() && matches!(self.last_pair, LastPair::Unread);
+        let mut earlier = self.earlier.iter().take(window.earlier_pairs());
         if deadlines.ready.is_some_and(|time| ready_since < time) {
             Step::Take(PairStatus::Late)
-        } else if lacks_last_pair
+        } else if earlier.any(Option::is_none)
             || needed
                 .into_iter()
                 .any(|position| stored(position).is_none())
@@ -497,14 +486,15 @@ impl PairQueue {
                     log::debug!("pair {index} is skipped: {status:?}");
                     self.skipped += 1;
                 }
-                self.last_pair = match own.pixels.as_ref().zip(distorted) {
-                    _ if self.window().is_some_and(|of| !of.needs_last_pair()) => LastPair::Absent,
-                    Some((own, distorted)) => LastPair::Stored(PerSide {
+                let frames = own.pixels.as_ref().zip(distorted);
+                self.earlier
+                    .push_front(frames.map(|(own, distorted)| PerSide {
                         reference: own.frame.clone(),
                         distorted: distorted.frame.clone(),
-                    }),
-                    None => LastPair::Unread,
-                };
+                    }));
+                let kept = self.window().map(FrameWindow::earlier_pairs);
+                self.earlier
+                    .truncate(kept.unwrap_or(self.settings.earlier_pairs));
                 self.decided_references.pop_front();
                 self.release_references();
             }
@@ -530,10 +520,8 @@ impl PairQueue {
             reference_index: self.pairer.motion_position(reference_index)?,
             references: needed.map(stored).collect::<Option<_>>()?,
             distorted,
-            last_pair: match &self.last_pair {
-                LastPair::Stored(frames) if window.needs_last_pair() => Some(frames.clone()),
-                _ => None,
-            },
+            earlier: (self.earlier.iter().take(window.earlier_pairs()).cloned())
+                .collect::<Option<_>>()?,
             mapping: config.mapping.clone(),
         })
     }
@@ -542,7 +530,7 @@ impl PairQueue {
     pub fn clear(&mut self) {
         self.decided.clear();
         self.decided_references.clear();
-        self.last_pair = LastPair::Absent;
+        self.earlier.clear();
         self.config = None;
         for side in Side::BOTH {
             self.frames[side].clear_before(u64::MAX);

@@ -4,9 +4,10 @@ use super::colour_match::ColourMatch;
 use super::{Settings, StreamFormat, Survey};
 use crate::backend::{Mapping, SideMapping, Window};
 use crate::event::{Adjustment, Warning};
+use crate::format::ictcp::HdrSource;
 use crate::format::{
-    Chroma, ColourModel, ColourRange, Crop, DisplayInfo, FormatError, FrameFormat, Mask,
-    Orientation, Siting,
+    Chroma, ColourModel, ColourRange, Crop, DisplayInfo, FormatError, FrameFormat, Orientation,
+    Siting,
 };
 use crate::framing::Shape;
 use crate::model::MetricSet;
@@ -21,7 +22,7 @@ const USUAL_SITING: Siting = Siting {
 pub struct Reconciled {
     pub format: FrameFormat,
     /// That of the metrics that turn samples into light.
-    pub colour_chroma: Chroma,
+    pub colour_format: FrameFormat,
     /// Each side's pictures once they are cropped, and before they are scaled.
     pub sources: PerSide<FrameFormat>,
     pub mapping: Mapping,
@@ -86,6 +87,10 @@ pub fn reconcile(
         return Err(mismatch.into());
     }
 
+    let scored = metrics
+        .target
+        .map_or(Ok(format), |target| target.format(format.size()))?;
+
     let colours = ColourMatch {
         streams,
         matching: settings.colour,
@@ -108,42 +113,75 @@ pub fn reconcile(
         });
         mapping.recolouring = colours.recolouring(side, format.depth);
         mapping.is_full_range = colours.scored(side).range == ColourRange::Full;
-        if let Some(metric) = metrics.colour_metric() {
-            let colorimetry = colours
-                .colorimetry(side, metric)
-                .map_err(|cause| Error::Input {
-                    track: Track::on(side, track),
-                    cause: cause.to_string(),
-                })?;
+        let blame = |cause: FormatError| Error::Input {
+            track: Track::on(side, track),
+            cause: cause.to_string(),
+        };
+        if let Some(metric) = metrics.metric_that(|needs| needs.sdr) {
+            colours.check_sdr(side, metric).map_err(blame)?;
+        }
+        if let Some(metric) = metrics.metric_that(|needs| needs.colour) {
+            let colorimetry = colours.colorimetry(side, metric).map_err(blame)?;
             let depth = stream.frame.depth;
             mapping.colour = colorimetry.colour(depth).deepened(format.depth - depth);
         }
         adjustments.extend(reframing(side, stream, windows[side], settings));
-        adjustments.extend(colours.adjustment(side));
-        adjustments.extend(resampling(side, sources[side], format, is_rgb(side)));
+        if metrics.target.is_some() {
+            let source = HdrSource::new(stream.display, stream.model).map_err(blame)?;
+            (mapping.hdr, mapping.recolouring, mapping.is_full_range) = (Some(source), None, false);
+            adjustments.push(Adjustment::Recoloured {
+                side,
+                from: source.describe(),
+                to: "the model's ICtCp".into(),
+                is_matrix_assumed: false,
+            });
+        } else {
+            adjustments.extend(colours.adjustment(side));
+        }
+        adjustments.extend(resampling(side, sources[side], scored, is_rgb(side)));
     }
 
-    let displays = PerSide::from_fn(|side| colours.scored_display(side));
-    let warnings = DisplayInfo::mismatches(displays, metrics.has_models())
+    let displays = PerSide::from_fn(|side| match metrics.target {
+        // Whatever else differed is alike once it has been converted.
+        Some(_) => DisplayInfo {
+            is_interlaced: streams[side].display.is_interlaced,
+            ..DisplayInfo::default()
+        },
+        None => colours.scored_display(side),
+    });
+    let warnings = DisplayInfo::mismatches(displays, metrics.has_sdr_models())
         .into_iter()
         .map(|difference| Warning::Display { track, difference })
         .chain(size_warning)
+        .chain(conversion_warning(metrics, scored))
         .chain(survey.doubt(track, false));
     Ok(Reconciled {
-        format,
-        colour_chroma: if Side::BOTH.into_iter().any(is_rgb) {
-            Chroma::Yuv444
-        } else {
-            format.chroma
+        format: scored,
+        colour_format: FrameFormat {
+            chroma: if Side::BOTH.into_iter().any(is_rgb) {
+                Chroma::Yuv444
+            } else {
+                format.chroma
+            },
+            ..format
         },
         sources,
         mapping: Mapping {
             siting: sides[chroma_leader].siting,
             sides,
-            mask: Mask::NONE,
+            ..Mapping::default()
         },
         adjustments,
         warnings: warnings.collect(),
+    })
+}
+
+fn conversion_warning(metrics: &MetricSet, format: FrameFormat) -> Option<Warning> {
+    let names = metrics.on_converted_pictures().join(", ");
+    (!names.is_empty()).then(|| {
+        Warning::Metric(format!(
+            "as in libvmaf, an HDR model's pictures ({format} ICtCp) are also what these read: {names}. With no model they read the video's own samples"
+        ))
     })
 }
 

@@ -8,8 +8,9 @@ use crate::backend::{BackendKind, Mapping, StoredFrame};
 use crate::event::{Adjustment, Setup, Warning, check_keys};
 use crate::format::{FrameFormat, Mask, ProjectionProfiles};
 use crate::metrics::Plan;
-use crate::model::{MetricSet, ScoreTable};
+use crate::model::{MetricSet, ScoreTable, Video};
 use crate::pairing::Overlays;
+use crate::self_test::Converters;
 use crate::{Error, Ignoring, PerSide, Side};
 
 /// What a track needs configuring for.
@@ -29,8 +30,7 @@ pub struct Preparation {
 pub struct ScoringConfig {
     pub plan: Arc<Plan>,
     pub setup: Setup,
-    /// Whether some frames are converted before metrics read them.
-    pub converts: bool,
+    pub converters: Converters,
     pub(super) streams: PerSide<Arc<StreamFormat>>,
     pub(super) survey: Survey,
     pub(super) overlays: Overlays,
@@ -60,31 +60,33 @@ impl ScoringConfig {
         }
         let mut reconciled = reconcile(track, streams, &survey, settings, metrics)?;
         let format = reconciled.format;
-        let mask = mask(&settings.ignore, preparation.overlays, format)?;
-        reconciled.mapping.mask = mask;
+        let colour_format = reconciled.colour_format;
+        // Users count pixels in the pictures as they are before an HDR model scales them.
+        let mask = mask(&settings.ignore, preparation.overlays, colour_format)?;
+        reconciled.mapping.colour_mask = mask;
+        reconciled.mapping.mask = mask.scaled(colour_format.size(), format.size());
         let rectangles = mask.rectangles().to_vec();
         (reconciled.adjustments)
             .extend((!mask.is_empty()).then_some(Adjustment::Masked { rectangles }));
         let sources = reconciled.sources;
-        let chroma = reconciled.colour_chroma;
-        let is_same_plan = |last: &&Self| {
-            last.plan.format == format
-                && last.plan.colour_format.is_none_or(|of| of.chroma == chroma)
-                && last.setup.sources.distorted == sources.distorted
-        };
-        let plan = match last.filter(is_same_plan) {
+        let features = metrics.features_for(Video {
+            encode: sources.distorted,
+            scored: format,
+            // Pairs come at the slower side's rate.
+            period: streams.reference.period.max(streams.distorted.period),
+            is_hdr: streams.into_iter().any(|stream| stream.display.is_hdr()),
+        })?;
+        let plan = match last.filter(|last| last.plan.is_for(format, colour_format, &features)) {
             Some(last) => last.plan.clone(),
-            None => {
-                let features = metrics.features_for(sources.distorted, format);
-                Plan::with_colour_chroma(format, chroma, &features)?
-            }
+            None => Plan::with_colour_format(format, colour_format, &features)?,
         };
-        let mut converts = false;
+        let mut converters = Converters::default();
         for side in Side::BOTH {
             let (frame, filter) = (streams[side].frame, settings.scaler);
             for conversion in reconciled.mapping.conversions(side, frame, &plan, filter) {
                 conversion.check()?;
-                converts = true;
+                converters.scaler |= conversion.hdr.is_none();
+                converters.ictcp |= conversion.hdr.is_some();
             }
         }
         let table = match last {
@@ -113,7 +115,7 @@ impl ScoringConfig {
                 adjustments: reconciled.adjustments,
                 columns: table.columns.as_slice().into(),
             },
-            converts,
+            converters,
             streams: preparation.streams.clone(),
             survey,
             overlays: preparation.overlays,

@@ -41,6 +41,8 @@ pub struct Settings {
     pub colour: Matching,
     /// Of a reference whose frame rate is the higher.
     pub rates: Matching,
+    /// The most pairs before its own that the metrics may read for a pair.
+    pub earlier_pairs: usize,
     /// Zero is off.
     pub window: Duration,
     pub profile: bool,
@@ -67,6 +69,7 @@ impl Default for Settings {
             ignore: Ignoring::default(),
             colour: Matching::AsIs,
             rates: Matching::Match,
+            earlier_pairs: 0,
             window: Duration::ZERO,
             profile: false,
         }

@@ -15,6 +15,8 @@ pub struct StreamFormat {
     /// It decides the colour of untagged pictures.
     pub nominal_height: u32,
     pub display: DisplayInfo,
+    /// The nanoseconds from frame to frame, if the stream states them and a metric needs them.
+    pub period: Option<u64>,
     pub delivery: Delivery,
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::metrics::Average;
+
 /// Scores from 0 to 100 then fall in buckets under 0.004 wide.
 const MAX_BUCKETS: usize = 1 << 15;
 const FINEST_BUCKET: f64 = 1.0 / (1u64 << 30) as f64;
@@ -20,7 +22,7 @@ pub struct Extreme {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// The arithmetic mean, which is what people call a video's score.
+    /// What people call a video's score: the arithmetic mean, or for XPSNR and ColorVideoVDP their own.
     pub mean: f64,
     /// libvmaf's harmonic mean: n / Σ 1/(x+1) − 1.
     pub harmonic_mean: f64,
@@ -38,6 +40,9 @@ pub struct Pool {
     pub non_finite: u64,
     count: u64,
     sum: f64,
+    average: Average,
+    /// The count and the sum of the average's finite terms.
+    terms: (u64, f64),
     reciprocal_sum: f64,
     squared_deviations: f64,
     extremes: Option<(Extreme, Extreme)>,
@@ -45,8 +50,9 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(with_percentiles: bool) -> Self {
+    pub fn new(average: Average, with_percentiles: bool) -> Self {
         Self {
+            average,
             histogram: with_percentiles.then(|| Histogram {
                 width: FINEST_BUCKET,
                 buckets: BTreeMap::new(),
@@ -56,6 +62,10 @@ impl Pool {
     }
 
     pub fn add(&mut self, value: f64, time: Option<u64>) {
+        let term = self.average.term(value);
+        if term.is_finite() {
+            self.terms = (self.terms.0 + 1, self.terms.1 + term);
+        }
         if !value.is_finite() {
             self.non_finite += 1;
             return;
@@ -86,7 +96,7 @@ impl Pool {
         let (min, max) = self.extremes?;
         let count = self.count as f64;
         Some(Statistics {
-            mean: self.mean(),
+            mean: (self.average).of_mean_term(self.terms.1 / self.terms.0 as f64),
             harmonic_mean: count / self.reciprocal_sum - 1.0,
             standard_deviation: (self.squared_deviations.max(0.0) / count).sqrt(),
             min,
@@ -159,7 +169,7 @@ mod tests {
 
     #[test]
     fn a_short_run_is_exact_and_leaves_out_non_finite_values() {
-        let mut pool = Pool::new(true);
+        let mut pool = Pool::new(Average::Arithmetic, true);
         assert!(pool.statistics().is_none() && pool.percentile(50.0).is_none());
         for (time, value) in (0..).zip([3.0, f64::NAN, 1.0, 7.0, f64::INFINITY, 1.0]) {
             pool.add(value, Some(time));
@@ -195,7 +205,7 @@ mod tests {
         let mut values: Vec<_> = (0..300_001)
             .map(|index| (f64::from(index) * 0.618_033_988_7).fract().sqrt() * 100.0)
             .collect();
-        let mut pool = Pool::new(true);
+        let mut pool = Pool::new(Average::Arithmetic, true);
         values.iter().for_each(|&value| pool.add(value, None));
         values.sort_by(f64::total_cmp);
         assert!(pool.histogram.as_ref().unwrap().buckets.len() <= MAX_BUCKETS);

@@ -81,7 +81,7 @@ mod pooling {
     }
 
     fn check(mut values: Vec<f64>) {
-        let mut pool = Pool::new(true);
+        let mut pool = Pool::new(Default::default(), true);
         for &value in values.iter().chain(&[f64::NAN, f64::INFINITY]) {
             pool.add(value, None);
         }

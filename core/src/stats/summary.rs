@@ -2,7 +2,7 @@
 
 use super::{Pool, Statistics};
 use crate::end_reason::EndReason;
-use crate::metrics::aggregate;
+use crate::metrics::{Average, aggregate};
 use crate::model::Column;
 
 /// The percentiles that a summary has, each with its name in messages.
@@ -141,7 +141,12 @@ impl RunStats {
     pub fn set_columns(&mut self, columns: &[Column]) {
         self.pools = columns
             .iter()
-            .map(|column| (column.clone(), Pool::new(column.requested)))
+            .map(|column| {
+                (
+                    column.clone(),
+                    Pool::new(Average::of_key(&column.key), column.requested),
+                )
+            })
             .collect();
     }
 

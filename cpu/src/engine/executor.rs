@@ -16,7 +16,7 @@ use super::store::Slot;
 use super::tasks::{Contribution, InFlight};
 use super::threads::Threads;
 use crate::frame::{Frame, fingerprint, profiles};
-use crate::metrics::{self, Kernel, PairJob, Pass, ReferenceJob};
+use crate::metrics::{self, EarlierPair, Kernel, PairJob, Pass, ReferenceJob};
 use crate::scratch::Scratch;
 use crate::simd::InstructionSet;
 
@@ -49,6 +49,7 @@ enum JobInputs {
         last: PerSide<Input>,
         colour_frames: PerSide<Input>,
         colours: PerSide<Colour>,
+        earlier: Vec<EarlierPair<Input>>,
         is_full_range: bool,
     },
     /// The frame and the two before it.
@@ -191,12 +192,20 @@ impl CpuExecutor {
                     distorted: input(pair, Side::Distorted, frames.distorted, reading)?,
                 })
             };
+            let mut earlier = Vec::new();
+            for frames in &pair.earlier {
+                earlier.push(EarlierPair {
+                    reference: both(frames.as_ref(), Reading::Samples)?.reference,
+                    colour_frames: both(frames.as_ref(), Reading::Colour)?,
+                });
+            }
             let own = pair.own_frames(plan.window);
             jobs.push(Arc::new(JobInputs::Pair {
                 frames: both(own, Reading::Samples)?,
                 last: both(pair.last_frames(plan.window), Reading::Samples)?,
                 colour_frames: both(own, Reading::Colour)?,
                 colours: pair.mapping.sides.map(|side| side.colour),
+                earlier,
                 is_full_range: pair.mapping.sides.distorted.is_full_range,
             }));
         }
@@ -253,11 +262,17 @@ impl JobInputs {
                     last,
                     colour_frames,
                     colours,
+                    earlier,
                     is_full_range,
                 },
                 Kernel::Pair(kernel),
             ) => {
+                let earlier = Vec::from_iter(earlier.iter().map(|pair| EarlierPair {
+                    reference: pair.reference.frame(),
+                    colour_frames: pair.colour_frames.as_ref().map(Input::frame),
+                }));
                 let job = PairJob {
+                    earlier: &earlier,
                     frames: frames.as_ref().map(Input::frame),
                     last: last.as_ref().map(Input::frame),
                     colour_frames: colour_frames.as_ref().map(Input::frame),

@@ -4,15 +4,20 @@ mod adm;
 mod blockiness;
 mod blur;
 mod border;
+mod butteraugli;
 mod cambi;
 mod ciede;
+mod cvvdp;
 mod elementary;
 mod float_adm;
 mod float_ansnr;
 mod float_rows;
 mod float_vif;
 mod integer_ssim;
+mod light;
+mod light_difference;
 mod motion;
+mod padded_plane;
 mod pixels;
 mod planner;
 mod prescale;
@@ -24,12 +29,13 @@ mod speed;
 mod ssim;
 mod ssimulacra2;
 mod vif;
+mod xpsnr;
 
 use vmafcompare_core::metrics::{Metric, Plan};
 
 use crate::simd::InstructionSet;
 use planner::Planner;
-pub(crate) use planner::{Kernel, PairJob, Pass, ReferenceJob};
+pub(crate) use planner::{EarlierPair, Kernel, PairJob, Pass, ReferenceJob};
 
 /// The passes that fill the sums of `plan`.
 pub(crate) fn passes(set: InstructionSet, plan: &Plan) -> Vec<Pass> {
@@ -63,5 +69,14 @@ fn add_passes(planner: &mut Planner, metric: &Metric) {
         Metric::Siti(metric) => siti::plan(planner, metric),
         Metric::Blockiness(metric) => blockiness::plan(planner, metric),
         Metric::Blur(metric) => blur::plan(planner, metric),
+        Metric::Xpsnr(metric) => xpsnr::plan(planner, metric),
+        Metric::Butteraugli(variants) => variants
+            .iter()
+            .for_each(|metric| butteraugli::plan(planner, metric)),
+        Metric::Cvvdp(variants) => variants
+            .iter()
+            .for_each(|metric| cvvdp::plan(planner, metric)),
+        Metric::DeltaEItp(metric) => light_difference::plan_delta_e_itp(planner, metric),
+        Metric::Pu21Psnr(metric) => light_difference::plan_pu21(planner, metric),
     }
 }

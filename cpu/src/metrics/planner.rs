@@ -18,8 +18,15 @@ pub(crate) struct PairJob<'a> {
     /// The same two frames with their own code values, which `colours` turn into light.
     pub colour_frames: PerSide<&'a Frame>,
     pub colours: PerSide<Colour>,
+    /// As many of the pairs before as the plan reads and the streams have, nearest first.
+    pub earlier: &'a [EarlierPair<&'a Frame>],
     /// Whether the distorted frame's samples are in full range.
     pub is_full_range: bool,
+}
+
+pub(crate) struct EarlierPair<F> {
+    pub reference: F,
+    pub colour_frames: PerSide<F>,
 }
 
 impl<'a> PairJob<'a> {

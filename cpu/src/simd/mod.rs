@@ -4,6 +4,7 @@ mod dot_products;
 mod in_order;
 mod instruction_set;
 mod intrinsic;
+mod lanes;
 mod loops;
 mod multiply;
 mod prefetch;
@@ -16,6 +17,7 @@ pub(crate) use dot_products::DotProducts;
 pub(crate) use in_order::in_order;
 pub use instruction_set::InstructionSet;
 pub(crate) use instruction_set::{Vectors, with_vectors};
+pub(crate) use lanes::{Lanes, MAX_LANES, OneLane, VectorLanes, row_total, with_lanes};
 pub(crate) use loops::vectorise_loops;
 pub(crate) use multiply::{
     multiply_add_high, multiply_high, multiply_high_unsigned, multiply_low_halves, multiply_q15,

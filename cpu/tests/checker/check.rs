@@ -65,8 +65,7 @@ pub fn check_clip(plan: &Arc<Plan>, clip: &[PerSide<Samples>], plain: Run, what:
 #[track_caller]
 pub fn check_format(request: &str, format: FrameFormat, content: Content, seed: u64) {
     let plan = Plan::new(format, &features(request)).unwrap();
-    let frames =
-        1 + plan.window.frames_back() as usize + usize::from(plan.window.needs_last_pair());
+    let frames = 1 + plan.window.frames_back() as usize + plan.window.earlier_pairs().min(2);
     let clip: Vec<_> = (0..frames)
         .map(|frame| content.pair(PerSide::from_fn(|_| format), frame, seed))
         .collect();

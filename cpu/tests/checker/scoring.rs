@@ -210,9 +210,10 @@ impl Run {
         for (index, pair) in frames.iter().enumerate() {
             let needed = plan.window.references_needed(index as u64);
             let neighbours = &frames[needed.start as usize..frames.len().min(needed.end as usize)];
-            let last = index
-                .checked_sub(1)
-                .filter(|_| plan.window.needs_last_pair());
+            let earlier = frames[..index]
+                .iter()
+                .rev()
+                .take(plan.window.earlier_pairs());
             batch.pairs.push(Pair {
                 reference_index: index as u64,
                 references: neighbours
@@ -220,7 +221,7 @@ impl Run {
                     .map(|pair| pair.reference.clone())
                     .collect(),
                 distorted: pair.distorted.clone(),
-                last_pair: last.map(|last| frames[last].clone()),
+                earlier: earlier.cloned().collect(),
                 mapping: mapping.clone(),
             });
         }

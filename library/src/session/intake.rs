@@ -161,6 +161,9 @@ impl Intake {
             model: picture.colour_model(),
             nominal_height: picture.nominal_height(),
             display: picture.display,
+            period: times
+                .period
+                .filter(|&period| period > 0 && shared.config.needs_frame_rate),
             delivery: imported.delivery,
         };
         let arrival = Arrival {

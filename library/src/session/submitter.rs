@@ -60,7 +60,7 @@ fn check_kernels(
         plain_cpu,
         features,
         config.setup.format,
-        config.converts,
+        config.converters,
     )
 }
 
@@ -200,7 +200,7 @@ impl Submitter<'_> {
             );
             check_kernels(backend, &metrics.features, &config)?;
             executor.reserve(track, batch_size)?;
-        } else if config.converts {
+        } else if config.converters.scaler || config.converters.ictcp {
             check_kernels(backend, &metrics.features, &config)?;
         }
         Ok(Arc::new(config))

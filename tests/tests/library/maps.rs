@@ -11,8 +11,9 @@ use crate::Raw;
 
 /// No side is a multiple of any cell.
 const ODD: Geometry = Geometry::new(250, 142, I420);
-const METRICS: &str = "vif|adm|psnr|ssim|float_ssim|cambi|ssimulacra2";
-const FEATURES: &str = "vif|adm|psnr|ssim|float_ssim=scale=2|cambi|ssimulacra2";
+const METRICS: &str = "vif|adm|psnr|ssim|float_ssim|cambi|ssimulacra2|butteraugli|cvvdp";
+const FEATURES: &str =
+    "vif|adm|psnr|ssim|float_ssim=scale=2|cambi|ssimulacra2|butteraugli|cvvdp=fps=0";
 
 fn score(clip: &Clip, features: &str, maps: &str, cell: u32) -> Vec<FrameScores> {
     let builder = Scorer::builder().model("none").feature(features);
@@ -37,6 +38,8 @@ fn both_values(map: &DamageMap, frame: &FrameScores) -> [f64; 2] {
         }
         "adm" => [1.0 - loss, get("integer_adm2")],
         "psnr" => [10.0 * (255f64.powi(2) / loss).log10(), get("psnr_y")],
+        "butteraugli" => [loss, get("butteraugli_mean")],
+        "cvvdp" => [10.0 - loss, get("cvvdp")],
         "cambi" => [loss, get("cambi")],
         // The curve of the metric's definition.
         "ssimulacra2" => {
@@ -80,7 +83,7 @@ fn each_pools_back_to_its_metric_and_changes_no_score() {
     assert!(plain[2].get("cambi") > Some(0.1) && plain[0].maps.is_empty());
     for cell in [8, 64] {
         for (frame, plain) in score(&clip, FEATURES, METRICS, cell).iter().zip(&plain) {
-            assert_eq!((&frame.scores, frame.maps.len()), (&plain.scores, 7));
+            assert_eq!((&frame.scores, frame.maps.len()), (&plain.scores, 9));
             for map in &frame.maps {
                 let [pooled, value] = both_values(map, frame);
                 // A map holds floats.

@@ -56,6 +56,49 @@ fn a_range_of_pairs_has_the_whole_runs_scores() -> Result<(), Error> {
 }
 
 #[test]
+fn catching_up_gives_all_that_needs_no_further_frame() -> Result<(), Error> {
+    let clip = content::moving(SMALL, 5, 2);
+    for (builder, due) in [(psnr(), 5), (psnr().feature("motion"), 4)] {
+        let mut scorer = builder.build()?;
+        push_all(&mut scorer, &clip)?;
+        scorer.catch_up()?;
+        assert_eq!(scorer.ready().count(), due);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_metric_that_needs_the_frame_rate_is_told_it_or_fails() {
+    let clip = content::moving(Geometry::new(64, 48, VideoFormat::I420), 3, 2);
+    let run = |feature: &str, rate: Option<f64>| {
+        let builder = Scorer::builder().model("none").feature(feature);
+        let mut scorer = builder
+            .configure(|config| {
+                rate.into_iter()
+                    .fold(config, |config, rate| config.frame_rate(rate))
+            })
+            .build()?;
+        push_all(&mut scorer, &clip)?;
+        Ok::<_, Error>(by_key(&scorer.finish()?.frames))
+    };
+    assert!(
+        run("xpsnr", None)
+            .unwrap_err()
+            .to_string()
+            .contains("xpsnr=fps=")
+    );
+    assert!(
+        run("cvvdp", Some(1000.0))
+            .unwrap_err()
+            .to_string()
+            .contains("at most 240")
+    );
+    let fast = run("xpsnr", Some(60.0)).unwrap();
+    assert_eq!(run("xpsnr=fps=60", Some(25.0)).unwrap(), fast);
+    assert_ne!(run("xpsnr", Some(25.0)).unwrap(), fast);
+}
+
+#[test]
 fn a_bad_frame_is_named_and_the_earlier_scores_are_kept() -> Result<(), Error> {
     let clip = content::moving(SMALL, 3, 3);
     let mut scorer = psnr().build()?;

@@ -49,7 +49,7 @@ fn every_model_of_the_manifest_is_tested() {
     let tested = others.chain(V1_VARIANTS.map(|variant| format!("vmaf_v1.0.16_{variant}")));
     let paths = include_str!("../../../models/manifest.txt")
         .lines()
-        .filter(|line| !line.starts_with('#'));
+        .filter(|line| !line.starts_with('#') && !line.contains("/hdr_"));
     let listed =
         paths.filter_map(|line| Some(line.rsplit_once('/')?.1.strip_suffix(".json")?.to_owned()));
     assert_eq!(BTreeSet::from_iter(tested), listed.collect());

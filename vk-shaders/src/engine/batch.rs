@@ -12,7 +12,7 @@ use vmafcompare_core::metrics::Plan;
 
 use super::combiner::{Combiner, MAX_JOBS};
 use super::conversions::{Conversions, Converter};
-use super::jobs::{Job, Workspace};
+use super::jobs::{Jobs, Workspace};
 use super::outputs::{Capacity, Outputs};
 use super::program::Program;
 use super::recording::{FrameKernels, Recording, record};
@@ -164,7 +164,7 @@ impl VulkanExecutor {
                 &mut conversions,
                 &mut recording.0.commands,
             )?,
-            None => Vec::new(),
+            None => Jobs::default(),
         };
         Ok(Work {
             contents: Contents {
@@ -184,7 +184,7 @@ impl VulkanExecutor {
         let is_fit = contents.batch.may_join.is_some()
             && !self.profiling
             && !contents.conversions.has_new_tables
-            && contents.jobs.len() <= MAX_JOBS;
+            && contents.jobs.list.len() <= MAX_JOBS;
         let Some(track) = self
             .tracks
             .get_mut(&contents.batch.track)
@@ -270,7 +270,7 @@ impl VulkanExecutor {
         scoring: &Scoring,
         conversions: &mut Conversions,
         commands: &mut Commands,
-    ) -> Result<Vec<Job>> {
+    ) -> Result<Jobs> {
         let plan = &scoring.workspace.program.plan;
         let locate = |pair: &Pair, side: Side, frame: &StoredFrame, reading| {
             let slot = Slot::of(frame, &self.device)?;

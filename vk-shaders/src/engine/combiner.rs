@@ -179,7 +179,7 @@ impl Queue {
         let (mut pairs, mut jobs, mut max_pairs) = (0, 0, usize::MAX);
         let fits = |request: &&Request| {
             pairs += request.work.contents.batch.pairs.len();
-            jobs += request.work.contents.jobs.len();
+            jobs += request.work.contents.jobs.list.len();
             max_pairs = max_pairs.min(request.max_pairs);
             pairs <= max_pairs && jobs <= MAX_JOBS
         };

@@ -21,9 +21,27 @@ pub(super) struct Job {
     scratch: u64,
     sums: u64,
     colour_frames: [u64; 2],
+    earlier_pairs: u64,
     colours: [Colour; 2],
     is_full_range: u32,
-    padding: u32,
+    earlier_pair_count: u32,
+}
+
+/// This mirrors metrics/glsl/job.glsl too.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct EarlierPair {
+    reference: u64,
+    colour_frames: [u64; 2],
+}
+
+/// The kernels' form of a batch.
+#[derive(Default)]
+pub(super) struct Jobs {
+    /// The pairs', and then the reference frames'.
+    pub list: Vec<Job>,
+    /// What they point to in [`Workspace::earlier_pairs`].
+    pub earlier_pairs: Vec<EarlierPair>,
 }
 
 /// More pairs than this could exceed the 65535 layers that Vulkan promises a dispatch.
@@ -35,6 +53,7 @@ pub(super) struct Workspace {
     pub batch_size: usize,
     pub jobs: Buffer,
     pub sums: Buffer,
+    pub earlier_pairs: Buffer,
     scratch: Buffer,
     reference_scratch: Buffer,
 }
@@ -54,6 +73,9 @@ impl Workspace {
             batch_size,
             jobs: buffer(job_count * size_of::<Job>())?,
             sums: buffer(job_count * program.sums_bytes())?,
+            earlier_pairs: buffer(
+                batch_size * program.plan.window.earlier_pairs() * size_of::<EarlierPair>(),
+            )?,
             scratch: buffer(batch_size * program.schedule.scratch_per_pair as usize)?,
             reference_scratch: buffer(
                 reference_count * program.schedule.scratch_per_reference as usize,
@@ -67,12 +89,24 @@ impl Workspace {
         pairs: &[Pair],
         list: &JobList,
         mut locate: impl FnMut(&Pair, Side, &StoredFrame, Reading) -> Result<u64>,
-    ) -> Result<Vec<Job>> {
+    ) -> Result<Jobs> {
         let Program { plan, schedule } = &*self.program;
         let window = plan.window;
         let sums = |job: usize| self.sums.address + (job * self.program.sums_bytes()) as u64;
         let mut jobs = Vec::with_capacity(pairs.len() + list.references().len());
+        let mut earlier_pairs: Vec<EarlierPair> = Vec::new();
         for (position, pair) in (0..).zip(pairs) {
+            let first_earlier = self.earlier_pairs.address + size_of_val(&*earlier_pairs) as u64;
+            let earlier = &pair.earlier[..pair.earlier.len().min(window.earlier_pairs())];
+            for frames in earlier {
+                earlier_pairs.push(EarlierPair {
+                    reference: locate(pair, Side::Reference, &frames.reference, Reading::Samples)?,
+                    colour_frames: [
+                        locate(pair, Side::Reference, &frames.reference, Reading::Colour)?,
+                        locate(pair, Side::Distorted, &frames.distorted, Reading::Colour)?,
+                    ],
+                });
+            }
             let own = pair.own_frames(window);
             let last = pair.last_frames(window);
             jobs.push(Job {
@@ -90,7 +124,8 @@ impl Workspace {
                 ],
                 colours: Side::BOTH.map(|side| pair.mapping.sides[side].colour),
                 is_full_range: pair.mapping.sides.distorted.is_full_range.into(),
-                padding: 0,
+                earlier_pairs: first_earlier,
+                earlier_pair_count: earlier.len() as u32,
             });
         }
         for (position, job) in (0..).zip(list.references()) {
@@ -107,6 +142,9 @@ impl Workspace {
                 ..Job::zeroed()
             });
         }
-        Ok(jobs)
+        Ok(Jobs {
+            list: jobs,
+            earlier_pairs,
+        })
     }
 }

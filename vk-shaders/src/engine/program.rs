@@ -27,7 +27,9 @@ impl Program {
         const GPU_PIXELS: u64 = MAX_BATCH * 1920 * 1080;
         const SOFTWARE_PIXELS: u64 = 320 * 240;
         const MAX_BATCH: u64 = 64;
-        const MIN_EFFICIENT_BATCH: usize = 4;
+        const MIN_EFFICIENT_BATCH: u32 = 4;
+        /// Fewer pairs fill a device, if their working memory comes to this.
+        const AMPLE_SCRATCH: u32 = 512 << 20;
         /// Batches may take one part in this many of the device's memory.
         const MEMORY_SHARE: u64 = 64;
         /// amdgpu resets a GPU whose job has run for 2 s.
@@ -39,7 +41,7 @@ impl Program {
         };
         BatchCosts {
             best_batch_size: pixels.div_ceil(self.plan.format.pixels()).min(MAX_BATCH) as usize,
-            min_efficient_batch_size: MIN_EFFICIENT_BATCH,
+            min_efficient_batch_size: (AMPLE_SCRATCH / self.schedule.scratch_per_pair.max(1)).clamp(1, MIN_EFFICIENT_BATCH) as usize,
             memory_budget: (device.adapter.memory / MEMORY_SHARE).max(BatchCosts::MODEST_BUDGET),
             scratch_bytes: // A pair and its reference frame each have sums, on the device and for two batches on the host. Maps make those many.
                 u64::from(self.schedule.scratch_per_pair) + 6 * self.sums_bytes() as u64,

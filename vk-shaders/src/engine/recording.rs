@@ -63,19 +63,19 @@ pub(super) fn record<'a>(
 
     let pair_jobs = all
         .iter()
-        .flat_map(|contents| &contents.jobs[..contents.batch.pairs.len()]);
+        .flat_map(|contents| &contents.jobs.list[..contents.batch.pairs.len()]);
     let mut jobs = Vec::from_iter(pair_jobs.copied());
     let pair_count = jobs.len();
     jobs.extend(
         all.iter()
-            .flat_map(|contents| &contents.jobs[contents.batch.pairs.len()..]),
+            .flat_map(|contents| &contents.jobs.list[contents.batch.pairs.len()..]),
     );
     let scoring = scoring.filter(|_| pair_count > 0);
     if let Some((_, list)) = scoring {
         recording.commands.write(list, bytemuck::cast_slice(&jobs));
     }
     for (contents, outputs) in &mut parts {
-        recording.clear_sums(contents, outputs);
+        recording.fill_workspace(contents, outputs);
     }
     recording.commands.barrier();
     recording.resample(&all);
@@ -155,11 +155,13 @@ impl Recording {
         Ok(())
     }
 
-    fn clear_sums(&mut self, contents: &Contents, outputs: &mut Outputs) {
+    fn fill_workspace(&mut self, contents: &Contents, outputs: &mut Outputs) {
         outputs.sums_bytes = 0;
         if let Some(workspace) = contents.workspace() {
-            outputs.sums_bytes = (contents.jobs.len() * workspace.program.sums_bytes()) as u64;
+            outputs.sums_bytes = (contents.jobs.list.len() * workspace.program.sums_bytes()) as u64;
             self.commands.zero(&workspace.sums, outputs.sums_bytes);
+            let earlier_pairs = bytemuck::cast_slice(&contents.jobs.earlier_pairs);
+            self.commands.write(&workspace.earlier_pairs, earlier_pairs);
         }
     }
 

@@ -105,7 +105,7 @@ pub(super) fn pair(
         reference_index,
         references: references.iter().copied().cloned().collect(),
         distorted: distorted.clone(),
-        last_pair: None,
+        earlier: Default::default(),
         mapping: Default::default(),
     }
 }
@@ -172,7 +172,7 @@ fn a_batch_waits_for_its_latest_source_wherever_that_stands() -> Result<()> {
             ..Batch::default()
         },
         scoring: None,
-        jobs: Vec::new(),
+        jobs: Default::default(),
         conversions: Default::default(),
     };
     let latest = contents.transfers().nth(1).unwrap().source;
@@ -245,7 +245,7 @@ fn a_frame_must_be_the_executors_own_in_every_role() {
         (forged(smaller), "has the memory of"),
     ] {
         let after_bad = Pair {
-            last_pair: Some(PerSide::from_fn(|_| bad.clone())),
+            earlier: [PerSide::from_fn(|_| bad.clone())].into(),
             ..pair(0, &[&own], &own)
         };
         for pair in [pair(0, &[&bad], &own), pair(0, &[&own], &bad), after_bad] {

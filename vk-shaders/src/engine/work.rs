@@ -9,7 +9,7 @@ use vmafcompare_core::format::FrameFormat;
 
 use super::combiner::Combiner;
 use super::conversions::Conversions;
-use super::jobs::{Job, Workspace};
+use super::jobs::{Jobs, Workspace};
 use super::outputs::Outputs;
 use super::recording::Recording;
 use crate::error::{Error, Result};
@@ -29,8 +29,7 @@ pub(super) struct Contents {
     pub targets: Vec<u64>,
     /// A batch that only ingests has none.
     pub scoring: Option<Scoring>,
-    /// The pairs', and then the reference frames'.
-    pub jobs: Vec<Job>,
+    pub jobs: Jobs,
     pub conversions: Conversions,
 }
 

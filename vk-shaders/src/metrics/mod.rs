@@ -4,8 +4,11 @@ mod adm;
 mod band;
 mod blockiness;
 mod blur;
+mod butteraugli;
 mod cambi;
 mod ciede;
+mod colour_planes;
+mod cvvdp;
 mod float_adm;
 mod float_ansnr;
 mod float_float;
@@ -13,6 +16,7 @@ mod float_vif;
 mod gain_limit;
 mod integer_ssim;
 mod level;
+mod light_difference;
 mod map;
 mod motion;
 #[cfg(test)]
@@ -26,6 +30,7 @@ mod speed;
 mod ssim;
 mod ssimulacra2;
 mod vif;
+mod xpsnr;
 
 use std::sync::Arc;
 
@@ -71,5 +76,14 @@ fn add_passes(planner: &mut Planner, metric: &Metric) -> Result<()> {
         Metric::Siti(metric) => siti::plan(planner, metric),
         Metric::Blockiness(metric) => blockiness::plan(planner, metric),
         Metric::Blur(metric) => blur::plan(planner, metric),
+        Metric::Xpsnr(metric) => xpsnr::plan(planner, metric),
+        Metric::Butteraugli(variants) => variants
+            .iter()
+            .try_for_each(|metric| butteraugli::plan(planner, metric)),
+        Metric::Cvvdp(variants) => variants
+            .iter()
+            .try_for_each(|metric| cvvdp::plan(planner, metric)),
+        Metric::DeltaEItp(metric) => light_difference::plan_delta_e_itp(planner, metric),
+        Metric::Pu21Psnr(metric) => light_difference::plan_pu21(planner, metric),
     }
 }

@@ -14,6 +14,9 @@ const SCRATCH_ALIGNMENT: u32 = 256;
 /// The widest load of a kernel.
 const ROW_ALIGNMENT: u32 = 16;
 
+/// The pixels of a workgroup that uses glsl/tile_blur.glsl.
+pub(super) const BLUR_TILE: [u32; 2] = [96, 16];
+
 /// What a pass runs once for.
 #[derive(Clone, Copy)]
 pub(crate) enum Scope {
@@ -85,7 +88,9 @@ pub(crate) struct Planner<'a> {
 }
 
 fn reserve(used: &mut u32, bytes: u32) -> Result<u32> {
-    let end = used.checked_add(bytes.next_multiple_of(SCRATCH_ALIGNMENT));
+    let end = bytes
+        .checked_next_multiple_of(SCRATCH_ALIGNMENT)
+        .and_then(|bytes| used.checked_add(bytes));
     Ok(std::mem::replace(
         used,
         end.ok_or_else(|| Error::refused("a pair needs more than 4 GiB of working memory"))?,
@@ -129,6 +134,25 @@ impl<'a> Planner<'a> {
         self.passes.push((self.metric, pass));
     }
 
+    /// The usual kind of pass.
+    pub(super) fn pair_pass(
+        &mut self,
+        name: String,
+        stage: usize,
+        kernel: KernelSpec,
+        groups: [u32; 2],
+        parameters: &impl Pod,
+    ) {
+        self.pass(Pass {
+            name,
+            stage,
+            scope: Scope::Pair,
+            kernel,
+            groups,
+            parameters: bytemuck::bytes_of(parameters).to_vec(),
+        });
+    }
+
     /// Reserves bytes in each pair's scratch and returns their offset.
     pub(super) fn scratch(&mut self, bytes: u32) -> Result<u32> {
         reserve(&mut self.schedule.scratch_per_pair, bytes)
@@ -153,7 +177,7 @@ impl<'a> Planner<'a> {
                 height,
                 stride,
             },
-            self.scratch(stride * height)?,
+            self.scratch(stride.saturating_mul(height))?,
         ))
     }
 
@@ -171,4 +195,9 @@ impl<'a> Planner<'a> {
 /// The bits that a sample takes in the store.
 pub(super) fn stored_bits(depth: u32) -> u32 {
     depth.next_multiple_of(u8::BITS)
+}
+
+/// The workgroups that cover a plane with tiles.
+pub(super) fn tiles([width, height]: [u32; 2], tile: [u32; 2]) -> [u32; 2] {
+    [width.div_ceil(tile[0]), height.div_ceil(tile[1])]
 }

@@ -79,7 +79,7 @@ impl Surface {
             reference_index: 0,
             references: [frame.clone()].into_iter().collect(),
             distorted: frame.clone(),
-            last_pair: None,
+            earlier: Default::default(),
             mapping: Default::default(),
         };
         let batch = Batch {

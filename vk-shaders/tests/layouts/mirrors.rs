@@ -37,7 +37,9 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "frame/fingerprint" => mirror("frame/fingerprint.rs", &[TASKS, "plane: Plane"]),
         "frame/ingest" => mirror("frame/ingest.rs", &[TASKS, "Parameters"]),
         "frame/profiles" => mirror("frame/profiles.rs", &["Addresses", "plane: Plane"]),
-        "frame/resample/resample" => mirror("frame/resample/mod.rs", &["Addresses", "Parameters"]),
+        "frame/resample/resample" => mirror("frame/resample/linear.rs", &["Addresses", "Parameters"]),
+        "frame/resample/finish" => mirror("frame/resample/ictcp.rs", &["Addresses", "FinishParameters"]),
+        "frame/resample/mix" => mirror("frame/resample/ictcp.rs", &["Addresses", "MixParameters"]),
         "gpu/matrix_check" => mirror("gpu/matrix_check.rs", &["verdicts: u64"]),
 
         "adm/adm" | "adm/compact" => mirror("metrics/adm/mod.rs", &[JOBS, "Parameters"]),
@@ -48,6 +50,12 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "blockiness/grids" => mirror("metrics/blockiness/mod.rs", &[JOBS, "GridsParameters"]),
         "blockiness/steps" => mirror("metrics/blockiness/mod.rs", &[JOBS, "StepsParameters"]),
         "blur/gradients" | "blur/smooth" | "blur/widths" => mirror("metrics/blur/mod.rs", &[JOBS, "Parameters"]),
+        "butteraugli/distance" => mirror("metrics/butteraugli/mod.rs", &[JOBS, "scale: Scale"]),
+        "butteraugli/greatest" | "butteraugli/norms" => mirror("metrics/butteraugli/mod.rs", &[JOBS, "PoolParameters"]),
+        "butteraugli/high" | "butteraugli/low" | "butteraugli/mask" | "butteraugli/middle" => {
+            mirror("metrics/butteraugli/mod.rs", &[JOBS, "BlurParameters"])
+        }
+        "butteraugli/opsin" => mirror("metrics/butteraugli/mod.rs", &[JOBS, "OpsinParameters"]),
         "cambi/banding" => mirror("metrics/cambi/mod.rs", &[JOBS, "BandingParameters"])
             .renaming(&[("levels.plane", "plane"), ("levels.offset", "planeOffset")]),
         "cambi/count" | "cambi/narrow" | "cambi/pool" => {
@@ -63,6 +71,9 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "cambi/prepare" => mirror("metrics/cambi/mod.rs", &[JOBS, "PrepareParameters"])
             .renaming(&[(".plane", ""), (".offset", "Offset")]),
         "ciede/ciede" => mirror("metrics/ciede/mod.rs", &[JOBS, "Parameters"]),
+        "cvvdp/base" | "cvvdp/contrast" | "cvvdp/masking" => mirror("metrics/cvvdp/mod.rs", &[JOBS, "BandParameters"]),
+        "cvvdp/channels" => mirror("metrics/cvvdp/mod.rs", &[JOBS, "ChannelsParameters"]),
+        "cvvdp/halve" => mirror("metrics/cvvdp/mod.rs", &[JOBS, "HalveParameters"]),
         "float_adm/approximate" => mirror("metrics/float_adm/mod.rs", &[JOBS, "ApproximateParameters"]),
         "float_adm/measure" => mirror("metrics/float_adm/mod.rs", &[JOBS, "MeasureParameters"])
             .renaming(&[("mask_shares.0", "neighbourShare"), ("mask_shares.1", "centreShare")]),
@@ -74,6 +85,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
             .renaming(&[("noise.0", "noise.high"), ("noise.1", "noise.low")]),
         "glsl/band_totals" => mirror("metrics/band.rs", &[JOBS, "TotalParameters"]),
         "integer_ssim/windows" => mirror("metrics/integer_ssim/mod.rs", &[JOBS, "Parameters"]),
+        "light_difference/delta_e_itp" | "light_difference/pu21" => mirror("metrics/light_difference/mod.rs", &[JOBS, "Parameters"]),
         "motion/float_full" | "motion/float_halved" => {
             mirror("metrics/motion/float.rs", &[JOBS, "RowParameters"]).renaming(&[("filter", "taps")])
         }
@@ -97,6 +109,7 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
         "ssimulacra2/measure" => mirror("metrics/ssimulacra2/mod.rs", &[JOBS, "MeasureParameters"]),
         "ssimulacra2/total" => mirror("metrics/ssimulacra2/mod.rs", &[JOBS, "TotalParameters"]),
         "vif/compact" | "vif/matrix" | "vif/matrix_emulated" | "vif/vif" => mirror("metrics/vif/mod.rs", &[JOBS, "Parameters"]),
+        "xpsnr/blocks" => mirror("metrics/xpsnr/mod.rs", &[JOBS, "Parameters"]),
         _ => return None,
     })
 }
@@ -104,10 +117,14 @@ pub fn push_constants(kernel: &str) -> Option<Mirror> {
 /// The entries of a table, by their struct's name in GLSL.
 pub fn table(entry: &str) -> Option<Mirror> {
     Some(match entry {
+        "EarlierPair" => mirror("engine/jobs.rs", &["EarlierPair"]),
+        "Mixing" => mirror("format/ictcp/recipe.rs", &["Mixing"]),
+        "Resize" => mirror("frame/resample/ictcp.rs", &["Resize"]),
+        "Screen" => mirror("metrics/cvvdp/mod.rs", &["Screen"]),
         "Job" => mirror("engine/jobs.rs", &["Job"]),
         "Step" => mirror("metrics/cambi/visibility.rs", &["Step"]),
         "Tap" => mirror("metrics/prescale.rs", &["Tap"]),
-        "Term" => mirror("frame/resample/mod.rs", &["Term"]),
+        "Term" => mirror("frame/resample/linear.rs", &["Term"]),
         "Variant" => mirror("metrics/adm/mod.rs", &["Variant"]),
         "Weight" => mirror("metrics/psnr_hvs/mod.rs", &["Weight"]),
         _ => return None,

@@ -10,6 +10,8 @@ use vmafcompare::PerSide;
 use vmafcompare_core::log::LIBVMAF_VERSION;
 
 use super::{Out, SharedContext, Text, given, lock, status};
+use vmafcompare_core::metrics::Average;
+
 use crate::abi::{
     CollectionScore, Configuration, PictureConfiguration, PictureHead, SCORE_BOOTSTRAP,
 };
@@ -84,7 +86,7 @@ extern "C" fn vmaf_use_features_from_model(
     context: Option<&SharedContext>,
     model: Option<&NamedModel>,
 ) -> c_int {
-    status(|| lock(context)?.use_features(given(model, "model")?.model.features()))
+    status(|| lock(context)?.use_model(&given(model, "model")?.model))
 }
 
 #[unsafe(no_mangle)]
@@ -92,7 +94,7 @@ extern "C" fn vmaf_use_features_from_model_collection(
     context: Option<&SharedContext>,
     collection: Option<&NamedModel>,
 ) -> c_int {
-    status(|| lock(context)?.use_features(given(collection, "model_collection")?.model.features()))
+    status(|| lock(context)?.use_model(&given(collection, "model_collection")?.model))
 }
 
 #[unsafe(no_mangle)]
@@ -221,9 +223,11 @@ extern "C" fn vmaf_feature_score_pooled(
     put_score(score, || {
         let name = name.string("feature_name")?;
         let key = key_of(&name);
-        lock(context)?.pool(Pooling::new(method)?, first..=last, |context, index| {
-            Ok([context.score(key, index)?])
-        })
+        lock(context)?.pool(
+            Pooling::new(method, Average::of_key(key))?,
+            first..=last,
+            |context, index| Ok([context.score(key, index)?]),
+        )
     })
 }
 
@@ -237,9 +241,11 @@ extern "C" fn vmaf_score_pooled(
     last: c_uint,
 ) -> c_int {
     put_score(score, || {
-        lock(context)?.pool(Pooling::new(method)?, first..=last, |context, index| {
-            last_scores(context, model, index)
-        })
+        lock(context)?.pool(
+            Pooling::new(method, Average::Arithmetic)?,
+            first..=last,
+            |context, index| last_scores(context, model, index),
+        )
     })
 }
 
@@ -253,9 +259,11 @@ extern "C" fn vmaf_score_pooled_model_collection(
     last: c_uint,
 ) -> c_int {
     put_interval(score, || {
-        lock(context)?.pool(Pooling::new(method)?, first..=last, |context, index| {
-            last_scores(context, collection, index)
-        })
+        lock(context)?.pool(
+            Pooling::new(method, Average::Arithmetic)?,
+            first..=last,
+            |context, index| last_scores(context, collection, index),
+        )
     })
 }
 

@@ -27,6 +27,8 @@ class ArrayOptions(Options, total=False):
     #: For the metrics that turn samples into light.
     colour: Literal["bt601", "bt709", "srgb", "bt2020", "pq", "hlg"]
     full_range: bool
+    #: For XPSNR and ColorVideoVDP. 0 is for stills.
+    fps: float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +41,7 @@ class _Settings:
     subsample: int
     colour: str | None
     full_range: bool | None
+    fps: float | None
     backend: str
     device: str
     threads: int
@@ -66,6 +69,7 @@ class Scorer:
             subsample=at_least(1, options.get("subsample", 1), "subsample"),
             colour=options.get("colour"),
             full_range=options.get("full_range"),
+            fps=options.get("fps"),
             backend=options.get("backend", "auto"),
             device=str(options.get("device", "auto")),
             threads=at_least(0, options.get("threads", 0), "threads"),

@@ -4,6 +4,7 @@ mod taps;
 
 use super::encoding::Recolouring;
 use super::error::FormatError;
+use super::ictcp::HdrSource;
 use super::layout::Crop;
 use super::mask::Mask;
 use super::planes::{FrameFormat, StorePlane};
@@ -32,6 +33,8 @@ pub struct Conversion {
     /// The part of the source that is used.
     pub window: Crop,
     pub recolouring: Option<Recolouring>,
+    /// With this it goes by an [`ictcp::Recipe`](super::ictcp::Recipe), and not by [`Self::planes`].
+    pub hdr: Option<HdrSource>,
     pub target: Grid,
     pub filter: Filter,
     /// What is painted over in the target.
@@ -57,7 +60,7 @@ pub struct Term {
 }
 
 impl Grid {
-    fn axes(self, component: usize) -> [Axis; 2] {
+    pub(super) fn axes(self, component: usize) -> [Axis; 2] {
         let (right, down) = self.format.chroma.subsampling(component);
         [
             Axis {
@@ -84,11 +87,12 @@ impl Conversion {
         source == self.target.format
             && self.window.size() == source.size()
             && self.recolouring.is_none()
+            && self.hdr.is_none()
             && self.mask.is_empty()
     }
 
     /// The window, as a picture of its own.
-    fn used(self) -> Grid {
+    pub(super) fn used(self) -> Grid {
         let format = FrameFormat {
             width: self.window.width,
             height: self.window.height,

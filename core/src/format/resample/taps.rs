@@ -53,8 +53,28 @@ pub struct Axis {
 }
 
 impl Axis {
-    fn samples(self) -> usize {
+    pub(in crate::format) fn samples(self) -> usize {
         (self.pixels >> self.subsampling) as usize
+    }
+
+    pub(in crate::format) fn is_like(self, other: Self) -> bool {
+        (self.pixels, self.subsampling) == (other.pixels, other.subsampling)
+    }
+
+    /// How many of its samples lie between two of the target's.
+    pub(in crate::format) fn step_to(self, target: Self) -> f64 {
+        self.scale_to(target) * target.spacing() / self.spacing()
+    }
+
+    /// Where among its samples one of the target's lies.
+    pub(in crate::format) fn position_of(self, target: Self, index: usize) -> f64 {
+        let pixel =
+            (index as f64 * target.spacing() + target.first_centre()) * self.scale_to(target);
+        (pixel - self.first_centre()) / self.spacing()
+    }
+
+    fn scale_to(self, target: Self) -> f64 {
+        f64::from(self.pixels) / f64::from(target.pixels)
     }
 
     fn spacing(self) -> f64 {
@@ -82,7 +102,7 @@ pub struct Taps {
 
 impl Taps {
     /// For a source that begins this many samples into its plane.
-    pub(super) fn moved(mut self, samples: u32) -> Self {
+    pub(in crate::format) fn moved(mut self, samples: u32) -> Self {
         for first in self.table.iter_mut().step_by(self.count + 1) {
             *first += samples;
         }
@@ -90,7 +110,7 @@ impl Taps {
     }
 
     pub fn new(filter: Filter, source: Axis, target: Axis) -> Self {
-        if (source.pixels, source.subsampling) == (target.pixels, target.subsampling) {
+        if source.is_like(target) {
             let table = (0..target.samples() as u32)
                 .flat_map(|index| [index, 1f32.to_bits()])
                 .collect();
@@ -100,8 +120,7 @@ impl Taps {
                 step: 1.0,
             };
         }
-        let scale = f64::from(source.pixels) / f64::from(target.pixels);
-        let step = scale * target.spacing() / source.spacing();
+        let step = source.step_to(target);
         // Shrinking widens the filter, so that it removes what the target cannot show.
         let stretch = step.max(1.0);
         let (reach, last) = (filter.radius() * stretch, source.samples() as i64 - 1);
@@ -109,8 +128,7 @@ impl Taps {
         let count = span.min(last + 1);
         let mut table = Vec::new();
         for index in 0..target.samples() {
-            let position = (index as f64 * target.spacing() + target.first_centre()) * scale;
-            let centre = (position - source.first_centre()) / source.spacing();
+            let centre = source.position_of(target, index);
             let nominal_first = (centre - reach).floor() as i64 + 1;
             let first = nominal_first.clamp(0, last + 1 - count);
             let mut weights = vec![0.0; count as usize];

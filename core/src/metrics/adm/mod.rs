@@ -39,6 +39,8 @@ pub(super) const MIN_VALUE: OptionSpec =
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "adm",
+    range: "0 to about 1",
+    purpose: "Loss of detail; a part of every VMAF model",
     options: &[
         DEBUG,
         CSF_SCALE,

@@ -15,6 +15,8 @@ use crate::refusal::Checked;
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "blockiness",
+    range: "about 1 and up",
+    purpose: "Visible block edges",
     options: &[],
     min_side: 2 * NEIGHBOURS as u32 + 2,
     model_inputs: &[],

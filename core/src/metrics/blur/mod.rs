@@ -13,6 +13,8 @@ use crate::refusal::Checked;
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "blur",
+    range: "pixels",
+    purpose: "The width of edges",
     options: &[],
     min_side: SMOOTHING.len() as u32,
     model_inputs: &[],

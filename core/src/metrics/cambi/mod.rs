@@ -53,6 +53,8 @@ const HEATMAPS_PATH: OptionSpec = OptionSpec::folder("heatmaps_path");
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "cambi",
+    range: "0 to about 24",
+    purpose: "Banding, which viewers mind from about 5",
     options: &[
         MAX_VALUE,
         ENCODE_WIDTH,

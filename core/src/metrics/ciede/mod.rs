@@ -13,6 +13,8 @@ pub use chroma::ChromaLayout;
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "ciede",
+    range: "dB",
+    purpose: "Colour difference in SDR; in AOM's test conditions",
     options: &[],
     min_side: 2,
     model_inputs: &[(KEY, KEY)],

@@ -29,6 +29,8 @@ const SKIP_AIM_SCALE: OptionSpec =
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "float_adm",
+    range: "0 to about 1",
+    purpose: "adm in floating point, for the vmaf_float models",
     options: &[
         DEBUG,
         GAIN_LIMIT,

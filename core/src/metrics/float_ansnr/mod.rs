@@ -11,6 +11,8 @@ use crate::refusal::Checked;
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "float_ansnr",
+    range: "dB",
+    purpose: "Signal to noise after a blur; a part of the earliest VMAF",
     options: &[],
     min_side: 3,
     model_inputs: &[("float_ansnr", "float_ansnr")],

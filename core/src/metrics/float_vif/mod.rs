@@ -32,6 +32,8 @@ const FLOORS: [Option<OptionSpec>; SCALES] = [None, Some(FLOOR1), Some(FLOOR2), 
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "float_vif",
+    range: "0 to about 1",
+    purpose: "vif in floating point, for the vmaf_float models",
     options: &[
         DEBUG,
         GAIN_LIMIT,

@@ -11,6 +11,8 @@ const KEY: &str = "ssim";
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: KEY,
+    range: "up to 1",
+    purpose: "Structural similarity of luma, in Xiph's integer form",
     options: &[],
     min_side: 1,
     model_inputs: &[(KEY, KEY)],

@@ -14,7 +14,7 @@ pub use layer::Layer;
 use super::{Feature, MetricError, PlanBuilder};
 
 /// The metrics that have a map.
-pub const MAPPED: [&str; 7] = [
+pub const MAPPED: [&str; 9] = [
     "vif",
     "adm",
     "psnr",
@@ -22,6 +22,8 @@ pub const MAPPED: [&str; 7] = [
     "float_ssim",
     "cambi",
     "ssimulacra2",
+    "butteraugli",
+    "cvvdp",
 ];
 /// The sides that a cell may have, in pixels.
 pub const CELL_SIDES: [u32; 4] = [8, 16, 32, 64];

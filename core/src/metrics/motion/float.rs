@@ -24,6 +24,8 @@ const WIDEST_HALVED: u32 = 15360;
 
 pub(in crate::metrics) static DESCRIPTOR: Descriptor = Descriptor {
     name: "float_motion",
+    range: "0 and up",
+    purpose: "motion in floating point, for the vmaf_float models",
     options: &[
         FORCE_ZERO,
         BLEND_FACTOR,

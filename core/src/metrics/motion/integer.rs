@@ -20,6 +20,8 @@ const SAD_KEY: &str = "VMAF_integer_feature_motion_sad_score";
 
 pub(in crate::metrics) static DESCRIPTOR: Descriptor = Descriptor {
     name: "motion",
+    range: "0 and up",
+    purpose: "How much the reference changes from frame to frame; a part of VMAF",
     options: &[
         FORCE_ZERO,
         BLEND_FACTOR,

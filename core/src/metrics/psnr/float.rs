@@ -12,6 +12,8 @@ const KEY: &str = "float_psnr";
 
 pub(in crate::metrics) static DESCRIPTOR: Descriptor = Descriptor {
     name: KEY,
+    range: "0 to 60 dB at 8 bits",
+    purpose: "psnr of luma, under libvmaf's other name",
     options: &[],
     min_side: 1,
     model_inputs: &[(KEY, KEY)],

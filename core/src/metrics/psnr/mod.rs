@@ -25,6 +25,8 @@ const MIN_SSE: OptionSpec = OptionSpec::number("min_sse", 0.0, 0.0, f64::MAX);
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "psnr",
+    range: "0 to 60 dB at 8 bits",
+    purpose: "Plain error; the common ground of codec comparisons",
     options: &[
         ENABLE_CHROMA,
         ENABLE_MSE,

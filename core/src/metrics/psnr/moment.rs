@@ -10,6 +10,8 @@ use crate::refusal::Checked;
 
 pub(in crate::metrics) static DESCRIPTOR: Descriptor = Descriptor {
     name: "float_moment",
+    range: "0 and up",
+    purpose: "The mean and the mean square of luma, on both sides",
     options: &[],
     min_side: 1,
     model_inputs: &[],

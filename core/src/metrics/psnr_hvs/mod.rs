@@ -16,6 +16,8 @@ use csf::{MASKING_PER_CSF, csf};
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "psnr_hvs",
+    range: "dB",
+    purpose: "Error by the eye's sensitivity, in DCT blocks; in AOM's test conditions",
     options: &[],
     min_side: SIDE,
     model_inputs: &[

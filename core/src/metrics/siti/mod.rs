@@ -12,6 +12,8 @@ use crate::refusal::Checked;
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "siti",
+    range: "0 and up",
+    purpose: "How hard a scene is to encode",
     options: &[],
     min_side: 3,
     model_inputs: &[],
@@ -20,7 +22,7 @@ pub(super) static DESCRIPTOR: Descriptor = Descriptor {
         KeySpec::new("ti", Direction::Neither, Unit::Levels),
     ],
     needs: |_| Needs {
-        past: 1,
+        earlier_pairs: 1,
         ..Needs::ALONE
     },
     plan,
@@ -50,7 +52,7 @@ pub fn to_full_range(sample: u32, depth: u32) -> u32 {
 
 fn plan(builder: &mut PlanBuilder, features: &[Feature]) -> Checked<Metric> {
     let format = builder.format;
-    builder.keep_last_pair();
+    builder.keep_pairs(1);
     Ok(Metric::Siti(Siti {
         feature: features[0].clone(),
         sums: builder.sums(2 * MOMENT_SUMS),

@@ -38,6 +38,8 @@ const KEYS: [&str; 3] = ["speed_chroma_u", "speed_chroma_v", "speed_chroma_uv"];
 
 pub(super) static CHROMA: Descriptor = Descriptor {
     name: "speed_chroma",
+    range: "0 and up",
+    purpose: "Damage to colour; a part of the v1 and HDR models",
     options: &[
         KERNEL_SCALE,
         PRESCALE,
@@ -61,6 +63,8 @@ pub(super) static CHROMA: Descriptor = Descriptor {
 
 pub(super) static TEMPORAL: Descriptor = Descriptor {
     name: "speed_temporal",
+    range: "0 and up",
+    purpose: "Damage to the change between frames, such as flicker",
     options: &[
         KERNEL_SCALE,
         PRESCALE,
@@ -74,11 +78,11 @@ pub(super) static TEMPORAL: Descriptor = Descriptor {
     model_inputs: &[("Speed_temporal_feature_speed_temporal_score", TEMPORAL_KEY)],
     keys: &[KeySpec::new(TEMPORAL_KEY, Direction::Lower, Unit::Score)],
     needs: |_| Needs {
-        past: 1,
+        earlier_pairs: 1,
         ..Needs::LUMA
     },
     plan: |builder, features| {
-        builder.keep_last_pair();
+        builder.keep_pairs(1);
         plan(builder, features, |feature| Signal::LumaChange {
             ends_at_reference: feature.flag(&REFERENCE_CHANGE),
         })

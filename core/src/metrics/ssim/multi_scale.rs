@@ -15,6 +15,8 @@ const EXPONENTS: [f32; SCALES] = [0.0448, 0.2856, 0.3001, 0.2363, 0.1333];
 
 pub(in crate::metrics) static DESCRIPTOR: Descriptor = Descriptor {
     name: KEY,
+    range: "up to 1",
+    purpose: "Structural similarity at five scales",
     options: &[ENABLE_LCS, ENABLE_DB, CLIP_DB],
     min_side: WINDOW << (SCALES - 1),
     model_inputs: &[(KEY, KEY)],

@@ -15,6 +15,8 @@ const NOMINAL_SIDE: u32 = 256;
 
 pub(in crate::metrics) static DESCRIPTOR: Descriptor = Descriptor {
     name: KEY,
+    range: "up to 1",
+    purpose: "Structural similarity of luma, as most papers give it",
     options: &[ENABLE_LCS, ENABLE_DB, CLIP_DB, SCALE],
     min_side: WINDOW,
     model_inputs: &[(KEY, KEY)],

@@ -25,13 +25,15 @@ const MAX_MAP_SHIFT: u32 = 4;
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: KEY,
+    range: "up to 100",
+    purpose: "Perceived quality of SDR stills and frames; strict on fine detail",
     options: &[],
     min_side: MIN_SIDE,
     model_inputs: &[],
     keys: &[KeySpec::new(KEY, Direction::Higher, Unit::Score)],
     needs: |_| Needs {
-        colour: true,
-        ..Needs::PLANES
+        sdr: true,
+        ..Needs::LIGHT
     },
     plan,
 };

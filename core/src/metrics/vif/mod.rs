@@ -18,6 +18,8 @@ pub(super) const SKIP_SCALE0: OptionSpec =
 
 pub(super) static DESCRIPTOR: Descriptor = Descriptor {
     name: "vif",
+    range: "0 to about 1",
+    purpose: "Information that survives, at four scales; a part of the v0 models",
     options: &[DEBUG, GAIN_LIMIT, SKIP_SCALE0],
     min_side: 16,
     model_inputs: &[

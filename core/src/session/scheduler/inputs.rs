@@ -67,7 +67,11 @@ impl Inputs {
         Self {
             tracks,
             each: PerTrack::new(tracks),
-            limits: Limits::new(tracks, settings.pairing == Pairing::Content),
+            limits: Limits::new(
+                tracks,
+                settings.pairing == Pairing::Content,
+                settings.earlier_pairs,
+            ),
         }
     }
 

@@ -183,6 +183,7 @@ impl Bench {
 
 fn arrival(frame: StoredFrame) -> Arrival {
     let stream = StreamFormat {
+        period: None,
         frame: FORMAT,
         uncropped: FORMAT.size(),
         model: ColourModel::Grey,

@@ -3,9 +3,11 @@
 //! A plane is filtered down its columns and then along its rows, in floats. Every product and sum is rounded on its
 //! own, in the order of the taps, so the samples are those that the GPU makes.
 
+mod ictcp;
 mod plain;
 mod vector;
 
+use vmafcompare_core::format::ictcp::Recipe;
 use vmafcompare_core::format::{Conversion, Mask, PlaneMix, Taps};
 
 use super::pixels::{Frame, FrameBuffer};
@@ -23,7 +25,12 @@ fn taps_of(taps: &Taps, target: usize) -> (usize, &[f32]) {
 pub(crate) struct Resampler {
     pub conversion: Conversion,
     set: InstructionSet,
-    planes: Vec<PlaneMix>,
+    method: Method,
+}
+
+enum Method {
+    Linear(Vec<PlaneMix>),
+    ToIctcp(Box<Recipe>),
 }
 
 impl Resampler {
@@ -32,13 +39,36 @@ impl Resampler {
         Self {
             conversion,
             set,
-            planes: conversion.planes(),
+            method: match conversion.hdr {
+                Some(source) => Method::ToIctcp(Recipe::new(conversion, source).into()),
+                None => Method::Linear(conversion.planes()),
+            },
         }
     }
 
     /// Fills every plane of `target`.
     pub fn run(&self, source: &Frame, target: &mut FrameBuffer, scratch: &Scratch) {
-        for (component, mix) in self.planes.iter().enumerate() {
+        match &self.method {
+            Method::Linear(planes) => self.run_linear(planes, source, target, scratch),
+            Method::ToIctcp(recipe) => ictcp::convert(self.set.0, recipe, source, target, scratch),
+        }
+        let format = self.conversion.target.format;
+        for component in 0..format.chroma.components() {
+            paint(
+                &mut target.plane(component),
+                &self.conversion.mask.in_plane(format, component),
+            );
+        }
+    }
+
+    fn run_linear(
+        &self,
+        planes: &[PlaneMix],
+        source: &Frame,
+        target: &mut FrameBuffer,
+        scratch: &Scratch,
+    ) {
+        for (component, mix) in planes.iter().enumerate() {
             let target = &mut target.plane(component);
             match self.set.0 {
                 Some(vectors) => {
@@ -46,7 +76,6 @@ impl Resampler {
                 }
                 None => plain::resample(mix, source, target, scratch),
             }
-            paint(target, &mix.mask);
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct Options {
     threads: Vec<usize>,
     /// Measure only the workloads whose names hold this
     #[arg(long, default_value = "")]
-    only: String,
+    pub only: String,
 }
 
 struct Workload {

@@ -17,14 +17,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
-use vmafcompare_tests::cuda;
 use vmafcompare_tests::pipeline::Feed;
+use vmafcompare_tests::{cuda, hdr};
 
 use endurance::Instance;
 use material::{LONG_LOOP, Material, SHORT_LOOP};
 use measurement::Measurement;
 use peer::Libvmaf;
-use workloads::{WORKLOADS, Workload};
+use workloads::{HDR, WORKLOADS, Workload};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Case {
@@ -190,14 +190,21 @@ impl Arguments {
             material.moved(cuda::in_exportable_memory),
             material.at_ten_bits().moved(cuda::in_exportable_memory),
         ];
+        let hdr_model = hdr::file_of(&hdr::model(Some(1080)));
+        let hdr_feeds = feeds[1].clone().map(|feed| feed.tagged(hdr::HDR10));
         for Workload {
             name,
             ten_bits,
             model,
             features,
         } in WORKLOADS
+            .iter()
+            .filter(|workload| workload.name.contains(&self.cpu.only))
         {
-            let feeds = &feeds[usize::from(*ten_bits)];
+            let (model, feeds) = match *name {
+                HDR => (hdr_model.path().to_string_lossy(), &hdr_feeds),
+                _ => ((*model).into(), &feeds[usize::from(*ten_bits)]),
+            };
             let properties = format!("model={model} features=\"{features}\" {}", self.properties);
             self.measure(name, || element::replay(feeds, frames, &properties))?;
             element::print_passes(

@@ -1,5 +1,8 @@
 //! What the `metrics` case measures.
 
+/// Its pictures are taken for HDR10, and its model is a stand-in.
+pub const HDR: &str = "HDR VMAF, 10-bit";
+
 pub struct Workload {
     pub name: &'static str,
     pub ten_bits: bool,
@@ -46,7 +49,13 @@ pub const WORKLOADS: &[Workload] = &[
         features: "psnr=reduced_hbd_peak=true:enable_apsnr=true:min_sse=0.5|ciede|psnr_hvs|cambi\
                    |float_ssim=enable_db=true:clip_db=true|float_ms_ssim=enable_db=true:clip_db=true",
     },
+    model(HDR, true, ""),
     extractor("adm"),
+    extractor("butteraugli"),
+    extractor("cvvdp"),
+    extractor("delta_e_itp"),
+    extractor("pu21_psnr"),
+    extractor("xpsnr"),
     extractor("cambi"),
     extractor("ciede"),
     extractor("float_adm"),

@@ -10,6 +10,7 @@ layout(local_size_x = 64, local_size_y = 4) in;
 layout(constant_id = 0) const int DEPTH = 8;
 layout(constant_id = 1) const int TARGET_DEPTH = 8;
 
+#include "frame/resample/paint.glsl"
 #include "metrics/glsl/plane.glsl"
 
 const int TARGET_BYTES = TARGET_DEPTH > 8 ? 2 : 1;
@@ -19,7 +20,7 @@ const int SPAN = 1024;
 // For each target sample, its first source sample and then the weights' bits.
 layout(buffer_reference, buffer_reference_align = 4) readonly buffer Taps { int at[]; };
 
-// One plane of the source. Mirrors `Term` in mod.rs.
+// One plane of the source. Mirrors `Term` in linear.rs.
 struct Term {
     Address columnTaps;
     Address rowTaps;
@@ -37,7 +38,6 @@ layout(push_constant, scalar) uniform Parameters {
     Address source;
     Address target;
     Terms terms;
-    // Each has its left, its top, and the column and the row after its last. Their samples are grey.
     Address rectangles;
     int termCount;
     int rectangleCount;
@@ -77,16 +77,6 @@ float filterAlong(Term term, int x, int spanStart) {
     return sum;
 }
 
-uvec4 painted(uvec4 samples, ivec4 columns, int y) {
-    for (int number = 0; number < rectangleCount; number++) {
-        ivec4 corners = ivec4(In128(rectangles + 16 * number).value);
-        if (y >= corners.y && y < corners.w) {
-            samples = mix(samples, uvec4(grey), equal(clamp(columns, corners.x, corners.z - 1), columns));
-        }
-    }
-    return samples;
-}
-
 void main() {
     int left = int(gl_WorkGroupID.x) * groupColumns;
     int lane = int(gl_LocalInvocationID.x);
@@ -116,7 +106,7 @@ void main() {
         return;
     }
     ivec4 columns = x + ivec4(0, 1, 2, 3);
-    uvec4 samples = painted(uvec4(clamp(ivec4(totals), 0, (1 << TARGET_DEPTH) - 1)), columns, y);
+    uvec4 samples = painted(uvec4(clamp(ivec4(totals), 0, (1 << TARGET_DEPTH) - 1)), columns, y, rectangles, rectangleCount, grey);
     // Rows in the store end in zeros.
     uvec4 quad = mix(uvec4(0), samples, lessThan(columns, ivec4(width)));
     Address at = target + y * targetStride + x * TARGET_BYTES;

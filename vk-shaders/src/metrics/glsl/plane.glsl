@@ -27,6 +27,20 @@ ivec4 loadQuad(Address at) {
     return ivec4(SAMPLE_BYTES == 1 ? unpackBytes(In32(at).value) : unpackHalves(In64(at).value));
 }
 
+// Reflects about the edges, so the first and last samples are repeated. Farther out, any valid index.
+ivec2 mirrorAtEdges(ivec2 index, ivec2 size) {
+    ivec2 positive = max(index, -1 - index);
+    return max(min(positive, 2 * size - 1 - positive), 0);
+}
+
+ivec2 sizeOf(Plane plane) {
+    return ivec2(plane.width, plane.height);
+}
+
+bool isWithin(Plane plane, ivec2 at) {
+    return all(lessThan(uvec2(at), uvec2(sizeOf(plane))));
+}
+
 // Reflects about the first and last samples. Farther out than one reflection, any valid index.
 int mirror(int index, int size) {
     int positive = abs(index);

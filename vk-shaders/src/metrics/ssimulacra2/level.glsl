@@ -1,6 +1,6 @@
 // Both pictures at one scale, in linear RGB. The includer defines DEPTH.
 
-#include "metrics/glsl/single_sample.glsl"
+#include "metrics/glsl/colour_planes.glsl"
 
 // The DEPTH of the levels in scratch, whose pixels are the reference's RGB and the distorted one's.
 const int FLOAT_DEPTH = 32;
@@ -10,14 +10,6 @@ const int PIXEL_BYTES = 24;
 struct Level {
     Plane plane;
     uint scratchOffset;
-};
-
-// Mirrors `ChromaPlanes` in mod.rs.
-struct ChromaPlanes {
-    // Of no width if there is no chroma.
-    Plane plane;
-    uint offsets[2];
-    ivec2 subsampling;
 };
 
 struct Light {
@@ -32,13 +24,7 @@ LightAt lightAt(Job job, Level level, ivec2 at) {
 }
 
 vec3 loadRgb(Address frame, Colour colour, Plane luma, ChromaPlanes chroma, ivec2 at) {
-    vec3 samples = vec3(loadSample(frame, luma, at.x, at.y), colour.origin.yz);
-    if (chroma.plane.width > 0) {
-        ivec2 nearest = min(at >> chroma.subsampling, ivec2(chroma.plane.width, chroma.plane.height) - 1);
-        samples.y = loadSample(frame + chroma.offsets[0], chroma.plane, nearest.x, nearest.y);
-        samples.z = loadSample(frame + chroma.offsets[1], chroma.plane, nearest.x, nearest.y);
-    }
-    return linearRgb(colour, samples);
+    return linearRgb(colour, loadPixel(frame, colour, luma, chroma, at));
 }
 
 // Beyond an edge, the edge's pixel.

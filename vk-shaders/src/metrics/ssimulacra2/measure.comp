@@ -99,9 +99,9 @@ vec3 errorMaps(vec2 pair, vec2 pivot, vec4 blurred) {
 // In the core crate's fixed point, which has 48 fractional bits. It is converted by halves: see `toLimbs` in sums.glsl.
 void mapErrors(Job job, ivec2 position, int firstTerm, vec3 errors) {
     const float MAP_MAX_TERM = 64;
-    precise vec3 scaled = min(errors, MAP_MAX_TERM) * 65536.0, high = floor(scaled), low = ceil((scaled - high) * 4294967296.0);
+    vec3 scaled = min(errors, MAP_MAX_TERM) * 65536.0;
     for (int map = 0; map < 3; map++) {
-        addToMap(job, position, firstTerm + map, int64_t(packUint2x32(uvec2(low[map], high[map]))));
+        addToMap(job, position, firstTerm + map, toMapUnits(scaled[map]));
     }
 }
 

@@ -1,11 +1,11 @@
 //! The two passes of each scale.
 
 use bytemuck::{Pod, Zeroable};
-use vmafcompare_core::format::FrameFormat;
 use vmafcompare_core::metrics::ssimulacra2::{CHANNELS, NORMS, Scale, Ssimulacra2};
 
 use crate::error::Result;
 use crate::gpu::{KernelSpec, spirv};
+use crate::metrics::colour_planes::ChromaPlanes;
 use crate::metrics::level::FLOAT_DEPTH;
 use crate::metrics::map::with_layer;
 use crate::metrics::planner::{KernelPlane, Pass, stored_bits};
@@ -23,15 +23,6 @@ const PIXEL_BYTES: u32 = 24;
 struct Level {
     plane: KernelPlane,
     scratch_offset: u32,
-}
-
-/// This mirrors `ChromaPlanes` in level.glsl.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct ChromaPlanes {
-    plane: KernelPlane,
-    offsets: [u32; 2],
-    subsampling: [u32; 2],
 }
 
 /// This mirrors `Partials` in partials.glsl.
@@ -56,19 +47,6 @@ struct MeasureParameters {
 struct TotalParameters {
     partials: Partials,
     sums_offset: u32,
-}
-
-impl ChromaPlanes {
-    fn of(format: FrameFormat) -> Self {
-        let [_, cb, cr] = format.planes().collect::<Vec<_>>()[..] else {
-            return Self::zeroed();
-        };
-        Self {
-            plane: cb.into(),
-            offsets: [cb.offset, cr.offset],
-            subsampling: format.chroma.subsampling(1).into(),
-        }
-    }
 }
 
 pub(super) fn plan(planner: &mut Planner, metric: &Ssimulacra2) -> Result<()> {

@@ -1,0 +1,8 @@
+//! The metrics of light, whose kernels are written once for every width of vector.
+
+use crate::check::check;
+
+#[test]
+fn butteraugli_cvvdp_delta_e_itp_and_pu21() {
+    check("butteraugli|cvvdp|delta_e_itp|pu21_psnr", &[8, 10], 8);
+}
