@@ -87,10 +87,7 @@ fn run(arguments: Arguments) -> Result<Exit> {
         Some(Command::Models {
             action: Some(Models::Install { from, to, hdr }),
         }) => {
-            terminal::say(&format!(
-                "The models are in {}",
-                models::install(from, to, hdr)?.display()
-            ));
+            terminal::say(&models::install(from, to, hdr)?);
         }
         Some(Command::Metrics) => metrics::list()?,
         Some(Command::Completions { shell }) => manual::completions(shell)?,

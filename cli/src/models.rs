@@ -112,14 +112,14 @@ pub fn list() -> Result<()> {
             Ok(Location::File(path)) => format!("{} (differs from Netflix's file)", path.display()),
             Err(_) => "not installed; `vmafcompare models install --hdr` gets it".into(),
         };
-        writeln!(io::stdout(), "{name:28} {}", terminal::printable(&state))?;
+        writeln!(io::stdout(), "{name:29} {}", terminal::printable(&state))?;
     }
     Ok(())
 }
 
-/// Installs the models and their licence, and returns the folder. Files that are already right are left alone.
+/// Installs the models and their licence, and returns what to tell the user. Files that are already right are left alone.
 /// The HDR models are installed if the source has them. Only `needs_hdr` makes it go to Netflix for those.
-pub fn install(from: Option<PathBuf>, to: Option<PathBuf>, needs_hdr: bool) -> Result<PathBuf> {
+pub fn install(from: Option<PathBuf>, to: Option<PathBuf>, needs_hdr: bool) -> Result<String> {
     let folder = to
         .or_else(model::user_folder)
         .context("there is no home folder; give --to")?;
@@ -128,6 +128,7 @@ pub fn install(from: Option<PathBuf>, to: Option<PathBuf>, needs_hdr: bool) -> R
             .filter(|source| !source.is_empty())
             .map(PathBuf::from)
     });
+    let done = format!("The models are in {}", folder.display());
     let mut source = from.map_or(Source::BuiltIn, Source::new);
     let is_missing = |path, sha256| !is_copy(&folder.join(file_name(path)), sha256);
     for file in BuiltIn::files()
@@ -146,15 +147,14 @@ pub fn install(from: Option<PathBuf>, to: Option<PathBuf>, needs_hdr: bool) -> R
         match source.read(file.path) {
             Err(cause) if !needs_hdr => {
                 log::info!("no HDR models: {cause:#}");
-                terminal::say(
-                    "The HDR models are left out. `vmafcompare models install --hdr` downloads them.",
-                );
-                break;
+                return Ok(format!(
+                    "{done}, but for the HDR ones, which `vmafcompare models install --hdr` downloads"
+                ));
             }
             found => put(&folder, file.path, file.sha256, found?)?,
         }
     }
-    Ok(folder)
+    Ok(done)
 }
 
 /// Fails unless what was found is Netflix's file.

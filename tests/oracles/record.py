@@ -39,7 +39,9 @@ def doubled(chroma: Floats, axis: int, length: int, *, is_bilinear: bool) -> Flo
     if chroma.shape[axis] == length:
         return chroma
     pixels = np.arange(length)
-    near, far = (np.take(chroma, np.clip(at, 0, length // 2 - 1), axis) for at in (pixels // 2, pixels // 2 + pixels % 2 * 2 - 1))
+    near, far = (
+        np.take(chroma, np.clip(at, 0, length // 2 - 1), axis) for at in (pixels // 2, pixels // 2 + pixels % 2 * 2 - 1)
+    )
     return 0.75 * near + 0.25 * far if is_bilinear else near
 
 
@@ -72,10 +74,29 @@ def light(request: Request, side: int, primaries: str, white: float = SDR_WHITE)
 
 def xpsnr(request: Request) -> Values:
     (width, height), *chroma = request["planes"]
-    layout = "gray" if not chroma else "yuv444p" if chroma[0][0] == width else "yuv422p" if chroma[0][1] == height else "yuv420p"
+    layout = (
+        "gray"
+        if not chroma
+        else "yuv444p"
+        if chroma[0][0] == width
+        else "yuv422p"
+        if chroma[0][1] == height
+        else "yuv420p"
+    )
     layout += f"{request['depth']}le" if request["depth"] > 8 else ""
     source = f"-f rawvideo -pix_fmt {layout} -s {width}x{height} -framerate {request['rate']} -i".split()
-    command = ["ffmpeg", *source, request["files"][0], *source, request["files"][1], "-lavfi", "xpsnr=-", "-f", "null", "-"]
+    command = [
+        "ffmpeg",
+        *source,
+        request["files"][0],
+        *source,
+        request["files"][1],
+        "-lavfi",
+        "xpsnr=-",
+        "-f",
+        "null",
+        "-",
+    ]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     # The last line has the pooled values.
     lines = [line for line in (ran.stdout + ran.stderr).splitlines() if line.startswith(("n:", "[Parsed_xpsnr"))]
@@ -97,7 +118,10 @@ def butteraugli(request: Request) -> Values:
         command = ["cargo", "run", "--quiet", "--release", "--", *arguments]
         printed = subprocess.run(command, cwd=BUTTERAUGLI_PEER, stdout=subprocess.PIPE, text=True, check=True).stdout
     greatest, norms = zip(*(map(float, line.split()) for line in printed.splitlines()), strict=True)
-    return {"oracle": "the butteraugli crate 0.9.3", "frames": {"butteraugli_max": greatest, "butteraugli_3norm": norms}}
+    return {
+        "oracle": "the butteraugli crate 0.9.3",
+        "frames": {"butteraugli_max": greatest, "butteraugli_3norm": norms},
+    }
 
 
 def cvvdp(request: Request) -> Values:

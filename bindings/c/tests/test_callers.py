@@ -36,7 +36,8 @@ def both_logs(words, with_ours):
     [
         "--json --feature psnr=enable_apsnr=true --feature cambi",
         "--xml -m version=vmaf_b_v0.6.3 --subsample 2",
-        "--csv -m version=vmaf_v0.6.1neg:name=neg -m version=vmaf_v0.6.1:enable_transform:motion.motion_force_zero=true",
+        "--csv -m version=vmaf_v0.6.1neg:name=neg "
+        "-m version=vmaf_v0.6.1:enable_transform:motion.motion_force_zero=true",
         "--sub --frame_skip_ref 1 --frame_cnt 3",
         "--json --no_prediction --feature psnr",
     ],
@@ -126,6 +127,26 @@ def test_the_programs_words_and_the_choice_of_device_are_passed_on(built, caller
     vmaf = [callers / "bin/vmaf", "-r", clips[0], "-d", clips[1], "--threads", "3"]
     assert re.search(GREETING + "CPU .* 3 threads", run([command, "exec", "--backend", "cpu", *vmaf]).stderr)
     assert "no such card" in run([command, "exec", "--device", "no such card", *vmaf], status=255).stderr
+
+
+@needs_ffmpeg
+def test_an_hdr_model_and_xpsnr_score_in_ffmpeg_as_in_the_command(built, callers, clips):
+    command = built / "vmafcompare"
+    model = json.loads(Path(os.environ["VMAF_MODEL_PATH"], "vmaf_v1.0.16_3d0h.json").read_text())
+    colour = {"range": "limited", "primaries": "bt2020", "trc": "smpte2084", "matrix": "ictcp"}
+    model["model_dict"]["conversion_target"] = {"colorspace": colour, "pixel_format": "420", "bit_depth": 16}
+    Path("hdr.json").write_text(json.dumps(model))
+    tags = {**colour, "matrix": "bt2020nc"}
+    flags = [f"--color_{part}_{side}={name}" for part, name in tags.items() for side in ("ref", "dist")]
+    run([command, *clips, *flags, "-m", "hdr.json", "--feature", "xpsnr", "-o", "own.json"])
+    options = r"model=path=hdr.json:feature=name=xpsnr\\:fps=25:log_fmt=json:log_path=theirs.json"
+    words = [callers / "bin/ffmpeg", "-i", clips[1], "-i", clips[0], "-lavfi", f"libvmaf={options}", "-f", "null", "-"]
+    run([command, "exec", "--colour", "pq", "--", *words])
+    own, theirs = (json.loads(Path(name).read_text())["pooled_metrics"] for name in ("own.json", "theirs.json"))
+    for key in "vmaf", "xpsnr_y":
+        assert theirs[key]["mean"] == pytest.approx(own[key]["mean"], abs=1e-6)
+    untagged = subprocess.run([command, "exec", "--", *words], capture_output=True, text=True)
+    assert untagged.returncode != 0 and "set VMAFCOMPARE_COLOUR" in untagged.stderr
 
 
 def test_a_command_without_the_library_says_how_to_get_it(built):

@@ -67,8 +67,8 @@ impl CudaArray {
             return Err(PyValueError::new_err("the array is not in CUDA's memory"));
         }
         let count = usize::try_from(tensor.dimensions)?;
-        // SAFETY: each of a tensor's lists has a number for each dimension.
         let list = |start: *const i64| {
+            // SAFETY: each of a tensor's lists has a number for each dimension.
             (!start.is_null()).then(|| unsafe { slice::from_raw_parts(start, count) })
         };
         let lengths = list(tensor.shape)

@@ -88,6 +88,16 @@ def test_maps_show_a_patch_and_pool_to_their_metric(clips):
     assert results.maps["psnr"].mean(axis=(1, 2)) == pytest.approx(results["mse_y"])
 
 
+def test_the_rate_and_the_colour_reach_the_metrics_that_need_them(clips, same):
+    ref, dist = clips.planes("yuv420p10le", np.uint16)
+    options = {"model": None, "features": ["xpsnr", "cvvdp", "delta_e_itp"]}
+    flags = ["--color_trc_ref=pq", "--color_trc_dist=pq"]
+    files = score_files(*clips.converted("yuv420p10le", "y4m"), flags=flags, **options)
+    same(score(ref, dist, depth=10, colour="pq", fps=25, **options), files)
+    with pytest.raises(ValueError, match="needs the frame rate"):
+        score(ref, dist, depth=10, **options)
+
+
 def test_results_go_into_pandas(clips):
     results = score(*clips.planes(), subsample=2)
     table = results.to_pandas()

@@ -27,6 +27,8 @@ fn usual_scale(metric: &str, depth: u32) -> f32 {
         "psnr" => 4f32.powi(depth as i32) / 316.0,
         "ssim" | "float_ssim" => 0.3,
         "adm" => 2.0,
+        "butteraugli" => 4.0,
+        "cvvdp" => 5.0,
         "cambi" => 48.0,
         "ssimulacra2" => 40.0,
         _ => 1.0,

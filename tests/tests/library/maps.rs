@@ -101,8 +101,8 @@ fn each_pools_back_to_its_metric_and_changes_no_score() {
 #[test]
 fn each_finds_a_planted_patch() {
     const CELL: usize = 8;
-    /// As far as the coarse scales' filters carry it.
-    const REACH: usize = 16;
+    // As far as the coarse scales' filters carry it. ColorVideoVDP's pyramid is the deepest.
+    let reach = |metric| if metric == "cvvdp" { 32 } else { 16 };
     for (columns, rows) in [(152..200, 32..72), (40..88, 72..112)] {
         let frames = score(
             &patched(columns.clone(), rows.clone()),
@@ -123,7 +123,7 @@ fn each_finds_a_planted_patch() {
                 .max_by(|one, other| one.1.total_cmp(&other.1))
                 .unwrap();
             let near: f32 = cells()
-                .filter(|of| is_within(of.0, REACH))
+                .filter(|of| is_within(of.0, reach(map.metric)))
                 .map(|of| of.1)
                 .sum();
             let all: f32 = map.values.iter().map(|value| value.abs()).sum();

@@ -7,6 +7,8 @@ use vmafcompare_tests::{content, parity};
 
 /// A few KiB for each of a pair's frames, whatever their size.
 const MAX_BYTES: u64 = 2 * 4096;
+/// It has sums for each block. Its blocks grow with the picture, in steps, so there are about 500.
+const MAX_XPSNR_BYTES: u64 = 32 << 10;
 
 fn bytes_per_pair(feeds: &[Feed; 2], properties: &str) -> u64 {
     let profile = compare(
@@ -38,6 +40,13 @@ fn only_sums_are_read_back() {
         let [small, large] = feeds
             .each_ref()
             .map(|feeds| bytes_per_pair(feeds, &properties));
+        if properties.ends_with("xpsnr") {
+            assert!(
+                large < small && small <= MAX_XPSNR_BYTES,
+                "{small} and {large} bytes"
+            );
+            continue;
+        }
         assert_eq!(
             small, large,
             "{properties}: what is read back grows with the picture"

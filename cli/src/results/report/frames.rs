@@ -12,7 +12,7 @@ use crate::results::outcome::{Outcome, score_text};
 const FURTHER_FRAMES: usize = 12;
 const FURTHER_FRAMES_EACH: usize = 3;
 /// The maps that explain the keys which begin so.
-const MAPS: [(&str, &[&str]); 10] = [
+const MAPS: [(&str, &[&str]); 12] = [
     ("vmaf", &["vif", "adm"]),
     ("integer_vif", &["vif"]),
     ("integer_adm", &["adm"]),
@@ -23,6 +23,8 @@ const MAPS: [(&str, &[&str]); 10] = [
     ("ssim", &["ssim"]),
     ("float_ssim", &["float_ssim"]),
     ("cambi", &["cambi"]),
+    ("butteraugli", &["butteraugli"]),
+    ("cvvdp", &["cvvdp"]),
 ];
 
 /// A pair that one metric or more has among its worst.

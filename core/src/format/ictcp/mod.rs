@@ -7,7 +7,7 @@ mod resize;
 mod target;
 
 pub use recipe::{Mixing, Recipe};
-pub use resize::{Levels, Resize};
+pub use resize::{LevelChange, Resize};
 pub use target::{HdrSource, Target};
 
 use super::matrix::Matrix;

@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::resize::{Kernel, Levels, Resize};
+use super::resize::{Kernel, LevelChange, Resize};
 use super::{HdrSource, PQ_LMS_TO_ICTCP, RGB_TO_LMS, from_lms};
 use crate::format::matrix::{IDENTITY, inverse, narrow};
 use crate::format::{
@@ -99,7 +99,7 @@ impl Recipe {
             let depth = from.format.depth;
             let is_whole = depth > u8::BITS && samples(old) >= samples(new);
             let (black, spans) = source.encoding.levels(depth);
-            let levels = Levels {
+            let levels = LevelChange {
                 scale: spans[component].recip() as f32,
                 offset: (-black[component] / spans[component]) as f32,
             };
@@ -120,7 +120,7 @@ impl Recipe {
         let to_samples = from_fn(|component| {
             let (old, new) = (between.axes(component), to.axes(component));
             let (black, spans) = TARGET.levels(to.format.depth);
-            let levels = Levels {
+            let levels = LevelChange {
                 scale: spans[component] as f32,
                 offset: black[component] as f32,
             };

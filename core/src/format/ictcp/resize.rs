@@ -6,10 +6,10 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::format::{Axis, Taps};
 
-/// A value becomes `scale` times itself plus `offset`, rounded once. Mirrors `Levels` in resize.glsl.
+/// A value becomes `scale` times itself plus `offset`, rounded once. Mirrors `LevelChange` in resize.glsl.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Levels {
+pub struct LevelChange {
     pub scale: f32,
     pub offset: f32,
 }
@@ -23,7 +23,7 @@ pub struct Resize {
     /// If it is filtered as whole samples, their greatest. The weights are then whole too, and each of the two passes
     /// rounds and clips. In floats, even and odd taps have a sum each.
     pub peak: Option<u32>,
-    pub levels: Levels,
+    pub levels: LevelChange,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ impl Resize {
         from: [Axis; 2],
         to: [Axis; 2],
         peak: Option<u32>,
-        levels: Levels,
+        levels: LevelChange,
     ) -> Self {
         let [columns, rows] = [0, 1].map(|axis| taps(kernel, from[axis], to[axis], peak.is_some()));
         // zimg takes the cheaper order, and counts a pass along the rows twice.

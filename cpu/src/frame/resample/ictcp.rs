@@ -1,7 +1,7 @@
 //! The conversion for HDR models.
 
 use vmafcompare_core::format::Taps;
-use vmafcompare_core::format::ictcp::{Levels, Recipe, Resize};
+use vmafcompare_core::format::ictcp::{LevelChange, Recipe, Resize};
 
 use super::taps_of;
 use crate::frame::{Frame, FrameBuffer};
@@ -88,7 +88,7 @@ pub(super) fn convert(
 }
 
 #[inline(always)]
-fn apply_levels(levels: Levels, values: &mut [f32]) {
+fn apply_levels(levels: LevelChange, values: &mut [f32]) {
     for value in values {
         *value = value.mul_add(levels.scale, levels.offset);
     }

@@ -65,7 +65,9 @@ fn no_command_that_uses_the_product_goes_unchecked() {
             ])
             .filter(|recipe| recipe.page == name);
         let checked: Vec<_> = recipes.flat_map(Recipe::commands).collect();
-        for command in pages::commands(&page) {
+        // `exec` needs an FFmpeg that loads libvmaf, so the C library's tests run it.
+        let commands = pages::commands(&page).into_iter();
+        for command in commands.filter(|command| !command.starts_with("vmafcompare exec ")) {
             let uses_the_product = command
                 .split_whitespace()
                 .any(|word| PROGRAMS.contains(&word));

@@ -103,6 +103,17 @@ pub const RECIPES: &[Recipe] = &[
         check: with_metrics,
     },
     Recipe {
+        page: "docs/hdr.md",
+        marks: &["--feature"],
+        check: |lines| {
+            _ = Desk::with("master.mkv", "encode.mkv", 2).run(
+                &lines[0],
+                0,
+                &["\ncvvdp ", "\ndelta_e_itp "],
+            )
+        },
+    },
+    Recipe {
         page: "docs/migrating.md",
         marks: &["vmafcompare -r"],
         check: like_libvmaf,
@@ -356,6 +367,7 @@ fn every_flag_exists() {
         "docs/logs.md",
         "docs/matching.md",
         "docs/maps.md",
+        "docs/hdr.md",
     ]
     .map(|name| pages::prose(&pages::read(name)))
     {

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use vmafcompare_core::format::Conversion;
-use vmafcompare_core::format::ictcp::{self, HdrSource, Levels, Recipe};
+use vmafcompare_core::format::ictcp::{self, HdrSource, LevelChange, Recipe};
 
 use super::tables::Tables;
 use crate::error::Result;
@@ -10,7 +10,7 @@ use crate::frame::batching::Addresses;
 use crate::gpu::{Commands, Kernel, spirv};
 
 /// The pixels of a workgroup of mix.comp, and of finish.comp.
-const MIX_TILE: [u32; 2] = [32, 8];
+const MIX_TILE: [u32; 2] = [32, 32];
 const FINISH_TILE: [u32; 2] = [64, 8];
 
 /// This mirrors `Resize` in resize.glsl.
@@ -21,7 +21,7 @@ struct Resize {
     row_taps: u64,
     offset: u32,
     stride: u32,
-    levels: Levels,
+    levels: LevelChange,
     width: u32,
     height: u32,
 }

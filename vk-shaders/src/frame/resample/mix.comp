@@ -1,5 +1,5 @@
 #version 460
-// Makes three planes of floats, in ICtCp, of a PQ or HLG frame.
+// Makes three planes of floats, in ICtCp, of a PQ or HLG frame. An invocation takes a strip of one column.
 
 #include "gpu/prelude.glsl"
 
@@ -17,6 +17,8 @@ layout(constant_id = 9) const int CHROMA_PEAK = 0;
 
 #include "frame/resample/resize.glsl"
 #include "metrics/glsl/single_sample.glsl"
+
+const int ROWS_EACH = 4;
 
 // Mirrors `Mixing` in the core's format/ictcp/recipe.rs.
 struct Mixing {
@@ -46,8 +48,7 @@ float loadSource(Resize resize, Method method, ivec2 at) {
 }
 
 // Chroma that is not mixed has a smaller plane. What lies beyond that is never read.
-float component(int number, Method method, ivec2 at) {
-    Resize resize = resizes.at[number];
+float component(Resize resize, Method method, ivec2 at) {
     float value = resized(resize, method, min(at, ivec2(resize.width, resize.height) - 1));
     return method.peak > 0 ? atLevels(resize.levels, value) : value;
 }
@@ -71,26 +72,36 @@ uvec3 halfBits(vec3 values) {
     return mix((bits + 0xfffu + (bits >> 13 & 1u)) >> 13, uvec3(roundEven(held * exp2(24))), lessThan(held, vec3(LEAST_NORMAL)));
 }
 
-vec3 toIctcp(vec3 components) {
+vec3 toIctcp(Mixing mixing, vec3 components) {
     const float SIGNAL_STEPS = 1 << 15;
-    Mixing mixing = mixings.at[0];
     vec3 steps = roundEven(times(mixing.toSignal, components) * SIGNAL_STEPS + SIGNAL_STEPS / 2);
     vec3 rgb = times(mixing.toBt2020, lookUp(light, uvec3(clamp(steps, 0, 2 * SIGNAL_STEPS))));
     return times(mixing.toIctcp, lookUp(signal, halfBits(times(mixing.toCones, rgb))));
 }
 
-void main() {
-    ivec2 at = ivec2(gl_GlobalInvocationID.xy);
-    if (at.x >= width || at.y >= height) {
-        return;
-    }
+vec3 pixelAt(ivec2 at) {
     Method luma = Method(ivec2(LUMA_COLUMN_TAPS, LUMA_ROW_TAPS), IS_LUMA_ACROSS_FIRST, LUMA_PEAK);
     Method chroma = Method(ivec2(CHROMA_COLUMN_TAPS, CHROMA_ROW_TAPS), IS_CHROMA_ACROSS_FIRST, CHROMA_PEAK);
-    vec3 components = vec3(component(0, luma, at), component(1, chroma, at), component(2, chroma, at));
-    if (IS_MIXED) {
-        components = toIctcp(components);
+    return vec3(component(resizes.at[0], luma, at), component(resizes.at[1], chroma, at), component(resizes.at[2], chroma, at));
+}
+
+void main() {
+    ivec2 top = ivec2(gl_GlobalInvocationID.xy) * ivec2(1, ROWS_EACH);
+    if (top.x >= width || top.y >= height) {
+        return;
     }
-    [[unroll]] for (int plane = 0; plane < 3; plane++) {
-        Out32(target + 4 * uint((plane * height + at.y) * width + at.x)).value = floatBitsToUint(components[plane]);
+    // All rows are read before any is written, so that they share their loads and wait for them together.
+    // That is no loop, since the mark `precise` would not outlast unrolling.
+    vec3 pixels[ROWS_EACH] = {pixelAt(top), pixelAt(top + ivec2(0, 1)), pixelAt(top + ivec2(0, 2)), pixelAt(top + ivec2(0, 3))};
+    if (IS_MIXED) {
+        Mixing mixing = mixings.at[0];
+        pixels = vec3[](toIctcp(mixing, pixels[0]), toIctcp(mixing, pixels[1]), toIctcp(mixing, pixels[2]), toIctcp(mixing, pixels[3]));
+    }
+    [[unroll]] for (int row = 0; row < ROWS_EACH; row++) {
+        [[unroll]] for (int plane = 0; plane < 3; plane++) {
+            if (top.y + row < height) {
+                Out32(target + 4 * uint((plane * height + top.y + row) * width + top.x)).value = floatBitsToUint(pixels[row][plane]);
+            }
+        }
     }
 }

@@ -1,7 +1,7 @@
 // One sample of a scaled plane, rounded as zimg's two passes round it. The includer defines `loadSource`.
 
-// Mirrors `Levels` in the core's format/ictcp/resize.rs.
-struct Levels {
+// Mirrors `LevelChange` in the core's format/ictcp/resize.rs.
+struct LevelChange {
     float scale;
     float offset;
 };
@@ -12,7 +12,7 @@ struct Resize {
     Address rowTaps;
     uint offset;
     uint stride;
-    Levels levels;
+    LevelChange levels;
     int width;
     int height;
 };
@@ -74,7 +74,7 @@ float resized(Resize resize, Method method, ivec2 at) {
     return resultOf(second, method);
 }
 
-float atLevels(Levels levels, float value) {
+float atLevels(LevelChange levels, float value) {
     precise float result = fma(value, levels.scale, levels.offset);
     return result;
 }
