@@ -63,7 +63,7 @@ def test_exactly_libvmafs_functions_are_exported(built, callers):
         text = "".join(header.read_text() for header in (folder / "libvmaf").iterdir())
         return set(re.findall(r"^(?:int |void |const char \*)(vmaf_\w+)\(", text, re.MULTILINE))
 
-    symbols = subprocess.check_output(["nm", "-DU", "--format=just-symbols", built / "libvmaf_dropin.so"], text=True)
+    symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", built / "libvmaf_dropin.so"], text=True)
     exported = set(symbols.split())
     for_cuda = {name for name in exported if name.startswith("vmaf_cuda_")}
     assert exported == declared(OUR_HEADERS)

@@ -122,4 +122,4 @@ def test_a_damaged_title_is_an_error_that_has_the_scores_so_far(pool, clips, tmp
     (tmp_path / "damaged.y4m").write_bytes(b"FRAME\n".join(frames[:24]) + b"BROKE\n" + b"FRAME\n".join(frames[24:]))
     with pytest.raises(ScoringError, match="damaged.y4m") as caught:
         pool.score_title(ref, tmp_path / "damaged.y4m", chunk_frames=5)
-    assert caught.value.results.frames.tolist() == list(range(15))
+    assert caught.value.results.frames.tolist() == list(range(23))

@@ -134,7 +134,7 @@ fn code_values_are_scored_whatever_the_tags_say() {
         ),
         (
             ["colorimetry=bt2100-pq"; 2],
-            &["models were trained on SDR"],
+            &["The model for HDR is hdr_vmaf_v1.1.8_3d0h"],
         ),
         (
             ["colorimetry=bt2100-pq", "colorimetry=bt2020"],

@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 
 use field::{compare, end};
 use mirrors::Mirror;
+use rayon::prelude::*;
 use rust::{Layouts, Sources};
 use shader::Interface;
 
@@ -23,7 +24,7 @@ static KERNELS: LazyLock<Vec<(String, Interface)>> = LazyLock::new(|| {
         (name, Interface::of(&Path::new("src").join(file)))
     };
     files(Path::new("src"), "comp")
-        .into_iter()
+        .into_par_iter()
         .map(reflect)
         .collect()
 });

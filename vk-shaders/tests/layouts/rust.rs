@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use syn::visit::Visit;
-use syn::{Expr, ExprLit, ItemConst, ItemStruct, Lit, Meta, Type};
+use syn::{BinOp, Expr, ExprLit, ItemConst, ItemStruct, Lit, Meta, Type};
 
 use crate::field::{Field, Scalar, end, join};
 
@@ -181,8 +181,11 @@ impl<'a> Layouts<'a> {
                 let constant = resolve(&self.sources.constants, &name, file);
                 self.length(&constant.item.expr, &constant.file)
             }
+            Expr::Binary(sum) if matches!(sum.op, BinOp::Add(_)) => {
+                self.length(&sum.left, file) + self.length(&sum.right, file)
+            }
             _ => panic!(
-                "{}: an array's length must be a number or a constant",
+                "{}: an array's length must be a sum of numbers and constants",
                 file.display()
             ),
         }

@@ -16,6 +16,9 @@ pub struct Interface {
     pub tables: BTreeMap<String, Table>,
 }
 
+/// The host's tables that kernels reach by casting a plain address, which no type leads to.
+const BEHIND_ADDRESSES: [&str; 1] = ["EarlierPairs"];
+
 pub struct Table {
     pub stride: u32,
     pub fields: Vec<Field>,
@@ -53,6 +56,13 @@ impl Interface {
                     0,
                     &mut push_constants,
                 );
+            }
+        }
+        for name in &module.debug_names {
+            if let [Operand::IdRef(block), Operand::LiteralString(text)] = &name.operands[..]
+                && BEHIND_ADDRESSES.contains(&text.as_str())
+            {
+                reflector.follow(*block);
             }
         }
         Self {

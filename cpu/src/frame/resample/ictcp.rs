@@ -123,9 +123,14 @@ fn resized<'a>(
             Floats::new(scratch, plane.width, height)
         };
         match (is_across, resize.peak) {
-            (true, None) => vectorise_loops!(vectors, across(InFloats, taps, &plane, &mut next)),
+            (true, None) => {
+                vectorise_loops!(vectors, across(InFloats, taps, &plane, &mut next, scratch))
+            }
             (true, Some(peak)) => {
-                vectorise_loops!(vectors, across(Whole(peak), taps, &plane, &mut next))
+                vectorise_loops!(
+                    vectors,
+                    across(Whole(peak), taps, &plane, &mut next, scratch)
+                )
             }
             (false, None) => {
                 vectorise_loops!(vectors, down(InFloats, taps, &plane, &mut next, scratch))
@@ -187,17 +192,42 @@ impl Arithmetic for Whole {
     }
 }
 
+/// Each column has weights of its own, so a vector holds a column of several rows.
 #[inline(always)]
-fn across<A: Arithmetic>(arithmetic: A, taps: &Taps, source: &Floats, target: &mut Floats) {
-    for (y, row) in target.values.chunks_mut(target.width).enumerate() {
-        let source = source.row(y);
-        for (x, value) in row.iter_mut().enumerate() {
-            let (first, weights) = taps_of(taps, x);
-            let mut sums = [A::Sum::default(); 2];
-            for (&weight, &value) in weights.iter().zip(&source[first..]) {
-                sums = [sums[1], A::add(sums[0], weight, value)];
+fn across<A: Arithmetic>(
+    arithmetic: A,
+    taps: &Taps,
+    source: &Floats,
+    target: &mut Floats,
+    scratch: &Scratch,
+) {
+    const ROWS: usize = 8;
+    let columns = scratch.zeroed::<[f32; ROWS]>(source.width);
+    let results = scratch.zeroed::<[f32; ROWS]>(target.width);
+    let bands = source.values.chunks(ROWS * source.width);
+    for (from, to) in bands.zip(target.values.chunks_mut(ROWS * target.width)) {
+        for (lane, row) in (0..ROWS).zip(from.chunks(source.width)) {
+            for (column, &value) in columns.iter_mut().zip(row) {
+                column[lane] = value;
             }
-            *value = arithmetic.result(sums);
+        }
+        for (x, result) in results.iter_mut().enumerate() {
+            let (first, weights) = taps_of(taps, x);
+            let [mut next, mut other] = [[A::Sum::default(); ROWS]; 2];
+            for (&weight, column) in weights.iter().zip(&columns[first..]) {
+                for lane in 0..ROWS {
+                    next[lane] = A::add(next[lane], weight, column[lane]);
+                }
+                (next, other) = (other, next);
+            }
+            for lane in 0..ROWS {
+                result[lane] = arithmetic.result([next[lane], other[lane]]);
+            }
+        }
+        for (lane, row) in (0..ROWS).zip(to.chunks_mut(target.width)) {
+            for (value, result) in row.iter_mut().zip(&*results) {
+                *value = result[lane];
+            }
         }
     }
 }

@@ -29,6 +29,10 @@ pub fn commands(page: &str) -> Vec<String> {
         .map(|block| block.replace("\\\n", ""))
     {
         let (language, lines) = block.split_once('\n').unwrap();
+        // The Python package's tests run these.
+        if language == "python" {
+            continue;
+        }
         let prompt = if language == "console" { "$ " } else { "" };
         commands.extend(
             lines
