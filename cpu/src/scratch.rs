@@ -26,9 +26,13 @@ impl Scratch {
             static SCRATCH: RefCell<Scratch> = RefCell::default();
         }
         SCRATCH.with_borrow_mut(|scratch| {
-            scratch.0.reset();
+            scratch.reset();
             pass(scratch)
         })
+    }
+
+    pub fn reset(&mut self) {
+        self.0.reset();
     }
 
     /// Zeros that start a cache line. They last until the pass ends, so a loop takes its memory beforehand.

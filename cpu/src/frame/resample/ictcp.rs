@@ -1,33 +1,41 @@
 //! The conversion for HDR models.
 
+use std::array::from_fn;
+use std::ops::Range;
+
 use vmafcompare_core::format::Taps;
 use vmafcompare_core::format::ictcp::{LevelChange, Recipe, Resize};
 
 use super::taps_of;
-use crate::frame::{Frame, FrameBuffer};
+use crate::frame::{Frame, FrameBuffer, Plane};
 use crate::scratch::Scratch;
 use crate::simd::{Vectors, vectorise_loops};
 
 /// Adding it to a smaller float leaves the nearest whole number in the low bits.
 const ROUNDER: f32 = (1 << 23) as f32;
 
-/// Floats, which may be whole samples.
+/// So many of the target's rows take every step together, which keeps their floats in the cache.
+const BAND: usize = 32;
+
+/// Some rows of a plane, in floats that may be whole samples.
 struct Floats<'a> {
     width: usize,
+    rows: Range<usize>,
     values: &'a mut [f32],
 }
 
 impl<'a> Floats<'a> {
-    fn new(scratch: &'a Scratch, width: usize, height: usize) -> Self {
+    fn new(scratch: &'a Scratch, width: usize, rows: Range<usize>) -> Self {
         Self {
             width,
-            values: scratch.zeroed(width * height),
+            values: scratch.zeroed(width * rows.len()),
+            rows,
         }
     }
 
     #[inline(always)]
     fn row(&self, y: usize) -> &[f32] {
-        &self.values[y * self.width..][..self.width]
+        &self.values[(y - self.rows.start) * self.width..][..self.width]
     }
 }
 
@@ -36,55 +44,106 @@ pub(super) fn convert(
     recipe: &Recipe,
     source: &Frame,
     target: &mut FrameBuffer,
-    scratch: &Scratch,
 ) {
-    let mut planes = [0, 1, 2].map(|component| {
-        let (plane, resize) = (source.plane(component), &recipe.to_floats[component]);
-        let floats = Floats::new(scratch, plane.width, plane.height);
-        vectorise_loops!(vectors, {
-            for (y, row) in floats.values.chunks_mut(plane.width).enumerate() {
-                plane.convert_row(y, row, f32::from);
-            }
+    let heights = recipe
+        .to_samples
+        .each_ref()
+        .map(|resize| resize.size()[1] as usize);
+    let bands = heights[0].div_ceil(BAND);
+    let mut scratch = Scratch::default();
+    for band in 0..bands {
+        let rows = heights.map(|height| band * height / bands..(band + 1) * height / bands);
+        let mut between: [_; 3] =
+            from_fn(|component| rows_read(&recipe.to_samples[component].rows, &rows[component]));
+        if recipe.is_mixed {
+            let [luma, chroma, _] = &between;
+            let both = luma.start.min(chroma.start)..luma.end.max(chroma.end);
+            between.fill(both);
+        }
+        let mut planes = from_fn(|component| {
+            let resize = &recipe.to_floats[component];
+            to_floats(
+                vectors,
+                resize,
+                source.plane(component),
+                &between[component],
+                &scratch,
+            )
         });
-        let to_floats = |floats: &mut Floats| {
-            vectorise_loops!(vectors, apply_levels(resize.levels, floats.values))
-        };
-        resized(
-            vectors,
-            resize,
-            floats,
-            resize.peak.is_none(),
-            to_floats,
-            scratch,
-        )
-    });
-    if recipe.is_mixed {
-        vectorise_loops!(vectors, mix(recipe, &mut planes));
-    }
-    for (component, (floats, resize)) in planes.into_iter().zip(&recipe.to_samples).enumerate() {
-        let to_samples = |floats: &mut Floats| {
-            vectorise_loops!(vectors, {
-                apply_levels(resize.levels, floats.values);
-                for value in &mut *floats.values {
-                    *value = value.round_ties_even().clamp(0.0, u16::MAX.into());
+        if recipe.is_mixed {
+            vectorise_loops!(vectors, mix(recipe, &mut planes));
+        }
+        for (component, floats) in planes.into_iter().enumerate() {
+            let resize = &recipe.to_samples[component];
+            let samples = to_samples(vectors, resize, floats, &rows[component], &scratch);
+            let mut plane = target.plane(component);
+            for y in samples.rows.clone() {
+                for (sample, value) in plane.row::<u16>(y).iter_mut().zip(samples.row(y)) {
+                    *sample = (value + ROUNDER).to_bits() as u16;
                 }
-            });
-        };
-        let samples = resized(
-            vectors,
-            resize,
-            floats,
-            resize.peak.is_some(),
-            to_samples,
-            scratch,
-        );
-        let mut plane = target.plane(component);
-        for y in 0..plane.height {
-            for (sample, value) in plane.row::<u16>(y).iter_mut().zip(samples.row(y)) {
-                *sample = (value + ROUNDER).to_bits() as u16;
             }
         }
+        scratch.reset();
     }
+}
+
+/// The source's rows that these of the target are made from.
+fn rows_read(taps: &Taps, rows: &Range<usize>) -> Range<usize> {
+    let firsts = rows.clone().map(|y| taps_of(taps, y).0);
+    firsts.clone().min().unwrap_or(0)..firsts.max().map_or(0, |first| first + taps.count)
+}
+
+fn to_floats<'a>(
+    vectors: Option<Vectors>,
+    resize: &Resize,
+    plane: Plane,
+    rows: &Range<usize>,
+    scratch: &'a Scratch,
+) -> Floats<'a> {
+    let read = rows_read(&resize.rows, rows);
+    let floats = Floats::new(scratch, plane.width, read.clone());
+    vectorise_loops!(vectors, {
+        for (y, row) in read.zip(floats.values.chunks_mut(plane.width)) {
+            plane.convert_row(y, row, f32::from);
+        }
+    });
+    let retype =
+        |floats: &mut Floats| vectorise_loops!(vectors, apply_levels(resize.levels, floats.values));
+    resized(
+        vectors,
+        resize,
+        floats,
+        rows,
+        resize.peak.is_none(),
+        retype,
+        scratch,
+    )
+}
+
+fn to_samples<'a>(
+    vectors: Option<Vectors>,
+    resize: &Resize,
+    floats: Floats<'a>,
+    rows: &Range<usize>,
+    scratch: &'a Scratch,
+) -> Floats<'a> {
+    let retype = |floats: &mut Floats| {
+        vectorise_loops!(vectors, {
+            apply_levels(resize.levels, floats.values);
+            for value in &mut *floats.values {
+                *value = value.round_ties_even().clamp(0.0, u16::MAX.into());
+            }
+        });
+    };
+    resized(
+        vectors,
+        resize,
+        floats,
+        rows,
+        resize.peak.is_some(),
+        retype,
+        scratch,
+    )
 }
 
 #[inline(always)]
@@ -99,6 +158,7 @@ fn resized<'a>(
     vectors: Option<Vectors>,
     resize: &Resize,
     mut plane: Floats<'a>,
+    rows: &Range<usize>,
     retypes_first: bool,
     retype: impl Fn(&mut Floats),
     scratch: &'a Scratch,
@@ -106,22 +166,29 @@ fn resized<'a>(
     if retypes_first {
         retype(&mut plane);
     }
-    let [width, height] = resize.size().map(|side| side as usize);
+    let width = resize.size()[0] as usize;
     for is_across in [resize.is_across_first, !resize.is_across_first] {
-        let rows = plane.values.len() / plane.width;
-        let (taps, from, to) = if is_across {
-            (&resize.columns, plane.width, width)
+        let (taps, mut next);
+        if is_across {
+            taps = &resize.columns;
+            if taps.count == 1 && plane.width == width {
+                continue;
+            }
+            next = Floats::new(scratch, width, plane.rows.clone());
         } else {
-            (&resize.rows, rows, height)
-        };
-        if taps.count == 1 && from == to {
-            continue;
+            taps = &resize.rows;
+            let read = rows_read(taps, rows);
+            if taps.count == 1 && read.len() == rows.len() {
+                let skipped = (read.start - plane.rows.start) * plane.width;
+                plane = Floats {
+                    values: &mut plane.values[skipped..][..rows.len() * plane.width],
+                    rows: rows.clone(),
+                    width: plane.width,
+                };
+                continue;
+            }
+            next = Floats::new(scratch, plane.width, rows.clone());
         }
-        let mut next = if is_across {
-            Floats::new(scratch, width, rows)
-        } else {
-            Floats::new(scratch, plane.width, height)
-        };
         match (is_across, resize.peak) {
             (true, None) => {
                 vectorise_loops!(vectors, across(InFloats, taps, &plane, &mut next, scratch))
@@ -241,7 +308,7 @@ fn down<A: Arithmetic>(
     scratch: &Scratch,
 ) {
     let mut sums = [(); 2].map(|()| scratch.zeroed::<A::Sum>(target.width));
-    for (y, row) in target.values.chunks_mut(target.width).enumerate() {
+    for (y, row) in (target.rows.start..).zip(target.values.chunks_mut(target.width)) {
         let (first, weights) = taps_of(taps, y);
         for (tap, &weight) in weights.iter().enumerate() {
             for (sum, &value) in sums[tap % 2].iter_mut().zip(source.row(first + tap)) {

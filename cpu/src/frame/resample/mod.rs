@@ -50,7 +50,7 @@ impl Resampler {
     pub fn run(&self, source: &Frame, target: &mut FrameBuffer, scratch: &Scratch) {
         match &self.method {
             Method::Linear(planes) => self.run_linear(planes, source, target, scratch),
-            Method::ToIctcp(recipe) => ictcp::convert(self.set.0, recipe, source, target, scratch),
+            Method::ToIctcp(recipe) => ictcp::convert(self.set.0, recipe, source, target),
         }
         let format = self.conversion.target.format;
         for component in 0..format.chroma.components() {
