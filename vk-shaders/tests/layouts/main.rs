@@ -148,7 +148,7 @@ fn a_wrong_type_is_found() {
         "../core/src/format/colour.rs",
         "knee: f32",
         "knee: u32",
-        "metrics/psnr/psnr, Job: Rust has colours.0.knee: U32 at 120 where the shader has colours.0.knee: F32 at 120",
+        "metrics/psnr/psnr, Job: Rust has colours.0.knee: U32 at 128 where the shader has colours.0.knee: F32 at 128",
     );
     assert_edit_is_found(
         "src/metrics/psnr/mod.rs",
