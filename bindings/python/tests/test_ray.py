@@ -116,10 +116,16 @@ def test_a_title_that_cannot_be_divided_is_scored_whole(new_pool, clips):
         assert len(pool.score_title(*clips.pair(), chunk_frames=10).frames) == 60
 
 
-def test_a_damaged_title_is_an_error_that_has_the_scores_so_far(pool, clips, tmp_path):
-    ref, dist = clips.converted("yuv420p", "y4m", frames=30)
-    frames = dist.read_bytes().split(b"FRAME\n")
-    (tmp_path / "damaged.y4m").write_bytes(b"FRAME\n".join(frames[:24]) + b"BROKE\n" + b"FRAME\n".join(frames[24:]))
-    with pytest.raises(ScoringError, match="damaged.y4m") as caught:
-        pool.score_title(ref, tmp_path / "damaged.y4m", chunk_frames=5)
-    assert caught.value.results.frames.tolist() == list(range(23))
+@pytest.mark.parametrize("fault", [3, 40, 53])
+def test_a_damaged_title_is_an_error_that_has_the_scores_so_far(fault, pool, clips, same, tmp_path):
+    ref, dist = clips.converted("yuv420p", "y4m", frames=60)
+    header, *frames = dist.read_bytes().split(b"FRAME\n")
+    lines = [b"BROKE\n" if number == fault else b"FRAME\n" for number in range(len(frames))]
+    damaged = tmp_path / "damaged.y4m"
+    damaged.write_bytes(header + b"".join(line + frame for line, frame in zip(lines, frames, strict=True)))
+    with pytest.raises(ScoringError, match="damaged.y4m") as in_chunks:
+        pool.score_title(ref, damaged, chunk_frames=10)
+    with pytest.raises(ScoringError) as whole:
+        score_files(ref, damaged, **OPTIONS)
+    assert in_chunks.value.results.frames.tolist() == list(range(fault))
+    same(in_chunks.value.results, whole.value.results)

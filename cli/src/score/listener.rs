@@ -43,6 +43,13 @@ pub struct FrameLookup {
     pub part: Option<Crop>,
 }
 
+/// Why an input could not be read on.
+struct ReadFailure {
+    /// The number in its file of the frame that did not come.
+    frame: u64,
+    cause: String,
+}
+
 pub struct Listener<'a, 'r> {
     arguments: &'a Score,
     plan: &'a RunPlan,
@@ -61,6 +68,8 @@ pub struct Listener<'a, 'r> {
     held_warnings: Vec<String>,
     /// Inputs are read ahead, so damage waits here until the scores get to it.
     damage: PerSide<Option<Damage>>,
+    /// These wait likewise, since a chunk may end before them.
+    read_failures: PerSide<Option<ReadFailure>>,
     /// It is known once a side has been read.
     lengths: PerSide<Option<Length>>,
     last_setup: Option<Setup>,
@@ -126,6 +135,7 @@ impl<'a, 'r> Listener<'a, 'r> {
             last_pair: None,
             held_warnings: Vec::new(),
             damage: PerSide::default(),
+            read_failures: PerSide::default(),
             lengths: inputs
                 .as_ref()
                 .map(|input| Some(Length::of(input.frame_count()?, input.period()))),
@@ -162,6 +172,7 @@ impl<'a, 'r> Listener<'a, 'r> {
     fn conclude(mut self, compares_lengths: bool) -> RunEnd {
         let drawn = self.heatmap.take().map_or(Ok(()), Heatmap::finish);
         self.abandon_on(drawn);
+        self.count_read_failures();
         self.count_damage();
         if self.end.info.reason == EndReason::Eos {
             self.release_warnings();
@@ -252,6 +263,27 @@ impl<'a, 'r> Listener<'a, 'r> {
         }
     }
 
+    /// Makes a problem of each, unless the run has every pair that it asked for, and ended well before it.
+    fn count_read_failures(&mut self) {
+        let (asked, step) = (
+            RunPlan::asked_pairs(self.arguments),
+            self.arguments.settings.subsample(),
+        );
+        let is_full = self
+            .last_pair
+            .is_some_and(|last| last.index + step >= asked.end);
+        for side in Side::BOTH {
+            let next = self.next_frame(side).filter(|_| is_full);
+            let is_reached = |failure: &mut ReadFailure| {
+                next.is_none_or(|next| failure.frame <= next + DAMAGE_REACH)
+            };
+            if let Some(failure) = self.read_failures[side].take_if(is_reached) {
+                let problem = format!("{}: {}", self.inputs[side].name, failure.cause);
+                self.problem().get_or_insert(problem);
+            }
+        }
+    }
+
     fn handle(&mut self, notice: Notice) {
         match notice {
             Notice::Scoring(event) => {
@@ -266,9 +298,12 @@ impl<'a, 'r> Listener<'a, 'r> {
             } => {
                 self.lengths[side].get_or_insert(length);
                 // The frames before the problem are still scored.
-                if let Some(problem) = problem.filter(|_| !self.is_finished) {
-                    let problem = format!("{}: {problem}", self.inputs[side].name);
-                    self.problem().get_or_insert(problem);
+                if let Some(cause) = problem.filter(|_| !self.is_finished) {
+                    let frame = self.plan.first_frames[side] + length.frames;
+                    self.read_failures[side] = Some(ReadFailure { frame, cause });
+                    if self.arguments.settings.frames.is_none() {
+                        self.count_read_failures();
+                    }
                     if length.frames == 0 {
                         (self.stop)();
                     }
@@ -380,6 +415,7 @@ impl<'a, 'r> Listener<'a, 'r> {
                 self.warn(self.plan.renumbered(warning.clone()).describe(&words))
             }
             Event::Error(error) => {
+                self.count_read_failures();
                 if matches!(error, vmafcompare::Error::NothingScored { .. }) {
                     self.count_damage();
                 }

@@ -126,9 +126,9 @@ fn what_comes_before_a_cut_is_scored_and_marked_incomplete() {
     assert!(desk.text("log.csv").ends_with(",incomplete\n"));
 }
 
-#[test]
-fn a_y4m_file_that_loses_its_framing_is_named() {
-    let desk = Desk::small(6);
+/// So many frames, and a bad.y4m in which the last one does not begin as it should.
+fn with_lost_framing(frames: usize) -> Desk {
+    let desk = Desk::small(frames);
     let mut bytes = desk.bytes("dis.y4m");
     let last = bytes
         .windows(6)
@@ -136,9 +136,31 @@ fn a_y4m_file_that_loses_its_framing_is_named() {
         .unwrap();
     bytes[last] = b'?';
     desk.write("bad.y4m", bytes);
+    desk
+}
+
+#[test]
+fn a_y4m_file_that_loses_its_framing_is_named() {
+    let desk = with_lost_framing(6);
     desk.run(&format!("ref.y4m bad.y4m {PSNR} -o log.json"))
         .fails(1, &["bad.y4m", "frame 5"]);
     assert_eq!(frames(&desk.json("log.json")).len(), 5);
+}
+
+#[test]
+fn lost_framing_counts_only_for_a_chunk_that_gets_to_it() {
+    let desk = with_lost_framing(13);
+    // The reference is late, so that the other file is read far ahead of the scores.
+    let chunk = |pairs: &str| {
+        desk.shell(&format!(
+            "(head -n 1 ref.y4m; sleep 0.5; tail -n +2 ref.y4m) | $VMAFCOMPARE - bad.y4m {PSNR} {pairs} -o log.json"
+        ))
+    };
+    chunk("--frames 2").ok();
+    assert_eq!(desk.json("log.json")["vmafcompare"]["complete"], true);
+    chunk("--start 10 --frames 3").fails(1, &["bad.y4m", "frame 12"]);
+    assert_eq!(frames(&desk.json("log.json")).len(), 2);
+    chunk("--start 12 --frames 1").fails(1, &["bad.y4m", "frame 12"]);
 }
 
 #[test]

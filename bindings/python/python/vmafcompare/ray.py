@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -69,7 +70,7 @@ class Pool:
         else:
             logs = [_log_of(*self._ask([files]))]
             warnings.warn(f"one actor scored the whole title, because {measured['problem']}", ScoreWarning, 2)
-        text = logs[0] if len(logs) == 1 else ray.get(_retried(self._actors[0].merge).remote(logs))
+        text = self._merged(logs)
         if log is not None:
             Path(log).write_text(text, "utf-8")
         return warn_of(from_log(text))
@@ -79,16 +80,18 @@ class Pool:
             return [f"--start={start}", *([] if is_last else [f"--frames={starts.step}"]), *files]
 
         replies = self._ask([words(start, start == starts[-1]) for start in starts])
-        full = next(number for number, of in enumerate(replies) if not of["is_full"] or of["problem"])
-        if full < len(replies) - 1 or replies[full]["problem"] and full > 0:
+        short = next(number for number, of in enumerate(replies) if not of["is_full"] or of["problem"])
+        if short < len(replies) - 1 or replies[short]["problem"] and short > 0:
             # A file may have fewer frames than it states, and only a chunk that runs to its end closes a title.
-            last = max(full - 1, 0)
+            last = max(short - 1, 0)
             replies[last:] = self._ask([words(starts[last], True)])
-        logs = [reply["log"] or "" for reply in replies]
         if problem := replies[-1]["problem"]:
-            earlier = logs[:-1]
-            raise failure(problem, ray.get(_retried(self._actors[0].merge).remote(earlier)) if earlier else logs[0])
-        return logs
+            logs = [log for reply in replies if (log := _as_chunk(reply["log"]))]
+            raise failure(problem, self._merged(logs) if logs else None)
+        return [_log_of(reply) for reply in replies]
+
+    def _merged(self, logs: list[str]) -> str:
+        return logs[0] if len(logs) == 1 else ray.get(_retried(self._actors[0].merge).remote(logs))
 
     def _ask(self, jobs: list[list[str]], measure: bool = False) -> list[Reply]:
         if not self._actors:
@@ -130,6 +133,14 @@ def _next_reply(pool: ActorPool) -> Reply:
         problem = str(getattr(error, "cause", None) or error)
         return Reply(problem=problem, pairs=None, step=None, log=None, is_full=False)
     return reply
+
+
+def _as_chunk(log: str | None) -> str | None:
+    """What a run has scored, in a log that `merge` takes even if the run failed. It is only for an error's results."""
+    if not log or not (content := json.loads(log))["frames"]:
+        return None
+    content["vmafcompare"].update(reason="eos", complete=True)
+    return json.dumps(content)
 
 
 def _log_of(reply: Reply) -> str:
