@@ -126,22 +126,20 @@ fn what_comes_before_a_cut_is_scored_and_marked_incomplete() {
     assert!(desk.text("log.csv").ends_with(",incomplete\n"));
 }
 
-/// So many frames, and a bad.y4m in which the last one does not begin as it should.
-fn with_lost_framing(frames: usize) -> Desk {
+/// So many frames, and a bad.y4m in which frame `fault` does not begin as it should.
+fn with_lost_framing(frames: usize, fault: usize) -> Desk {
     let desk = Desk::small(frames);
     let mut bytes = desk.bytes("dis.y4m");
-    let last = bytes
-        .windows(6)
-        .rposition(|bytes| bytes == b"FRAME\n")
-        .unwrap();
-    bytes[last] = b'?';
+    let mut lines = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"FRAME\n"));
+    let line = lines.nth(fault).unwrap();
+    bytes[line] = b'?';
     desk.write("bad.y4m", bytes);
     desk
 }
 
 #[test]
 fn a_y4m_file_that_loses_its_framing_is_named() {
-    let desk = with_lost_framing(6);
+    let desk = with_lost_framing(6, 5);
     desk.run(&format!("ref.y4m bad.y4m {PSNR} -o log.json"))
         .fails(1, &["bad.y4m", "frame 5"]);
     assert_eq!(frames(&desk.json("log.json")).len(), 5);
@@ -149,7 +147,7 @@ fn a_y4m_file_that_loses_its_framing_is_named() {
 
 #[test]
 fn lost_framing_counts_only_for_a_chunk_that_gets_to_it() {
-    let desk = with_lost_framing(13);
+    let desk = with_lost_framing(14, 12);
     // The reference is late, so that the other file is read far ahead of the scores.
     let chunk = |pairs: &str| {
         desk.shell(&format!(
