@@ -26,6 +26,21 @@ impl Profile {
     pub fn add_batch(&mut self, laps: Vec<(Arc<str>, Duration)>, allocated_bytes: u64) {
         self.batches += 1;
         self.peak_bytes = self.peak_bytes.max(allocated_bytes);
+        self.add_laps(laps);
+    }
+
+    /// Adds batches that were waited for apart.
+    #[doc(hidden)]
+    pub fn merge(&mut self, other: Self) {
+        self.batches += other.batches;
+        self.result_bytes += other.result_bytes;
+        self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
+        self.overlap.copying += other.overlap.copying;
+        self.overlap.hidden += other.overlap.hidden;
+        self.add_laps(other.passes);
+    }
+
+    fn add_laps(&mut self, laps: Vec<(Arc<str>, Duration)>) {
         for (name, time) in laps {
             match self.passes.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, total)) => *total += time,

@@ -91,7 +91,8 @@ pub(super) fn submit(
     if imports.is_empty() {
         return executor.submit(batch);
     }
-    let fingerprints = ingest(executor, &imports)?;
+    let mut profile = Profile::default();
+    let fingerprints = ingest(executor, &imports, &mut profile)?;
     batch
         .ingests
         .retain(|(source, _)| import_of(source).is_none());
@@ -99,6 +100,7 @@ pub(super) fn submit(
     Ok(Box::new(WithShared {
         rest: has_work.then(|| executor.submit(batch)).transpose()?,
         fingerprints: positions.into_iter().zip(fingerprints).collect(),
+        profile,
     }))
 }
 
@@ -106,6 +108,7 @@ pub(super) fn submit(
 fn ingest(
     executor: &mut dyn Executor,
     imports: &[Arc<SharedImport>],
+    profile: &mut Profile,
 ) -> Result<Vec<Fingerprint>, BackendError> {
     // Sessions lock in the order of the addresses, so that none waits for another in a circle.
     let mut distinct = Vec::from_iter(imports);
@@ -124,7 +127,7 @@ fn ingest(
         }
     }
     if !due.is_empty() {
-        let output = executor.submit(batch)?.wait(&mut Profile::default())?;
+        let output = executor.submit(batch)?.wait(profile)?;
         for (mut ingest, fingerprint) in due.into_iter().zip(output.fingerprints) {
             *ingest = Ingest::Done(fingerprint.into());
         }
@@ -143,10 +146,13 @@ struct WithShared {
     rest: Option<Box<dyn Pending>>,
     /// With their positions among all of the batch's ingests.
     fingerprints: Vec<(usize, Fingerprint)>,
+    /// Of those that this session ingested.
+    profile: Profile,
 }
 
 impl Pending for WithShared {
     fn wait(self: Box<Self>, profile: &mut Profile) -> Result<BatchOutput, BackendError> {
+        profile.merge(self.profile);
         let mut output = match self.rest {
             Some(rest) => rest.wait(profile)?,
             None => BatchOutput {

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use vmafcompare::memory::{Lender, MemoryError, PlaneWindow};
-use vmafcompare::{Config, Error, Frame, FrameShare, FrameTimes, PixelFormat, Session, Track};
+use vmafcompare::{
+    Config, Error, Event, Frame, FrameShare, FrameTimes, PixelFormat, Session, Track,
+};
 use vmafcompare_tests::content;
 
 use crate::{Raw, SMALL};
@@ -54,5 +56,38 @@ fn the_reference_is_read_once_even_if_the_first_session_stops() -> Result<(), Er
     let ((shared, reads), (apart, reads_apart)) = (run(true)?, run(false)?);
     assert_eq!((shared, reads), (apart, FRAMES));
     assert!(reads_apart > 2 * FRAMES);
+    Ok(())
+}
+
+#[test]
+fn the_profile_has_the_work_on_shared_frames() -> Result<(), Error> {
+    let (sender, profiles) = std::sync::mpsc::channel();
+    let config = Config::builder()
+        .model("none")
+        .feature("psnr")
+        .profile(true);
+    let session = Session::builder(config.build()?).start(move |event| {
+        if let Event::Profile { profile, .. } = event {
+            sender.send(profile).unwrap();
+        }
+    })?;
+    let [reference, distorted] = content::moving(SMALL, 1, 1).sides().map(Raw::all);
+    let times = FrameTimes::new(Duration::ZERO, Duration::from_millis(40));
+    for (track, side) in [
+        (Track::Reference, reference),
+        (Track::Distorted(0), distorted),
+    ] {
+        session.push(
+            track,
+            &side[0].frame().shared(&FrameShare::default()),
+            times,
+        )?;
+    }
+    session.finish()?;
+    let passes = profiles.recv().unwrap().passes;
+    assert!(
+        passes.iter().any(|(name, _)| &**name == "fingerprint"),
+        "{passes:?}"
+    );
     Ok(())
 }
