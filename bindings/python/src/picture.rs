@@ -12,7 +12,7 @@ use crate::dlpack::CudaArray;
 
 /// `_frames.Picture`.
 #[derive(FromPyObject)]
-pub struct Described<'py> {
+pub struct PictureDescription<'py> {
     arrangement: String,
     depth: u32,
     width: u32,
@@ -86,13 +86,13 @@ fn pixel_format(arrangement: &str, depth: u32) -> Option<PixelFormat> {
 }
 
 impl Picture {
-    pub fn new(described: &Described) -> PyResult<Self> {
-        let Described {
+    pub fn new(description: &PictureDescription) -> PyResult<Self> {
+        let PictureDescription {
             arrangement,
             depth,
             planes,
             ..
-        } = described;
+        } = description;
         let format = pixel_format(arrangement, *depth).ok_or_else(|| {
             PyValueError::new_err(format!("there is no format {arrangement} of {depth} bits"))
         })?;
@@ -121,7 +121,7 @@ impl Picture {
         };
         Ok(Self {
             format,
-            size: [described.width, described.height],
+            size: [description.width, description.height],
             memory,
         })
     }

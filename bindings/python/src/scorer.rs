@@ -13,7 +13,7 @@ use vmafcompare::{
 use vmafcompare_core::format::ColourTags;
 
 use crate::errors::{Words, exception, of_cuda};
-use crate::picture::{Described, Picture};
+use crate::picture::{Picture, PictureDescription};
 
 /// `_scorer._Settings`.
 #[derive(FromPyObject)]
@@ -36,7 +36,7 @@ struct Settings {
 type Scored = (u64, Vec<f64>, Vec<(&'static str, u32, Vec<f32>)>);
 
 #[derive(IntoPyObject)]
-struct Ending {
+struct FinalScores {
     /// The mean, the minimum, the maximum and the harmonic mean of each score.
     pooled: Vec<[f64; 4]>,
     aggregates: Vec<(String, f64)>,
@@ -141,7 +141,12 @@ impl Scorer {
         })
     }
 
-    fn push(&self, py: Python, reference: Described, distorted: Described) -> PyResult<()> {
+    fn push(
+        &self,
+        py: Python,
+        reference: PictureDescription,
+        distorted: PictureDescription,
+    ) -> PyResult<()> {
         let pictures = [Picture::new(&reference)?, Picture::new(&distorted)?];
         py.detach(|| {
             let mut state = self.state.lock();
@@ -190,7 +195,7 @@ impl Scorer {
         })
     }
 
-    fn finish(&self, py: Python) -> PyResult<Ending> {
+    fn finish(&self, py: Python) -> PyResult<FinalScores> {
         py.detach(|| {
             let state = &mut *self.state.lock();
             let Some((scorer, device)) = &mut state.running else {
@@ -206,7 +211,7 @@ impl Scorer {
                 score.statistics.map_or([f64::NAN; 4], values)
             });
             let warnings = device.warnings().iter().chain(&results.warnings);
-            Ok(Ending {
+            Ok(FinalScores {
                 pooled: pooled.collect(),
                 aggregates: results.summary.whole_run_scores().cloned().collect(),
                 warnings: warnings.map(|warning| warning.describe(&Words)).collect(),

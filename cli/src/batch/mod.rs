@@ -15,7 +15,7 @@ use crate::args::Batch;
 use crate::args::naming::names_of;
 use crate::exit::Exit;
 use crate::results::{Overview, Row, Table};
-use crate::score::{Task, Workshop};
+use crate::score::{Runner, Task};
 use crate::terminal::{self, name_of};
 
 /// A line of the list.
@@ -48,8 +48,8 @@ pub fn run(arguments: &Batch) -> Result<Exit> {
         .jobs
         .map_or((cores / 4).clamp(2, 4), usize::from)
         .min(tasks.len());
-    let mut workshop = Workshop::open(&arguments.score, &tasks, workers)?;
-    let overview = Overview::new(&arguments.score, workshop.inputs())?;
+    let mut runner = Runner::open(&arguments.score, &tasks, workers)?;
+    let overview = Overview::new(&arguments.score, runner.inputs())?;
 
     let journal = Journal::open(arguments.restart);
     let known = |(task, entry): (&Task, &Entry)| match &entry.problem {
@@ -68,30 +68,25 @@ pub fn run(arguments: &Batch) -> Result<Exit> {
             tasks.len()
         ));
     }
-    workshop
+    runner
         .progress
         .count_pairs(rows.iter().filter(|row| row.is_none()).count() as u64);
     let waiting = Mutex::new(tasks.iter().zip(&mut rows).filter(|(_, row)| row.is_none()));
-    let next = || {
-        waiting
-            .lock()
-            .next()
-            .filter(|_| workshop.signal().is_none())
-    };
+    let next = || waiting.lock().next().filter(|_| runner.signal().is_none());
     let work = |worker: usize| {
         while let Some((task, slot)) = next() {
             let stamp = journal::stamp(task);
-            let scored = workshop.score(std::slice::from_ref(task), worker);
+            let scored = runner.score(std::slice::from_ref(task), worker);
             let row =
                 scored.map_or_else(|problem| task.failed(&problem), |mut rows| rows.remove(0));
             journal.add(stamp, &row);
             *slot = Some(row);
-            workshop.progress.end_pair();
+            runner.progress.end_pair();
         }
     };
     thread::scope(|scope| (0..workers).for_each(|worker| _ = scope.spawn(move || work(worker))));
 
-    let signal = workshop.close();
+    let signal = runner.close();
     let or_unscored = |(row, task): (Option<Row>, &Task)| {
         row.unwrap_or_else(|| task.failed(&anyhow!("interrupted")))
     };

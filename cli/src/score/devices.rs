@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use vmafcompare::{BackendKind, DeviceBuilder, DeviceChoice, Pairing, probe_devices};
 
-use super::effort::Effort;
 use super::plan::RunPlan;
+use super::workload::Workload;
 use crate::args::{Score, Settings};
 use crate::input::{Input, Videos};
 
@@ -17,7 +17,7 @@ pub fn choose(
 ) -> (Vec<DeviceBuilder>, Option<String>) {
     let mut devices = listed(
         &arguments.settings,
-        Effort::new(arguments, inputs).is_small_job(),
+        Workload::new(arguments, inputs).is_small_job(),
     );
     let obstacle = obstacle(arguments, plan, inputs).filter(|_| devices.len() > 1);
     if obstacle.is_some() {

@@ -30,7 +30,7 @@ pub struct Feeder {
 }
 
 /// A feeder at work.
-struct Feeding<'a> {
+struct ActiveFeeder<'a> {
     feeder: &'a Feeder,
     length: Length,
     lead_in: u64,
@@ -40,17 +40,17 @@ struct Feeding<'a> {
 }
 
 /// The feeders of one input that still want frames, and the tags that the user gives those.
-struct Feedings<'a>(Vec<Feeding<'a>>, ColourTags);
+struct FanOut<'a>(Vec<ActiveFeeder<'a>>, ColourTags);
 
 /// Reads one input for all of `feeders`.
 pub fn start(feeders: Vec<Feeder>, reader: Reader, tags: ColourTags) {
     thread::spawn(move || {
-        let mut feedings = Feedings(feeders.iter().map(Feeding::new).collect(), tags);
-        let read = panic::catch_unwind(AssertUnwindSafe(|| reader.read(&mut feedings)));
+        let mut fan_out = FanOut(feeders.iter().map(ActiveFeeder::new).collect(), tags);
+        let read = panic::catch_unwind(AssertUnwindSafe(|| reader.read(&mut fan_out)));
         let read = read.unwrap_or_else(|_| Err(anyhow::anyhow!("internal error in reading it")));
         let problem = read.err().map(|error| format!("{error:#}"));
-        for feeding in &feedings.0 {
-            feeding.end(problem.clone());
+        for active in &fan_out.0 {
+            active.end(problem.clone());
         }
     });
 }
@@ -66,7 +66,7 @@ impl Feeder {
     }
 }
 
-impl<'a> Feeding<'a> {
+impl<'a> ActiveFeeder<'a> {
     fn new(feeder: &'a Feeder) -> Self {
         let mut length = Length::default();
         length.is_whole = true;
@@ -125,7 +125,7 @@ impl<'a> Feeding<'a> {
     }
 }
 
-impl Consumer for Feedings<'_> {
+impl Consumer for FanOut<'_> {
     fn take(&mut self, picture: Option<&Picture>, times: FrameTimes) -> bool {
         let mut frame =
             picture.map(|picture| picture.frame().display(self.1.over(picture.display)));
@@ -139,13 +139,14 @@ impl Consumer for Feedings<'_> {
     }
 
     fn unneeded_frames(&self) -> u64 {
-        let unneeded =
-            |of: &Feeding| of.lead_in + of.feeder.session.wait().unneeded_frames(of.feeder.track());
+        let unneeded = |of: &ActiveFeeder| {
+            of.lead_in + of.feeder.session.wait().unneeded_frames(of.feeder.track())
+        };
         self.0.iter().map(unneeded).min().unwrap_or(0)
     }
 
     fn note(&mut self, remark: Remark) {
-        for Feeding { feeder, .. } in &self.0 {
+        for ActiveFeeder { feeder, .. } in &self.0 {
             feeder.send(Notice::Remark(feeder.side, remark.clone()));
         }
     }

@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use vmafcompare::{Device, DeviceBuilder, Event, PerSide, Session, Side};
 
-use super::effort::Effort;
 use super::feeder::{self, Feeder};
 use super::notice::Notice;
 use super::plan::RunPlan;
+use super::workload::Workload;
 use crate::args::Score;
 use crate::ffmpeg::{Accelerator, DecodeOptions};
 use crate::input::{OpenOptions, ReadOptions, Videos};
@@ -21,11 +21,11 @@ const SPARE_FRAMES: u64 = 100;
 const MANY_ENCODES: usize = 4;
 
 /// A device with its decoding hardware. Both are opened for its first job.
-pub struct Station {
+pub struct Processor {
     builder: DeviceBuilder,
     device: FutureDevice,
     accelerator: Arc<Accelerator>,
-    /// How often sessions are started side by side, on all stations together.
+    /// How often sessions are started side by side, on all processors together.
     at_once: usize,
 }
 
@@ -79,7 +79,7 @@ pub fn in_software(arguments: &Score) -> DecodeOptions {
     }
 }
 
-impl Station {
+impl Processor {
     pub fn new(builder: DeviceBuilder, at_once: usize) -> Self {
         let device = FutureDevice::default();
         Self {
@@ -150,7 +150,7 @@ impl Station {
                 spare_frames: if must_count { SPARE_FRAMES } else { 0 },
             }
         };
-        let effort = Effort::new(arguments, inputs);
+        let workload = Workload::new(arguments, inputs);
         let is_for_gpu = self.builder.tries_vulkan();
         let wants_decoders = is_for_gpu && siblings < MANY_ENCODES;
         let threads = arguments.settings.threads.filter(|&threads| threads > 0);
@@ -158,11 +158,11 @@ impl Station {
             first_frame: plan.first_frames[side],
             with_chroma: plan.config.needs_chroma(),
             decoding: DecodeOptions {
-                accelerator: (is_for_gpu && effort.wants_hardware())
+                accelerator: (is_for_gpu && workload.wants_hardware())
                     .then(|| self.accelerator.clone()),
                 ..in_software(arguments)
             },
-            split: effort.split(
+            split: workload.split(
                 plan.jump_ends[side],
                 wants_decoders,
                 self.at_once * siblings,

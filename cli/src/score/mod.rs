@@ -2,7 +2,6 @@
 
 mod debug;
 mod devices;
-mod effort;
 mod feeder;
 mod heatmap;
 mod hint;
@@ -13,27 +12,28 @@ mod notice;
 mod plan;
 mod progress;
 mod run;
+mod runner;
 mod sharing;
 mod stills;
 mod wording;
 mod worker;
-mod workshop;
+mod workload;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::thread;
 
 use anyhow::Result;
-use job::Station;
+use job::Processor;
 pub use job::{in_software, open_options};
 use notice::Notice;
 use plan::RunPlan;
 use progress::Progress;
 use run::Run;
+pub use runner::{Runner, Task};
 use sharing::Sharing;
 use wording::CommandWords;
 pub use worker::serve;
-pub use workshop::{Task, Workshop};
 
 use crate::args::Score;
 use crate::args::naming::names_of;
@@ -57,19 +57,19 @@ pub fn run(arguments: Score) -> Result<Exit> {
 
 fn score_one(arguments: &Score, name: &str) -> Result<Exit> {
     debug::start_logging()?;
-    let (run, mut hearing) = Run::new(arguments, job::open_inputs(arguments)?, &[])?;
+    let (run, mut setup) = Run::new(arguments, job::open_inputs(arguments)?, &[])?;
     let (builders, sharing_warning) = devices::choose(arguments, &run.plan, &run.inputs);
     let count = builders.len();
-    let stations = Vec::from_iter(
+    let processors = Vec::from_iter(
         builders
             .into_iter()
-            .map(|builder| Station::new(builder, count)),
+            .map(|builder| Processor::new(builder, count)),
     );
-    let only_job = (count == 1).then(|| stations[0].start(&[run.order()]));
+    let only_job = (count == 1).then(|| processors[0].start(&[run.order()]));
     let only_job = only_job.transpose().map_err(|error| run.explain(error))?;
-    let devices = stations
+    let devices = processors
         .iter()
-        .map(Station::device)
+        .map(Processor::device)
         .collect::<Result<Vec<_>>>();
     let devices = devices.map_err(|error| run.explain(error))?;
     let sender = run.notices.clone();
@@ -78,18 +78,18 @@ fn score_one(arguments: &Score, name: &str) -> Result<Exit> {
     let device_warnings = devices.iter().flat_map(|device| device.warnings());
     let device_warnings =
         device_warnings.map(|warning| warning.describe(&CommandWords(&run.inputs)));
-    hearing
+    setup
         .warnings
         .extend(sharing_warning.into_iter().chain(device_warnings));
     let progress = Progress::new(arguments.outputs.quiet);
-    let listen = |stop: &dyn Fn()| run.listen(hearing, progress.of_run(None), stop);
+    let listen = |stop: &dyn Fn()| run.listen(setup, progress.of_run(None), stop);
     let (results, mut end) = match &only_job {
         Some(jobs) => listen(&|| jobs[0].stop())?,
         None => {
             let expected_end = RunPlan::expected_end(arguments, &run.inputs).unwrap_or(0);
             let (sharing, pieces) = Sharing::new(arguments, &run.plan, expected_end, count);
             thread::scope(|scope| {
-                sharing.start(scope, &stations, pieces, run.notices.clone());
+                sharing.start(scope, &processors, pieces, run.notices.clone());
                 listen(&|| sharing.stop())
             })?
         }
@@ -103,7 +103,7 @@ fn score_one(arguments: &Score, name: &str) -> Result<Exit> {
     let finished = run.close(results, &end, arguments.outputs.describes_coding());
     let exit = finished.and_then(|of| of.present(name, |frames| run.fetcher(&end).fetch(frames)));
     // Taking the session and the devices down would only delay the exit.
-    std::mem::forget((only_job, stations));
+    std::mem::forget((only_job, processors));
     match (end.signal, exit) {
         (Some(number), Ok(_)) => Ok(Exit::Signal(number)),
         (_, exit) => exit,
@@ -114,9 +114,9 @@ fn score_many(arguments: &Score, reference: &Path, encodes: &[&Path]) -> Result<
     let tasks = names_of(encodes).into_iter().zip(encodes);
     let tasks =
         Vec::from_iter(tasks.map(|(name, encode)| Task::new(arguments, name, [reference, encode])));
-    let workshop = Workshop::open(arguments, &tasks, 1)?;
-    let overview = Overview::new(arguments, workshop.inputs())?;
-    let rows = workshop.score(&tasks, 0)?;
-    let signal = workshop.close();
+    let runner = Runner::open(arguments, &tasks, 1)?;
+    let overview = Overview::new(arguments, runner.inputs())?;
+    let rows = runner.score(&tasks, 0)?;
+    let signal = runner.close();
     overview.present(&Table::of_one_title(rows, &arguments.series), signal)
 }

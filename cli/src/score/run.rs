@@ -25,7 +25,7 @@ pub struct Run<'a> {
 }
 
 /// What only the thread that listens to a run has.
-pub struct Hearing {
+pub struct ListenerSetup {
     destinations: Destinations,
     received: Receiver<Notice>,
     /// They are told with the first score.
@@ -38,7 +38,7 @@ impl<'a> Run<'a> {
         arguments: &'a Score,
         inputs: Videos,
         also_read: &[Metadata],
-    ) -> Result<(Self, Hearing)> {
+    ) -> Result<(Self, ListenerSetup)> {
         let plan = RunPlan::new(arguments, &inputs, RunPlan::asked_pairs(arguments));
         let plan = plan.map_err(|error| explain(error, &inputs))?;
         let read = inputs.as_ref().into_iter().map(|input| &input.metadata);
@@ -48,7 +48,7 @@ impl<'a> Run<'a> {
             Destinations::spare_inputs(path, "heat map", &read)?;
         }
         let (notices, received) = mpsc::sync_channel(MAX_WAITING_NOTICES);
-        let hearing = Hearing {
+        let setup = ListenerSetup {
             destinations: Destinations::new(&arguments.outputs, log_format, &read)?,
             received,
             warnings: arguments.repeated_inputs().chain(format_warning).collect(),
@@ -59,7 +59,7 @@ impl<'a> Run<'a> {
             plan,
             notices,
         };
-        Ok((run, hearing))
+        Ok((run, setup))
     }
 
     pub fn order(&self) -> Order<'_> {
@@ -78,7 +78,7 @@ impl<'a> Run<'a> {
     /// Follows the scoring to its end, for which `stop` asks.
     pub fn listen(
         &self,
-        hearing: Hearing,
+        setup: ListenerSetup,
         progress: RunProgress,
         stop: &dyn Fn(),
     ) -> Result<(Results<'a>, RunEnd)> {
@@ -89,13 +89,13 @@ impl<'a> Run<'a> {
             ..
         } = self;
         let mut results =
-            Results::new(&arguments.outputs, hearing.destinations).inspect_err(|_| stop())?;
+            Results::new(&arguments.outputs, setup.destinations).inspect_err(|_| stop())?;
         let mut listener = Listener::new(arguments, plan, inputs, stop, &mut results, progress);
-        hearing
+        setup
             .warnings
             .into_iter()
             .for_each(|warning| listener.warn(warning));
-        let end = listener.listen(hearing.received, job::compares_lengths(arguments, inputs));
+        let end = listener.listen(setup.received, job::compares_lengths(arguments, inputs));
         Ok((results, end))
     }
 

@@ -10,7 +10,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use vmafcompare::{EndReason, Error, Event, Side};
 
-use super::job::{Job, Order, Station, open_inputs};
+use super::job::{Job, Order, Processor, open_inputs};
 use super::notice::{MAX_WAITING_NOTICES, Notice};
 use super::plan::RunPlan;
 use super::wording::CommandWords;
@@ -73,12 +73,12 @@ impl<'a> Sharing<'a> {
     pub fn start<'s>(
         &'s self,
         scope: &'s Scope<'s, '_>,
-        stations: &'s [Station],
+        processors: &'s [Processor],
         pieces: Receiver<Receiver<Notice>>,
         notices: SyncSender<Notice>,
     ) {
-        for (number, station) in stations.iter().enumerate() {
-            scope.spawn(move || self.work(number, station));
+        for (number, processor) in processors.iter().enumerate() {
+            scope.spawn(move || self.work(number, processor));
         }
         scope.spawn(move || {
             let mut in_order = pieces.into_iter().flatten();
@@ -117,11 +117,11 @@ impl<'a> Sharing<'a> {
         Some((start..end, sender))
     }
 
-    fn work(&self, number: usize, station: &Station) {
+    fn work(&self, number: usize, processor: &Processor) {
         let mut takes_all = false;
         while let Some((pairs, sender)) = self.take(takes_all) {
             log::info!("device {number} takes pairs {pairs:?}");
-            match self.score(number, station, pairs, &sender) {
+            match self.score(number, processor, pairs, &sender) {
                 // Where the readers cannot jump, each further piece would decode the title from its start again.
                 Ok(was_mostly_lead_in) => takes_all = was_mostly_lead_in,
                 Err(error) => {
@@ -137,7 +137,7 @@ impl<'a> Sharing<'a> {
     fn score(
         &self,
         number: usize,
-        station: &Station,
+        processor: &Processor,
         pairs: Range<u64>,
         output: &Sender<Notice>,
     ) -> Result<bool> {
@@ -152,7 +152,7 @@ impl<'a> Sharing<'a> {
             inputs: &inputs,
             notices: &notices,
         };
-        self.register(number, station.start(&[order])?.remove(0));
+        self.register(number, processor.start(&[order])?.remove(0));
 
         let step = self.arguments.settings.subsample();
         let mut lead_in = None;

@@ -11,7 +11,7 @@ use clap::Parser;
 use serde::{Deserialize, Serialize};
 
 use super::plan::RunPlan;
-use super::{Task, Workshop, devices, job};
+use super::{Runner, Task, devices, job};
 use crate::args::{Arguments, Score};
 use crate::exit::Exit;
 
@@ -37,26 +37,26 @@ struct Reply {
 }
 
 pub fn serve() -> Result<Exit> {
-    let mut workshop = None;
+    let mut runner = None;
     for line in io::stdin().lines() {
         let request = serde_json::from_str(&line?)
             .context("the Python package and the command are of different releases")?;
-        let reply = answer(request, &mut workshop).unwrap_or_else(|problem| Reply {
+        let reply = answer(request, &mut runner).unwrap_or_else(|problem| Reply {
             problem: Some(format!("{problem:#}")),
             ..Reply::default()
         });
         // Without a reply, the job is given to another worker.
-        if workshop.as_ref().is_some_and(|of| of.signal().is_some()) {
+        if runner.as_ref().is_some_and(|of| of.signal().is_some()) {
             break;
         }
         writeln!(io::stdout(), "{}", serde_json::to_string(&reply)?)?;
     }
-    Ok(workshop
-        .and_then(Workshop::close)
+    Ok(runner
+        .and_then(Runner::close)
         .map_or(Exit::Success, Exit::Signal))
 }
 
-fn answer(request: Request, workshop: &mut Option<Workshop>) -> Result<Reply> {
+fn answer(request: Request, runner: &mut Option<Runner>) -> Result<Reply> {
     let log = tempfile::Builder::new().suffix(".json").tempfile()?;
     let first = ["vmafcompare", "-q"].map(OsString::from);
     let words = first
@@ -79,11 +79,11 @@ fn answer(request: Request, workshop: &mut Option<Workshop>) -> Result<Reply> {
         files: [reference.into(), distorted.into()],
         arguments: arguments.clone(),
     };
-    let workshop = match workshop {
+    let runner = match runner {
         Some(open) => open,
-        None => workshop.insert(Workshop::open(&arguments, &[], 1)?),
+        None => runner.insert(Runner::open(&arguments, &[], 1)?),
     };
-    let row = workshop.score(&[task], 0)?.remove(0);
+    let row = runner.score(&[task], 0)?.remove(0);
     let asked = RunPlan::asked_pairs(&arguments);
     Ok(Reply {
         problem: row.problem,

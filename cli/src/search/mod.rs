@@ -16,7 +16,7 @@ use crate::args::{Arguments, Outputs, Score, Search, Threshold};
 use crate::exit::Exit;
 use crate::input::Input;
 use crate::results::{Standing, score_text};
-use crate::score::{Task, Workshop, in_software, open_options};
+use crate::score::{Runner, Task, in_software, open_options};
 use crate::terminal::{self, printable};
 
 /// The most values that there are to choose from, unless `--step` says otherwise, and even then.
@@ -27,7 +27,7 @@ struct Searcher<'a> {
     arguments: &'a Search,
     /// How a try is scored.
     scoring: Score,
-    workshop: Workshop,
+    runner: Runner,
     folder: &'a Path,
     sample: PathBuf,
 }
@@ -61,14 +61,14 @@ pub fn run(arguments: &Search) -> Result<Exit> {
         .context("cannot make a folder for the samples")?;
     let searcher = Searcher {
         arguments,
-        workshop: Workshop::open(&scoring, &[], 1)?,
+        runner: Runner::open(&scoring, &[], 1)?,
         scoring,
         folder: folder.path(),
         sample: folder.path().join("samples.y4m"),
     };
     let exit = searcher.search(&title, &values);
     searcher
-        .workshop
+        .runner
         .close()
         .map_or(exit, |number| Ok(Exit::Signal(number)))
 }
@@ -171,14 +171,14 @@ impl Searcher<'_> {
             "encode.{}",
             arguments.extension.trim_start_matches('.')
         ));
-        let is_interrupted = || self.workshop.signal().is_some();
+        let is_interrupted = || self.runner.signal().is_some();
         let bytes = encoder::encode(
             &arguments.encoder,
             [&self.sample, value.as_ref(), &output],
             is_interrupted,
         )?;
         let task = Task::new(&self.scoring, value.into(), [&self.sample, &output]);
-        let row = self.workshop.score(&[task], 0)?.remove(0);
+        let row = self.runner.score(&[task], 0)?.remove(0);
         std::fs::remove_file(&output)?;
         if let Some(problem) = row.problem {
             bail!(problem);

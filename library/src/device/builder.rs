@@ -44,13 +44,13 @@ pub(super) struct CpuOptions {
 }
 
 /// A device that stays open.
-struct Kept {
+struct OpenDevice {
     process: u32,
     request: DeviceBuilder,
     device: Device,
 }
 
-static KEPT: Mutex<Vec<Kept>> = Mutex::new(Vec::new());
+static OPEN_DEVICES: Mutex<Vec<OpenDevice>> = Mutex::new(Vec::new());
 
 impl CpuOptions {
     pub fn open(self) -> Result<AnyBackend, BackendError> {
@@ -169,24 +169,24 @@ impl DeviceBuilder {
     /// that asks alike. It suits many short jobs.
     pub fn open_for_process(&self) -> Result<Device, Error> {
         let request = self.clone().backend(self.chosen_backend()?);
-        let mut kept = KEPT.lock();
+        let mut open = OPEN_DEVICES.lock();
         let process = std::process::id();
         let is_inherited_gpu =
-            |of: &Kept| of.process != process && of.device.kind() == BackendKind::Vulkan;
+            |of: &OpenDevice| of.process != process && of.device.kind() == BackendKind::Vulkan;
         // Its driver's threads were left behind, so any call could hang.
-        if self.tries_vulkan() && kept.iter().any(is_inherited_gpu) {
+        if self.tries_vulkan() && open.iter().any(is_inherited_gpu) {
             let advice = "a process that was forked after scoring on a GPU cannot use one: spawn it, or have it use the CPU";
             return Err(Error::Device(advice.into()));
         }
-        kept.retain(|of| of.process != process || !of.device.backend().is_lost());
-        if let Some(known) = kept
+        open.retain(|of| of.process != process || !of.device.backend().is_lost());
+        if let Some(known) = open
             .iter()
             .find(|of| of.process == process && of.request == request)
         {
             return Ok(known.device.clone());
         }
         let device = self.open()?;
-        kept.push(Kept {
+        open.push(OpenDevice {
             process,
             request,
             device: device.clone(),

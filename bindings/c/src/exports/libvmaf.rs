@@ -3,15 +3,15 @@
 use std::ffi::{CString, c_char, c_int, c_uint};
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::LazyLock;
 
 use vmafcompare::PerSide;
 use vmafcompare_core::log::LIBVMAF_VERSION;
-
-use super::{Out, SharedContext, Text, given, lock, status};
 use vmafcompare_core::metrics::Average;
 
+use super::{Out, SharedContext, Text, given, lock, status};
 use crate::abi::{
     CollectionScore, Configuration, PictureConfiguration, PictureHead, SCORE_BOOTSTRAP,
 };
@@ -54,6 +54,19 @@ fn last_scores<const N: usize>(
         .last_chunk()
         .copied()
         .ok_or_else(|| Failure::invalid("the model is no collection"))
+}
+
+fn pooled_scores<const N: usize>(
+    context: Option<&SharedContext>,
+    model: Option<&NamedModel>,
+    method: c_uint,
+    indices: RangeInclusive<u32>,
+) -> Result<[f64; N]> {
+    lock(context)?.pool(
+        Pooling::new(method, Average::Arithmetic)?,
+        indices,
+        |context, index| last_scores(context, model, index),
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -241,11 +254,7 @@ extern "C" fn vmaf_score_pooled(
     last: c_uint,
 ) -> c_int {
     put_score(score, || {
-        lock(context)?.pool(
-            Pooling::new(method, Average::Arithmetic)?,
-            first..=last,
-            |context, index| last_scores(context, model, index),
-        )
+        pooled_scores(context, model, method, first..=last)
     })
 }
 
@@ -259,11 +268,7 @@ extern "C" fn vmaf_score_pooled_model_collection(
     last: c_uint,
 ) -> c_int {
     put_interval(score, || {
-        lock(context)?.pool(
-            Pooling::new(method, Average::Arithmetic)?,
-            first..=last,
-            |context, index| last_scores(context, collection, index),
-        )
+        pooled_scores(context, collection, method, first..=last)
     })
 }
 

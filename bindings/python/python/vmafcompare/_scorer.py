@@ -101,18 +101,18 @@ class Scorer:
         return warn_of(self._finish())
 
     def _finish(self) -> Results:
-        ending = self._native.finish()
+        final = self._native.finish()
         frames = self.ready()
         keys, _ = self._native.take(False)
         return Results(
             frames=np.array([frame.frame for frame in frames], dtype=np.int64),
             scores={key: np.array([frame[key] for frame in frames], dtype=np.float64) for key in keys},
-            pooled={key: Pooled(*values) for key, values in zip(keys, ending["pooled"], strict=True)},
-            aggregates=dict(ending["aggregates"]),
+            pooled={key: Pooled(*values) for key, values in zip(keys, final["pooled"], strict=True)},
+            aggregates=dict(final["aggregates"]),
             maps={key: np.stack([frame.maps[key] for frame in frames]) for key in (frames[0].maps if frames else ())},
-            warnings=tuple(ending["warnings"]),
-            device=ending["device"],
-            host_copies=ending["host_copies"],
+            warnings=tuple(final["warnings"]),
+            device=final["device"],
+            host_copies=final["host_copies"],
         )
 
     def close(self) -> None:

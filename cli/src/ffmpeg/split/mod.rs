@@ -3,13 +3,13 @@
 //! The packets foretell every frame and its time. Whatever departs from that, damage too, is an error here, and the
 //! caller then reads the file straight through. So nothing in this module has to make sense of an odd file.
 
-mod crew;
 mod cutter;
+mod dispatcher;
 mod fields;
 mod jobs;
 mod nal;
-mod shifts;
-mod staffing;
+mod pool;
+mod sizing;
 mod syntax;
 mod worker;
 
@@ -24,8 +24,8 @@ use super::decoder::DecodeOptions;
 use super::demuxer::Demuxer;
 use crate::picture::Picture;
 use cutter::{Cutter, Stretch};
-pub use shifts::PIXELS_DECODED_WHILE_HARDWARE_STARTS;
-use shifts::{Shifts, Ticket, WorkerId};
+pub use dispatcher::PIXELS_DECODED_WHILE_HARDWARE_STARTS;
+use dispatcher::{Dispatcher, Ticket, WorkerId};
 use syntax::Syntax;
 
 /// One part in this many of the memory is for packets, and the rest for frames.
@@ -76,7 +76,7 @@ struct Current {
 
 pub struct SplitVideo {
     cutter: Cutter,
-    shifts: Shifts,
+    dispatcher: Dispatcher,
     clock: Clock,
     max_packet_bytes: usize,
     upcoming: VecDeque<Upcoming>,
@@ -114,15 +114,16 @@ impl SplitVideo {
                 .iter()
                 .flat_map(|stretch| stretch.packets.iter().cloned()),
         ));
-        let mut shifts = Shifts::new(&cutter.demuxer, &first, cutter.is_done(), options, split);
-        let mut tickets = shifts.start_early(&cutter.demuxer, &first)?.into_iter();
+        let mut dispatcher =
+            Dispatcher::new(&cutter.demuxer, &first, cutter.is_done(), options, split);
+        let mut tickets = dispatcher.start_early(&cutter.demuxer, &first)?.into_iter();
         let upcoming = first.into_iter().map(|stretch| Upcoming {
             stretch,
             ticket: tickets.next(),
         });
         Ok(Self {
             cutter,
-            shifts,
+            dispatcher,
             clock,
             max_packet_bytes,
             upcoming: upcoming.collect(),
@@ -148,7 +149,7 @@ impl SplitVideo {
             {
                 let decoded = current
                     .worker
-                    .map(|worker| self.shifts.frame_of(worker))
+                    .map(|worker| self.dispatcher.frame_of(worker))
                     .transpose()?;
                 current.next_frame += 1;
                 self.position += 1;
@@ -184,11 +185,11 @@ impl SplitVideo {
             None
         } else {
             let ticket =
-                ticket.map_or_else(|| self.shifts.add(&self.cutter.demuxer, &stretch), Ok)?;
+                ticket.map_or_else(|| self.dispatcher.add(&self.cutter.demuxer, &stretch), Ok)?;
             self.lead_in_decodes += u32::from(is_lead_in);
             self.has_to_work_ahead = !is_lead_in || self.lead_in_decodes > MAX_LEAD_IN_DECODES;
             self.work_ahead()?;
-            Some(self.shifts.worker_for(ticket)?)
+            Some(self.dispatcher.worker_for(ticket)?)
         };
         Ok(Current {
             stretch,
@@ -198,17 +199,21 @@ impl SplitVideo {
     }
 
     fn work_ahead(&mut self) -> Result<()> {
-        if !(self.has_to_work_ahead && self.shifts.is_main_ready()) {
+        if !(self.has_to_work_ahead && self.dispatcher.is_main_ready()) {
             return Ok(());
         }
         self.has_to_work_ahead = false;
-        for count in 1..self.shifts.main(&self.cutter.demuxer)?.appetite() {
+        for count in 1..self
+            .dispatcher
+            .main(&self.cutter.demuxer)?
+            .wanted_stretches()
+        {
             self.read_ahead(count);
             match self.upcoming.get_mut(count - 1) {
                 Some(Upcoming {
                     stretch,
                     ticket: ticket @ None,
-                }) => *ticket = Some(self.shifts.add(&self.cutter.demuxer, stretch)?),
+                }) => *ticket = Some(self.dispatcher.add(&self.cutter.demuxer, stretch)?),
                 Some(_) => {}
                 None => break,
             }

@@ -50,6 +50,7 @@ pub(super) fn convert(
         .each_ref()
         .map(|resize| resize.size()[1] as usize);
     let bands = heights[0].div_ceil(BAND);
+    // The thread's own is freed only after the whole task, and this one after each band.
     let mut scratch = Scratch::default();
     for band in 0..bands {
         let rows = heights.map(|height| band * height / bands..(band + 1) * height / bands);

@@ -10,10 +10,10 @@ use std::thread;
 use anyhow::{Result, anyhow, ensure};
 use parking_lot::Mutex;
 
-use super::job::{self, Job, Station};
+use super::job::{self, Job, Processor};
 use super::notice::Notice;
 use super::progress::Progress;
-use super::run::{Hearing, Run};
+use super::run::{ListenerSetup, Run};
 use super::{debug, devices};
 use crate::args::Score;
 use crate::input::{Input, Videos};
@@ -28,8 +28,8 @@ pub struct Task {
     pub arguments: Score,
 }
 
-pub struct Workshop {
-    stations: Vec<Station>,
+pub struct Runner {
+    processors: Vec<Processor>,
     pub progress: Progress,
     interrupt: Arc<Mutex<Interrupt>>,
     /// The files of all tasks, which none may overwrite.
@@ -70,7 +70,7 @@ impl Task {
     }
 }
 
-impl Workshop {
+impl Runner {
     /// So many calls of [`Self::score`] will run `at_once`. A setting that no pair could be scored with fails here.
     pub fn open(arguments: &Score, tasks: &[Task], at_once: usize) -> Result<Self> {
         debug::start_logging()?;
@@ -83,13 +83,13 @@ impl Workshop {
             ));
             builders.truncate(at_once);
         }
-        let stations = Vec::from_iter(
+        let processors = Vec::from_iter(
             builders
                 .into_iter()
-                .map(|builder| Station::new(builder, at_once)),
+                .map(|builder| Processor::new(builder, at_once)),
         );
-        for station in &stations {
-            for warning in station.device()?.warnings() {
+        for processor in &processors {
+            for warning in processor.device()?.warnings() {
                 terminal::warn(&warning.to_string());
             }
         }
@@ -109,7 +109,7 @@ impl Workshop {
             .flat_map(|task| &task.files)
             .chain(&arguments.files);
         Ok(Self {
-            stations,
+            processors,
             progress: Progress::new(arguments.outputs.quiet),
             interrupt,
             inputs: files.filter_map(|path| path.metadata().ok()).collect(),
@@ -130,7 +130,7 @@ impl Workshop {
         self.progress.clear();
         let signal = self.signal();
         // Taking the devices down would only delay the exit.
-        std::mem::forget(self.stations);
+        std::mem::forget(self.processors);
         signal
     }
 
@@ -141,7 +141,7 @@ impl Workshop {
             opened.map(|(task, inputs)| Run::new(&task.arguments, inputs?, &self.inputs)),
         );
         let orders = Vec::from_iter(runs.iter().flatten().map(|(run, _)| run.order()));
-        let mut jobs = self.stations[worker % self.stations.len()]
+        let mut jobs = self.processors[worker % self.processors.len()]
             .start(&orders)?
             .into_iter();
         Ok(thread::scope(|scope| {
@@ -150,7 +150,7 @@ impl Workshop {
                 let started = run.map(|run| (run, jobs.next().expect("each order has a job")));
                 threads.push(scope.spawn(move || {
                     let row = started
-                        .and_then(|((run, hearing), job)| self.follow(task, &run, hearing, &job));
+                        .and_then(|((run, setup), job)| self.follow(task, &run, setup, &job));
                     row.unwrap_or_else(|problem| task.failed(&problem))
                 }));
             }
@@ -163,7 +163,7 @@ impl Workshop {
         }))
     }
 
-    fn follow(&self, task: &Task, run: &Run, hearing: Hearing, job: &Job) -> Result<Row> {
+    fn follow(&self, task: &Task, run: &Run, setup: ListenerSetup, job: &Job) -> Result<Row> {
         let mut interrupt = self.interrupt.lock();
         match interrupt.signal {
             Some(_) => job.stop(),
@@ -175,7 +175,7 @@ impl Workshop {
         }
         drop(interrupt);
         task.make_folders();
-        let heard = run.listen(hearing, self.progress.of_run(Some(&task.name)), &|| {
+        let heard = run.listen(setup, self.progress.of_run(Some(&task.name)), &|| {
             job.stop()
         });
         self.interrupt.lock().listeners.remove(&task.name);

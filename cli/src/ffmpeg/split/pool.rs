@@ -12,45 +12,45 @@ use super::super::hardware::HardwareDevice;
 use super::super::picture::PictureMaker;
 use super::super::tags::TrackTags;
 use super::jobs::Jobs;
-use super::staffing::Resources;
+use super::sizing::Resources;
 use super::worker::{Decoded, Worker};
 
 /// Beyond two for each decoder, this many stretches wait, so that none finds nothing to go on with.
 const SPARE_STRETCHES: usize = 4;
 
-pub struct Crew {
+pub struct DecoderPool {
     pub jobs: Arc<Jobs>,
     /// By the worker's number.
     outputs: Vec<Receiver<Result<Decoded>>>,
 }
 
-impl Crew {
+impl DecoderPool {
     pub fn start(
         demuxer: &Demuxer,
         device: Option<&HardwareDevice>,
         resources: &Resources,
         options: &DecodeOptions,
     ) -> Result<Self> {
-        let team = resources.team();
+        let size = resources.pool_size();
         log::info!(
-            "it is split among {:?} decoders: {team:?}",
+            "it is split among {:?} decoders: {size:?}",
             resources.engine
         );
         let method = match device {
             Some(device) => Method::Hardware {
                 device,
-                queued: team.queue + 1,
+                queued: size.queue + 1,
             },
             None => Method::Software {
-                threads: team.threads,
+                threads: size.threads,
             },
         };
-        let mut crew = Self {
+        let mut pool = Self {
             jobs: Arc::default(),
             outputs: Vec::new(),
         };
-        for number in 0..team.decoders {
-            let (output, frames) = mpsc::sync_channel(team.queue);
+        for number in 0..size.decoders {
+            let (output, frames) = mpsc::sync_channel(size.queue);
             let worker = Worker {
                 number,
                 decoder: Decoder::open(&demuxer.stream(), method, options.with_grain)?,
@@ -58,17 +58,17 @@ impl Crew {
                 pictures: PictureMaker::new(TrackTags::new(demuxer, options.autorotate)),
                 output,
             };
-            let jobs = crew.jobs.clone();
+            let jobs = pool.jobs.clone();
             thread::Builder::new()
                 .name("vmaf-decode".into())
                 .spawn(move || worker.run(&jobs))?;
-            crew.outputs.push(frames);
+            pool.outputs.push(frames);
         }
-        Ok(crew)
+        Ok(pool)
     }
 
-    /// How many stretches keep it busy.
-    pub fn appetite(&self) -> usize {
+    /// So many keep it busy.
+    pub fn wanted_stretches(&self) -> usize {
         2 * self.outputs.len() + SPARE_STRETCHES
     }
 
@@ -80,7 +80,7 @@ impl Crew {
     }
 }
 
-impl Drop for Crew {
+impl Drop for DecoderPool {
     fn drop(&mut self) {
         self.jobs.close();
     }

@@ -20,7 +20,7 @@ const SCORING_BYTES_PER_PIXEL: u64 = 64;
 /// The decoders of so many sessions take at most half of a GPU's memory.
 const MAX_GREEDY_SESSIONS: usize = 4;
 
-pub struct Effort<'a> {
+pub struct Workload<'a> {
     arguments: &'a Score,
     inputs: &'a Videos,
     frame_pixels: u64,
@@ -28,7 +28,7 @@ pub struct Effort<'a> {
     cores: u64,
 }
 
-impl<'a> Effort<'a> {
+impl<'a> Workload<'a> {
     pub fn new(arguments: &'a Score, inputs: &'a Videos) -> Self {
         let sizes = inputs.as_ref().into_iter().filter_map(Input::frame_pixels);
         Self {

@@ -36,7 +36,7 @@ pub struct Resources {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Team {
+pub struct PoolSize {
     pub decoders: usize,
     /// For each of them.
     pub threads: usize,
@@ -44,7 +44,7 @@ pub struct Team {
 }
 
 impl Resources {
-    pub fn team(&self) -> Team {
+    pub fn pool_size(&self) -> PoolSize {
         let (wanted, fewest) = match self.engine {
             Engine::Software => (self.cores / EFFICIENT_THREADS, 1),
             // Two gain something even from a part of a stretch. Software gains more from threads.
@@ -61,7 +61,7 @@ impl Resources {
             Engine::Va => MAX_VA_QUEUE,
             _ => self.stretch_frames * 3 / 2,
         };
-        Team {
+        PoolSize {
             decoders,
             // Frame threads spend about half their time waiting for each other.
             threads: (2 * self.cores)
@@ -101,8 +101,8 @@ mod tests {
                         decoders,
                         ..resources(engine, frames, stretch_frames)
                     };
-                    let team = resources.team();
-                    let held = team.decoders * (team.queue + DECODERS_OWN_FRAMES);
+                    let size = resources.pool_size();
+                    let held = size.decoders * (size.queue + DECODERS_OWN_FRAMES);
                     assert!(held <= frames, "{engine:?} holds {held} of {frames}");
                 }
             }
@@ -111,10 +111,10 @@ mod tests {
 
     #[test]
     fn a_long_gop_leaves_software_one_decoder_with_all_threads() {
-        let team = |stretch_frames| {
-            let team = resources(Engine::Software, 320, stretch_frames).team();
-            (team.decoders, team.threads)
+        let size = |stretch_frames| {
+            let size = resources(Engine::Software, 320, stretch_frames).pool_size();
+            (size.decoders, size.threads)
         };
-        assert_eq!([team(60), team(250)], [(4, 8), (1, 16)]);
+        assert_eq!([size(60), size(250)], [(4, 8), (1, 16)]);
     }
 }

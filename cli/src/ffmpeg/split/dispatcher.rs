@@ -1,4 +1,4 @@
-//! Who decodes when. Hardware takes most of a second to start, so software has the first stretches meanwhile.
+//! Which pool of decoders gets each stretch. Hardware takes most of a second to start, so software has the first stretches meanwhile.
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -10,9 +10,9 @@ use super::super::decoder::{DecodeOptions, has_software_decoder};
 use super::super::demuxer::Demuxer;
 use super::super::hardware::{Accelerator, may_be_exact};
 use super::SplitOptions;
-use super::crew::Crew;
 use super::cutter::Stretch;
-use super::staffing::{Engine, Resources};
+use super::pool::DecoderPool;
+use super::sizing::{Engine, Resources};
 use super::worker::Decoded;
 
 /// That is by one core.
@@ -32,16 +32,16 @@ pub struct WorkerId {
     number: usize,
 }
 
-pub struct Shifts {
+pub struct Dispatcher {
     options: DecodeOptions,
     split: SplitOptions,
     /// Those that software has.
     resources: Resources,
-    early: Option<Crew>,
-    main: Option<Crew>,
+    early: Option<DecoderPool>,
+    main: Option<DecoderPool>,
 }
 
-impl Shifts {
+impl Dispatcher {
     /// `first` are the first stretches, or all if `are_all`.
     pub fn new(
         demuxer: &Demuxer,
@@ -105,12 +105,15 @@ impl Shifts {
             stretches,
             ..self.resources
         };
-        let crew = self
-            .early
-            .insert(Crew::start(demuxer, None, &resources, &self.options)?);
+        let pool = self.early.insert(DecoderPool::start(
+            demuxer,
+            None,
+            &resources,
+            &self.options,
+        )?);
         let ticket = |stretch: &Arc<Stretch>| Ticket {
             is_early: true,
-            taker: crew.jobs.add(stretch.clone()),
+            taker: pool.jobs.add(stretch.clone()),
         };
         Ok(first[..stretches].iter().map(ticket).collect())
     }
@@ -125,15 +128,15 @@ impl Shifts {
         self.main.is_some() || self.closed_accelerator().is_none()
     }
 
-    pub fn main(&mut self, demuxer: &Demuxer) -> Result<&mut Crew> {
-        let crew = self
+    pub fn main(&mut self, demuxer: &Demuxer) -> Result<&mut DecoderPool> {
+        let pool = self
             .main
             .take()
             .map_or_else(|| self.start_main(demuxer), Ok)?;
-        Ok(self.main.insert(crew))
+        Ok(self.main.insert(pool))
     }
 
-    fn start_main(&self, demuxer: &Demuxer) -> Result<Crew> {
+    fn start_main(&self, demuxer: &Demuxer) -> Result<DecoderPool> {
         let mut resources = self.resources;
         let accelerator = self.options.accelerator.as_deref();
         let device = accelerator.and_then(|accelerator| accelerator.device_for(&demuxer.stream()));
@@ -147,7 +150,7 @@ impl Shifts {
             let more = gpus_memory.unwrap_or(0) / GPU_SHARE / demuxer.frame_bytes();
             resources.frames = resources.frames.max(more as usize);
         }
-        Crew::start(demuxer, device, &resources, &self.options)
+        DecoderPool::start(demuxer, device, &resources, &self.options)
     }
 
     pub fn add(&mut self, demuxer: &Demuxer, stretch: &Arc<Stretch>) -> Result<Ticket> {
@@ -165,12 +168,12 @@ impl Shifts {
     }
 
     pub fn frame_of(&mut self, worker: WorkerId) -> Result<Decoded> {
-        let crew = if worker.is_early {
+        let pool = if worker.is_early {
             &mut self.early
         } else {
             &mut self.main
         };
-        crew.as_mut()
+        pool.as_mut()
             .context("no decoder is left")?
             .frame_of(worker.number)
     }
