@@ -67,7 +67,7 @@ require_rust() {
 }
 
 # Every script builds the same way, so that none undoes another's work.
-run_cargo() { (cd "$root" && cargo "$1" --release --locked "${@:2}"); }
+run_cargo() { (cd "$root" && cargo "$1" --release --locked ${CARGO_SETTINGS:+--config "$CARGO_SETTINGS"} "${@:2}"); }
 
 # The plugin, the command and the C library, with the same dependencies that `cargo install` builds.
 build_product() { run_cargo build -p gst-plugin-vmafcompare -p vmafcompare -p vmafcompare-c; }

@@ -84,6 +84,7 @@ fn cambi_with_options() {
     }
 }
 
+#[cfg_attr(target_arch = "aarch64", needs::needs("slow"))]
 #[test]
 fn cambi_with_every_reach_of_the_window() {
     for window_size in [40, 70, 90, 118] {
@@ -100,6 +101,7 @@ fn cambi_at_half_size() {
     check_bands("cambi_high_res_speedup=1080", [1921, 1081], 8);
 }
 
+#[cfg_attr(target_arch = "aarch64", needs::needs("slow"))]
 #[test]
 fn cambi_of_the_longest_sides() {
     check_bands("window_size=15", [FrameFormat::MAX_SIDE, 320], 8);

@@ -11,6 +11,7 @@ fn ssimulacra2() {
 }
 
 /// Only these have all six scales, whose weights spare other sums.
+#[cfg_attr(target_arch = "aarch64", needs::needs("slow"))]
 #[test]
 fn ssimulacra2_of_larger_pictures() {
     let mut random = generator("ssimulacra2");
@@ -25,6 +26,7 @@ fn ssimulacra2_of_larger_pictures() {
     }
 }
 
+#[cfg_attr(target_arch = "aarch64", needs::needs("slow"))]
 #[test]
 fn ssimulacra2_of_the_widest_rows() {
     let format = FrameFormat {

@@ -8,6 +8,7 @@ fn both_orders_of_change() {
     check("xpsnr=fps=60", &[8, 16], 48);
 }
 
+#[cfg_attr(target_arch = "aarch64", needs::needs("slow"))]
 #[test]
 fn squares_of_four() {
     check_widest("xpsnr=fps=60", &[16], 147);

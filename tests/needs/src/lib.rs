@@ -11,9 +11,10 @@ use proc_macro::{TokenStream, TokenTree};
 const NAMES: &str = include_str!("../names.txt");
 const REQUIRE: &str = "VMAFCOMPARE_REQUIRE";
 /// Setting one of these variables requires its need.
-const IMPLIED: [(&str, &str); 2] = [
+const IMPLIED: [(&str, &str); 3] = [
     ("VMAFCOMPARE_CLIPS", "clips"),
     ("VMAFCOMPARE_FULL_SIZE", "full-size"),
+    ("VMAFCOMPARE_FULL_SIZE", "slow"),
 ];
 
 /// Ignores the test, with the reason, unless all of these needs are required. It stands above `#[test]`.

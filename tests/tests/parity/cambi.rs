@@ -275,7 +275,7 @@ fn full_size_features() -> String {
     )
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     for format in [I420, I42010le] {
         check_banded(
@@ -285,7 +285,7 @@ fn full_size_pictures(geometry: Geometry) {
     }
 }
 
-at_full_size!(full_size_encodes, "clips");
+at_full_size!(full_size_encodes, "clips", "slow");
 fn full_size_encodes(geometry: Geometry) {
     let frames = if geometry.height > 1080 { 3 } else { 20 };
     check_banded(

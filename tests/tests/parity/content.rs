@@ -110,7 +110,7 @@ fn netflix_clips() {
     }
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 /// Over 2^20 scored positions, ADM starts to shift its row sums.
 fn full_size_pictures(geometry: Geometry) {
     check(

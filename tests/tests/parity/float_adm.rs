@@ -149,7 +149,7 @@ fn netflix_clips() {
     }
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     check(&content::moving(geometry, 3, 46), "none", WITH_NEG);
 }

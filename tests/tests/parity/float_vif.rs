@@ -194,7 +194,7 @@ fn netflix_clips() {
     }
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     check(&content::moving(geometry, 2, 47), "none", BOTH);
     // The longest walk that a workgroup can have.

@@ -233,7 +233,7 @@ fn netflix_clips() {
     clips::netflix(3).for_each(|(_, clip)| check_hvs(&clip));
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     let clip = content::moving(geometry, 3, 66);
     // Beyond 1080p, libvmaf's sum drifts too far to be an oracle.

@@ -268,7 +268,7 @@ fn netflix_clips() {
     clips::netflix(5).for_each(|(_, clip)| check_all(&clip));
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     let clip = content::moving(geometry, 2, 58);
     check_all(&clip);

@@ -296,7 +296,7 @@ fn a_real_encode() {
     });
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     let clip = content::moving(
         Geometry {
@@ -310,7 +310,7 @@ fn full_size_pictures(geometry: Geometry) {
     parity::check(&clip, "none", "speed_temporal");
 }
 
-at_full_size!(full_size_encodes, "clips");
+at_full_size!(full_size_encodes, "clips", "slow");
 fn full_size_encodes(geometry: Geometry) {
     let frames = if geometry.height > 1080 { 5 } else { 20 };
     check_as_every_model(&clips::encoded_mosaic(geometry, frames));

@@ -257,7 +257,7 @@ fn netflix_clips() {
     }
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     let frames = if geometry.height > 1080 { 2 } else { 4 };
     let generated = content::moving(

@@ -380,13 +380,13 @@ fn netflix_clips() {
     clips::netflix(2).for_each(|(_, clip)| check(&clip, [BT709; 2]));
 }
 
-at_full_size!(full_size_pictures);
+at_full_size!(full_size_pictures, "slow");
 fn full_size_pictures(geometry: Geometry) {
     let frames = if geometry.height > 1080 { 1 } else { 2 };
     check(&content::moving(geometry, frames, 9), [BT709; 2]);
 }
 
-at_full_size!(full_size_encodes, "clips");
+at_full_size!(full_size_encodes, "clips", "slow");
 fn full_size_encodes(geometry: Geometry) {
     let frames = if geometry.height > 1080 { 1 } else { 2 };
     check(&clips::encoded_mosaic(geometry, frames), [BT709; 2]);
