@@ -13,11 +13,6 @@ pub const RECIPES: &[Recipe] = &[
         check: first_pipeline,
     },
     Recipe {
-        page: "README.md",
-        marks: &["nvh264dec"],
-        check: |lines| needs_hardware(&lines[0], "nvh264dec"),
-    },
-    Recipe {
         page: "docs/zero-copy.md",
         marks: &["vah264dec"],
         check: |lines| needs_hardware(&lines[0], "vah264dec"),
