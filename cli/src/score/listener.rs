@@ -64,7 +64,7 @@ pub struct Listener<'a, 'r> {
     /// The positions among the session's scores of those that are reported.
     kept_columns: Vec<usize>,
     last_pair: Option<PairInfo>,
-    /// Warnings wait for the first score: if there is none, the error says it all.
+    /// Warnings wait for the first score, and while a read failure does: an error would say it all.
     held_warnings: Vec<String>,
     /// Inputs are read ahead, so damage waits here until the scores get to it.
     damage: PerSide<Option<Damage>>,
@@ -174,7 +174,7 @@ impl<'a, 'r> Listener<'a, 'r> {
         self.abandon_on(drawn);
         self.count_read_failures();
         self.count_damage();
-        if self.end.info.reason == EndReason::Eos {
+        if self.end.info.reason == EndReason::Eos || self.last_pair.is_some() {
             self.release_warnings();
         }
         if self.has_files_only() {
@@ -341,7 +341,8 @@ impl<'a, 'r> Listener<'a, 'r> {
 
     pub fn warn(&mut self, warning: String) {
         self.held_warnings.push(warning);
-        if self.last_pair.is_some() {
+        let may_fail = self.read_failures.as_ref().into_iter().any(Option::is_some);
+        if self.last_pair.is_some() && !may_fail {
             self.release_warnings();
         }
     }
