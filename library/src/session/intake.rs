@@ -88,9 +88,7 @@ impl Intake {
         cause: String,
         times: FrameTimes,
     ) -> Result<Pushed, Error> {
-        if shared.state.lock().scheduler.offer(track) {
-            shared.ask_latencies();
-        }
+        shared.offer(&mut shared.state.lock(), track);
         skip_or_fail(shared, track, Error::Input { track, cause }, times)
     }
 
@@ -102,9 +100,7 @@ impl Intake {
     ) -> Result<Pushed, Error> {
         let mut state = shared.state.lock();
         let is_unneeded = state.scheduler.unneeded_frames(track) > 0;
-        if state.scheduler.offer(track) {
-            MutexGuard::unlocked(&mut state, || shared.ask_latencies());
-        }
+        shared.offer(&mut state, track);
         if !is_unneeded && state.scheduler.turn_away(track).is_none() {
             let cause = "a frame was passed over that the scores depend on".into();
             return Err(Error::Input { track, cause });
@@ -211,9 +207,7 @@ impl Intake {
             importer.is_some_and(|of| of.is_full_for(picture, times.known_duration()));
         let format = picture.layout.frame_format();
         let mut state = shared.state.lock();
-        if state.scheduler.offer(track) {
-            MutexGuard::unlocked(&mut state, || shared.ask_latencies());
-        }
+        shared.offer(&mut state, track);
         loop {
             if state.scheduler.phase() != Phase::Running {
                 return Ok(Admission::Ended);

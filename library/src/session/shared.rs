@@ -6,13 +6,13 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use vmafcompare_core::backend::{Backend, FrameStore};
 use vmafcompare_core::session::{Activity, Phase, Scheduler, TrackReporter};
 use vmafcompare_core::{PerTrack, Tracks};
 
 use super::Environment;
-use crate::{Config, Device, EndReason, Error, Summary};
+use crate::{Config, Device, EndReason, Error, Summary, Track};
 
 /// Where a session keeps its frames. One that outlasts its device gets another.
 pub struct DeviceContext {
@@ -176,6 +176,13 @@ impl Shared {
             self.work.notify_all();
         }
         Ok(None)
+    }
+
+    /// Counts a frame that has come. For a track's first, `state` is let go while the sources are asked.
+    pub fn offer(&self, state: &mut MutexGuard<State>, track: Track) {
+        if state.scheduler.offer(track) {
+            MutexGuard::unlocked(state, || self.ask_latencies());
+        }
     }
 
     /// Asks every source whether it is live. An encoder on the way knows its latency only once it has started.
