@@ -126,12 +126,16 @@ fn what_comes_before_a_cut_is_scored_and_marked_incomplete() {
     assert!(desk.text("log.csv").ends_with(",incomplete\n"));
 }
 
+fn start_of_frame(y4m: &[u8], frame: usize) -> usize {
+    let mut lines = (0..y4m.len()).filter(|&at| y4m[at..].starts_with(b"FRAME\n"));
+    lines.nth(frame).unwrap()
+}
+
 /// So many frames, and a bad.y4m in which frame `fault` does not begin as it should.
 fn with_lost_framing(frames: usize, fault: usize) -> Desk {
     let desk = Desk::small(frames);
     let mut bytes = desk.bytes("dis.y4m");
-    let mut lines = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"FRAME\n"));
-    let line = lines.nth(fault).unwrap();
+    let line = start_of_frame(&bytes, fault);
     bytes[line] = b'?';
     desk.write("bad.y4m", bytes);
     desk
@@ -148,10 +152,14 @@ fn a_y4m_file_that_loses_its_framing_is_named() {
 #[test]
 fn lost_framing_counts_only_for_a_chunk_that_gets_to_it() {
     let desk = with_lost_framing(14, 12);
-    // The reference is late, so that the other file is read far ahead of the scores.
+    // The reference stalls after its first frame, so that the other file is read far ahead of the scores.
+    let reference = desk.bytes("ref.y4m");
+    let (first, rest) = reference.split_at(start_of_frame(&reference, 1));
+    desk.write("first", first);
+    desk.write("rest", rest);
     let chunk = |pairs: &str| {
         desk.shell(&format!(
-            "(head -n 1 ref.y4m; sleep 0.5; tail -n +2 ref.y4m) | $VMAFCOMPARE - bad.y4m {PSNR} {pairs} -o log.json"
+            "(cat first; sleep 0.5; cat rest) | $VMAFCOMPARE - bad.y4m {PSNR} {pairs} -o log.json"
         ))
     };
     chunk("--frames 2").ok();
