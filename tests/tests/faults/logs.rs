@@ -171,16 +171,20 @@ fn the_lines_of_a_killed_process_are_whole() {
     let mut child = launch(&path);
     let read = || std::fs::read_to_string(&path).unwrap_or_default();
     const MAX_FRAMES: usize = 5000;
-    for _ in (0..MAX_FRAMES).take_while(|_| read().lines().count() < 20) {
+    const WANTED: usize = 20;
+    let is_short = || read().matches("vmafcompare-frame").count() <= WANTED;
+    for _ in (0..MAX_FRAMES).take_while(|_| is_short()) {
         child.wait_for("vmafcompare-frame");
     }
     drop(child);
     let text = read();
-    let lines = lines_of(&text[..=text.rfind('\n').unwrap()]);
-    assert!(lines.len() >= 19 && lines[0]["message"] == "vmafcompare-setup");
-    assert!(
-        lines[1..]
-            .iter()
-            .all(|line| line["fields"]["psnr_y"] == 60.0)
-    );
+    let mut lines = lines_of(&text[..=text.rfind('\n').unwrap()]);
+    // On a busy machine the sources start apart or pairs are skipped, and either is worth a warning.
+    lines.retain(|line| line["message"] != "vmafcompare-warning");
+    let (setup, frames) = lines.split_first().unwrap();
+    assert_eq!(setup["message"], "vmafcompare-setup");
+    assert!(frames.len() >= WANTED, "{text}");
+    for frame in frames {
+        assert_eq!(frame["fields"]["psnr_y"], 60.0, "{frame}");
+    }
 }
