@@ -25,9 +25,12 @@ const LOSS_ALARM: &str = "loss:hold=3s:clear=1s";
 const LOSS_RATE: f32 = 0.1;
 /// Of healthy pairs that each phase must have.
 const PAIRS: usize = RATE as usize;
+/// A demuxer and a parser each keep a killed sender's frame until more data comes, and the last is torn.
+const HELD_BACK: u64 = 2;
 
 struct Transport {
-    pack: &'static str,
+    /// For the first sender, and for the one that follows it.
+    pack: [&'static str; 2],
     unpack: &'static str,
 }
 
@@ -141,7 +144,7 @@ impl Chain {
     }
 
     /// The sender gets the programme from when it is ready.
-    fn start_sender(&self, transport: &Transport) -> Running {
+    fn start_sender(&self, pack: &str) -> Running {
         let port = self
             .pipeline
             .by_name("network")
@@ -149,7 +152,6 @@ impl Chain {
             .property::<i32>("port");
         let width = GEOMETRY.width;
         let height = GEOMETRY.height;
-        let pack = transport.pack;
         let line = format!(
             "fdsrc blocksize=65536 ! rawvideoparse format=i420 width={width} height={height} framerate={RATE}/1
              ! x264enc tune=zerolatency speed-preset=veryfast threads=1 pass=quant quantizer=20 key-int-max={RATE}
@@ -226,12 +228,19 @@ impl Chain {
         });
     }
 
-    /// Waits for more pairs, and checks that all from the `first` on show one frame twice.
-    fn check_pairs_from(&mut self, first: usize) {
-        let enough = self.pairs.len() + PAIRS;
-        self.wait_until("pairs", |chain| chain.pairs.len() >= enough);
-        let received = self.received.lock().unwrap();
-        for pair in &self.pairs[first..] {
+    fn frames_received(&self) -> u64 {
+        self.received.lock().unwrap().len() as u64
+    }
+
+    /// Waits for pairs from the distorted frame `first` on, and checks that each shows one frame twice.
+    fn check_pairs_from(&mut self, first: u64) {
+        let is_checked = |pair: &&Structure| count(pair, "dist-index") >= first;
+        self.wait_until("pairs", |chain| {
+            chain.pairs.iter().filter(is_checked).count() >= PAIRS
+        });
+        // A failure that poisoned the lock would abort the process in the probe, and lose the report.
+        let received = self.received.lock().unwrap().clone();
+        for pair in self.pairs.iter().filter(is_checked) {
             assert_eq!(
                 received[count(pair, "dist-index") as usize],
                 count(pair, "ref-index"),
@@ -256,7 +265,7 @@ fn survives_loss_and_a_restart(transport: &Transport) {
     let mut chain = Chain::start(transport);
     let compare = chain.pipeline.by_name("c").unwrap();
     chain.go_on_air(Programme::new());
-    let sender = chain.start_sender(transport);
+    let sender = chain.start_sender(transport.pack[0]);
     chain.check_pairs_from(0);
     compare.set_property("alarms", QUALITY_ALARM);
 
@@ -265,7 +274,7 @@ fn survives_loss_and_a_restart(transport: &Transport) {
     chain.wait_for_alarm(QUALITY, true);
     chain.is_lossy.store(false, SeqCst);
     chain.wait_for_alarm(QUALITY, false);
-    chain.check_pairs_from(chain.pairs.len());
+    chain.check_pairs_from(chain.frames_received());
 
     // Only now, because a slow start or heavy damage may rightly raise it too.
     compare.set_property("alarms", format!("{QUALITY_ALARM}|{LOSS_ALARM}"));
@@ -279,10 +288,10 @@ fn survives_loss_and_a_restart(transport: &Transport) {
             .any(|it| count(it, "frames") == 0)
     });
 
-    let before = chain.pairs.len();
-    let _sender = chain.start_sender(transport);
+    let first_whole = chain.frames_received() + HELD_BACK;
+    let _sender = chain.start_sender(transport.pack[1]);
     chain.wait_for_alarm("loss", false);
-    chain.check_pairs_from(before);
+    chain.check_pairs_from(first_whole);
     assert_eq!(
         chain.changes(),
         [
@@ -300,7 +309,12 @@ fn survives_loss_and_a_restart(transport: &Transport) {
 #[test]
 fn rtp() {
     survives_loss_and_a_restart(&Transport {
-        pack: "rtph264pay config-interval=-1",
+        // A random start may fall just behind the last sender's numbers. The jitter buffer then
+        // drops packets until they catch up, and the pictures are damaged until a key frame.
+        pack: [
+            "rtph264pay config-interval=-1 seqnum-offset=0",
+            "rtph264pay config-interval=-1 seqnum-offset=30000",
+        ],
         unpack: "application/x-rtp,media=video,clock-rate=90000,encoding-name=H264 ! rtpjitterbuffer ! rtph264depay",
     });
 }
@@ -308,7 +322,7 @@ fn rtp() {
 #[test]
 fn mpeg_ts() {
     survives_loss_and_a_restart(&Transport {
-        pack: "mpegtsmux alignment=7",
+        pack: ["mpegtsmux alignment=7"; 2],
         unpack: "video/mpegts,systemstream=true ! tsdemux",
     });
 }
