@@ -194,23 +194,31 @@ fn black_is_noticed_while_the_reference_is_silent() {
 }
 
 #[test]
-fn windows_go_on_while_nothing_arrives() {
+fn windows_go_on_while_nothing_arrives_and_late_frames_count_in_the_open_one() {
     let mut show = Broadcast::new(&format!(
         "{CHEAP} max-delay=100000000 window=200000000 alarms=loss"
     ));
     show.score_some();
-    let silent_from = (FRAME * show.due).nseconds();
-    let is_silent = |window: &&gst::Structure| window.get::<u64>("start").unwrap() >= silent_from;
+    let next_frame = show.due;
+    let frames_in = |window: &gst::Structure| window.get::<u64>("frames").unwrap() as usize;
+    let total = |windows: &[gst::Structure]| windows.iter().map(frames_in).sum::<usize>();
+    // A slow start has empty windows too, but those come before the frames' own.
     show.run_until(&[], |outcome| {
-        outcome.windows.iter().filter(is_silent).count() >= 3 && is_raised(outcome)
+        let latest = outcome.windows.iter().rev().map(frames_in);
+        total(&outcome.windows) == outcome.frames.len()
+            && latest.take_while(|&frames| frames == 0).count() >= 3
+            && is_raised(outcome)
     });
-    assert!(
-        show.pipeline
-            .outcome
-            .windows
-            .iter()
-            .filter(is_silent)
-            .all(|window| window.get::<u64>("frames").unwrap() == 0)
+
+    // The timestamps go on where they stopped, so these frames have missed their windows.
+    let posted = show.pipeline.outcome.windows.len();
+    let scored = show.pipeline.outcome.frames.len();
+    show.due = next_frame;
+    show.score_some();
+    let outcome = show.pipeline.stop();
+    assert_eq!(
+        total(&outcome.windows[posted..]),
+        outcome.frames.len() - scored
     );
 }
 
