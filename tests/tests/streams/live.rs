@@ -39,9 +39,11 @@ fn live_pipeline(settings: &str) -> Pipeline {
 
 impl Broadcast {
     fn new(settings: &str) -> Self {
+        // Filming takes a while, which a pipeline that plays would take for an outage.
+        let feed = Feed::plain(&programme(400));
         Self {
             pipeline: live_pipeline(settings),
-            feed: Feed::plain(&programme(400)),
+            feed,
             substitute: None,
             due: 0,
             sent: 0,
@@ -165,11 +167,12 @@ impl Broadcast {
 
 #[test]
 fn an_outage_during_an_advert_has_an_alarm_of_its_own() {
+    let advert = Feed::plain(&film(SMALL, &[(BRISK, 400)], 2));
     let mut show = Broadcast::new(&format!(
         "{CHEAP} pairing=content max-delay=200000000 alarms=ref-loss:hold=2s|dist-loss:hold=2s|mismatch:hold=2s"
     ));
     show.score_some();
-    show.substitute = Some(Feed::plain(&film(SMALL, &[(BRISK, 400)], 2)));
+    show.substitute = Some(advert);
     show.expect_alarm(&SIDES, ("mismatch", true));
     show.expect_alarm(&["ref"], ("dist-loss", true));
     show.expect_alarm(&SIDES, ("dist-loss", false));
@@ -184,10 +187,11 @@ fn an_outage_during_an_advert_has_an_alarm_of_its_own() {
 
 #[test]
 fn black_is_noticed_while_the_reference_is_silent() {
+    let black = Feed::plain(&film(SMALL, &[(Shot::Black, 400)], 1));
     let mut show = Broadcast::new(&format!(
         "{CHEAP} max-delay=200000000 alarms=dist-black|dist-freeze"
     ));
-    show.substitute = Some(Feed::plain(&film(SMALL, &[(Shot::Black, 400)], 1)));
+    show.substitute = Some(black);
     show.expect_alarm(&["dist"], ("dist-black", true));
     show.substitute = None;
     show.expect_alarm(&["dist"], ("dist-black", false));
