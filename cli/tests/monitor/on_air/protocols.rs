@@ -26,10 +26,11 @@ fn rtp_that_starts_late_and_stops_is_measured_and_missed() {
         "{PICTURES} is-live=true ! {SIZE} ! {ENCODER} ! rtph264pay config-interval=-1 ! udpsink host=127.0.0.1 port={port}"
     ));
     watching.program.wait_for("cleared dist-loss");
-    let samples = watching.scrape_until(SCORED, |frames| frames >= 25.0);
+    watching.scrape_until(SCORED, |frames| frames >= 25.0);
+    // The scores are the last window's, which has none if all of its frames were skipped.
     for key in ["cambi", "si", "ti", "blockiness", "blur"] {
         let series = format!(r#"score{{channel="One",key="{key}",statistic="mean"}}"#);
-        assert!(samples.contains_key(&series), "{samples:#?}");
+        watching.scrape_until(&series, f64::is_finite);
     }
     drop(sender);
     watching.program.wait_for("raised dist-loss (sink)");
