@@ -9,7 +9,7 @@ use crate::pairing::Signature;
 /// than over one, and the picture stays near where it began.
 pub const STILL_FRAMES: usize = 4;
 const STILL_GROWTH: f32 = 1.5;
-const STILL_CHANGE: f32 = 0.5;
+pub const STILL_CHANGE: f32 = 0.5;
 /// In a fade or a dissolve, each picture lies halfway between those this many frames before and after it.
 pub const BLEND_FRAMES: usize = 4;
 /// It may miss that by a share of their difference, and by what rounding to 8 bits does.

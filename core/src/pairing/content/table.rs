@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::Side;
 
 use super::residue::Residue;
-use super::scene::{BLEND_FRAMES, STILL_FRAMES, Scene, SceneWatch};
+use super::scene::{BLEND_FRAMES, STILL_CHANGE, STILL_FRAMES, Scene, SceneWatch};
 use super::view::View;
 use super::viterbi::{self, Anchor, Choice, Column, JUMP};
 use crate::pairing::{Cells, NOISE_LEVELS, Signature, Stamp, covered_cells};
@@ -41,6 +41,8 @@ pub struct Frame {
     identity: u64,
     /// It is a reference frame in what is, or may turn out to be, a fade or a dissolve.
     may_blend: bool,
+    /// It is a reference frame in a still scene, or so near one that only a keyframe may have parted them.
+    may_be_still: bool,
 }
 
 /// A row of the table. The references are its columns.
@@ -93,6 +95,7 @@ impl Frame {
                 .as_ref()
                 .map_or(stamp.index, |signature| signature.identity),
             may_blend: false,
+            may_be_still: false,
             stamp,
         }
     }
@@ -346,6 +349,7 @@ impl Table {
         let scene = signature.map_or(Scene::default(), |of| self.scenes.examine(of));
         let before = self.references.back().map(|last| &last.stamp);
         let mut frame = Frame::new(stamp, before);
+        frame.may_be_still = scene.follows_still;
         frame.picture =
             (frame.stamp.signature.as_ref()).map(|of| self.view.show(Side::Reference, of));
         self.references.push_back(frame);
@@ -362,6 +366,9 @@ impl Table {
             frame.may_blend = true;
         }
         if scene.is_still {
+            for frame in self.references.iter_mut().rev().take(2 * STILL_FRAMES) {
+                frame.may_be_still = true;
+            }
             let first = self.references.len().saturating_sub(STILL_FRAMES + 1);
             for column in first + 1..self.references.len() {
                 self.references[column].identity = self.references[first].identity;
@@ -456,12 +463,12 @@ impl Table {
 
     fn repeats(&self, row: &DistortedFrame) -> bool {
         let reference_change = |column: usize| {
-            let next = self.references.get(column + 1)?.without(&row.left_out)?;
-            Some(
-                self.references[column]
-                    .without(&row.left_out)?
-                    .change(&next),
-            )
+            let next = self.references.get(column + 1)?;
+            let nearest = self.references[column].without(&row.left_out)?;
+            let change = nearest.change(&*next.without(&row.left_out)?);
+            // An encoder leaves out a still scene's grain, and that is no repeat.
+            let is_grain = next.may_be_still && change <= STILL_CHANGE;
+            (!is_grain).then_some(change)
         };
         row.nearest()
             .and_then(reference_change)

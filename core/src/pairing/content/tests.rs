@@ -20,14 +20,17 @@ fn noise(seed: u64, cell: usize) -> f64 {
         - 0.5
 }
 
-/// A moment of a scene whose cells all swing at their own pace, with noise of this many levels.
-fn picture(scene: u64, moment: i64, (seed, levels): (u64, f64)) -> Arc<Signature> {
+/// A moment of a scene whose cells all swing at their own pace, with noises that each have a seed and so many levels.
+fn picture(scene: u64, moment: i64, noises: [(u64, f64); 2]) -> Arc<Signature> {
     let level = |cell| {
         128.0
             + 60.0 * (9.0 * noise(scene, cell) + moment as f64 * 0.4 * noise(scene + 1, cell)).sin()
     };
-    let cells =
-        std::array::from_fn(|cell| ((level(cell) + levels * noise(seed, cell)) * 256.0) as u16);
+    let noisy = |cell| {
+        let errors = noises.map(|(seed, levels)| levels * noise(seed, cell));
+        level(cell) + errors.iter().sum::<f64>()
+    };
+    let cells = std::array::from_fn(|cell| (noisy(cell) * 256.0) as u16);
     Arc::new(Signature::from(&Fingerprint(cells)))
 }
 
@@ -38,6 +41,8 @@ struct Stream {
     frames: Vec<(i64, i64)>,
     /// The moments that there was no room to read.
     unread: Range<i64>,
+    /// The milliseconds between keyframes, each of which brings coding errors of its own.
+    keyframe_period: Option<i64>,
 }
 
 fn stream(start: i64, period: i64, moments: impl IntoIterator<Item = i64>) -> Stream {
@@ -45,6 +50,7 @@ fn stream(start: i64, period: i64, moments: impl IntoIterator<Item = i64>) -> St
         scene: 10,
         period,
         unread: 0..0,
+        keyframe_period: None,
         frames: (0..)
             .map(|index| start + period * index)
             .zip(moments)
@@ -118,6 +124,7 @@ fn align([reference, distorted]: [&Stream; 2]) -> Trace {
             scene,
             period,
             ref unread,
+            keyframe_period,
             ..
         } = *streams[side];
         let timing = Timing {
@@ -130,10 +137,12 @@ fn align([reference, distorted]: [&Stream; 2]) -> Trace {
         } else {
             (moment as u64 + 500_000, 4.0)
         };
+        let coding_errors =
+            keyframe_period.map_or((0, 0.0), |period| (900_000 + (time / period) as u64, 1.0));
         pairer.push(
             side,
             timing,
-            (!unread.contains(&moment)).then(|| picture(scene, moment, noise)),
+            (!unread.contains(&moment)).then(|| picture(scene, moment, [noise, coding_errors])),
         );
         if count == arrivals.len() {
             for side in Side::BOTH {
@@ -264,6 +273,18 @@ fn the_lock_holds_through_a_grainy_still() {
     let trace = align([&stream(0, 40, moments()), &stream(2000, 40, moments())]);
     trace.assert_right(379);
     assert_eq!(trace.alignments.len(), 2, "{:?}", trace.alignments);
+}
+
+#[test]
+fn a_still_that_the_references_keyframes_disturb_loses_no_frame() {
+    let moments = || (0..40).chain([40; 300]).chain(41..80);
+    for period in [240, 560, 840, 1000] {
+        let reference = Stream {
+            keyframe_period: Some(period),
+            ..stream(0, 40, moments())
+        };
+        align([&reference, &stream(2000, 40, moments())]).assert_right(379);
+    }
 }
 
 #[test]
