@@ -1,8 +1,10 @@
 //! Programs in processes of their own. No wait for one is endless, and a hang shows what it had printed.
 
+use std::net::UdpSocket;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -79,9 +81,12 @@ pub fn watch_peak_mebibytes(child: &Child) -> JoinHandle<u64> {
     })
 }
 
+/// They lie below the ports that Linux hands out, where no sender or caller can take one before it is used.
 pub fn free_udp_ports<const N: usize>() -> [u16; N] {
-    let sockets = [(); N].map(|()| std::net::UdpSocket::bind("127.0.0.1:0").unwrap());
-    sockets.map(|socket| socket.local_addr().unwrap().port())
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(10_000..30_000).into());
+    let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Relaxed));
+    let is_free = |&port: &u16| UdpSocket::bind(("127.0.0.1", port)).is_ok();
+    [(); N].map(|()| ports.find(is_free).unwrap())
 }
 
 /// Dropping it kills the program.
