@@ -50,7 +50,8 @@ const SCHEDULE: [(Scene, usize); 17] = [
     (Scene::Programme, 4),
     (Scene::FadeThroughBlack, 2),
     (Scene::Programme, 1),
-    (Scene::Advert, 4),
+    // Long enough for the mismatch to be raised before the outage is, on a busy machine too.
+    (Scene::Advert, 6),
     (Scene::Outage, 4),
     (Scene::Advert, 2),
     (Scene::Programme, 3),
@@ -113,7 +114,7 @@ fn studio() -> Vec<Picture> {
 }
 
 fn air(studio: &[Picture]) -> Vec<OnAir> {
-    let mut adverts = film(GEOMETRY, &[(MOVING, 11 * RATE)], 2).into_iter();
+    let mut adverts = film(GEOMETRY, &[(MOVING, 13 * RATE)], 2).into_iter();
     let mut next = 0;
     let show = |(number, scene)| {
         let is_advert = matches!(scene, Scene::Advert | Scene::Outage | Scene::InsertedAdvert);
