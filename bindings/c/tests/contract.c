@@ -165,6 +165,22 @@ static void a_pictures_tail_is_the_callers(VmafContext *context, VmafModel *mode
     free(cut_short);
 }
 
+static void every_new_picture_is_zeros(VmafContext *context, VmafModel *model)
+{
+    static const uint8_t ZEROS[2 * WIDTH];
+    OK(vmaf_use_features_from_model(context, model));
+    for (unsigned frame = 0; frame < 100; frame++) {
+        read_pair(context, USUAL, frame, frame);
+        VmafPicture picture;
+        OK(vmaf_picture_alloc(&picture, USUAL.format, USUAL.depth, frame % 10 ? WIDTH : 2 * WIDTH, HEIGHT));
+        for (unsigned plane = 0; plane < 3; plane++)
+            for (unsigned y = 0; y < picture.h[plane]; y++)
+                CHECK(!memcmp((uint8_t *)picture.data[plane] + y * picture.stride[plane], ZEROS, picture.w[plane]));
+        paint(&picture, frame, 0);
+        OK(vmaf_picture_unref(&picture));
+    }
+}
+
 static void two_models_of_one_name_keep_their_own_scores(VmafContext *context, VmafModel *model)
 {
     VmafModel *other = load_model("vmaf_4k_v0.6.1", NULL, 0);
@@ -255,6 +271,7 @@ static const struct {
     TEST(mistakes_spoil_nothing),
     TEST(each_score_comes_with_the_next_picture),
     TEST(a_pictures_tail_is_the_callers),
+    TEST(every_new_picture_is_zeros),
     TEST(two_models_of_one_name_keep_their_own_scores),
     TEST(names_stay_text_in_logs),
     TEST(threads_share_a_model_and_a_context),

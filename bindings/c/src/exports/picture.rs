@@ -23,7 +23,8 @@ extern "C" fn vmaf_picture_alloc(
             depth,
             pixel_format,
         })?;
-        picture.write(Picture::on_host(layout, &device::latest_pool(), true).hand_out());
+        let blank = device::latest_blanks().take(layout.host_length());
+        picture.write(Picture::on_host(layout, blank).hand_out());
         Ok(())
     })
 }
