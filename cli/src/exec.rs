@@ -23,6 +23,8 @@ const BUILT_NAME: &str = "libvmaf_dropin.so";
 const INSTALLED_NAME: &str = "vmafcompare/libvmaf.so.3";
 /// The library writes this when a context opens.
 const GREETING: &[u8] = b"vmafcompare: scoring on ";
+/// libvmaf formats its XML log with this, so it shows the library even in a program without symbols.
+const STATIC_MARK: &[u8] = b"<VMAF version=\"%s\">";
 
 pub fn run(
     backend: Option<String>,
@@ -35,13 +37,8 @@ pub fn run(
     let name = Path::new(program).file_name().unwrap_or_default();
     if name.as_bytes().starts_with(b"ffmpeg") {
         check_ffmpeg(program, &library)?;
-    } else if !loads_libvmaf(program)
-        && let Err(problem) = check_ffmpeg("ffmpeg".as_ref(), &library)
-    {
-        terminal::warn(&format!(
-            "{} gains nothing if it runs ffmpeg: {problem:#}",
-            name.display()
-        ));
+    } else if let Some(obstacle) = obstacle(program, &library) {
+        terminal::warn(&format!("{} {obstacle}", name.display()));
     }
     let mut command = with_library(program, &library);
     command.envs(backend.map(|name| (BACKEND_VARIABLE, name)));
@@ -94,18 +91,33 @@ fn with_library(program: &OsStr, library: &Path) -> Command {
     command
 }
 
-/// Whether the program's own file names the shared library.
-fn loads_libvmaf(program: &OsStr) -> bool {
+/// Why a program other than FFmpeg may not get our library.
+fn obstacle(program: &OsStr, library: &Path) -> Option<String> {
+    let bytes = read_program(program).unwrap_or_default();
+    let holds = |text: &[u8]| memmem::find(&bytes, text).is_some();
+    if holds(b"libvmaf.so") {
+        return None;
+    }
+    if holds(STATIC_MARK) {
+        let remedy = "Link it to a shared libvmaf, or run `vmafcompare`, which takes the flags of libvmaf's `vmaf`";
+        return Some(format!(
+            "has libvmaf linked statically, so ours cannot take its place. {remedy}"
+        ));
+    }
+    let problem = check_ffmpeg("ffmpeg".as_ref(), library).err()?;
+    Some(format!("gains nothing if it runs ffmpeg: {problem:#}"))
+}
+
+fn read_program(program: &OsStr) -> Option<Vec<u8>> {
     let folders = env::var_os("PATH").unwrap_or_default();
     let mut paths = Vec::from_iter(env::split_paths(&folders).map(|folder| folder.join(program)));
     if program.as_bytes().contains(&b'/') {
         paths = vec![program.into()];
     }
-    let bytes = paths
+    paths
         .iter()
         .filter(|path| path.is_file())
-        .find_map(|path| fs::read(path).ok());
-    bytes.is_some_and(|bytes| memmem::find(&bytes, b"libvmaf.so").is_some())
+        .find_map(|path| fs::read(path).ok())
 }
 
 /// It goes by what the program does, since that may be a script, or have its filters in a library.

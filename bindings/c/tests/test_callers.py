@@ -113,6 +113,13 @@ def test_an_ffmpeg_with_libvmaf_inside_is_named(callers, clips, with_ours):
     assert "warning: sh gains nothing if it runs ffmpeg: ffmpeg has libvmaf linked statically" in indirect.stderr
 
 
+def test_another_program_with_libvmaf_inside_is_named(callers, clips, with_ours):
+    words = ["-r", clips[0], "-d", clips[1], "--frame_cnt", "1"]
+    static, shared = (run([*with_ours, callers / folder / "vmaf", *words]).stderr for folder in ("static", "bin"))
+    assert "warning: vmaf has libvmaf linked statically" in static and GREETING not in static
+    assert "warning" not in shared and GREETING in shared
+
+
 def test_an_ffmpeg_without_libvmaf_is_named(with_ours):
     Path("ffmpeg").write_text("#!/bin/sh\necho ' ... vmafmotion  V->V  Calculate the VMAF Motion score.'\n")
     Path("ffmpeg").chmod(0o755)
