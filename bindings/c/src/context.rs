@@ -13,7 +13,6 @@ use vmafcompare_core::metrics::Feature;
 use vmafcompare_core::model::{Model, ModelError};
 
 use crate::abi::{self, Configuration};
-use crate::blanks::Stocker;
 use crate::device;
 use crate::extraction::Extraction;
 use crate::failure::{Failure, Result};
@@ -39,7 +38,6 @@ pub struct Context {
     scores: Scores,
     pictures: Option<PicturePool>,
     cuda_pictures: Option<PicturePool>,
-    stocker: Option<Stocker>,
 }
 
 /// It grows as it is used, so fetching never waits for a picture to come back.
@@ -55,9 +53,7 @@ impl PicturePool {
 
     fn fetch(pool: Option<&Self>) -> Result<Picture> {
         match pool {
-            Some(Self::Host(layout, pool)) => {
-                Ok(Picture::on_host(*layout, pool.take(layout.host_length())))
-            }
+            Some(Self::Host(layout, pool)) => Ok(Picture::on_host(*layout, pool, false)),
             Some(Self::Cuda(layout, context, pool)) => Picture::on_device(*layout, context, pool),
             None => Err(Failure::invalid("no pictures have been preallocated")),
         }
@@ -79,7 +75,6 @@ impl Context {
             scores: Scores::default(),
             pictures: None,
             cuda_pictures: None,
-            stocker: None,
         })
     }
 
@@ -208,7 +203,6 @@ impl Context {
                 self.subsample(),
             )?);
         }
-        self.zero_ahead(pair.reference.layout)?;
         if let Some(extraction) = &mut self.extraction {
             extraction.push(pair, index, &mut self.scores)?;
         }
@@ -217,22 +211,8 @@ impl Context {
         Ok(())
     }
 
-    /// It starts with the second pair, since some callers open a context for each.
-    fn zero_ahead(&mut self, layout: Layout) -> Result<()> {
-        let has_pool = self.pictures.is_some() || self.cuda_pictures.is_some();
-        if self.stocker.is_none() && self.pictures_read > 0 && !has_pool {
-            let blanks = device::latest_blanks();
-            self.stocker = Some(Stocker::start(blanks, layout.host_length())?);
-        }
-        if let Some(stocker) = &self.stocker {
-            stocker.restock();
-        }
-        Ok(())
-    }
-
     pub fn flush(&mut self) -> Result<()> {
         self.check_unflushed()?;
-        self.stocker = None;
         let extraction = self.extraction.take().filter(|_| self.pictures_read > 0);
         let result = extraction.map_or(Ok(()), |of| of.finish(&mut self.scores));
         self.flushed_after = Some(self.reading_time());

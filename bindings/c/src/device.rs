@@ -8,7 +8,6 @@ use vmafcompare::memory::CudaContext;
 use vmafcompare::{Device, DeviceChoice};
 
 use crate::abi::Configuration;
-use crate::blanks::Blanks;
 use crate::failure::{Failure, Result, Words};
 
 /// It takes what the element's `device` does.
@@ -20,7 +19,7 @@ static PICTURES: Mutex<Option<DevicePool>> = Mutex::new(None);
 #[derive(Default)]
 struct DevicePool {
     uuid: Option<[u8; 16]>,
-    blanks: Arc<Blanks>,
+    pool: Arc<BufferPool>,
 }
 
 /// With `cuda`, it is that context's GPU, unless the user has chosen otherwise.
@@ -44,7 +43,7 @@ pub fn open(configuration: &Configuration, cuda: Option<&CudaContext>) -> Result
     {
         *pictures = Some(DevicePool {
             uuid: device.uuid(),
-            blanks: Blanks::new(BufferPool::new(&device)).into(),
+            pool: BufferPool::new(&device).into(),
         });
     }
     drop(pictures);
@@ -56,6 +55,6 @@ pub fn open(configuration: &Configuration, cuda: Option<&CudaContext>) -> Result
     Ok(device)
 }
 
-pub fn latest_blanks() -> Arc<Blanks> {
-    PICTURES.lock().get_or_insert_default().blanks.clone()
+pub fn latest_pool() -> Arc<BufferPool> {
+    PICTURES.lock().get_or_insert_default().pool.clone()
 }

@@ -1,7 +1,6 @@
 //! A drop-in `libvmaf.so.3`. The headers in `include/` state each function's contract, and `exports/` has the functions.
 
 mod abi;
-mod blanks;
 mod context;
 mod device;
 mod exports;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use vmafcompare::host::{Buffer, PooledFrame};
+use vmafcompare::host::{BufferPool, PooledFrame};
 use vmafcompare::memory::{CudaBuffer, CudaContext, CudaStream};
 use vmafcompare::{Chroma, Frame, FrameFormat, PixelFormat, Plane};
 use vmafcompare_core::backend::{Lease, Recycler};
@@ -102,11 +102,6 @@ impl Layout {
         })
     }
 
-    /// A buffer of this length holds the block, wherever it begins.
-    pub fn host_length(&self) -> usize {
-        self.bytes + ALIGNMENT
-    }
-
     /// Each plane's offset and stride, if the block begins at `start`.
     fn planes(&self, start: usize) -> [(usize, i32); 3] {
         [0, 1, 2].map(|plane| {
@@ -119,8 +114,12 @@ impl Layout {
 }
 
 impl Picture {
-    /// The buffer has the layout's [length](Layout::host_length).
-    pub fn on_host(layout: Layout, mut buffer: Lease<Buffer>) -> Self {
+    /// Its samples are whatever the pool's memory last held, unless it is to be `zeroed`.
+    pub fn on_host(layout: Layout, pool: &BufferPool, zeroed: bool) -> Self {
+        let mut buffer = pool.take(layout.bytes + ALIGNMENT);
+        if zeroed {
+            buffer.fill(0);
+        }
         let address = buffer.as_mut_ptr().expose_provenance();
         let start = address.next_multiple_of(ALIGNMENT);
         let planes = layout.planes(start - address);

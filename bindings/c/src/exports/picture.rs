@@ -23,8 +23,7 @@ extern "C" fn vmaf_picture_alloc(
             depth,
             pixel_format,
         })?;
-        let blank = device::latest_blanks().take(layout.host_length());
-        picture.write(Picture::on_host(layout, blank).hand_out());
+        picture.write(Picture::on_host(layout, &device::latest_pool(), true).hand_out());
         Ok(())
     })
 }
